@@ -1,0 +1,49 @@
+#!/usr/bin/env bash
+# Builds for Windows and tests under Wine.
+#   ci/windows.sh suite [ARGUMENT...]   the unit tests and tests/cli, as Windows programs
+#   ci/windows.sh rig [ARGUMENT...]     tests/wine: the registry and the service
+# With no argument it runs both.
+# shellcheck source=ci/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+export WINEDEBUG=-all WINEDLLOVERRIDES="mscoree=;mshtml=" LC_ALL=C.UTF-8
+unset DISPLAY
+
+wine_prefix() {
+    WINEPREFIX=$1 wine wineboot -i >/dev/null 2>&1
+    # With no display, windows can be made only through the null driver.
+    WINEPREFIX=$1 wine reg add 'HKCU\Software\Wine\Drivers' /v Graphics /d null /f >/dev/null 2>&1
+    WINEPREFIX=$1 wineserver -w
+}
+
+need_packages gcc-mingw-w64-x86-64 wine wine64
+cached wine-prefix wine_prefix
+
+# Every run works on a copy, which is ended and removed on exit.
+work=$(mktemp -d)
+export WINEPREFIX=$work/prefix
+trap 'wineserver -k 2>/dev/null || true; wineserver -w; rm -rf "$work"' EXIT
+cp -a "$CACHE/wine-prefix" "$WINEPREFIX"
+system32=$WINEPREFIX/drive_c/windows/system32
+[ -e "$system32/bcryptprimitives.dll" ] ||
+    x86_64-w64-mingw32-gcc -Wall -Werror -shared -o "$system32/bcryptprimitives.dll" tests/wine/bcryptprimitives.c
+x86_64-w64-mingw32-gcc -Wall -Werror -municode -o "$system32/probe.exe" tests/wine/probe.c
+
+cargo_windows build --bins --examples
+part=${1:-both}
+shift || true
+case $part in suite | rig | both) ;; *) die "the first argument is suite or rig" ;; esac
+
+if [ "$part" != rig ]; then
+    # Wine's own processes would otherwise start under cargo and hold on to its pipes.
+    wineserver -p
+    wine wineboot >/dev/null 2>&1
+    CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER=wine cargo_windows test --no-fail-fast --lib --test cli -- "$@"
+    wineserver -k
+    wineserver -w
+fi
+if [ "$part" != suite ]; then
+    # The stand-in kubelet has a fixed port, so one test runs at a time.
+    RIG_WINE_TEMPLATE=$WINEPREFIX RIG_WINDOWS_BUILD=$(realpath "${CARGO_TARGET_DIR:-target}/$WINDOWS_TARGET/debug") \
+        cargo test --locked --test wine -- --test-threads 1 "$@"
+fi

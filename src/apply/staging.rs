@@ -1,0 +1,188 @@
+//! The slow and fallible part of installing a release, done while the node is still untouched.
+
+use super::{Content, NewFile, Transaction};
+use crate::digest::Sha256;
+use crate::error::{Code, Error, FileContext, Result};
+use crate::host::files::{self, DirAccess, FileAccess};
+use crate::host::{NodePath, Os, Root, system};
+use crate::node::{FileRecord, Layout, Node, ReleaseRecord, is_masked, templates};
+use crate::plan::NewRelease;
+use crate::release::archive::{Member, Unpacker};
+use crate::release::{Fetcher, Received, StoreName, Version, binary, checksum_name};
+use std::path::Path;
+
+pub struct Staged {
+    /// It lists only the files that are in place already; the executor adds the others.
+    pub record: ReleaseRecord,
+    pub files: Vec<NewFile>,
+    pub images: Vec<NewFile>,
+    /// They join the store with the commit, so that a release which is refused is not kept.
+    pub for_store: Vec<NewFile>,
+    pub received: Vec<Received>,
+}
+
+pub struct Stager<'a> {
+    pub root: &'a Root,
+    pub fetcher: &'a Fetcher<'a>,
+    pub node: &'a Node,
+    pub layout: &'a Layout,
+}
+
+impl Stager<'_> {
+    pub fn stage(&self, transaction: &mut Transaction<'_>, new: &NewRelease) -> Result<Staged> {
+        let (release, store) = (&new.release, self.layout.store());
+        transaction.declare_dir(&self.layout.data_dir, DirAccess::Guarded);
+        transaction.declare_dir(&self.layout.prefix, DirAccess::Public);
+        let unpacked = transaction.declare_scratch(&self.layout.prefix)?;
+        // A bundle's folder in the store has no name until its binary has been asked.
+        let folder = match &release.name {
+            Some(name) => {
+                transaction.declare_dir(&store.folder(name), DirAccess::Shared);
+                self.root.locate(&store.folder(name))?
+            }
+            None => transaction.declare_scratch(&store.dir)?,
+        };
+        let incoming = (!release.images.is_empty())
+            .then(|| transaction.declare_scratch(&store.dir))
+            .transpose()?;
+        transaction.begin()?;
+
+        let unpacker = Unpacker { os: Os::HOST, into: Some(&unpacked), space: self.fetcher.space };
+        let tarball = folder.join(&release.tarball.name);
+        let fetched =
+            self.fetcher.fetch(&release.tarball, &tarball, |stream| unpacker.unpack(stream))?;
+        let version = self.version(new, &fetched.value)?;
+        let name = release.name.clone().unwrap_or_else(|| StoreName::Version(version.clone()));
+        let list = store.folder(&name).join(checksum_name(release.platform.arch));
+        let mut for_store = Vec::new();
+        if let Some(bytes) = release.checksums.unless_at(&self.root.locate(&list)?) {
+            for_store.push(NewFile::public(list, Content::Bytes(bytes.to_vec())));
+        }
+        if let Some(Received(file)) = &fetched.received {
+            let content = Content::Staged { file: file.clone(), digest: release.tarball.digest };
+            for_store
+                .push(NewFile::public(store.folder(&name).join(&release.tarball.name), content));
+        }
+
+        let record = ReleaseRecord {
+            version,
+            arch: release.platform.arch,
+            store: name,
+            tarball_sha256: Some(release.tarball.digest),
+            files: Vec::new(),
+            images: Vec::new(),
+        };
+        let received = fetched.received.into_iter().collect();
+        let mut staged =
+            Staged { record, files: Vec::new(), images: Vec::new(), for_store, received };
+        for member in fetched.value {
+            let file = self.adapted(member)?;
+            match self.already_in_place(&file.path, file.access, file.content.digest()) {
+                Some(record) => staged.record.files.push(record),
+                None if is_masked(self.root, &file.path) => {}
+                None => staged.files.push(file),
+            }
+        }
+        for (image, incoming) in release.images.iter().zip(incoming.iter().cycle()) {
+            let path = new.images_dir.join(&image.name);
+            if let Some(record) =
+                self.already_in_place(&path, FileAccess::Public, Some(image.digest))
+            {
+                staged.record.images.push(record);
+            } else if let Some(received) =
+                self.fetcher.fetch(image, &incoming.join(&image.name), |_| Ok(()))?.received
+            {
+                staged.images.push(NewFile::public(
+                    path,
+                    Content::Staged { file: received.0.clone(), digest: image.digest },
+                ));
+                staged.received.push(received);
+            }
+        }
+        Ok(staged)
+    }
+
+    /// Asks the verified binary where nothing else tells its version, or it replaces another.
+    fn version(&self, new: &NewRelease, members: &[Member]) -> Result<Version> {
+        let (named, replaces) = (new.release.version(), self.node.installed.is_some());
+        if let Some(named) = named.filter(|_| !replaces || !new.release.platform.runs_here()) {
+            return Ok(named.clone());
+        }
+        let program = members
+            .iter()
+            .find(|member| member.name == Os::HOST.binary())
+            .map(|member| &member.staged);
+        let told = match program.filter(|_| new.release.platform.runs_here()) {
+            Some(program) => binary::version_of(program),
+            None => Err("it is for another architecture".into()),
+        };
+        let may_presume = !replaces || !new.release.platform.runs_here();
+        let (problem, fix) = match (told, named, &new.presumed_version) {
+            (Ok(told), Some(named), _) if told != *named => (
+                format!("the binary of {named} says that it is {told}"),
+                "The source has it under the wrong name; use another.".into(),
+            ),
+            (Ok(told), ..) => return Ok(told),
+            (Err(_), _, Some(presumed)) if may_presume => return Ok(presumed.clone()),
+            (Err(cause), ..) => (
+                format!("the new binary does not tell its version: {cause}"),
+                self.why_it_cannot_run(may_presume),
+            ),
+        };
+        Err(Error::new(Code::BinaryUnusable, problem, fix))
+    }
+
+    fn why_it_cannot_run(&self, may_presume: bool) -> String {
+        match self
+            .root
+            .locate(&self.layout.prefix)
+            .ok()
+            .and_then(|prefix| system::noexec_mount(&prefix))
+        {
+            Some(mount) => format!("{} is mounted noexec; mount it with exec.", mount.display()),
+            None if may_presume => "Name the release with --version.".into(),
+            None => "Check that the release is built for this machine.".into(),
+        }
+    }
+
+    fn adapted(&self, member: Member) -> Result<NewFile> {
+        let content =
+            if !self.layout.has_default_prefix() && templates::names_the_prefix(&member.name) {
+                Content::Bytes(
+                    templates::with_prefix(
+                        &member.name,
+                        &read_text(&member.staged)?,
+                        &self.layout.prefix,
+                    )
+                    .into(),
+                )
+            } else {
+                Content::Staged { file: member.staged, digest: member.digest }
+            };
+        let (path, access) = (self.layout.destination(&member.name), member.access);
+        Ok(NewFile { path, content, access, dir_access: DirAccess::Public })
+    }
+
+    /// Leaving such a file alone spares the service a restart.
+    fn already_in_place(
+        &self,
+        path: &NodePath,
+        access: FileAccess,
+        digest: Option<Sha256>,
+    ) -> Option<FileRecord> {
+        let known = self
+            .node
+            .record()
+            .into_iter()
+            .flat_map(|record| record.files.iter().chain(&record.images));
+        let intact =
+            known.filter(|known| known.path == *path).find(|known| known.is_intact(self.root));
+        let record = intact.cloned().or_else(|| FileRecord::of(self.root, path, access).ok());
+        record.filter(|record| Some(record.sha256) == digest && record.is_intact(self.root))
+    }
+}
+
+fn read_text(file: &Path) -> Result<String> {
+    let bytes = files::read_small(file)?.unwrap_or_default();
+    String::from_utf8(bytes).map_err(std::io::Error::other).on("read", file)
+}

@@ -1,0 +1,231 @@
+//! Changes to the node that take effect together or not at all.
+
+use super::journal::{Entry, FileEntry, Journal};
+use crate::digest::Sha256;
+use crate::error::{Code, Error, FileContext, Result};
+use crate::host::files::{self, DirAccess, FileAccess, Fingerprint};
+use crate::host::{NodePath, Root, system};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+pub struct NewFile {
+    pub path: NodePath,
+    pub content: Content,
+    pub access: FileAccess,
+    /// For its directory, if that is new.
+    pub dir_access: DirAccess,
+}
+
+pub enum Content {
+    Bytes(Vec<u8>),
+    /// A synced file, which is moved.
+    Staged {
+        file: PathBuf,
+        digest: Sha256,
+    },
+    Link(NodePath),
+}
+
+impl NewFile {
+    pub fn public(path: NodePath, content: Content) -> Self {
+        Self { path, content, access: FileAccess::Public, dir_access: DirAccess::Shared }
+    }
+
+    pub fn secret(path: NodePath, bytes: Vec<u8>) -> Self {
+        Self {
+            path,
+            content: Content::Bytes(bytes),
+            access: FileAccess::Secret,
+            dir_access: DirAccess::Guarded,
+        }
+    }
+}
+
+impl Content {
+    pub fn digest(&self) -> Option<Sha256> {
+        match self {
+            Self::Bytes(bytes) => Some(Sha256::of(bytes)),
+            Self::Staged { digest, .. } => Some(*digest),
+            Self::Link(_) => None,
+        }
+    }
+}
+
+/// A change is first declared, which notes it in the journal; `begin` then saves the journal and
+/// makes the declared directories. Files are prepared beside their places, and swapped in at once.
+pub struct Transaction<'a> {
+    root: &'a Root,
+    journal: Journal,
+    dirs_to_make: Vec<(NodePath, DirAccess)>,
+}
+
+impl<'a> Transaction<'a> {
+    /// Commits if `work` succeeds, and undoes it otherwise. Needs the lock.
+    pub fn run<T>(root: &'a Root, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let mut transaction = Self { root, journal: Journal::default(), dirs_to_make: Vec::new() };
+        let worked = work(&mut transaction);
+        let journal = &mut transaction.journal;
+        let result = worked.and_then(|value| {
+            journal.committed = true;
+            journal.save(root).map(|()| value)
+        });
+        if result.is_err() && journal.committed {
+            // The mark may have reached the disk all the same. Take it back before undoing anything;
+            // if even that fails, the node is whole as it is, and the next run follows the journal.
+            journal.committed = false;
+            journal.save(root)?;
+        }
+        match (result, journal.settle(root)) {
+            (Err(error), Err(second)) => Err(Error {
+                code: Code::Io,
+                message: format!("{error}; undoing the run failed too: {second}"),
+                fix: format!("{} The next run first finishes the undoing.", error.fix),
+            }),
+            // Tidying that failed after the commit is left to the next run.
+            (result, _) => result,
+        }
+    }
+
+    pub fn declare_dir(&mut self, dir: &NodePath, access: DirAccess) {
+        if let Some(declared) = self.dirs_to_make.iter_mut().find(|(declared, _)| declared == dir) {
+            declared.1 = if access == DirAccess::Shared { declared.1 } else { access };
+        } else if !self.root.exists(dir) && !dir.names().is_empty() {
+            self.declare_dir(&dir.parent(), DirAccess::Shared);
+            self.journal.entries.push(Entry::Directory { path: dir.clone() });
+            self.dirs_to_make.push((dir.clone(), access));
+        }
+    }
+
+    /// An empty private folder in `dir`, so on its filesystem.
+    pub fn declare_scratch(&mut self, dir: &NodePath) -> Result<PathBuf> {
+        let path = dir.join(".rke2-install-staging");
+        let located = self.root.entry(&path)?;
+        if !self
+            .journal
+            .entries
+            .iter()
+            .any(|entry| matches!(entry, Entry::Scratch { path: known } if *known == path))
+        {
+            files::remove_tree(&located)?;
+            self.declare_dir(dir, DirAccess::Shared);
+            self.journal.entries.push(Entry::Scratch { path: path.clone() });
+            self.dirs_to_make.push((path, DirAccess::Private));
+        }
+        Ok(located)
+    }
+
+    pub fn declare_file(
+        &mut self,
+        path: &NodePath,
+        dir_access: DirAccess,
+        digest: Option<Sha256>,
+    ) -> Result<()> {
+        if self.root.entry(path)?.symlink_metadata().is_ok_and(|found| found.is_dir()) {
+            return Err(Error::new(
+                Code::CheckFailed,
+                format!("{path} is a directory, where a file belongs"),
+                "Move it away.",
+            ));
+        }
+        self.declare_dir(&path.parent(), dir_access);
+        self.journal.entries.push(Entry::File(FileEntry::new(self.root, path, digest)));
+        Ok(())
+    }
+
+    pub(super) fn declare(&mut self, entry: Entry) {
+        self.journal.entries.push(entry);
+    }
+
+    pub fn begin(&mut self) -> Result<()> {
+        self.journal.save(self.root)?;
+        for (dir, access) in self.dirs_to_make.drain(..) {
+            let located = self.root.locate(&dir)?;
+            system::create_dir(&located, access).on("create the directory", &located)?;
+        }
+        Ok(())
+    }
+
+    /// The directories that this run creates.
+    pub fn new_dirs(&self) -> impl Iterator<Item = &NodePath> {
+        self.journal.entries.iter().filter_map(|entry| match entry {
+            Entry::Directory { path } => Some(path),
+            _ => None,
+        })
+    }
+
+    fn files(&self) -> impl Iterator<Item = &FileEntry> {
+        self.journal.entries.iter().filter_map(|entry| match entry {
+            Entry::File(file) => Some(file),
+            _ => None,
+        })
+    }
+
+    /// Puts a declared file's content beside its place. A rename keeps the fingerprint.
+    pub fn prepare(&self, file: &NewFile) -> Result<Option<Fingerprint>> {
+        let entry = self.files().find(|entry| entry.path == file.path);
+        let entry = entry.ok_or_else(|| {
+            Error::new(
+                Code::Io,
+                format!("{} is not in the journal", file.path),
+                "Report this as a bug.",
+            )
+        })?;
+        let waiting = self.root.entry(&entry.waiting())?;
+        match &file.content {
+            Content::Bytes(bytes) => files::write(&waiting, bytes, file.access)?,
+            Content::Staged { file: staged, .. } => files::transfer(staged, &waiting, file.access)?,
+            Content::Link(target) => {
+                files::remove(&waiting)?;
+                return system::create_link(&waiting, &target.to_string())
+                    .on("create", &waiting)
+                    .map(|()| None);
+            }
+        }
+        Fingerprint::of(&waiting).map(Some)
+    }
+
+    /// Backs up every declared file, then renames the prepared ones over them.
+    pub fn swap(&self) -> Result<()> {
+        let mut renames = Vec::new();
+        let mut has_backups = false;
+        for file in self.files() {
+            let target = self.root.entry(&file.path)?;
+            if let Some(backup) = &file.backup {
+                let backup = self.root.entry(backup)?;
+                if system::must_move_aside(&target) {
+                    renames.push((target.clone(), backup));
+                } else {
+                    keep_copy(&target, &backup)?;
+                    has_backups = true;
+                }
+            }
+            renames.push((self.root.entry(&file.waiting())?, target));
+        }
+        if has_backups {
+            self.sync_dirs()?;
+        }
+        renames.iter().try_for_each(|(from, to)| files::rename(from, to))?;
+        self.sync_dirs()
+    }
+
+    fn sync_dirs(&self) -> Result<()> {
+        let changed = self.files().map(|file| &file.path).chain(self.new_dirs());
+        let mut dirs: Vec<PathBuf> =
+            changed.map(|path| self.root.locate(&path.parent())).collect::<Result<_>>()?;
+        dirs.sort();
+        dirs.dedup();
+        dirs.iter().try_for_each(|dir| files::sync_dir(dir))
+    }
+}
+
+/// A second name costs no space and keeps the owner and labels. Without hard links the file is
+/// moved, which leaves its place empty until the swap or the recovery.
+fn keep_copy(file: &Path, backup: &Path) -> Result<()> {
+    use std::io::ErrorKind::{PermissionDenied, Unsupported};
+    match fs::hard_link(file, backup) {
+        Err(cause) if matches!(cause.kind(), Unsupported | PermissionDenied) => {
+            files::rename(file, backup)
+        }
+        linked => linked.on("back up", file),
+    }
+}

@@ -1,0 +1,282 @@
+//! The flags. Variables are read in `requests`, so that help never shows their values.
+
+use super::values;
+use crate::checks::Skip;
+use crate::digest::Sha256;
+use crate::host::{Arch, Os, Role};
+use crate::node::Method;
+use crate::release::Pin;
+use clap::{ArgAction, Args, Parser, Subcommand};
+use std::path::PathBuf;
+use std::time::Duration;
+
+const EXAMPLES: &str = "\
+Takes a Linux or Windows machine to a healthy RKE2 node.
+
+Examples:
+  rke2-install --version v1.33.1+rke2r1      install, and start nothing
+  rke2-install --start                       found a cluster
+  rke2-install --server HOST --token TOKEN   join one, as an agent
+  rke2-install -V                            show this tool's own version";
+
+#[derive(Parser)]
+#[command(name = "rke2-install", about = EXAMPLES, max_term_width = 80)]
+#[command(
+    args_conflicts_with_subcommands = true,
+    args_override_self = true,
+    disable_help_subcommand = true
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub install: Box<Install>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Install a release, write its config, and start it if asked (the default)
+    Install(Box<Install>),
+    /// Change the config and PATH only
+    Configure(Box<Configure>),
+    /// Show what is installed and running
+    Status(Common),
+    /// Fetch and verify a release, without installing it
+    Download(Box<Stage>),
+    /// Hash downloaded and installed files anew
+    Verify(Box<Stage>),
+    /// Unpack a downloaded release, without installing it
+    Extract(Box<Stage>),
+}
+
+impl Command {
+    pub fn common(&self) -> &Common {
+        match self {
+            Self::Install(install) => &install.common,
+            Self::Configure(configure) => &configure.common,
+            Self::Status(common) => common,
+            Self::Download(stage) | Self::Verify(stage) | Self::Extract(stage) => &stage.common,
+        }
+    }
+
+    pub fn release(&self) -> Option<&Release> {
+        match self {
+            Self::Install(install) => Some(&install.release),
+            Self::Download(stage) | Self::Verify(stage) | Self::Extract(stage) => {
+                Some(&stage.release)
+            }
+            Self::Configure(_) | Self::Status(_) => None,
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct Install {
+    #[command(flatten)]
+    pub release: Release,
+    /// How to install; only tar so far [INSTALL_RKE2_METHOD]
+    #[arg(long, ignore_case = true, hide_possible_values = true)]
+    pub method: Option<Method>,
+    /// Where image archives go [INSTALL_RKE2_AGENT_IMAGES_DIR]
+    #[arg(long, value_name = "DIR")]
+    pub agent_images_dir: Option<String>,
+    #[command(flatten)]
+    pub settings: Settings,
+    /// Enable and start the service; --server and the token flags imply it
+    #[arg(long, conflicts_with = "no_start")]
+    pub start: bool,
+    /// Start the service at boot
+    #[arg(long)]
+    pub enable: bool,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+pub struct Configure {
+    #[command(flatten)]
+    pub settings: Settings,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+pub struct Stage {
+    #[command(flatten)]
+    pub release: Release,
+    /// The system that the release is for [default: this one]
+    #[arg(long, ignore_case = true)]
+    pub os: Option<Os>,
+    /// The data dir that holds the release store [RKE2_DATA_DIR]
+    #[arg(long, value_name = "DIR")]
+    pub data_dir: Option<String>,
+    /// Use this folder in place of the release store
+    #[arg(long, value_name = "DIR")]
+    pub output: Option<PathBuf>,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Release")]
+pub struct Release {
+    /// The release: v1.33.1+rke2r1, v1.33.1 or v1.33 [INSTALL_RKE2_VERSION]
+    #[arg(long)]
+    pub version: Option<String>,
+    /// stable, latest, testing or v1.33 [INSTALL_RKE2_CHANNEL]
+    #[arg(long)]
+    pub channel: Option<String>,
+    /// A development build [INSTALL_RKE2_COMMIT]
+    #[arg(long, value_name = "HASH", conflicts_with = "version")]
+    pub commit: Option<String>,
+    /// The processor that it is for [ARCH]
+    #[arg(long, ignore_case = true)]
+    pub arch: Option<Arch>,
+    /// A folder with the tarball and checksum list; needs no network [INSTALL_RKE2_ARTIFACT_PATH]
+    #[arg(long, value_name = "DIR")]
+    pub artifact_path: Option<PathBuf>,
+    /// A mirror of the releases [INSTALL_RKE2_ARTIFACT_URL]
+    #[arg(long, value_name = "URL")]
+    pub artifact_url: Option<String>,
+    /// Another channel server [INSTALL_RKE2_CHANNEL_URL]
+    #[arg(long, value_name = "URL")]
+    pub channel_url: Option<String>,
+    /// Require this checksum of the tarball, or of the named file
+    #[arg(long, value_name = "[ASSET=]HEX")]
+    pub sha256: Vec<Pin>,
+    /// Also trust this CA for downloads
+    #[arg(long, value_name = "FILE")]
+    pub download_ca: Vec<PathBuf>,
+    /// How often to repeat a failed request
+    #[arg(long, value_name = "N", default_value_t = 5)]
+    pub retries: u32,
+    /// How long a download may stand still
+    #[arg(long, value_name = "TIME", default_value = "30s", value_parser = values::positive_duration)]
+    pub stall_timeout: Duration,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Node")]
+pub struct Settings {
+    /// [default: agent with --server or on Windows, else server] [INSTALL_RKE2_TYPE]
+    #[arg(
+        long = "type",
+        value_name = "server|agent",
+        ignore_case = true,
+        hide_possible_values = true
+    )]
+    pub role: Option<Role>,
+    /// [default: /usr/local] [INSTALL_RKE2_TAR_PREFIX]
+    #[arg(long, alias = "tar-prefix", value_name = "DIR")]
+    pub prefix: Option<String>,
+    /// [default: /var/lib/rancher/rke2] [RKE2_DATA_DIR]
+    #[arg(long, value_name = "DIR")]
+    pub data_dir: Option<String>,
+    #[command(flatten)]
+    pub join: Join,
+    #[command(flatten)]
+    pub config: Config,
+    #[command(flatten)]
+    pub service: Service,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Joining")]
+pub struct Join {
+    /// The server to join: https://HOST:9345, or HOST [RKE2_URL]
+    #[arg(long, value_name = "URL")]
+    pub server: Option<String>,
+    /// The cluster's token [RKE2_TOKEN]
+    #[arg(long)]
+    pub token: Option<String>,
+    /// Read the token from a file, or - for stdin [RKE2_TOKEN_FILE]
+    #[arg(long, value_name = "FILE", conflicts_with = "token")]
+    pub token_file: Option<PathBuf>,
+    /// The CA that the server must have
+    #[arg(long, value_name = "FILE")]
+    pub ca_file: Option<PathBuf>,
+    /// The SHA-256 of the server's /cacerts [CATTLE_CA_CHECKSUM]
+    #[arg(long, value_name = "HEX")]
+    pub ca_checksum: Option<Sha256>,
+    /// Refuse to join without a CA to verify [STRICT_VERIFY]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", value_parser = values::switch)]
+    pub strict_verify: Option<bool>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "config.yaml (repeat a flag for a list)")]
+pub struct Config {
+    /// The node's name in the cluster
+    #[arg(long, value_name = "NAME", value_parser = values::node_name)]
+    pub node_name: Option<String>,
+    /// The node's address
+    #[arg(long, value_name = "IP", value_delimiter = ',')]
+    pub node_ip: Vec<std::net::IpAddr>,
+    /// A label to register the node with
+    #[arg(long, value_name = "KEY=VALUE", value_delimiter = ',', value_parser = values::label)]
+    pub node_label: Vec<String>,
+    /// A taint to register the node with
+    #[arg(long, value_name = "KEY[=VALUE]:EFFECT", value_delimiter = ',', value_parser = values::taint)]
+    pub node_taint: Vec<String>,
+    /// Servers: another name for the certificate
+    #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = values::host_name)]
+    pub tls_san: Vec<String>,
+    /// Servers: the network plugin
+    #[arg(long, value_delimiter = ',', value_parser = ["canal", "calico", "cilium", "flannel", "multus", "none"])]
+    pub cni: Vec<String>,
+    /// A hardening profile: cis or etcd
+    #[arg(long, value_parser = values::profile)]
+    pub profile: Option<String>,
+    /// Set any key; KEY+=VALUE adds to a list
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub set: Vec<String>,
+    /// Remove a key
+    #[arg(long, value_name = "KEY")]
+    pub unset: Vec<String>,
+    /// Replace config.yaml with this file; flags apply on top
+    #[arg(long, value_name = "FILE")]
+    pub config_from: Option<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Service")]
+pub struct Service {
+    /// Restart a running service if anything has changed
+    #[arg(long, conflicts_with = "no_start")]
+    pub restart: bool,
+    /// Start nothing and contact no cluster, as for an image
+    #[arg(long)]
+    pub no_start: bool,
+    /// Do not wait for the node to be healthy
+    #[arg(long)]
+    pub no_wait: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "General")]
+pub struct Common {
+    /// Work under this folder, and leave the running system alone
+    #[arg(long, value_name = "DIR")]
+    pub root: Option<PathBuf>,
+    /// Show what would change, and change nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Print the result as one JSON object
+    #[arg(long)]
+    pub json: bool,
+    /// How long to wait for the lock, the server or health
+    #[arg(long, value_name = "TIME", default_value = "10m", value_parser = values::duration)]
+    pub timeout: Duration,
+    /// Go on despite this check or group of checks
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    pub skip_check: Vec<Skip>,
+    /// Answer any question with yes
+    #[arg(short, long)]
+    pub yes: bool,
+    /// Show requests and passed checks too
+    #[arg(short, long, action = ArgAction::Count, conflicts_with = "quiet")]
+    pub verbose: u8,
+    /// Show only warnings, errors and the result
+    #[arg(short, long)]
+    pub quiet: bool,
+}

@@ -1,0 +1,68 @@
+//! Values from a flag, a variable or a file that the user names.
+
+use crate::commands::request::Given;
+use crate::error::{Error, Result};
+use crate::net::CaBundle;
+use crate::text;
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, IsTerminal};
+use std::path::Path;
+
+/// An empty variable counts as unset.
+pub fn variable(name: &'static str) -> Option<Given<String>> {
+    let value = std::env::var_os(name)?.to_string_lossy().trim().to_owned();
+    (!value.is_empty()).then_some(Given { value, by: name })
+}
+
+pub fn flag(name: &'static str, value: Option<&String>) -> Option<Given<String>> {
+    value.map(|value| Given { value: value.clone(), by: name })
+}
+
+/// The flag if it is given, else the variable.
+pub fn either(
+    flag_name: &'static str,
+    value: Option<&String>,
+    variable_name: &'static str,
+) -> Option<Given<String>> {
+    flag(flag_name, value).or_else(|| variable(variable_name))
+}
+
+/// The error names the flag or variable but not its value, which may be secret.
+pub fn parsed<T, E: Display>(
+    given: Option<Given<String>>,
+    parse: impl FnOnce(&str) -> Result<T, E>,
+) -> Result<Option<T>> {
+    given.map(|Given { value, by }| parse(&value).map_err(|cause| unusable(by, cause))).transpose()
+}
+
+pub fn unusable(what: impl Display, cause: impl Display) -> Error {
+    Error::usage(
+        format!("{what} is not usable: {cause}"),
+        "Correct it; `rke2-install --help` describes each option.",
+    )
+}
+
+/// `-` is stdin.
+pub fn file(by: &str, path: &Path) -> Result<Vec<u8>> {
+    let read = match path.as_os_str() == "-" {
+        true if io::stdin().is_terminal() => Err(io::Error::other("nothing is piped in")),
+        true => text::read_small(io::stdin()),
+        false => File::open(path).and_then(text::read_small),
+    };
+    read.map_err(|cause| {
+        Error::usage(
+            format!("cannot read {} for {by}: {cause}", path.display()),
+            "Check the path and the file.",
+        )
+    })
+}
+
+pub fn ca_file(by: &str, path: &Path) -> Result<CaBundle> {
+    CaBundle::parse(&file(by, path)?).ok_or_else(|| {
+        Error::usage(
+            format!("{} for {by} holds no usable certificate", path.display()),
+            "Give the CA's certificate, as PEM or DER.",
+        )
+    })
+}

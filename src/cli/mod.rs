@@ -1,0 +1,79 @@
+//! The command line: arguments in, an outcome and an exit code out.
+
+mod arguments;
+mod inputs;
+mod output;
+mod requests;
+mod spelling;
+mod values;
+
+use crate::apply;
+use crate::commands::{self, Outcome};
+use crate::console::{Console, Verbosity};
+use crate::error::{Error, Result};
+use arguments::{Cli, Command};
+use clap::Parser;
+use clap::error::ErrorKind;
+use std::ffi::OsString;
+
+pub fn run(arguments: Vec<OsString>) -> i32 {
+    if arguments.iter().any(|argument| argument == "-V") || arguments == ["--version"] {
+        output::print(concat!("rke2-install ", env!("CARGO_PKG_VERSION")));
+        if arguments == ["--version"] {
+            Console::new(Verbosity::Normal)
+                .info("To install a release of RKE2, name it: --version v1.33.1+rke2r1");
+        }
+        return 0;
+    }
+    let command = match parse(&arguments) {
+        Ok(Some(command)) => command,
+        Ok(None) => return 0,
+        Err(error) => {
+            let json = arguments
+                .iter()
+                .any(|argument| argument == "--json" || argument.eq_ignore_ascii_case("-json"));
+            return output::finish(
+                Outcome::default(),
+                Err(error),
+                json,
+                false,
+                &Console::new(Verbosity::Normal),
+            );
+        }
+    };
+    let common = command.common();
+    let console = Console::new(requests::verbosity(common));
+    let mut outcome = Outcome::default();
+    let context = match requests::context(&command, &console) {
+        Ok(context) => context,
+        Err(error) => return output::finish(outcome, Err(error), common.json, false, &console),
+    };
+    let result = requests::request(&command, &console)
+        .and_then(|request| commands::run(&request, &context, &mut outcome));
+    let is_logged = outcome.is_logged && outcome.changed;
+    let code = output::finish(outcome, result, common.json, context.dry_run, &console);
+    if is_logged {
+        apply::append_to_log(&context.root, &console.transcript());
+    }
+    code
+}
+
+/// `None` if help was asked for, and has been shown.
+fn parse(arguments: &[OsString]) -> Result<Option<Command>> {
+    let arguments = spelling::normalise(arguments)?;
+    match Cli::try_parse_from([OsString::from("rke2-install")].into_iter().chain(arguments)) {
+        Ok(cli) => Ok(Some(cli.command.unwrap_or(Command::Install(cli.install)))),
+        Err(error) if error.kind() == ErrorKind::DisplayHelp => {
+            output::print(&error.to_string());
+            Ok(None)
+        }
+        Err(error) => {
+            let text = error.to_string();
+            let lines = text
+                .lines()
+                .take_while(|line| !line.starts_with("Usage:") && !line.starts_with("For more"));
+            let message = lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n");
+            Err(Error::usage(message.trim_start_matches("error: "), "See `rke2-install --help`."))
+        }
+    }
+}

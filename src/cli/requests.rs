@@ -1,0 +1,312 @@
+//! From flags and variables to a request. A flag beats a variable.
+
+use super::arguments::{self, Command, Common};
+use super::inputs::{self, either, flag, parsed, unusable, variable};
+use super::values;
+use crate::checks::server::CaPin;
+use crate::commands::Context;
+use crate::commands::request::{Given, Install, Join, ReleaseWish, Request, Settings, Stage};
+use crate::config::{Change, ConfigFile, Edit, Token, Value};
+use crate::console::{Console, Verbosity};
+use crate::error::{Error, Result};
+use crate::host::{Arch, Os, Platform, Role, Root};
+use crate::net::DownloadSettings;
+use crate::node::Method;
+use crate::plan::ServiceWish;
+use crate::release::{Selector, Sources};
+use crate::text;
+use clap::ValueEnum;
+use std::path::{Path, PathBuf};
+
+pub fn verbosity(common: &Common) -> Verbosity {
+    match common.verbose > 0 || variable("DEBUG").is_some_and(|debug| debug.value == "1") {
+        _ if common.quiet => Verbosity::Quiet,
+        true => Verbosity::Verbose,
+        false => Verbosity::Normal,
+    }
+}
+
+pub fn context<'a>(command: &Command, console: &'a Console) -> Result<Context<'a>> {
+    let common = command.common();
+    let mut downloads = DownloadSettings::default();
+    if let Some(release) = command.release() {
+        (downloads.retries, downloads.stall_limit) = (release.retries, release.stall_timeout);
+        let mut cas = release
+            .download_ca
+            .iter()
+            .map(|path| inputs::ca_file("--download-ca", path))
+            .collect::<Result<Vec<_>>>()?;
+        // Elsewhere the system's verifier reads this variable itself.
+        let named = variable("SSL_CERT_FILE").filter(|_| Os::HOST == Os::Windows);
+        cas.extend(named.and_then(|file| inputs::ca_file(file.by, Path::new(&file.value)).ok()));
+        downloads.extra_cas = cas.iter().flat_map(|ca| ca.certificates().to_vec()).collect();
+    }
+    let root = Root::new(common.root.clone())?;
+    Ok(Context {
+        root,
+        console,
+        dry_run: common.dry_run,
+        timeout: common.timeout,
+        skips: common.skip_check.clone(),
+        downloads,
+    })
+}
+
+pub fn request(command: &Command, console: &Console) -> Result<Request> {
+    Ok(match command {
+        Command::Install(arguments) => Request::Install(Box::new(install(arguments, console)?)),
+        Command::Configure(arguments) => {
+            Request::Configure(Box::new(settings(&arguments.settings)?))
+        }
+        Command::Status(_) => Request::Status,
+        Command::Download(arguments) if arguments.release.artifact_path.is_some() => {
+            return Err(Error::usage(
+                "download does not read --artifact-path",
+                "To download into a folder, use --output.",
+            ));
+        }
+        Command::Download(arguments) => Request::Download(stage(arguments, console)?),
+        Command::Verify(arguments) => {
+            let mut request = stage(arguments, console)?;
+            request.release.sources.artifact_path =
+                request.output.take().or(request.release.sources.artifact_path);
+            Request::Verify(request)
+        }
+        Command::Extract(arguments) => Request::Extract(stage(arguments, console)?),
+    })
+}
+
+fn install(arguments: &arguments::Install, console: &Console) -> Result<Install> {
+    // As in install.sh, any other text in the variable means tar.
+    let method = arguments
+        .method
+        .or_else(|| Method::from_str(&variable("INSTALL_RKE2_METHOD")?.value, true).ok());
+    if method == Some(Method::Rpm) {
+        return Err(Error::usage(
+            "this rke2-install cannot install from RPMs",
+            "Use --method tar.",
+        ));
+    }
+    let (join, mut settings) = (&arguments.settings.join, settings(&arguments.settings)?);
+    let joins = join.server.is_some() || join.token.is_some() || join.token_file.is_some();
+    settings.service.start = (arguments.start || joins) && !settings.offline;
+    settings.service.enable = arguments.enable || settings.service.start;
+    Ok(Install {
+        release: release(&arguments.release, Os::HOST, console)?,
+        settings,
+        images_dir: parsed(
+            either(
+                "--agent-images-dir",
+                arguments.agent_images_dir.as_ref(),
+                "INSTALL_RKE2_AGENT_IMAGES_DIR",
+            ),
+            str::parse,
+        )?,
+        skip_restorecon: variable("INSTALL_RKE2_SKIP_RESTORECON").is_some(),
+        skip_fapolicy: variable("INSTALL_RKE2_SKIP_FAPOLICY").is_some(),
+    })
+}
+
+fn stage(arguments: &arguments::Stage, console: &Console) -> Result<Stage> {
+    Ok(Stage {
+        release: release(&arguments.release, arguments.os.unwrap_or(Os::HOST), console)?,
+        data_dir: parsed(
+            either("--data-dir", arguments.data_dir.as_ref(), "RKE2_DATA_DIR"),
+            values::data_dir,
+        )?,
+        output: arguments.output.as_deref().map(absolute).transpose()?,
+    })
+}
+
+fn absolute(path: &Path) -> Result<PathBuf> {
+    std::path::absolute(path).map_err(|cause| unusable(path.display(), cause))
+}
+
+fn release(arguments: &arguments::Release, os: Os, console: &Console) -> Result<ReleaseWish> {
+    let arch = match arguments.arch {
+        None => parsed(variable("ARCH"), |text| {
+            Arch::from_str(text, true).map_err(|_| "it must be amd64 or arm64")
+        })?,
+        given => given,
+    };
+    let arch = arch.or(if os == Os::Windows { Some(Arch::Amd64) } else { Arch::host() });
+    let arch = arch.filter(|&arch| os == Os::Linux || arch == Arch::Amd64).ok_or_else(|| {
+        Error::usage(
+            "RKE2 is not built for that processor",
+            "It has amd64 and arm64 for Linux, and amd64 for Windows.",
+        )
+    })?;
+    let from_variable =
+        variable("INSTALL_RKE2_ARTIFACT_PATH").filter(|_| arguments.artifact_url.is_none());
+    let artifact_path =
+        arguments.artifact_path.clone().or(from_variable.map(|given| given.value.into()));
+    let sources = Sources {
+        artifact_url: parsed(
+            either("--artifact-url", arguments.artifact_url.as_ref(), "INSTALL_RKE2_ARTIFACT_URL"),
+            str::parse,
+        )?,
+        artifact_path: artifact_path.as_deref().map(absolute).transpose()?,
+        channel_url: parsed(
+            either("--channel-url", arguments.channel_url.as_ref(), "INSTALL_RKE2_CHANNEL_URL"),
+            str::parse,
+        )?,
+        pins: arguments.sha256.clone(),
+    };
+    Ok(ReleaseWish {
+        selector: selector(arguments, console)?,
+        sources,
+        platform: Platform { os, arch },
+    })
+}
+
+fn selector(arguments: &arguments::Release, console: &Console) -> Result<Option<Given<Selector>>> {
+    let named = [
+        flag("--commit", arguments.commit.as_ref()),
+        flag("--version", arguments.version.as_ref()),
+        flag("--channel", arguments.channel.as_ref()),
+        variable("INSTALL_RKE2_COMMIT"),
+        variable("INSTALL_RKE2_VERSION"),
+        variable("INSTALL_RKE2_CHANNEL"),
+    ];
+    let Some(Given { value: text, by }) = named.into_iter().flatten().next() else {
+        return Ok(None);
+    };
+    let value =
+        if by.to_lowercase().ends_with("commit") { Selector::commit(&text) } else { text.parse() };
+    let value = value.map_err(|cause| unusable(format!("{by} {text:?}"), cause))?;
+    if matches!(&value, Selector::Exact(version) if version.to_string() != text) {
+        console.info(format!("Taking {text} to mean {value}"));
+    }
+    Ok(Some(Given { value, by }))
+}
+
+fn settings(arguments: &arguments::Settings) -> Result<Settings> {
+    let role = match arguments.role {
+        None => parsed(
+            variable("INSTALL_RKE2_TYPE").or_else(|| variable("INSTALL_RKE2_EXEC")),
+            |text| Role::from_str(text, true).map_err(|_| "it must be server or agent"),
+        )?,
+        given => given,
+    };
+    if role.is_some_and(|role| !Role::POSSIBLE.contains(&role)) {
+        return Err(Error::usage("a Windows node can only be an agent", "Leave out the type."));
+    }
+    let replacement = arguments.config.config_from.as_ref().map(|path| {
+        inputs::file("--config-from", path)
+            .map(|bytes| ConfigFile { name: path.display().to_string(), bytes })
+    });
+    let mut data_dir = parsed(
+        either("--data-dir", arguments.data_dir.as_ref(), "RKE2_DATA_DIR"),
+        values::data_dir,
+    )?;
+    let mut edits = edits(&arguments.config)?;
+    // It decides where files go, so it gets the checks of its own flag.
+    if let Some(Edit { change: Change::Set(dir), .. }) =
+        edits.iter().rfind(|edit| edit.key == "data-dir")
+    {
+        data_dir = Some(
+            values::data_dir(&dir.as_read()).map_err(|cause| unusable("--set data-dir", cause))?,
+        );
+        edits.retain(|edit| edit.key != "data-dir");
+    }
+    Ok(Settings {
+        role,
+        prefix: parsed(
+            either("--prefix", arguments.prefix.as_ref(), "INSTALL_RKE2_TAR_PREFIX"),
+            values::prefix,
+        )?,
+        data_dir,
+        replacement: replacement.transpose()?,
+        edits,
+        join: join(&arguments.join)?,
+        service: ServiceWish { restart: arguments.service.restart, ..ServiceWish::default() },
+        offline: arguments.service.no_start,
+        wait: !arguments.service.no_wait,
+        skip_reload: variable("INSTALL_RKE2_SKIP_RELOAD").is_some(),
+    })
+}
+
+fn join(arguments: &arguments::Join) -> Result<Join> {
+    let from_file = |by: &'static str, path: &Path| -> Result<Given<String>> {
+        let value = text::decode(&inputs::file(by, path)?)
+            .ok_or_else(|| unusable(by, "the file is not text"))?;
+        Ok(Given { value, by })
+    };
+    let token = match (
+        &arguments.token_file,
+        flag("--token", arguments.token.as_ref()),
+        variable("RKE2_TOKEN_FILE"),
+    ) {
+        (Some(path), ..) => Some(from_file("--token-file", path)?),
+        (None, None, Some(file)) => Some(from_file(file.by, Path::new(&file.value))?),
+        (None, token, _) => token.or_else(|| variable("RKE2_TOKEN")),
+    };
+    let strict = match arguments.strict_verify {
+        None => parsed(
+            variable("STRICT_VERIFY").or_else(|| variable("CATTLE_AGENT_STRICT_VERIFY")),
+            values::switch,
+        )?,
+        given => given,
+    };
+    let checksum = match arguments.ca_checksum {
+        None if arguments.ca_file.is_none() => parsed(variable("CATTLE_CA_CHECKSUM"), str::parse)?,
+        given => given,
+    };
+    let file =
+        arguments.ca_file.as_ref().map(|path| inputs::ca_file("--ca-file", path)).transpose()?;
+    Ok(Join {
+        server: parsed(either("--server", arguments.server.as_ref(), "RKE2_URL"), str::parse)?,
+        token: parsed(token, |text| text::unquoted(text.trim()).parse::<Token>())?,
+        trust_is_explicit: file.is_some()
+            || arguments.ca_checksum.is_some()
+            || arguments.strict_verify == Some(true),
+        pin: CaPin { file, checksum },
+        strict: strict.unwrap_or(false),
+    })
+}
+
+/// Removals, then the named flags, then `--set`. Values given for one list add up.
+fn edits(arguments: &arguments::Config) -> Result<Vec<Edit>> {
+    let unsets = arguments
+        .unset
+        .iter()
+        .map(|key| Edit::unset(key).map_err(|cause| unusable("--unset", cause)));
+    let mut edits = unsets.collect::<Result<Vec<_>>>()?;
+    let texts = [("node-name", &arguments.node_name), ("profile", &arguments.profile)];
+    edits.extend(
+        texts.into_iter().filter_map(|(key, value)| Some(Edit::set_text(key, value.as_ref()?))),
+    );
+    let addresses = arguments.node_ip.iter().map(ToString::to_string).collect();
+    let lists = [
+        ("node-ip", &addresses),
+        ("node-label", &arguments.node_label),
+        ("node-taint", &arguments.node_taint),
+        ("tls-san", &arguments.tls_san),
+        ("cni", &arguments.cni),
+    ];
+    edits.extend(
+        lists
+            .into_iter()
+            .filter(|(_, items)| !items.is_empty())
+            .map(|(key, items)| Edit::set_list(key, items)),
+    );
+    for assignment in &arguments.set {
+        let edit = Edit::assignment(assignment).map_err(|cause| unusable("--set", cause))?;
+        let earlier = edits
+            .iter_mut()
+            .rfind(|earlier| earlier.key == edit.key)
+            .map(|earlier| &mut earlier.change);
+        match (earlier, edit.change) {
+            (
+                Some(Change::Set(Value::List(items))),
+                Change::Set(Value::List(more)) | Change::Append(more),
+            ) => {
+                let new: Vec<Value> =
+                    more.into_iter().filter(|item| !items.contains(item)).collect();
+                items.extend(new);
+            }
+            (_, change) => edits.push(Edit { key: edit.key, change }),
+        }
+    }
+    Ok(edits)
+}

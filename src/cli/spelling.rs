@@ -1,0 +1,170 @@
+//! Rewrites the other ways of spelling a command line into the one that clap parses.
+
+use super::arguments::Cli;
+use crate::error::{Error, Result};
+use clap::CommandFactory;
+use std::ffi::OsString;
+
+struct Flag {
+    long: String,
+    takes_value: bool,
+    /// The value may be left out, and must then be joined with `=`.
+    is_optional: bool,
+}
+
+fn flags(cli: &clap::Command) -> Vec<Flag> {
+    let arguments = cli.get_subcommands().flat_map(clap::Command::get_arguments);
+    let mut flags = vec![Flag { long: "help".into(), takes_value: false, is_optional: false }];
+    for argument in arguments {
+        let (is_optional, takes_value) =
+            (argument.is_require_equals_set(), argument.get_action().takes_values());
+        let names =
+            argument.get_long().into_iter().chain(argument.get_all_aliases().unwrap_or_default());
+        flags.extend(names.map(|long| Flag {
+            long: long.into(),
+            takes_value: takes_value && !is_optional,
+            is_optional,
+        }));
+    }
+    flags
+}
+
+/// Moves the command to the front, turns a lone `server` or `agent` into `--type`, and accepts
+/// PowerShell's `-Name value`, `-Name:value` and `-Switch:$false` in any letter case.
+///
+/// It also refuses stray words itself, since clap would repeat one that is part of a token.
+pub fn normalise(arguments: &[OsString]) -> Result<Vec<OsString>> {
+    let cli = Cli::command();
+    let flags = flags(&cli);
+    let (mut command, mut rest) = (None, Vec::new());
+    let mut after_secret = false;
+    let mut arguments = arguments.iter().peekable();
+    while let Some(argument) = arguments.next() {
+        let text = argument.to_string_lossy();
+        if !text.starts_with('-') {
+            match text.to_lowercase().as_str() {
+                role @ ("server" | "agent") => rest.push(format!("--type={role}").into()),
+                "help" => rest.push("--help".into()),
+                name if command.is_none() && cli.find_subcommand(name).is_some() => {
+                    command = Some(name.into())
+                }
+                _ if after_secret => {
+                    return Err(Error::usage(
+                        "a secret is followed by a stray word",
+                        "Put the whole value in quotes.",
+                    ));
+                }
+                _ => {
+                    return Err(Error::usage(
+                        format!("{text:?} is not a command"),
+                        "See `rke2-install --help`. A release is named with --version.",
+                    ));
+                }
+            }
+            continue;
+        }
+        let Some((flag, value)) = recognise(&text, &flags) else {
+            if !text.starts_with("--") && !text.chars().skip(1).all(|short| "vqyh".contains(short))
+            {
+                let name = text.split([':', '=']).next().unwrap_or_default();
+                return Err(Error::usage(
+                    format!("{name} is not an option"),
+                    "See `rke2-install --help`.",
+                ));
+            }
+            rest.push(argument.clone());
+            continue;
+        };
+        let name = format!("--{}", flag.long);
+        after_secret = matches!(flag.long.as_str(), "token" | "set");
+        let is_value =
+            |next: &&OsString| *next == "-" || !next.as_encoded_bytes().starts_with(b"-");
+        let value = match value {
+            // Not rewritten, so that a path that is not UTF-8 survives.
+            Some(value) if text.starts_with("--") && !value.trim().is_empty() => {
+                rest.push(argument.clone());
+                continue;
+            }
+            Some(value) if !flag.takes_value && !text.starts_with("--") => {
+                match (value.trim_start_matches('$').to_lowercase().as_str(), flag.is_optional) {
+                    ("true", false) => rest.push(name.into()),
+                    ("false", false) => {}
+                    (other, _) => rest.push(format!("{name}={other}").into()),
+                }
+                continue;
+            }
+            Some(value) => Some(OsString::from(value)),
+            None if flag.takes_value => arguments.next_if(is_value).cloned(),
+            None => {
+                rest.push(name.into());
+                continue;
+            }
+        };
+        let Some(value) = value.filter(|value| !value.as_encoded_bytes().trim_ascii().is_empty())
+        else {
+            let fix = format!(
+                "A shell variable may be unset. A value that starts with - is written {name}=VALUE."
+            );
+            return Err(Error::usage(format!("{name} has no value"), fix));
+        };
+        rest.push([format!("{name}=").into(), value].into_iter().collect());
+    }
+    Ok(command.into_iter().chain(rest).collect())
+}
+
+fn recognise<'a>(text: &'a str, flags: &'a [Flag]) -> Option<(&'a Flag, Option<&'a str>)> {
+    let split = |text: &'a str, at: &[char]| {
+        text.split_once(at).map_or((text, None), |(name, value)| (name, Some(value)))
+    };
+    if let Some(long) = text.strip_prefix("--") {
+        let (name, value) = split(long, &['=']);
+        return Some((flags.iter().find(|flag| flag.long == name)?, value));
+    }
+    let (name, value) = split(text.strip_prefix('-')?, &[':', '=']);
+    let squeezed = |name: &str| name.replace('-', "").to_lowercase();
+    Some((flags.iter().find(|flag| squeezed(&flag.long) == squeezed(name))?, value))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn normalised(line: &str) -> Result<String> {
+        let words = normalise(&line.split(' ').map(OsString::from).collect::<Vec<_>>())?;
+        Ok(words.join(" ".as_ref()).into_string().unwrap())
+    }
+
+    #[test]
+    fn other_spellings_become_the_usual_one() {
+        for (typed, usual) in [
+            (
+                "-Version v1 -TARPREFIX C:/x -artifactURL:http://m",
+                "--version=v1 --tar-prefix=C:/x --artifact-url=http://m",
+            ),
+            (
+                "-StrictVerify:$false -NoStart:$true -DryRun:$false -vv",
+                "--strict-verify=false --no-start -vv",
+            ),
+            ("--root status status", "status --root=status"),
+            (
+                "--node-name server agent --token-file -",
+                "--node-name=server --type=agent --token-file=-",
+            ),
+            ("--token=-Version", "--token=-Version"),
+        ] {
+            assert_eq!(normalised(typed).unwrap(), usual);
+        }
+    }
+
+    #[test]
+    fn refusals_repeat_no_secret() {
+        for typed in [
+            "--token hunter1 hunter2",
+            "--token -hunter2",
+            "-Tokn:hunter2",
+            "--set token=a hunter2",
+        ] {
+            assert!(!normalised(typed).unwrap_err().message.contains("hunter"), "{typed}");
+        }
+    }
+}

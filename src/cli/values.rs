@@ -1,0 +1,114 @@
+//! Parsers for single values. Each error completes "... is not usable:".
+
+use crate::host::{NodePath, Os};
+use std::net::IpAddr;
+use std::time::Duration;
+
+const LONGEST_WAIT: Duration = Duration::from_secs(365 * 24 * 3600);
+
+type Parsed<T> = Result<T, &'static str>;
+
+/// `90s`, `5m` or `1h 30m`; a bare number is seconds.
+pub fn duration(text: &str) -> Parsed<Duration> {
+    let parsed =
+        text.parse().map(Duration::from_secs).ok().or_else(|| humantime::parse_duration(text).ok());
+    parsed.map(|duration| duration.min(LONGEST_WAIT)).ok_or("it must be a time such as 90s or 5m")
+}
+
+pub fn positive_duration(text: &str) -> Parsed<Duration> {
+    Some(duration(text)?).filter(|duration| !duration.is_zero()).ok_or("it must be more than zero")
+}
+
+pub fn switch(text: &str) -> Parsed<bool> {
+    match text.trim().trim_start_matches('$').to_lowercase().as_str() {
+        "true" | "1" | "yes" | "on" => Ok(true),
+        "false" | "0" | "no" | "off" => Ok(false),
+        _ => Err("it must be true or false"),
+    }
+}
+
+/// A directory whose `bin` goes on the PATH.
+fn path_dir(text: &str) -> Parsed<NodePath> {
+    match Os::HOST {
+        Os::Linux if text.contains(':') => Err("PATH cannot hold a directory with a colon"),
+        Os::Windows if text.contains([';', '%']) => Err("Path cannot hold a directory with ; or %"),
+        _ => text.parse(),
+    }
+}
+
+pub fn prefix(text: &str) -> Parsed<NodePath> {
+    if Os::HOST == Os::Linux && text.contains(['"', '\'', '\\', '$', '`', '*', '?', '[']) {
+        return Err("systemd cannot use a path with any of \" ' \\ $ ` * ? [");
+    }
+    path_dir(text)
+}
+
+pub fn data_dir(text: &str) -> Parsed<NodePath> {
+    match path_dir(text)? {
+        dir if dir.drive().is_some_and(|drive| drive != 'C') => {
+            Err("RKE2 for Windows needs its data dir on C:")
+        }
+        dir if dir.names().is_empty() => Err("it must be a directory of RKE2's own"),
+        dir => Ok(dir),
+    }
+}
+
+/// Starts and ends with a letter or digit, and has only those and `inner` between.
+fn is_name(text: &str, inner: &str, longest: usize) -> bool {
+    let is_plain = |c: char| c.is_ascii_alphanumeric();
+    text.len() <= longest
+        && text.starts_with(is_plain)
+        && text.ends_with(is_plain)
+        && text.chars().all(|c| is_plain(c) || inner.contains(c))
+}
+
+fn checked(text: &str, is_valid: bool, form: &'static str) -> Parsed<String> {
+    is_valid.then(|| text.to_owned()).ok_or(form)
+}
+
+pub fn node_name(text: &str) -> Parsed<String> {
+    checked(text, is_name(text, "-.", 253), "a node's name has only letters, digits, - and .")
+}
+
+pub fn host_name(text: &str) -> Parsed<String> {
+    let text = text.trim();
+    let is_valid = text.parse::<IpAddr>().is_ok()
+        || is_name(text.strip_prefix("*.").unwrap_or(text), "-._", 253);
+    checked(text, is_valid, "it must be a host name or an address, with no scheme or port")
+}
+
+fn is_label(key: &str, value: &str) -> bool {
+    let (domain, name) =
+        key.split_once('/').map_or((None, key), |(domain, name)| (Some(domain), name));
+    domain.is_none_or(|domain| is_name(domain, "-.", 253))
+        && is_name(name, "-_.", 63)
+        && (value.is_empty() || is_name(value, "-_.", 63))
+}
+
+pub fn label(text: &str) -> Parsed<String> {
+    let text = text.trim();
+    let is_valid = text.split_once('=').is_some_and(|(key, value)| is_label(key, value));
+    checked(text, is_valid, "a label is KEY=VALUE, each at most 63 letters, digits, - _ and .")
+}
+
+pub fn taint(text: &str) -> Parsed<String> {
+    let text = text.trim();
+    let is_valid = text.rsplit_once(':').is_some_and(|(label, effect)| {
+        let (key, value) = label.split_once('=').unwrap_or((label, ""));
+        is_label(key, value) && matches!(effect, "NoSchedule" | "PreferNoSchedule" | "NoExecute")
+    });
+    checked(
+        text,
+        is_valid,
+        "a taint is KEY[=VALUE]: and then NoSchedule, PreferNoSchedule or NoExecute",
+    )
+}
+
+/// Releases before 1.29 name the benchmark's version too.
+pub fn profile(text: &str) -> Parsed<String> {
+    checked(
+        text,
+        matches!(text, "cis" | "etcd" | "cis-1.5" | "cis-1.6" | "cis-1.23"),
+        "it must be cis or etcd",
+    )
+}

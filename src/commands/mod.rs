@@ -1,0 +1,31 @@
+//! One file per command, and the parts that they share.
+
+mod choose;
+mod configure;
+mod context;
+mod converge;
+mod download;
+mod extract;
+mod install;
+mod join;
+mod outcome;
+pub mod request;
+mod status;
+mod verify;
+
+pub use context::Context;
+pub use outcome::Outcome;
+
+use crate::error::Result;
+use request::Request;
+
+pub fn run(request: &Request, context: &Context, outcome: &mut Outcome) -> Result<()> {
+    match request {
+        Request::Install(request) => install::run(request, context, outcome),
+        Request::Configure(request) => configure::run(request, context, outcome),
+        Request::Download(request) => download::run(request, context, outcome),
+        Request::Verify(request) => verify::run(request, context, outcome),
+        Request::Extract(request) => extract::run(request, context, outcome),
+        Request::Status => status::run(context, outcome),
+    }
+}

@@ -1,0 +1,75 @@
+//! What the user asked for, checked and typed, whether it came from flags or variables.
+
+use crate::checks::server::CaPin;
+use crate::config::{ConfigFile, Edit, ServerUrl, Token};
+use crate::host::{NodePath, Platform, Role};
+use crate::plan::ServiceWish;
+use crate::release::{Selector, Sources};
+use std::path::PathBuf;
+
+pub enum Request {
+    Install(Box<Install>),
+    Configure(Box<Settings>),
+    Download(Stage),
+    Verify(Stage),
+    Extract(Stage),
+    Status,
+}
+
+pub struct Install {
+    pub release: ReleaseWish,
+    pub settings: Settings,
+    pub images_dir: Option<NodePath>,
+    pub skip_restorecon: bool,
+    pub skip_fapolicy: bool,
+}
+
+/// `download`, `verify` or `extract`.
+pub struct Stage {
+    pub release: ReleaseWish,
+    pub data_dir: Option<NodePath>,
+    pub output: Option<PathBuf>,
+}
+
+pub struct ReleaseWish {
+    pub selector: Option<Given<Selector>>,
+    pub sources: Sources,
+    pub platform: Platform,
+}
+
+/// A value with the flag or variable that gave it.
+#[derive(Clone)]
+pub struct Given<T> {
+    pub value: T,
+    pub by: &'static str,
+}
+
+impl<T> Given<T> {
+    pub fn is_flag(&self) -> bool {
+        self.by.starts_with('-')
+    }
+}
+
+/// All that `install` and `configure` have in common.
+pub struct Settings {
+    pub role: Option<Role>,
+    pub prefix: Option<NodePath>,
+    pub data_dir: Option<NodePath>,
+    pub replacement: Option<ConfigFile>,
+    pub edits: Vec<Edit>,
+    pub join: Join,
+    pub service: ServiceWish,
+    /// `--no-start`: contact no cluster.
+    pub offline: bool,
+    pub wait: bool,
+    pub skip_reload: bool,
+}
+
+pub struct Join {
+    pub server: Option<ServerUrl>,
+    pub token: Option<Token>,
+    pub pin: CaPin,
+    pub strict: bool,
+    /// The CA or strictness came from a flag. Rancher's variables may be meant for something else.
+    pub trust_is_explicit: bool,
+}

@@ -1,0 +1,105 @@
+//! `status`: what is installed and running. It changes nothing.
+
+use super::context::lock_path;
+use super::outcome::NodeStatus;
+use super::{Context, Outcome};
+use crate::apply::{Journal, Lock};
+use crate::checks::Check;
+use crate::checks::health::{Health, STEADY};
+use crate::error::{Code, Result};
+use crate::host::{NodePath, Os, search_path};
+use crate::node::layout::PROFILE_SCRIPT;
+use crate::node::{Node, kubeconfig_of, templates};
+use crate::text::list;
+
+pub fn run(context: &Context, outcome: &mut Outcome) -> Result<()> {
+    let root = &context.root;
+    let node = Node::observe(root, None, None)?;
+    let unreadable = node.config_error.as_ref();
+    context.enforce(
+        outcome,
+        unreadable.map(|error| Check::warn("config.readable", &error.message, &error.fix)),
+    )?;
+
+    let may_look =
+        node.service.is_some() && unreadable.is_none_or(|error| error.code != Code::NoPrivilege);
+    let (layout, config, version) = (&node.layout, &node.config, node.running_version.as_ref());
+    let health = may_look.then(|| {
+        Health { root, role: node.role, layout, config, version, leaving: None, steady: STEADY }
+            .look()
+    });
+    let installed = node.installed.as_ref();
+    let status = NodeStatus {
+        installed: installed.is_some(),
+        running_version: node.running_version.clone(),
+        role: installed.map(|_| node.role),
+        method: installed.map(|installed| installed.method),
+        prefix: installed.map(|_| layout.prefix.clone()),
+        data_dir: layout.data_dir.clone(),
+        service: node.service.as_ref().map(|service| service.state.to_string()),
+        enabled: node.is_enabled,
+        healthy: health.as_ref().map(Result::is_ok),
+        interrupted: root.exists(&Journal::path()) && !Lock::is_held(&root.locate(&lock_path())?),
+        drift: drift(&node),
+    };
+    outcome.version = node.version().cloned();
+    outcome.restart_required = node.restart_is_due;
+    outcome.summary = table(&node, &status, health);
+    outcome.status = Some(status);
+    Ok(())
+}
+
+/// What differs from the way that we left it; on Windows also directories gone from the Path.
+fn drift(node: &Node) -> Vec<NodePath> {
+    let mut drift =
+        node.installed.as_ref().map(|installed| installed.drift.clone()).unwrap_or_default();
+    if node.receipt.is_none() || node.config_error.is_some() {
+        return drift;
+    }
+    let profile = templates::profile_script(&node.layout, &kubeconfig_of(&node.config));
+    if Os::HOST == Os::Linux && node.profile_script != Some(profile) {
+        drift.push(NodePath::fixed(PROFILE_SCRIPT));
+    }
+    let missing = node
+        .machine_path
+        .iter()
+        .flat_map(|path| search_path::missing(&path.expanded, &node.layout.bin_dirs()));
+    drift.extend(missing.filter_map(|dir| dir.parse().ok()));
+    drift
+}
+
+fn table(node: &Node, status: &NodeStatus, health: Option<Result<(), String>>) -> String {
+    let mut rows = Vec::new();
+    if let Some(method) = status.method {
+        let version = node.version().map_or("unknown version".into(), ToString::to_string);
+        let method = format!("{method:?}").to_lowercase();
+        rows.push(("installed", format!("{version} ({method}, in {})", node.layout.prefix)));
+        rows.push(("type", node.role.to_string()));
+        let at_boot = if status.enabled { "starts at boot" } else { "does not start at boot" };
+        rows.push((
+            "service",
+            format!(
+                "{}: {}, {at_boot}",
+                node.role.service(),
+                status.service.as_deref().unwrap_or("not checked")
+            ),
+        ));
+        let due = if node.restart_is_due { ", restart required" } else { "" };
+        rows.extend(
+            status.running_version.as_ref().map(|version| ("running", format!("{version}{due}"))),
+        );
+        rows.extend(health.map(|health| {
+            ("healthy", health.map_or_else(|reason| format!("no: {reason}"), |()| "yes".into()))
+        }));
+        rows.push((
+            "drift",
+            if status.drift.is_empty() { "none".into() } else { list(&status.drift) },
+        ));
+    } else {
+        rows.push(("installed", "no".into()));
+    }
+    if status.interrupted {
+        rows.push(("last run", "interrupted; run the same command again".into()));
+    }
+    rows.iter().map(|(name, value)| format!("{name:<10} {value}\n")).collect()
+}

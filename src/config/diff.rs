@@ -1,0 +1,122 @@
+//! The change to a config, for showing.
+
+use super::keys::is_secret;
+use super::yaml::{Document, Value};
+use similar::{ChangeTag, TextDiff};
+use std::time::Duration;
+
+const MASK: &str = "********";
+/// Replacing anything shorter would garble other text, and hide nothing worth having.
+const SHORTEST_SECRET: usize = 4;
+
+pub(super) fn secret_values(document: &Document) -> Vec<String> {
+    let secret = document.entries.iter().filter(|entry| is_secret(&entry.key));
+    let texts = secret.flat_map(|entry| entry.value.items()).filter_map(|item| match item {
+        Value::Scalar { text, .. } => Some(text.trim().to_owned()),
+        _ => None,
+    });
+    texts.collect()
+}
+
+/// A line from a config or a log, without `secrets` and without what looks like one.
+pub fn masked_line(line: &str, secrets: &[String]) -> String {
+    let known = secrets.iter().filter(|secret| secret.len() >= SHORTEST_SECRET);
+    let mut line = known.fold(line.to_owned(), |line, secret| line.replace(secret, MASK));
+    if let Some((scheme, rest)) = line.split_once("://")
+        && let Some((_, host)) = rest.rsplit_once('@')
+    {
+        line = format!("{scheme}://{MASK}@{host}");
+    }
+    let mut shown = String::new();
+    for piece in line.split_inclusive([':', '=']) {
+        let name = piece
+            .trim_end_matches([':', '=', '"', '\'', ' '])
+            .rsplit(' ')
+            .next()
+            .unwrap_or_default();
+        let is_hash_of_token = name.trim_start_matches(['"', '\'']).starts_with("K10");
+        shown.push_str(piece);
+        if (is_secret(name) || is_hash_of_token) && shown.trim_end().len() < line.trim_end().len() {
+            return format!("{shown}{}{MASK}", if piece.ends_with(':') { " " } else { "" });
+        }
+    }
+    shown
+}
+
+fn masked_lines(text: &str) -> Vec<String> {
+    // Where a file does not parse, nothing tells which of its lines are secret.
+    let Ok(document) = Document::parse(text.to_owned()) else {
+        return text.lines().map(|_| MASK.to_owned()).collect();
+    };
+    let secrets = secret_values(&document);
+    let mut lines: Vec<String> = text.lines().map(|line| masked_line(line, &secrets)).collect();
+    for (index, entry) in
+        document.entries.iter().enumerate().filter(|(_, entry)| is_secret(&entry.key))
+    {
+        let length = document
+            .region(index)
+            .and_then(|region| text.get(region))
+            .map_or(0, |all| all.lines().count());
+        // In JSON the value may be anywhere up to the next key.
+        let next = document.entries.get(index + 1).map_or(lines.len(), |next| next.line - 1);
+        let last = if document.is_flow { next } else { entry.line - 1 + length };
+        for line in lines.iter_mut().take(last).skip(entry.line) {
+            *line = format!("  {MASK}");
+        }
+    }
+    lines
+}
+
+/// A unified diff of the real texts, printed from masked ones, so that a changed token shows.
+pub fn masked_diff(name: &str, old: &str, new: &str) -> String {
+    let (old_shown, new_shown) = (masked_lines(old), masked_lines(new));
+    let (old, new): (Vec<&str>, Vec<&str>) = (old.lines().collect(), new.lines().collect());
+    let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_slices(&old, &new);
+    let mut shown = format!("--- {name}\n+++ {name}\n");
+    for hunk in diff.unified_diff().context_radius(2).iter_hunks() {
+        shown.push_str(&format!("{}\n", hunk.header()));
+        for change in hunk.iter_changes() {
+            let line = match change.tag() {
+                ChangeTag::Delete => change.old_index().and_then(|index| old_shown.get(index)),
+                _ => change.new_index().and_then(|index| new_shown.get(index)),
+            };
+            shown.push_str(&format!("{}{}\n", change.tag(), line.map_or("", String::as_str)));
+        }
+    }
+    shown
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_way_of_writing_a_secret_shows_it() {
+        for text in [
+            "token: hunter2",
+            "\"agent-token\" : 'hunter2'",
+            "token: >-\n  hunter2\n  hunter2b",
+            "token:\n  \"hunter2\\\n  hunter2\"",
+            "# token: hunter2",
+            "# was K10abc::server:hunter2",
+            "x: &t hunter2\ntoken: *t",
+            "{\"a\": 1, \"token\":\n \"hunter2\\u0021\"}",
+            "etcd-extra-env:\n- KEY=hunter2",
+            "etcd-s3-proxy: http://me:hunter2@proxy",
+            "kube-apiserver-arg: [oidc-client-secret=hunter2]",
+            "token: ]hunter2\n  hunter2",
+        ] {
+            let shown = masked_diff("config", text, "debug: true\n");
+            assert!(!shown.contains("hunter2") && shown.contains("+debug: true"), "{shown}");
+        }
+    }
+
+    #[test]
+    fn a_changed_token_shows_as_a_change_and_other_values_in_full() {
+        let shown = masked_diff("c", "token: a\ntoken-file: /t\n", "token: b\ntoken-file: /t\n");
+        assert_eq!(
+            shown,
+            "--- c\n+++ c\n@@ -1,2 +1,2 @@\n-token: ********\n+token: ********\n token-file: /t\n"
+        );
+    }
+}

@@ -1,0 +1,183 @@
+//! The configuration as RKE2 will see it: the service's environment, config.yaml, then drop-ins.
+
+use super::yaml::{Document, SyntaxError};
+use super::{Edit, keys, scalar};
+use crate::error::{Code, Error, Result};
+use crate::host::{NodePath, Root};
+use crate::text;
+
+/// One variable of the service's environment.
+#[derive(Clone)]
+pub struct Variable {
+    pub name: String,
+    pub value: String,
+    pub source: String,
+}
+
+/// A file as it is on disk, which may not parse.
+#[derive(Clone)]
+pub struct ConfigFile {
+    pub name: String,
+    pub bytes: Vec<u8>,
+}
+
+pub struct Config {
+    pub path: NodePath,
+    pub main: Document,
+    drop_ins: Vec<(String, Document)>,
+    environment: Vec<Variable>,
+}
+
+impl ConfigFile {
+    pub fn read(root: &Root, path: &NodePath) -> Result<Option<Self>> {
+        let bytes = root.read_small(path).map_err(|error| match error.code {
+            Code::Io => Error::new(
+                Code::ConfigInvalid,
+                error.message,
+                "Make it a readable YAML file under 1 MiB.",
+            ),
+            _ => error,
+        })?;
+        Ok(bytes.map(|bytes| Self { name: path.to_string(), bytes }))
+    }
+
+    pub fn text(&self) -> Option<String> {
+        text::decode(&self.bytes)
+    }
+
+    pub fn parse(&self) -> Result<Document> {
+        let name = &self.name;
+        let text = self.text().ok_or_else(|| {
+            Error::new(
+                Code::ConfigInvalid,
+                format!("{name} is neither UTF-8 nor UTF-16 text"),
+                "Save it as UTF-8.",
+            )
+        })?;
+        Document::parse(text).map_err(|SyntaxError { line, column, problem }| {
+            Error::new(
+                Code::ConfigInvalid,
+                format!("{name} does not parse at line {line}, column {column}: {problem}"),
+                "Mend that line; a value with punctuation, such as a token, needs quotes.",
+            )
+        })
+    }
+}
+
+impl Config {
+    /// `main` stands in for the file at `path`; the drop-ins are read from beside it.
+    pub fn load(
+        root: &Root,
+        path: &NodePath,
+        main: Option<&ConfigFile>,
+        environment: &[Variable],
+    ) -> Result<Self> {
+        let dir = path.parent().join(format!("{}.d", path.name()));
+        let mut drop_ins = Vec::new();
+        for name in root.list(&dir)? {
+            let (lower, path) = (name.to_lowercase(), dir.join(&name));
+            if (lower.ends_with(".yaml") || lower.ends_with(".yml"))
+                && !root.locate(&path)?.is_dir()
+                && let Some(file) = ConfigFile::read(root, &path)?
+            {
+                drop_ins.push((path.to_string(), file.parse()?));
+            }
+        }
+        let main = main.map(ConfigFile::parse).transpose()?.unwrap_or_default();
+        Ok(Self { path: path.clone(), main, drop_ins, environment: environment.to_vec() })
+    }
+
+    /// What is known when the files cannot be read.
+    pub fn without_files(path: &NodePath, environment: &[Variable]) -> Self {
+        let (main, drop_ins) = Default::default();
+        Self { path: path.clone(), main, drop_ins, environment: environment.to_vec() }
+    }
+
+    /// Each file with its name, in the order in which RKE2 reads them.
+    pub fn files(&self) -> impl Iterator<Item = (String, &Document)> {
+        let drop_ins = self.drop_ins.iter().map(|(name, document)| (name.clone(), document));
+        [(self.path.to_string(), &self.main)].into_iter().chain(drop_ins)
+    }
+
+    /// The key's items, and the last place that gave any.
+    fn lookup(&self, key: &str) -> Option<(Vec<String>, String)> {
+        let (mut merged, mut source) = (None, None);
+        for (name, document) in self.files() {
+            if document.merge_into(key, &mut merged) {
+                source = Some(name);
+            }
+        }
+        merged.zip(source).or_else(|| {
+            let variable = self
+                .environment
+                .iter()
+                .rfind(|each| Some(each.name.as_str()) == keys::variable(key))?;
+            Some((vec![variable.value.clone()], variable.source.clone()))
+        })
+    }
+
+    pub fn list(&self, key: &str) -> Vec<String> {
+        self.lookup(key).map(|(items, _)| items).unwrap_or_default()
+    }
+
+    pub fn text(&self, key: &str) -> Option<String> {
+        self.list(key).pop().filter(|text| !text.is_empty())
+    }
+
+    pub fn is_on(&self, key: &str) -> bool {
+        self.text(key).is_some_and(|text| text == "1" || scalar::boolean(&text) == Some(true))
+    }
+
+    pub fn path_in(&self, key: &str) -> Result<Option<NodePath>> {
+        self.text(key).map(|text| text.parse()).transpose().map_err(|cause| {
+            let source = self.lookup(key).map(|(_, source)| source).unwrap_or_default();
+            Error::new(
+                Code::ConfigInvalid,
+                format!("{key} in {source} is not usable: {cause}"),
+                "Correct it.",
+            )
+        })
+    }
+
+    /// Values that must not be shown, wherever they turn up.
+    pub fn secrets(&self) -> Vec<String> {
+        let files = self.files().flat_map(|(_, document)| super::diff::secret_values(document));
+        let variables = self.environment.iter().filter(|each| keys::is_secret(&each.name));
+        files.chain(variables.map(|each| each.value.clone())).collect()
+    }
+
+    /// Changes config.yaml, unless RKE2 would then still read something else.
+    pub fn edited(mut self, edit: &Edit) -> Result<Self> {
+        let (key, path) = (&edit.key, &self.path);
+        self.main = self.main.edited(edit).ok_or_else(|| {
+            Error::new(
+                Code::ConfigInvalid,
+                format!("{key} in {path} cannot be changed without changing something else"),
+                "Write the file as plain `key: value` lines, without anchors, or replace it with --config-from.",
+            )
+        })?;
+        let mut effective = None;
+        let mut shadow = None;
+        for (name, document) in self.files() {
+            document.merge_into(key, &mut effective);
+            // A drop-in that only adds to a list leaves the edit in force.
+            if document.get(key).is_some() || matches!(edit.change, super::Change::Unset) {
+                shadow =
+                    (!edit.holds_for(effective.as_deref())).then(|| shadow.take().unwrap_or(name));
+            }
+        }
+        let from_environment =
+            self.lookup(key).filter(|_| effective.is_none()).map(|(_, source)| source);
+        match shadow.filter(|name| *name != self.path.to_string()).or(from_environment) {
+            Some(source) => Err(Error::new(
+                Code::ConfigShadowed,
+                format!(
+                    "{key} is also set in {source}, which would override the change to {}",
+                    self.path
+                ),
+                format!("Change or remove {key} there."),
+            )),
+            None => Ok(self),
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! The keys of config.yaml: their types, their roles, and which are secret.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Text,
+    Number,
+    Switch,
+    List,
+}
+
+#[derive(Clone, Copy)]
+pub struct Key {
+    pub kind: Kind,
+    pub server_only: bool,
+}
+
+const COMPONENTS: [&str; 6] = [
+    "kube-apiserver",
+    "kube-controller-manager",
+    "kube-scheduler",
+    "kube-proxy",
+    "etcd",
+    "cloud-controller-manager",
+];
+
+/// Kind, whether only servers know it, names.
+const TABLE: [(Kind, bool, &str); 8] = [
+    (
+        Kind::Text,
+        false,
+        "config data-dir server token token-file node-name bind-address resolv-conf kubelet-path \
+         image-credential-provider-bin-dir image-credential-provider-config container-runtime-endpoint \
+         default-runtime snapshotter private-registry profile audit-policy-file \
+         pod-security-admission-config-file cloud-provider-name cloud-provider-config pause-image \
+         runtime-image vmodule log system-default-registry",
+    ),
+    (Kind::Number, false, "lb-server-port v"),
+    (
+        Kind::Switch,
+        false,
+        "debug with-node-id disable-default-registry-endpoint nonroot-devices selinux \
+         protect-kernel-defaults enable-pprof node-name-from-cloud-provider-metadata alsologtostderr",
+    ),
+    (
+        Kind::List,
+        false,
+        "node-label node-taint node-ip node-external-ip node-internal-dns node-external-dns kubelet-arg \
+         kube-proxy-arg airgap-extra-registry control-plane-resource-requests \
+         control-plane-resource-limits control-plane-probe-configuration",
+    ),
+    (
+        Kind::Text,
+        true,
+        "advertise-address cluster-domain service-node-port-range egress-selector-mode servicelb-namespace \
+         agent-token agent-token-file cluster-reset-restore-path write-kubeconfig write-kubeconfig-mode \
+         write-kubeconfig-group write-kubeconfig-name datastore-endpoint datastore-cafile \
+         datastore-certfile datastore-keyfile helm-job-image secrets-encryption-provider \
+         etcd-snapshot-name etcd-snapshot-dir etcd-snapshot-schedule-cron etcd-snapshot-reconcile-interval \
+         etcd-s3-endpoint etcd-s3-endpoint-ca etcd-s3-access-key etcd-s3-secret-key etcd-s3-session-token \
+         etcd-s3-bucket etcd-s3-bucket-lookup-type etcd-s3-region etcd-s3-folder etcd-s3-proxy \
+         etcd-s3-config-secret etcd-s3-timeout",
+    ),
+    (Kind::Number, true, "etcd-snapshot-retention etcd-s3-retention"),
+    (
+        Kind::Switch,
+        true,
+        "tls-san-security enable-servicelb cluster-reset disable-scheduler disable-cloud-controller \
+         disable-kube-proxy disable-apiserver disable-controller-manager disable-etcd embedded-registry \
+         supervisor-metrics etcd-expose-metrics etcd-disable-snapshots etcd-snapshot-compress etcd-s3 \
+         etcd-s3-insecure etcd-s3-skip-ssl-verify disable-agent secrets-encryption prime",
+    ),
+    (
+        Kind::List,
+        true,
+        "tls-san cluster-cidr service-cidr cluster-dns cni ingress-controller disable kube-apiserver-arg \
+         kube-scheduler-arg kube-controller-manager-arg kube-cloud-controller-manager-arg etcd-arg \
+         helm-controller-arg",
+    ),
+];
+
+/// `None` for a typo, or a key of a later release.
+pub fn lookup(name: &str) -> Option<Key> {
+    let per_component =
+        COMPONENTS.iter().find_map(|component| match name.strip_prefix(component)? {
+            "-image" => Some(Kind::Text),
+            "-extra-mount" | "-extra-env" => Some(Kind::List),
+            _ => None,
+        });
+    let listed = TABLE.iter().find(|(_, _, names)| names.split(' ').any(|listed| listed == name));
+    (listed.map(|&(kind, server_only, _)| Key { kind, server_only }))
+        .or(per_component.map(|kind| Key { kind, server_only: false }))
+}
+
+/// Goes by the name, so that it also covers unknown keys and components' arguments.
+pub fn is_secret(name: &str) -> bool {
+    let name = name.trim_end_matches('+').to_ascii_lowercase().replace('_', "-");
+    let words = ["token", "secret", "passw", "access-key", "datastore-endpoint", "extra-env"];
+    let names_a_place = name.ends_with("-file")
+        || name.ends_with("config-secret")
+        || name.starts_with("secrets-encryption");
+    words.iter().any(|word| name.contains(word)) && !names_a_place
+}
+
+/// The variable that RKE2 reads for a key that our decisions depend on.
+pub fn variable(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "server" => "RKE2_URL",
+        "token" => "RKE2_TOKEN",
+        "token-file" => "RKE2_TOKEN_FILE",
+        "data-dir" => "RKE2_DATA_DIR",
+        "node-name" => "RKE2_NODE_NAME",
+        "datastore-endpoint" => "RKE2_DATASTORE_ENDPOINT",
+        "write-kubeconfig" => "RKE2_KUBECONFIG_OUTPUT",
+        _ => return None,
+    })
+}

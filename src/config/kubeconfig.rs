@@ -1,0 +1,48 @@
+//! The kubeconfig files that RKE2 writes, each with one cluster and one user.
+
+use super::{ConfigFile, Value};
+use crate::host::{NodePath, Root};
+use crate::net::{CaBundle, ClientIdentity, Probe, Trust};
+use base64::prelude::{BASE64_STANDARD, Engine};
+
+pub struct Kubeconfig {
+    server: String,
+    probe: Probe,
+}
+
+impl Kubeconfig {
+    /// The error says what is missing, as a reason why the node is not healthy yet.
+    pub fn load(root: &Root, path: &NodePath) -> Result<Self, String> {
+        let file = ConfigFile::read(root, path).map_err(|error| error.message)?;
+        let document = file
+            .ok_or(format!("{path} has not been written"))?
+            .parse()
+            .map_err(|error| error.message)?;
+        let section = |list: &str, item: &str| document.get(list)?.value.items().first()?.get(item);
+        let material = |section: &Value, name: &str| match section.get(&format!("{name}-data")) {
+            Some(inline) => BASE64_STANDARD.decode(inline.as_read()).ok(),
+            None => root.read_small(&section.get(name)?.as_read().parse().ok()?).ok()?,
+        };
+        let parts = || {
+            let (cluster, user) = (section("clusters", "cluster")?, section("users", "user")?);
+            let ca = CaBundle::parse(&material(cluster, "certificate-authority")?)?;
+            let identity = ClientIdentity::from_pem(
+                &material(user, "client-certificate")?,
+                &material(user, "client-key")?,
+            )?;
+            let probe = Probe::new(Trust::Only(ca.certificates().to_vec()), Some(identity)).ok()?;
+            Some(Self { server: cluster.get("server")?.as_read(), probe })
+        };
+        parts().ok_or(format!("{path} lacks a usable server, CA or client certificate"))
+    }
+
+    /// The body of a successful API request.
+    pub fn get(&self, path: &str) -> Result<Vec<u8>, String> {
+        let url = format!("{}{path}", self.server.trim_end_matches('/'));
+        match self.probe.get(&url, None) {
+            Ok(reply) if reply.status == 200 => Ok(reply.body),
+            Ok(reply) => Err(format!("{url} answers {}", reply.status)),
+            Err(failure) => Err(format!("{url} does not answer: {failure}")),
+        }
+    }
+}

@@ -1,0 +1,21 @@
+//! The machine: paths, files, processes and services. Only this module knows which system it is
+//! compiled for; `unix` and `windows` export the same functions, as [`system`].
+
+pub mod command;
+pub mod files;
+mod path;
+mod platform;
+mod root;
+pub mod search_path;
+pub mod service;
+
+#[cfg(unix)]
+#[path = "unix/mod.rs"]
+pub mod system;
+#[cfg(windows)]
+#[path = "windows/mod.rs"]
+pub mod system;
+
+pub use path::NodePath;
+pub use platform::{Arch, Os, Platform, Role};
+pub use root::Root;

@@ -1,0 +1,91 @@
+//! `--root`: where the node's paths are found on this machine.
+
+use super::{NodePath, files};
+use crate::error::{Code, Error, FileContext, Result};
+use std::path::PathBuf;
+use std::{fs, io};
+
+const MAX_LINKS: u32 = 40;
+
+pub struct Root(Option<PathBuf>);
+
+impl Root {
+    pub fn new(dir: Option<PathBuf>) -> Result<Self> {
+        dir.map(|dir| std::path::absolute(&dir).on("find", &dir)).transpose().map(Self)
+    }
+
+    /// Whether the node is this machine, with its services and registry.
+    pub fn is_live(&self) -> bool {
+        self.0.is_none()
+    }
+
+    /// The file that `path` leads to.
+    pub fn locate(&self, path: &NodePath) -> Result<PathBuf> {
+        if self.is_live() { Ok(self.literal(path)) } else { Ok(self.literal(&self.follow(path)?)) }
+    }
+
+    /// The directory entry of `path`, which may itself be a link.
+    pub fn entry(&self, path: &NodePath) -> Result<PathBuf> {
+        Ok(self.locate(&path.parent())?.join(path.name()))
+    }
+
+    /// Resolves links as the node would, so that an absolute link in an image stays in the image.
+    pub fn follow(&self, path: &NodePath) -> Result<NodePath> {
+        let mut resolved = path.top();
+        let mut pending: Vec<String> = path.names().iter().rev().cloned().collect();
+        let mut links = 0;
+        while let Some(name) = pending.pop() {
+            let next = resolved.join(name);
+            let Ok(target) = fs::read_link(self.literal(&next)) else {
+                resolved = next;
+                continue;
+            };
+            links += 1;
+            if links > MAX_LINKS {
+                return Err(Error::new(Code::Io, format!("{next} is a loop of links"), "Mend it."));
+            }
+            let target = target.to_string_lossy();
+            if let Ok(absolute) = target.parse::<NodePath>() {
+                resolved = absolute.top();
+                pending.extend(absolute.names().iter().rev().cloned());
+            } else {
+                pending.extend(target.rsplit(std::path::is_separator).map(str::to_owned));
+            }
+        }
+        Ok(resolved)
+    }
+
+    fn literal(&self, path: &NodePath) -> PathBuf {
+        match &self.0 {
+            Some(dir) => path.names().iter().fold(dir.clone(), |dir, name| dir.join(name)),
+            None => path.to_string().into(),
+        }
+    }
+
+    pub fn exists(&self, path: &NodePath) -> bool {
+        self.locate(path).is_ok_and(|path| path.exists())
+    }
+
+    /// Like `exists`, but a link counts wherever it leads.
+    pub fn has_entry(&self, path: &NodePath) -> bool {
+        self.entry(path).is_ok_and(|path| path.symlink_metadata().is_ok())
+    }
+
+    pub fn read_small(&self, path: &NodePath) -> Result<Option<Vec<u8>>> {
+        files::read_small(&self.locate(path)?)
+    }
+
+    /// A small file that only adds to what we know, so that any failure means "unknown".
+    pub fn peek(&self, path: &NodePath) -> Option<String> {
+        crate::text::decode(&self.read_small(path).ok()??)
+    }
+
+    /// The sorted names in a directory; none if it is absent.
+    pub fn list(&self, dir: &NodePath) -> Result<Vec<String>> {
+        let dir = self.locate(dir)?;
+        match files::list(&dir) {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
+            listed => listed.on("list", &dir),
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! What systemd and the Windows service manager have in common.
+
+use super::NodePath;
+use crate::error::{Code, Error};
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum State {
+    #[default]
+    Absent,
+    Stopped,
+    /// Also between the crashes of a crash loop.
+    Starting,
+    Running,
+    Stopping,
+    Failed,
+}
+
+impl State {
+    pub fn is_started(self) -> bool {
+        matches!(self, Self::Starting | Self::Running)
+    }
+}
+
+impl fmt::Display for State {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
+    }
+}
+
+/// One process. The start time, in the system's own unit, tells a reused id apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Process {
+    pub pid: u32,
+    pub started: u64,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Status {
+    pub state: State,
+    pub process: Option<Process>,
+    /// Restarts or an exit code, for a person.
+    pub history: Option<String>,
+    /// `NAME=value` entries that the manager gives the service.
+    pub environment: Vec<String>,
+    /// Windows only; a unit is a file.
+    pub registration: Option<Registration>,
+}
+
+/// The parts of a Windows service that we set, apart from its environment.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Registration {
+    pub command: String,
+    pub start: StartMode,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum StartMode {
+    Automatic,
+    Manual,
+    Disabled,
+}
+
+impl Registration {
+    /// The program and the rest of the command. An unquoted path may hold spaces.
+    pub fn program(&self) -> Option<(NodePath, &str)> {
+        let command = self.command.trim_start();
+        let (program, rest) = match command.strip_prefix('"') {
+            Some(quoted) => quoted.split_once('"')?,
+            None => command.split_at_checked(command.to_ascii_lowercase().find(".exe")? + 4)?,
+        };
+        Some((program.parse().ok()?, rest))
+    }
+
+    /// The value of `--config`.
+    pub fn config(&self) -> Option<NodePath> {
+        let value = self.command.split_once(" --config")?.1.trim_start_matches([' ', '=']);
+        match value.strip_prefix('"') {
+            Some(quoted) => quoted.split('"').next()?.parse().ok(),
+            None => value.split(' ').next()?.parse().ok(),
+        }
+    }
+}
+
+pub fn failure(action: &str, cause: impl fmt::Display) -> Error {
+    Error::new(
+        Code::ServiceManager,
+        format!("cannot {action}: {cause}"),
+        "Mend what the system reports, then run the command again.",
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn program_and_config_are_found_with_and_without_quotes() {
+        for command in [
+            "/my apps/bin/rke2.EXE agent --config /etc/c.yaml",
+            r#""/my apps/bin/rke2.EXE" agent --config="/etc/c.yaml" --debug"#,
+        ] {
+            let service = Registration { command: command.into(), start: StartMode::Manual };
+            let (program, rest) = service.program().unwrap();
+            assert_eq!(program, NodePath::fixed("/my apps/bin/rke2.EXE"));
+            assert!(rest.starts_with(" agent"));
+            assert_eq!(service.config(), Some(NodePath::fixed("/etc/c.yaml")));
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! Modes, syncs and mounts.
+
+use crate::host::files::{DirAccess, FileAccess};
+use rustix::fs::{Access, StatVfsMountFlags, statvfs};
+use std::fs::{self, File};
+use std::io;
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+
+pub fn create_file(path: &Path, access: FileAccess) -> io::Result<File> {
+    let mode = match access {
+        FileAccess::Public => 0o644,
+        FileAccess::Executable => 0o755,
+        FileAccess::Secret => 0o600,
+    };
+    File::options().write(true).create_new(true).mode(mode).open(path)
+}
+
+pub fn create_dir(path: &Path, access: DirAccess) -> io::Result<()> {
+    fs::DirBuilder::new()
+        .mode(if access == DirAccess::Private { 0o700 } else { 0o755 })
+        .create(path)
+}
+
+pub fn create_link(path: &Path, target: &str) -> io::Result<()> {
+    std::os::unix::fs::symlink(target, path)
+}
+
+pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    fs::rename(from, to)
+}
+
+pub fn sync_dir(dir: &Path) -> io::Result<()> {
+    match File::open(dir)?.sync_all() {
+        // Some network and shared-folder filesystems cannot sync a directory.
+        Err(cause) if cause.kind() == io::ErrorKind::InvalidInput => Ok(()),
+        synced => synced,
+    }
+}
+
+/// A hint; the sync that follows reports any failure.
+pub fn start_writeback(file: &File) {
+    // SAFETY: the call takes no pointers, and `file` keeps the descriptor open. No safe wrapper exists.
+    unsafe { libc::sync_file_range(file.as_raw_fd(), 0, 0, libc::SYNC_FILE_RANGE_WRITE) };
+}
+
+pub fn inode(file: &File) -> io::Result<u64> {
+    Ok(file.metadata()?.ino())
+}
+
+pub fn is_executable(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|metadata| metadata.mode() & 0o100 != 0)
+}
+
+/// A running program can be renamed over here.
+pub fn must_move_aside(_path: &Path) -> bool {
+    false
+}
+
+pub fn free_space(dir: &Path) -> Option<u64> {
+    // A filesystem that reports no blocks at all, such as ramfs, has no fixed size.
+    let stats = statvfs(dir).ok().filter(|stats| stats.f_blocks > 0)?;
+    let blocks = if super::is_privileged() { stats.f_bfree } else { stats.f_bavail };
+    Some(blocks.saturating_mul(stats.f_frsize))
+}
+
+/// Whether systemd may be unable to load units from `dir` at boot, or we to write them.
+pub fn is_mounted_or_read_only(dir: &Path) -> bool {
+    let Ok(dir) = dir.canonicalize() else { return false };
+    mount_point(&dir).as_ref() == Some(&dir)
+        || rustix::fs::access(&dir, Access::WRITE_OK) == Err(rustix::io::Errno::ROFS)
+}
+
+/// The mount that holds `dir`, if programs cannot run from it.
+pub fn noexec_mount(dir: &Path) -> Option<PathBuf> {
+    let dir = dir.canonicalize().ok()?;
+    let noexec = statvfs(&dir).ok()?.f_flag.contains(StatVfsMountFlags::NOEXEC);
+    noexec.then(|| mount_point(&dir).unwrap_or(dir))
+}
+
+fn mount_point(dir: &Path) -> Option<PathBuf> {
+    let table = fs::read("/proc/self/mountinfo").ok()?;
+    String::from_utf8_lossy(&table)
+        .lines()
+        .filter_map(|line| line.split(' ').nth(4))
+        .map(|point| PathBuf::from(point.replace(r"\040", " ")))
+        .filter(|point| dir.starts_with(point))
+        .max_by_key(|point| point.as_os_str().len())
+}

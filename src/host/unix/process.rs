@@ -1,0 +1,63 @@
+//! Processes, from /proc.
+
+use crate::host::service::Process;
+use rustix::time::{ClockId, clock_gettime};
+use std::path::PathBuf;
+use std::time::Duration;
+use std::{fs, io};
+
+pub(super) fn process(pid: u32) -> Option<Process> {
+    let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
+    // Field 22, counted from after the name, which may hold spaces and brackets.
+    let started = String::from_utf8_lossy(&stat).rsplit_once(") ")?.1.split(' ').nth(19)?.parse();
+    Some(Process { pid, started: started.ok()? })
+}
+
+pub fn age(process: Process) -> Duration {
+    let uptime = Duration::try_from(clock_gettime(ClockId::Boottime)).unwrap_or_default();
+    let ticks_per_second = rustix::param::clock_ticks_per_second().max(1);
+    uptime.saturating_sub(Duration::from_millis(process.started * 1000 / ticks_per_second))
+}
+
+/// A way to run the process's program, if that has been replaced on disk since it started.
+pub fn replaced_program(process: Process) -> Option<PathBuf> {
+    let link = PathBuf::from(format!("/proc/{}/exe", process.pid));
+    fs::read_link(&link).ok()?.to_string_lossy().ends_with(" (deleted)").then_some(link)
+}
+
+/// Whether the process that listens on `port` is no older than `since`; `None` if we may not look.
+pub fn listener_started_since(port: u16, since: Process) -> Option<bool> {
+    let sockets = listening_sockets(port);
+    let younger = fs::read_dir("/proc")
+        .ok()?
+        .filter_map(|entry| process(entry.ok()?.file_name().to_str()?.parse().ok()?))
+        .filter(|process| process.started >= since.started);
+    let mut answer = Some(false);
+    for process in younger {
+        match fs::read_dir(format!("/proc/{}/fd", process.pid)) {
+            Ok(descriptors) => {
+                let mut targets = descriptors.filter_map(|fd| fs::read_link(fd.ok()?.path()).ok());
+                if targets.any(|target| sockets.contains(&target)) {
+                    return Some(true);
+                }
+            }
+            Err(cause) if cause.kind() == io::ErrorKind::PermissionDenied => answer = None,
+            Err(_) => {}
+        }
+    }
+    answer
+}
+
+fn listening_sockets(port: u16) -> Vec<PathBuf> {
+    const LISTEN: &str = "0A";
+    let port = format!(":{port:04X}");
+    let tables = ["/proc/net/tcp", "/proc/net/tcp6"].map(fs::read_to_string);
+    let rows = tables.iter().flatten().flat_map(|table| table.lines());
+    rows.filter_map(|row| match row.split_whitespace().collect::<Vec<_>>().as_slice() {
+        [_, local, _, LISTEN, _, _, _, _, _, inode, ..] if local.ends_with(&port) => {
+            Some(format!("socket:[{inode}]").into())
+        }
+        _ => None,
+    })
+    .collect()
+}

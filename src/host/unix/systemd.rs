@@ -1,0 +1,96 @@
+//! systemd, through `systemctl` and `journalctl`.
+
+use crate::error::Result;
+use crate::host::command;
+use crate::host::service::{State, Status, failure};
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+
+/// Longer than systemd's own limit for a reload.
+const COMMAND_LIMIT: Duration = Duration::from_secs(120);
+
+pub(super) fn run(program: &str, arguments: &[&str]) -> Result<String> {
+    command::output(Command::new(program).args(arguments), COMMAND_LIMIT)
+        .map_err(|cause| failure(&format!("run `{program} {}`", arguments.join(" ")), cause))
+}
+
+/// False in a chroot or a plain container.
+pub fn has_service_manager() -> bool {
+    Path::new("/run/systemd/system").is_dir()
+}
+
+pub fn service_status(name: &str) -> Result<Status> {
+    let properties = "--property=LoadState,ActiveState,MainPID,NRestarts,Environment";
+    let shown = run("systemctl", &["show", properties, &format!("{name}.service")])?;
+    let property = |name: &str| {
+        shown
+            .lines()
+            .find_map(|line| line.strip_prefix(name)?.strip_prefix('='))
+            .unwrap_or_default()
+    };
+    let state = match (property("ActiveState"), property("LoadState")) {
+        ("active" | "reloading", _) => State::Running,
+        ("activating", _) => State::Starting,
+        ("deactivating", _) => State::Stopping,
+        ("failed", _) => State::Failed,
+        (_, "not-found") => State::Absent,
+        _ => State::Stopped,
+    };
+    let restarts = property("NRestarts").parse::<u32>().ok().filter(|&count| count > 0);
+    Ok(Status {
+        state,
+        process: property("MainPID").parse().ok().and_then(super::process::process),
+        history: restarts.map(|count| format!("restarts so far: {count}")),
+        environment: words(property("Environment")),
+        registration: None,
+    })
+}
+
+/// Splits a list as `systemctl show` prints it, with double quotes round entries that need them.
+fn words(list: &str) -> Vec<String> {
+    let (mut words, mut word, mut quoted) = (Vec::new(), String::new(), false);
+    let mut chars = list.chars();
+    while let Some(c) = chars.next() {
+        match c {
+            '"' => quoted = !quoted,
+            '\\' => word.extend(chars.next()),
+            ' ' if !quoted => words.push(std::mem::take(&mut word)),
+            c => word.push(c),
+        }
+    }
+    words.extend((!word.is_empty()).then_some(word));
+    words
+}
+
+pub fn reload_services() -> Result<()> {
+    run("systemctl", &["daemon-reload"]).map(drop)
+}
+
+// RKE2's units have no start time-out, so a blocking start could wait for ever.
+pub fn start_service(name: &str) -> Result<()> {
+    run("systemctl", &["start", "--no-block", &format!("{name}.service")]).map(drop)
+}
+
+pub fn restart_service(name: &str, _limit: Duration) -> Result<()> {
+    run("systemctl", &["restart", "--no-block", &format!("{name}.service")]).map(drop)
+}
+
+pub fn service_log(name: &str, lines: usize) -> Vec<String> {
+    let (unit, lines) = (format!("--unit={name}.service"), format!("--lines={lines}"));
+    let log = run("journalctl", &[&unit, &lines, "--no-pager", "--quiet", "--output=cat"]);
+    log.unwrap_or_default().lines().map(str::to_owned).collect()
+}
+
+pub fn service_log_hint(name: &str) -> String {
+    format!("`journalctl -u {name}`")
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn quoted_environment_entries_stay_whole() {
+        assert_eq!(super::words(r#"A=1 "B=x y" "C=\"""#), ["A=1", "B=x y", "C=\""]);
+        assert!(super::words("").is_empty());
+    }
+}

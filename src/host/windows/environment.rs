@@ -1,0 +1,109 @@
+//! The machine's `Path` and a service's own `Environment`, in the registry.
+
+use super::wide;
+use crate::error::Result;
+use crate::host::search_path::MachinePath;
+use crate::host::service::failure;
+use std::{io, ptr};
+use windows_registry::{Key, LOCAL_MACHINE, Type, Value};
+use windows_sys::Win32::System::Environment::ExpandEnvironmentStringsW;
+use windows_sys::Win32::UI::WindowsAndMessaging::{
+    HWND_BROADCAST, SMTO_ABORTIFHUNG, SendMessageTimeoutW, WM_SETTINGCHANGE,
+};
+
+const MACHINE: &str = r"SYSTEM\CurrentControlSet\Control\Session Manager\Environment";
+const NOT_FOUND: i32 = 0x8007_0002_u32 as i32;
+
+fn read_value(key: &Key, name: &str) -> io::Result<Option<Value>> {
+    match key.get_value(name) {
+        Err(cause) if cause.code().0 == NOT_FOUND => Ok(None),
+        value => Ok(Some(value?)),
+    }
+}
+
+/// Fails on what is not text rather than write back something else.
+fn text_of(value: &Value) -> io::Result<String> {
+    if !matches!(value.ty(), Type::String | Type::ExpandString | Type::MultiString) {
+        return Err(io::Error::other("the registry value is not text"));
+    }
+    let text = String::from_utf16(value.as_wide()).map_err(io::Error::other)?;
+    Ok(text.trim_end_matches('\0').to_owned())
+}
+
+fn read_path(key: &Key) -> io::Result<(String, Type)> {
+    match read_value(key, "Path")? {
+        Some(value) => Ok((text_of(&value)?, value.ty())),
+        None => Ok((String::new(), Type::ExpandString)),
+    }
+}
+
+pub fn machine_path() -> Result<Option<MachinePath>> {
+    let read = || read_path(&LOCAL_MACHINE.open(MACHINE)?);
+    let (path, _) = read().map_err(|cause| failure("read the machine's Path", cause))?;
+    // Entry by entry, since the call has a length limit of its own.
+    Ok(Some(MachinePath { expanded: path.split(';').map(expand).collect::<Vec<_>>().join(";") }))
+}
+
+fn expand(entry: &str) -> String {
+    if !entry.contains('%') {
+        return entry.to_owned();
+    }
+    let (source, mut buffer) = (wide(entry), vec![0u16; 32 << 10]);
+    // SAFETY: `source` ends in NUL, and `buffer` has the length that is passed.
+    let length = unsafe {
+        ExpandEnvironmentStringsW(source.as_ptr(), buffer.as_mut_ptr(), buffer.len() as u32)
+    };
+    let expanded = (length as usize).checked_sub(1).and_then(|length| buffer.get(..length));
+    expanded.map_or_else(|| entry.to_owned(), String::from_utf16_lossy)
+}
+
+/// Rewrites the unexpanded value, keeping its registry type.
+pub fn edit_machine_path(edit: impl FnOnce(&str) -> String) -> Result<()> {
+    let write = || -> io::Result<()> {
+        let key = LOCAL_MACHINE.options().read().write().open(MACHINE)?;
+        let (path, kind) = read_path(&key)?;
+        let bytes: Vec<u8> = wide(edit(&path)).into_iter().flat_map(u16::to_le_bytes).collect();
+        Ok(key.set_bytes("Path", kind, &bytes)?)
+    };
+    write().map_err(|cause| failure("change the machine's Path", cause))?;
+    announce_change();
+    Ok(())
+}
+
+/// Makes Explorer, and so each new shell, read the environment again.
+fn announce_change() {
+    let area = wide("Environment");
+    // SAFETY: `area` ends in NUL and outlives the call, which waits at most a second per window.
+    unsafe {
+        let area = area.as_ptr() as isize;
+        SendMessageTimeoutW(
+            HWND_BROADCAST,
+            WM_SETTINGCHANGE,
+            0,
+            area,
+            SMTO_ABORTIFHUNG,
+            1000,
+            ptr::null_mut(),
+        )
+    };
+}
+
+fn service_key(name: &str) -> String {
+    format!(r"SYSTEM\CurrentControlSet\Services\{name}")
+}
+
+pub(super) fn service_environment(name: &str) -> io::Result<Vec<String>> {
+    let value = read_value(&LOCAL_MACHINE.open(service_key(name))?, "Environment")?;
+    let text = value.as_ref().map(text_of).transpose()?.unwrap_or_default();
+    Ok(text.split('\0').filter(|entry| !entry.is_empty()).map(str::to_owned).collect())
+}
+
+pub(super) fn set_service_environment(name: &str, entries: &[String]) -> io::Result<()> {
+    let key = LOCAL_MACHINE.options().read().write().open(service_key(name))?;
+    if !entries.is_empty() {
+        key.set_multi_string("Environment".to_owned(), entries)?;
+    } else if read_value(&key, "Environment")?.is_some() {
+        key.remove_value("Environment")?;
+    }
+    Ok(())
+}

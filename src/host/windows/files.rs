@@ -1,0 +1,119 @@
+//! Files with access lists, and the ways in which Windows holds on to them.
+
+use super::access::Security;
+use super::{succeeded, wide};
+use crate::host::files::{DirAccess, FileAccess};
+use std::fs::{self, File};
+use std::os::windows::fs::OpenOptionsExt;
+use std::os::windows::io::{AsRawHandle, FromRawHandle};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use std::{io, ptr, thread};
+use windows_sys::Win32::Foundation::{
+    ERROR_ACCESS_DENIED, ERROR_SHARING_VIOLATION, GENERIC_WRITE, INVALID_HANDLE_VALUE,
+};
+use windows_sys::Win32::Storage::FileSystem::{
+    BY_HANDLE_FILE_INFORMATION, CREATE_NEW, CreateDirectoryW, CreateFileW, FILE_ATTRIBUTE_NORMAL,
+    FILE_FLAG_BACKUP_SEMANTICS, FILE_READ_ATTRIBUTES, FILE_SHARE_DELETE, FILE_SHARE_READ,
+    FILE_SHARE_WRITE, GetDiskFreeSpaceExW, GetFileInformationByHandle,
+};
+
+/// The `\\?\` form, which has no limit of 260 characters.
+fn long_path(path: &Path) -> io::Result<Vec<u16>> {
+    let path = std::path::absolute(path)?;
+    if path.to_string_lossy().starts_with(r"\\") {
+        return Ok(wide(path));
+    }
+    Ok(r"\\?\".encode_utf16().chain(wide(path)).collect())
+}
+
+pub fn create_file(path: &Path, access: FileAccess) -> io::Result<File> {
+    let (path, security) = (long_path(path)?, Security::for_file(access != FileAccess::Secret)?);
+    // SAFETY: `path` ends in NUL, and it and `security` outlive the call. std cannot pass an ACL.
+    let handle = unsafe {
+        CreateFileW(
+            path.as_ptr(),
+            GENERIC_WRITE | FILE_READ_ATTRIBUTES,
+            FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE,
+            security.attributes(),
+            CREATE_NEW,
+            FILE_ATTRIBUTE_NORMAL,
+            ptr::null_mut(),
+        )
+    };
+    if handle == INVALID_HANDLE_VALUE {
+        return Err(io::Error::last_os_error());
+    }
+    // SAFETY: the handle is valid and nothing else owns it.
+    Ok(unsafe { File::from_raw_handle(handle) })
+}
+
+pub fn create_dir(path: &Path, access: DirAccess) -> io::Result<()> {
+    if access == DirAccess::Shared {
+        return fs::create_dir(path);
+    }
+    let (path, security) = (long_path(path)?, Security::for_dir(access == DirAccess::Public)?);
+    // SAFETY: `path` ends in NUL, and it and `security` outlive the call.
+    succeeded(unsafe { CreateDirectoryW(path.as_ptr(), security.attributes()) })
+}
+
+pub fn create_link(path: &Path, target: &str) -> io::Result<()> {
+    std::os::windows::fs::symlink_file(target, path)
+}
+
+fn is_in_use(cause: &io::Error) -> bool {
+    let code = cause.raw_os_error().map(|code| code as u32);
+    matches!(code, Some(ERROR_ACCESS_DENIED | ERROR_SHARING_VIOLATION))
+}
+
+/// Tries for two seconds, because virus scanners hold new files open for a moment.
+pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    for _ in 0..20 {
+        match fs::rename(from, to) {
+            Err(cause) if is_in_use(&cause) => thread::sleep(Duration::from_millis(100)),
+            renamed => return renamed,
+        }
+    }
+    fs::rename(from, to)
+}
+
+/// NTFS logs changes to directories by itself, so a refusal to flush one is no failure.
+pub fn sync_dir(dir: &Path) -> io::Result<()> {
+    let opened = File::options().write(true).custom_flags(FILE_FLAG_BACKUP_SEMANTICS).open(dir);
+    let _ = opened.and_then(|dir| dir.sync_all());
+    Ok(())
+}
+
+pub fn start_writeback(_file: &File) {}
+
+pub fn inode(file: &File) -> io::Result<u64> {
+    let mut information = BY_HANDLE_FILE_INFORMATION::default();
+    // SAFETY: `file` keeps the handle open. std has no stable way to the file index.
+    succeeded(unsafe { GetFileInformationByHandle(file.as_raw_handle(), &mut information) })?;
+    Ok(u64::from(information.nFileIndexHigh) << 32 | u64::from(information.nFileIndexLow))
+}
+
+pub fn is_executable(_path: &Path) -> bool {
+    true
+}
+
+/// A running program cannot be written or replaced, but it can be renamed.
+pub fn must_move_aside(path: &Path) -> bool {
+    File::options().write(true).open(path).is_err_and(|cause| is_in_use(&cause))
+}
+
+pub fn free_space(dir: &Path) -> Option<u64> {
+    let (dir, mut free) = (wide(dir.join("")), 0);
+    // SAFETY: `dir` ends in NUL; the two results that we do not want may be null.
+    let found =
+        unsafe { GetDiskFreeSpaceExW(dir.as_ptr(), &mut free, ptr::null_mut(), ptr::null_mut()) };
+    succeeded(found).ok().map(|()| free)
+}
+
+pub fn is_mounted_or_read_only(_dir: &Path) -> bool {
+    false
+}
+
+pub fn noexec_mount(_dir: &Path) -> Option<PathBuf> {
+    None
+}

@@ -1,0 +1,54 @@
+//! Windows, through its APIs alone.
+
+mod access;
+mod environment;
+mod event_log;
+mod files;
+mod process;
+mod services;
+
+pub use access::is_privileged;
+pub use environment::*;
+pub use event_log::*;
+pub use files::*;
+pub use process::*;
+pub use services::*;
+
+use super::NodePath;
+use super::service::failure;
+use crate::error::Result;
+use std::ffi::OsStr;
+use std::io;
+use std::os::windows::ffi::OsStrExt;
+
+/// A NUL-terminated UTF-16 string.
+fn wide(text: impl AsRef<OsStr>) -> Vec<u16> {
+    text.as_ref().encode_wide().chain([0]).collect()
+}
+
+/// The `BOOL` of a Win32 call as a result.
+fn succeeded(result: i32) -> io::Result<()> {
+    if result == 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
+}
+
+pub fn prepare_process() {}
+
+pub fn has_rpm(_name: &str) -> bool {
+    false
+}
+
+pub fn fapolicyd_is_active() -> bool {
+    false
+}
+
+pub fn reload_fapolicyd() -> Result<()> {
+    Err(failure("reload fapolicyd", "this is not Linux"))
+}
+
+pub fn relabel(_paths: &[NodePath]) -> Result<()> {
+    Err(failure("set SELinux labels", "this is not Linux"))
+}
+
+pub fn reload_services() -> Result<()> {
+    Err(failure("reload systemd", "this is not Linux"))
+}

@@ -1,0 +1,60 @@
+//! Processes and the ports that they listen on.
+
+use super::succeeded;
+use crate::host::service::Process;
+use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use windows_sys::Win32::Foundation::{FILETIME, NO_ERROR, STILL_ACTIVE};
+use windows_sys::Win32::NetworkManagement::IpHelper::{
+    GetExtendedTcpTable, TCP_TABLE_OWNER_PID_LISTENER,
+};
+use windows_sys::Win32::System::Threading::{
+    GetExitCodeProcess, GetProcessTimes, OpenProcess, PROCESS_QUERY_LIMITED_INFORMATION,
+};
+
+/// The process with this id, if it is running and we may look at it.
+pub(super) fn process(pid: u32) -> Option<Process> {
+    // SAFETY: the call takes no pointers; a handle that is not null is ours to close.
+    let handle = unsafe {
+        let handle = OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, 0, pid);
+        (!handle.is_null()).then(|| OwnedHandle::from_raw_handle(handle))?
+    };
+    let [mut created, mut exited, mut kernel, mut user] = [FILETIME::default(); 4];
+    let (raw, mut code) = (handle.as_raw_handle(), 0);
+    // SAFETY: `handle` is open, and each result points at a live local.
+    unsafe {
+        succeeded(GetProcessTimes(raw, &mut created, &mut exited, &mut kernel, &mut user)).ok()?;
+        succeeded(GetExitCodeProcess(raw, &mut code)).ok()?;
+    }
+    let started = u64::from(created.dwHighDateTime) << 32 | u64::from(created.dwLowDateTime);
+    (code == STILL_ACTIVE as u32).then_some(Process { pid, started })
+}
+
+pub fn age(process: Process) -> Duration {
+    const FROM_1601_TO_1970: Duration = Duration::from_secs(11_644_473_600);
+    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default() + FROM_1601_TO_1970;
+    now.saturating_sub(Duration::from_micros(process.started / 10))
+}
+
+/// Windows lets nothing replace a running program in place.
+pub fn replaced_program(_process: Process) -> Option<PathBuf> {
+    None
+}
+
+/// Whether the process that listens on `port` is no older than `since`; `None` if we may not look.
+pub fn listener_started_since(port: u16, since: Process) -> Option<bool> {
+    const IPV4: u32 = 2;
+    let mut table = vec![0u32; 64 << 10];
+    let mut size = size_of_val(table.as_slice()) as u32;
+    // SAFETY: `table` is aligned for the result and has room for `size` bytes.
+    let result = unsafe {
+        let table = table.as_mut_ptr().cast();
+        GetExtendedTcpTable(table, &mut size, 0, IPV4, TCP_TABLE_OWNER_PID_LISTENER, 0)
+    };
+    let (count, rows) = table.split_first().filter(|_| result == NO_ERROR)?;
+    // MIB_TCPROW_OWNER_PID: state, local address and port, remote address and port, process.
+    let mut rows = rows.as_chunks::<6>().0.iter().take(*count as usize);
+    let [.., pid] = rows.find(|[_, _, local, ..]| u16::from_be(*local as u16) == port)?;
+    Some(process(*pid)?.started >= since.started)
+}

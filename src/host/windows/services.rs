@@ -1,0 +1,197 @@
+//! The Windows service manager.
+
+use super::environment::{service_environment, set_service_environment};
+use super::process::process;
+use super::{succeeded, wide};
+use crate::error::Result;
+use crate::host::service::{Registration, StartMode, State, Status, failure};
+use std::time::{Duration, Instant};
+use std::{io, ptr, thread};
+use windows_service::service::{
+    Service, ServiceAccess, ServiceAction, ServiceActionType, ServiceErrorControl, ServiceExitCode,
+    ServiceFailureActions, ServiceFailureResetPeriod, ServiceInfo, ServiceStartType, ServiceState,
+    ServiceType,
+};
+use windows_service::service_manager::{ServiceManager, ServiceManagerAccess};
+use windows_sys::Win32::Foundation::{
+    ERROR_SERVICE_ALREADY_RUNNING, ERROR_SERVICE_DOES_NOT_EXIST, ERROR_SERVICE_NEVER_STARTED,
+};
+use windows_sys::Win32::System::Services::{ChangeServiceConfigW, SERVICE_NO_CHANGE};
+
+/// What `rke2.exe agent service --add` sets, for both the delay and the reset period.
+const RECOVERY_DELAY: Duration = Duration::from_secs(30);
+
+/// The crate's own message hides the system's.
+fn os_error(error: windows_service::Error) -> io::Error {
+    match error {
+        windows_service::Error::Winapi(cause) => cause,
+        other => io::Error::other(other),
+    }
+}
+
+fn is(cause: &io::Error, code: u32) -> bool {
+    cause.raw_os_error() == Some(code as i32)
+}
+
+fn manager(access: ServiceManagerAccess) -> io::Result<ServiceManager> {
+    ServiceManager::local_computer(None::<&str>, access).map_err(os_error)
+}
+
+fn open(name: &str, access: ServiceAccess) -> io::Result<Service> {
+    manager(ServiceManagerAccess::CONNECT)?.open_service(name, access).map_err(os_error)
+}
+
+fn open_if_present(name: &str, access: ServiceAccess) -> io::Result<Option<Service>> {
+    match open(name, access) {
+        Err(cause) if is(&cause, ERROR_SERVICE_DOES_NOT_EXIST) => Ok(None),
+        opened => opened.map(Some),
+    }
+}
+
+pub fn has_service_manager() -> bool {
+    true
+}
+
+pub fn service_status(name: &str) -> Result<Status> {
+    query(name).map_err(|cause| failure(&format!("query the service {name}"), cause))
+}
+
+fn query(name: &str) -> io::Result<Status> {
+    let access = ServiceAccess::QUERY_STATUS | ServiceAccess::QUERY_CONFIG;
+    let Some(service) = open_if_present(name, access)? else { return Ok(Status::default()) };
+    let status = service.query_status().map_err(os_error)?;
+    let config = service.query_config().map_err(os_error)?;
+    let exit_code = match status.exit_code {
+        ServiceExitCode::Win32(0 | ERROR_SERVICE_NEVER_STARTED) => None,
+        ServiceExitCode::Win32(code) | ServiceExitCode::ServiceSpecific(code) => Some(code),
+    };
+    let state = match status.current_state {
+        ServiceState::Running => State::Running,
+        ServiceState::StartPending | ServiceState::ContinuePending => State::Starting,
+        ServiceState::StopPending | ServiceState::PausePending => State::Stopping,
+        ServiceState::Stopped if exit_code.is_some() => State::Failed,
+        ServiceState::Stopped | ServiceState::Paused => State::Stopped,
+    };
+    let start = match config.start_type {
+        ServiceStartType::OnDemand => StartMode::Manual,
+        ServiceStartType::Disabled => StartMode::Disabled,
+        _ => StartMode::Automatic,
+    };
+    let command = config.executable_path.to_string_lossy().into_owned();
+    Ok(Status {
+        state,
+        process: status.process_id.and_then(process),
+        history: exit_code.map(|code| format!("exit code {code}")),
+        environment: service_environment(name)?,
+        registration: Some(Registration { command, start }),
+    })
+}
+
+/// Creates or changes the service; with no registration, deletes it.
+pub fn register_service(
+    name: &str,
+    wanted: Option<&Registration>,
+    environment: &[String],
+) -> Result<()> {
+    let register = || match (open_if_present(name, ServiceAccess::ALL_ACCESS)?, wanted) {
+        (None, None) => Ok(()),
+        (Some(service), None) => service.delete().map_err(os_error),
+        (service, Some(wanted)) => {
+            configure(&service.map_or_else(|| create(name, wanted), Ok)?, wanted)?;
+            set_service_environment(name, environment)
+        }
+    };
+    register().map_err(|cause| failure(&format!("register the service {name}"), cause))
+}
+
+fn create(name: &str, wanted: &Registration) -> io::Result<Service> {
+    let (program, _) = wanted.program().ok_or_else(|| io::Error::other("it has no program"))?;
+    let info = ServiceInfo {
+        name: name.into(),
+        display_name: name.into(),
+        service_type: ServiceType::OWN_PROCESS,
+        start_type: ServiceStartType::OnDemand,
+        error_control: ServiceErrorControl::Normal,
+        executable_path: program.to_string().into(),
+        launch_arguments: Vec::new(),
+        dependencies: Vec::new(),
+        account_name: None,
+        account_password: None,
+    };
+    let service = manager(ServiceManagerAccess::CREATE_SERVICE)?
+        .create_service(&info, ServiceAccess::ALL_ACCESS)
+        .map_err(os_error)?;
+    service.set_description("RKE2 Kubernetes agent").map_err(os_error)?;
+    service
+        .update_failure_actions(ServiceFailureActions {
+            reset_period: ServiceFailureResetPeriod::After(RECOVERY_DELAY),
+            reboot_msg: None,
+            command: None,
+            actions: Some(vec![ServiceAction {
+                action_type: ServiceActionType::Restart,
+                delay: RECOVERY_DELAY,
+            }]),
+        })
+        .map_err(os_error)?;
+    Ok(service)
+}
+
+fn configure(service: &Service, wanted: &Registration) -> io::Result<()> {
+    let start = match wanted.start {
+        StartMode::Automatic => ServiceStartType::AutoStart,
+        StartMode::Manual => ServiceStartType::OnDemand,
+        StartMode::Disabled => ServiceStartType::Disabled,
+    };
+    let (command, keep) = (wide(&wanted.command), ptr::null());
+    // SAFETY: the handle is open, `command` ends in NUL, and null leaves a setting as it is.
+    // The crate's wrapper would requote the command and reset the service's other settings.
+    succeeded(unsafe {
+        ChangeServiceConfigW(
+            service.raw_handle(),
+            SERVICE_NO_CHANGE,
+            start.to_raw(),
+            SERVICE_NO_CHANGE,
+            command.as_ptr(),
+            keep,
+            ptr::null_mut(),
+            keep,
+            keep,
+            keep,
+            keep,
+        )
+    })
+}
+
+pub fn start_service(name: &str) -> Result<()> {
+    match open(name, ServiceAccess::START)
+        .and_then(|service| service.start::<&str>(&[]).map_err(os_error))
+    {
+        Err(cause) if is(&cause, ERROR_SERVICE_ALREADY_RUNNING) => Ok(()),
+        started => started.map_err(|cause| failure(&format!("start the service {name}"), cause)),
+    }
+}
+
+pub fn restart_service(name: &str, limit: Duration) -> Result<()> {
+    stop(name, limit).map_err(|cause| failure(&format!("stop the service {name}"), cause))?;
+    start_service(name)
+}
+
+/// RKE2 reports `Stopped` before its children have gone, so this waits for the process too.
+fn stop(name: &str, limit: Duration) -> io::Result<()> {
+    let service = open(name, ServiceAccess::STOP)?;
+    let (began, mut old) = (Instant::now(), None);
+    loop {
+        let status = query(name)?;
+        old = old.or(status.process);
+        match status.state {
+            State::Running => service.stop().map(|_| ()).map_err(os_error)?,
+            State::Starting | State::Stopping => {}
+            _ if old.is_some_and(|old| process(old.pid) == Some(old)) => {}
+            _ => return Ok(()),
+        }
+        if began.elapsed() > limit {
+            return Err(io::Error::other("its process was still there after --timeout"));
+        }
+        thread::sleep(Duration::from_millis(50));
+    }
+}

@@ -1,0 +1,245 @@
+//! Requests to mirrors and the channel server: redirects, retries and what their failures mean.
+
+use super::ca::Certificate;
+use super::transfer::Transfer;
+use super::{Failure, Trust, WebUrl, probe, proxy};
+use crate::console::Console;
+use crate::error::{Code, Error, Result};
+use crate::text;
+use reqwest::StatusCode;
+use reqwest::blocking::{Client, RequestBuilder, Response};
+use reqwest::header::{HeaderName, LOCATION, RETRY_AFTER};
+use std::sync::OnceLock;
+use std::thread;
+use std::time::Duration;
+
+const MAX_REDIRECTS: usize = 10;
+const CONNECT_LIMIT: Duration = Duration::from_secs(10);
+const FIRST_PAUSE: Duration = Duration::from_millis(500);
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+
+const CHECK_THE_NETWORK: &str = "Check the address, the network and any proxy, then run again; a download \
+    resumes. With no route out, copy the release's tarball and sha256sum-ARCH.txt into a folder and \
+    pass --artifact-path.";
+
+#[derive(Default)]
+pub struct DownloadSettings {
+    pub extra_cas: Vec<Certificate>,
+    pub retries: u32,
+    pub stall_limit: Duration,
+}
+
+pub struct Downloader<'a> {
+    pub(super) settings: &'a DownloadSettings,
+    pub(super) console: &'a Console,
+    /// Made on first use, so that a run with nothing to fetch pays nothing.
+    client: OnceLock<Result<Client>>,
+}
+
+/// A failed attempt.
+pub(super) enum Setback {
+    Passing { cause: String, pause: Option<Duration> },
+    Final(Error),
+}
+
+impl Setback {
+    pub fn passing(cause: impl Into<String>) -> Self {
+        Self::Passing { cause: cause.into(), pause: None }
+    }
+
+    pub fn of(url: &WebUrl, failure: Failure) -> Self {
+        let fix = match failure {
+            _ if failure.may_pass() => return Self::passing(failure.to_string()),
+            Failure::NotTls => "If the mirror serves plain HTTP, write its URL with http://.",
+            Failure::NotYetValid(_) | Failure::Expired(_) => {
+                "Set the clock, or renew the certificate."
+            }
+            Failure::WrongName(_) => "Use a host name that the certificate holds.",
+            Failure::TooLarge => "Check that the URL leads to RKE2's release files.",
+            _ => "Pass the CA of the mirror or proxy with --download-ca FILE.",
+        };
+        Self::Final(failed(url, failure, fix))
+    }
+}
+
+pub(super) fn failed(url: &WebUrl, cause: impl std::fmt::Display, fix: &str) -> Error {
+    Error::new(Code::DownloadFailed, format!("cannot fetch {url}: {cause}"), fix)
+}
+
+pub(super) fn header(response: &Response, name: HeaderName) -> Option<&str> {
+    response.headers().get(name)?.to_str().ok()
+}
+
+pub enum Redirected<T> {
+    To(T),
+    NotFound,
+}
+
+enum Arrival<T> {
+    Recognised(T),
+    Answer(Response),
+}
+
+impl<'a> Downloader<'a> {
+    pub fn new(settings: &'a DownloadSettings, console: &'a Console) -> Self {
+        Self { settings, console, client: OnceLock::new() }
+    }
+
+    /// A file of at most 1 MiB, or `None` if the server does not have it.
+    pub fn small_file(&self, url: &WebUrl) -> Result<Option<Vec<u8>>> {
+        let body = self.retrying(url, &mut 0, || {
+            let response = self.get(url, |request| request.timeout(self.settings.stall_limit))?;
+            let body = response.map(text::read_small).transpose();
+            body.map_err(|error| Setback::of(url, Failure::of(&error)))
+        })?;
+        if body.as_deref().is_some_and(text::is_web_page) {
+            return Err(Error::new(
+                Code::WebPage,
+                format!("{url} answered with a web page in place of the file"),
+                "Check the URL, and whether a proxy or a login page is in the way.",
+            ));
+        }
+        Ok(body)
+    }
+
+    /// The rest of a large file from `offset` on, or `None` if the server does not have it.
+    pub fn large_file(&self, url: &WebUrl, offset: u64) -> Result<Option<Transfer<'_>>> {
+        Transfer::open(self, url, offset)
+    }
+
+    /// Follows redirects until `recognise` accepts a target, which is not requested.
+    pub fn redirect_of<T>(
+        &self,
+        url: &WebUrl,
+        recognise: impl Fn(&WebUrl) -> Option<T>,
+    ) -> Result<Redirected<T>> {
+        self.retrying(url, &mut 0, || match self.follow(url, |request| request, &recognise)? {
+            Arrival::Recognised(found) => Ok(Redirected::To(found)),
+            Arrival::Answer(response) => match judge(url, response)? {
+                None => Ok(Redirected::NotFound),
+                Some(_) => Err(Setback::passing("it answered without redirecting to a release")),
+            },
+        })
+    }
+
+    pub(super) fn get(
+        &self,
+        url: &WebUrl,
+        adjust: impl Fn(RequestBuilder) -> RequestBuilder,
+    ) -> Result<Option<Response>, Setback> {
+        match self.follow(url, adjust, |_| None::<std::convert::Infallible>)? {
+            Arrival::Answer(response) => judge(url, response),
+        }
+    }
+
+    fn follow<T>(
+        &self,
+        first: &WebUrl,
+        adjust: impl Fn(RequestBuilder) -> RequestBuilder,
+        recognise: impl Fn(&WebUrl) -> Option<T>,
+    ) -> Result<Arrival<T>, Setback> {
+        let client =
+            self.client.get_or_init(|| self.connect(first)).clone().map_err(Setback::Final)?;
+        let refuse =
+            |cause: &str| Setback::Final(failed(first, cause, "Mend the redirect on that server."));
+        let mut url = first.clone();
+        for _ in 0..=MAX_REDIRECTS {
+            self.console.detail(format!("GET {url}"));
+            let sent = adjust(client.get(url.0.clone())).send();
+            let response = sent.map_err(|error| Setback::of(&url, Failure::of_request(error)))?;
+            let Some(location) =
+                header(&response, LOCATION).filter(|_| response.status().is_redirection())
+            else {
+                return Ok(Arrival::Answer(response));
+            };
+            let next =
+                url.0.join(location).ok().and_then(|next| next.as_str().parse::<WebUrl>().ok());
+            let mut next =
+                next.ok_or_else(|| refuse("it redirects to something that is no web address"))?;
+            if let Some(found) = recognise(&next) {
+                return Ok(Arrival::Recognised(found));
+            }
+            if next.is_plain_http() && !url.is_plain_http() {
+                return Err(refuse(&format!("it redirects from HTTPS to plain HTTP, {next}")));
+            }
+            if next.0.origin() == url.0.origin() && next.0.username().is_empty() {
+                // A mirror's credentials follow a redirect within that mirror only.
+                let _ =
+                    (next.0.set_username(url.0.username()), next.0.set_password(url.0.password()));
+            }
+            url = next;
+        }
+        Err(refuse(&format!("it redirects more than {MAX_REDIRECTS} times")))
+    }
+
+    fn connect(&self, url: &WebUrl) -> Result<Client> {
+        let broken = |failure: Failure| failed(url, failure, CHECK_THE_NETWORK);
+        let builder =
+            probe::client(Trust::System(self.settings.extra_cas.clone()), None).map_err(broken)?;
+        proxy::configure(builder)?
+            // The blocking client applies this to each read, not to the whole body.
+            .timeout(self.settings.stall_limit)
+            .connect_timeout(CONNECT_LIMIT.min(self.settings.stall_limit))
+            .build()
+            .map_err(|error| broken(Failure::of_request(error)))
+    }
+
+    pub(super) fn retrying<T>(
+        &self,
+        url: &WebUrl,
+        failures: &mut u32,
+        mut attempt: impl FnMut() -> Result<T, Setback>,
+    ) -> Result<T> {
+        loop {
+            match attempt() {
+                Ok(value) => return Ok(value),
+                Err(setback) => self.back_off(url, failures, setback)?,
+            }
+        }
+    }
+
+    /// Pauses before the next attempt, or fails if there is to be none.
+    pub(super) fn back_off(
+        &self,
+        url: &WebUrl,
+        failures: &mut u32,
+        setback: Setback,
+    ) -> Result<()> {
+        let (cause, pause) = match setback {
+            Setback::Passing { cause, pause } => (cause, pause),
+            Setback::Final(error) => return Err(error),
+        };
+        if *failures >= self.settings.retries {
+            let cause = format!("{cause}{}", proxy::remark(url));
+            return Err(failed(url, cause, CHECK_THE_NETWORK));
+        }
+        let pause = pause.unwrap_or(FIRST_PAUSE * (1 << (*failures).min(8))).min(LONGEST_PAUSE);
+        *failures += 1;
+        let (retries, seconds) = (self.settings.retries, pause.as_secs_f32());
+        self.console.info(format!("{url}: {cause}; retry {failures} of {retries} in {seconds}s"));
+        thread::sleep(pause);
+        Ok(())
+    }
+}
+
+fn judge(url: &WebUrl, response: Response) -> Result<Option<Response>, Setback> {
+    let status = response.status();
+    let cause = format!("the server answered {status}");
+    let fix = match status.as_u16() {
+        200 | 206 | 416 => return Ok(Some(response)),
+        404 | 410 => return Ok(None),
+        408 | 429 | 500 | 502..=504 => {
+            let pause = header(&response, RETRY_AFTER).and_then(|seconds| seconds.parse().ok());
+            return Err(Setback::Passing { cause, pause: pause.map(Duration::from_secs) });
+        }
+        _ if status == StatusCode::PROXY_AUTHENTICATION_REQUIRED => {
+            "Put the proxy's user and password into its variable: http://USER:PASSWORD@HOST:PORT."
+        }
+        401 | 403 => {
+            "Check the version, since object stores answer so for a missing file. A mirror's \
+             credentials go into its URL: https://USER:PASSWORD@HOST/PATH."
+        }
+        _ => "Check that the URL leads to RKE2's release files.",
+    };
+    Err(Setback::Final(failed(url, cause, fix)))
+}

@@ -1,0 +1,87 @@
+//! Why a request failed, dug out of the layers that wrap it.
+
+use rustls::CertificateError;
+use std::error::Error as StdError;
+use std::time::Duration;
+use std::{fmt, io};
+
+#[derive(Clone, Debug)]
+pub enum Failure {
+    /// DNS, TCP, or a connection that broke. It may pass.
+    Network(String),
+    Silent,
+    NotTls,
+    Untrusted(String),
+    WrongName(String),
+    /// The certificate starts this much later than our clock says it is.
+    NotYetValid(Duration),
+    Expired(Duration),
+    TooLarge,
+}
+
+impl Failure {
+    pub(super) fn of(error: &(dyn StdError + 'static)) -> Self {
+        if let Some(tls) = error.downcast_ref::<rustls::Error>() {
+            return Self::of_tls(tls);
+        }
+        let io = error.downcast_ref::<io::Error>();
+        if io.is_some_and(|io| io.kind() == io::ErrorKind::FileTooLarge) {
+            return Self::TooLarge;
+        }
+        if error.downcast_ref::<reqwest::Error>().is_some_and(reqwest::Error::is_timeout) {
+            return Self::Silent;
+        }
+        // An io::Error's `source` skips the error that it holds.
+        let held = io.and_then(io::Error::get_ref).map(|held| held as &(dyn StdError + 'static));
+        held.or_else(|| error.source()).map_or_else(|| Self::Network(error.to_string()), Self::of)
+    }
+
+    pub(super) fn of_request(error: reqwest::Error) -> Self {
+        Self::of(&error.without_url())
+    }
+
+    fn of_tls(error: &rustls::Error) -> Self {
+        let gap = |later: u64, earlier: u64| Duration::from_secs(later.saturating_sub(earlier));
+        match error {
+            rustls::Error::InvalidCertificate(problem) => match problem {
+                CertificateError::NotValidYetContext { time, not_before } => {
+                    Self::NotYetValid(gap(not_before.as_secs(), time.as_secs()))
+                }
+                CertificateError::ExpiredContext { time, not_after } => {
+                    Self::Expired(gap(time.as_secs(), not_after.as_secs()))
+                }
+                CertificateError::NotValidForName
+                | CertificateError::NotValidForNameContext { .. } => {
+                    Self::WrongName(problem.to_string())
+                }
+                CertificateError::UnknownIssuer => Self::Untrusted("unknown issuer".into()),
+                other => Self::Untrusted(other.to_string()),
+            },
+            rustls::Error::InvalidMessage(_) => Self::NotTls,
+            other => Self::Network(format!("TLS failed: {other}")),
+        }
+    }
+
+    pub fn may_pass(&self) -> bool {
+        matches!(self, Self::Network(_) | Self::Silent)
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let span = |duration: &Duration| humantime::format_duration(*duration);
+        match self {
+            Self::Network(cause) | Self::WrongName(cause) => f.write_str(cause),
+            Self::Silent => f.write_str("it stalled: the other side sent nothing in time"),
+            Self::NotTls => f.write_str("it does not speak TLS"),
+            Self::Untrusted(cause) => write!(f, "its certificate is not trusted ({cause})"),
+            Self::NotYetValid(gap) => {
+                write!(f, "this machine's clock is {} before the certificate's start", span(gap))
+            }
+            Self::Expired(gap) => {
+                write!(f, "its certificate ended {} ago by this machine's clock", span(gap))
+            }
+            Self::TooLarge => f.write_str("the answer is over the limit of 1 MiB"),
+        }
+    }
+}

@@ -1,0 +1,17 @@
+//! HTTP: trust, proxies, retries and resume.
+
+mod ca;
+mod download;
+mod failure;
+mod probe;
+mod proxy;
+mod transfer;
+mod trust;
+mod url;
+
+pub use ca::{CaBundle, Certificate};
+pub use download::{DownloadSettings, Downloader, Redirected};
+pub use failure::Failure;
+pub use probe::{Credential, Probe, Reply};
+pub use trust::{ClientIdentity, Trust};
+pub use url::WebUrl;

@@ -1,0 +1,34 @@
+//! What RKE2 has left in the data dir.
+
+use crate::config::Token;
+use crate::host::{NodePath, Root};
+use crate::net::CaBundle;
+
+pub struct ClusterData {
+    /// The node has certificates, so RKE2 has run here as part of a cluster.
+    pub has_joined: bool,
+    pub has_datastore: bool,
+    pub ca: Option<CaBundle>,
+    pub has_server_ca: bool,
+    pub server_token: Option<Token>,
+}
+
+impl ClusterData {
+    pub fn observe(root: &Root, data_dir: &NodePath) -> Self {
+        let names = |dir: &str| root.list(&data_dir.join(dir)).unwrap_or_default();
+        let ca = root.read_small(&data_dir.join("agent/server-ca.crt")).ok().flatten();
+        Self {
+            has_joined: names("agent").iter().any(|name| name.ends_with(".crt")),
+            has_datastore: root.exists(&data_dir.join("server/db")),
+            ca: ca.and_then(|raw| CaBundle::parse(&raw)),
+            has_server_ca: root.exists(&data_dir.join("server/tls/server-ca.crt")),
+            server_token: root
+                .peek(&data_dir.join("server/token"))
+                .and_then(|text| text.parse().ok()),
+        }
+    }
+
+    pub fn exists(&self) -> bool {
+        self.has_joined || self.has_datastore
+    }
+}

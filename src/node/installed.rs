@@ -1,0 +1,106 @@
+//! The release that is on disk, whoever put it there.
+
+use super::layout::{self, DEFAULT_PREFIX, FALLBACK_PREFIX, LOCAL_UNITS, RPM_PREFIX};
+use super::{FileRecord, Layout, Method, Receipt, ReleaseRecord, templates};
+use crate::error::Result;
+use crate::host::service::Registration;
+use crate::host::{Arch, NodePath, Os, Role, Root};
+use crate::release::{StoreName, Version, archive, binary};
+
+pub struct Installed {
+    pub method: Method,
+    /// From the receipt, or made from what was found. `None` if the binary tells no version.
+    pub record: Option<ReleaseRecord>,
+    /// Files that are missing or are not what the record says.
+    pub damaged: Vec<NodePath>,
+    /// Files that differ from the receipt, also where that is another release put in by hand.
+    pub drift: Vec<NodePath>,
+}
+
+/// A unit that the administrator has masked is no damage, and is never replaced.
+pub fn is_masked(root: &Root, path: &NodePath) -> bool {
+    root.entry(path)
+        .is_ok_and(|entry| entry.read_link().is_ok_and(|target| target.as_os_str() == "/dev/null"))
+}
+
+/// The prefix of the RKE2 on this node: the one that its service runs, else any that we know of.
+pub(super) fn find_prefix(
+    root: &Root,
+    service: Option<&Registration>,
+    receipt: Option<&Receipt>,
+    wanted: Option<&NodePath>,
+) -> Option<NodePath> {
+    let has_binary = |prefix: &NodePath| root.exists(&prefix.join(Os::HOST.binary()));
+    let of_service =
+        service.and_then(Registration::program).map(|(program, _)| program.parent().parent());
+    let of_units = Role::POSSIBLE.iter().filter_map(|role| {
+        templates::prefix_in_unit(
+            &root
+                .peek(&NodePath::fixed(LOCAL_UNITS).join(format!("{}.service", role.service())))?,
+        )
+    });
+    let of_receipt =
+        receipt.filter(|receipt| receipt.release.is_some()).map(|receipt| receipt.prefix.clone());
+    let usual = [DEFAULT_PREFIX, FALLBACK_PREFIX, RPM_PREFIX].map(NodePath::fixed);
+    let mut others = wanted.cloned().into_iter().chain(usual);
+    of_service
+        .into_iter()
+        .chain(of_units)
+        .find(has_binary)
+        .or(of_receipt)
+        .or_else(|| others.find(has_binary))
+}
+
+impl Installed {
+    pub(super) fn observe(root: &Root, layout: &Layout, receipt: Option<&Receipt>) -> Result<Self> {
+        let recorded = receipt
+            .filter(|receipt| receipt.prefix == layout.prefix)
+            .and_then(|receipt| receipt.release.as_ref());
+        let files = recorded.into_iter().flat_map(|record| &record.files);
+        let drift: Vec<NodePath> = files
+            .filter(|file| !file.is_intact(root) && !is_masked(root, &file.path))
+            .map(|file| file.path.clone())
+            .collect();
+        let is_packaged = layout.prefix == NodePath::fixed(RPM_PREFIX)
+            && !root.exists(&layout.unit(Role::DEFAULT));
+        let method = if recorded.is_none() && is_packaged && Os::HOST == Os::Linux {
+            Method::Rpm
+        } else {
+            Method::Tar
+        };
+        let must_ask = recorded.is_none() || drift.contains(&layout.binary());
+        let program = root.locate(&layout.binary())?;
+        let told = must_ask.then(|| binary::version_of(&program).ok()).flatten();
+        match told.filter(|told| recorded.is_none_or(|record| record.version != *told)) {
+            None => Ok(Self { method, record: recorded.cloned(), damaged: drift.clone(), drift }),
+            Some(version) => {
+                let units = Role::POSSIBLE
+                    .iter()
+                    .filter(|_| Os::HOST == Os::Linux && method == Method::Tar);
+                let damaged = units
+                    .map(|&role| layout.unit(role))
+                    .filter(|unit| !root.has_entry(unit))
+                    .collect();
+                Ok(Self { method, record: Some(adopt(root, layout, version)?), damaged, drift })
+            }
+        }
+    }
+
+    pub fn version(&self) -> Option<&Version> {
+        self.record.as_ref().map(|record| &record.version)
+    }
+}
+
+fn adopt(root: &Root, layout: &Layout, version: Version) -> Result<ReleaseRecord> {
+    let mut files = Vec::new();
+    for member in layout::usual_members() {
+        let path = layout.destination(&member);
+        if root.locate(&path)?.is_file() {
+            files.push(FileRecord::of(root, &path, archive::access_of(&member))?);
+        }
+    }
+    // It has just run, so it is of this machine's kind.
+    let arch = Arch::host().unwrap_or(Arch::Amd64);
+    let store = StoreName::Version(version.clone());
+    Ok(ReleaseRecord { version, arch, store, tarball_sha256: None, files, images: Vec::new() })
+}

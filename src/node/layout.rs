@@ -1,0 +1,98 @@
+//! Where everything goes.
+
+use crate::host::{NodePath, Os, Role};
+use crate::release::Store;
+
+pub const DEFAULT_PREFIX: &str = "/usr/local";
+pub const FALLBACK_PREFIX: &str = "/opt/rke2";
+pub const RPM_PREFIX: &str = "/usr";
+pub const DEFAULT_DATA_DIR: &str = "/var/lib/rancher/rke2";
+pub const CONFIG_DIR: &str = "/etc/rancher/rke2";
+pub const PROFILE_SCRIPT: &str = "/etc/profile.d/rke2.sh";
+pub const FAPOLICYD_RULES: &str = "/etc/fapolicyd/rules.d/80-rke2.rules";
+pub const LOCAL_UNITS: &str = "/etc/systemd/system";
+const PACKAGED_UNITS: &str = "lib/systemd/system";
+
+pub fn state_dir() -> NodePath {
+    NodePath::fixed("/var/lib/rancher/rke2-install")
+}
+
+/// The link that `systemctl enable` makes.
+pub fn enable_link(role: Role) -> NodePath {
+    NodePath::fixed(LOCAL_UNITS).join(format!("multi-user.target.wants/{}.service", role.service()))
+}
+
+/// The files that a release is known to have, for adopting one that we did not unpack.
+pub fn usual_members() -> Vec<String> {
+    let (own, units): (&[&str], &[Role]) = match Os::HOST {
+        Os::Linux => (
+            &["bin/rke2-killall.sh", "bin/rke2-uninstall.sh", "share/rke2/rke2-cis-sysctl.conf"],
+            Role::POSSIBLE,
+        ),
+        Os::Windows => (&["bin/rke2-uninstall.ps1"], &[]),
+    };
+    let units =
+        units.iter().flat_map(|&role| ["service", "env"].map(|kind| unit_member(role, kind)));
+    [Os::HOST.binary(), "share/rke2/LICENSE.txt"]
+        .iter()
+        .chain(own)
+        .map(|name| name.to_string())
+        .chain(units)
+        .collect()
+}
+
+fn unit_member(role: Role, kind: &str) -> String {
+    format!("{PACKAGED_UNITS}/{}.{kind}", role.service())
+}
+
+pub fn is_unit(member: &str) -> bool {
+    member
+        .strip_prefix(PACKAGED_UNITS)
+        .is_some_and(|name| name.starts_with("/rke2-") && name.ends_with(".service"))
+}
+
+#[derive(Clone)]
+pub struct Layout {
+    pub prefix: NodePath,
+    pub data_dir: NodePath,
+}
+
+impl Layout {
+    pub fn has_default_prefix(&self) -> bool {
+        self.prefix == NodePath::fixed(DEFAULT_PREFIX)
+    }
+
+    pub fn binary(&self) -> NodePath {
+        self.prefix.join(Os::HOST.binary())
+    }
+
+    /// Where a member of the tarball goes. systemd does not look for units under other prefixes.
+    pub fn destination(&self, member: &str) -> NodePath {
+        let packaged = self.prefix.join(member);
+        if is_unit(member) && !self.has_default_prefix() {
+            return NodePath::fixed(LOCAL_UNITS).join(packaged.name());
+        }
+        packaged
+    }
+
+    pub fn unit(&self, role: Role) -> NodePath {
+        self.destination(&unit_member(role, "service"))
+    }
+
+    pub fn unit_environment(&self, role: Role) -> NodePath {
+        self.destination(&unit_member(role, "env"))
+    }
+
+    /// RKE2 puts containerd, kubelet and kubectl into the second when it starts.
+    pub fn bin_dirs(&self) -> [String; 2] {
+        [&self.prefix, &self.data_dir].map(|dir| dir.join("bin").to_string())
+    }
+
+    pub fn images_dir(&self) -> NodePath {
+        self.data_dir.join("agent/images")
+    }
+
+    pub fn store(&self) -> Store {
+        Store::in_data_dir(&self.data_dir)
+    }
+}

@@ -1,0 +1,16 @@
+//! What is on a node: where things go, what we recorded, and what is really there.
+
+mod cluster;
+mod installed;
+pub mod layout;
+mod observe;
+mod receipt;
+mod service_environment;
+pub mod stored;
+pub mod templates;
+
+pub use cluster::ClusterData;
+pub use installed::{Installed, is_masked};
+pub use layout::Layout;
+pub use observe::{Node, data_dir_of, kubeconfig_of};
+pub use receipt::{FileRecord, Method, OutdatedProcess, Receipt, ReleaseRecord};

@@ -1,0 +1,62 @@
+//! The JSON files in the state dir, which carry the number of their format.
+
+use crate::error::{Code, Error, Result};
+use crate::host::{NodePath, Root};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use std::fs::File;
+use std::io::{self, BufReader, Seek};
+
+const FORMAT: u64 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<T> {
+    format: u64,
+    #[serde(flatten)]
+    content: T,
+}
+
+#[derive(Deserialize)]
+struct Anything {}
+
+pub fn to_json(content: &impl Serialize) -> Result<Vec<u8>> {
+    let json = serde_json::to_vec_pretty(&Versioned { format: FORMAT, content });
+    let json =
+        json.map_err(|cause| Error::new(Code::Io, cause.to_string(), "Report this as a bug."))?;
+    Ok([json, vec![b'\n']].concat())
+}
+
+/// `if_damaged` is the fix for a file that does not parse.
+pub fn read<T: DeserializeOwned>(
+    root: &Root,
+    path: &NodePath,
+    if_damaged: &str,
+) -> Result<Option<T>> {
+    let located = root.locate(path)?;
+    let mut file = match File::open(&located) {
+        Err(cause)
+            if matches!(cause.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) =>
+        {
+            return Ok(None);
+        }
+        opened => BufReader::new(opened.map_err(|cause| Error::file("read", &located, &cause))?),
+    };
+    let damaged = |cause: &dyn std::fmt::Display| {
+        Error::new(Code::StateUnreadable, format!("{path} is damaged: {cause}"), if_damaged)
+    };
+    let header: Versioned<Anything> =
+        serde_json::from_reader(&mut file).map_err(|cause| damaged(&cause))?;
+    if header.format != FORMAT {
+        return Err(Error::new(
+            Code::StateUnreadable,
+            format!(
+                "{path} has format {}, and this rke2-install knows format {FORMAT}",
+                header.format
+            ),
+            "Use the newer rke2-install that wrote it.",
+        ));
+    }
+    file.rewind().map_err(|cause| damaged(&cause))?;
+    let whole: Versioned<T> = serde_json::from_reader(file).map_err(|cause| damaged(&cause))?;
+    Ok(Some(whole.content))
+}

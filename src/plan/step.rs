@@ -1,0 +1,115 @@
+//! The steps that the executor knows.
+
+use super::NewRelease;
+use crate::host::service::Registration;
+use crate::host::{NodePath, Role};
+use crate::node::{Layout, Receipt};
+use crate::text::list;
+use std::fmt;
+
+pub struct Plan {
+    pub layout: Layout,
+    pub role: Role,
+    /// In the order in which they take effect. Empty if the node is as wanted.
+    pub steps: Vec<Step>,
+}
+
+pub enum Step {
+    InstallRelease(Box<NewRelease>),
+    WriteConfig(ConfigChange),
+    WriteFile {
+        path: NodePath,
+        text: String,
+        purpose: &'static str,
+    },
+    EnableUnit {
+        link: NodePath,
+        unit: NodePath,
+    },
+    AddToMachinePath(Vec<String>),
+    RegisterService {
+        registration: Registration,
+        environment: Vec<String>,
+    },
+    /// Gives the files that were written their SELinux labels.
+    Relabel,
+    ReloadUnits,
+    ReloadFapolicyd,
+    /// The executor adds what only staging can tell: the new release's files.
+    WriteReceipt(Box<Receipt>),
+    Start(Role),
+    Restart(Role),
+}
+
+/// Both texts hold secrets; only `diff` may be shown.
+pub struct ConfigChange {
+    pub path: NodePath,
+    pub text: String,
+    pub earlier: Option<Vec<u8>>,
+    pub diff: String,
+}
+
+impl Step {
+    /// The stable name in `--json`.
+    pub fn action(&self) -> &'static str {
+        match self {
+            Self::InstallRelease(_) => "install-release",
+            Self::WriteConfig(_) => "write-config",
+            Self::WriteFile { .. } => "write-file",
+            Self::EnableUnit { .. } => "enable-service",
+            Self::AddToMachinePath(_) => "add-to-path",
+            Self::RegisterService { .. } => "register-service",
+            Self::Relabel => "relabel",
+            Self::ReloadUnits => "reload-units",
+            Self::ReloadFapolicyd => "reload-fapolicyd",
+            Self::WriteReceipt(_) => "write-receipt",
+            Self::Start(_) => "start-service",
+            Self::Restart(_) => "restart-service",
+        }
+    }
+
+    /// Whether a running RKE2 needs a restart to notice it.
+    pub fn outdates_the_service(&self) -> bool {
+        matches!(
+            self,
+            Self::InstallRelease(_) | Self::WriteConfig(_) | Self::RegisterService { .. }
+        )
+    }
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::InstallRelease(new) => {
+                match new.release.name.as_ref() {
+                    Some(name) => write!(f, "install RKE2 {name}")?,
+                    None => write!(f, "install {}", new.release.tarball.name)?,
+                }
+                write!(f, " in {}", new.prefix)?;
+                match new.release.images.as_slice() {
+                    [] => Ok(()),
+                    images => write!(
+                        f,
+                        ", and {} in {}",
+                        list(images.iter().map(|image| &image.name)),
+                        new.images_dir
+                    ),
+                }
+            }
+            Self::WriteConfig(change) => write!(f, "write {}", change.path),
+            Self::WriteFile { path, purpose, .. } => write!(f, "write {path} ({purpose})"),
+            Self::EnableUnit { unit, .. } => write!(f, "enable {} at boot", unit.name()),
+            Self::AddToMachinePath(dirs) => write!(f, "add {} to the machine's Path", list(dirs)),
+            Self::RegisterService { registration: Registration { command, start }, .. } => {
+                let start = format!("{start:?}").to_lowercase();
+                write!(f, "register the service rke2 ({start} start, with its own PATH): {command}")
+            }
+            Self::Relabel => f.write_str("set the SELinux labels of the new files"),
+            Self::ReloadUnits => f.write_str("reload systemd's units"),
+            Self::ReloadFapolicyd => f.write_str("reload fapolicyd's rules"),
+            Self::WriteReceipt(_) => write!(f, "write {}", Receipt::path()),
+            Self::Start(role) => write!(f, "start {}", role.service()),
+            Self::Restart(role) => write!(f, "restart {}", role.service()),
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! The machine's `Path` and the `rke2` service.
+
+use super::Step;
+use crate::error::{Code, Error, Result};
+use crate::host::service::{Registration, StartMode};
+use crate::host::{NodePath, search_path};
+use crate::node::{Layout, Node};
+
+/// The service manager keeps the PATH that it had at boot, so the service also gets its own.
+pub fn steps(
+    node: &Node,
+    layout: &Layout,
+    config: &NodePath,
+    has_release: bool,
+    enable: bool,
+) -> Result<Vec<Step>> {
+    let (Some(machine), Some(service)) = (&node.machine_path, &node.service) else {
+        return Ok(Vec::new());
+    };
+    let dirs = layout.bin_dirs();
+    let mut steps = Vec::new();
+    let missing = search_path::missing(&machine.expanded, &dirs);
+    if !missing.is_empty() {
+        if search_path::appended(&machine.expanded, &missing).encode_utf16().count()
+            > search_path::MAX_LENGTH
+        {
+            return Err(Error::new(
+                Code::CheckFailed,
+                "the machine's Path has no room for RKE2's directories within Windows' limit of 32,767 characters",
+                "Remove entries that are unused or repeated.",
+            ));
+        }
+        steps.push(Step::AddToMachinePath(missing));
+    }
+    let current = service.registration.as_ref();
+    let registration = Registration {
+        command: command(current, &layout.binary(), config),
+        start: if enable {
+            StartMode::Automatic
+        } else {
+            current.map_or(StartMode::Manual, |found| found.start)
+        },
+    };
+    let environment = search_path::in_environment(&service.environment, machine, &dirs);
+    if has_release && (current != Some(&registration) || environment != service.environment) {
+        steps.push(Step::RegisterService { registration, environment });
+    }
+    Ok(steps)
+}
+
+/// An existing service keeps its arguments, and one run through a wrapper such as NSSM its command.
+fn command(current: Option<&Registration>, binary: &NodePath, config: &NodePath) -> String {
+    let Some(current) = current else { return format!(r#""{binary}" agent --config "{config}""#) };
+    match current.program() {
+        Some((program, arguments)) if program.name().eq_ignore_ascii_case(binary.name()) => {
+            format!(r#""{binary}"{arguments}"#)
+        }
+        _ => current.command.clone(),
+    }
+}

@@ -1,0 +1,222 @@
+//! One file of a release: read it from where it is, hash it and keep it, in one pass.
+
+use super::archive::MAX_BYTES;
+use super::read_ahead::{Ahead, read_ahead};
+use crate::console::Console;
+use crate::digest::{Hashing, Sha256};
+use crate::error::{Code, Error, FileContext, Result};
+use crate::host::files::{self, FileAccess, SpaceCheck, Writer};
+use crate::net::{Downloader, WebUrl};
+use crate::text;
+use std::fs::File;
+use std::io::{self, BufRead, Read};
+use std::path::{Path, PathBuf};
+
+#[derive(Clone)]
+pub struct Asset {
+    /// Upstream's name for it.
+    pub name: String,
+    pub digest: Sha256,
+    pub origin: Origin,
+}
+
+#[derive(Clone)]
+pub enum Origin {
+    Local(PathBuf),
+    /// Tried in order while the answer is "not found".
+    Remote(Vec<WebUrl>),
+}
+
+pub struct Fetcher<'a> {
+    pub downloader: Downloader<'a>,
+    pub console: &'a Console,
+    pub space: SpaceCheck,
+}
+
+pub struct Fetched<T> {
+    pub value: T,
+    /// `None` if a good copy was there already.
+    pub received: Option<Received>,
+}
+
+/// A verified and synced file under a temporary name. It is deleted unless it is moved first.
+pub struct Received(pub PathBuf);
+
+impl Drop for Received {
+    fn drop(&mut self) {
+        let _ = files::remove(&self.0);
+    }
+}
+
+impl Asset {
+    /// Passes the file at `path` through `consume`, and fails unless it is this asset.
+    pub fn read_from<T>(
+        &self,
+        path: &Path,
+        consume: impl FnOnce(&mut Ahead) -> Result<T>,
+    ) -> Result<T> {
+        self.verified(
+            Named { file: File::open(path).on("open", path)?, path },
+            &path.display(),
+            consume,
+        )
+    }
+
+    /// What `consume` makes of the stream counts only once the whole stream has matched.
+    fn verified<T>(
+        &self,
+        stream: impl Read + Send,
+        origin: &dyn std::fmt::Display,
+        consume: impl FnOnce(&mut Ahead) -> Result<T>,
+    ) -> Result<T> {
+        let mut hashing = Hashing::new(stream);
+        let origin_path = Path::new(&self.name);
+        let consumed = read_ahead(&mut hashing, |ahead| {
+            if text::is_web_page(ahead.fill_buf().on("read", origin_path)?) {
+                return Err(Error::new(
+                    Code::ChecksumMismatch,
+                    format!("{origin} is a web page, not {}", self.name),
+                    "Check the URL, and whether a proxy or a login page is in the way.",
+                ));
+            }
+            match consume(ahead) {
+                // Read on: if the checksum is wrong too, that is the better explanation.
+                Err(error) if !matches!(error.code, Code::ArchiveDamaged | Code::ArchiveUnsafe) => {
+                    Err(error)
+                }
+                consumed => {
+                    files::pump(ahead, io::sink()).on("read", origin_path).map(|_| consumed)
+                }
+            }
+        })?;
+        let found = hashing.finish();
+        if found != self.digest {
+            return Err(Error::new(
+                Code::ChecksumMismatch,
+                format!(
+                    "{origin} does not match its checksum\n  expected {}\n  found    {found}",
+                    self.digest
+                ),
+                "The file is damaged, incomplete or of another release. Fetch it again, or use another source.",
+            ));
+        }
+        consumed
+    }
+}
+
+impl Fetcher<'_> {
+    /// Passes the asset through `consume`, which may run more than once. It comes from `keep` if
+    /// that is a good copy, and else from its origin into a file beside `keep`.
+    pub fn fetch<T>(
+        &self,
+        asset: &Asset,
+        keep: &Path,
+        consume: impl Fn(&mut Ahead) -> Result<T>,
+    ) -> Result<Fetched<T>> {
+        if keep.is_file() {
+            match asset.read_from(keep, &consume) {
+                Err(error) if error.code == Code::ChecksumMismatch => {
+                    self.console.info(format!(
+                        "{} does not match its checksum; fetching it anew",
+                        keep.display()
+                    ));
+                }
+                read => return read.map(|value| Fetched { value, received: None }),
+            }
+        }
+        let partial = files::with_suffix(keep, "partial");
+        let resumed = partial.is_file();
+        let mut result = self.receive(asset, &partial, &consume);
+        if resumed && result.as_ref().is_err_and(|error| error.code == Code::ChecksumMismatch) {
+            self.console.info("The part from an earlier run does not fit; starting again");
+            files::remove(&partial)?;
+            result = self.receive(asset, &partial, &consume);
+        }
+        let is_worth_resuming =
+            result.as_ref().is_err_and(|error| error.code == Code::DownloadFailed)
+                && partial.metadata().is_ok_and(|file| file.len() > 0);
+        let received = (!is_worth_resuming).then(|| Received(partial));
+        result.map(|value| Fetched { value, received })
+    }
+
+    fn receive<T>(
+        &self,
+        asset: &Asset,
+        partial: &Path,
+        consume: impl Fn(&mut Ahead) -> Result<T>,
+    ) -> Result<T> {
+        let urls = match &asset.origin {
+            Origin::Remote(urls) => urls,
+            Origin::Local(path) => {
+                let file = File::open(path).on("open", path)?;
+                self.space.require(
+                    partial,
+                    &asset.name,
+                    file.metadata().on("inspect", path)?.len(),
+                )?;
+                let copy = Writer::create(partial, FileAccess::Public)?;
+                return asset.verified(
+                    Tee { from: Named { file, path }, copy, room: u64::MAX },
+                    &path.display(),
+                    consume,
+                );
+            }
+        };
+        let copy = Writer::append(partial, FileAccess::Public)?;
+        let earlier = File::open(partial).on("open", partial)?;
+        let offset = earlier.metadata().on("inspect", partial)?.len();
+        for url in urls {
+            let Some(transfer) = self.downloader.large_file(url, offset)? else { continue };
+            self.space.require(partial, &asset.name, transfer.remaining().unwrap_or(0))?;
+            let room = if asset.name.starts_with("rke2.") { MAX_BYTES } else { u64::MAX };
+            let earlier = Named { file: earlier, path: partial }.take(offset);
+            return asset.verified(earlier.chain(Tee { from: transfer, copy, room }), url, consume);
+        }
+        Err(Error::new(
+            Code::UnknownRelease,
+            format!(
+                "the release lists {}, but there is no {}",
+                asset.name,
+                text::list(urls.first())
+            ),
+            "Copy the file to the mirror, or use another source.",
+        ))
+    }
+}
+
+/// A file whose read errors name it, so that they are not taken for a damaged archive.
+struct Named<'a> {
+    file: File,
+    path: &'a Path,
+}
+
+impl Read for Named<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        Ok(self.file.read(buffer).on("read", self.path)?)
+    }
+}
+
+/// Copies what is read, and syncs the copy at the end, while later stages are still at work.
+struct Tee<R> {
+    from: R,
+    copy: Writer,
+    room: u64,
+}
+
+impl<R: Read> Read for Tee<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.from.read(buffer)?;
+        self.room = self.room.checked_sub(count as u64).ok_or_else(|| {
+            Error::new(
+                Code::ArchiveTooLarge,
+                "the tarball is over the limit of 4 GiB",
+                "Check the URL.",
+            )
+        })?;
+        match buffer.get(..count).unwrap_or_default() {
+            [] => self.copy.sync()?,
+            bytes => self.copy.put(bytes)?,
+        }
+        Ok(count)
+    }
+}

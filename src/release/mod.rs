@@ -1,0 +1,19 @@
+//! RKE2's releases: naming, finding, fetching and unpacking them.
+
+pub mod archive;
+mod asset;
+pub mod binary;
+mod channel;
+mod checksums;
+mod read_ahead;
+mod selector;
+mod source;
+mod store;
+mod version;
+
+pub use asset::{Fetcher, Received};
+pub use checksums::{ChecksumList, Pin};
+pub use selector::Selector;
+pub use source::{Release, Source, Sources, checksum_name, tarball_name};
+pub use store::{Store, StoreName};
+pub use version::Version;

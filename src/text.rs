@@ -1,0 +1,100 @@
+//! Small inputs, read as people save them.
+
+use std::io::{self, Read};
+
+/// The limit for a checksum list, config, CA, token or API reply.
+pub const SMALL_INPUT: u64 = 1 << 20;
+
+pub fn read_small(reader: impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    reader.take(SMALL_INPUT + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > SMALL_INPUT {
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, "it is over the limit of 1 MiB"));
+    }
+    Ok(bytes)
+}
+
+/// UTF-8, or UTF-16 as PowerShell writes it, without byte order mark and with LF line ends.
+pub fn decode(bytes: &[u8]) -> Option<String> {
+    let text = match bytes {
+        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes)?,
+        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes)?,
+        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => String::from_utf8(rest.to_vec()).ok()?,
+    };
+    (!text.contains('\0')).then(|| text.replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Option<String> {
+    let (pairs, []) = bytes.as_chunks::<2>() else { return None };
+    String::from_utf16(&pairs.iter().copied().map(unit).collect::<Vec<_>>()).ok()
+}
+
+/// None of the files that we fetch starts with `<`; a login or error page does.
+pub fn is_web_page(bytes: &[u8]) -> bool {
+    bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes).trim_ascii_start().starts_with(b"<")
+}
+
+/// Text from a server, an archive or a log must not steer the terminal.
+pub fn printable(text: &str) -> String {
+    text.chars().map(|c| if c.is_control() && c != '\n' && c != '\t' { '?' } else { c }).collect()
+}
+
+/// `text` without one pair of matching quotes round it.
+pub fn unquoted(text: &str) -> &str {
+    let inside = |quote| text.strip_prefix(quote)?.strip_suffix(quote);
+    inside('"').or_else(|| inside('\'')).unwrap_or(text)
+}
+
+/// `text` as one word of a POSIX shell.
+pub fn shell_word(text: &str) -> String {
+    format!("'{}'", text.replace('\'', r"'\''"))
+}
+
+pub fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+/// Implements `Serialize` and `Deserialize` through `Display` and `FromStr`.
+macro_rules! stored_as_text {
+    ($name:ty) => {
+        impl serde::Serialize for $name {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.collect_str(self)
+            }
+        }
+
+        impl<'de> serde::Deserialize<'de> for $name {
+            fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+                String::deserialize(from)?.parse().map_err(serde::de::Error::custom)
+            }
+        }
+    };
+}
+pub(crate) use stored_as_text;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_encoding_gives_the_same_text() {
+        let units = || "\u{FEFF}a: é\r\n".encode_utf16();
+        for bytes in [
+            "a: é\n".into(),
+            "\u{FEFF}a: é\r\n".into(),
+            units().flat_map(u16::to_le_bytes).collect::<Vec<u8>>(),
+            units().flat_map(u16::to_be_bytes).collect(),
+        ] {
+            assert_eq!(decode(&bytes).unwrap(), "a: é\n");
+        }
+        assert_eq!(decode(b"a\0:\0"), None);
+        assert_eq!(decode(b"\xFF\xFEa"), None);
+        assert_eq!(decode(b"caf\xE9"), None);
+    }
+
+    #[test]
+    fn the_size_limit_is_exact() {
+        assert!(read_small(io::repeat(0).take(SMALL_INPUT)).is_ok());
+        assert!(read_small(io::repeat(0)).is_err());
+    }
+}

@@ -1,0 +1,18 @@
+//! The built program under `--root`, against real servers on loopback. They run on Linux and,
+//! built for Windows, under Wine.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod archives;
+mod config;
+mod downloads;
+mod install;
+mod joining;
+#[cfg(unix)]
+mod linux;
+mod node;
+mod stages;
+mod state;
+mod usage;
+mod versions;

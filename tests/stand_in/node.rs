@@ -1,0 +1,78 @@
+//! The stand-in's config and log.
+
+use serde_json::Value;
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::{Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+
+/// The version and behaviour that a test appended to this program.
+pub fn label() -> (String, String) {
+    let own =
+        if cfg!(windows) { std::env::current_exe().unwrap() } else { "/proc/self/exe".into() };
+    let (mut file, mut tail) = (fs::File::open(own).unwrap(), Vec::new());
+    file.seek(SeekFrom::End(-100)).unwrap();
+    file.read_to_end(&mut tail).unwrap();
+    let tail = String::from_utf8_lossy(&tail);
+    let (version, behaviour) = tail.rsplit('\n').next().unwrap().split_once(' ').unwrap();
+    (version.into(), behaviour.into())
+}
+
+pub struct Node {
+    pub version: String,
+    pub behaviour: String,
+    pub data_dir: PathBuf,
+    config: BTreeMap<String, Value>,
+}
+
+impl Node {
+    pub fn load() -> Self {
+        let named = std::env::args().skip_while(|argument| argument != "--config").nth(1);
+        let text = fs::read_to_string(named.unwrap_or("/etc/rancher/rke2/config.yaml".into()))
+            .unwrap_or_default();
+        let config = serde_saphyr::from_str::<Option<_>>(&text)
+            .expect("config.yaml parses")
+            .unwrap_or_default();
+        let (version, behaviour) = label();
+        let mut node = Self { version, behaviour, data_dir: PathBuf::new(), config };
+        let data_dir = node.text("data-dir").unwrap_or("/var/lib/rancher/rke2".into());
+        // RKE2 for Windows puts the drive in front by itself.
+        node.data_dir = format!("{}{data_dir}", if cfg!(windows) { "C:" } else { "" }).into();
+        node
+    }
+
+    pub fn text(&self, key: &str) -> Option<String> {
+        self.config.get(key).map(|value| {
+            value.as_str().unwrap_or_else(|| panic!("{key} is not a string")).to_owned()
+        })
+    }
+
+    pub fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) {
+        let path = self.data_dir.join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+    }
+
+    /// Wine keeps no event log, so there it uses the kubelet's file.
+    pub fn log(&self, line: &str) {
+        eprintln!("{line}");
+        if cfg!(windows) {
+            let dir = self.data_dir.join("agent/logs");
+            fs::create_dir_all(&dir).unwrap();
+            writeln!(
+                fs::File::options()
+                    .create(true)
+                    .append(true)
+                    .open(dir.join("kubelet.log"))
+                    .unwrap(),
+                "{line}"
+            )
+            .unwrap();
+        }
+    }
+
+    pub fn fatal(&self, line: &str) -> ! {
+        self.log(line);
+        std::process::exit(1)
+    }
+}

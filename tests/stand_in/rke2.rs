@@ -1,0 +1,70 @@
+//! A stand-in for the `rke2` program. It is not RKE2: it joins, starts a "kubelet" and serves an
+//! "API" just far enough to fail where RKE2 would.
+
+#[path = "../support"]
+#[allow(dead_code)]
+mod support {
+    pub mod http;
+    pub mod pki;
+    pub mod supervisor;
+}
+mod agent;
+mod node;
+mod server;
+#[cfg(windows)]
+mod windows;
+
+use node::Node;
+use std::time::Duration;
+use support::http::{Response, Server};
+
+fn main() {
+    let program = std::env::current_exe().unwrap();
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    match arguments.first().map(String::as_str) {
+        Some("--version") => println!(
+            "{} version {} (stand-in)",
+            program.file_name().unwrap().display(),
+            node::label().0
+        ),
+        Some("kubelet") => {
+            let _healthz = Server::start(10248, None, |_| Response::new(200, "ok"));
+            // The pipe closes when the service ends.
+            let _ = std::io::stdin().read_line(&mut String::new());
+        }
+        #[cfg(windows)]
+        Some("agent") => windows::run_as_service(),
+        #[cfg(unix)]
+        Some("agent" | "server") => run(),
+        _ => panic!("unknown command {arguments:?}"),
+    }
+}
+
+fn run() -> ! {
+    let node = Node::load();
+    if node.behaviour == "crashes" {
+        node.fatal("this release crashes at once");
+    }
+    let _servers = match std::env::args().nth(1).as_deref() {
+        Some("server") => server::start(&node),
+        _ => {
+            agent::join(&node, "node", "/v1-rke2/readyz");
+            Vec::new()
+        }
+    };
+    while node.behaviour == "never-ready" {
+        node.log("Waiting for something that never comes");
+        std::thread::sleep(Duration::from_secs(1));
+    }
+    let _kubelet = agent::start_kubelet(&node);
+    #[cfg(unix)]
+    {
+        let socket = std::os::unix::net::UnixDatagram::unbound().unwrap();
+        socket
+            .send_to(b"READY=1", std::env::var("NOTIFY_SOCKET").expect("the unit has Type=notify"))
+            .unwrap();
+    }
+    node.log("rke2 is up and running");
+    std::thread::sleep(Duration::from_secs(if node.behaviour == "dies-later" { 5 } else { 3600 }));
+    node.fatal("this release dies after a while")
+}

@@ -1,0 +1,100 @@
+//! Throwaway CAs and certificates.
+
+use rcgen::{BasicConstraints, CertificateParams, DnType, IsCa, Issuer, KeyPair};
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use sha2::Digest;
+use std::sync::Arc;
+
+pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
+    hex::encode(sha2::Sha256::digest(bytes))
+}
+
+#[derive(Clone)]
+pub struct Identity {
+    pub name: String,
+    pub pem: String,
+    pub key: String,
+}
+
+fn params(name: &str, hosts: &[&str]) -> CertificateParams {
+    let mut params =
+        CertificateParams::new(hosts.iter().map(|host| host.to_string()).collect::<Vec<_>>())
+            .unwrap();
+    params.distinguished_name.push(DnType::CommonName, name);
+    params
+}
+
+fn ca_params(name: &str, hosts: &[&str]) -> CertificateParams {
+    let mut params = params(name, hosts);
+    params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+    params
+}
+
+/// With LF on every system, as RKE2 writes it.
+fn pem(certificate: rcgen::Certificate) -> String {
+    certificate.pem().replace('\r', "")
+}
+
+impl Identity {
+    /// With `hosts` it can serve too, like the result of `openssl req -x509`.
+    pub fn ca(name: &str, hosts: &[&str]) -> Self {
+        let key = KeyPair::generate().unwrap();
+        Self {
+            name: name.into(),
+            pem: ca_params(name, hosts).self_signed(&key).map(pem).unwrap(),
+            key: key.serialize_pem(),
+        }
+    }
+
+    pub fn intermediate(&self, name: &str) -> Self {
+        self.sign(name, ca_params(name, &[]))
+    }
+
+    pub fn issue(&self, name: &str, hosts: &[&str]) -> Self {
+        self.sign(name, params(name, hosts))
+    }
+
+    pub fn issue_for_later(&self, delay: std::time::Duration) -> Self {
+        let mut params = params("early", &["127.0.0.1"]);
+        params.not_before = (std::time::SystemTime::now() + delay).into();
+        self.sign("early", params)
+    }
+
+    fn sign(&self, name: &str, mut params: CertificateParams) -> Self {
+        params.use_authority_key_identifier_extension = true;
+        let issuer = Issuer::new(ca_params(&self.name, &[]), KeyPair::from_pem(&self.key).unwrap());
+        let key = KeyPair::generate().unwrap();
+        Self {
+            name: name.into(),
+            pem: params.signed_by(&key, &issuer).map(pem).unwrap(),
+            key: key.serialize_pem(),
+        }
+    }
+
+    pub fn der(&self) -> CertificateDer<'static> {
+        CertificateDer::from_pem_slice(self.pem.as_bytes()).unwrap()
+    }
+
+    /// With a `client_ca`, clients must show a certificate from it.
+    pub fn tls(&self, client_ca: Option<&Identity>) -> Option<Arc<rustls::ServerConfig>> {
+        let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
+        let builder = rustls::ServerConfig::builder_with_provider(provider.clone())
+            .with_safe_default_protocol_versions()
+            .unwrap();
+        let builder = match client_ca {
+            None => builder.with_no_client_auth(),
+            Some(ca) => {
+                let mut roots = rustls::RootCertStore::empty();
+                roots.add(ca.der()).unwrap();
+                let verifier = rustls::server::WebPkiClientVerifier::builder_with_provider(
+                    roots.into(),
+                    provider,
+                );
+                builder.with_client_cert_verifier(verifier.build().unwrap())
+            }
+        };
+        let key = PrivateKeyDer::from_pem_slice(self.key.as_bytes()).unwrap();
+        Some(Arc::new(builder.with_single_cert(vec![self.der()], key).unwrap()))
+    }
+}

@@ -1,0 +1,55 @@
+//! A stand-in for the port on which nodes join an RKE2 server.
+
+use super::http::{Request, Response, Server};
+use super::pki::Identity;
+use base64::prelude::{BASE64_STANDARD, Engine};
+
+pub const PASSWORD: &str = "cluster-password";
+pub const BOOTSTRAP_TOKEN: &str = "abc123.0123456789abcdef";
+
+#[derive(Clone)]
+pub struct Supervisor {
+    pub cacerts: String,
+    pub certificate: Identity,
+    pub server_password: String,
+    pub agent_password: String,
+}
+
+impl Supervisor {
+    pub fn with_ca(ca: &Identity) -> Self {
+        let certificate = ca.issue("rke2", &["127.0.0.1"]);
+        Self {
+            cacerts: ca.pem.clone(),
+            certificate,
+            server_password: PASSWORD.into(),
+            agent_password: PASSWORD.into(),
+        }
+    }
+
+    pub fn start(self, port: u16) -> Server {
+        Server::start(port, self.certificate.tls(None), move |request| self.answer(request))
+    }
+
+    fn answer(&self, request: &Request) -> Response {
+        let needed = match request.path.as_str() {
+            "/ping" => return Response::new(200, "pong"),
+            "/cacerts" => return Response::new(200, self.cacerts.as_str()),
+            "/v1-rke2/readyz" => "node",
+            "/v1-rke2/encrypt/status" => "server",
+            _ => return Response::new(404, ""),
+        };
+        let basic = |user: &str, password: &str| {
+            format!("Basic {}", BASE64_STANDARD.encode(format!("{user}:{password}")))
+        };
+        let role = match request.header("authorization").unwrap_or_default() {
+            sent if sent == basic("node", &self.agent_password)
+                || sent == format!("Bearer {BOOTSTRAP_TOKEN}") =>
+            {
+                "node"
+            }
+            sent if sent == basic("server", &self.server_password) => "server",
+            _ => return Response::new(401, "not authorized"),
+        };
+        if role == needed { Response::new(200, "ok") } else { Response::new(403, "forbidden") }
+    }
+}

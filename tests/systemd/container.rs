@@ -1,0 +1,123 @@
+//! A booted container, with a mirror on its own loopback.
+
+use crate::support::mirror::Mirror;
+use crate::support::release::{Tarball, labelled, stand_in_program};
+use crate::support::run::{Finish, Run, eventually};
+use rustix::process::{Pid, Signal, kill_process};
+use rustix::thread::{LinkNameSpaceType, move_into_link_name_space};
+use std::fs;
+use std::os::fd::AsFd;
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+
+pub const V1: &str = "v1.33.1+rke2r1";
+pub const V2: &str = "v1.33.2+rke2r1";
+
+struct Boot {
+    nspawn: Child,
+    systemd: u32,
+}
+
+pub struct Container {
+    pub mirror: Mirror,
+    boot: Boot,
+}
+
+impl Container {
+    /// Moves the calling thread into the container's network, so that its servers are there too.
+    pub fn boot() -> Self {
+        let root = std::env::var("RIG_DEBIAN_ROOT").expect("run ci/systemd.sh");
+        let nspawn = Command::new("systemd-nspawn")
+            .args([
+                "-q",
+                "-D",
+                &root,
+                "--register=no",
+                "--keep-unit",
+                "--private-network",
+                "--volatile=overlay",
+            ])
+            .args([
+                "-b",
+                "--console=pipe",
+                &format!("--bind-ro={}:/usr/bin/rke2-install", env!("CARGO_BIN_EXE_rke2-install")),
+            ])
+            .env("SYSTEMD_NSPAWN_LOCK", "0")
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .expect("systemd-nspawn is installed");
+        let mut boot = Boot { nspawn, systemd: 0 };
+        eventually("systemd has booted", || {
+            let children =
+                fs::read_to_string(format!("/proc/{0}/task/{0}/children", boot.nspawn.id()))
+                    .unwrap();
+            let is_systemd = |pid: &&str| {
+                fs::read_to_string(format!("/proc/{pid}/comm"))
+                    .is_ok_and(|name| name == "systemd\n")
+            };
+            boot.systemd =
+                children.split(' ').find(is_systemd).map_or(0, |pid| pid.parse().unwrap());
+            boot.systemd != 0
+                && boot.command("systemctl is-active multi-user.target").finish().code == Some(0)
+        });
+        let network = fs::File::open(format!("/proc/{}/ns/net", boot.systemd)).unwrap();
+        move_into_link_name_space(network.as_fd(), Some(LinkNameSpaceType::Network)).unwrap();
+        let container = Self { mirror: Mirror::start(None), boot };
+        container.publish(V1, "sound");
+        container
+    }
+
+    pub fn publish(&self, version: &str, behaviour: &str) {
+        self.mirror.publish(
+            version,
+            &Tarball::linux(labelled(&stand_in_program(), version, behaviour)).bytes(),
+        );
+    }
+
+    pub fn command(&self, script: &str) -> Command {
+        let mut command = self.boot.command(script);
+        command.env("INSTALL_RKE2_ARTIFACT_URL", self.mirror.releases_url());
+        command.env("INSTALL_RKE2_CHANNEL_URL", self.mirror.channels_url());
+        command
+    }
+
+    /// The output of a shell script that must succeed.
+    #[track_caller]
+    pub fn sh(&self, script: &str) -> String {
+        self.command(script).finish().ok().stdout.trim_end().to_owned()
+    }
+
+    pub fn run(&self, arguments: &str) -> Run {
+        self.command(&format!("rke2-install --json --timeout 60s {arguments}")).finish()
+    }
+
+    pub fn main_pid(&self, unit: &str) -> String {
+        self.sh(&format!("systemctl show --value -p MainPID {unit}"))
+    }
+
+    pub fn path(&self, path: &str) -> PathBuf {
+        format!("/proc/{}/root{path}", self.boot.systemd).into()
+    }
+}
+
+impl Boot {
+    fn command(&self, script: &str) -> Command {
+        let mut command = Command::new("nsenter");
+        command.args(["-t", &self.systemd.to_string(), "-a", "sh", "-ec", script]);
+        command.env_clear().env("PATH", "/usr/sbin:/usr/bin:/sbin:/bin");
+        command
+    }
+}
+
+impl Drop for Boot {
+    fn drop(&mut self) {
+        // The end of its first process ends every other one in the container.
+        match Pid::from_raw(self.systemd as i32) {
+            Some(systemd) => kill_process(systemd, Signal::KILL).ok(),
+            None => self.nspawn.kill().ok(),
+        };
+        let _ = self.nspawn.wait();
+    }
+}

@@ -1,0 +1,10 @@
+//! The built program as root under real systemd, each test in a throwaway container.
+//! `ci/systemd.sh` runs them.
+#![cfg(unix)]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod container;
+mod hosts;
+mod services;

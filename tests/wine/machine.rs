@@ -1,0 +1,143 @@
+//! A throwaway Wine prefix.
+
+use crate::support::http::Server;
+use crate::support::mirror::Mirror;
+use crate::support::pki::Identity;
+use crate::support::release::{Tarball, labelled};
+use crate::support::run::{Finish, Run, isolated};
+use crate::support::supervisor::{PASSWORD, Supervisor};
+use std::fs;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+pub const V1: &str = "v1.33.1+rke2r1";
+pub const V2: &str = "v1.33.2+rke2r1";
+pub const MACHINE: &str = r"HKLM\SYSTEM\CurrentControlSet\Control\Session Manager\Environment";
+pub const SERVICE: &str = r"HKLM\SYSTEM\CurrentControlSet\Services\rke2";
+
+pub struct Machine {
+    pub mirror: Mirror,
+    pub supervisor: Server,
+    dir: tempfile::TempDir,
+}
+
+fn built(name: &str) -> PathBuf {
+    PathBuf::from(std::env::var("RIG_WINDOWS_BUILD").expect("run ci/windows.sh")).join(name)
+}
+
+impl Machine {
+    pub fn boot() -> Self {
+        let template = std::env::var("RIG_WINE_TEMPLATE").expect("run ci/windows.sh");
+        let supervisor = Supervisor::with_ca(&Identity::ca("cluster-ca", &[])).start(0);
+        let machine =
+            Self { mirror: Mirror::start(None), supervisor, dir: tempfile::tempdir().unwrap() };
+        // Hard links for the bulk; the registry files are copies.
+        let script = r#"cp -al "$0/." "$1" && cp --remove-destination "$0"/*.reg "$1""#;
+        Command::new("sh").args(["-c", script, &template]).arg(machine.dir.path()).finish().ok();
+        fs::copy(built("rke2-install.exe"), machine.path("rke2-install.exe")).unwrap();
+        machine.publish(V1, "sound");
+        machine.power_on();
+        machine
+    }
+
+    pub fn stand_in(version: &str, behaviour: &str) -> Vec<u8> {
+        labelled(&built("examples/stand-in-rke2.exe"), version, behaviour)
+    }
+
+    pub fn publish(&self, version: &str, behaviour: &str) {
+        let tarball = Tarball::windows(Self::stand_in(version, behaviour)).bytes();
+        self.mirror.publish_as(
+            version,
+            "rke2.windows-amd64.tar.gz",
+            "sha256sum-amd64.txt",
+            &tarball,
+        );
+    }
+
+    fn host_command(&self, program: &str, arguments: &[&str]) -> Command {
+        let mut command = isolated(Command::new(program));
+        command
+            .args(arguments)
+            .env("WINEPREFIX", self.dir.path())
+            .current_dir(self.path(""))
+            .stdin(Stdio::null());
+        command
+    }
+
+    fn quietly(&self, program: &str, arguments: &[&str]) -> bool {
+        self.host_command(program, arguments)
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .status()
+            .is_ok_and(|status| status.success())
+    }
+
+    fn power_on(&self) {
+        assert!(
+            self.quietly("wineserver", &["-p"]) && self.quietly("wine", &["cmd", "/c", "exit"])
+        );
+    }
+
+    fn power_off(&self) {
+        self.quietly("wineserver", &["-k"]);
+        self.quietly("wineserver", &["-w"]);
+    }
+
+    pub fn reboot(&self) {
+        self.power_off();
+        self.power_on();
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = self.host_command("wine", arguments);
+        command.env("INSTALL_RKE2_ARTIFACT_URL", self.mirror.releases_url());
+        command.env("INSTALL_RKE2_CHANNEL_URL", self.mirror.channels_url());
+        command
+    }
+
+    pub fn wine(&self, arguments: &[&str]) -> Run {
+        self.command(arguments).finish()
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Run {
+        self.wine(&[&[r"C:\rke2-install.exe", "--json", "--timeout", "60s"], arguments].concat())
+    }
+
+    pub fn join(&self, more: &[&str]) -> Run {
+        self.run(&[&["-Server", &self.supervisor.url, "-Token", PASSWORD], more].concat())
+    }
+
+    /// Makes the stand-in take its PATH from the service's `Environment`, as it would on Windows.
+    pub fn apply_service_environment(&self) {
+        fs::write(self.path("apply-service-environment"), "").unwrap();
+    }
+
+    /// The type and the data of a registry value.
+    #[track_caller]
+    pub fn value(&self, key: &str, name: &str) -> (String, String) {
+        let output = self.wine(&["reg", "query", key, "/v", name]).ok().stdout;
+        let (kind, data) =
+            output[output.find("REG_").unwrap()..].trim_end().split_once("    ").unwrap();
+        (kind.into(), data.into())
+    }
+
+    pub fn set_value(&self, key: &str, name: &str, kind: &str, data: &str) {
+        self.wine(&["reg", "add", key, "/v", name, "/t", kind, "/d", data, "/f"]).ok();
+    }
+
+    /// A path on `C:`.
+    pub fn path(&self, path: &str) -> PathBuf {
+        self.dir.path().join("drive_c").join(path)
+    }
+
+    pub fn write(&self, path: &str, content: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(path).parent().unwrap()).unwrap();
+        fs::write(self.path(path), content).unwrap();
+    }
+}
+
+impl Drop for Machine {
+    fn drop(&mut self) {
+        self.power_off();
+    }
+}

@@ -1,0 +1,9 @@
+//! The Windows build against Wine's registry and service manager. These tests run on Linux and
+//! start Wine themselves, so that they can "reboot" it. `ci/windows.sh rig` runs them.
+#![cfg(unix)]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod install;
+mod machine;
