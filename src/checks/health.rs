@@ -40,6 +40,9 @@ impl Health<'_> {
                 return Err(format!("the old {name} has not stopped"));
             }
             Some(process) if status.state == State::Running => process,
+            None if status.state == State::Running => {
+                return Err(format!("the service {name} has no process that can be seen"));
+            }
             _ => return Err(format!("the service {name} is {}{history}", status.state)),
         };
         if !self.config.is_on("disable-agent") {

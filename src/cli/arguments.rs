@@ -158,7 +158,7 @@ pub struct Release {
 #[derive(Args)]
 #[command(next_help_heading = "Node")]
 pub struct Settings {
-    /// [default: agent with --server or on Windows, else server] [INSTALL_RKE2_TYPE]
+    /// The kind of node: by default agent with --server or on Windows, else server [INSTALL_RKE2_TYPE]
     #[arg(
         long = "type",
         value_name = "server|agent",
@@ -166,10 +166,10 @@ pub struct Settings {
         hide_possible_values = true
     )]
     pub role: Option<Role>,
-    /// [default: /usr/local] [INSTALL_RKE2_TAR_PREFIX]
+    /// Where the programs go, by default /usr/local [INSTALL_RKE2_TAR_PREFIX]
     #[arg(long, alias = "tar-prefix", value_name = "DIR")]
     pub prefix: Option<String>,
-    /// [default: /var/lib/rancher/rke2] [RKE2_DATA_DIR]
+    /// RKE2's data, by default /var/lib/rancher/rke2 [RKE2_DATA_DIR]
     #[arg(long, value_name = "DIR")]
     pub data_dir: Option<String>,
     #[command(flatten)]

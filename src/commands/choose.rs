@@ -21,7 +21,7 @@ pub fn release_name(
     let (selector, by) = match (&wish.selector, installed) {
         (Some(Given { value, by }), _) => (value.clone(), *by),
         (None, Some(installed)) => return Ok((installed.clone(), "as installed".into())),
-        (None, None) => (Selector::stable(), "default"),
+        (None, None) => (Selector::stable(), "the default"),
     };
     if matches!(selector, Selector::Channel(_)) {
         warn_if_plain(fetcher, wish.sources.channel_url.as_ref());

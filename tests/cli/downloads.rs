@@ -179,28 +179,28 @@ fn ten_redirects_are_followed_and_no_more() {
 
 #[test]
 fn a_mirrors_password_is_sent_to_it_alone_and_never_shown() {
-    let ((node, _), (storage, _)) = (node(), node());
-    let elsewhere = storage.mirror.server.url.clone();
+    let (node, storage) = (Node::new(&[]), Node::new(&[]));
+    let (elsewhere, tarball) =
+        (storage.mirror.server.url.clone(), Tarball::for_this_system(V1).bytes());
+    node.mirror.publish(V1, &tarball);
+    storage.mirror.tamper("", move |_, _| Response::new(200, tarball.clone()));
     node.mirror.tamper(".tar.gz", move |request, _| {
         Response::redirect(format!("{elsewhere}{}?signature=hunter3", request.path))
     });
     let url = node.mirror.releases_url().replace("://", "://me:hunter2@");
     node.run(&["--version", V1, "-v", "--artifact-url", &url])
+        .ok()
         .never_says("hunter")
         .says("plain HTTP");
-    let is_authorised = |node: &Node| {
+    let credentials = |node: &Node| -> Vec<bool> {
         node.mirror
-            .take_tarball_requests()
+            .server
+            .take_requests()
             .iter()
-            .chain(&node.mirror.server.take_requests())
-            .any(|request| request.header("authorization").is_some())
+            .map(|request| request.header("authorization").is_some())
+            .collect()
     };
-    let sent = storage.mirror.server.take_requests();
-    assert!(
-        is_authorised(&node)
-            && !sent.is_empty()
-            && sent.iter().all(|request| request.header("authorization").is_none())
-    );
+    assert_eq!((credentials(&node), credentials(&storage)), (vec![true, true], vec![false]));
 }
 
 fn tls_node(certificate: &Identity) -> Node {

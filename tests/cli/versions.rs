@@ -12,7 +12,8 @@ fn every_way_to_name_a_release_finds_it() {
         node.mirror.publish(version, b"never fetched");
     }
     node.mirror.set_channel("latest", "v1.33.1%2Brke2r3");
-    let cases: [(&[&str], &[(&str, &str)], &str); 17] = [
+    type Variables<'a> = &'a [(&'a str, &'a str)];
+    let cases: [(&[&str], Variables, &str); 17] = [
         (&[], &[], V2),
         (&["--version", "1.33.1+rke2r1"], &[], V1),
         (&["--version=v1.33.1-rke2r1"], &[], V1),

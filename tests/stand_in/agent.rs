@@ -5,7 +5,7 @@ use crate::support::pki::sha256;
 use reqwest::blocking::Client;
 use std::env::{self, consts::EXE_SUFFIX};
 use std::error::Error;
-use std::process::{Child, Command, Stdio};
+use std::process::{ChildStdin, Command, Stdio};
 
 /// Like RKE2, it never gives up on a server or a token.
 pub fn join(node: &Node, user: &str, path: &str) {
@@ -58,7 +58,7 @@ fn try_to_join(
 
 /// RKE2 unpacks its programs into the data dir. On Windows, releases before April 2024 then look
 /// for containerd on the PATH that they were started with.
-pub fn start_kubelet(node: &Node) -> Child {
+pub fn start_kubelet(node: &Node) -> ChildStdin {
     let bin = node.data_dir.join("bin");
     node.write(format!("bin/containerd{EXE_SUFFIX}"), "");
     if cfg!(windows)
@@ -70,7 +70,10 @@ pub fn start_kubelet(node: &Node) -> Child {
     if !kubelet.exists() {
         std::fs::copy(env::current_exe().unwrap(), &kubelet).unwrap();
     }
-    Command::new(kubelet).arg("kubelet").stdin(Stdio::piped()).spawn().unwrap()
+    let mut child = Command::new(kubelet).arg("kubelet").stdin(Stdio::piped()).spawn().unwrap();
+    let pipe = child.stdin.take().unwrap();
+    std::thread::spawn(move || child.wait());
+    pipe
 }
 
 fn search_path() -> String {

@@ -18,6 +18,11 @@ pub fn label() -> (String, String) {
     (version.into(), behaviour.into())
 }
 
+/// RKE2 for Windows puts the drive in front by itself, so a path that has one breaks.
+fn on_drive(path: &str) -> PathBuf {
+    format!("{}{path}", if cfg!(windows) { "C:" } else { "" }).into()
+}
+
 pub struct Node {
     pub version: String,
     pub behaviour: String,
@@ -28,16 +33,16 @@ pub struct Node {
 impl Node {
     pub fn load() -> Self {
         let named = std::env::args().skip_while(|argument| argument != "--config").nth(1);
-        let text = fs::read_to_string(named.unwrap_or("/etc/rancher/rke2/config.yaml".into()))
-            .unwrap_or_default();
+        let path = named.unwrap_or("/etc/rancher/rke2/config.yaml".into());
+        let text =
+            fs::read_to_string(if path.starts_with('/') { on_drive(&path) } else { path.into() })
+                .unwrap_or_default();
         let config = serde_saphyr::from_str::<Option<_>>(&text)
             .expect("config.yaml parses")
             .unwrap_or_default();
         let (version, behaviour) = label();
         let mut node = Self { version, behaviour, data_dir: PathBuf::new(), config };
-        let data_dir = node.text("data-dir").unwrap_or("/var/lib/rancher/rke2".into());
-        // RKE2 for Windows puts the drive in front by itself.
-        node.data_dir = format!("{}{data_dir}", if cfg!(windows) { "C:" } else { "" }).into();
+        node.data_dir = on_drive(&node.text("data-dir").unwrap_or("/var/lib/rancher/rke2".into()));
         node
     }
 

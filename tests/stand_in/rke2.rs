@@ -52,9 +52,9 @@ fn run() -> ! {
             Vec::new()
         }
     };
-    while node.behaviour == "never-ready" {
+    if node.behaviour == "never-ready" {
         node.log("Waiting for something that never comes");
-        std::thread::sleep(Duration::from_secs(1));
+        std::thread::sleep(Duration::from_secs(3600));
     }
     let _kubelet = agent::start_kubelet(&node);
     #[cfg(unix)]

@@ -1,5 +1,5 @@
 use crate::machine::*;
-use crate::support::run::{Finish, eventually};
+use crate::support::run::eventually;
 use crate::support::supervisor::PASSWORD;
 use serde_json::json;
 use std::fs;
@@ -93,15 +93,12 @@ fn a_change_of_the_path_is_broadcast() {
 #[test]
 fn the_service_is_quoted_and_has_a_recovery_action_and_its_own_path() {
     let machine = Machine::boot();
-    let mut install = machine.command(&[
-        r"C:\rke2-install.exe",
-        "-TarPrefix",
-        "C:/Program Files/rke2",
-        "--data-dir",
-        r"C:\rke2 data",
-    ]);
-    // Wine does not keep recovery actions, so its trace of the call is all there is to see.
-    install.env("WINEDEBUG", "+service").finish().ok().says("ChangeServiceConfig2W");
+    machine.run(&["-TarPrefix", "C:/Program Files/rke2", "--data-dir", r"C:\rke2 data"]).ok();
+    let not_kept = fs::read_to_string(machine.path("services.log")).unwrap();
+    assert!(
+        not_kept.contains("SERVICE_CONFIG_FAILURE_ACTIONS not implemented: period 30 "),
+        "{not_kept}"
+    );
     let command =
         r#""C:\Program Files\rke2\bin\rke2.exe" agent --config "C:\etc\rancher\rke2\config.yaml""#;
     assert_eq!(

@@ -72,9 +72,19 @@ impl Machine {
             .is_ok_and(|status| status.success())
     }
 
+    /// The service manager reports the settings that it does not keep into `services.log`.
     fn power_on(&self) {
+        assert!(self.quietly("wineserver", &["-p"]));
+        let log = fs::File::create(self.path("services.log")).unwrap();
+        let mut first = self.host_command("wine", &["cmd", "/c", "exit"]);
         assert!(
-            self.quietly("wineserver", &["-p"]) && self.quietly("wine", &["cmd", "/c", "exit"])
+            first
+                .env("WINEDEBUG", "-all,fixme+service")
+                .stdout(Stdio::null())
+                .stderr(log)
+                .status()
+                .unwrap()
+                .success()
         );
     }
 

@@ -2,13 +2,13 @@
 
 use super::{succeeded, wide};
 use std::{io, ptr};
-use windows_sys::Win32::Foundation::LocalFree;
+use windows_sys::Win32::Foundation::{HANDLE, LocalFree};
 use windows_sys::Win32::Security::Authorization::{
-    ConvertStringSecurityDescriptorToSecurityDescriptorW, SDDL_REVISION_1,
+    ConvertSidToStringSidW, ConvertStringSecurityDescriptorToSecurityDescriptorW, SDDL_REVISION_1,
 };
 use windows_sys::Win32::Security::{
-    CheckTokenMembership, CreateWellKnownSid, SECURITY_ATTRIBUTES, SECURITY_MAX_SID_SIZE,
-    WinBuiltinAdministratorsSid,
+    CheckTokenMembership, CreateWellKnownSid, GetTokenInformation, SECURITY_ATTRIBUTES,
+    SECURITY_MAX_SID_SIZE, TOKEN_USER, TokenUser, WinBuiltinAdministratorsSid,
 };
 
 /// False for an administrator's unelevated session too: UAC leaves the group there for denying only.
@@ -24,18 +24,41 @@ pub fn is_privileged() -> bool {
     }
 }
 
+/// The user that this process runs as, in the form `S-1-5-...`.
+fn own_sid() -> io::Result<String> {
+    // What GetCurrentProcessToken returns; it is a macro, and the handle needs no closing.
+    let token = -4_isize as HANDLE;
+    let (mut buffer, mut size, mut text) = ([0usize; 32], 0, ptr::null_mut());
+    // SAFETY: `buffer` is aligned for a TOKEN_USER and larger than one with the longest SID, which
+    // points into it. The string is NUL-terminated, and freed after it has been copied.
+    unsafe {
+        succeeded(GetTokenInformation(
+            token,
+            TokenUser,
+            buffer.as_mut_ptr().cast(),
+            size_of_val(&buffer) as u32,
+            &mut size,
+        ))?;
+        succeeded(ConvertSidToStringSidW(
+            (*buffer.as_ptr().cast::<TOKEN_USER>()).User.Sid,
+            &mut text,
+        ))?;
+        let units: Vec<u16> =
+            (0..).map(|index| *text.add(index)).take_while(|&unit| unit != 0).collect();
+        LocalFree(text.cast());
+        Ok(String::from_utf16_lossy(&units))
+    }
+}
+
 /// A protected access list: nothing is inherited from `C:\`, where any user may create files.
-fn sddl(users_may_read: bool, inheritable: bool, elevated: bool) -> String {
+fn sddl(users_may_read: bool, inheritable: bool, owner: Option<&str>) -> String {
     const READ_AND_EXECUTE: &str = "0x1200a9";
     let flags = if inheritable { "OICI" } else { "" };
     let mut grants = vec![("FA", "SY"), ("FA", "BA")];
     if users_may_read {
         grants.push((READ_AND_EXECUTE, "BU"));
     }
-    if !elevated {
-        // Under --root or --output, the owner must be able to go on using what it made.
-        grants.push(("FA", "S-1-3-4"));
-    }
+    grants.extend(owner.map(|owner| ("FA", owner)));
     let entries = grants.iter().map(|(rights, who)| format!("(A;{flags};{rights};;;{who})"));
     format!("D:P{}", entries.collect::<String>())
 }
@@ -44,15 +67,18 @@ pub(super) struct Security(SECURITY_ATTRIBUTES);
 
 impl Security {
     pub fn for_file(users_may_read: bool) -> io::Result<Self> {
-        Self::new(&sddl(users_may_read, false, is_privileged()))
+        Self::new(users_may_read, false)
     }
 
     pub fn for_dir(users_may_read: bool) -> io::Result<Self> {
-        Self::new(&sddl(users_may_read, true, is_privileged()))
+        Self::new(users_may_read, true)
     }
 
-    fn new(sddl: &str) -> io::Result<Self> {
-        let (sddl, mut descriptor) = (wide(sddl), ptr::null_mut());
+    fn new(users_may_read: bool, inheritable: bool) -> io::Result<Self> {
+        // Under --root or --output, an ordinary user must be able to use what they made.
+        let owner = (!is_privileged()).then(own_sid).transpose()?;
+        let (sddl, mut descriptor) =
+            (wide(sddl(users_may_read, inheritable, owner.as_deref())), ptr::null_mut());
         // SAFETY: `sddl` ends in NUL; the call allocates `descriptor`, which `drop` frees.
         succeeded(unsafe {
             ConvertStringSecurityDescriptorToSecurityDescriptorW(
@@ -87,8 +113,8 @@ mod tests {
 
     #[test]
     fn secrets_are_for_system_and_administrators_only() {
-        assert_eq!(sddl(false, false, true), "D:P(A;;FA;;;SY)(A;;FA;;;BA)");
-        assert_eq!(sddl(false, true, true), "D:P(A;OICI;FA;;;SY)(A;OICI;FA;;;BA)");
-        assert_eq!(sddl(true, false, true), "D:P(A;;FA;;;SY)(A;;FA;;;BA)(A;;0x1200a9;;;BU)");
+        assert_eq!(sddl(false, false, None), "D:P(A;;FA;;;SY)(A;;FA;;;BA)");
+        assert_eq!(sddl(false, true, None), "D:P(A;OICI;FA;;;SY)(A;OICI;FA;;;BA)");
+        assert_eq!(sddl(true, false, None), "D:P(A;;FA;;;SY)(A;;FA;;;BA)(A;;0x1200a9;;;BU)");
     }
 }

@@ -14,12 +14,16 @@ use windows_service::service::{
 };
 use windows_service::service_manager::{ServiceManager, ServiceManagerAccess};
 use windows_sys::Win32::Foundation::{
-    ERROR_SERVICE_ALREADY_RUNNING, ERROR_SERVICE_DOES_NOT_EXIST, ERROR_SERVICE_NEVER_STARTED,
+    ERROR_INTERNAL_ERROR, ERROR_PROCESS_ABORTED, ERROR_SERVICE_ALREADY_RUNNING,
+    ERROR_SERVICE_DOES_NOT_EXIST, ERROR_SERVICE_NEVER_STARTED, ERROR_SERVICE_REQUEST_TIMEOUT,
 };
 use windows_sys::Win32::System::Services::{ChangeServiceConfigW, SERVICE_NO_CHANGE};
 
 /// What `rke2.exe agent service --add` sets, for both the delay and the reset period.
 const RECOVERY_DELAY: Duration = Duration::from_secs(30);
+
+const DIED_AT_ONCE: [u32; 3] =
+    [ERROR_SERVICE_REQUEST_TIMEOUT, ERROR_PROCESS_ABORTED, ERROR_INTERNAL_ERROR];
 
 /// The crate's own message hides the system's.
 fn os_error(error: windows_service::Error) -> io::Error {
@@ -167,6 +171,8 @@ pub fn start_service(name: &str) -> Result<()> {
         .and_then(|service| service.start::<&str>(&[]).map_err(os_error))
     {
         Err(cause) if is(&cause, ERROR_SERVICE_ALREADY_RUNNING) => Ok(()),
+        // It was started and died at once. The wait for health reports that, with its log.
+        Err(cause) if DIED_AT_ONCE.iter().any(|&code| is(&cause, code)) => Ok(()),
         started => started.map_err(|cause| failure(&format!("start the service {name}"), cause)),
     }
 }

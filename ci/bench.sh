@@ -1,0 +1,110 @@
+#!/usr/bin/env bash
+# Compares a release build with what install.sh comes down to, running the two in turn.
+# The payload is a real 92 MB Go program, served by nginx in a network namespace of our own.
+#   ci/bench.sh [ROUNDS]
+# shellcheck source=ci/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+need_root "the benchmark's network namespace"
+if [ -z "${BENCH_IS_ISOLATED:-}" ]; then
+    need_packages curl iproute2 nginx-light time
+    cached kubernetes conda_package kubernetes-server
+    cargo build --locked --release
+    BENCH_IS_ISOLATED=1 exec unshare --net "$PWD/ci/bench.sh" "$@"
+fi
+
+rounds=${1:-15}
+program=$(realpath "${CARGO_TARGET_DIR:-target}/release/rke2-install")
+arch=$(dpkg --print-architecture)
+tarball=rke2.linux-$arch.tar.gz
+small=v1.33.1+rke2r1
+large=v1.33.2+rke2r1
+url=http://127.0.0.1:8080
+# Not under /tmp, which may be in memory and would make syncing free.
+work=$(mktemp -d "$CACHE/bench.XXXXXX")
+trap 'kill "${nginx:-}" 2>/dev/null || true; rm -rf "$work"' EXIT
+unset http_proxy HTTP_PROXY all_proxy ALL_PROXY
+
+# publish VERSION COPIES
+publish() {
+    mkdir -p "$work/www/$1" "$work/payload/bin"
+    for _ in $(seq "$2"); do cat "$CACHE/kubernetes/bin/kube-apiserver"; done >"$work/payload/bin/rke2"
+    tar czf "$work/www/$1/$tarball" -C "$work/payload" bin
+    (cd "$work/www/$1" && sha256sum "$tarball" >"sha256sum-$arch.txt")
+    rm -r "$work/payload"
+}
+
+download_alone() { curl -fsS -o "$work/target/$tarball" "$url/$small/$tarball"; }
+
+baseline() (
+    cd "$work/target"
+    curl -fsS -O "$url/$small/sha256sum-$arch.txt"
+    curl -fsS -O "$url/$small/$tarball"
+    sha256sum --quiet -c "sha256sum-$arch.txt"
+    tar xzf "$tarball"
+)
+
+install=("$program" --root "$work/target" --artifact-url "$url" -q --version)
+ours() { "${install[@]}" $small; }
+
+clean() {
+    rm -rf "$work/target"
+    mkdir "$work/target"
+    sync
+}
+
+# measure NAME COMMAND: appends its wall time in microseconds to the file NAME.
+measure() {
+    local began=${EPOCHREALTIME/[.,]/}
+    "$2" >"$work/output" 2>&1 || die "$2 failed: $(cat "$work/output")"
+    echo $((${EPOCHREALTIME/[.,]/} - began)) >>"$work/$1"
+}
+
+median() { sort -n "$work/$1" | awk '{ all[NR] = $1 } END { print all[int((NR + 1) / 2)] / 1000 }'; }
+
+# compare LABEL OURS THEIRS TARGET
+compare() {
+    awk -v label="$1" -v ours="$(median "$2")" -v theirs="$(median "$3")" -v target="$4" 'BEGIN {
+        ratio = ours / theirs
+        printf "%-30s %8.1f ms %8.1f ms %7.3fx  at most %sx: %s\n", label, ours, theirs, ratio, target,
+            ratio <= target ? "met" : "MISSED" }'
+}
+
+# peak_memory LABEL VERSION
+peak_memory() {
+    clean
+    /usr/bin/time -f %M -o "$work/memory" "${install[@]}" "$2" >/dev/null 2>&1
+    awk -v label="$1" '{ printf "%-30s %7.1f MiB  at most 32 MiB: %s\n", label, $1 / 1024,
+        $1 <= 32 * 1024 ? "met" : "MISSED" }' "$work/memory"
+}
+
+publish $small 1
+publish $large 10
+cat >"$work/nginx.conf" <<CONF
+daemon off; master_process off; pid $work/nginx.pid; events {}
+http { access_log off; sendfile on; server { listen 127.0.0.1:8080; root $work/www; } }
+CONF
+ip link set lo up
+nginx -e stderr -c "$work/nginx.conf" &
+nginx=$!
+curl -fs --retry 5 --retry-connrefused -o /dev/null "$url/$small/$tarball"
+
+for _ in $(seq "$rounds"); do
+    clean && measure baseline baseline
+    clean && measure fresh ours
+    cmp "$work/target/usr/local/bin/rke2" "$CACHE/kubernetes/bin/kube-apiserver"
+    measure rerun ours
+done
+printf '%-30s %11s %11s %8s\n' "median of $rounds" ours baseline ratio
+compare "fresh install" fresh baseline 0.5
+compare "rerun with nothing to do" rerun baseline 0.03
+peak_memory "peak memory" $small
+peak_memory "peak memory, 10x payload" $large
+
+ip link set lo mtu 1500
+tc qdisc add dev lo root tbf rate 100mbit burst 256k latency 50ms
+for _ in 1 2 3 4 5; do
+    clean && measure slow-download download_alone
+    clean && measure slow-install ours
+done
+compare "100 Mbit/s, against curl alone" slow-install slow-download 1.15
