@@ -11,6 +11,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Code {
     Io,
     ServiceManager,
+    Interrupted,
+    Leftovers,
     Usage,
     NoPrivilege,
     CheckFailed,
@@ -41,7 +43,7 @@ impl Code {
     pub fn exit_code(self) -> i32 {
         use Code::*;
         match self {
-            Io | ServiceManager => 1,
+            Io | ServiceManager | Interrupted | Leftovers => 1,
             Usage => 2,
             NoPrivilege | CheckFailed | DiskFull | ConfigInvalid | ConfigShadowed
             | StateUnreadable | WrongServer | TokenRejected => 3,

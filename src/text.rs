@@ -72,6 +72,13 @@ macro_rules! stored_as_text {
 }
 pub(crate) use stored_as_text;
 
+/// Makes a property test give the same cases on every run.
+#[cfg(test)]
+pub fn seeded() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

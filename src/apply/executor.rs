@@ -2,11 +2,11 @@
 
 use super::journal::{self, Entry};
 use super::staging::{Staged, Stager};
-use super::{Content, NewFile, Transaction, history};
+use super::{Content, NewFile, Transaction, history, snapshot};
 use crate::error::Result;
-use crate::host::files::DirAccess;
+use crate::host::files::{self, DirAccess, FileAccess};
 use crate::host::service::Process;
-use crate::host::{NodePath, Root, search_path, system};
+use crate::host::{NodePath, Root, interrupt, search_path, system};
 use crate::node::{FileRecord, Node, OutdatedProcess, Receipt, stored};
 use crate::plan::{Plan, Step};
 use crate::release::{Fetcher, Version};
@@ -16,106 +16,132 @@ pub struct Executor<'a> {
     pub root: &'a Root,
     pub fetcher: &'a Fetcher<'a>,
     pub node: &'a Node,
+    pub plan: &'a Plan,
     pub timeout: Duration,
 }
 
+/// The node after the transaction.
 #[derive(Default)]
 pub struct Applied {
-    pub version: Option<Version>,
-    /// The service's process, if it is older than the files that it should be using.
-    pub outdated: Option<Process>,
-    pub restarted: bool,
+    pub receipt: Option<Receipt>,
+    /// The started service is older than the files that it should be using.
+    pub is_outdated: bool,
+    /// Its process at that moment.
+    pub process: Option<Process>,
+    saved_a_snapshot: bool,
+}
+
+impl Applied {
+    pub fn version(&self) -> Option<&Version> {
+        Some(&self.receipt.as_ref()?.release.as_ref()?.version)
+    }
+
+    /// Staging may show that a planned step has no cause.
+    pub fn includes(&self, step: &Step) -> bool {
+        match step {
+            Step::Snapshot(_) => self.saved_a_snapshot,
+            Step::Restart(_) => self.is_outdated,
+            _ => true,
+        }
+    }
 }
 
 impl Executor<'_> {
-    /// `vet` may refuse a staged release by its version; `done` hears of each step that stands.
-    pub fn run(
-        &self,
-        plan: &Plan,
-        vet: impl FnOnce(&Version) -> Result<()>,
-        mut done: impl FnMut(&Step),
-    ) -> Result<Applied> {
-        let planned = plan.steps.iter().find_map(|step| match step {
+    /// Does all that can be undone. `vet` may refuse a staged release by its version.
+    pub fn apply(&self, vet: impl FnOnce(&Version) -> Result<()>) -> Result<Applied> {
+        let mut applied = Applied {
+            receipt: self.node.receipt.clone(),
+            is_outdated: self.node.restart_is_due,
+            process: self.node.service.as_ref().and_then(|service| service.process),
+            saved_a_snapshot: false,
+        };
+        let planned = self.plan.steps.iter().find_map(|step| match step {
             Step::WriteReceipt(receipt) => Some(receipt.as_ref()),
             _ => None,
         });
-        let written = planned.map(|receipt| {
+        if let Some(receipt) = planned {
             Transaction::run(self.root, |transaction| {
-                let staged = self.stage(transaction, plan)?;
-                staged.as_ref().map_or(Ok(()), |staged| vet(&staged.record.version))?;
-                self.swap(transaction, plan, staged, receipt.clone())
-            })
-        });
-        let (receipt, outdated) = written.transpose()?.unzip();
-        let receipt = receipt.as_ref().or(self.node.receipt.as_ref());
-        let was_outdated = self
-            .node
-            .service
-            .as_ref()
-            .and_then(|service| service.process)
-            .filter(|_| self.node.restart_is_due);
-        let mut applied = Applied {
-            version: receipt.and_then(|receipt| Some(receipt.release.as_ref()?.version.clone())),
-            outdated: outdated.flatten().or(was_outdated),
-            restarted: false,
-        };
-        for step in &plan.steps {
-            match step {
-                Step::Start(role) => system::start_service(role.service())?,
-                // Staging may have shown that every file was in place already.
-                Step::Restart(_) if applied.outdated.is_none() => continue,
-                Step::Restart(role) => {
-                    system::restart_service(role.service(), self.timeout)?;
-                    applied.restarted = true;
-                }
-                _ => {}
-            }
-            done(step);
+                let staged = self.stage(transaction)?;
+                let version = staged.as_ref().map(|staged| &staged.record.version);
+                version.map_or(Ok(()), vet)?;
+                applied.saved_a_snapshot = self.snapshot(version.or(self.node.version()))?;
+                interrupt::check()?;
+                self.swap(transaction, staged, receipt.clone(), &mut applied)
+            })?;
         }
-        if let Some(Err(error)) =
-            receipt.map(|receipt| history::prune(self.root, &plan.layout.store(), receipt))
-        {
-            self.fetcher.console.warn(error.message);
-        }
-        journal::sweep_backups(&self.root.locate(&plan.layout.binary().parent())?);
         Ok(applied)
     }
 
-    fn stage(&self, transaction: &mut Transaction<'_>, plan: &Plan) -> Result<Option<Staged>> {
+    /// Starts or restarts the service if `step` says so.
+    pub fn activate(&self, step: &Step) -> Result<()> {
+        match step {
+            Step::Start(role) => system::start_service(role.service()),
+            Step::Restart(role) => system::restart_service(role.service(), self.timeout),
+            _ => Ok(()),
+        }
+    }
+
+    /// Removes what is no longer needed. What it cannot, a later run does.
+    pub fn clean_up(&self, applied: &Applied) {
+        let pruned = applied
+            .receipt
+            .as_ref()
+            .map(|receipt| history::prune(self.root, &self.plan.layout.store(), receipt));
+        if let Some(Err(error)) = pruned {
+            self.fetcher.console.warn(error.message);
+        }
+        if let Ok(bin) = self.root.locate(&self.plan.layout.binary().parent()) {
+            journal::sweep_backups(&bin);
+        }
+    }
+
+    fn stage(&self, transaction: &mut Transaction<'_>) -> Result<Option<Staged>> {
         let stager = Stager {
             root: self.root,
             fetcher: self.fetcher,
             node: self.node,
-            layout: &plan.layout,
+            layout: &self.plan.layout,
         };
-        let staged = plan.steps.iter().find_map(|step| match step {
+        let staged = self.plan.steps.iter().find_map(|step| match step {
             Step::InstallRelease(new) => Some(stager.stage(transaction, new)),
+            Step::RestoreRelease(previous) => Some(stager.restore(previous)),
             _ => None,
         });
-        staged.transpose()
+        let Some(mut staged) = staged.transpose()? else { return Ok(None) };
+        stager.retire(&mut staged, self.plan.is_rollback)?;
+        Ok(Some(staged))
     }
 
-    /// Returns the receipt as written, and the process that the change has outdated.
+    fn snapshot(&self, target: Option<&Version>) -> Result<bool> {
+        for step in self.plan.steps.iter().filter(|_| target != self.node.last_run_version()) {
+            if let Step::Snapshot(name) = step {
+                self.fetcher.console.info("Saving an etcd snapshot");
+                return snapshot::save(self.root, self.node, name, self.timeout).map(|()| true);
+            }
+        }
+        Ok(false)
+    }
+
     fn swap(
         &self,
         transaction: &mut Transaction<'_>,
-        plan: &Plan,
-        staged: Option<Staged>,
+        mut staged: Option<Staged>,
         mut receipt: Receipt,
-    ) -> Result<(Receipt, Option<Process>)> {
-        let (mut record, files, images, mut settings, _received) = match staged {
-            Some(Staged { record, files, images, for_store, received }) => {
-                (Some(record), files, images, for_store, received)
-            }
-            None => Default::default(),
-        };
-        for step in &plan.steps {
+        applied: &mut Applied,
+    ) -> Result<()> {
+        let mut settings = Vec::new();
+        for step in &self.plan.steps {
             settings.extend(self.files_of(step)?);
-            self.declare(transaction, step, plan);
+            self.declare(transaction, step);
         }
-        let all = || files.iter().chain(&images).chain(&settings);
-        for file in all() {
+        let of_release = staged
+            .iter()
+            .flat_map(|staged| staged.for_store.iter().chain(&staged.images).chain(&staged.files));
+        for file in of_release.chain(&settings) {
             transaction.declare_file(&file.path, file.dir_access, file.content.digest())?;
+        }
+        for path in staged.iter().flat_map(|staged| &staged.removed) {
+            transaction.declare_removal(path);
         }
         transaction.declare_file(&Receipt::path(), DirAccess::Public, None)?;
         transaction.begin()?;
@@ -123,42 +149,60 @@ impl Executor<'_> {
         for file in &settings {
             transaction.prepare(file)?;
         }
-        if let Some(record) = &mut record {
-            record.files.extend(prepare_all(transaction, &files)?);
-            record.images.extend(prepare_all(transaction, &images)?);
-            record.files.sort_by_key(|file| file.path.to_string());
+        let changes_settings = self
+            .plan
+            .steps
+            .iter()
+            .any(|step| step.outdates_the_service() && !step.changes_the_release());
+        let changes_files = staged
+            .as_ref()
+            .is_some_and(|staged| !staged.files.is_empty() || !staged.images.is_empty());
+        let is_one_way = staged.as_ref().is_some_and(|staged| {
+            !self.plan.is_rollback && self.node.is_one_way(&staged.record.version)
+        });
+        if let Some(staged) = &mut staged {
+            self.prepare_release(transaction, staged, &mut receipt)?;
         }
-        if let Some(replaced) = record.and_then(|record| receipt.release.replace(record)) {
-            let is_another =
-                receipt.release.as_ref().is_some_and(|new| new.store != replaced.store);
-            receipt.previous = is_another.then_some(replaced).or(receipt.previous);
-        }
-        let changes_settings =
-            |step: &Step| step.outdates_the_service() && !matches!(step, Step::InstallRelease(_));
-        let outdates =
-            !files.is_empty() || !images.is_empty() || plan.steps.iter().any(changes_settings);
-        let outdated = if outdates { self.current_process(plan)? } else { None };
-        if outdates {
+        if (changes_settings || changes_files) && self.node.is_started() {
+            // Asked again, because the service may have restarted during the download.
+            applied.process = system::service_status(self.plan.role.service())?.process;
+            applied.is_outdated = true;
             let version =
                 self.node.running_version.clone().or_else(|| self.node.version().cloned());
-            receipt.outdated_process = outdated.map(|process| OutdatedProcess { process, version });
+            receipt.outdated_process =
+                applied.process.map(|process| OutdatedProcess { process, version });
         }
-        let content = Content::Bytes(stored::to_json(&receipt)?);
-        transaction.prepare(&NewFile::public(Receipt::path(), content))?;
-        transaction.swap()?;
+        transaction.prepare(&NewFile::public(
+            Receipt::path(),
+            Content::Bytes(stored::to_json(&receipt)?),
+        ))?;
+        transaction.swap(is_one_way)?;
 
-        let written: Vec<NodePath> =
-            transaction.new_dirs().chain(all().map(|file| &file.path)).cloned().collect();
-        plan.steps.iter().try_for_each(|step| change_system(step, plan, &written))?;
-        Ok((receipt, outdated))
+        let written = transaction.written();
+        self.plan.steps.iter().try_for_each(|step| self.change_system(step, &written))?;
+        applied.receipt = Some(receipt);
+        Ok(())
     }
 
-    /// Asked again, because the service may have restarted during the download.
-    fn current_process(&self, plan: &Plan) -> Result<Option<Process>> {
-        match self.node.is_started() {
-            true => Ok(system::service_status(plan.role.service())?.process),
-            false => Ok(None),
+    fn prepare_release(
+        &self,
+        transaction: &Transaction<'_>,
+        staged: &mut Staged,
+        receipt: &mut Receipt,
+    ) -> Result<()> {
+        let record = &mut staged.record;
+        prepare_all(transaction, &staged.for_store)?;
+        record.files.extend(prepare_all(transaction, &staged.files)?);
+        record.images.extend(prepare_all(transaction, &staged.images)?);
+        record.files.sort_by_key(|file| file.path.to_string());
+        if receipt.release.as_ref().is_none_or(|old| old.store != record.store) {
+            let previous = staged.replaced.take().or(receipt.previous.take());
+            receipt.previous = previous
+                .filter(|previous| !self.plan.is_rollback && previous.store != record.store);
+            receipt.rolled_back = self.plan.is_rollback;
         }
+        receipt.release = Some(record.clone());
+        Ok(())
     }
 
     fn files_of(&self, step: &Step) -> Result<Vec<NewFile>> {
@@ -187,13 +231,13 @@ impl Executor<'_> {
         })
     }
 
-    /// Notes how to undo what a step does beyond writing files.
-    fn declare(&self, transaction: &mut Transaction<'_>, step: &Step, plan: &Plan) {
+    /// Notes how to undo or finish what a step does beyond writing files.
+    fn declare(&self, transaction: &mut Transaction<'_>, step: &Step) {
         match step {
             Step::AddToMachinePath(dirs) => {
                 // Whoever creates a directory on the Path could plant programs there, so we do.
-                transaction.declare_dir(&plan.layout.binary().parent(), DirAccess::Public);
-                transaction.declare_dir(&plan.layout.data_dir, DirAccess::Guarded);
+                transaction.declare_dir(&self.plan.layout.binary().parent(), DirAccess::Public);
+                transaction.declare_dir(&self.plan.layout.data_dir, DirAccess::Guarded);
                 transaction.declare(Entry::MachinePath { added: dirs.clone() });
             }
             Step::RegisterService { .. } => {
@@ -201,13 +245,29 @@ impl Executor<'_> {
                 let path =
                     service.environment.into_iter().find(|entry| search_path::is_path_entry(entry));
                 transaction.declare(Entry::Service {
-                    name: plan.role.service().into(),
+                    name: self.plan.role.service().into(),
                     registration: service.registration,
                     path,
                 });
             }
+            Step::Relabel => transaction.declare(Entry::Relabelled),
             Step::ReloadUnits => transaction.declare(Entry::UnitsReloaded),
             _ => {}
+        }
+    }
+
+    fn change_system(&self, step: &Step, written: &[NodePath]) -> Result<()> {
+        match step {
+            Step::AddToMachinePath(dirs) => {
+                system::edit_machine_path(|path| search_path::appended(path, dirs))
+            }
+            Step::RegisterService { registration, environment } => {
+                system::register_service(self.plan.role.service(), Some(registration), environment)
+            }
+            Step::Relabel => system::relabel(written),
+            Step::ReloadUnits => system::reload_services(),
+            Step::ReloadFapolicyd => system::reload_fapolicyd(),
+            _ => Ok(()),
         }
     }
 }
@@ -227,17 +287,8 @@ fn prepare_all(transaction: &Transaction<'_>, files: &[NewFile]) -> Result<Vec<F
     Ok(records)
 }
 
-fn change_system(step: &Step, plan: &Plan, written: &[NodePath]) -> Result<()> {
-    match step {
-        Step::AddToMachinePath(dirs) => {
-            system::edit_machine_path(|path| search_path::appended(path, dirs))
-        }
-        Step::RegisterService { registration, environment } => {
-            system::register_service(plan.role.service(), Some(registration), environment)
-        }
-        Step::Relabel => system::relabel(written),
-        Step::ReloadUnits => system::reload_services(),
-        Step::ReloadFapolicyd => system::reload_fapolicyd(),
-        _ => Ok(()),
-    }
+/// Notes in the receipt that a restart has been seen through, whatever came of it.
+pub fn end_trial(root: &Root, receipt: &Receipt) -> Result<()> {
+    let ended = Receipt { trial: None, ..receipt.clone() };
+    files::replace(&root.locate(&Receipt::path())?, &stored::to_json(&ended)?, FileAccess::Public)
 }

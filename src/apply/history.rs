@@ -56,10 +56,14 @@ pub fn prune(root: &Root, store: &Store, receipt: &Receipt) -> Result<()> {
     }
     let Some(current) = &receipt.release else { return Ok(()) };
     for name in store.releases(root)? {
-        let is_needed = name == current.store
-            || receipt.previous.as_ref().is_some_and(|previous| previous.store == name);
-        if !is_needed && name.version().is_none_or(|version| *version < current.version) {
+        let is_previous = receipt.previous.as_ref().is_some_and(|previous| previous.store == name);
+        if !is_previous
+            && name != current.store
+            && name.version().is_none_or(|version| *version < current.version)
+        {
             files::remove_tree(&root.entry(&store.folder(&name))?)?;
+        } else if !is_previous {
+            files::remove_tree(&root.entry(&store.replaced(&name))?)?;
         }
     }
     Ok(())

@@ -9,10 +9,11 @@ use crate::error::Result;
 use crate::host::files::{self, FileAccess};
 use crate::host::service::Registration;
 use crate::host::{NodePath, Root, search_path, system};
-use crate::node::{layout, stored};
+use crate::node::{Receipt, Scope, layout, stored};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// Marks the files that exist only during a run.
 const MARK: &str = ".rke2-install";
@@ -20,8 +21,19 @@ const MARK: &str = ".rke2-install";
 #[derive(Default, Serialize, Deserialize)]
 pub struct Journal {
     pub(super) entries: Vec<Entry>,
+    pub(super) phase: Phase,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Phase {
+    /// Undone if the run ends here.
+    #[default]
+    Open,
+    /// Every new file is ready, and the new release must not be taken back once it may have started.
+    Forward,
     /// The commit mark: the change stands, and only tidying is left.
-    pub(super) committed: bool,
+    Committed,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -47,6 +59,8 @@ pub(super) enum Entry {
     },
     /// systemd is told of new units, and must be told again once the old ones are back.
     UnitsReloaded,
+    /// The new files get their SELinux labels.
+    Relabelled,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -56,6 +70,8 @@ pub(super) struct FileEntry {
     pub backup: Option<NodePath>,
     /// Of the new content. A file that someone has changed since is theirs, and stays.
     pub sha256: Option<Sha256>,
+    /// The file goes, and nothing takes its place.
+    pub removed: bool,
 }
 
 impl FileEntry {
@@ -64,12 +80,29 @@ impl FileEntry {
         let mut names = (0..u32::MAX).map(|number| beside(path, &format!("old{number}")));
         let backup =
             root.has_entry(path).then(|| names.find(|name| !root.has_entry(name))).flatten();
-        Self { path: path.clone(), backup, sha256 }
+        Self { path: path.clone(), backup, sha256, removed: false }
     }
 
     /// Where the new content waits, beside the file so that a rename can replace it.
     pub fn waiting(&self) -> NodePath {
         beside(&self.path, "new")
+    }
+
+    /// Safe to repeat.
+    pub fn swap_in(&self, root: &Root) -> Result<()> {
+        let (target, waiting) = (root.entry(&self.path)?, root.entry(&self.waiting())?);
+        if !self.removed && !root.has_entry(&self.waiting()) {
+            return Ok(());
+        }
+        if let Some(backup) = self
+            .backup
+            .as_ref()
+            .filter(|&backup| !root.has_entry(backup) && root.has_entry(&self.path))
+        {
+            // A running program on Windows, which could not be given a second name.
+            files::rename(&target, &root.entry(backup)?)?;
+        }
+        if self.removed { files::remove(&target) } else { files::rename(&waiting, &target) }
     }
 
     fn undo(&self, root: &Root) -> Result<()> {
@@ -112,41 +145,86 @@ impl Journal {
         files::replace(&root.locate(&Self::path())?, &stored::to_json(self)?, FileAccess::Secret)
     }
 
-    /// Tidies up after a commit, or undoes everything without one; then removes the journal.
+    pub(super) fn files(&self) -> impl Iterator<Item = &FileEntry> {
+        self.entries.iter().filter_map(|entry| match entry {
+            Entry::File(file) => Some(file),
+            _ => None,
+        })
+    }
+
+    /// The new directories and the changed files.
+    fn paths(&self) -> impl Iterator<Item = (&NodePath, bool)> {
+        self.entries.iter().filter_map(|entry| match entry {
+            Entry::Directory { path } => Some((path, false)),
+            Entry::File(file) => Some((&file.path, file.removed)),
+            _ => None,
+        })
+    }
+
+    pub(super) fn written(&self) -> Vec<NodePath> {
+        self.paths().filter(|(_, removed)| !removed).map(|(path, _)| path.clone()).collect()
+    }
+
+    pub(super) fn sync_dirs(&self, root: &Root) -> Result<()> {
+        let dirs: BTreeSet<PathBuf> =
+            self.paths().map(|(path, _)| root.locate(&path.parent())).collect::<Result<_>>()?;
+        dirs.iter().filter(|dir| dir.is_dir()).try_for_each(|dir| files::sync_dir(dir))
+    }
+
+    /// Undoes the run, finishes it or only tidies up, as its phase says; then removes the journal.
     pub(super) fn settle(&self, root: &Root) -> Result<()> {
-        let mut changed_dirs = Vec::new();
-        for entry in self.entries.iter().rev() {
+        match self.phase {
+            Phase::Open => self.entries.iter().rev().try_for_each(|entry| entry.undo(root))?,
+            Phase::Forward => self.files().try_for_each(|file| file.swap_in(root))?,
+            Phase::Committed => {}
+        }
+        if self.phase != Phase::Committed {
+            self.sync_dirs(root)?;
+            self.tell_the_system(root);
+        }
+        for entry in &self.entries {
             match entry {
                 Entry::Scratch { path } => files::remove_tree(&root.entry(path)?)?,
-                Entry::File(file) if self.committed => file.tidy(root)?,
-                Entry::File(file) => {
-                    file.undo(root)?;
-                    changed_dirs.push(root.locate(&file.path.parent())?);
-                }
-                _ if self.committed => {}
-                // It stays if it holds anything, such as a download to resume.
-                Entry::Directory { path } => drop(fs::remove_dir(root.entry(path)?)),
-                _ if !root.is_live() => {}
-                Entry::MachinePath { added } => {
-                    system::edit_machine_path(|path| search_path::without(path, added))?
-                }
-                Entry::Service { name, registration, path } => {
-                    let mut environment = system::service_status(name)?.environment;
-                    environment.retain(|entry| !search_path::is_path_entry(entry));
-                    environment.extend(path.clone());
-                    system::register_service(name, registration.as_ref(), &environment)?;
-                }
-                Entry::UnitsReloaded => {}
+                Entry::File(file) => file.tidy(root)?,
+                _ => {}
             }
         }
-        changed_dirs.dedup();
-        changed_dirs.iter().filter(|dir| dir.is_dir()).try_for_each(|dir| files::sync_dir(dir))?;
-        let reloaded = self.entries.iter().any(|entry| matches!(entry, Entry::UnitsReloaded));
-        if reloaded && !self.committed && root.is_live() && system::has_service_manager() {
-            // The reload may be the very thing that failed; the next run that installs repeats it.
-            let _ = system::reload_services();
-        }
         files::remove(&root.locate(&Self::path())?)
+    }
+
+    /// Best effort: either may be the very thing that failed, and must not block every later run.
+    fn tell_the_system(&self, root: &Root) {
+        for entry in self.entries.iter().filter(|_| root.is_live()) {
+            let _ = match entry {
+                Entry::Relabelled if self.phase == Phase::Forward => {
+                    system::relabel(&self.written())
+                }
+                Entry::UnitsReloaded if system::has_service_manager() => system::reload_services(),
+                _ => Ok(()),
+            };
+        }
+    }
+}
+
+impl Entry {
+    fn undo(&self, root: &Root) -> Result<()> {
+        match self {
+            Self::Scratch { path } => files::remove_tree(&root.entry(path)?),
+            Self::File(file) => file.undo(root),
+            // It stays if it holds anything, such as a download to resume.
+            Self::Directory { path } => fs::remove_dir(root.entry(path)?).or(Ok(())),
+            _ if !root.is_live() => Ok(()),
+            Self::MachinePath { added } => {
+                system::edit_machine_path(|path| search_path::without(path, added))
+            }
+            Self::Service { name, registration, path } => {
+                let mut environment = system::service_status(name)?.environment;
+                environment.retain(|entry| !search_path::is_path_entry(entry));
+                environment.extend(path.clone());
+                system::register_service(name, registration.as_ref(), &environment)
+            }
+            Self::UnitsReloaded | Self::Relabelled => Ok(()),
+        }
     }
 }
 
@@ -155,14 +233,17 @@ pub fn recover(root: &Root, console: &Console) -> Result<bool> {
     let if_damaged = "Delete it and run the install again, which checks each file. Earlier files are \
         beside their places, as .NAME.rke2-install-old0.";
     let journal = stored::read::<Journal>(root, &Journal::path(), if_damaged)?;
-    let unfinished = files::with_suffix(&root.locate(&Journal::path())?, "new");
-    if unfinished.exists() {
-        files::remove(&unfinished)?;
+    for path in [Journal::path(), Receipt::path(), Scope::path()] {
+        let unfinished = files::with_suffix(&root.locate(&path)?, "new");
+        if unfinished.exists() {
+            files::remove(&unfinished)?;
+        }
     }
     let Some(journal) = journal else { return Ok(false) };
-    console.info(match journal.committed {
-        true => "Tidying up after a run that was interrupted at its end",
-        false => "Undoing a run that was interrupted",
+    console.info(match journal.phase {
+        Phase::Open => "Undoing a run that was interrupted",
+        Phase::Forward => "Finishing an upgrade that was interrupted",
+        Phase::Committed => "Tidying up after a run that was interrupted at its end",
     });
     journal.settle(root).map(|()| true)
 }

@@ -3,11 +3,11 @@
 use crate::console::Console;
 use crate::error::{Code, Error, FileContext, Result};
 use crate::host::files::{self, DirAccess, FileAccess, Fingerprint};
-use crate::host::system;
+use crate::host::{interrupt, system};
 use std::fs::{self, File, TryLockError};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
-use std::{io, thread};
 
 const POLL: Duration = Duration::from_millis(100);
 
@@ -66,7 +66,7 @@ impl Lock {
             if !std::mem::replace(&mut announced, true) {
                 console.info("Waiting for another rke2-install to finish");
             }
-            thread::sleep(POLL);
+            interrupt::sleep(POLL)?;
         }
     }
 }

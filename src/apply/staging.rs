@@ -18,7 +18,26 @@ pub struct Staged {
     pub images: Vec<NewFile>,
     /// They join the store with the commit, so that a release which is refused is not kept.
     pub for_store: Vec<NewFile>,
-    pub received: Vec<Received>,
+    received: Vec<Received>,
+    /// Files of the old release that the new one lacks.
+    pub removed: Vec<NodePath>,
+    /// The old release, if its files are being kept.
+    pub replaced: Option<ReleaseRecord>,
+}
+
+impl Staged {
+    pub fn of(record: ReleaseRecord) -> Self {
+        let (files, images, for_store, received, removed, replaced) = Default::default();
+        Self { record, files, images, for_store, received, removed, replaced }
+    }
+
+    /// Whether the new release has a file there.
+    pub fn has(&self, path: &NodePath) -> bool {
+        let in_place = self.record.files.iter().chain(&self.record.images).map(|file| &file.path);
+        in_place
+            .chain(self.files.iter().chain(&self.images).map(|file| &file.path))
+            .any(|own| own == path)
+    }
 }
 
 pub struct Stager<'a> {
@@ -73,8 +92,7 @@ impl Stager<'_> {
             images: Vec::new(),
         };
         let received = fetched.received.into_iter().collect();
-        let mut staged =
-            Staged { record, files: Vec::new(), images: Vec::new(), for_store, received };
+        let mut staged = Staged { for_store, received, ..Staged::of(record) };
         for member in fetched.value {
             let file = self.adapted(member)?;
             match self.already_in_place(&file.path, file.access, file.content.digest()) {
@@ -164,12 +182,18 @@ impl Stager<'_> {
     }
 
     /// Leaving such a file alone spares the service a restart.
-    fn already_in_place(
+    pub fn already_in_place(
         &self,
         path: &NodePath,
         access: FileAccess,
         digest: Option<Sha256>,
     ) -> Option<FileRecord> {
+        self.as_found(path, access)
+            .filter(|found| Some(found.sha256) == digest && found.is_intact(self.root))
+    }
+
+    /// What is at `path` now, hashed only if the receipt cannot tell.
+    pub fn as_found(&self, path: &NodePath, access: FileAccess) -> Option<FileRecord> {
         let known = self
             .node
             .record()
@@ -177,8 +201,10 @@ impl Stager<'_> {
             .flat_map(|record| record.files.iter().chain(&record.images));
         let intact =
             known.filter(|known| known.path == *path).find(|known| known.is_intact(self.root));
-        let record = intact.cloned().or_else(|| FileRecord::of(self.root, path, access).ok());
-        record.filter(|record| Some(record.sha256) == digest && record.is_intact(self.root))
+        let is_a_file = self.root.locate(path).is_ok_and(|file| file.is_file());
+        intact
+            .cloned()
+            .or_else(|| is_a_file.then(|| FileRecord::of(self.root, path, access).ok())?)
     }
 }
 

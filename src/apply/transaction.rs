@@ -1,6 +1,6 @@
 //! Changes to the node that take effect together or not at all.
 
-use super::journal::{Entry, FileEntry, Journal};
+use super::journal::{Entry, FileEntry, Journal, Phase};
 use crate::digest::Sha256;
 use crate::error::{Code, Error, FileContext, Result};
 use crate::host::files::{self, DirAccess, FileAccess, Fingerprint};
@@ -20,6 +20,11 @@ pub enum Content {
     Bytes(Vec<u8>),
     /// A synced file, which is moved.
     Staged {
+        file: PathBuf,
+        digest: Sha256,
+    },
+    /// A file that stays where it is.
+    Copy {
         file: PathBuf,
         digest: Sha256,
     },
@@ -45,7 +50,7 @@ impl Content {
     pub fn digest(&self) -> Option<Sha256> {
         match self {
             Self::Bytes(bytes) => Some(Sha256::of(bytes)),
-            Self::Staged { digest, .. } => Some(*digest),
+            Self::Staged { digest, .. } | Self::Copy { digest, .. } => Some(*digest),
             Self::Link(_) => None,
         }
     }
@@ -57,33 +62,43 @@ pub struct Transaction<'a> {
     root: &'a Root,
     journal: Journal,
     dirs_to_make: Vec<(NodePath, DirAccess)>,
+    /// It is unknown which journal is on disk, so only the next run, which reads it, may act.
+    is_in_doubt: bool,
 }
 
 impl<'a> Transaction<'a> {
     /// Commits if `work` succeeds, and undoes it otherwise. Needs the lock.
     pub fn run<T>(root: &'a Root, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let mut transaction = Self { root, journal: Journal::default(), dirs_to_make: Vec::new() };
+        let mut transaction = Self {
+            root,
+            journal: Journal::default(),
+            dirs_to_make: Vec::new(),
+            is_in_doubt: false,
+        };
         let worked = work(&mut transaction);
-        let journal = &mut transaction.journal;
-        let result = worked.and_then(|value| {
-            journal.committed = true;
-            journal.save(root).map(|()| value)
-        });
-        if result.is_err() && journal.committed {
-            // The mark may have reached the disk all the same. Take it back before undoing anything;
-            // if even that fails, the node is whole as it is, and the next run follows the journal.
-            journal.committed = false;
-            journal.save(root)?;
-        }
-        match (result, journal.settle(root)) {
-            (Err(error), Err(second)) => Err(Error {
-                code: Code::Io,
-                message: format!("{error}; undoing the run failed too: {second}"),
-                fix: format!("{} The next run first finishes the undoing.", error.fix),
-            }),
-            // Tidying that failed after the commit is left to the next run.
-            (result, _) => result,
-        }
+        let result = worked.and_then(|value| transaction.mark(Phase::Committed).map(|()| value));
+        let settled = (!transaction.is_in_doubt).then(|| transaction.journal.settle(root));
+        // Tidying that failed after the commit is left to the next run.
+        result.map_err(|error| {
+            let sequel = match settled {
+                Some(Ok(())) if transaction.journal.phase == Phase::Open => return error,
+                Some(Ok(())) => {
+                    "the new release is in place all the same, since it may have started".into()
+                }
+                Some(Err(second)) => format!("the next run must put things in order: {second}"),
+                None => "the next run must put things in order".into(),
+            };
+            Error { code: Code::Io, message: format!("{error}; {sequel}"), ..error }
+        })
+    }
+
+    fn mark(&mut self, phase: Phase) -> Result<()> {
+        let earlier = std::mem::replace(&mut self.journal.phase, phase);
+        self.journal.save(self.root).inspect_err(|_| {
+            // The mark may have reached the disk all the same, so it is taken back there too.
+            self.journal.phase = earlier;
+            self.is_in_doubt = self.journal.save(self.root).is_err();
+        })
     }
 
     pub fn declare_dir(&mut self, dir: &NodePath, access: DirAccess) {
@@ -132,6 +147,13 @@ impl<'a> Transaction<'a> {
         Ok(())
     }
 
+    pub fn declare_removal(&mut self, path: &NodePath) {
+        self.journal.entries.push(Entry::File(FileEntry {
+            removed: true,
+            ..FileEntry::new(self.root, path, None)
+        }));
+    }
+
     pub(super) fn declare(&mut self, entry: Entry) {
         self.journal.entries.push(entry);
     }
@@ -145,24 +167,13 @@ impl<'a> Transaction<'a> {
         Ok(())
     }
 
-    /// The directories that this run creates.
-    pub fn new_dirs(&self) -> impl Iterator<Item = &NodePath> {
-        self.journal.entries.iter().filter_map(|entry| match entry {
-            Entry::Directory { path } => Some(path),
-            _ => None,
-        })
-    }
-
-    fn files(&self) -> impl Iterator<Item = &FileEntry> {
-        self.journal.entries.iter().filter_map(|entry| match entry {
-            Entry::File(file) => Some(file),
-            _ => None,
-        })
+    pub fn written(&self) -> Vec<NodePath> {
+        self.journal.written()
     }
 
     /// Puts a declared file's content beside its place. A rename keeps the fingerprint.
     pub fn prepare(&self, file: &NewFile) -> Result<Option<Fingerprint>> {
-        let entry = self.files().find(|entry| entry.path == file.path);
+        let entry = self.journal.files().find(|entry| entry.path == file.path);
         let entry = entry.ok_or_else(|| {
             Error::new(
                 Code::Io,
@@ -174,6 +185,9 @@ impl<'a> Transaction<'a> {
         match &file.content {
             Content::Bytes(bytes) => files::write(&waiting, bytes, file.access)?,
             Content::Staged { file: staged, .. } => files::transfer(staged, &waiting, file.access)?,
+            Content::Copy { file: original, .. } => {
+                files::duplicate(original, &waiting, file.access)?
+            }
             Content::Link(target) => {
                 files::remove(&waiting)?;
                 return system::create_link(&waiting, &target.to_string())
@@ -184,37 +198,26 @@ impl<'a> Transaction<'a> {
         Fingerprint::of(&waiting).map(Some)
     }
 
-    /// Backs up every declared file, then renames the prepared ones over them.
-    pub fn swap(&self) -> Result<()> {
-        let mut renames = Vec::new();
+    /// Backs up every declared file, then renames the prepared ones over them. A one-way swap is
+    /// from then on finished, never undone.
+    pub fn swap(&mut self, is_one_way: bool) -> Result<()> {
         let mut has_backups = false;
-        for file in self.files() {
+        for file in self.journal.files() {
             let target = self.root.entry(&file.path)?;
-            if let Some(backup) = &file.backup {
-                let backup = self.root.entry(backup)?;
-                if system::must_move_aside(&target) {
-                    renames.push((target.clone(), backup));
-                } else {
-                    keep_copy(&target, &backup)?;
-                    has_backups = true;
-                }
+            if let Some(backup) = file.backup.as_ref().filter(|_| !system::must_move_aside(&target))
+            {
+                keep_copy(&target, &self.root.entry(backup)?)?;
+                has_backups = true;
             }
-            renames.push((self.root.entry(&file.waiting())?, target));
         }
-        if has_backups {
-            self.sync_dirs()?;
+        if has_backups || is_one_way {
+            self.journal.sync_dirs(self.root)?;
         }
-        renames.iter().try_for_each(|(from, to)| files::rename(from, to))?;
-        self.sync_dirs()
-    }
-
-    fn sync_dirs(&self) -> Result<()> {
-        let changed = self.files().map(|file| &file.path).chain(self.new_dirs());
-        let mut dirs: Vec<PathBuf> =
-            changed.map(|path| self.root.locate(&path.parent())).collect::<Result<_>>()?;
-        dirs.sort();
-        dirs.dedup();
-        dirs.iter().try_for_each(|dir| files::sync_dir(dir))
+        if is_one_way {
+            self.mark(Phase::Forward)?;
+        }
+        self.journal.files().try_for_each(|file| file.swap_in(self.root))?;
+        self.journal.sync_dirs(self.root)
     }
 }
 

@@ -1,18 +1,23 @@
 //! Whether the node is healthy, and waiting until it is.
 
-use crate::config::{Config, Kubeconfig, masked_line};
+use super::kubeconfig::Kubeconfig;
+use crate::config::{Config, masked_line};
 use crate::console::Console;
 use crate::host::service::{Process, State};
-use crate::host::{Role, Root, system};
+use crate::host::{Role, Root, interrupt, system};
 use crate::net::{Probe, Trust};
 use crate::node::{Layout, kubeconfig_of};
-use crate::release::Version;
+use crate::release::{Patch, Version};
+use serde_json::Value;
+use std::fs;
 use std::io::{Read, Seek, SeekFrom};
 use std::time::{Duration, Instant};
-use std::{fs, thread};
 
 /// How long the service must have kept one process.
 pub const STEADY: Duration = Duration::from_secs(3);
+pub const STEADY_AFTER_UPGRADE: Duration = Duration::from_secs(10);
+/// A server may restart once or twice while etcd is being replaced beneath it.
+const CRASHES_IN_A_LOOP: u32 = 5;
 const POLL: Duration = Duration::from_millis(250);
 const REMINDER: Duration = Duration::from_secs(30);
 const LOG_LINES: usize = 15;
@@ -27,14 +32,33 @@ pub struct Health<'a> {
     /// A process that is being replaced, and must not pass for the new one.
     pub leaving: Option<Process>,
     pub steady: Duration,
+    /// The Node object must be Ready too.
+    pub ready: bool,
 }
 
-impl Health<'_> {
+impl<'a> Health<'a> {
+    pub fn of(root: &'a Root, role: Role, layout: &'a Layout, config: &'a Config) -> Self {
+        Self {
+            root,
+            role,
+            layout,
+            config,
+            version: None,
+            leaving: None,
+            steady: STEADY,
+            ready: false,
+        }
+    }
+
     /// The error is the first thing that is not yet as it should be.
     pub fn look(&self) -> Result<(), String> {
         let name = self.role.service();
         let status = system::service_status(name).map_err(|error| error.message)?;
-        let history = status.history.map(|history| format!(" ({history})")).unwrap_or_default();
+        let history = match (status.restarts, status.exit_code) {
+            (_, Some(code)) => format!(" (exit code {code})"),
+            (0, None) => String::new(),
+            (count, None) => format!(" (restarts so far: {count})"),
+        };
         let process = match status.process {
             Some(process) if Some(process) == self.leaving => {
                 return Err(format!("the old {name} has not stopped"));
@@ -51,6 +75,9 @@ impl Health<'_> {
         if self.role == Role::Server && !self.config.is_on("disable-apiserver") {
             self.api_server()?;
         }
+        if self.ready && !self.config.is_on("disable-agent") {
+            self.node_object()?;
+        }
         if system::age(process) < self.steady {
             return Err(format!(
                 "the service {name} has not yet stayed up for {}s{history}",
@@ -61,18 +88,13 @@ impl Health<'_> {
     }
 
     fn kubelet(&self, service: Process) -> Result<(), String> {
-        let arguments = self.config.list("kubelet-arg");
-        let argument = |name: &str| {
-            arguments
-                .iter()
-                .rev()
-                .find_map(|each| each.trim_start_matches('-').strip_prefix(name)?.strip_prefix('='))
-        };
+        let argument = |name: &str| self.config.argument("kubelet-arg", name);
         let port = argument("healthz-port").and_then(|port| port.parse().ok()).unwrap_or(10248);
         if port == 0 {
             return Ok(());
         }
         let url = match argument("healthz-bind-address")
+            .as_deref()
             .filter(|address| !matches!(*address, "0.0.0.0" | "::"))
         {
             Some(ipv6) if ipv6.contains(':') => format!("http://[{ipv6}]:{port}/healthz"),
@@ -93,40 +115,37 @@ impl Health<'_> {
     fn api_server(&self) -> Result<(), String> {
         let api = Kubeconfig::load(self.root, &kubeconfig_of(self.config))?;
         api.get("/readyz")?;
-        let Some(version) = self.version else { return Ok(()) };
-        let reply: serde_json::Value =
-            serde_json::from_slice(&api.get("/version")?).unwrap_or_default();
-        let reported =
-            reply.get("gitVersion").and_then(serde_json::Value::as_str).unwrap_or("no version");
-        // Kubernetes' own part only: candidates and revisions are not reported faithfully.
-        match reported.split(['+', '-']).next() == Some(&version.kubernetes.to_string()) {
-            true => Ok(()),
-            false => Err(format!("the API server reports {reported}, not {version}")),
-        }
+        self.require_version("the API server", api.kubernetes_version()?)
     }
 
-    /// The error is the last reason.
-    pub fn wait(&self, timeout: Duration, console: &Console) -> Result<(), String> {
-        let began = Instant::now();
-        let mut reminded = None::<Instant>;
-        loop {
-            let Err(reason) = self.look() else { return Ok(()) };
-            if began.elapsed() >= timeout {
-                return Err(reason);
-            }
-            match reminded {
-                None => console.info(format!(
-                    "Waiting up to {} for the node to be healthy",
-                    humantime::format_duration(timeout)
-                )),
-                Some(at) if at.elapsed() >= REMINDER => {
-                    console.info(format!("Still waiting: {reason}"))
-                }
-                Some(_) => {}
-            }
-            reminded =
-                reminded.filter(|at| at.elapsed() < REMINDER).or_else(|| Some(Instant::now()));
-            thread::sleep(POLL);
+    /// Asked with the kubelet's own credentials, which also hold the node's name.
+    fn node_object(&self) -> Result<(), String> {
+        let api = Kubeconfig::load(self.root, &self.layout.kubelet_kubeconfig())?;
+        let name = api.user.trim_start_matches("system:node:");
+        let node = api.get(&format!("/api/v1/nodes/{name}"))?;
+        let text = |value: &Value, pointer: &str| {
+            value.pointer(pointer).and_then(Value::as_str).unwrap_or_default().to_owned()
+        };
+        let mut conditions =
+            node.pointer("/status/conditions").and_then(Value::as_array).into_iter().flatten();
+        let ready = conditions
+            .find(|condition| text(condition, "/type") == "Ready")
+            .ok_or(format!("the Node {name} has no status yet"))?;
+        if text(ready, "/status") != "True" {
+            return Err(format!("the Node {name} is not Ready: {}", text(ready, "/message")));
+        }
+        // Just after a restart, Ready may still be the old kubelet's word.
+        let reported = Patch::reported(&text(&node, "/status/nodeInfo/kubeletVersion"));
+        self.require_version(
+            &format!("the Node {name}"),
+            reported.ok_or(format!("the Node {name} reports no version"))?,
+        )
+    }
+
+    fn require_version(&self, who: &str, reported: Patch) -> Result<(), String> {
+        match self.version.filter(|version| version.kubernetes != reported) {
+            Some(version) => Err(format!("{who} reports {reported}, not {version}")),
+            None => Ok(()),
         }
     }
 
@@ -147,6 +166,47 @@ impl Health<'_> {
                 format!("The last lines of {source}:{}", lines.collect::<String>())
             }
         }
+    }
+}
+
+/// Polls `look` until it passes, time is up or `gives_up` says so. The inner error is "after ...: reason".
+pub fn wait(
+    timeout: Duration,
+    console: &Console,
+    mut look: impl FnMut() -> Result<(), String>,
+    mut gives_up: impl FnMut() -> bool,
+) -> crate::error::Result<Result<(), String>> {
+    let (began, limit) = (Instant::now(), humantime::format_duration(timeout));
+    let mut reminded = None::<Instant>;
+    loop {
+        let Err(reason) = look() else { return Ok(Ok(())) };
+        if began.elapsed() >= timeout {
+            return Ok(Err(format!("after {limit}: {reason}")));
+        }
+        if gives_up() {
+            return Ok(Err(format!("after {CRASHES_IN_A_LOOP} crashes: {reason}")));
+        }
+        match reminded {
+            None => console.info(format!("Waiting up to {limit} for the node to be healthy")),
+            Some(at) if at.elapsed() >= REMINDER => {
+                console.info(format!("Still waiting: {reason}"))
+            }
+            Some(_) => {}
+        }
+        reminded = reminded.filter(|at| at.elapsed() < REMINDER).or_else(|| Some(Instant::now()));
+        interrupt::sleep(POLL)?;
+    }
+}
+
+/// Counts from the lowest number seen, as systemd resets its own count at a restart.
+#[derive(Default)]
+pub struct CrashCount(Option<u32>);
+
+impl CrashCount {
+    pub fn is_a_loop(&mut self, role: Role) -> bool {
+        let Ok(status) = system::service_status(role.service()) else { return false };
+        let lowest = self.0.insert(self.0.unwrap_or(u32::MAX).min(status.restarts));
+        status.restarts - *lowest >= CRASHES_IN_A_LOOP
     }
 }
 

@@ -3,14 +3,16 @@
 pub mod config;
 pub mod health;
 pub mod host;
+mod kubeconfig;
 pub mod node;
 pub mod server;
+pub mod version;
 
 use crate::error::{Code, Error};
 use serde::Serialize;
 use std::str::FromStr;
 
-const GROUPS: [&str; 5] = ["config", "host", "node", "server", "version"];
+const GROUPS: [&str; 6] = ["config", "etcd", "host", "node", "server", "version"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -83,7 +85,7 @@ impl Check {
 
     pub fn to_error(&self) -> Error {
         let skip = if self.may_be_skipped {
-            format!(" To go on regardless: --skip-check {}", self.id)
+            format!("\n  To go on regardless: --skip-check {}", self.id)
         } else {
             String::new()
         };

@@ -17,6 +17,7 @@ Examples:
   rke2-install --version v1.33.1+rke2r1      install, and start nothing
   rke2-install --start                       found a cluster
   rke2-install --server HOST --token TOKEN   join one, as an agent
+  rke2-install upgrade                       take the newest patch
   rke2-install -V                            show this tool's own version";
 
 #[derive(Parser)]
@@ -37,10 +38,16 @@ pub struct Cli {
 pub enum Command {
     /// Install a release, write its config, and start it if asked (the default)
     Install(Box<Install>),
+    /// Move to a later release, restart, and go back if that fails
+    Upgrade(Box<Upgrade>),
+    /// Return to the previous release
+    Rollback(Rollback),
+    /// Stop everything and remove RKE2
+    Uninstall(Uninstall),
     /// Change the config and PATH only
     Configure(Box<Configure>),
     /// Show what is installed and running
-    Status(Common),
+    Status(Status),
     /// Fetch and verify a release, without installing it
     Download(Box<Stage>),
     /// Hash downloaded and installed files anew
@@ -54,24 +61,28 @@ impl Command {
         match self {
             Self::Install(install) => &install.common,
             Self::Configure(configure) => &configure.common,
-            Self::Status(common) => common,
+            Self::Upgrade(upgrade) => &upgrade.common,
+            Self::Rollback(rollback) => &rollback.common,
+            Self::Uninstall(uninstall) => &uninstall.common,
+            Self::Status(status) => &status.common,
             Self::Download(stage) | Self::Verify(stage) | Self::Extract(stage) => &stage.common,
         }
     }
 
     pub fn release(&self) -> Option<&Release> {
         match self {
-            Self::Install(install) => Some(&install.release),
+            Self::Install(install) => Some(&install.placement.release),
+            Self::Upgrade(upgrade) => Some(&upgrade.placement.release),
             Self::Download(stage) | Self::Verify(stage) | Self::Extract(stage) => {
                 Some(&stage.release)
             }
-            Self::Configure(_) | Self::Status(_) => None,
+            Self::Configure(_) | Self::Status(_) | Self::Rollback(_) | Self::Uninstall(_) => None,
         }
     }
 }
 
 #[derive(Args)]
-pub struct Install {
+pub struct Placement {
     #[command(flatten)]
     pub release: Release,
     /// How to install; only tar so far [INSTALL_RKE2_METHOD]
@@ -82,6 +93,58 @@ pub struct Install {
     pub agent_images_dir: Option<String>,
     #[command(flatten)]
     pub settings: Settings,
+}
+
+#[derive(Args)]
+pub struct Upgrade {
+    #[command(flatten)]
+    pub placement: Placement,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+pub struct Rollback {
+    #[command(flatten)]
+    pub waiting: Waiting,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+pub struct Uninstall {
+    /// Keep the data dir, the config, the node's password and the kubelet's directory
+    #[arg(long)]
+    pub keep_data: bool,
+    /// Delete a server's etcd data and snapshots too
+    #[arg(long, conflicts_with = "keep_data")]
+    pub delete_datastore: bool,
+    /// Where RKE2 is, if neither its service nor a receipt tells [INSTALL_RKE2_TAR_PREFIX]
+    #[arg(long, value_name = "DIR")]
+    pub prefix: Option<String>,
+    /// The data dir, if the config does not tell [RKE2_DATA_DIR]
+    #[arg(long, value_name = "DIR")]
+    pub data_dir: Option<String>,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+pub struct Status {
+    /// Wait until the node is healthy
+    #[arg(long)]
+    pub wait: bool,
+    /// Wait until it is healthy and Kubernetes calls it Ready
+    #[arg(long)]
+    pub wait_ready: bool,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+pub struct Install {
+    #[command(flatten)]
+    pub placement: Placement,
     /// Enable and start the service; --server and the token flags imply it
     #[arg(long, conflicts_with = "no_start")]
     pub start: bool,
@@ -247,9 +310,19 @@ pub struct Service {
     /// Start nothing and contact no cluster, as for an image
     #[arg(long)]
     pub no_start: bool,
+    #[command(flatten)]
+    pub waiting: Waiting,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Service")]
+pub struct Waiting {
     /// Do not wait for the node to be healthy
     #[arg(long)]
     pub no_wait: bool,
+    /// Also wait until Kubernetes calls the node Ready, which needs a CNI
+    #[arg(long, conflicts_with = "no_wait")]
+    pub wait_ready: bool,
 }
 
 #[derive(Args)]

@@ -1,12 +1,13 @@
 //! Values from a flag, a variable or a file that the user names.
 
 use crate::commands::request::Given;
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Result};
+use crate::host::interrupt;
 use crate::net::CaBundle;
 use crate::text;
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
 /// An empty variable counts as unset.
@@ -65,4 +66,24 @@ pub fn ca_file(by: &str, path: &Path) -> Result<CaBundle> {
             "Give the CA's certificate, as PEM or DER.",
         )
     })
+}
+
+/// Asks on a terminal, and never elsewhere.
+pub fn confirm(question: &str) -> Result<()> {
+    if !io::stdin().is_terminal() || !io::stderr().is_terminal() {
+        return Err(Error::usage(
+            "this needs a confirmation, and there is no terminal to ask on",
+            "Add --yes; --dry-run shows what would be done.",
+        ));
+    }
+    let _ = write!(io::stderr(), "{} [y/N] ", text::printable(question));
+    let answer = interrupt::during(|| io::stdin().lines().next()?.ok())?.unwrap_or_default();
+    match answer.trim().to_lowercase().as_str() {
+        "y" | "yes" => Ok(()),
+        _ => Err(Error::new(
+            Code::CheckFailed,
+            "not confirmed, so nothing was changed",
+            "Answer y, or add --yes.",
+        )),
+    }
 }

@@ -11,6 +11,7 @@ use crate::apply;
 use crate::commands::{self, Outcome};
 use crate::console::{Console, Verbosity};
 use crate::error::{Error, Result};
+use crate::host::interrupt;
 use arguments::{Cli, Command};
 use clap::Parser;
 use clap::error::ErrorKind;
@@ -48,8 +49,11 @@ pub fn run(arguments: Vec<OsString>) -> i32 {
         Ok(context) => context,
         Err(error) => return output::finish(outcome, Err(error), common.json, false, &console),
     };
-    let result = requests::request(&command, &console)
-        .and_then(|request| commands::run(&request, &context, &mut outcome));
+    let result = requests::request(&command, &console).and_then(|request| {
+        // Not earlier, so that Ctrl-C still ends a wait for a token on stdin.
+        interrupt::catch_signals();
+        commands::run(&request, &context, &mut outcome)
+    });
     let is_logged = outcome.is_logged && outcome.changed;
     let code = output::finish(outcome, result, common.json, context.dry_run, &console);
     if is_logged {

@@ -5,11 +5,13 @@ use super::inputs::{self, either, flag, parsed, unusable, variable};
 use super::values;
 use crate::checks::server::CaPin;
 use crate::commands::Context;
-use crate::commands::request::{Given, Install, Join, ReleaseWish, Request, Settings, Stage};
+use crate::commands::request::{
+    Given, Install, Join, ReleaseWish, Request, Settings, Stage, Uninstall,
+};
 use crate::config::{Change, ConfigFile, Edit, Token, Value};
 use crate::console::{Console, Verbosity};
 use crate::error::{Error, Result};
-use crate::host::{Arch, Os, Platform, Role, Root};
+use crate::host::{Arch, NodePath, Os, Platform, Role, Root};
 use crate::net::DownloadSettings;
 use crate::node::Method;
 use crate::plan::ServiceWish;
@@ -58,7 +60,26 @@ pub fn request(command: &Command, console: &Console) -> Result<Request> {
         Command::Configure(arguments) => {
             Request::Configure(Box::new(settings(&arguments.settings)?))
         }
-        Command::Status(_) => Request::Status,
+        Command::Upgrade(arguments) => {
+            let mut request = placement(&arguments.placement, console)?;
+            request.settings.service.restart = !request.settings.offline;
+            Request::Upgrade(Box::new(request))
+        }
+        Command::Rollback(arguments) => Request::Rollback(service(true, &arguments.waiting)),
+        Command::Uninstall(arguments) => Request::Uninstall(Uninstall {
+            prefix: prefix(arguments.prefix.as_ref())?,
+            data_dir: data_dir(arguments.data_dir.as_ref())?,
+            keep_data: arguments.keep_data,
+            delete_datastore: arguments.delete_datastore,
+            confirm: (!arguments.common.yes).then_some(inputs::confirm),
+        }),
+        Command::Status(arguments::Status { wait, wait_ready, .. }) => {
+            Request::Status(ServiceWish {
+                wait: *wait || *wait_ready,
+                wait_ready: *wait_ready,
+                ..ServiceWish::default()
+            })
+        }
         Command::Download(arguments) if arguments.release.artifact_path.is_some() => {
             return Err(Error::usage(
                 "download does not read --artifact-path",
@@ -76,7 +97,34 @@ pub fn request(command: &Command, console: &Console) -> Result<Request> {
     })
 }
 
+fn service(restart: bool, waiting: &arguments::Waiting) -> ServiceWish {
+    ServiceWish {
+        restart,
+        wait: !waiting.no_wait,
+        wait_ready: waiting.wait_ready,
+        ..ServiceWish::default()
+    }
+}
+
+fn prefix(given: Option<&String>) -> Result<Option<NodePath>> {
+    parsed(either("--prefix", given, "INSTALL_RKE2_TAR_PREFIX"), values::prefix)
+}
+
+fn data_dir(given: Option<&String>) -> Result<Option<NodePath>> {
+    parsed(either("--data-dir", given, "RKE2_DATA_DIR"), values::data_dir)
+}
+
 fn install(arguments: &arguments::Install, console: &Console) -> Result<Install> {
+    let (join, mut request) =
+        (&arguments.placement.settings.join, placement(&arguments.placement, console)?);
+    let joins = join.server.is_some() || join.token.is_some() || join.token_file.is_some();
+    let settings = &mut request.settings;
+    settings.service.start = (arguments.start || joins) && !settings.offline;
+    settings.service.enable = arguments.enable || settings.service.start;
+    Ok(request)
+}
+
+fn placement(arguments: &arguments::Placement, console: &Console) -> Result<Install> {
     // As in install.sh, any other text in the variable means tar.
     let method = arguments
         .method
@@ -87,10 +135,7 @@ fn install(arguments: &arguments::Install, console: &Console) -> Result<Install>
             "Use --method tar.",
         ));
     }
-    let (join, mut settings) = (&arguments.settings.join, settings(&arguments.settings)?);
-    let joins = join.server.is_some() || join.token.is_some() || join.token_file.is_some();
-    settings.service.start = (arguments.start || joins) && !settings.offline;
-    settings.service.enable = arguments.enable || settings.service.start;
+    let settings = settings(&arguments.settings)?;
     Ok(Install {
         release: release(&arguments.release, Os::HOST, console)?,
         settings,
@@ -110,10 +155,7 @@ fn install(arguments: &arguments::Install, console: &Console) -> Result<Install>
 fn stage(arguments: &arguments::Stage, console: &Console) -> Result<Stage> {
     Ok(Stage {
         release: release(&arguments.release, arguments.os.unwrap_or(Os::HOST), console)?,
-        data_dir: parsed(
-            either("--data-dir", arguments.data_dir.as_ref(), "RKE2_DATA_DIR"),
-            values::data_dir,
-        )?,
+        data_dir: data_dir(arguments.data_dir.as_ref())?,
         output: arguments.output.as_deref().map(absolute).transpose()?,
     })
 }
@@ -195,10 +237,7 @@ fn settings(arguments: &arguments::Settings) -> Result<Settings> {
         inputs::file("--config-from", path)
             .map(|bytes| ConfigFile { name: path.display().to_string(), bytes })
     });
-    let mut data_dir = parsed(
-        either("--data-dir", arguments.data_dir.as_ref(), "RKE2_DATA_DIR"),
-        values::data_dir,
-    )?;
+    let mut data_dir = data_dir(arguments.data_dir.as_ref())?;
     let mut edits = edits(&arguments.config)?;
     // It decides where files go, so it gets the checks of its own flag.
     if let Some(Edit { change: Change::Set(dir), .. }) =
@@ -211,17 +250,14 @@ fn settings(arguments: &arguments::Settings) -> Result<Settings> {
     }
     Ok(Settings {
         role,
-        prefix: parsed(
-            either("--prefix", arguments.prefix.as_ref(), "INSTALL_RKE2_TAR_PREFIX"),
-            values::prefix,
-        )?,
+        prefix: prefix(arguments.prefix.as_ref())?,
         data_dir,
         replacement: replacement.transpose()?,
         edits,
         join: join(&arguments.join)?,
-        service: ServiceWish { restart: arguments.service.restart, ..ServiceWish::default() },
+        service: service(arguments.service.restart, &arguments.service.waiting),
         offline: arguments.service.no_start,
-        wait: !arguments.service.no_wait,
+
         skip_reload: variable("INSTALL_RKE2_SKIP_RELOAD").is_some(),
     })
 }

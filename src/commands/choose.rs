@@ -4,7 +4,7 @@ use super::Context;
 use super::request::{Given, ReleaseWish, Stage};
 use crate::error::{Code, Error, Result};
 use crate::net::WebUrl;
-use crate::node::Node;
+use crate::node::{Node, ReleaseRecord};
 use crate::release::{Fetcher, Selector, Source, Store, StoreName, tarball_name};
 use std::path::PathBuf;
 
@@ -35,6 +35,22 @@ pub fn release_name(
             format!("{selector}, from {by}")
         },
     ))
+}
+
+/// Never an older one: the channel may lag behind a candidate or a release from elsewhere.
+pub fn newest_patch(
+    wish: &ReleaseWish,
+    fetcher: &Fetcher<'_>,
+    installed: &ReleaseRecord,
+) -> Result<(StoreName, String)> {
+    let channel = Selector::minor_of(&installed.version);
+    warn_if_plain(fetcher, wish.sources.channel_url.as_ref());
+    Ok(match source(wish, fetcher).pin_down(&channel)? {
+        newest if newest.version() > Some(&installed.version) => {
+            (newest, format!("the newest in {channel}"))
+        }
+        _ => (installed.store.clone(), format!("nothing newer in {channel}")),
+    })
 }
 
 pub fn warn_if_plain(fetcher: &Fetcher<'_>, url: Option<&WebUrl>) {

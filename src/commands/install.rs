@@ -1,33 +1,82 @@
 //! `install`: a release, its config and its service.
 
-use super::converge::Convergence;
+use super::converge::Change;
 use super::request::{Given, Install};
-use super::{Context, Outcome, choose};
+use super::{Context, Outcome, choose, settings};
 use crate::checks;
 use crate::error::{Code, Error, Result};
 use crate::host::{NodePath, Root, system};
 use crate::node::layout::FAPOLICYD_RULES;
 use crate::node::{Layout, Node, ReleaseRecord};
-use crate::plan::{NewRelease, Security};
+use crate::plan::{NewRelease, ReleaseChange, Security};
 use crate::release::{Fetcher, Release, Selector, StoreName, Version};
 use std::path::Path;
 
+/// What a request that names no release means.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Unnamed {
+    Installed,
+    NewestPatch,
+}
+
 pub fn run(request: &Install, context: &Context, outcome: &mut Outcome) -> Result<()> {
     let _lock = context.take_node(outcome)?;
-    let convergence =
-        Convergence::prepare(&request.settings, Some(request.release.platform), context, outcome)?;
+    on(
+        settings::observe(&request.settings, context)?,
+        request,
+        Unnamed::Installed,
+        context,
+        outcome,
+    )
+}
+
+pub fn on(
+    node: Node,
+    request: &Install,
+    unnamed: Unnamed,
+    context: &Context,
+    outcome: &mut Outcome,
+) -> Result<()> {
+    let convergence = settings::prepare(
+        &request.settings,
+        node,
+        Some(request.release.platform),
+        context,
+        outcome,
+    )?;
     let (node, layout, fetcher) = (&convergence.node, &convergence.layout, context.fetcher());
     let target = Target { request, node, layout, root: &context.root, fetcher: &fetcher };
     let release = match &request.release.sources.artifact_path {
         Some(folder) => target.of_bundle(folder)?,
-        None => target.of_source()?,
+        None => target.of_source(unnamed)?,
     };
-    if let Some(new) = &release {
-        outcome.version = new.release.version().or(new.presumed_version.as_ref()).cloned();
-        context.enforce(outcome, checks::node::accepts_a_tarball(node))?;
-    } else if let Some(record) = node.record() {
-        target.vet_bundle(&record.version)?;
-    }
+    let will_run = convergence.service.start || convergence.service.restart;
+    let vet = |version: &Version, outcome: &mut Outcome| {
+        target.vet_bundle(version)?;
+        // What is in place already was let through when it was put there.
+        let is_new = node.version() != Some(version);
+        context.enforce(
+            outcome,
+            is_new
+                .then(|| checks::version::step_to(&context.root, node, version, will_run))
+                .into_iter()
+                .flatten(),
+        )
+    };
+    context
+        .enforce(outcome, release.as_ref().and_then(|_| checks::node::accepts_a_tarball(node)))?;
+    // A bundle's version is vetted once its binary has told it.
+    let known = match &release {
+        Some(new) => new
+            .release
+            .version()
+            .or(new.presumed_version.as_ref().filter(|_| context.dry_run))
+            .cloned(),
+        None => node.version().cloned(),
+    };
+    known.as_ref().map_or(Ok(()), |version| vet(version, outcome))?;
+    outcome.version = known.clone();
+
     let live = context.root.is_live();
     let security = Security {
         relabel: live
@@ -37,7 +86,14 @@ pub fn run(request: &Install, context: &Context, outcome: &mut Outcome) -> Resul
         fapolicyd_rules: (live && !request.skip_fapolicy && system::fapolicyd_is_active())
             .then(|| context.root.peek(&NodePath::fixed(FAPOLICYD_RULES)).unwrap_or_default()),
     };
-    convergence.finish(release, security, &fetcher, |version| target.vet_bundle(version), outcome)
+    let change =
+        Change { release: release.map(ReleaseChange::Fetch), security, is_rollback: false };
+    convergence.finish(
+        change,
+        &fetcher,
+        |version, outcome| if known.is_some() { Ok(()) } else { vet(version, outcome) },
+        outcome,
+    )
 }
 
 /// Finds the release to put in place; `None` means that the node has it, undamaged.
@@ -50,7 +106,7 @@ struct Target<'a> {
 }
 
 impl Target<'_> {
-    fn of_source(&self) -> Result<Option<NewRelease>> {
+    fn of_source(&self, unnamed: Unnamed) -> Result<Option<NewRelease>> {
         let (wish, record) = (&self.request.release, self.node.record());
         if self.node.installed.is_some() && record.is_none() && wish.selector.is_none() {
             return Err(Error::new(
@@ -59,8 +115,14 @@ impl Target<'_> {
                 "Name the release that this node should have with --version.",
             ));
         }
-        let (name, why) =
-            choose::release_name(wish, self.fetcher, record.map(|record| &record.store))?;
+        // An upgrade that was cut off is finished before another is begun.
+        let wants_newest = unnamed == Unnamed::NewestPatch
+            && wish.selector.is_none()
+            && self.node.trial().is_none();
+        let (name, why) = match record {
+            Some(record) if wants_newest => choose::newest_patch(wish, self.fetcher, record)?,
+            _ => choose::release_name(wish, self.fetcher, record.map(|record| &record.store))?,
+        };
         self.announce(&format!("{name} ({why})"));
         let pins_agree = |record: &ReleaseRecord| {
             wish.sources

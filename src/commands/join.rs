@@ -7,9 +7,9 @@ use crate::checks::{Check, Verdict};
 use crate::config::{Config, ServerUrl, Token};
 use crate::digest::Sha256;
 use crate::error::{Code, Error, Result};
-use crate::host::Root;
+use crate::host::{Root, interrupt};
 use crate::node::Node;
-use std::thread;
+
 use std::time::{Duration, Instant};
 
 const POLL: Duration = Duration::from_secs(1);
@@ -155,7 +155,7 @@ impl Joining<'_> {
                     .console
                     .info(format!("Waiting for the server, to check its CA: {}", silence.message));
             }
-            thread::sleep(POLL);
+            interrupt::sleep(POLL)?;
         }
     }
 

@@ -10,7 +10,12 @@ mod install;
 mod join;
 mod outcome;
 pub mod request;
+mod rollback;
+mod settings;
 mod status;
+mod unhealthy;
+mod uninstall;
+mod upgrade;
 mod verify;
 
 pub use context::Context;
@@ -26,6 +31,9 @@ pub fn run(request: &Request, context: &Context, outcome: &mut Outcome) -> Resul
         Request::Download(request) => download::run(request, context, outcome),
         Request::Verify(request) => verify::run(request, context, outcome),
         Request::Extract(request) => extract::run(request, context, outcome),
-        Request::Status => status::run(context, outcome),
+        Request::Status(wish) => status::run(*wish, context, outcome),
+        Request::Upgrade(request) => upgrade::run(request, context, outcome),
+        Request::Rollback(wish) => rollback::run(*wish, context, outcome),
+        Request::Uninstall(request) => uninstall::run(request, context, outcome),
     }
 }

@@ -21,6 +21,9 @@ pub struct Outcome {
     /// The folder that `download`, `verify` or `extract` worked on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
+    /// What `uninstall` could not remove.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub leftovers: Option<Vec<String>>,
     #[serde(flatten)]
     pub status: Option<NodeStatus>,
     /// The result for a person.
@@ -43,6 +46,7 @@ pub struct StepReport {
 pub struct NodeStatus {
     pub installed: bool,
     pub running_version: Option<Version>,
+    pub previous_version: Option<Version>,
     #[serde(rename = "type")]
     pub role: Option<Role>,
     pub method: Option<Method>,

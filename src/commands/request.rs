@@ -13,7 +13,19 @@ pub enum Request {
     Download(Stage),
     Verify(Stage),
     Extract(Stage),
-    Status,
+    Status(ServiceWish),
+    Upgrade(Box<Install>),
+    Rollback(ServiceWish),
+    Uninstall(Uninstall),
+}
+
+pub struct Uninstall {
+    pub prefix: Option<NodePath>,
+    pub data_dir: Option<NodePath>,
+    pub keep_data: bool,
+    pub delete_datastore: bool,
+    /// Asks the user a question; `None` with `--yes`.
+    pub confirm: Option<fn(&str) -> crate::error::Result<()>>,
 }
 
 pub struct Install {
@@ -61,7 +73,7 @@ pub struct Settings {
     pub service: ServiceWish,
     /// `--no-start`: contact no cluster.
     pub offline: bool,
-    pub wait: bool,
+
     pub skip_reload: bool,
 }
 

@@ -2,19 +2,36 @@
 
 use super::context::lock_path;
 use super::outcome::NodeStatus;
-use super::{Context, Outcome};
+use super::{Context, Outcome, unhealthy};
 use crate::apply::{Journal, Lock};
 use crate::checks::Check;
-use crate::checks::health::{Health, STEADY};
-use crate::error::{Code, Result};
+use crate::checks::health::{self, Health};
+use crate::error::{Code, Error, Result};
 use crate::host::{NodePath, Os, search_path};
 use crate::node::layout::PROFILE_SCRIPT;
 use crate::node::{Node, kubeconfig_of, templates};
+use crate::plan::ServiceWish;
 use crate::text::list;
 
-pub fn run(context: &Context, outcome: &mut Outcome) -> Result<()> {
+pub fn run(wish: ServiceWish, context: &Context, outcome: &mut Outcome) -> Result<()> {
     let root = &context.root;
-    let node = Node::observe(root, None, None)?;
+    let observe = || Node::observe(root, None, None);
+    let mut node = observe()?;
+    if wish.wait && node.service.is_none() {
+        return Err(Error::usage(
+            "there is no service manager to ask, so no health to wait for",
+            "Leave out --root, or the wait.",
+        ));
+    }
+    let mut waited = Ok(());
+    if wish.wait {
+        // Seen anew each time, since another run may be installing it.
+        let look = || {
+            node = observe().map_err(|error| error.message)?;
+            health_of(&node, wish, context).look()
+        };
+        waited = health::wait(context.timeout, context.console, look, || false)?;
+    }
     let unreadable = node.config_error.as_ref();
     context.enforce(
         outcome,
@@ -23,11 +40,8 @@ pub fn run(context: &Context, outcome: &mut Outcome) -> Result<()> {
 
     let may_look =
         node.service.is_some() && unreadable.is_none_or(|error| error.code != Code::NoPrivilege);
-    let (layout, config, version) = (&node.layout, &node.config, node.running_version.as_ref());
-    let health = may_look.then(|| {
-        Health { root, role: node.role, layout, config, version, leaving: None, steady: STEADY }
-            .look()
-    });
+    let (layout, probe) = (&node.layout, health_of(&node, wish, context));
+    let health = may_look.then(|| probe.look());
     let installed = node.installed.as_ref();
     let status = NodeStatus {
         installed: installed.is_some(),
@@ -39,14 +53,21 @@ pub fn run(context: &Context, outcome: &mut Outcome) -> Result<()> {
         service: node.service.as_ref().map(|service| service.state.to_string()),
         enabled: node.is_enabled,
         healthy: health.as_ref().map(Result::is_ok),
-        interrupted: root.exists(&Journal::path()) && !Lock::is_held(&root.locate(&lock_path())?),
+        previous_version: node.previous().map(|previous| previous.version.clone()),
+        interrupted: (root.exists(&Journal::path()) || node.trial().is_some())
+            && !Lock::is_held(&root.locate(&lock_path())?),
         drift: drift(&node),
     };
     outcome.version = node.version().cloned();
     outcome.restart_required = node.restart_is_due;
     outcome.summary = table(&node, &status, health);
     outcome.status = Some(status);
-    Ok(())
+    waited.map_err(|reason| unhealthy::explain(&probe, &reason, node.restart_is_due))
+}
+
+fn health_of<'a>(node: &'a Node, wish: ServiceWish, context: &'a Context) -> Health<'a> {
+    let health = Health::of(&context.root, node.role, &node.layout, &node.config);
+    Health { version: node.running_version.as_ref(), ready: wish.wait_ready, ..health }
 }
 
 /// What differs from the way that we left it; on Windows also directories gone from the Path.
@@ -74,6 +95,9 @@ fn table(node: &Node, status: &NodeStatus, health: Option<Result<(), String>>) -
         let version = node.version().map_or("unknown version".into(), ToString::to_string);
         let method = format!("{method:?}").to_lowercase();
         rows.push(("installed", format!("{version} ({method}, in {})", node.layout.prefix)));
+        rows.extend(
+            status.previous_version.as_ref().map(|version| ("previous", version.to_string())),
+        );
         rows.push(("type", node.role.to_string()));
         let at_boot = if status.enabled { "starts at boot" } else { "does not start at boot" };
         rows.push((

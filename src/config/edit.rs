@@ -271,7 +271,6 @@ fn render_items(items: &[Value], margin: &str) -> String {
 mod tests {
     use super::*;
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     fn after(text: &str, edit: &Edit) -> Option<String> {
         Document::parse(text.into()).unwrap().edited(edit).map(|document| document.text)
@@ -323,7 +322,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+        #![proptest_config(crate::text::seeded())]
 
         #[test]
         fn any_text_stays_text_for_another_parser(value in "(?s).{0,40}|[ -~]{0,12}") {

@@ -124,6 +124,13 @@ impl Config {
         self.list(key).pop().filter(|text| !text.is_empty())
     }
 
+    /// The value of `name=value` in a list of a component's arguments.
+    pub fn argument(&self, key: &str, name: &str) -> Option<String> {
+        self.list(key).iter().rev().find_map(|each| {
+            Some(each.trim_start_matches('-').strip_prefix(name)?.strip_prefix('=')?.to_owned())
+        })
+    }
+
     pub fn is_on(&self, key: &str) -> bool {
         self.text(key).is_some_and(|text| text == "1" || scalar::boolean(&text) == Some(true))
     }

@@ -4,7 +4,7 @@ mod diff;
 mod edit;
 mod effective;
 pub mod keys;
-mod kubeconfig;
+
 mod scalar;
 mod server_url;
 mod token;
@@ -13,7 +13,7 @@ mod yaml;
 pub use diff::{masked_diff, masked_line};
 pub use edit::{Change, Edit};
 pub use effective::{Config, ConfigFile, Variable};
-pub use kubeconfig::Kubeconfig;
+
 pub use server_url::ServerUrl;
 pub use token::Token;
 pub use yaml::Value;

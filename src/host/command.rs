@@ -1,20 +1,27 @@
 //! Runs another program, for a bounded time.
 
-use std::io::{self, Read};
+use super::interrupt;
+use std::io::{self, Read, Write};
 use std::process::{Child, Command, Stdio};
-use std::sync::mpsc::{self, Receiver};
+use std::sync::mpsc::Receiver;
 use std::thread;
 use std::time::{Duration, Instant};
 
+/// Room for the firewall rules of a large cluster.
+const MAX_OUTPUT: u64 = 256 << 20;
+
 /// The program's stdout, or an error that holds its stderr.
 pub fn output(command: &mut Command, limit: Duration) -> io::Result<String> {
-    let mut child = command
-        .env_remove("RKE2_TOKEN")
-        .stdin(Stdio::null())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()?;
-    let result = collect(&mut child, limit);
+    output_for(command, String::new(), limit)
+}
+
+pub fn output_for(command: &mut Command, input: String, limit: Duration) -> io::Result<String> {
+    // A terminal sends Ctrl-C to our whole group, and the program must not stop half way.
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(command, 0);
+    let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = piped.env_remove("RKE2_TOKEN").spawn()?;
+    let result = collect(&mut child, input, limit);
     if result.is_err() {
         let _ = child.kill();
         let _ = child.wait();
@@ -22,9 +29,12 @@ pub fn output(command: &mut Command, limit: Duration) -> io::Result<String> {
     result
 }
 
-fn collect(child: &mut Child, limit: Duration) -> io::Result<String> {
+fn collect(child: &mut Child, input: String, limit: Duration) -> io::Result<String> {
     let started = Instant::now();
     let late = || io::Error::other(format!("it did not end within {}s", limit.as_secs()));
+    if let Some(mut stdin) = child.stdin.take().filter(|_| !input.is_empty()) {
+        interrupt::detach(move || stdin.write_all(input.as_bytes()))?;
+    }
     let (stdout, stderr) = (drain(child.stdout.take())?, drain(child.stderr.take())?);
     let receive = |stream: Receiver<String>| {
         stream.recv_timeout(limit.saturating_sub(started.elapsed())).map_err(|_| late())
@@ -41,10 +51,9 @@ fn collect(child: &mut Child, limit: Duration) -> io::Result<String> {
 }
 
 fn drain(stream: Option<impl Read + Send + 'static>) -> io::Result<Receiver<String>> {
-    let (sender, receiver) = mpsc::channel();
-    thread::Builder::new().spawn(move || {
-        let bytes = stream.and_then(|stream| crate::text::read_small(stream).ok());
-        let _ = sender.send(String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned());
-    })?;
-    Ok(receiver)
+    Ok(interrupt::detach(move || {
+        let mut bytes = Vec::new();
+        let _ = stream.map(|stream| stream.take(MAX_OUTPUT).read_to_end(&mut bytes));
+        String::from_utf8_lossy(&bytes).into_owned()
+    })?)
 }

@@ -122,6 +122,21 @@ pub fn copy(from: &Path, to: &Path, access: FileAccess) -> Result<()> {
     writer.sync()
 }
 
+/// Copies a file, or for a large one makes a second name where it can. Small files are the ones
+/// that people edit in place, and Windows ties up every name of a running program.
+pub fn duplicate(from: &Path, to: &Path, access: FileAccess) -> Result<()> {
+    let is_large =
+        from.symlink_metadata().is_ok_and(|file| file.is_file() && file.len() > text::SMALL_INPUT);
+    remove(to)?;
+    if is_large
+        && !(cfg!(windows) && access == FileAccess::Executable)
+        && fs::hard_link(from, to).is_ok()
+    {
+        return Ok(());
+    }
+    copy(from, to, access)
+}
+
 /// Replaces one small file: a reader sees the old content or the new, also after a power cut.
 pub fn replace(path: &Path, bytes: &[u8], access: FileAccess) -> Result<()> {
     let new = with_suffix(path, "new");
@@ -139,12 +154,12 @@ pub fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
 }
 
 pub fn rename(from: &Path, to: &Path) -> Result<()> {
-    system::rename(from, to).on("replace", to)
+    system::patiently(|| fs::rename(from, to)).on("replace", to)
 }
 
 /// Moves a synced file, by copying it where the two places are on different filesystems.
 pub fn transfer(from: &Path, to: &Path, access: FileAccess) -> Result<()> {
-    match system::rename(from, to) {
+    match system::patiently(|| fs::rename(from, to)) {
         Err(cause) if cause.kind() == io::ErrorKind::CrossesDevices => copy(from, to, access),
         moved => moved.on("create", to),
     }

@@ -2,9 +2,13 @@
 //! compiled for; `unix` and `windows` export the same functions, as [`system`].
 
 pub mod command;
+pub mod deletion;
 pub mod files;
+pub mod interrupt;
 mod path;
 mod platform;
+pub mod processes;
+pub mod read_ahead;
 mod root;
 pub mod search_path;
 pub mod service;

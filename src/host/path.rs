@@ -37,6 +37,12 @@ impl NodePath {
         self.join("..")
     }
 
+    pub fn is_inside(&self, dir: &Self) -> bool {
+        let above =
+            self.names.get(..dir.names.len()).filter(|names| names.len() < self.names.len());
+        above.is_some_and(|names| Self { drive: self.drive, names: names.to_vec() } == *dir)
+    }
+
     pub fn top(&self) -> Self {
         Self { drive: self.drive, names: Vec::new() }
     }

@@ -29,7 +29,7 @@ pub fn appended(path: &str, dirs: &[String]) -> String {
 
 pub fn without(path: &str, dirs: &[String]) -> String {
     path.split(';')
-        .filter(|entry| !dirs.iter().any(|dir| dir == entry))
+        .filter(|entry| !dirs.iter().any(|dir| canonical(dir) == canonical(entry)))
         .collect::<Vec<_>>()
         .join(";")
 }

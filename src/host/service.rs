@@ -40,12 +40,16 @@ pub struct Process {
 pub struct Status {
     pub state: State,
     pub process: Option<Process>,
-    /// Restarts or an exit code, for a person.
-    pub history: Option<String>,
+    /// How often systemd has restarted it; Windows does not tell.
+    pub restarts: u32,
+    /// Windows only.
+    pub exit_code: Option<u32>,
     /// `NAME=value` entries that the manager gives the service.
     pub environment: Vec<String>,
     /// Windows only; a unit is a file.
     pub registration: Option<Registration>,
+    /// Windows only: the RKE2 that it runs, directly or through NSSM.
+    pub program: Option<NodePath>,
 }
 
 /// The parts of a Windows service that we set, apart from its environment.

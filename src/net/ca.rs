@@ -28,6 +28,10 @@ pub(super) fn is_current(certificate: &CertificateDer<'_>, now: i64) -> bool {
     })
 }
 
+pub(super) fn common_name(certificate: &Certificate) -> Option<String> {
+    Some(parsed(certificate)?.subject.iter_common_name().next()?.as_str().ok()?.to_owned())
+}
+
 impl CaBundle {
     /// PEM in any encoding, or one DER certificate.
     pub fn parse(raw: &[u8]) -> Option<Self> {

@@ -5,12 +5,12 @@ use super::transfer::Transfer;
 use super::{Failure, Trust, WebUrl, probe, proxy};
 use crate::console::Console;
 use crate::error::{Code, Error, Result};
+use crate::host::interrupt;
 use crate::text;
 use reqwest::StatusCode;
 use reqwest::blocking::{Client, RequestBuilder, Response};
 use reqwest::header::{HeaderName, LOCATION, RETRY_AFTER};
 use std::sync::OnceLock;
-use std::thread;
 use std::time::Duration;
 
 const MAX_REDIRECTS: usize = 10;
@@ -89,7 +89,8 @@ impl<'a> Downloader<'a> {
     pub fn small_file(&self, url: &WebUrl) -> Result<Option<Vec<u8>>> {
         let body = self.retrying(url, &mut 0, || {
             let response = self.get(url, |request| request.timeout(self.settings.stall_limit))?;
-            let body = response.map(text::read_small).transpose();
+            let body = interrupt::during(|| response.map(text::read_small).transpose())
+                .map_err(Setback::Final)?;
             body.map_err(|error| Setback::of(url, Failure::of(&error)))
         })?;
         if body.as_deref().is_some_and(text::is_web_page) {
@@ -145,7 +146,8 @@ impl<'a> Downloader<'a> {
         let mut url = first.clone();
         for _ in 0..=MAX_REDIRECTS {
             self.console.detail(format!("GET {url}"));
-            let sent = adjust(client.get(url.0.clone())).send();
+            let request = adjust(client.get(url.0.clone()));
+            let sent = interrupt::during(|| request.send()).map_err(Setback::Final)?;
             let response = sent.map_err(|error| Setback::of(&url, Failure::of_request(error)))?;
             let Some(location) =
                 header(&response, LOCATION).filter(|_| response.status().is_redirection())
@@ -217,8 +219,7 @@ impl<'a> Downloader<'a> {
         *failures += 1;
         let (retries, seconds) = (self.settings.retries, pause.as_secs_f32());
         self.console.info(format!("{url}: {cause}; retry {failures} of {retries} in {seconds}s"));
-        thread::sleep(pause);
-        Ok(())
+        interrupt::sleep(pause)
     }
 }
 

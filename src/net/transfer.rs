@@ -3,9 +3,9 @@
 use super::download::{Downloader, Setback, failed, header};
 use super::{Failure, WebUrl};
 use crate::console::Progress;
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::host::read_ahead::Ahead;
 use reqwest::StatusCode;
-use reqwest::blocking::Response;
 use reqwest::header::{CONTENT_RANGE, RANGE};
 use std::io::{self, Read};
 use std::time::Instant;
@@ -27,7 +27,7 @@ pub struct Transfer<'a> {
 
 struct Connection {
     /// `None` if there was nothing left to send.
-    body: Option<Response>,
+    body: Option<Ahead>,
     total: Option<u64>,
     opened_at: u64,
     /// What a server that cannot resume sends again.
@@ -72,7 +72,10 @@ impl<'a> Transfer<'a> {
                 repeated => repeated.min(buffer.len() as u64) as usize,
             };
             let count = body.read(buffer.get_mut(..room).unwrap_or_default());
-            let count = count.map_err(|error| Setback::of(&self.url, Failure::of(&error)))?;
+            let count = count.map_err(|error| match Error::carried_by(&error) {
+                Some(interrupted) => Setback::Final(interrupted),
+                None => Setback::of(&self.url, Failure::of(&error)),
+            })?;
             *received += count as u64;
             if count == 0 && connection.total.is_some_and(|total| self.offset < total) {
                 return Err(Setback::passing("the server ended it early"));
@@ -143,7 +146,9 @@ impl Connection {
             StatusCode::RANGE_NOT_SATISFIABLE => (offset, Some(offset)),
             _ => (0, response.content_length()),
         };
-        let body = (response.status() != StatusCode::RANGE_NOT_SATISFIABLE).then_some(response);
+        let has_body = response.status() != StatusCode::RANGE_NOT_SATISFIABLE;
+        let body =
+            has_body.then(|| Ahead::detached(response)).transpose().map_err(Setback::Final)?;
         // A file that is shorter than what we have cannot be the same one, and ends at once.
         Ok(Some(Self {
             body,

@@ -32,6 +32,10 @@ pub struct ClientIdentity {
 }
 
 impl ClientIdentity {
+    pub fn common_name(&self) -> Option<String> {
+        super::ca::common_name(self.chain.first()?)
+    }
+
     pub fn from_pem(certificates: &[u8], key: &[u8]) -> Option<Self> {
         let chain = Certificate::pem_slice_iter(certificates).collect::<Result<_, _>>().ok()?;
         Some(Self { chain, key: PrivateKeyDer::from_pem_slice(key).ok()? })

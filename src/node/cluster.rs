@@ -3,6 +3,7 @@
 use crate::config::Token;
 use crate::host::{NodePath, Root};
 use crate::net::CaBundle;
+use crate::release::Version;
 
 pub struct ClusterData {
     /// The node has certificates, so RKE2 has run here as part of a cluster.
@@ -11,6 +12,8 @@ pub struct ClusterData {
     pub ca: Option<CaBundle>,
     pub has_server_ca: bool,
     pub server_token: Option<Token>,
+    /// The release that last unpacked its programs here.
+    pub version: Option<Version>,
 }
 
 impl ClusterData {
@@ -19,6 +22,11 @@ impl ClusterData {
         let ca = root.read_small(&data_dir.join("agent/server-ca.crt")).ok().flatten();
         Self {
             has_joined: names("agent").iter().any(|name| name.ends_with(".crt")),
+            // The link leads to `data/v1.33.1-rke2r1-<hash>/bin`.
+            version: root
+                .follow(&data_dir.join("bin"))
+                .ok()
+                .and_then(|bin| bin.parent().name().rsplit_once('-')?.0.parse().ok()),
             has_datastore: root.exists(&data_dir.join("server/db")),
             ca: ca.and_then(|raw| CaBundle::parse(&raw)),
             has_server_ca: root.exists(&data_dir.join("server/tls/server-ca.crt")),

@@ -3,7 +3,7 @@
 use super::layout::{self, DEFAULT_PREFIX, FALLBACK_PREFIX, LOCAL_UNITS, RPM_PREFIX};
 use super::{FileRecord, Layout, Method, Receipt, ReleaseRecord, templates};
 use crate::error::Result;
-use crate::host::service::Registration;
+
 use crate::host::{Arch, NodePath, Os, Role, Root};
 use crate::release::{StoreName, Version, archive, binary};
 
@@ -26,14 +26,15 @@ pub fn is_masked(root: &Root, path: &NodePath) -> bool {
 /// The prefix of the RKE2 on this node: the one that its service runs, else any that we know of.
 pub(super) fn find_prefix(
     root: &Root,
-    service: Option<&Registration>,
+    program: Option<&NodePath>,
     receipt: Option<&Receipt>,
     wanted: Option<&NodePath>,
 ) -> Option<NodePath> {
     let has_binary = |prefix: &NodePath| root.exists(&prefix.join(Os::HOST.binary()));
-    let of_service =
-        service.and_then(Registration::program).map(|(program, _)| program.parent().parent());
-    let of_units = Role::POSSIBLE.iter().filter_map(|role| {
+    if let Some(dir) = program.map(NodePath::parent) {
+        return Some(if dir.name().eq_ignore_ascii_case("bin") { dir.parent() } else { dir });
+    }
+    let mut of_units = Role::POSSIBLE.iter().filter_map(|role| {
         templates::prefix_in_unit(
             &root
                 .peek(&NodePath::fixed(LOCAL_UNITS).join(format!("{}.service", role.service())))?,
@@ -43,12 +44,7 @@ pub(super) fn find_prefix(
         receipt.filter(|receipt| receipt.release.is_some()).map(|receipt| receipt.prefix.clone());
     let usual = [DEFAULT_PREFIX, FALLBACK_PREFIX, RPM_PREFIX].map(NodePath::fixed);
     let mut others = wanted.cloned().into_iter().chain(usual);
-    of_service
-        .into_iter()
-        .chain(of_units)
-        .find(has_binary)
-        .or(of_receipt)
-        .or_else(|| others.find(has_binary))
+    of_units.find(has_binary).or(of_receipt).or_else(|| others.find(has_binary))
 }
 
 impl Installed {

@@ -2,6 +2,7 @@
 
 use crate::host::{NodePath, Os, Role};
 use crate::release::Store;
+use serde::{Deserialize, Serialize};
 
 pub const DEFAULT_PREFIX: &str = "/usr/local";
 pub const FALLBACK_PREFIX: &str = "/opt/rke2";
@@ -51,9 +52,11 @@ pub fn is_unit(member: &str) -> bool {
         .is_some_and(|name| name.starts_with("/rke2-") && name.ends_with(".service"))
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Layout {
     pub prefix: NodePath,
+    /// The program that a Windows service runs, which need not be in `<prefix>/bin`.
+    pub program: Option<NodePath>,
     pub data_dir: NodePath,
 }
 
@@ -63,12 +66,13 @@ impl Layout {
     }
 
     pub fn binary(&self) -> NodePath {
-        self.prefix.join(Os::HOST.binary())
+        self.program.clone().unwrap_or_else(|| self.prefix.join(Os::HOST.binary()))
     }
 
     /// Where a member of the tarball goes. systemd does not look for units under other prefixes.
     pub fn destination(&self, member: &str) -> NodePath {
-        let packaged = self.prefix.join(member);
+        let packaged =
+            if member == Os::HOST.binary() { self.binary() } else { self.prefix.join(member) };
         if is_unit(member) && !self.has_default_prefix() {
             return NodePath::fixed(LOCAL_UNITS).join(packaged.name());
         }
@@ -85,11 +89,15 @@ impl Layout {
 
     /// RKE2 puts containerd, kubelet and kubectl into the second when it starts.
     pub fn bin_dirs(&self) -> [String; 2] {
-        [&self.prefix, &self.data_dir].map(|dir| dir.join("bin").to_string())
+        [self.binary().parent(), self.data_dir.join("bin")].map(|dir| dir.to_string())
     }
 
     pub fn images_dir(&self) -> NodePath {
         self.data_dir.join("agent/images")
+    }
+
+    pub fn kubelet_kubeconfig(&self) -> NodePath {
+        self.data_dir.join("agent/kubelet.kubeconfig")
     }
 
     pub fn store(&self) -> Store {

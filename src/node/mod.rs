@@ -1,16 +1,21 @@
 //! What is on a node: where things go, what we recorded, and what is really there.
 
 mod cluster;
+mod footprint;
+mod history;
 mod installed;
 pub mod layout;
 mod observe;
 mod receipt;
+mod scope;
 mod service_environment;
 pub mod stored;
 pub mod templates;
 
 pub use cluster::ClusterData;
+pub use footprint::{Footprint, NODE_PASSWORD_DIR};
 pub use installed::{Installed, is_masked};
 pub use layout::Layout;
 pub use observe::{Node, data_dir_of, kubeconfig_of};
-pub use receipt::{FileRecord, Method, OutdatedProcess, Receipt, ReleaseRecord};
+pub use receipt::{FileRecord, Method, OutdatedProcess, Receipt, ReleaseRecord, Trial};
+pub use scope::Scope;

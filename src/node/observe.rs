@@ -7,7 +7,7 @@ use super::{
 use crate::config::{Config, ConfigFile, Variable};
 use crate::error::{Error, Result};
 use crate::host::search_path::MachinePath;
-use crate::host::service::{Registration, StartMode, Status};
+use crate::host::service::{Registration, StartMode, State, Status};
 use crate::host::{NodePath, Os, Role, Root, system};
 use crate::release::{Version, binary};
 
@@ -110,14 +110,25 @@ impl Node {
             .map(|&role| Service::observe(root, role))
             .collect::<Result<_>>()?;
         let registration = services.iter().find_map(Service::registration);
+        let program = services.iter().find_map(|service| service.status.as_ref()?.program.clone());
+        // A service whose program has gone says nothing, unless that is damage to our own install.
+        let is_recorded = |program: &NodePath| {
+            receipt
+                .iter()
+                .flat_map(|receipt| &receipt.release)
+                .flat_map(|release| &release.files)
+                .any(|file| file.path == *program)
+        };
+        let program = program.filter(|program| root.exists(program) || is_recorded(program));
         let found_prefix =
-            installed::find_prefix(root, registration, receipt.as_ref(), wanted_prefix);
+            installed::find_prefix(root, program.as_ref(), receipt.as_ref(), wanted_prefix);
         let prefix = found_prefix
             .as_ref()
             .or(wanted_prefix)
             .or(receipt.as_ref().map(|receipt| &receipt.prefix));
         let mut layout = Layout {
             prefix: prefix.cloned().unwrap_or_else(|| default_prefix(root)),
+            program,
             data_dir: NodePath::fixed(DEFAULT_DATA_DIR),
         };
 
@@ -210,6 +221,10 @@ impl Node {
 
     pub fn is_started(&self) -> bool {
         self.service.as_ref().is_some_and(|service| service.state.is_started())
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.service.as_ref().is_some_and(|service| service.state == State::Running)
     }
 
     pub fn readable_config(&self) -> Result<&Config> {

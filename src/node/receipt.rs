@@ -29,7 +29,10 @@ pub struct Receipt {
     /// `None` after `configure` on a node without RKE2.
     pub release: Option<ReleaseRecord>,
     pub previous: Option<ReleaseRecord>,
+    /// The installed release came back by a rollback.
+    pub rolled_back: bool,
     pub outdated_process: Option<OutdatedProcess>,
+    pub trial: Option<Trial>,
     /// The entries that we added to Windows' `Path`.
     pub machine_path: Vec<String>,
 }
@@ -60,6 +63,14 @@ pub struct OutdatedProcess {
     #[serde(flatten)]
     pub process: Process,
     pub version: Option<Version>,
+}
+
+/// A restart that is owed or not yet judged. It is stored with the swap, so that the next run can
+/// see it through if this one dies.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Trial {
+    /// The release that last worked; `None` during a rollback.
+    pub from: Option<Version>,
 }
 
 impl Receipt {

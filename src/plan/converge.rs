@@ -1,11 +1,12 @@
-//! The plan that brings a node to a goal; `install` and `configure` differ only in the goal.
+//! The plan that brings a node to a goal; install, upgrade, rollback and configure differ only in it.
 
 use super::{ConfigChange, Plan, Step, windows};
 use crate::config::{Config, ConfigFile, masked_diff};
 use crate::error::Result;
+use crate::host::service::State;
 use crate::host::{NodePath, Os};
 use crate::node::layout::{self, FAPOLICYD_RULES, PROFILE_SCRIPT};
-use crate::node::{Layout, Method, Node, Receipt, kubeconfig_of, templates};
+use crate::node::{Layout, Method, Node, Receipt, ReleaseRecord, Trial, kubeconfig_of, templates};
 use crate::release::{Release, Version};
 
 pub struct Goal<'a> {
@@ -13,11 +14,19 @@ pub struct Goal<'a> {
     /// Whether the user named the type, or did something that depends on it.
     pub role_chosen: bool,
     /// `None` keeps what is installed.
-    pub release: Option<NewRelease>,
+    pub release: Option<ReleaseChange>,
+    pub is_rollback: bool,
+    pub wants_snapshot: bool,
     pub config: &'a Config,
     pub service: ServiceWish,
     pub security: Security,
     pub skip_reload: bool,
+}
+
+pub enum ReleaseChange {
+    Fetch(NewRelease),
+    /// From the files that were kept when it was replaced.
+    Restore(ReleaseRecord),
 }
 
 pub struct NewRelease {
@@ -33,6 +42,9 @@ pub struct ServiceWish {
     pub enable: bool,
     pub start: bool,
     pub restart: bool,
+    pub wait: bool,
+    /// Also wait for the Node object to be Ready.
+    pub wait_ready: bool,
 }
 
 /// What the host's security tools need from us.
@@ -56,26 +68,51 @@ pub fn converge(node: &Node, goal: Goal<'_>) -> Result<Plan> {
         }
     }
 
-    let receipt = receipt(node, &goal, &steps);
     let outdated = node.restart_is_due || installs || steps.iter().any(Step::outdates_the_service);
-    if installs || !steps.is_empty() || node.receipt.as_ref() != Some(&receipt) {
+    let activation = activation(node, *service, outdated);
+    let mut receipt = receipt(node, &goal, &steps);
+    if service.restart && activation.is_some() && (node.is_started() || node.cluster.exists()) {
+        let from = node.last_good_version().filter(|_| !goal.is_rollback).cloned();
+        receipt.trial = Some(Trial { from });
+    }
+    let snapshot = snapshot(node, &goal, activation.is_some());
+    if installs
+        || snapshot.is_some()
+        || !steps.is_empty()
+        || node.receipt.as_ref() != Some(&receipt)
+    {
         steps.push(Step::WriteReceipt(Box::new(receipt)));
     }
+    let release = goal.release.map(|change| match change {
+        ReleaseChange::Fetch(new) => Step::InstallRelease(Box::new(new)),
+        ReleaseChange::Restore(previous) => Step::RestoreRelease(Box::new(previous)),
+    });
+    let steps = snapshot.into_iter().chain(release).chain(steps).chain(activation).collect();
+    Ok(Plan { layout: goal.layout, role: node.role, is_rollback: goal.is_rollback, steps })
+}
 
-    if node.is_started() {
+fn activation(node: &Node, wish: ServiceWish, outdated: bool) -> Option<Step> {
+    let state = node.service.as_ref()?.state;
+    if state.is_started() {
         // An agent that never joined retries its old settings for ever, and has no pods to disturb.
-        if outdated && (service.restart || service.start && !node.cluster.exists()) {
-            steps.push(Step::Restart(node.role));
-        }
-    } else if service.start && node.service.is_some() {
-        steps.push(Step::Start(node.role));
+        let is_wanted = wish.restart || wish.start && !node.cluster.exists();
+        return (outdated && is_wanted).then_some(Step::Restart(node.role));
     }
-    let release = goal.release.map(|release| Step::InstallRelease(Box::new(release)));
-    Ok(Plan {
-        layout: goal.layout,
-        role: node.role,
-        steps: release.into_iter().chain(steps).collect(),
-    })
+    // A service that crashed, or that a run stopped before it died, is meant to be running.
+    let is_meant_to_run = state == State::Failed && node.is_enabled || node.trial().is_some();
+    (wish.start || wish.restart && is_meant_to_run).then_some(Step::Start(node.role))
+}
+
+/// Also without a restart, since the new release starts at the next crash or boot.
+fn snapshot(node: &Node, goal: &Goal<'_>, restarts: bool) -> Option<Step> {
+    let running = node
+        .last_run_version()
+        .filter(|_| goal.wants_snapshot && node.has_etcd() && node.is_running())?;
+    let target = match &goal.release {
+        Some(ReleaseChange::Fetch(new)) => new.release.version(),
+        _ => Some(node.version().filter(|_| restarts)?),
+    };
+    (target != Some(running)).then(|| Step::Snapshot(running.snapshot_name()))
 }
 
 fn config_change(node: &Node, config: &Config) -> Option<ConfigChange> {
@@ -138,10 +175,6 @@ fn receipt(node: &Node, goal: &Goal<'_>, steps: &[Step]) -> Receipt {
             machine_path.extend(dirs.iter().cloned());
         }
     }
-    // Where something else has replaced our release, that release is the previous one.
-    let replaced = earlier
-        .and_then(|receipt| receipt.release.clone())
-        .filter(|ours| Some(&ours.version) != node.version());
     Receipt {
         role: node.role,
         role_chosen: goal.role_chosen
@@ -150,7 +183,9 @@ fn receipt(node: &Node, goal: &Goal<'_>, steps: &[Step]) -> Receipt {
         method: node.installed.as_ref().map_or(Method::Tar, |installed| installed.method),
         prefix: goal.layout.prefix.clone(),
         release: node.record().cloned(),
-        previous: replaced.or_else(|| earlier?.previous.clone()),
+        previous: node.previous().cloned(),
+        rolled_back: earlier.is_some_and(|receipt| receipt.rolled_back),
+        trial: node.trial().cloned(),
         outdated_process: earlier.and_then(|receipt| receipt.outdated_process.clone()),
         machine_path,
     }

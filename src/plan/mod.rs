@@ -2,7 +2,8 @@
 
 mod converge;
 mod step;
+pub mod uninstall;
 mod windows;
 
-pub use converge::{Goal, NewRelease, Security, ServiceWish, converge};
+pub use converge::{Goal, NewRelease, ReleaseChange, Security, ServiceWish, converge};
 pub use step::{ConfigChange, Plan, Step};

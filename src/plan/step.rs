@@ -3,19 +3,24 @@
 use super::NewRelease;
 use crate::host::service::Registration;
 use crate::host::{NodePath, Role};
-use crate::node::{Layout, Receipt};
+use crate::node::{Layout, Receipt, ReleaseRecord};
 use crate::text::list;
 use std::fmt;
 
 pub struct Plan {
     pub layout: Layout,
     pub role: Role,
+    /// The release that it replaces is not kept as the previous one.
+    pub is_rollback: bool,
     /// In the order in which they take effect. Empty if the node is as wanted.
     pub steps: Vec<Step>,
 }
 
 pub enum Step {
+    /// Comes after staging, under this name.
+    Snapshot(String),
     InstallRelease(Box<NewRelease>),
+    RestoreRelease(Box<ReleaseRecord>),
     WriteConfig(ConfigChange),
     WriteFile {
         path: NodePath,
@@ -53,7 +58,9 @@ impl Step {
     /// The stable name in `--json`.
     pub fn action(&self) -> &'static str {
         match self {
+            Self::Snapshot(_) => "etcd-snapshot",
             Self::InstallRelease(_) => "install-release",
+            Self::RestoreRelease(_) => "restore-release",
             Self::WriteConfig(_) => "write-config",
             Self::WriteFile { .. } => "write-file",
             Self::EnableUnit { .. } => "enable-service",
@@ -70,10 +77,16 @@ impl Step {
 
     /// Whether a running RKE2 needs a restart to notice it.
     pub fn outdates_the_service(&self) -> bool {
-        matches!(
-            self,
-            Self::InstallRelease(_) | Self::WriteConfig(_) | Self::RegisterService { .. }
-        )
+        self.changes_the_release()
+            || matches!(self, Self::WriteConfig(_) | Self::RegisterService { .. })
+    }
+
+    pub fn changes_the_release(&self) -> bool {
+        matches!(self, Self::InstallRelease(_) | Self::RestoreRelease(_))
+    }
+
+    pub fn activates(&self) -> bool {
+        matches!(self, Self::Start(_) | Self::Restart(_))
     }
 }
 
@@ -96,6 +109,8 @@ impl fmt::Display for Step {
                     ),
                 }
             }
+            Self::Snapshot(name) => write!(f, "save the etcd snapshot {name}"),
+            Self::RestoreRelease(previous) => write!(f, "bring back RKE2 {}", previous.version),
             Self::WriteConfig(change) => write!(f, "write {}", change.path),
             Self::WriteFile { path, purpose, .. } => write!(f, "write {path} ({purpose})"),
             Self::EnableUnit { unit, .. } => write!(f, "enable {} at boot", unit.name()),

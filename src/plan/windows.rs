@@ -52,7 +52,7 @@ pub fn steps(
 fn command(current: Option<&Registration>, binary: &NodePath, config: &NodePath) -> String {
     let Some(current) = current else { return format!(r#""{binary}" agent --config "{config}""#) };
     match current.program() {
-        Some((program, arguments)) if program.name().eq_ignore_ascii_case(binary.name()) => {
+        Some((_, arguments)) if arguments.trim_start().starts_with("agent") => {
             format!(r#""{binary}"{arguments}"#)
         }
         _ => current.command.clone(),

@@ -2,11 +2,11 @@
 //!
 //! Members are written under numbers, so nothing that the archive says can choose a path.
 
-use super::read_ahead::{Ahead, read_ahead};
 use crate::digest::{Hashing, Sha256};
 use crate::error::{Code, Error, Result};
 use crate::host::Os;
 use crate::host::files::{self, FileAccess, SpaceCheck, Writer};
+use crate::host::read_ahead::{Ahead, read_ahead};
 use flate2::bufread::GzDecoder;
 use std::cell::Cell;
 use std::collections::BTreeSet;

@@ -1,11 +1,11 @@
 //! One file of a release: read it from where it is, hash it and keep it, in one pass.
 
 use super::archive::MAX_BYTES;
-use super::read_ahead::{Ahead, read_ahead};
 use crate::console::Console;
 use crate::digest::{Hashing, Sha256};
 use crate::error::{Code, Error, FileContext, Result};
 use crate::host::files::{self, FileAccess, SpaceCheck, Writer};
+use crate::host::read_ahead::{Ahead, read_ahead};
 use crate::net::{Downloader, WebUrl};
 use crate::text;
 use std::fs::File;
@@ -132,9 +132,11 @@ impl Fetcher<'_> {
             files::remove(&partial)?;
             result = self.receive(asset, &partial, &consume);
         }
-        let is_worth_resuming =
-            result.as_ref().is_err_and(|error| error.code == Code::DownloadFailed)
-                && partial.metadata().is_ok_and(|file| file.len() > 0);
+        let is_worth_resuming = result
+            .as_ref()
+            .is_err_and(|error| matches!(error.code, Code::DownloadFailed | Code::Interrupted))
+            && matches!(asset.origin, Origin::Remote(_))
+            && partial.metadata().is_ok_and(|file| file.len() > 0);
         let received = (!is_worth_resuming).then(|| Received(partial));
         result.map(|value| Fetched { value, received })
     }

@@ -22,6 +22,7 @@ pub fn resolve(downloader: &Downloader<'_>, server: &WebUrl, channel: &Channel) 
         match downloader.redirect_of(&server.join(&name), |to| to.last_segment().parse().ok()) {
             Ok(Redirected::To(version)) => return Ok(version),
             Ok(Redirected::NotFound) => None,
+            Err(error) if error.code == Code::Interrupted => return Err(error),
             Err(error) => Some(error),
         };
     if let Some(error) = failure {

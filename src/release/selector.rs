@@ -23,6 +23,12 @@ impl Selector {
         Self::Channel(Channel("stable".into()))
     }
 
+    /// The channel of this release's minor.
+    pub fn minor_of(version: &Version) -> Self {
+        let (major, minor) = version.minor();
+        Self::Channel(Channel(format!("v{major}.{minor}")))
+    }
+
     pub fn commit(text: &str) -> Result<Self, &'static str> {
         text.parse().map(Self::Commit)
     }

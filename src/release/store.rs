@@ -59,6 +59,15 @@ impl Store {
         self.dir.join(name.to_string())
     }
 
+    /// Where a release's files are kept while it is the previous one.
+    pub fn replaced(&self, name: &StoreName) -> NodePath {
+        self.folder(name).join("replaced")
+    }
+
+    pub fn replaced_file(&self, name: &StoreName, installed_at: &NodePath) -> NodePath {
+        self.replaced(name).join(installed_at.without_drive())
+    }
+
     /// Oldest first. Folders that we would not have named so are not ours.
     pub fn releases(&self, root: &Root) -> Result<Vec<StoreName>> {
         let names = root.list(&self.dir)?.into_iter();

@@ -40,12 +40,26 @@ enum Stage {
 const FORM: &str = "a release is written like v1.33.1+rke2r1";
 
 impl Patch {
+    /// From a version as Kubernetes reports it, whose suffix does not tell the RKE2 release faithfully.
+    pub fn reported(text: &str) -> Option<Self> {
+        text.split(['+', '-']).next()?.parse().ok()
+    }
+
     pub fn revision(self, revision: u32) -> Version {
         Version { kubernetes: self, build: Build::Revision(revision), stage: Stage::Final }
     }
 }
 
 impl Version {
+    pub fn minor(&self) -> (u64, u64) {
+        (self.kubernetes.major, self.kubernetes.minor)
+    }
+
+    /// The name of the etcd snapshot that an upgrade from this release saves.
+    pub fn snapshot_name(&self) -> String {
+        format!("pre-upgrade-{}", self.with_hyphen())
+    }
+
     /// As image tags and one mirror spell it.
     pub fn with_hyphen(&self) -> String {
         self.to_string().replace('+', "-")
@@ -159,6 +173,22 @@ mod tests {
         ];
         assert!(ascending.map(version).is_sorted_by(|a, b| a < b));
         assert_eq!(ascending.map(|text| version(text).to_string()), ascending);
+    }
+
+    proptest::proptest! {
+        #![proptest_config(crate::text::seeded())]
+
+        #[test]
+        fn order_follows_the_numbers_in_any_spelling(numbers in proptest::array::uniform2(proptest::array::uniform5(0u32..12))) {
+            let [a, b] = numbers.map(|[minor, patch, revision, stage, candidate]| {
+                let (stage, candidate) = (stage % 4, if stage % 4 == 3 { 0 } else { candidate });
+                let pre = ["alpha", "beta", "rc"].get(stage as usize).map(|word| format!("-{word}{candidate}")).unwrap_or_default();
+                let text = format!("v1.{minor}.{patch}{pre}+rke2r{revision}");
+                assert_eq!(version(&text.replace(['+', '-'], "~")).to_string(), text);
+                ([minor, patch, revision, stage, candidate], version(&text))
+            });
+            proptest::prop_assert_eq!(a.1.cmp(&b.1), a.0.cmp(&b.0));
+        }
     }
 
     #[test]

@@ -55,7 +55,7 @@ fn an_uncommitted_journal_is_undone_except_where_someone_has_edited_since() {
     let node = Node::new(&[]);
     let entry = |name: &str, has_backup: bool| {
         let backup = has_backup.then(|| format!("/etc/.{name}.rke2-install-old0"));
-        json!({"change": "file", "path": format!("/etc/{name}"), "backup": backup, "sha256": sha256("new")})
+        json!({"change": "file", "path": format!("/etc/{name}"), "backup": backup, "sha256": sha256("new"), "removed": false})
     };
     let entries = [
         entry("swapped", true),
@@ -65,7 +65,7 @@ fn an_uncommitted_journal_is_undone_except_where_someone_has_edited_since() {
     ];
     node.write(
         &format!("{STATE}/journal.json"),
-        json!({"format": 1, "committed": false, "entries": entries}).to_string(),
+        json!({"format": 1, "phase": "open", "entries": entries}).to_string(),
     );
     for (name, content) in [
         ("swapped", "new"),

@@ -188,7 +188,7 @@ fn an_interrupted_run_takes_back_its_path_entries_and_its_service() {
     ]);
     machine.write(
         "var/lib/rancher/rke2-install/journal.json",
-        json!({"format": 1, "committed": false, "entries": entries}).to_string(),
+        json!({"format": 1, "phase": "open", "entries": entries}).to_string(),
     );
     machine.run(&["download"]).ok().says("Undoing");
     assert_eq!(machine.value(MACHINE, "Path"), path);

@@ -1,12 +1,12 @@
-//! Modes, syncs and mounts.
+//! Modes and syncs.
 
 use crate::host::files::{DirAccess, FileAccess};
-use rustix::fs::{Access, StatVfsMountFlags, statvfs};
+use rustix::fs::statvfs;
 use std::fs::{self, File};
 use std::io;
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 pub fn create_file(path: &Path, access: FileAccess) -> io::Result<File> {
     let mode = match access {
@@ -27,8 +27,9 @@ pub fn create_link(path: &Path, target: &str) -> io::Result<()> {
     std::os::unix::fs::symlink(target, path)
 }
 
-pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
-    fs::rename(from, to)
+/// Nothing holds on to a file here, so one attempt tells.
+pub fn patiently(attempt: impl Fn() -> io::Result<()>) -> io::Result<()> {
+    attempt()
 }
 
 pub fn sync_dir(dir: &Path) -> io::Result<()> {
@@ -63,28 +64,4 @@ pub fn free_space(dir: &Path) -> Option<u64> {
     let stats = statvfs(dir).ok().filter(|stats| stats.f_blocks > 0)?;
     let blocks = if super::is_privileged() { stats.f_bfree } else { stats.f_bavail };
     Some(blocks.saturating_mul(stats.f_frsize))
-}
-
-/// Whether systemd may be unable to load units from `dir` at boot, or we to write them.
-pub fn is_mounted_or_read_only(dir: &Path) -> bool {
-    let Ok(dir) = dir.canonicalize() else { return false };
-    mount_point(&dir).as_ref() == Some(&dir)
-        || rustix::fs::access(&dir, Access::WRITE_OK) == Err(rustix::io::Errno::ROFS)
-}
-
-/// The mount that holds `dir`, if programs cannot run from it.
-pub fn noexec_mount(dir: &Path) -> Option<PathBuf> {
-    let dir = dir.canonicalize().ok()?;
-    let noexec = statvfs(&dir).ok()?.f_flag.contains(StatVfsMountFlags::NOEXEC);
-    noexec.then(|| mount_point(&dir).unwrap_or(dir))
-}
-
-fn mount_point(dir: &Path) -> Option<PathBuf> {
-    let table = fs::read("/proc/self/mountinfo").ok()?;
-    String::from_utf8_lossy(&table)
-        .lines()
-        .filter_map(|line| line.split(' ').nth(4))
-        .map(|point| PathBuf::from(point.replace(r"\040", " ")))
-        .filter(|point| dir.starts_with(point))
-        .max_by_key(|point| point.as_os_str().len())
 }

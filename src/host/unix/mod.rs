@@ -1,11 +1,15 @@
 //! Linux.
 
 mod files;
+mod mounts;
+mod network;
 mod process;
 mod security;
 mod systemd;
 
 pub use files::*;
+pub use mounts::*;
+pub use network::*;
 pub use process::*;
 pub use security::*;
 pub use systemd::*;

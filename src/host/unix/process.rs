@@ -1,16 +1,52 @@
 //! Processes, from /proc.
 
+use crate::host::files;
+use crate::host::processes::Running;
 use crate::host::service::Process;
+use rustix::process::{Pid, Signal, kill_process};
 use rustix::time::{ClockId, clock_gettime};
 use std::path::PathBuf;
 use std::time::Duration;
 use std::{fs, io};
 
-pub(super) fn process(pid: u32) -> Option<Process> {
+/// The process and its parent's id, unless it has ended.
+fn stat(pid: u32) -> Option<(Process, u32)> {
     let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
-    // Field 22, counted from after the name, which may hold spaces and brackets.
-    let started = String::from_utf8_lossy(&stat).rsplit_once(") ")?.1.split(' ').nth(19)?.parse();
-    Some(Process { pid, started: started.ok()? })
+    let stat = String::from_utf8_lossy(&stat);
+    // Fields 3, 4 and 22, counted from after the name, which may hold spaces and brackets.
+    let mut fields = stat.rsplit_once(") ")?.1.split(' ');
+    let (state, parent, started) =
+        (fields.next()?, fields.next()?.parse().ok()?, fields.nth(17)?.parse().ok()?);
+    (state != "Z").then_some((Process { pid, started }, parent))
+}
+
+pub(super) fn process(pid: u32) -> Option<Process> {
+    Some(stat(pid)?.0)
+}
+
+pub fn processes() -> Vec<Running> {
+    let namespace = |pid: &str| fs::read_link(format!("/proc/{pid}/ns/pid")).ok();
+    let own = namespace("self");
+    let running = |pid: String| {
+        let (process, parent) = stat(pid.parse().ok()?)?;
+        // A Kubernetes inside a container has the same paths as ours.
+        let program =
+            fs::read_link(format!("/proc/{pid}/exe")).ok().filter(|_| namespace(&pid) == own);
+        let program =
+            program.and_then(|path| path.to_str()?.trim_end_matches(" (deleted)").parse().ok());
+        Some(Running { process, parent, program })
+    };
+    files::list("/proc".as_ref()).unwrap_or_default().into_iter().filter_map(running).collect()
+}
+
+pub fn is_alive(wanted: Process) -> bool {
+    process(wanted.pid) == Some(wanted)
+}
+
+pub fn kill(process: Process) {
+    if let Some(pid) = Pid::from_raw(process.pid as i32).filter(|_| is_alive(process)) {
+        let _ = kill_process(pid, Signal::KILL);
+    }
 }
 
 pub fn age(process: Process) -> Duration {
@@ -28,9 +64,10 @@ pub fn replaced_program(process: Process) -> Option<PathBuf> {
 /// Whether the process that listens on `port` is no older than `since`; `None` if we may not look.
 pub fn listener_started_since(port: u16, since: Process) -> Option<bool> {
     let sockets = listening_sockets(port);
-    let younger = fs::read_dir("/proc")
+    let younger = files::list("/proc".as_ref())
         .ok()?
-        .filter_map(|entry| process(entry.ok()?.file_name().to_str()?.parse().ok()?))
+        .into_iter()
+        .filter_map(|pid| process(pid.parse().ok()?))
         .filter(|process| process.started >= since.started);
     let mut answer = Some(false);
     for process in younger {

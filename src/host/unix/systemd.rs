@@ -37,13 +37,14 @@ pub fn service_status(name: &str) -> Result<Status> {
         (_, "not-found") => State::Absent,
         _ => State::Stopped,
     };
-    let restarts = property("NRestarts").parse::<u32>().ok().filter(|&count| count > 0);
     Ok(Status {
         state,
         process: property("MainPID").parse().ok().and_then(super::process::process),
-        history: restarts.map(|count| format!("restarts so far: {count}")),
+        restarts: property("NRestarts").parse().unwrap_or(0),
+        exit_code: None,
         environment: words(property("Environment")),
         registration: None,
+        program: None,
     })
 }
 
@@ -74,6 +75,19 @@ pub fn start_service(name: &str) -> Result<()> {
 
 pub fn restart_service(name: &str, _limit: Duration) -> Result<()> {
     run("systemctl", &["restart", "--no-block", &format!("{name}.service")]).map(drop)
+}
+
+pub fn stop_service(name: &str, limit: Duration) -> Result<()> {
+    let stopped = command::output(
+        Command::new("systemctl").args(["stop", &format!("{name}.service")]),
+        limit,
+    );
+    stopped.map(drop).map_err(|cause| failure(&format!("stop {name}"), cause))
+}
+
+/// Takes a failed unit out of systemd's listings. It is an error if there is none.
+pub fn forget_failure(name: &str) {
+    let _ = run("systemctl", &["reset-failed", &format!("{name}.service")]);
 }
 
 pub fn service_log(name: &str, lines: usize) -> Vec<String> {

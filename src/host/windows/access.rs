@@ -43,10 +43,9 @@ fn own_sid() -> io::Result<String> {
             (*buffer.as_ptr().cast::<TOKEN_USER>()).User.Sid,
             &mut text,
         ))?;
-        let units: Vec<u16> =
-            (0..).map(|index| *text.add(index)).take_while(|&unit| unit != 0).collect();
+        let sid = super::narrow(text);
         LocalFree(text.cast());
-        Ok(String::from_utf16_lossy(&units))
+        Ok(sid)
     }
 }
 

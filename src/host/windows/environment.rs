@@ -44,7 +44,7 @@ pub fn machine_path() -> Result<Option<MachinePath>> {
     Ok(Some(MachinePath { expanded: path.split(';').map(expand).collect::<Vec<_>>().join(";") }))
 }
 
-fn expand(entry: &str) -> String {
+pub(super) fn expand(entry: &str) -> String {
     if !entry.contains('%') {
         return entry.to_owned();
     }
@@ -90,6 +90,12 @@ fn announce_change() {
 
 fn service_key(name: &str) -> String {
     format!(r"SYSTEM\CurrentControlSet\Services\{name}")
+}
+
+/// The program that NSSM runs for the service.
+pub(super) fn wrapped_program(name: &str) -> Option<String> {
+    let key = LOCAL_MACHINE.open(format!(r"{}\Parameters", service_key(name))).ok()?;
+    Some(expand(&text_of(&key.get_value("Application").ok()?).ok()?))
 }
 
 pub(super) fn service_environment(name: &str) -> io::Result<Vec<String>> {

@@ -7,6 +7,7 @@ use std::fs::{self, File};
 use std::os::windows::fs::OpenOptionsExt;
 use std::os::windows::io::{AsRawHandle, FromRawHandle};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicI32, Ordering};
 use std::time::Duration;
 use std::{io, ptr, thread};
 use windows_sys::Win32::Foundation::{
@@ -67,14 +68,18 @@ fn is_in_use(cause: &io::Error) -> bool {
 }
 
 /// Tries for two seconds, because virus scanners hold new files open for a moment.
-pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
+pub fn patiently(attempt: impl Fn() -> io::Result<()>) -> io::Result<()> {
+    // One budget for the whole run, or a tree of undeletable files would take hours.
+    static PAUSES_LEFT: AtomicI32 = AtomicI32::new(300);
     for _ in 0..20 {
-        match fs::rename(from, to) {
-            Err(cause) if is_in_use(&cause) => thread::sleep(Duration::from_millis(100)),
-            renamed => return renamed,
+        match attempt() {
+            Err(cause) if is_in_use(&cause) && PAUSES_LEFT.fetch_sub(1, Ordering::Relaxed) > 0 => {
+                thread::sleep(Duration::from_millis(100))
+            }
+            result => return result,
         }
     }
-    fs::rename(from, to)
+    attempt()
 }
 
 /// NTFS logs changes to directories by itself, so a refusal to flush one is no failure.
@@ -116,4 +121,13 @@ pub fn is_mounted_or_read_only(_dir: &Path) -> bool {
 
 pub fn noexec_mount(_dir: &Path) -> Option<PathBuf> {
     None
+}
+
+/// None: a mounted volume is a reparse point here, and is treated as a link.
+pub fn mount_points() -> io::Result<Vec<PathBuf>> {
+    Ok(Vec::new())
+}
+
+pub fn unmount(_point: &Path) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
 }

@@ -4,6 +4,7 @@ mod access;
 mod environment;
 mod event_log;
 mod files;
+mod network;
 mod process;
 mod services;
 
@@ -11,6 +12,7 @@ pub use access::is_privileged;
 pub use environment::*;
 pub use event_log::*;
 pub use files::*;
+pub use network::*;
 pub use process::*;
 pub use services::*;
 
@@ -24,6 +26,16 @@ use std::os::windows::ffi::OsStrExt;
 /// A NUL-terminated UTF-16 string.
 fn wide(text: impl AsRef<OsStr>) -> Vec<u16> {
     text.as_ref().encode_wide().chain([0]).collect()
+}
+
+/// Copies a string that Windows returned.
+///
+/// # Safety
+/// `text` must be null or point at NUL-terminated UTF-16.
+unsafe fn narrow(text: *const u16) -> String {
+    // SAFETY: by the contract above, every unit up to the NUL can be read.
+    let units = (0..).take_while(|_| !text.is_null()).map(|index| unsafe { *text.add(index) });
+    String::from_utf16_lossy(&units.take_while(|&unit| unit != 0).collect::<Vec<_>>())
 }
 
 /// The `BOOL` of a Win32 call as a result.

@@ -1,25 +1,38 @@
 //! Processes and the ports that they listen on.
 
 use super::succeeded;
+use crate::host::NodePath;
+use crate::host::processes::Running;
 use crate::host::service::Process;
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
-use windows_sys::Win32::Foundation::{FILETIME, NO_ERROR, STILL_ACTIVE};
+use windows_sys::Win32::Foundation::{FILETIME, INVALID_HANDLE_VALUE, NO_ERROR, STILL_ACTIVE};
 use windows_sys::Win32::NetworkManagement::IpHelper::{
     GetExtendedTcpTable, TCP_TABLE_OWNER_PID_LISTENER,
 };
+use windows_sys::Win32::System::Diagnostics::ToolHelp::{
+    CreateToolhelp32Snapshot, PROCESSENTRY32W, Process32FirstW, Process32NextW, TH32CS_SNAPPROCESS,
+};
 use windows_sys::Win32::System::Threading::{
     GetExitCodeProcess, GetProcessTimes, OpenProcess, PROCESS_QUERY_LIMITED_INFORMATION,
+    PROCESS_TERMINATE, QueryFullProcessImageNameW, TerminateProcess,
 };
+
+fn open(pid: u32, access: u32) -> Option<OwnedHandle> {
+    // SAFETY: the call takes no pointers; a handle that is not null is ours to close.
+    unsafe {
+        let handle = OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION | access, 0, pid);
+        (!handle.is_null()).then(|| OwnedHandle::from_raw_handle(handle))
+    }
+}
 
 /// The process with this id, if it is running and we may look at it.
 pub(super) fn process(pid: u32) -> Option<Process> {
-    // SAFETY: the call takes no pointers; a handle that is not null is ours to close.
-    let handle = unsafe {
-        let handle = OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, 0, pid);
-        (!handle.is_null()).then(|| OwnedHandle::from_raw_handle(handle))?
-    };
+    identify(&open(pid, 0)?, pid)
+}
+
+fn identify(handle: &OwnedHandle, pid: u32) -> Option<Process> {
     let [mut created, mut exited, mut kernel, mut user] = [FILETIME::default(); 4];
     let (raw, mut code) = (handle.as_raw_handle(), 0);
     // SAFETY: `handle` is open, and each result points at a live local.
@@ -29,6 +42,53 @@ pub(super) fn process(pid: u32) -> Option<Process> {
     }
     let started = u64::from(created.dwHighDateTime) << 32 | u64::from(created.dwLowDateTime);
     (code == STILL_ACTIVE as u32).then_some(Process { pid, started })
+}
+
+fn program(handle: &OwnedHandle) -> Option<NodePath> {
+    let mut path = vec![0u16; 32 << 10];
+    let mut length = path.len() as u32;
+    // SAFETY: `handle` is open, and `path` has room for `length` units.
+    succeeded(unsafe {
+        QueryFullProcessImageNameW(handle.as_raw_handle(), 0, path.as_mut_ptr(), &mut length)
+    })
+    .ok()?;
+    String::from_utf16(path.get(..length as usize)?).ok()?.parse().ok()
+}
+
+pub fn processes() -> Vec<Running> {
+    let mut ids = Vec::new();
+    let mut entry =
+        PROCESSENTRY32W { dwSize: size_of::<PROCESSENTRY32W>() as u32, ..Default::default() };
+    // SAFETY: a valid snapshot is ours to close, and `entry` states its own size.
+    unsafe {
+        let snapshot = CreateToolhelp32Snapshot(TH32CS_SNAPPROCESS, 0);
+        if snapshot != INVALID_HANDLE_VALUE {
+            let snapshot = OwnedHandle::from_raw_handle(snapshot);
+            let mut more = Process32FirstW(snapshot.as_raw_handle(), &mut entry);
+            while more != 0 {
+                ids.push((entry.th32ProcessID, entry.th32ParentProcessID));
+                more = Process32NextW(snapshot.as_raw_handle(), &mut entry);
+            }
+        }
+    }
+    let running = |(pid, parent)| {
+        let handle = open(pid, 0)?;
+        Some(Running { process: identify(&handle, pid)?, parent, program: program(&handle) })
+    };
+    ids.into_iter().filter_map(running).collect()
+}
+
+pub fn is_alive(wanted: Process) -> bool {
+    process(wanted.pid) == Some(wanted)
+}
+
+pub fn kill(process: Process) {
+    if let Some(handle) = open(process.pid, PROCESS_TERMINATE)
+        .filter(|handle| identify(handle, process.pid) == Some(process))
+    {
+        // SAFETY: `handle` is open.
+        unsafe { TerminateProcess(handle.as_raw_handle(), 1) };
+    }
 }
 
 pub fn age(process: Process) -> Duration {

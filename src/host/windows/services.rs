@@ -1,10 +1,11 @@
 //! The Windows service manager.
 
-use super::environment::{service_environment, set_service_environment};
+use super::environment::{expand, service_environment, set_service_environment, wrapped_program};
 use super::process::process;
 use super::{succeeded, wide};
 use crate::error::Result;
-use crate::host::service::{Registration, StartMode, State, Status, failure};
+use crate::host::processes::{self, Running};
+use crate::host::service::{Process, Registration, StartMode, State, Status, failure};
 use std::time::{Duration, Instant};
 use std::{io, ptr, thread};
 use windows_service::service::{
@@ -22,6 +23,9 @@ use windows_sys::Win32::System::Services::{ChangeServiceConfigW, SERVICE_NO_CHAN
 /// What `rke2.exe agent service --add` sets, for both the delay and the reset period.
 const RECOVERY_DELAY: Duration = Duration::from_secs(30);
 
+/// How long a stopped service's processes get to end by themselves.
+const GRACE: Duration = Duration::from_secs(30);
+const POLL: Duration = Duration::from_millis(20);
 const DIED_AT_ONCE: [u32; 3] =
     [ERROR_SERVICE_REQUEST_TIMEOUT, ERROR_PROCESS_ABORTED, ERROR_INTERNAL_ERROR];
 
@@ -81,13 +85,20 @@ fn query(name: &str) -> io::Result<Status> {
         ServiceStartType::Disabled => StartMode::Disabled,
         _ => StartMode::Automatic,
     };
-    let command = config.executable_path.to_string_lossy().into_owned();
+    let registration =
+        Registration { command: expand(&config.executable_path.to_string_lossy()), start };
+    let direct =
+        registration.program().filter(|(_, arguments)| arguments.trim_start().starts_with("agent"));
+    let program =
+        direct.map(|(program, _)| program).or_else(|| wrapped_program(name)?.parse().ok());
     Ok(Status {
         state,
         process: status.process_id.and_then(process),
-        history: exit_code.map(|code| format!("exit code {code}")),
+        restarts: 0,
+        exit_code,
         environment: service_environment(name)?,
-        registration: Some(Registration { command, start }),
+        registration: Some(registration),
+        program,
     })
 }
 
@@ -178,26 +189,43 @@ pub fn start_service(name: &str) -> Result<()> {
 }
 
 pub fn restart_service(name: &str, limit: Duration) -> Result<()> {
-    stop(name, limit).map_err(|cause| failure(&format!("stop the service {name}"), cause))?;
+    stop_service(name, limit)?;
     start_service(name)
 }
 
-/// RKE2 reports `Stopped` before its children have gone, so this waits for the process too.
-fn stop(name: &str, limit: Duration) -> io::Result<()> {
+/// RKE2 reports `Stopped` before it and its children have gone, and they hold its ports.
+pub fn stop_service(name: &str, limit: Duration) -> Result<()> {
+    let old =
+        stop(name, limit).map_err(|cause| failure(&format!("stop the service {name}"), cause))?;
+    let Some(old) = old else { return Ok(()) };
+    let remaining = || -> Vec<Running> {
+        let all = super::processes().into_iter();
+        all.filter(|running| running.process == old || running.is_child_of(old)).collect()
+    };
+    let began = Instant::now();
+    while !remaining().is_empty() && began.elapsed() < GRACE.min(limit) {
+        thread::sleep(POLL);
+    }
+    processes::end_all(remaining)
+}
+
+/// Returns the process that the service had.
+fn stop(name: &str, limit: Duration) -> io::Result<Option<Process>> {
     let service = open(name, ServiceAccess::STOP)?;
-    let (began, mut old) = (Instant::now(), None);
-    loop {
+    let (began, mut old, mut refusal) = (Instant::now(), None, None);
+    while began.elapsed() <= limit {
         let status = query(name)?;
         old = old.or(status.process);
         match status.state {
-            State::Running => service.stop().map(|_| ()).map_err(os_error)?,
+            // It may have died, or begun to stop, since it was asked.
+            State::Running => refusal = service.stop().err().map(os_error),
             State::Starting | State::Stopping => {}
-            _ if old.is_some_and(|old| process(old.pid) == Some(old)) => {}
-            _ => return Ok(()),
+            _ => return Ok(old),
         }
-        if began.elapsed() > limit {
-            return Err(io::Error::other("its process was still there after --timeout"));
-        }
-        thread::sleep(Duration::from_millis(50));
+        thread::sleep(POLL);
     }
+    Err(refusal.unwrap_or_else(|| io::Error::other("it had not stopped after --timeout")))
 }
+
+/// Windows keeps no such state.
+pub fn forget_failure(_name: &str) {}

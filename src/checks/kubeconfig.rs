@@ -1,13 +1,16 @@
-//! The kubeconfig files that RKE2 writes, each with one cluster and one user.
+//! The Kubernetes API, through the kubeconfig files that RKE2 writes, each with one cluster and one user.
 
-use super::{ConfigFile, Value};
+use crate::config::{ConfigFile, Value};
 use crate::host::{NodePath, Root};
 use crate::net::{CaBundle, ClientIdentity, Probe, Trust};
+use crate::release::Patch;
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 pub struct Kubeconfig {
     server: String,
     probe: Probe,
+    /// The name in the client certificate.
+    pub user: String,
 }
 
 impl Kubeconfig {
@@ -30,17 +33,27 @@ impl Kubeconfig {
                 &material(user, "client-certificate")?,
                 &material(user, "client-key")?,
             )?;
+            let user = identity.common_name()?;
             let probe = Probe::new(Trust::Only(ca.certificates().to_vec()), Some(identity)).ok()?;
-            Some(Self { server: cluster.get("server")?.as_read(), probe })
+            Some(Self { server: cluster.get("server")?.as_read(), probe, user })
         };
         parts().ok_or(format!("{path} lacks a usable server, CA or client certificate"))
     }
 
-    /// The body of a successful API request.
-    pub fn get(&self, path: &str) -> Result<Vec<u8>, String> {
+    pub fn kubernetes_version(&self) -> Result<Patch, String> {
+        let reply = self.get("/version")?;
+        let reported =
+            reply.get("gitVersion").and_then(|version| Patch::reported(version.as_str()?));
+        reported.ok_or(format!("{} reports no version", self.server))
+    }
+
+    /// The body of a successful request; null if it is not JSON.
+    pub fn get(&self, path: &str) -> Result<serde_json::Value, String> {
         let url = format!("{}{path}", self.server.trim_end_matches('/'));
         match self.probe.get(&url, None) {
-            Ok(reply) if reply.status == 200 => Ok(reply.body),
+            Ok(reply) if reply.status == 200 => {
+                Ok(serde_json::from_slice(&reply.body).unwrap_or_default())
+            }
             Ok(reply) => Err(format!("{url} answers {}", reply.status)),
             Err(failure) => Err(format!("{url} does not answer: {failure}")),
         }

@@ -1,7 +1,8 @@
 //! Runs a reader on its own thread, so that network, inflating and writing overlap.
 
-use crate::error::{Code, Error, Result};
-use crate::host::files::BUFFER;
+use super::files::BUFFER;
+use super::interrupt;
+use crate::error::Result;
 use std::io::{self, BufRead, Read};
 use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
 use std::thread;
@@ -14,19 +15,14 @@ pub fn read_ahead<T>(
     source: impl Read + Send,
     consume: impl FnOnce(&mut Ahead) -> Result<T>,
 ) -> Result<T> {
-    let (filled, chunks) = mpsc::sync_channel(CHUNKS_IN_FLIGHT);
-    let (spent, spares) = mpsc::channel();
-    thread::scope(|scope| {
-        thread::Builder::new()
-            .spawn_scoped(scope, move || produce(source, &filled, &spares))
-            .map_err(|cause| {
-                Error::new(
-                    Code::Io,
-                    format!("cannot start a thread: {cause}"),
-                    "Raise the limit on processes.",
-                )
-            })?;
-        consume(&mut Ahead { chunks, spent, chunk: Vec::new(), unread: 0..0 })
+    let (mut ahead, filled, spares) = Ahead::new();
+    thread::scope(move |scope| {
+        let spawned =
+            thread::Builder::new().spawn_scoped(scope, move || produce(source, &filled, &spares));
+        spawned.map_err(interrupt::no_thread)?;
+        let consumed = consume(&mut ahead);
+        drop(ahead);
+        consumed
     })
 }
 
@@ -55,10 +51,24 @@ pub struct Ahead {
     unread: std::ops::Range<usize>,
 }
 
+impl Ahead {
+    fn new() -> (Self, SyncSender<Chunk>, Receiver<Vec<u8>>) {
+        let ((filled, chunks), (spent, spares)) =
+            (mpsc::sync_channel(CHUNKS_IN_FLIGHT), mpsc::channel());
+        (Self { chunks, spent, chunk: Vec::new(), unread: 0..0 }, filled, spares)
+    }
+
+    /// For a source that may block for long: an interruption need not wait for it.
+    pub fn detached(source: impl Read + Send + 'static) -> Result<Self> {
+        let (ahead, filled, spares) = Self::new();
+        interrupt::detach(move || produce(source, &filled, &spares)).map(|_| ahead)
+    }
+}
+
 impl BufRead for Ahead {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         if self.unread.is_empty()
-            && let Ok(next) = self.chunks.recv()
+            && let Some(next) = interrupt::receive(&self.chunks)?
         {
             let (chunk, length) = next?;
             let _ = self.spent.send(std::mem::replace(&mut self.chunk, chunk));

@@ -1,0 +1,135 @@
+//! From the flags of `install`, `upgrade` or `configure` to the node as it should be, with every
+//! check that needs no release.
+
+use super::converge::Convergence;
+use super::join::{Joining, configured_server, configured_token};
+use super::request::Settings;
+use super::{Context, Outcome};
+use crate::checks::{self, Check};
+use crate::config::{Change, Config, Edit, keys};
+use crate::error::{Error, Result};
+use crate::host::{Os, Platform, Role};
+use crate::node::{Layout, Node, data_dir_of};
+
+pub fn observe(request: &Settings, context: &Context) -> Result<Node> {
+    let implied = request.join.server.as_ref().map(|_| Role::Agent);
+    Node::observe(&context.root, request.role.or(implied), request.prefix.as_ref())
+}
+
+pub fn prepare<'a>(
+    request: &Settings,
+    node: Node,
+    platform: Option<Platform>,
+    context: &'a Context,
+    outcome: &mut Outcome,
+) -> Result<Convergence<'a>> {
+    let root = &context.root;
+    outcome.version = node.version().cloned();
+    context.enforce(
+        outcome,
+        checks::node::keeps_its_identity(&node, request.role, request.prefix.as_ref()),
+    )?;
+
+    let mut config = edited_config(request, &node, context)?;
+    let layout = Layout { data_dir: data_dir_of(&config)?, ..node.layout.clone() };
+    let server = configured_server(&config);
+    require_a_purpose_at_boot(request, &node, &config)?;
+    let starts = request.service.start || request.service.restart && node.is_started();
+    let token = match &request.join.token {
+        Some(token) => Some(token.clone()),
+        None => configured_token(root, &config).or_else(|error| {
+            let check = Check::fail("config.token", error.message, error.fix).with_code(error.code);
+            context.enforce(outcome, [check.fatal_if(starts)]).map(|()| None)
+        })?,
+    };
+
+    let mut found = checks::host::check(root, &node, &layout, platform, starts);
+    let sets = request.edits.iter().filter(|edit| !matches!(edit.change, Change::Unset));
+    found.extend(sets.filter_map(|edit| checks::config::unknown_key(&edit.key)));
+    if starts {
+        found.extend(checks::config::can_start(
+            &config,
+            node.role,
+            server.as_ref(),
+            token.as_ref(),
+            &node.cluster,
+        ));
+    }
+    context.enforce(outcome, found)?;
+
+    let joining =
+        Joining { context, request, node: &node, server: server.as_ref(), token: token.as_ref() };
+    if let Some(token) = joining.settle(outcome)? {
+        // RKE2 prefers a token file to the token.
+        config = config.edited(&Edit { key: "token-file".into(), change: Change::Unset })?;
+        config = config.edited(&Edit::set_text("token", token.expose()))?;
+    }
+    context.enforce(outcome, checks::config::keeps_its_cluster(&node, &config, &layout))?;
+    context.enforce(outcome, checks::config::pitfalls(root, &config))?;
+    let role_chosen =
+        request.role.is_some() || request.join.server.is_some() || request.service.enable;
+    Ok(Convergence {
+        context,
+        node,
+        layout,
+        config,
+        service: request.service,
+        role_chosen,
+        skip_reload: request.skip_reload,
+    })
+}
+
+/// The node's config, or its replacement, with every edit but the token's.
+fn edited_config(request: &Settings, node: &Node, context: &Context) -> Result<Config> {
+    // A file that does not parse may be replaced, but only if it could be read and so be kept.
+    if request.replacement.is_none() || node.config_file.is_none() {
+        node.readable_config()?;
+    }
+    let main = request.replacement.as_ref().or(node.config_file.as_ref());
+    let mut config = Config::load(&context.root, &node.config.path, main, &node.environment)?;
+    if let Some(dir) =
+        request.data_dir.as_ref().filter(|&dir| data_dir_of(&config).ok().as_ref() != Some(dir))
+    {
+        config = config.edited(&Edit::set_text("data-dir", &dir.without_drive()))?;
+    }
+    if let Some(server) = request
+        .join
+        .server
+        .as_ref()
+        .filter(|&server| configured_server(&config).as_ref() != Some(server))
+    {
+        config = config.edited(&Edit::set_text("server", &server.to_string()))?;
+    }
+    for edit in &request.edits {
+        let is_for_servers = keys::lookup(&edit.key).is_some_and(|key| key.server_only);
+        if is_for_servers && node.role == Role::Agent && !matches!(edit.change, Change::Unset) {
+            let may_be_a_server = Os::HOST == Os::Linux && node.settled_role.is_none();
+            let fix = if may_be_a_server {
+                "Leave it out, or add --type server to join as a server."
+            } else {
+                "Leave it out."
+            };
+            return Err(Error::usage(
+                format!("{} is an option for servers, and this node is an agent", edit.key),
+                fix,
+            ));
+        }
+        config = config.edited(edit)?;
+    }
+    Ok(config)
+}
+
+/// Every clone of an image that starts a default server at boot would found its own cluster.
+fn require_a_purpose_at_boot(request: &Settings, node: &Node, config: &Config) -> Result<()> {
+    let only_enables = request.service.enable && !request.service.start && !node.is_enabled;
+    let is_a_founder = request.role == Some(Role::Server) || node.cluster.has_datastore;
+    if only_enables && config.text("server").is_none() && !is_a_founder {
+        let fix = if node.role == Role::Server {
+            "Add --server, or --type server to found a cluster at boot."
+        } else {
+            "Add --server."
+        };
+        return Err(Error::usage("--enable without a start needs a server to join", fix));
+    }
+    Ok(())
+}

@@ -1,0 +1,59 @@
+//! Deletes a tree without ever passing through a mount, a link or a reparse point.
+
+use super::system;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+/// What is left of `path`, each with the reason.
+///
+/// Mounts are known from the mount table alone. A device number would miss a bind mount from the
+/// same disk, and asking a dead mount anything would hang.
+pub fn delete(path: &Path) -> Vec<String> {
+    let located = path
+        .parent()
+        .unwrap_or(path)
+        .canonicalize()
+        .map(|dir| dir.join(path.file_name().unwrap_or_default()));
+    match located.and_then(|path| Ok((path, system::mount_points()?))) {
+        Ok((path, mounts)) => delete_among(&path, &mounts),
+        Err(_) if !path.parent().is_some_and(Path::exists) => Vec::new(),
+        Err(cause) => {
+            vec![format!("{}: cannot tell what is mounted there: {cause}", path.display())]
+        }
+    }
+}
+
+fn delete_among(path: &Path, mounts: &[PathBuf]) -> Vec<String> {
+    let left = |why: &dyn std::fmt::Display| {
+        vec![format!("{}: {why}", path.display().to_string().trim_start_matches(r"\\?\"))]
+    };
+    if mounts.iter().any(|mount| mount == path) {
+        return left(&"something is mounted there");
+    }
+    let is_dir = match path.symlink_metadata() {
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Vec::new(),
+        Err(cause) => return left(&cause),
+        Ok(found) => found.is_dir(),
+    };
+    if !is_dir {
+        // To Windows, a link to a directory is a directory.
+        let removed = system::patiently(|| {
+            fs::remove_file(path).or_else(|cause| fs::remove_dir(path).map_err(|_| cause))
+        });
+        return removed.map_or_else(|cause| left(&cause), |()| Vec::new());
+    }
+    // The standard library follows no link, even one that is swapped in while it works.
+    if !mounts.iter().any(|mount| mount.starts_with(path)) && fs::remove_dir_all(path).is_ok() {
+        return Vec::new();
+    }
+    let inside: Vec<String> = match fs::read_dir(path) {
+        Ok(entries) => {
+            entries.flatten().flat_map(|entry| delete_among(&entry.path(), mounts)).collect()
+        }
+        Err(cause) => return left(&cause),
+    };
+    match fs::remove_dir(path) {
+        Err(cause) if inside.is_empty() => left(&cause),
+        _ => inside,
+    }
+}

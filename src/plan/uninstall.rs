@@ -1,0 +1,148 @@
+//! The plan that removes RKE2. None of it can be undone, so it has steps of its own.
+
+use crate::host::service::State;
+use crate::host::system::NetworkItem;
+use crate::host::{NodePath, Os, Role};
+use crate::node::layout::{self, FAPOLICYD_RULES};
+use crate::node::{Footprint, Scope};
+use crate::text::list;
+use std::collections::BTreeSet;
+use std::fmt;
+use std::path::PathBuf;
+
+pub enum Removal {
+    /// On Windows only containerd can delete a container's layers, so this comes while it runs.
+    Containers {
+        keep_images: bool,
+    },
+    StopService(Role),
+    DeleteService(Role),
+    Kill {
+        count: usize,
+        names: BTreeSet<String>,
+    },
+    Unmount(PathBuf),
+    Delete(NodePath),
+    PathEntries(Vec<String>),
+    ReloadUnits,
+    ReloadFapolicyd,
+    Network(NetworkItem),
+    /// Something that could not be looked at, and so may be left.
+    Unknown(String),
+}
+
+/// What must be over before anything is deleted.
+pub fn stopping(found: &Footprint, keep_data: bool) -> Vec<Removal> {
+    let names: BTreeSet<String> = found
+        .processes
+        .iter()
+        .filter_map(|running| Some(running.program.as_ref()?.name().to_owned()))
+        .collect();
+    let mut steps: Vec<Removal> = found.enable_links.iter().cloned().map(Removal::Delete).collect();
+    if Os::HOST == Os::Windows && names.contains("containerd.exe") {
+        steps.push(Removal::Containers { keep_images: keep_data });
+    }
+    for (role, status) in &found.services {
+        steps.extend(
+            (status.state.is_started() || status.state == State::Stopping)
+                .then_some(Removal::StopService(*role)),
+        );
+        steps.extend(status.registration.as_ref().map(|_| Removal::DeleteService(*role)));
+    }
+    steps.extend(
+        (!found.processes.is_empty())
+            .then_some(Removal::Kill { count: found.processes.len(), names }),
+    );
+    steps
+}
+
+/// The network comes last, because removing it may cut the user's connection.
+pub fn removing(found: Footprint, keep_data: bool) -> Vec<Removal> {
+    let has_units = Os::HOST == Os::Linux
+        && found.services.iter().any(|(_, status)| status.state != State::Absent);
+    let has_rules =
+        found.fapolicyd_is_active && found.programs.contains(&NodePath::fixed(FAPOLICYD_RULES));
+    let data = if keep_data { found.static_pods } else { found.data };
+    let mut steps: Vec<Removal> = found.mounts.into_iter().map(Removal::Unmount).collect();
+    steps.extend([found.programs, found.shared, data].into_iter().flatten().map(Removal::Delete));
+    steps.extend(
+        (!found.path_entries.is_empty()).then_some(Removal::PathEntries(found.path_entries)),
+    );
+    steps.extend(has_units.then_some(Removal::ReloadUnits));
+    steps.extend(has_rules.then_some(Removal::ReloadFapolicyd));
+    steps.extend(found.network.into_iter().map(|item| {
+        item.map_or_else(|cause| Removal::Unknown(cause.to_string()), Removal::Network)
+    }));
+    steps
+}
+
+/// Directories that go if nothing is left in them, innermost first.
+pub fn directories(scope: &Scope) -> Vec<NodePath> {
+    let layout = &scope.layout;
+    let mut dirs = vec![
+        layout.prefix.join("share/rke2"),
+        layout.prefix.join("share/rke2-windows"),
+        layout.data_dir.clone(),
+    ];
+    if Os::HOST == Os::Windows || !layout.has_default_prefix() {
+        dirs.extend(
+            ["lib/systemd/system", "lib/systemd", "lib", "share", "bin", ""]
+                .map(|dir| layout.prefix.join(dir)),
+        );
+    }
+    if scope.has_run {
+        dirs.extend([scope.kubelet_dir.clone(), NodePath::fixed("/opt/cni")]);
+    }
+    dirs.extend([
+        layout::state_dir(),
+        NodePath::fixed("/var/lib/rancher"),
+        NodePath::fixed("/etc/rancher"),
+    ]);
+    if Os::HOST == Os::Windows {
+        dirs.extend(
+            ["/var/log", "/var/lib", "/var", "/usr", "/etc", "/run", "/opt"].map(NodePath::fixed),
+        );
+    }
+    dirs
+}
+
+impl Removal {
+    /// The stable name in `--json`.
+    pub fn action(&self) -> &'static str {
+        match self {
+            Self::Containers { .. } => "delete-containers",
+            Self::StopService(_) => "stop-service",
+            Self::DeleteService(_) => "delete-service",
+            Self::Kill { .. } => "kill-processes",
+            Self::Unmount(_) => "unmount",
+            Self::Delete(_) => "delete",
+            Self::PathEntries(_) => "remove-from-path",
+            Self::ReloadUnits => "reload-units",
+            Self::ReloadFapolicyd => "reload-fapolicyd",
+            Self::Network(_) | Self::Unknown(_) => "remove-network",
+        }
+    }
+}
+
+impl fmt::Display for Removal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Containers { keep_images: true } => f.write_str("delete containerd's containers"),
+            Self::Containers { keep_images: false } => {
+                f.write_str("delete containerd's containers, images and layers")
+            }
+            Self::StopService(role) => write!(f, "stop {}", role.service()),
+            Self::DeleteService(role) => write!(f, "delete the service {}", role.service()),
+            Self::Kill { count, names } => {
+                write!(f, "end RKE2's and its pods' processes ({count}): {}", list(names))
+            }
+            Self::Unmount(point) => write!(f, "unmount {}", point.display()),
+            Self::Delete(path) => write!(f, "delete {path}"),
+            Self::PathEntries(dirs) => write!(f, "remove {} from the machine's Path", list(dirs)),
+            Self::ReloadUnits => f.write_str("reload systemd's units"),
+            Self::ReloadFapolicyd => f.write_str("reload fapolicyd's rules"),
+            Self::Network(item) => write!(f, "remove {item}"),
+            Self::Unknown(what) => write!(f, "look at {what}"),
+        }
+    }
+}
