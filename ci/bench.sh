@@ -10,7 +10,9 @@ if [ -z "${BENCH_IS_ISOLATED:-}" ]; then
     need_packages curl iproute2 nginx-light time
     cached kubernetes conda_package kubernetes-server
     cargo build --locked --release
-    BENCH_IS_ISOLATED=1 exec unshare --net "$PWD/ci/bench.sh" "$@"
+    BENCH_IS_ISOLATED=1 unshare --net "$PWD/ci/bench.sh" "$@"
+    RIG_PROFILE=release ci/systemd.sh --ignored --nocapture downtime | grep '^downtime'
+    exit
 fi
 
 rounds=${1:-15}

@@ -65,5 +65,5 @@ cargo_windows() {
 
 # debian_root DIR: a minimal Debian with systemd.
 debian_root() {
-    debootstrap --variant=minbase --include=systemd,systemd-sysv,dbus,ca-certificates,procps bookworm "$1" >/dev/null
+    debootstrap --variant=minbase --include=systemd,systemd-sysv,dbus,ca-certificates,procps,iproute2,iptables bookworm "$1" >/dev/null
 }

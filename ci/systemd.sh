@@ -6,6 +6,8 @@
 
 need_root "the systemd rig"
 need_packages debootstrap systemd-container util-linux
-cached debian-systemd debian_root
-cargo build --locked --examples
-RIG_DEBIAN_ROOT=$CACHE/debian-systemd cargo test --locked --test systemd -- --test-threads 4 "$@"
+cached debian-rig debian_root
+cached kubernetes conda_package kubernetes-server
+cached etcd conda_package etcd
+cargo build --locked --profile "${RIG_PROFILE:-dev}" --examples
+RIG_CACHE=$CACHE cargo test --locked --profile "${RIG_PROFILE:-dev}" --test systemd -- --test-threads 4 "$@"

@@ -28,6 +28,7 @@ system32=$WINEPREFIX/drive_c/windows/system32
 [ -e "$system32/bcryptprimitives.dll" ] ||
     x86_64-w64-mingw32-gcc -Wall -Werror -shared -o "$system32/bcryptprimitives.dll" tests/wine/bcryptprimitives.c
 x86_64-w64-mingw32-gcc -Wall -Werror -municode -o "$system32/probe.exe" tests/wine/probe.c
+x86_64-w64-mingw32-gcc -Wall -Werror -shared -o "$system32/vmcompute.dll" tests/wine/vmcompute.c -lole32
 
 cargo_windows build --bins --examples
 part=${1:-both}
@@ -45,5 +46,5 @@ fi
 if [ "$part" != suite ]; then
     # The stand-in kubelet has a fixed port, so one test runs at a time.
     RIG_WINE_TEMPLATE=$WINEPREFIX RIG_WINDOWS_BUILD=$(realpath "${CARGO_TARGET_DIR:-target}/$WINDOWS_TARGET/debug") \
-        cargo test --locked --test wine -- --test-threads 1 "$@"
+        cargo test --locked --test wine -- --test-threads 1 --nocapture "$@"
 fi

@@ -63,7 +63,9 @@ pub(super) enum Entry {
     Relabelled,
 }
 
+// A damaged key must not be read as "there was no such file".
 #[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(super) struct FileEntry {
     pub path: NodePath,
     /// `None` if there was no such file.

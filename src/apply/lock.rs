@@ -48,7 +48,9 @@ impl Lock {
         let (began, mut made, mut announced) = (Instant::now(), Vec::new(), false);
         loop {
             made.extend(files::make_dirs(path.parent().unwrap_or(path), access)?);
-            if let Some(file) = try_lock(path).on("lock", path)? {
+            if let Some(file) =
+                try_lock(path).on("lock", path).inspect_err(|_| files::remove_empty_dirs(&made))?
+            {
                 return Ok(Self {
                     file: Some(file),
                     path: path.to_owned(),
@@ -102,7 +104,7 @@ impl Drop for Lock {
             let _ = fs::remove_file(&self.path);
             // Windows keeps the name until the file is closed.
             self.file = None;
-            let _ = self.made.iter().rev().try_for_each(fs::remove_dir);
+            files::remove_empty_dirs(&self.made);
         }
     }
 }

@@ -1,26 +1,35 @@
-//! Whether the node is healthy, and waiting until it is.
+//! Whether the node is healthy.
 
 use super::kubeconfig::Kubeconfig;
 use crate::config::{Config, masked_line};
-use crate::console::Console;
+
 use crate::host::service::{Process, State};
-use crate::host::{Role, Root, interrupt, system};
+use crate::host::{Role, Root, system};
 use crate::net::{Probe, Trust};
 use crate::node::{Layout, kubeconfig_of};
 use crate::release::{Patch, Version};
 use serde_json::Value;
 use std::fs;
 use std::io::{Read, Seek, SeekFrom};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// How long the service must have kept one process.
 pub const STEADY: Duration = Duration::from_secs(3);
 pub const STEADY_AFTER_UPGRADE: Duration = Duration::from_secs(10);
-/// A server may restart once or twice while etcd is being replaced beneath it.
-const CRASHES_IN_A_LOOP: u32 = 5;
-const POLL: Duration = Duration::from_millis(250);
-const REMINDER: Duration = Duration::from_secs(30);
 const LOG_LINES: usize = 15;
+
+/// The first thing that is not as it should be.
+pub struct NotYet {
+    pub reason: String,
+    /// All is well, only not for long enough.
+    pub is_settling: bool,
+}
+
+impl From<String> for NotYet {
+    fn from(reason: String) -> Self {
+        Self { reason, is_settling: false }
+    }
+}
 
 pub struct Health<'a> {
     pub root: &'a Root,
@@ -50,8 +59,7 @@ impl<'a> Health<'a> {
         }
     }
 
-    /// The error is the first thing that is not yet as it should be.
-    pub fn look(&self) -> Result<(), String> {
+    pub fn look(&self) -> Result<(), NotYet> {
         let name = self.role.service();
         let status = system::service_status(name).map_err(|error| error.message)?;
         let history = match (status.restarts, status.exit_code) {
@@ -61,14 +69,14 @@ impl<'a> Health<'a> {
         };
         let process = match status.process {
             Some(process) if Some(process) == self.leaving => {
-                return Err(format!("the old {name} has not stopped"));
+                Err(format!("the old {name} has not stopped"))
             }
-            Some(process) if status.state == State::Running => process,
+            Some(process) if status.state == State::Running => Ok(process),
             None if status.state == State::Running => {
-                return Err(format!("the service {name} has no process that can be seen"));
+                Err(format!("the service {name} has no process that can be seen"))
             }
-            _ => return Err(format!("the service {name} is {}{history}", status.state)),
-        };
+            _ => Err(format!("the service {name} is {}{history}", status.state)),
+        }?;
         if !self.config.is_on("disable-agent") {
             self.kubelet(process)?;
         }
@@ -79,10 +87,11 @@ impl<'a> Health<'a> {
             self.node_object()?;
         }
         if system::age(process) < self.steady {
-            return Err(format!(
+            let reason = format!(
                 "the service {name} has not yet stayed up for {}s{history}",
                 self.steady.as_secs()
-            ));
+            );
+            return Err(NotYet { reason, is_settling: true });
         }
         Ok(())
     }
@@ -166,47 +175,6 @@ impl<'a> Health<'a> {
                 format!("The last lines of {source}:{}", lines.collect::<String>())
             }
         }
-    }
-}
-
-/// Polls `look` until it passes, time is up or `gives_up` says so. The inner error is "after ...: reason".
-pub fn wait(
-    timeout: Duration,
-    console: &Console,
-    mut look: impl FnMut() -> Result<(), String>,
-    mut gives_up: impl FnMut() -> bool,
-) -> crate::error::Result<Result<(), String>> {
-    let (began, limit) = (Instant::now(), humantime::format_duration(timeout));
-    let mut reminded = None::<Instant>;
-    loop {
-        let Err(reason) = look() else { return Ok(Ok(())) };
-        if began.elapsed() >= timeout {
-            return Ok(Err(format!("after {limit}: {reason}")));
-        }
-        if gives_up() {
-            return Ok(Err(format!("after {CRASHES_IN_A_LOOP} crashes: {reason}")));
-        }
-        match reminded {
-            None => console.info(format!("Waiting up to {limit} for the node to be healthy")),
-            Some(at) if at.elapsed() >= REMINDER => {
-                console.info(format!("Still waiting: {reason}"))
-            }
-            Some(_) => {}
-        }
-        reminded = reminded.filter(|at| at.elapsed() < REMINDER).or_else(|| Some(Instant::now()));
-        interrupt::sleep(POLL)?;
-    }
-}
-
-/// Counts from the lowest number seen, as systemd resets its own count at a restart.
-#[derive(Default)]
-pub struct CrashCount(Option<u32>);
-
-impl CrashCount {
-    pub fn is_a_loop(&mut self, role: Role) -> bool {
-        let Ok(status) = system::service_status(role.service()) else { return false };
-        let lowest = self.0.insert(self.0.unwrap_or(u32::MAX).min(status.restarts));
-        status.restarts - *lowest >= CRASHES_IN_A_LOOP
     }
 }
 

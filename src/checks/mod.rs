@@ -7,6 +7,7 @@ mod kubeconfig;
 pub mod node;
 pub mod server;
 pub mod version;
+pub mod waiting;
 
 use crate::error::{Code, Error};
 use serde::Serialize;

@@ -3,8 +3,8 @@
 use super::outcome::StepReport;
 use super::{Context, Outcome, rollback, unhealthy};
 use crate::apply::{self, Applied, Executor};
-use crate::checks::Skip;
-use crate::checks::health::{self, Health, STEADY, STEADY_AFTER_UPGRADE};
+use crate::checks::health::{Health, STEADY, STEADY_AFTER_UPGRADE};
+use crate::checks::{Skip, waiting};
 use crate::config::Config;
 use crate::error::{Code, Error, Result};
 use crate::host::Role;
@@ -123,9 +123,9 @@ impl Convergence<'_> {
             ..Health::of(&context.root, node.role, layout, config)
         };
         // Where there is something to go back to, a crash loop is not worth the whole wait.
-        let mut crashes = health::CrashCount::default();
+        let mut crashes = waiting::CrashCount::default();
         let gives_up = || trial.is_some() && crashes.is_a_loop(node.role);
-        health::wait(context.timeout, context.console, || health.look(), gives_up)?.map_err(
+        waiting::wait(context.timeout, context.console, || health.look(), gives_up)?.map_err(
             |reason| unhealthy::explain(&health, &reason, applied.is_outdated && !activated),
         )
     }

@@ -4,8 +4,8 @@ use super::context::lock_path;
 use super::outcome::NodeStatus;
 use super::{Context, Outcome, unhealthy};
 use crate::apply::{Journal, Lock};
-use crate::checks::Check;
-use crate::checks::health::{self, Health};
+use crate::checks::health::Health;
+use crate::checks::{Check, waiting};
 use crate::error::{Code, Error, Result};
 use crate::host::{NodePath, Os, search_path};
 use crate::node::layout::PROFILE_SCRIPT;
@@ -30,7 +30,7 @@ pub fn run(wish: ServiceWish, context: &Context, outcome: &mut Outcome) -> Resul
             node = observe().map_err(|error| error.message)?;
             health_of(&node, wish, context).look()
         };
-        waited = health::wait(context.timeout, context.console, look, || false)?;
+        waited = waiting::wait(context.timeout, context.console, look, || false)?;
     }
     let unreadable = node.config_error.as_ref();
     context.enforce(
@@ -41,7 +41,7 @@ pub fn run(wish: ServiceWish, context: &Context, outcome: &mut Outcome) -> Resul
     let may_look =
         node.service.is_some() && unreadable.is_none_or(|error| error.code != Code::NoPrivilege);
     let (layout, probe) = (&node.layout, health_of(&node, wish, context));
-    let health = may_look.then(|| probe.look());
+    let health = may_look.then(|| probe.look().map_err(|not_yet| not_yet.reason));
     let installed = node.installed.as_ref();
     let status = NodeStatus {
         installed: installed.is_some(),

@@ -194,15 +194,23 @@ pub fn make_dirs(dir: &Path, access: DirAccess) -> Result<Vec<PathBuf>> {
     let mut missing: Vec<PathBuf> =
         dir.ancestors().take_while(|dir| !dir.is_dir()).map(Path::to_owned).collect();
     missing.reverse();
-    for each in &missing {
-        match system::create_dir(each, if each == dir { access } else { DirAccess::Shared }) {
-            // Another run may be making it at the same moment.
-            Err(_) if each.is_dir() => {}
-            created => created.on("create the directory", each)?,
-        }
-    }
-    missing.iter().try_for_each(|each| sync_parent(each))?;
+    let make = |each: &PathBuf| match system::create_dir(
+        each,
+        if each == dir { access } else { DirAccess::Shared },
+    ) {
+        // Another run may be making it at the same moment.
+        Err(_) if each.is_dir() => Ok(()),
+        created => created.on("create the directory", each).and_then(|()| sync_parent(each)),
+    };
+    missing.iter().try_for_each(make).inspect_err(|_| remove_empty_dirs(&missing))?;
     Ok(missing)
+}
+
+/// Takes back what `make_dirs` made, as far as it is still empty.
+pub fn remove_empty_dirs(dirs: &[PathBuf]) {
+    for dir in dirs.iter().rev() {
+        let _ = fs::remove_dir(dir);
+    }
 }
 
 pub fn list(dir: &Path) -> io::Result<Vec<String>> {

@@ -7,12 +7,15 @@ mod support;
 mod archives;
 mod config;
 mod downloads;
+mod formats;
 mod install;
 mod joining;
 #[cfg(unix)]
 mod linux;
 mod node;
+mod removal;
 mod stages;
 mod state;
+mod upgrades;
 mod usage;
 mod versions;

@@ -2,7 +2,7 @@
 
 use crate::node::*;
 use crate::support::http::Delivery;
-use crate::support::pki::sha256;
+
 use crate::support::release::BINARY;
 use crate::support::run::eventually;
 use serde_json::json;
@@ -14,8 +14,8 @@ fn stalled_install(node: &Node) -> Child {
     node.mirror.tamper(".tar.gz", |_, response| response.delivered(Delivery::Stall(100)));
     let child = node
         .command(&["--version", V2])
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
         .spawn()
         .unwrap();
     eventually("the download starts", || !node.mirror.take_tarball_requests().is_empty());
@@ -50,44 +50,21 @@ fn runs_at_the_same_time_install_once() {
     node.assert_has(V1);
 }
 
+#[cfg(unix)]
 #[test]
-fn an_uncommitted_journal_is_undone_except_where_someone_has_edited_since() {
-    let node = Node::new(&[]);
-    let entry = |name: &str, has_backup: bool| {
-        let backup = has_backup.then(|| format!("/etc/.{name}.rke2-install-old0"));
-        json!({"change": "file", "path": format!("/etc/{name}"), "backup": backup, "sha256": sha256("new"), "removed": false})
-    };
-    let entries = [
-        entry("swapped", true),
-        entry("added", false),
-        entry("edited", true),
-        entry("untouched", true),
-    ];
-    node.write(
-        &format!("{STATE}/journal.json"),
-        json!({"format": 1, "phase": "open", "entries": entries}).to_string(),
-    );
-    for (name, content) in [
-        ("swapped", "new"),
-        (".swapped.rke2-install-old0", "old"),
-        ("added", "new"),
-        ("edited", "by hand"),
-        (".edited.rke2-install-old0", "old"),
-        ("untouched", "old"),
-        (".untouched.rke2-install-new", "new"),
-    ] {
-        node.write(&format!("etc/{name}"), content);
+fn ctrl_c_and_sigterm_end_a_stalled_run_tidily() {
+    use rustix::process::{Pid, Signal, kill_process};
+    for signal in [Signal::INT, Signal::TERM] {
+        let node = Node::installed();
+        let (before, child) = (node.tree(), stalled_install(&node));
+        // A lost terminal alone must not end it.
+        kill_process(Pid::from_child(&child), Signal::HUP).unwrap();
+        kill_process(Pid::from_child(&child), signal).unwrap();
+        crate::support::run::Run::from(child.wait_with_output().unwrap()).fails(1, "interrupted");
+        let mut after = node.tree();
+        after.retain(|path, _| !path.ends_with(".partial") && !path.ends_with(V2));
+        assert_eq!(after, before);
     }
-    node.run(&["configure"]).ok().says("Undoing");
-    let left = ["swapped", "added", "edited", "untouched"]
-        .map(|name| fs::read_to_string(node.path("etc").join(name)).ok());
-    assert_eq!(
-        left.each_ref().map(Option::as_deref),
-        [Some("old"), None, Some("by hand"), Some("old")]
-    );
-    assert!(
-        !node.tree().keys().any(|path| path.contains(".rke2-install") || path.contains("journal"))
-    );
 }
 
 #[test]

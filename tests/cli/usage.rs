@@ -63,7 +63,18 @@ fn bad_arguments_are_usage_errors() {
 
 #[test]
 fn help_shows_no_variables_value_and_fits_80_columns() {
-    for command in ["--help", "install", "configure", "status", "download", "verify", "extract"] {
+    for command in [
+        "--help",
+        "install",
+        "configure",
+        "status",
+        "download",
+        "verify",
+        "extract",
+        "upgrade",
+        "rollback",
+        "uninstall",
+    ] {
         let help = program()
             .args([command, "--help"])
             .env("RKE2_TOKEN", "hunter2")

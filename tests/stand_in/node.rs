@@ -58,21 +58,18 @@ impl Node {
         fs::write(path, content).unwrap();
     }
 
+    pub fn append(&self, path: &str, line: &str) {
+        let path = self.data_dir.join("agent").join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        writeln!(fs::File::options().create(true).append(true).open(path).unwrap(), "{line}")
+            .unwrap();
+    }
+
     /// Wine keeps no event log, so there it uses the kubelet's file.
     pub fn log(&self, line: &str) {
         eprintln!("{line}");
         if cfg!(windows) {
-            let dir = self.data_dir.join("agent/logs");
-            fs::create_dir_all(&dir).unwrap();
-            writeln!(
-                fs::File::options()
-                    .create(true)
-                    .append(true)
-                    .open(dir.join("kubelet.log"))
-                    .unwrap(),
-                "{line}"
-            )
-            .unwrap();
+            self.append("logs/kubelet.log", line);
         }
     }
 

@@ -11,6 +11,7 @@ mod support {
 mod agent;
 mod node;
 mod server;
+mod tools;
 #[cfg(windows)]
 mod windows;
 
@@ -22,6 +23,10 @@ fn main() {
     let program = std::env::current_exe().unwrap();
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     match arguments.first().map(String::as_str) {
+        _ if program.ends_with("ctr.exe") => tools::ctr(&arguments),
+        _ if program.ends_with("netsh.exe") => tools::netsh(&arguments),
+        Some("idle") => std::thread::sleep(Duration::from_secs(600)),
+        Some("etcd-snapshot") => server::snapshot(&Node::load(), &arguments),
         Some("--version") => println!(
             "{} version {} (stand-in)",
             program.file_name().unwrap().display(),
@@ -31,6 +36,10 @@ fn main() {
             let _healthz = Server::start(10248, None, |_| Response::new(200, "ok"));
             // The pipe closes when the service ends.
             let _ = std::io::stdin().read_line(&mut String::new());
+            if cfg!(windows) {
+                // There it outlives the service for a moment, and holds on to its port.
+                std::thread::sleep(Duration::from_millis(700));
+            }
         }
         #[cfg(windows)]
         Some("agent") => windows::run_as_service(),
@@ -42,7 +51,8 @@ fn main() {
 
 fn run() -> ! {
     let node = Node::load();
-    if node.behaviour == "crashes" {
+    node.append("starts", &node.version);
+    if node.behaviour == "crashes" || node.text("node-name").is_some_and(|name| name == "fatal") {
         node.fatal("this release crashes at once");
     }
     let _servers = match std::env::args().nth(1).as_deref() {

@@ -4,7 +4,7 @@ use crate::node::Node;
 use crate::support::http::{Response, Server};
 use crate::support::pki::{Identity, sha256};
 use crate::support::supervisor::Supervisor;
-use base64::prelude::{BASE64_STANDARD, Engine};
+
 use std::fs;
 
 pub fn start(node: &Node) -> Vec<Server> {
@@ -17,14 +17,8 @@ pub fn start(node: &Node) -> Vec<Server> {
     node.write("server/db/etcd/name", "stand-in");
     node.write("agent/server-ca.crt", &ca.pem);
 
-    let admin = ca.issue("system:admin", &[]);
-    let [ca_data, certificate, key] =
-        [&ca.pem, &admin.pem, &admin.key].map(|pem| BASE64_STANDARD.encode(pem));
-    let kubeconfig = format!(
-        "clusters:\n- cluster:\n    certificate-authority-data: {ca_data}\n    server: https://127.0.0.1:6443\n\
-         users:\n- name: default\n  user:\n    client-certificate-data: {certificate}\n    client-key-data: {key}\n"
-    );
-    node.write("/etc/rancher/rke2/rke2.yaml", kubeconfig);
+    let admin = ca.user("system:admin", "system:masters");
+    node.write("/etc/rancher/rke2/rke2.yaml", admin.kubeconfig("https://127.0.0.1:6443", &ca));
 
     let version =
         if node.behaviour == "old-api" { "v1.30.0+rke2r1".into() } else { node.version.clone() };
@@ -56,4 +50,19 @@ fn cluster_ca(node: &Node) -> Identity {
     node.write("server/tls/server-ca.crt", &ca.pem);
     node.write("server/tls/server-ca.key", &ca.key);
     ca
+}
+
+/// Like RKE2's, it needs the running server. The snapshot holds the version that saved it.
+pub fn snapshot(node: &Node, arguments: &[String]) {
+    let [_, save, _, name, _, data_dir] = arguments else {
+        panic!("unknown arguments {arguments:?}")
+    };
+    assert!(
+        save == "save" && !name.contains('+') && node.data_dir == std::path::Path::new(data_dir)
+    );
+    std::net::TcpStream::connect("127.0.0.1:9345").expect("the server is running");
+    if node.data_dir.join("server/db/snapshots").is_file() {
+        node.fatal("cannot write the snapshot");
+    }
+    node.write(format!("server/db/snapshots/{name}-node-1"), &node.version);
 }

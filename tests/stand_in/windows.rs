@@ -37,11 +37,7 @@ fn service_main(_: Vec<OsString>) {
         handle.set_service_status(status).unwrap();
     };
     report(ServiceState::Running);
-    std::thread::spawn(|| {
-        // Wine misses the end of a process that dies while it is being started.
-        std::thread::sleep(Duration::from_millis(500));
-        crate::run()
-    });
+    std::thread::spawn(|| crate::run());
     stopped.recv().unwrap();
     report(ServiceState::Stopped);
 }

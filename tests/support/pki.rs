@@ -1,5 +1,6 @@
 //! Throwaway CAs and certificates.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use rcgen::{BasicConstraints, CertificateParams, DnType, IsCa, Issuer, KeyPair};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
@@ -53,6 +54,23 @@ impl Identity {
 
     pub fn issue(&self, name: &str, hosts: &[&str]) -> Self {
         self.sign(name, params(name, hosts))
+    }
+
+    /// A Kubernetes user in a group.
+    pub fn user(&self, name: &str, group: &str) -> Self {
+        let mut params = params(name, &[]);
+        params.distinguished_name.push(DnType::OrganizationName, group);
+        self.sign(name, params)
+    }
+
+    /// For this user, with the certificates inside.
+    pub fn kubeconfig(&self, server: &str, ca: &Identity) -> String {
+        let [ca, certificate, key] =
+            [&ca.pem, &self.pem, &self.key].map(|pem| BASE64_STANDARD.encode(pem));
+        format!(
+            "clusters:\n- cluster:\n    certificate-authority-data: {ca}\n    server: {server}\n\
+             users:\n- name: default\n  user:\n    client-certificate-data: {certificate}\n    client-key-data: {key}\n"
+        )
     }
 
     pub fn issue_for_later(&self, delay: std::time::Duration) -> Self {

@@ -13,6 +13,10 @@ use std::process::{Child, Command, Stdio};
 pub const V1: &str = "v1.33.1+rke2r1";
 pub const V2: &str = "v1.33.2+rke2r1";
 
+pub fn cached(name: &str) -> String {
+    format!("{}/{name}", std::env::var("RIG_CACHE").expect("run ci/systemd.sh"))
+}
+
 struct Boot {
     nspawn: Child,
     systemd: u32,
@@ -26,7 +30,7 @@ pub struct Container {
 impl Container {
     /// Moves the calling thread into the container's network, so that its servers are there too.
     pub fn boot() -> Self {
-        let root = std::env::var("RIG_DEBIAN_ROOT").expect("run ci/systemd.sh");
+        let root = cached("debian-rig");
         let nspawn = Command::new("systemd-nspawn")
             .args([
                 "-q",
@@ -42,6 +46,7 @@ impl Container {
                 "--console=pipe",
                 &format!("--bind-ro={}:/usr/bin/rke2-install", env!("CARGO_BIN_EXE_rke2-install")),
             ])
+            .arg("--bind=/dev/fuse")
             .env("SYSTEMD_NSPAWN_LOCK", "0")
             .stdin(Stdio::null())
             .stdout(Stdio::null())
@@ -95,6 +100,11 @@ impl Container {
 
     pub fn main_pid(&self, unit: &str) -> String {
         self.sh(&format!("systemctl show --value -p MainPID {unit}"))
+    }
+
+    /// The version of each start of the stand-in.
+    pub fn starts(&self) -> Vec<String> {
+        self.sh("cat /var/lib/rancher/rke2/agent/starts").lines().map(str::to_owned).collect()
     }
 
     pub fn path(&self, path: &str) -> PathBuf {

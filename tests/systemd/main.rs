@@ -6,5 +6,9 @@
 mod support;
 
 mod container;
+mod downtime;
 mod hosts;
+mod readiness;
+mod removal;
 mod services;
+mod upgrades;

@@ -9,15 +9,15 @@ const BIN_DIRS: &str = r"C:\usr\local\bin;C:\var\lib\rancher\rke2\bin";
 const NOT_FOUND: &str = "executable file not found in %PATH%";
 
 /// The node as install.ps1 and `rke2.exe agent service --add` leave it.
-pub fn install_as_the_script_does(machine: &Machine, prefix: &str) {
-    machine.write(&format!("{prefix}/bin/rke2.exe"), Machine::stand_in(V1, "sound"));
+pub fn install_as_the_script_does(machine: &Machine, dir: &str) {
+    machine.write(&format!("{dir}/rke2.exe"), Machine::stand_in(V1, "sound"));
     machine.write(
         "etc/rancher/rke2/config.yaml",
         format!("server: {}\ntoken: {PASSWORD}\n", machine.supervisor.url),
     );
     let command = format!(
-        r"C:\{}\bin\rke2.exe agent --config /etc/rancher/rke2/config.yaml",
-        prefix.replace('/', r"\")
+        r"C:\{}\rke2.exe agent --config /etc/rancher/rke2/config.yaml",
+        dir.replace('/', r"\")
     );
     machine.wine(&["sc", "create", "rke2", "binpath=", &command, "start=", "auto"]).ok();
 }
@@ -25,7 +25,7 @@ pub fn install_as_the_script_does(machine: &Machine, prefix: &str) {
 #[test]
 fn the_service_dies_without_the_machine_path_and_runs_with_it() {
     let machine = Machine::boot();
-    install_as_the_script_does(&machine, "usr/local");
+    install_as_the_script_does(&machine, "usr/local/bin");
     machine.reboot();
     let log = machine.path("var/lib/rancher/rke2/agent/logs/kubelet.log");
     eventually("the service has died", || {

@@ -7,3 +7,5 @@ mod support;
 
 mod install;
 mod machine;
+mod removal;
+mod upgrades;

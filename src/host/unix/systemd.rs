@@ -68,13 +68,19 @@ pub fn reload_services() -> Result<()> {
     run("systemctl", &["daemon-reload"]).map(drop)
 }
 
-// RKE2's units have no start time-out, so a blocking start could wait for ever.
+/// RKE2's units have no start time-out, so a blocking start could wait for ever.
+fn enqueue(job: &str, name: &str) -> Result<()> {
+    // After a crash loop, systemd's limit on starts would refuse this one too.
+    forget_failure(name);
+    run("systemctl", &[job, "--no-block", &format!("{name}.service")]).map(drop)
+}
+
 pub fn start_service(name: &str) -> Result<()> {
-    run("systemctl", &["start", "--no-block", &format!("{name}.service")]).map(drop)
+    enqueue("start", name)
 }
 
 pub fn restart_service(name: &str, _limit: Duration) -> Result<()> {
-    run("systemctl", &["restart", "--no-block", &format!("{name}.service")]).map(drop)
+    enqueue("restart", name)
 }
 
 pub fn stop_service(name: &str, limit: Duration) -> Result<()> {

@@ -7,7 +7,9 @@ use crate::host::service::Process;
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
-use windows_sys::Win32::Foundation::{FILETIME, INVALID_HANDLE_VALUE, NO_ERROR, STILL_ACTIVE};
+use windows_sys::Win32::Foundation::{
+    ERROR_INVALID_PARAMETER, FILETIME, INVALID_HANDLE_VALUE, NO_ERROR, STILL_ACTIVE,
+};
 use windows_sys::Win32::NetworkManagement::IpHelper::{
     GetExtendedTcpTable, TCP_TABLE_OWNER_PID_LISTENER,
 };
@@ -30,6 +32,16 @@ fn open(pid: u32, access: u32) -> Option<OwnedHandle> {
 /// The process with this id, if it is running and we may look at it.
 pub(super) fn process(pid: u32) -> Option<Process> {
     identify(&open(pid, 0)?, pid)
+}
+
+/// False for a process that we may not look at.
+pub(super) fn has_ended(pid: u32) -> bool {
+    match open(pid, 0) {
+        Some(handle) => identify(&handle, pid).is_none(),
+        None => {
+            std::io::Error::last_os_error().raw_os_error() == Some(ERROR_INVALID_PARAMETER as i32)
+        }
+    }
 }
 
 fn identify(handle: &OwnedHandle, pid: u32) -> Option<Process> {

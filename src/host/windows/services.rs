@@ -1,7 +1,7 @@
 //! The Windows service manager.
 
 use super::environment::{expand, service_environment, set_service_environment, wrapped_program};
-use super::process::process;
+use super::process::{has_ended, process};
 use super::{succeeded, wide};
 use crate::error::Result;
 use crate::host::processes::{self, Running};
@@ -74,6 +74,8 @@ fn query(name: &str) -> io::Result<Status> {
         ServiceExitCode::Win32(code) | ServiceExitCode::ServiceSpecific(code) => Some(code),
     };
     let state = match status.current_state {
+        // The service manager may not have noticed yet.
+        ServiceState::Running if status.process_id.is_some_and(has_ended) => State::Failed,
         ServiceState::Running => State::Running,
         ServiceState::StartPending | ServiceState::ContinuePending => State::Starting,
         ServiceState::StopPending | ServiceState::PausePending => State::Stopping,

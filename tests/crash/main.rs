@@ -1,0 +1,13 @@
+//! Faults injected into the real program from outside, by strace. `ci/crash.sh` runs these.
+#![cfg(unix)]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+#[path = "../cli/node.rs"]
+#[allow(dead_code)]
+mod node;
+mod power_loss;
+mod scenario;
+mod sweep;
+mod trace;

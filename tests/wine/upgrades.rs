@@ -1,0 +1,137 @@
+use crate::install::install_as_the_script_does;
+use crate::machine::*;
+use crate::support::http::Delivery;
+use crate::support::run::{Run, eventually, tree};
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::json;
+use std::fs;
+use std::process::{Child, Stdio};
+use std::time::{Duration, Instant};
+
+pub fn joined() -> Machine {
+    let machine = Machine::boot();
+    machine.apply_service_environment();
+    machine.join(&[]).ok();
+    machine
+}
+
+#[track_caller]
+fn assert_runs(machine: &Machine, version: &str) {
+    machine.run(&["status"]).ok().has(json!({
+        "version": version, "running_version": version, "healthy": true, "restart_required": false, "interrupted": false, "drift": [],
+    }));
+    assert!(!tree(&machine.path("usr")).keys().any(|path| path.contains(".rke2-install")));
+}
+
+fn in_the_background(machine: &Machine, arguments: &[&str]) -> Child {
+    let mut command = machine.command(&[&[r"C:\rke2-install.exe", "--json"], arguments].concat());
+    command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+}
+
+#[test]
+fn a_running_service_is_upgraded_and_rolled_back() {
+    let machine = joined();
+    machine.publish(V2, "sound");
+    machine.run(&["upgrade"]).ok().has(json!({"version": V2}));
+    assert_runs(&machine, V2);
+    machine.run(&["rollback"]).ok().has(json!({"version": V1, "rolled_back": true}));
+    assert_runs(&machine, V1);
+    assert_eq!(
+        fs::read_to_string(machine.path("var/lib/rancher/rke2/agent/starts"))
+            .unwrap()
+            .lines()
+            .collect::<Vec<_>>(),
+        [V1, V2, V1]
+    );
+}
+
+#[test]
+fn a_release_that_crashes_is_rolled_back() {
+    let machine = joined();
+    machine.publish(V2, "crashes");
+    machine
+        .run(&["upgrade", "--timeout", "8s"])
+        .fails(6, "unhealthy")
+        .says("crashes at once")
+        .says("healthy again");
+    assert_runs(&machine, V1);
+}
+
+#[test]
+fn the_program_is_found_from_the_service_wherever_it_is() {
+    let machine = Machine::boot();
+    machine.apply_service_environment();
+    install_as_the_script_does(&machine, "my tools/k8s");
+    machine.write("usr/local/bin/rke2.exe", "a decoy");
+    machine.run(&["--start"]).ok();
+    machine.publish(V2, "sound");
+    machine.run(&["upgrade"]).ok();
+    assert_runs(&machine, V2);
+    assert!(
+        fs::read(machine.path("my tools/k8s/rke2.exe")).unwrap() == Machine::stand_in(V2, "sound")
+    );
+    machine.run(&["rollback"]).ok();
+    assert_runs(&machine, V1);
+    assert_eq!(fs::read_to_string(machine.path("usr/local/bin/rke2.exe")).unwrap(), "a decoy");
+
+    machine.wine(&["sc", "delete", "rke2"]).ok();
+    machine.reboot();
+    machine.wine(&["sc", "create", "rke2", "binpath=", r"C:\nssm.exe"]).ok();
+    machine.set_value(
+        &format!(r"{SERVICE}\Parameters"),
+        "Application",
+        "REG_EXPAND_SZ",
+        r"%SystemDrive%\wrapped\bin\rke2.exe",
+    );
+    machine.write("wrapped/bin/rke2.exe", Machine::stand_in(V2, "sound"));
+    machine.run(&[]).ok().has(json!({"version": V2}));
+    assert_eq!(machine.value(SERVICE, "ImagePath").1, r"C:\nssm.exe");
+}
+
+#[test]
+fn a_kill_at_any_moment_leaves_a_whole_program_and_a_rerun_finishes() {
+    const KILLS: u32 = 16;
+    let machine = joined();
+    let version = |round: u32| format!("v1.33.{}+rke2r1", round + 2);
+    let upgrade = ["upgrade", "--no-wait"];
+    machine.publish(&version(0), "sound");
+    let began = Instant::now();
+    machine.run(&upgrade).ok();
+    let (whole_run, mut cut_short) = (began.elapsed(), 0);
+    for round in 1..=KILLS {
+        machine.run(&["status", "--wait"]).ok();
+        machine.publish(&version(round), "sound");
+        let mut child = in_the_background(&machine, &upgrade);
+        std::thread::sleep(whole_run * round / KILLS);
+        child.kill().unwrap();
+        child.wait().unwrap();
+        cut_short += u32::from(machine.run(&["status"]).ok().json()["interrupted"] == true);
+        // Between its two renames a running program has no name; the rerun mends that.
+        if let Ok(found) = fs::read(machine.path("usr/local/bin/rke2.exe")) {
+            assert!(
+                [round - 1, round]
+                    .iter()
+                    .any(|&round| found == Machine::stand_in(&version(round), "sound"))
+            );
+        }
+        machine.run(&upgrade).ok();
+        machine.run(&["status", "--wait"]).ok();
+        assert_runs(&machine, &version(round));
+    }
+    println!("{KILLS} kills, {cut_short} of them in the middle of a change");
+    assert!(cut_short >= 3);
+}
+
+#[test]
+fn ctrl_c_ends_a_stalled_upgrade_tidily() {
+    let machine = joined();
+    machine.publish(V2, "sound");
+    machine.mirror.server.take_requests();
+    machine.mirror.tamper(".tar.gz", |_, response| response.delivered(Delivery::Stall(100_000)));
+    let child = in_the_background(&machine, &["upgrade"]);
+    eventually("the download starts", || !machine.mirror.take_tarball_requests().is_empty());
+    std::thread::sleep(Duration::from_millis(300));
+    kill_process(Pid::from_child(&child), Signal::INT).unwrap();
+    Run::from(child.wait_with_output().unwrap()).fails(1, "interrupted");
+    assert_runs(&machine, V1);
+}

@@ -1,0 +1,31 @@
+/* A stand-in for the Host Network Service. GET /KIND/ answers with C:\hns\KIND.json, or with an
+ * empty list; DELETE is noted in C:\hns\deleted.
+ */
+#include <windows.h>
+#include <objbase.h>
+#include <stdio.h>
+
+__declspec(dllexport) HRESULT WINAPI HNSCall(const wchar_t *method, const wchar_t *path,
+                                             const wchar_t *request, wchar_t **response)
+{
+    char output[4096] = "[]", answer[4200], name[256];
+    FILE *file;
+
+    if (!wcscmp(method, L"GET")) {
+        snprintf(name, sizeof name, "C:\\hns%ls", path);
+        strcpy(name + strlen(name) - 1, ".json");
+        if ((file = fopen(name, "rb"))) {
+            output[fread(output, 1, sizeof output - 1, file)] = 0;
+            fclose(file);
+        }
+    } else if (!wcscmp(method, L"DELETE") && (file = fopen("C:\\hns\\deleted", "ab"))) {
+        fprintf(file, "%ls\n", path);
+        fclose(file);
+    } else {
+        return E_INVALIDARG;
+    }
+    snprintf(answer, sizeof answer, "{\"Success\": true, \"Output\": %s}", output);
+    *response = CoTaskMemAlloc(sizeof answer * sizeof(wchar_t));
+    MultiByteToWideChar(CP_UTF8, 0, answer, -1, *response, sizeof answer);
+    return S_OK;
+}
