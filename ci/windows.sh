@@ -6,7 +6,8 @@
 # shellcheck source=ci/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-export WINEDEBUG=-all WINEDLLOVERRIDES="mscoree=;mshtml=" LC_ALL=C.UTF-8
+# Without its debugger, a program that faults ends instead of hanging.
+export WINEDEBUG=-all WINEDLLOVERRIDES="mscoree=;mshtml=;netsh.exe=n,b;winedbg.exe=d" LC_ALL=C.UTF-8
 unset DISPLAY
 
 wine_prefix() {

@@ -5,6 +5,7 @@ use super::staging::{Staged, Stager};
 use super::{Content, NewFile, Transaction, history, snapshot};
 use crate::error::Result;
 use crate::host::files::{self, DirAccess, FileAccess};
+use crate::host::processes::{self, Running};
 use crate::host::service::Process;
 use crate::host::{NodePath, Root, interrupt, search_path, system};
 use crate::node::{FileRecord, Node, OutdatedProcess, Receipt, stored};
@@ -75,10 +76,27 @@ impl Executor<'_> {
     /// Starts or restarts the service if `step` says so.
     pub fn activate(&self, step: &Step) -> Result<()> {
         match step {
-            Step::Start(role) => system::start_service(role.service()),
+            Step::Start(role) => {
+                self.outlast_old_process().and_then(|()| system::start_service(role.service()))
+            }
             Step::Restart(role) => system::restart_service(role.service(), self.timeout),
             _ => Ok(()),
         }
+    }
+
+    /// A run may have died between stopping the service and seeing its processes end. The process
+    /// id may have been reused since, so only RKE2's own programs count.
+    fn outlast_old_process(&self) -> Result<()> {
+        let outdated =
+            self.node.receipt.as_ref().and_then(|receipt| receipt.outdated_process.as_ref());
+        let Some(outdated) = outdated.filter(|_| self.node.trial().is_some()) else {
+            return Ok(());
+        };
+        let data_dir = self.root.follow(&self.node.layout.data_dir)?;
+        let is_its = |running: &Running| {
+            running.program.as_ref().is_some_and(|program| program.is_inside(&data_dir))
+        };
+        processes::outlast(outdated.process, is_its, self.timeout)
     }
 
     /// Removes what is no longer needed. What it cannot, a later run does.

@@ -11,7 +11,7 @@ use crate::apply;
 use crate::commands::{self, Outcome};
 use crate::console::{Console, Verbosity};
 use crate::error::{Error, Result};
-use crate::host::interrupt;
+use crate::host::system;
 use arguments::{Cli, Command};
 use clap::Parser;
 use clap::error::ErrorKind;
@@ -51,7 +51,7 @@ pub fn run(arguments: Vec<OsString>) -> i32 {
     };
     let result = requests::request(&command, &console).and_then(|request| {
         // Not earlier, so that Ctrl-C still ends a wait for a token on stdin.
-        interrupt::catch_signals();
+        system::catch_signals();
         commands::run(&request, &context, &mut outcome)
     });
     let is_logged = outcome.is_logged && outcome.changed;

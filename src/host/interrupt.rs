@@ -2,8 +2,6 @@
 //! put off while files are swapped. A second one ends the process at once, like a kill.
 
 use crate::error::{Code, Error, Result};
-use signal_hook::consts::{SIGINT, SIGTERM};
-use signal_hook::flag;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::sync::{Arc, LazyLock};
@@ -12,22 +10,7 @@ use std::time::{Duration, Instant};
 
 const POLL: Duration = Duration::from_millis(50);
 
-static REQUESTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
-
-pub fn catch_signals() {
-    // If this fails, a signal is a kill, which the journal covers.
-    for signal in [SIGINT, SIGTERM] {
-        let _ = flag::register_conditional_shutdown(
-            signal,
-            Code::Interrupted.exit_code(),
-            REQUESTED.clone(),
-        );
-        let _ = flag::register(signal, REQUESTED.clone());
-    }
-    // Restarting a node may cut the SSH session, and the run must still see it through.
-    #[cfg(unix)]
-    let _ = flag::register(signal_hook::consts::SIGHUP, Arc::default());
-}
+pub(super) static REQUESTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
 pub fn check() -> Result<()> {
     match REQUESTED.load(Ordering::Relaxed) {

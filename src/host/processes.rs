@@ -7,6 +7,9 @@ use crate::text::list;
 use std::thread;
 use std::time::{Duration, Instant};
 
+const POLL: Duration = Duration::from_millis(20);
+/// How long a stopped service's processes get to end by themselves.
+const GRACE: Duration = Duration::from_secs(30);
 const KILL_LIMIT: Duration = Duration::from_secs(20);
 
 #[derive(Clone)]
@@ -42,6 +45,21 @@ pub fn family(is_head: impl Fn(&NodePath) -> bool) -> Vec<Running> {
     family
 }
 
+/// Waits for a stopped service's process and those of its children that `is_its` accepts, and kills
+/// them if they take too long.
+pub fn outlast(old: Process, is_its: impl Fn(&Running) -> bool, limit: Duration) -> Result<()> {
+    let remaining = || -> Vec<Running> {
+        let all = system::processes().into_iter();
+        all.filter(|running| running.process == old || running.is_child_of(old) && is_its(running))
+            .collect()
+    };
+    let began = Instant::now();
+    while !remaining().is_empty() && began.elapsed() < GRACE.min(limit) {
+        thread::sleep(POLL);
+    }
+    end_all(remaining)
+}
+
 /// Kills what `find` returns until nothing is left, also of what it returned earlier.
 pub fn end_all(find: impl Fn() -> Vec<Running>) -> Result<()> {
     let (began, mut alive) = (Instant::now(), Vec::<Process>::new());
@@ -60,6 +78,6 @@ pub fn end_all(find: impl Fn() -> Vec<Running>) -> Result<()> {
             ));
         }
         alive.iter().for_each(|&process| system::kill(process));
-        thread::sleep(Duration::from_millis(20));
+        thread::sleep(POLL);
     }
 }

@@ -115,7 +115,10 @@ impl Scope {
             ..Footprint::default()
         };
         if owns_shared {
-            let is_own_dir = self.kubelet_dir == NodePath::fixed(DEFAULT_KUBELET_DIR);
+            // Elsewhere, behind a link or on a disk of its own, the directory may hold other things.
+            let is_own_dir = root.follow(&self.kubelet_dir)?
+                == NodePath::fixed(DEFAULT_KUBELET_DIR)
+                && !system::is_mounted_or_read_only(&root.locate(&self.kubelet_dir)?);
             let is_kubelets = |name: &str| {
                 is_own_dir || IN_KUBELET_DIR.contains(&name) || name.ends_with("_state")
             };

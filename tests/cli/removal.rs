@@ -115,6 +115,17 @@ fn an_unreadable_config_needs_the_data_dir_named() {
 
 #[cfg(unix)]
 #[test]
+fn a_kubelet_dir_that_leads_to_a_shared_disk_loses_only_the_kubelets_files() {
+    let node = after_a_run(DATA);
+    std::fs::rename(node.path("var/lib/kubelet"), node.path("disk")).unwrap();
+    std::os::unix::fs::symlink("/disk", node.path("var/lib/kubelet")).unwrap();
+    node.write("disk/photo", "");
+    node.run(&["uninstall", "-y"]).ok();
+    assert_eq!(files(&node), ["disk/photo", "var/lib/kubelet"]);
+}
+
+#[cfg(unix)]
+#[test]
 fn links_are_removed_and_not_followed() {
     let node = after_a_run(DATA);
     let outside = node.users_file("precious", "kept");

@@ -25,7 +25,10 @@ fn main() {
     match arguments.first().map(String::as_str) {
         _ if program.ends_with("ctr.exe") => tools::ctr(&arguments),
         _ if program.ends_with("netsh.exe") => tools::netsh(&arguments),
-        Some("idle") => std::thread::sleep(Duration::from_secs(600)),
+        Some("idle") => {
+            std::fs::write("idling", "").unwrap();
+            std::thread::sleep(Duration::from_secs(600));
+        }
         Some("etcd-snapshot") => server::snapshot(&Node::load(), &arguments),
         Some("--version") => println!(
             "{} version {} (stand-in)",

@@ -54,13 +54,15 @@ impl Machine {
         );
     }
 
-    fn host_command(&self, program: &str, arguments: &[&str]) -> Command {
+    pub fn host_command(&self, program: &str, arguments: &[&str]) -> Command {
         let mut command = isolated(Command::new(program));
         command
             .args(arguments)
             .env("WINEPREFIX", self.dir.path())
             .current_dir(self.path(""))
             .stdin(Stdio::null());
+        command.env("INSTALL_RKE2_ARTIFACT_URL", self.mirror.releases_url());
+        command.env("INSTALL_RKE2_CHANNEL_URL", self.mirror.channels_url());
         command
     }
 
@@ -99,10 +101,7 @@ impl Machine {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = self.host_command("wine", arguments);
-        command.env("INSTALL_RKE2_ARTIFACT_URL", self.mirror.releases_url());
-        command.env("INSTALL_RKE2_CHANNEL_URL", self.mirror.channels_url());
-        command
+        self.host_command("wine", arguments)
     }
 
     pub fn wine(&self, arguments: &[&str]) -> Run {

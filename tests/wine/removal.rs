@@ -1,5 +1,5 @@
 use crate::machine::*;
-use crate::support::run::tree;
+use crate::support::run::{eventually, tree};
 use crate::upgrades::joined;
 use serde_json::json;
 use std::fs;
@@ -76,7 +76,7 @@ fn an_uninstall_takes_all_of_rke2_and_nothing_else() {
     };
     let (mut ours, mut dockers) =
         (start(r"C:\var\lib\rancher\rke2\bin\containerd.exe"), start(r"C:\docker\containerd.exe"));
-    crate::support::run::eventually("containerd runs", || {
+    eventually("containerd runs", || {
         machine
             .run(&["uninstall", "--dry-run"])
             .ok()
@@ -117,9 +117,7 @@ fn a_file_that_cannot_be_deleted_is_listed_and_goes_in_a_later_run() {
         .stderr(Stdio::null())
         .spawn()
         .unwrap();
-    crate::support::run::eventually("kubectl runs", || {
-        machine.wine(&["winedbg", "--command", "info proc"]).stdout.contains("kubectl.exe")
-    });
+    eventually("kubectl runs", || machine.path("idling").exists());
     machine
         .run(&["uninstall", "-y"])
         .fails(1, "leftovers")

@@ -2,11 +2,11 @@ use crate::install::install_as_the_script_does;
 use crate::machine::*;
 use crate::support::http::Delivery;
 use crate::support::run::{Run, eventually, tree};
-use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 use std::fs;
+use std::io::Write;
 use std::process::{Child, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 pub fn joined() -> Machine {
     let machine = Machine::boot();
@@ -128,10 +128,19 @@ fn ctrl_c_ends_a_stalled_upgrade_tidily() {
     machine.publish(V2, "sound");
     machine.mirror.server.take_requests();
     machine.mirror.tamper(".tar.gz", |_, response| response.delivered(Delivery::Stall(100_000)));
-    let child = in_the_background(&machine, &["upgrade"]);
+    // Windows sends Ctrl-C only to a program with a console.
+    let mut terminal = machine.host_command(
+        "script",
+        &[
+            "-qec",
+            "stty cols 200 rows 50; exec wine rke2-install.exe upgrade --retries 0",
+            "/dev/null",
+        ],
+    );
+    let mut child = terminal.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut keyboard = child.stdin.take().unwrap();
     eventually("the download starts", || !machine.mirror.take_tarball_requests().is_empty());
-    std::thread::sleep(Duration::from_millis(300));
-    kill_process(Pid::from_child(&child), Signal::INT).unwrap();
-    Run::from(child.wait_with_output().unwrap()).fails(1, "interrupted");
+    keyboard.write_all(b"\x03").unwrap();
+    assert_eq!(Run::from(child.wait_with_output().unwrap()).says("interrupted").code, Some(1));
     assert_runs(&machine, V1);
 }

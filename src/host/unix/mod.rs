@@ -14,13 +14,30 @@ pub use process::*;
 pub use security::*;
 pub use systemd::*;
 
+use super::interrupt::REQUESTED;
 use super::search_path::MachinePath;
 use super::service::{Registration, failure};
-use crate::error::Result;
+use crate::error::{Code, Result};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::flag;
 
 pub fn prepare_process() {
     // Every mode is given at creation, so the caller's umask must not narrow it.
     rustix::process::umask(rustix::fs::Mode::from_raw_mode(0o022));
+}
+
+/// If this fails, a signal is a kill, which the journal covers.
+pub fn catch_signals() {
+    for signal in [SIGINT, SIGTERM] {
+        let _ = flag::register_conditional_shutdown(
+            signal,
+            Code::Interrupted.exit_code(),
+            REQUESTED.clone(),
+        );
+        let _ = flag::register(signal, REQUESTED.clone());
+    }
+    // Restarting a node may cut the SSH session, and the run must still see it through.
+    let _ = flag::register(SIGHUP, std::sync::Arc::default());
 }
 
 pub fn is_privileged() -> bool {

@@ -22,6 +22,8 @@ use crate::error::Result;
 use std::ffi::OsStr;
 use std::io;
 use std::os::windows::ffi::OsStrExt;
+use std::sync::atomic::Ordering;
+use windows_sys::Win32::System::Console::SetConsoleCtrlHandler;
 
 /// A NUL-terminated UTF-16 string.
 fn wide(text: impl AsRef<OsStr>) -> Vec<u16> {
@@ -44,6 +46,16 @@ fn succeeded(result: i32) -> io::Result<()> {
 }
 
 pub fn prepare_process() {}
+
+/// If this fails, Ctrl-C is a kill, which the journal covers.
+pub fn catch_signals() {
+    /// Leaves the second one unhandled, so that Windows ends the process.
+    extern "system" fn on_event(_event: u32) -> i32 {
+        i32::from(!super::interrupt::REQUESTED.swap(true, Ordering::Relaxed))
+    }
+    // SAFETY: the handler is a plain function that touches only an atomic.
+    unsafe { SetConsoleCtrlHandler(Some(on_event), 1) };
+}
 
 pub fn has_rpm(_name: &str) -> bool {
     false

@@ -4,7 +4,7 @@ use super::environment::{expand, service_environment, set_service_environment, w
 use super::process::{has_ended, process};
 use super::{succeeded, wide};
 use crate::error::Result;
-use crate::host::processes::{self, Running};
+use crate::host::processes;
 use crate::host::service::{Process, Registration, StartMode, State, Status, failure};
 use std::time::{Duration, Instant};
 use std::{io, ptr, thread};
@@ -23,8 +23,6 @@ use windows_sys::Win32::System::Services::{ChangeServiceConfigW, SERVICE_NO_CHAN
 /// What `rke2.exe agent service --add` sets, for both the delay and the reset period.
 const RECOVERY_DELAY: Duration = Duration::from_secs(30);
 
-/// How long a stopped service's processes get to end by themselves.
-const GRACE: Duration = Duration::from_secs(30);
 const POLL: Duration = Duration::from_millis(20);
 const DIED_AT_ONCE: [u32; 3] =
     [ERROR_SERVICE_REQUEST_TIMEOUT, ERROR_PROCESS_ABORTED, ERROR_INTERNAL_ERROR];
@@ -199,16 +197,7 @@ pub fn restart_service(name: &str, limit: Duration) -> Result<()> {
 pub fn stop_service(name: &str, limit: Duration) -> Result<()> {
     let old =
         stop(name, limit).map_err(|cause| failure(&format!("stop the service {name}"), cause))?;
-    let Some(old) = old else { return Ok(()) };
-    let remaining = || -> Vec<Running> {
-        let all = super::processes().into_iter();
-        all.filter(|running| running.process == old || running.is_child_of(old)).collect()
-    };
-    let began = Instant::now();
-    while !remaining().is_empty() && began.elapsed() < GRACE.min(limit) {
-        thread::sleep(POLL);
-    }
-    processes::end_all(remaining)
+    old.map_or(Ok(()), |old| processes::outlast(old, |_| true, limit))
 }
 
 /// Returns the process that the service had.
