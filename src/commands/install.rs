@@ -10,6 +10,7 @@ use crate::node::layout::FAPOLICYD_RULES;
 use crate::node::{Layout, Node, ReleaseRecord};
 use crate::plan::{NewRelease, ReleaseChange, Security};
 use crate::release::{Fetcher, Release, Selector, StoreName, Version};
+use crate::text::list;
 use std::path::Path;
 
 /// What a request that names no release means.
@@ -76,6 +77,14 @@ pub fn on(
     };
     known.as_ref().map_or(Ok(()), |version| vet(version, outcome))?;
     outcome.version = known.clone();
+    if let Some(installed) =
+        node.installed.as_ref().filter(|installed| !installed.damaged.is_empty())
+    {
+        context.console.warn(format!(
+            "missing or changed, and to be replaced by the release's own: {}",
+            list(&installed.damaged)
+        ));
+    }
 
     let live = context.root.is_live();
     let security = Security {

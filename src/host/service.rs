@@ -68,14 +68,18 @@ pub enum StartMode {
 }
 
 impl Registration {
-    /// The program and the rest of the command. An unquoted path may hold spaces.
+    /// RKE2 and the rest of the command; `None` if the service runs a wrapper, which we must not
+    /// take for RKE2 and replace. An unquoted path may hold spaces.
     pub fn program(&self) -> Option<(NodePath, &str)> {
         let command = self.command.trim_start();
         let (program, rest) = match command.strip_prefix('"') {
             Some(quoted) => quoted.split_once('"')?,
             None => command.split_at_checked(command.to_ascii_lowercase().find(".exe")? + 4)?,
         };
-        Some((program.parse().ok()?, rest))
+        let program: NodePath = program.parse().ok()?;
+        let is_rke2 = program.name().eq_ignore_ascii_case("rke2.exe")
+            || is_named_like_rke2(&program) && rest.trim_start().starts_with("agent");
+        is_rke2.then_some((program, rest))
     }
 
     /// The value of `--config`.
@@ -86,6 +90,12 @@ impl Registration {
             None => value.split(' ').next()?.parse().ok(),
         }
     }
+}
+
+/// Also `rke2-windows-amd64.exe`, as the bare program is published.
+pub fn is_named_like_rke2(program: &NodePath) -> bool {
+    let name = program.name().to_lowercase();
+    name.starts_with("rke2") && name.ends_with(".exe")
 }
 
 pub fn failure(action: &str, cause: impl fmt::Display) -> Error {
@@ -99,6 +109,22 @@ pub fn failure(action: &str, cause: impl fmt::Display) -> Error {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_wrapper_is_not_taken_for_rke2() {
+        for (command, is_rke2) in [
+            ("/rke2-windows-amd64.exe agent", true),
+            ("/rke2-service.exe", false),
+            ("/wrapper.exe agent", false),
+        ] {
+            assert_eq!(
+                Registration { command: command.into(), start: StartMode::Manual }
+                    .program()
+                    .is_some(),
+                is_rke2
+            );
+        }
+    }
 
     #[test]
     fn program_and_config_are_found_with_and_without_quotes() {

@@ -97,6 +97,9 @@ impl Scope {
 
         let settings = [PROFILE_SCRIPT, FAPOLICYD_RULES].map(NodePath::fixed);
         let mut programs = existing(self.files.iter().cloned().chain(settings).collect());
+        // A mask or an edited copy would stand in the way of the next install.
+        let local_units = Role::POSSIBLE.iter().map(|&role| layout::local_unit(role));
+        programs.extend(existing(local_units.filter(|unit| !self.files.contains(unit)).collect()));
         let aside = format!(".{}.rke2-install-old", self.layout.binary().name());
         programs.extend(entries(&self.layout.binary().parent(), &|name| name.starts_with(&aside))?);
         let mut found = Footprint {

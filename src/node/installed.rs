@@ -1,6 +1,6 @@
 //! The release that is on disk, whoever put it there.
 
-use super::layout::{self, DEFAULT_PREFIX, FALLBACK_PREFIX, LOCAL_UNITS, RPM_PREFIX};
+use super::layout::{self, DEFAULT_PREFIX, FALLBACK_PREFIX, RPM_PREFIX};
 use super::{FileRecord, Layout, Method, Receipt, ReleaseRecord, templates};
 use crate::error::Result;
 
@@ -34,12 +34,9 @@ pub(super) fn find_prefix(
     if let Some(dir) = program.map(NodePath::parent) {
         return Some(if dir.name().eq_ignore_ascii_case("bin") { dir.parent() } else { dir });
     }
-    let mut of_units = Role::POSSIBLE.iter().filter_map(|role| {
-        templates::prefix_in_unit(
-            &root
-                .peek(&NodePath::fixed(LOCAL_UNITS).join(format!("{}.service", role.service())))?,
-        )
-    });
+    let mut of_units = Role::POSSIBLE
+        .iter()
+        .filter_map(|&role| templates::prefix_in_unit(&root.peek(&layout::local_unit(role))?));
     let of_receipt =
         receipt.filter(|receipt| receipt.release.is_some()).map(|receipt| receipt.prefix.clone());
     let usual = [DEFAULT_PREFIX, FALLBACK_PREFIX, RPM_PREFIX].map(NodePath::fixed);

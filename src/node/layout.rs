@@ -11,11 +11,15 @@ pub const DEFAULT_DATA_DIR: &str = "/var/lib/rancher/rke2";
 pub const CONFIG_DIR: &str = "/etc/rancher/rke2";
 pub const PROFILE_SCRIPT: &str = "/etc/profile.d/rke2.sh";
 pub const FAPOLICYD_RULES: &str = "/etc/fapolicyd/rules.d/80-rke2.rules";
-pub const LOCAL_UNITS: &str = "/etc/systemd/system";
+const LOCAL_UNITS: &str = "/etc/systemd/system";
 const PACKAGED_UNITS: &str = "lib/systemd/system";
 
 pub fn state_dir() -> NodePath {
     NodePath::fixed("/var/lib/rancher/rke2-install")
+}
+
+pub fn local_unit(role: Role) -> NodePath {
+    NodePath::fixed(LOCAL_UNITS).join(format!("{}.service", role.service()))
 }
 
 /// The link that `systemctl enable` makes.

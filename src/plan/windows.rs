@@ -51,10 +51,8 @@ pub fn steps(
 /// An existing service keeps its arguments, and one run through a wrapper such as NSSM its command.
 fn command(current: Option<&Registration>, binary: &NodePath, config: &NodePath) -> String {
     let Some(current) = current else { return format!(r#""{binary}" agent --config "{config}""#) };
-    match current.program() {
-        Some((_, arguments)) if arguments.trim_start().starts_with("agent") => {
-            format!(r#""{binary}"{arguments}"#)
-        }
-        _ => current.command.clone(),
-    }
+    current.program().map_or_else(
+        || current.command.clone(),
+        |(_, arguments)| format!(r#""{binary}"{arguments}"#),
+    )
 }

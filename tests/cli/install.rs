@@ -92,7 +92,7 @@ fn drift_is_shown_and_mended_from_the_store() {
         node.run(&["status"]).ok().says("LICENSE.txt").json()["drift"].as_array().unwrap().len(),
         2
     );
-    node.run(&[]).ok().has(json!({"changed": true, "version": V1}));
+    node.run(&[]).ok().has(json!({"changed": true, "version": V1})).says("missing or changed");
     node.assert_has(V1);
     assert_eq!(
         (node.read("usr/local/share/rke2/LICENSE.txt"), node.mirror.server.take_requests().len()),

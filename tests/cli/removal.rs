@@ -129,6 +129,9 @@ fn a_kubelet_dir_that_leads_to_a_shared_disk_loses_only_the_kubelets_files() {
 fn links_are_removed_and_not_followed() {
     let node = after_a_run(DATA);
     let outside = node.users_file("precious", "kept");
+    std::fs::create_dir_all(node.path("etc/systemd/system")).unwrap();
+    std::os::unix::fs::symlink("/dev/null", node.path("etc/systemd/system/rke2-agent.service"))
+        .unwrap();
     std::fs::remove_dir_all(node.path("var/log/pods")).unwrap();
     for link in ["var/lib/kubelet/pods/1/link", "var/log/pods"] {
         std::os::unix::fs::symlink(node.outside(""), node.path(link)).unwrap();

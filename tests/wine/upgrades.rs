@@ -86,6 +86,13 @@ fn the_program_is_found_from_the_service_wherever_it_is() {
     machine.write("wrapped/bin/rke2.exe", Machine::stand_in(V2, "sound"));
     machine.run(&[]).ok().has(json!({"version": V2}));
     assert_eq!(machine.value(SERVICE, "ImagePath").1, r"C:\nssm.exe");
+    machine.set_value(
+        &format!(r"{SERVICE}\Parameters"),
+        "Application",
+        "REG_SZ",
+        r"C:\windows\system32\cmd.exe",
+    );
+    machine.run(&["uninstall", "--dry-run"]).ok().never_says("cmd.exe");
 }
 
 #[test]

@@ -5,7 +5,9 @@ use super::process::{has_ended, process};
 use super::{succeeded, wide};
 use crate::error::Result;
 use crate::host::processes;
-use crate::host::service::{Process, Registration, StartMode, State, Status, failure};
+use crate::host::service::{
+    Process, Registration, StartMode, State, Status, failure, is_named_like_rke2,
+};
 use std::time::{Duration, Instant};
 use std::{io, ptr, thread};
 use windows_service::service::{
@@ -87,10 +89,8 @@ fn query(name: &str) -> io::Result<Status> {
     };
     let registration =
         Registration { command: expand(&config.executable_path.to_string_lossy()), start };
-    let direct =
-        registration.program().filter(|(_, arguments)| arguments.trim_start().starts_with("agent"));
-    let program =
-        direct.map(|(program, _)| program).or_else(|| wrapped_program(name)?.parse().ok());
+    let wrapped = || wrapped_program(name)?.parse().ok().filter(is_named_like_rke2);
+    let program = registration.program().map(|(program, _)| program).or_else(wrapped);
     Ok(Status {
         state,
         process: status.process_id.and_then(process),
