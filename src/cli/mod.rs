@@ -1,6 +1,7 @@
 //! The command line: arguments in, an outcome and an exit code out.
 
 mod arguments;
+mod edits;
 mod inputs;
 mod output;
 mod requests;

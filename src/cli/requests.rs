@@ -1,6 +1,7 @@
 //! From flags and variables to a request. A flag beats a variable.
 
 use super::arguments::{self, Command, Common};
+use super::edits::edits;
 use super::inputs::{self, either, flag, parsed, unusable, variable};
 use super::values;
 use crate::checks::server::CaPin;
@@ -8,7 +9,7 @@ use crate::commands::Context;
 use crate::commands::request::{
     Given, Install, Join, ReleaseWish, Request, Settings, Stage, Uninstall,
 };
-use crate::config::{Change, ConfigFile, Edit, Token, Value};
+use crate::config::{Change, ConfigFile, Edit, Token};
 use crate::console::{Console, Verbosity};
 use crate::error::{Error, Result};
 use crate::host::{Arch, NodePath, Os, Platform, Role, Root};
@@ -299,50 +300,4 @@ fn join(arguments: &arguments::Join) -> Result<Join> {
         pin: CaPin { file, checksum },
         strict: strict.unwrap_or(false),
     })
-}
-
-/// Removals, then the named flags, then `--set`. Values given for one list add up.
-fn edits(arguments: &arguments::Config) -> Result<Vec<Edit>> {
-    let unsets = arguments
-        .unset
-        .iter()
-        .map(|key| Edit::unset(key).map_err(|cause| unusable("--unset", cause)));
-    let mut edits = unsets.collect::<Result<Vec<_>>>()?;
-    let texts = [("node-name", &arguments.node_name), ("profile", &arguments.profile)];
-    edits.extend(
-        texts.into_iter().filter_map(|(key, value)| Some(Edit::set_text(key, value.as_ref()?))),
-    );
-    let addresses = arguments.node_ip.iter().map(ToString::to_string).collect();
-    let lists = [
-        ("node-ip", &addresses),
-        ("node-label", &arguments.node_label),
-        ("node-taint", &arguments.node_taint),
-        ("tls-san", &arguments.tls_san),
-        ("cni", &arguments.cni),
-    ];
-    edits.extend(
-        lists
-            .into_iter()
-            .filter(|(_, items)| !items.is_empty())
-            .map(|(key, items)| Edit::set_list(key, items)),
-    );
-    for assignment in &arguments.set {
-        let edit = Edit::assignment(assignment).map_err(|cause| unusable("--set", cause))?;
-        let earlier = edits
-            .iter_mut()
-            .rfind(|earlier| earlier.key == edit.key)
-            .map(|earlier| &mut earlier.change);
-        match (earlier, edit.change) {
-            (
-                Some(Change::Set(Value::List(items))),
-                Change::Set(Value::List(more)) | Change::Append(more),
-            ) => {
-                let new: Vec<Value> =
-                    more.into_iter().filter(|item| !items.contains(item)).collect();
-                items.extend(new);
-            }
-            (_, change) => edits.push(Edit { key: edit.key, change }),
-        }
-    }
-    Ok(edits)
 }

@@ -1,34 +1,22 @@
 //! `install`: a release, its config and its service.
 
 use super::converge::Change;
-use super::request::{Given, Install};
-use super::{Context, Outcome, choose, settings};
+use super::request::Install;
+use super::target::{Target, Unnamed};
+use super::{Context, Outcome, settings};
 use crate::checks;
-use crate::error::{Code, Error, Result};
+use crate::error::Result;
 use crate::host::{NodePath, Root, system};
+use crate::node::Node;
 use crate::node::layout::FAPOLICYD_RULES;
-use crate::node::{Layout, Node, ReleaseRecord};
-use crate::plan::{NewRelease, ReleaseChange, Security};
-use crate::release::{Fetcher, Release, Selector, StoreName, Version};
+use crate::plan::{ReleaseChange, Security};
+use crate::release::Version;
 use crate::text::list;
-use std::path::Path;
-
-/// What a request that names no release means.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Unnamed {
-    Installed,
-    NewestPatch,
-}
 
 pub fn run(request: &Install, context: &Context, outcome: &mut Outcome) -> Result<()> {
     let _lock = context.take_node(outcome)?;
-    on(
-        settings::observe(&request.settings, context)?,
-        request,
-        Unnamed::Installed,
-        context,
-        outcome,
-    )
+    let node = settings::observe(&request.settings, context)?;
+    on(node, request, Unnamed::Installed, context, outcome)
 }
 
 pub fn on(
@@ -38,203 +26,56 @@ pub fn on(
     context: &Context,
     outcome: &mut Outcome,
 ) -> Result<()> {
-    let convergence = settings::prepare(
-        &request.settings,
-        node,
-        Some(request.release.platform),
-        context,
-        outcome,
-    )?;
+    let (root, platform) = (&context.root, Some(request.release.platform));
+    let convergence = settings::prepare(&request.settings, node, platform, context, outcome)?;
     let (node, layout, fetcher) = (&convergence.node, &convergence.layout, context.fetcher());
-    let target = Target { request, node, layout, root: &context.root, fetcher: &fetcher };
+    let target = Target { request, node, layout, root, fetcher: &fetcher };
     let release = match &request.release.sources.artifact_path {
         Some(folder) => target.of_bundle(folder)?,
         None => target.of_source(unnamed)?,
     };
+    if release.is_some() {
+        context.enforce(outcome, checks::node::accepts_a_tarball(node))?;
+    }
+
     let will_run = convergence.service.start || convergence.service.restart;
     let vet = |version: &Version, outcome: &mut Outcome| {
         target.vet_bundle(version)?;
         // What is in place already was let through when it was put there.
-        let is_new = node.version() != Some(version);
-        context.enforce(
-            outcome,
-            is_new
-                .then(|| checks::version::step_to(&context.root, node, version, will_run))
-                .into_iter()
-                .flatten(),
-        )
+        if node.version() == Some(version) {
+            return Ok(());
+        }
+        context.enforce(outcome, checks::version::step_to(root, node, version, will_run))
     };
-    context
-        .enforce(outcome, release.as_ref().and_then(|_| checks::node::accepts_a_tarball(node)))?;
-    // A bundle's version is vetted once its binary has told it.
-    let known = match &release {
-        Some(new) => new
-            .release
-            .version()
-            .or(new.presumed_version.as_ref().filter(|_| context.dry_run))
-            .cloned(),
-        None => node.version().cloned(),
-    };
-    known.as_ref().map_or(Ok(()), |version| vet(version, outcome))?;
-    outcome.version = known.clone();
-    if let Some(installed) =
-        node.installed.as_ref().filter(|installed| !installed.damaged.is_empty())
-    {
-        context.console.warn(format!(
-            "missing or changed, and to be replaced by the release's own: {}",
-            list(&installed.damaged)
-        ));
-    }
+    // A bundle's version is vetted only once its binary has told it.
+    let known = release.as_ref().map_or(node.version(), |new| {
+        new.release.version().or(new.presumed_version.as_ref().filter(|_| context.dry_run))
+    });
+    known.map_or(Ok(()), |version| vet(version, outcome))?;
+    outcome.version = known.cloned();
+    let is_vetted = known.is_some();
 
-    let live = context.root.is_live();
-    let security = Security {
-        relabel: live
-            && release.is_some()
-            && !request.skip_restorecon
-            && system::has_rpm("rke2-selinux"),
-        fapolicyd_rules: (live && !request.skip_fapolicy && system::fapolicyd_is_active())
-            .then(|| context.root.peek(&NodePath::fixed(FAPOLICYD_RULES)).unwrap_or_default()),
-    };
+    let damaged = list(node.installed.iter().flat_map(|installed| &installed.damaged));
+    if !damaged.is_empty() {
+        context.console.warn(format!("missing or changed, and to be replaced: {damaged}"));
+    }
+    let security = security(request, root, release.is_some());
     let change =
         Change { release: release.map(ReleaseChange::Fetch), security, is_rollback: false };
-    convergence.finish(
-        change,
-        &fetcher,
-        |version, outcome| if known.is_some() { Ok(()) } else { vet(version, outcome) },
-        outcome,
-    )
+    let vet_staged = |version: &Version, outcome: &mut Outcome| {
+        if is_vetted { Ok(()) } else { vet(version, outcome) }
+    };
+    convergence.finish(change, &fetcher, vet_staged, outcome)
 }
 
-/// Finds the release to put in place; `None` means that the node has it, undamaged.
-struct Target<'a> {
-    request: &'a Install,
-    node: &'a Node,
-    layout: &'a Layout,
-    root: &'a Root,
-    fetcher: &'a Fetcher<'a>,
-}
-
-impl Target<'_> {
-    fn of_source(&self, unnamed: Unnamed) -> Result<Option<NewRelease>> {
-        let (wish, record) = (&self.request.release, self.node.record());
-        if self.node.installed.is_some() && record.is_none() && wish.selector.is_none() {
-            return Err(Error::new(
-                Code::CheckFailed,
-                format!("{} is there, but does not tell its version", self.layout.binary()),
-                "Name the release that this node should have with --version.",
-            ));
-        }
-        // An upgrade that was cut off is finished before another is begun.
-        let wants_newest = unnamed == Unnamed::NewestPatch
-            && wish.selector.is_none()
-            && self.node.trial().is_none();
-        let (name, why) = match record {
-            Some(record) if wants_newest => choose::newest_patch(wish, self.fetcher, record)?,
-            _ => choose::release_name(wish, self.fetcher, record.map(|record| &record.store))?,
-        };
-        self.announce(&format!("{name} ({why})"));
-        let pins_agree = |record: &ReleaseRecord| {
-            wish.sources
-                .pins
-                .iter()
-                .all(|pin| pin.asset.is_none() && Some(pin.digest) == record.tarball_sha256)
-        };
-        if self.sound_record().is_some_and(|record| record.store == name && pins_agree(record)) {
-            return Ok(None);
-        }
-        choose::warn_if_plain(self.fetcher, wish.sources.artifact_url.as_ref());
-        let stored = self.root.locate(&self.layout.store().folder(&name))?;
-        Ok(self.unless_in_place(
-            choose::source(wish, self.fetcher).release(&name, Some(&stored))?,
-            None,
-        ))
+fn security(request: &Install, root: &Root, installs: bool) -> Security {
+    if !root.is_live() {
+        return Security::default();
     }
-
-    fn of_bundle(&self, folder: &Path) -> Result<Option<NewRelease>> {
-        let wish = &self.request.release;
-        let mut release = Release::in_folder(folder, wish.platform, &wish.sources.pins)?;
-        let known = self
-            .node
-            .record()
-            .filter(|record| record.tarball_sha256 == Some(release.tarball.digest));
-        release.name = known.map(|record| record.store.clone());
-        self.announce(&format!("the release in {}", folder.display()));
-        let presumed = match &wish.selector {
-            Some(Given { value: Selector::Exact(version), .. }) => Some(version.clone()),
-            _ => folder
-                .file_name()
-                .and_then(|name| name.to_str()?.parse::<StoreName>().ok()?.version().cloned()),
-        };
-        Ok(self.unless_in_place(release, presumed))
-    }
-
-    fn announce(&self, target: &str) {
-        let installed = self.node.version().map_or("none".into(), ToString::to_string);
-        self.fetcher.console.info(format!("Installed: {installed}. Target: {target}"));
-    }
-
-    fn sound_record(&self) -> Option<&ReleaseRecord> {
-        let installed =
-            self.node.installed.as_ref().filter(|installed| installed.damaged.is_empty())?;
-        installed.record.as_ref().filter(|record| record.arch == self.request.release.platform.arch)
-    }
-
-    fn unless_in_place(
-        &self,
-        release: Release,
-        presumed_version: Option<Version>,
-    ) -> Option<NewRelease> {
-        let images_dir =
-            self.request.images_dir.clone().unwrap_or_else(|| self.layout.images_dir());
-        let in_place = self.sound_record().is_some_and(|record| {
-            record.tarball_sha256 == Some(release.tarball.digest)
-                && release.name.as_ref() == Some(&record.store)
-                && release.images.iter().all(|image| {
-                    let mut placed = record
-                        .images
-                        .iter()
-                        .filter(|placed| placed.path == images_dir.join(&image.name));
-                    placed
-                        .any(|placed| placed.sha256 == image.digest && placed.is_intact(self.root))
-                })
-        });
-        (!in_place).then(|| NewRelease {
-            release,
-            prefix: self.layout.prefix.clone(),
-            images_dir,
-            presumed_version,
-        })
-    }
-
-    /// install.sh ignores its version variable beside a bundle; a flag is taken at its word.
-    fn vet_bundle(&self, found: &Version) -> Result<()> {
-        let wish = &self.request.release;
-        let Some((given, folder)) = wish.selector.as_ref().zip(wish.sources.artifact_path.as_ref())
-        else {
-            return Ok(());
-        };
-        let differs = match &given.value {
-            Selector::Exact(version) => version != found,
-            Selector::Patch(patch) => *patch != found.kubernetes,
-            Selector::Channel(_) | Selector::Commit(_) => false,
-        };
-        let message = format!(
-            "{} holds {found}, but {} asks for {}",
-            folder.display(),
-            given.by,
-            given.value
-        );
-        match differs {
-            true if given.is_flag() => {
-                return Err(Error::new(
-                    Code::CheckFailed,
-                    message,
-                    "Use the right folder, or leave the flag out.",
-                ));
-            }
-            true => self.fetcher.console.warn(message),
-            false => {}
-        }
-        Ok(())
+    let has_fapolicyd = !request.skip_fapolicy && system::fapolicyd_is_active();
+    let rules = || root.peek(&NodePath::fixed(FAPOLICYD_RULES)).unwrap_or_default();
+    Security {
+        relabel: installs && !request.skip_restorecon && system::has_rpm("rke2-selinux"),
+        fapolicyd_rules: has_fapolicyd.then(rules),
     }
 }

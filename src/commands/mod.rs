@@ -13,6 +13,7 @@ pub mod request;
 mod rollback;
 mod settings;
 mod status;
+mod target;
 mod unhealthy;
 mod uninstall;
 mod upgrade;

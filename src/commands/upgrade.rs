@@ -1,6 +1,7 @@
 //! `upgrade`: `install --restart` on an installed node, by default to its minor's newest patch.
 
 use super::request::Install;
+use super::target::Unnamed;
 use super::{Context, Outcome, install, settings};
 use crate::error::{Code, Error, Result};
 
@@ -12,5 +13,5 @@ pub fn run(request: &Install, context: &Context, outcome: &mut Outcome) -> Resul
             "Use `rke2-install install`. If it is under another prefix, name that with --prefix.";
         return Err(Error::new(Code::CheckFailed, "RKE2 is not installed here", fix));
     }
-    install::on(node, request, install::Unnamed::NewestPatch, context, outcome)
+    install::on(node, request, Unnamed::NewestPatch, context, outcome)
 }

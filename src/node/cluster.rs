@@ -1,7 +1,7 @@
 //! What RKE2 has left in the data dir.
 
 use crate::config::Token;
-use crate::host::{NodePath, Root};
+use crate::host::{NodePath, Os, Role, Root};
 use crate::net::CaBundle;
 use crate::release::Version;
 
@@ -34,6 +34,11 @@ impl ClusterData {
                 .peek(&data_dir.join("server/token"))
                 .and_then(|text| text.parse().ok()),
         }
+    }
+
+    pub fn role(&self) -> Option<Role> {
+        let is_a_servers = Os::HOST == Os::Linux && (self.has_server_ca || self.has_datastore);
+        self.exists().then_some(if is_a_servers { Role::Server } else { Role::Agent })
     }
 
     pub fn exists(&self) -> bool {

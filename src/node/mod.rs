@@ -9,6 +9,7 @@ mod observe;
 mod receipt;
 mod scope;
 mod service_environment;
+mod services;
 pub mod stored;
 pub mod templates;
 

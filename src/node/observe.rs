@@ -1,14 +1,15 @@
 //! One look at the node, taken before anything is decided.
 
 use super::layout::{self, CONFIG_DIR, DEFAULT_DATA_DIR, DEFAULT_PREFIX, FALLBACK_PREFIX};
+use super::services::Services;
 use super::{
     ClusterData, Installed, Layout, Receipt, ReleaseRecord, installed, service_environment,
 };
 use crate::config::{Config, ConfigFile, Variable};
 use crate::error::{Error, Result};
 use crate::host::search_path::MachinePath;
-use crate::host::service::{Registration, StartMode, State, Status};
-use crate::host::{NodePath, Os, Role, Root, system};
+use crate::host::service::{Registration, State, Status};
+use crate::host::{NodePath, Role, Root, system};
 use crate::release::{Version, binary};
 
 pub struct Node {
@@ -35,46 +36,6 @@ pub struct Node {
     pub cluster: ClusterData,
     pub profile_script: Option<String>,
     pub machine_path: Option<MachinePath>,
-}
-
-/// One role's service, as far as it can be seen.
-struct Service {
-    role: Role,
-    status: Option<Status>,
-    is_enabled: bool,
-}
-
-impl Service {
-    fn observe(root: &Root, role: Role) -> Result<Self> {
-        let managed = root.is_live() && system::has_service_manager();
-        let status = managed.then(|| system::service_status(role.service())).transpose()?;
-        let mut service = Self { role, status, is_enabled: false };
-        service.is_enabled = match Os::HOST {
-            Os::Linux => root.has_entry(&layout::enable_link(role)),
-            Os::Windows => {
-                service.registration().is_some_and(|found| found.start == StartMode::Automatic)
-            }
-        };
-        Ok(service)
-    }
-
-    fn registration(&self) -> Option<&Registration> {
-        self.status.as_ref()?.registration.as_ref()
-    }
-
-    fn is_started(&self) -> bool {
-        self.status.as_ref().is_some_and(|status| status.state.is_started())
-    }
-}
-
-/// The role whose service is in use. Where both are, the enabled or recorded one is meant.
-fn role_in_use(services: &[Service], recorded: Option<Role>) -> Option<Role> {
-    let in_use = services.iter().rev().filter(|service| service.is_enabled || service.is_started());
-    in_use
-        .max_by_key(|service| {
-            (service.is_enabled, Some(service.role) == recorded, service.is_started())
-        })
-        .map(|s| s.role)
 }
 
 /// The receipt, unless upstream's uninstall script has removed all that it describes.
@@ -105,21 +66,12 @@ impl Node {
         wanted_prefix: Option<&NodePath>,
     ) -> Result<Self> {
         let receipt = current_receipt(root)?;
-        let services: Vec<Service> = Role::POSSIBLE
-            .iter()
-            .map(|&role| Service::observe(root, role))
-            .collect::<Result<_>>()?;
-        let registration = services.iter().find_map(Service::registration);
-        let program = services.iter().find_map(|service| service.status.as_ref()?.program.clone());
+        let services = Services::observe(root)?;
         // A service whose program has gone says nothing, unless that is damage to our own install.
-        let is_recorded = |program: &NodePath| {
-            receipt
-                .iter()
-                .flat_map(|receipt| &receipt.release)
-                .flat_map(|release| &release.files)
-                .any(|file| file.path == *program)
+        let is_known = |program: &&NodePath| {
+            root.exists(program) || receipt.as_ref().is_some_and(|receipt| receipt.lists(program))
         };
-        let program = program.filter(|program| root.exists(program) || is_recorded(program));
+        let program = services.program().filter(is_known).cloned();
         let found_prefix =
             installed::find_prefix(root, program.as_ref(), receipt.as_ref(), wanted_prefix);
         let prefix = found_prefix
@@ -134,18 +86,13 @@ impl Node {
 
         let recorded =
             receipt.as_ref().filter(|receipt| receipt.role_chosen).map(|receipt| receipt.role);
-        let in_use = role_in_use(&services, recorded).filter(|_| found_prefix.is_some());
-        let likely = in_use
-            .or(recorded.filter(|_| found_prefix.is_some()))
-            .or(wanted_role)
-            .or(recorded)
-            .unwrap_or(Role::DEFAULT);
-        let service_of = |role: Role| services.iter().find(|service| service.role == role);
-        let status = service_of(likely).and_then(|service| service.status.clone());
-        let environment =
-            service_environment::observe(root, &layout, likely, &status.unwrap_or_default());
+        let in_use = services.role_in_use(recorded).or(recorded).filter(|_| found_prefix.is_some());
+        // The data may tell otherwise, but it takes a role's environment to find the data.
+        let likely = in_use.or(wanted_role).or(recorded).unwrap_or(Role::DEFAULT);
+        let status = services.status(likely).unwrap_or_default();
+        let environment = service_environment::observe(root, &layout, likely, &status);
 
-        let path = config_path(&environment, registration);
+        let path = config_path(&environment, services.registration());
         let config_file = ConfigFile::read(root, &path);
         let loaded = config_file.clone().and_then(|file| {
             let config = Config::load(root, &path, file.as_ref(), &environment)?;
@@ -158,25 +105,16 @@ impl Node {
         };
 
         let cluster = ClusterData::observe(root, &layout.data_dir);
-        let of_data = if cluster.has_server_ca && cluster.exists() || cluster.has_datastore {
-            Role::DEFAULT
-        } else {
-            Role::Agent
-        };
-        let settled_role = in_use
-            .or(recorded.filter(|_| found_prefix.is_some()))
-            .or(cluster.exists().then_some(of_data));
+        let settled_role = in_use.or(cluster.role());
         let role = settled_role.unwrap_or(likely);
         let installed = found_prefix
             .map(|_| Installed::observe(root, &layout, receipt.as_ref()))
             .transpose()?;
 
         let mut node = Self {
-            service: service_of(role).and_then(|service| service.status.clone()),
-            is_enabled: service_of(role).is_some_and(|service| service.is_enabled),
-            other_role_is_started: services
-                .iter()
-                .any(|service| service.role != role && service.is_started()),
+            service: services.status(role),
+            is_enabled: services.is_enabled(role),
+            other_role_is_started: services.another_is_started(role),
             running_version: None,
             restart_is_due: false,
             config_file: config_file.ok().flatten(),

@@ -78,6 +78,10 @@ impl Receipt {
         layout::state_dir().join("receipt.json")
     }
 
+    pub fn lists(&self, path: &NodePath) -> bool {
+        self.release.iter().flat_map(|release| &release.files).any(|file| file.path == *path)
+    }
+
     pub fn read(root: &Root) -> Result<Option<Self>> {
         stored::read(
             root,
