@@ -108,7 +108,8 @@ impl Stager<'_> {
                 } else if is_needed || kept.exists() {
                     if !files::hash(&kept).is_ok_and(|found| found == file.sha256) {
                         let fix = format!(
-                            "Install it anew: rke2-install --version {} --restart --skip-check version.downgrade",
+                            "Install it anew: rke2-install --version {} --restart --skip-check \
+                             version.downgrade",
                             previous.version
                         );
                         return Err(Error::new(

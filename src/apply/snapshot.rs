@@ -1,5 +1,6 @@
 //! The etcd snapshot before an upgrade.
 
+use crate::config::masked_line;
 use crate::error::{Code, Error, Result};
 use crate::host::{Root, command};
 use crate::node::Node;
@@ -19,10 +20,8 @@ pub fn save(root: &Root, node: &Node, name: &str, limit: Duration) -> Result<()>
     ]);
     rke2.envs(node.environment.iter().map(|variable| (&variable.name, &variable.value)));
     command::output(&mut rke2, limit).map(drop).map_err(|cause| {
-        Error::new(
-            Code::CheckFailed,
-            format!("the etcd snapshot failed: {}", crate::config::masked_line(&cause.to_string(), &node.config.secrets())),
-            "Mend that, or save a snapshot yourself. To go on regardless: --skip-check etcd.snapshot",
-        )
+        let cause = masked_line(&cause.to_string(), &node.config.secrets());
+        let fix = "Mend that, or save one yourself and pass --skip-check etcd.snapshot.";
+        Error::new(Code::CheckFailed, format!("the etcd snapshot failed: {cause}"), fix)
     })
 }

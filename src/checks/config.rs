@@ -114,7 +114,8 @@ pub fn can_start(
         && config.text("datastore-endpoint").is_none()
         && token.is_some_and(|token| token.ca_hash.is_some())
     {
-        let message = "a K10 token belongs to an existing cluster, but without a server this node would found a new one";
+        let message = "a K10 token belongs to an existing cluster, but without a server this node \
+         would found a new one";
         checks.push(invalid(
             "config.token",
             message.into(),

@@ -80,7 +80,8 @@ pub fn may_be_removed(
         );
     }
     if !keep_data && found.data.contains(&NodePath::fixed(NODE_PASSWORD_DIR)) {
-        let message = "the node's password is deleted, so the cluster will reject a new node of the same name";
+        let message = "the node's password is deleted, so the cluster will reject a new node of \
+         the same name";
         checks.push(Check::warn(
             "node.password",
             message,
@@ -88,7 +89,10 @@ pub fn may_be_removed(
         ));
     }
     checks.extend(found.neighbour.as_ref().map(|sign| {
-        let message = format!("{sign} shows another Kubernetes here, so the kubelet's files, the mounts and the network are left alone");
+        let message = format!(
+            "{sign} shows another Kubernetes here, so the kubelet's files, the \
+         mounts and the network are left alone"
+        );
         Check::warn("node.neighbour", message, "Remove what is left together with that one.")
     }));
     checks

@@ -47,7 +47,8 @@ impl CaPin {
             return Err(differs("--ca-checksum", checksum, ca.checksum(), fix));
         }
         if let Some(file) = &self.file {
-            let fix = "Check the address. A server has its CA in /var/lib/rancher/rke2/server/tls/server-ca.crt.";
+            let fix = "Check the address. A server has its CA in \
+             /var/lib/rancher/rke2/server/tls/server-ca.crt.";
             trusted = ca.vouched_for_by(file).ok_or_else(|| {
                 differs("--ca-file", file.as_served().checksum(), ca.checksum(), fix)
             })?;
@@ -161,7 +162,7 @@ impl Visit<'_> {
     fn wrong_server(&self, why: &str) -> Check {
         let usual = self.server.on_usual_port();
         let fix = match usual == self.server.to_string() {
-            true => "Check the address, and that a balancer passes TCP through to port 9345 of the servers.".into(),
+            true => "Check the address; a balancer must pass TCP through to port 9345.".into(),
             false => format!("Nodes join on port 9345: use --server {usual}."),
         };
         Check::fail(

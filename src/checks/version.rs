@@ -19,7 +19,8 @@ pub fn step_to(root: &Root, node: &Node, target: &Version, will_run: bool) -> Ve
     let mut checks = Vec::new();
     if target < from {
         let message = format!("this node has run {from}, so {target} would be a downgrade");
-        checks.push(Check::fail("version.downgrade", message, "Name the release that it has, or a later one. `rke2-install rollback` undoes an upgrade."));
+        let fix = "Name that release or a later one. `rke2-install rollback` undoes an upgrade.";
+        checks.push(Check::fail("version.downgrade", message, fix));
         if node.is_one_way(target) {
             // With the service stopped, this is a step of the restore procedure.
             let check = no_way_back(from, target, node);
@@ -47,8 +48,15 @@ pub fn step_to(root: &Root, node: &Node, target: &Version, will_run: bool) -> Ve
     }
     if node.has_etcd() {
         checks.extend(etcd::stop_before(from, target).map(|stop| {
-            let message = format!("{target} has etcd 3.6, and after {from} removed members could return and break quorum");
-            Check::fail("etcd.version", message, format!("First bring every server to etcd 3.5.26: --version {stop}."))
+            let message = format!(
+                "{target} has etcd 3.6, and after {from} removed members could \
+             return and break quorum"
+            );
+            Check::fail(
+                "etcd.version",
+                message,
+                format!("First bring every server to etcd 3.5.26: --version {stop}."),
+            )
         }));
         if !node.is_running() {
             let check = Check::fail(
@@ -86,7 +94,8 @@ fn skew(root: &Root, node: &Node, target: &Version) -> Option<Check> {
 
 pub fn no_way_back(newer: &Version, older: &Version, node: &Node) -> Check {
     let message = format!(
-        "{newer} may have started on this server, and {older} has an older Kubernetes or etcd minor that may not read its data"
+        "{newer} may have started on this server, and {older} has an older Kubernetes or etcd \
+         minor that may not read its data"
     );
     Check::fail("etcd.downgrade", message, restore_procedure(older, node))
 }

@@ -262,7 +262,8 @@ pub struct Join {
     #[arg(long, value_name = "HEX")]
     pub ca_checksum: Option<Sha256>,
     /// Refuse to join without a CA to verify [STRICT_VERIFY]
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", value_parser = values::switch)]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "true", value_parser = values::switch)]
     pub strict_verify: Option<bool>,
 }
 

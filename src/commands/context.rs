@@ -39,7 +39,10 @@ impl Context<'_> {
     pub fn take_node(&self, outcome: &mut Outcome) -> Result<Option<Lock>> {
         if self.dry_run {
             if self.root.exists(&apply::Journal::path()) {
-                self.console.warn("an earlier run is unfinished; a real run would undo it first, and may then plan otherwise");
+                self.console.warn(
+                    "an earlier run is unfinished; a real run would undo it first, \
+                 and may then plan otherwise",
+                );
             }
             return Ok(None);
         }

@@ -184,7 +184,10 @@ impl Convergence<'_> {
             summary.push_str(&format!("\nIt is not running; `rke2-install {how}` starts it."));
         }
         if outcome.restart_required {
-            summary.push_str(&format!("\n{service} still runs as it was started; `rke2-install --restart` applies the change."));
+            summary.push_str(&format!(
+                "\n{service} still runs as it was started; `rke2-install \
+             --restart` applies the change."
+            ));
         }
         summary
     }

@@ -192,13 +192,15 @@ impl Joining<'_> {
                 file.as_served().token_hash()
             )),
             (None, Some(hash)) if offline.is_none() => Some(format!(
-                "--ca-checksum differs from the hash in the token, {hash}, and without the server nothing shows that they mean one CA"
+                "--ca-checksum differs from the hash in the token, {hash}, and without the server \
+                 nothing shows that they mean one CA"
             )),
             _ => None,
         };
         self.context.enforce(outcome, disagreement.map(|message| ca_failure(message, fix)))?;
         if offline.is_none() {
-            let message = "without the server, --ca-checksum is pinned as it is, which is right for RKE2's own CA";
+            let message = "without the server, --ca-checksum is pinned as it is, which is right \
+             for RKE2's own CA";
             self.context.enforce(
                 outcome,
                 [Check::warn("server.ca", message, "For a custom CA with a chain, use --ca-file.")],

@@ -122,7 +122,12 @@ impl Document {
     pub(super) fn edited(self, edit: &Edit) -> Option<Self> {
         let before = self.items(&edit.key);
         // A bare value that only happens to be read as the wanted one is rewritten all the same.
-        let reads_as_written = |item: &Value| !matches!(item, Value::Scalar { text, bare: true } if *text != item.as_read() && scalar::boolean(text).is_none());
+        let reads_as_written = |item: &Value| match item {
+            Value::Scalar { text, bare: true } => {
+                *text == item.as_read() || scalar::boolean(text).is_some()
+            }
+            _ => true,
+        };
         let entries = self.entries.iter().filter(|entry| entry.is_for(&edit.key));
         let is_literal = entries.flat_map(|entry| entry.value.items()).all(reads_as_written);
         if edit.holds_for(before.as_deref())
@@ -332,10 +337,13 @@ mod tests {
         }
 
         #[test]
-        fn no_document_makes_an_edit_panic_or_miss(text in "(cni|token|[-:#&*|>\\[\\]{},\"' \né]|: |\n  |---){0,24}") {
+        fn no_document_makes_an_edit_panic_or_miss(
+            text in "(cni|token|[-:#&*|>\\[\\]{},\"' \né]|: |\n  |---){0,24}"
+        ) {
             for assignment in ["cni+=x", "token=x"] {
                 let edit = Edit::assignment(assignment).unwrap();
-                if let Some(edited) = Document::parse(text.clone()).ok().and_then(|document| document.edited(&edit)) {
+                let document = Document::parse(text.clone()).ok();
+                if let Some(edited) = document.and_then(|document| document.edited(&edit)) {
                     prop_assert!(edited.items(&edit.key).unwrap().contains(&"x".to_owned()));
                 }
             }

@@ -160,7 +160,8 @@ impl Config {
             Error::new(
                 Code::ConfigInvalid,
                 format!("{key} in {path} cannot be changed without changing something else"),
-                "Write the file as plain `key: value` lines, without anchors, or replace it with --config-from.",
+                "Write the file as plain `key: value` lines, without anchors, or replace it with \
+                 --config-from.",
             )
         })?;
         let mut effective = None;

@@ -26,7 +26,8 @@ pub fn steps(
         {
             return Err(Error::new(
                 Code::CheckFailed,
-                "the machine's Path has no room for RKE2's directories within Windows' limit of 32,767 characters",
+                "the machine's Path has no room for RKE2's directories within Windows' limit of \
+                 32,767 characters",
                 "Remove entries that are unused or repeated.",
             ));
         }

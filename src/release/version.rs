@@ -179,10 +179,13 @@ mod tests {
         #![proptest_config(crate::text::seeded())]
 
         #[test]
-        fn order_follows_the_numbers_in_any_spelling(numbers in proptest::array::uniform2(proptest::array::uniform5(0u32..12))) {
+        fn order_follows_the_numbers_in_any_spelling(
+            numbers in proptest::array::uniform2(proptest::array::uniform5(0u32..12))
+        ) {
             let [a, b] = numbers.map(|[minor, patch, revision, stage, candidate]| {
                 let (stage, candidate) = (stage % 4, if stage % 4 == 3 { 0 } else { candidate });
-                let pre = ["alpha", "beta", "rc"].get(stage as usize).map(|word| format!("-{word}{candidate}")).unwrap_or_default();
+                let word = ["alpha", "beta", "rc"].get(stage as usize);
+                let pre = word.map(|word| format!("-{word}{candidate}")).unwrap_or_default();
                 let text = format!("v1.{minor}.{patch}{pre}+rke2r{revision}");
                 assert_eq!(version(&text.replace(['+', '-'], "~")).to_string(), text);
                 ([minor, patch, revision, stage, candidate], version(&text))

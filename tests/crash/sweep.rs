@@ -1,4 +1,4 @@
-//! A kill, a full disk and an I/O error at each call that changes the node.
+//! A kill, a SIGTERM, a full disk and an I/O error at each call that changes the node.
 
 use crate::node::{CONFIG, Node};
 use crate::scenario::*;
@@ -6,10 +6,21 @@ use crate::trace::{calls, traced};
 use std::collections::BTreeMap;
 use std::fs;
 
-const FAULTS: [&str; 3] = ["signal=KILL", "error=ENOSPC", "error=EIO"];
+const FAULTS: [&str; 4] = ["signal=KILL", "signal=TERM", "error=ENOSPC", "error=EIO"];
 
 fn essentials(node: &Node) -> [Option<Vec<u8>>; 2] {
     ["usr/local/bin/rke2", CONFIG].map(|path| fs::read(node.path(path)).ok())
+}
+
+/// A download that was interrupted stays, with its directories, to be resumed.
+fn without_a_partial(
+    node: &Node,
+    untouched: &BTreeMap<String, String>,
+) -> BTreeMap<String, String> {
+    let mut tree = comparable(node);
+    let partial = tree.keys().find(|path| path.ends_with(".partial")).cloned().unwrap_or_default();
+    tree.retain(|path, _| untouched.contains_key(path) || !partial.starts_with(path));
+    tree
 }
 
 fn sweep(scenario: &Scenario, is_one_way: bool) {
@@ -47,7 +58,9 @@ fn sweep(scenario: &Scenario, is_one_way: bool) {
         ];
         let (run, trace) = traced(&node, arguments, &options);
         assert!(
-            trace.contains("(INJECTED)") || trace.contains("killed by SIGKILL"),
+            ["(INJECTED)", "killed by SIGKILL", "--- SIGTERM"]
+                .iter()
+                .any(|sign| trace.contains(sign)),
             "{case} was not reached"
         );
 
@@ -57,7 +70,11 @@ fn sweep(scenario: &Scenario, is_one_way: bool) {
             "{case} left a broken file"
         );
         match run.code {
-            None => {}
+            None => assert_eq!(fault, "signal=KILL", "{case} ended the process"),
+            Some(0) if fault == "signal=TERM" => assert_eq!(comparable(&node), clean, "{case}"),
+            Some(1) if fault == "signal=TERM" => {
+                assert_eq!(without_a_partial(&node, &untouched), untouched, "{case}")
+            }
             Some(0) => assert!(found == new, "{case} was reported as done"),
             Some(1 | 3) if run.json()["changed"] == true => {
                 assert!(is_one_way && found == new, "{case}: {}", run.stderr)

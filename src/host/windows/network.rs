@@ -74,7 +74,10 @@ fn hns_items() -> io::Result<Vec<NetworkItem>> {
         };
     let mentions = |object: &Value, key: &str, items: &[NetworkItem]| {
         let field = object.get(key).map(Value::to_string).unwrap_or_default().to_lowercase();
-        items.iter().any(|item| matches!(item, NetworkItem::Hns { id, .. } if !id.is_empty() && field.contains(&id.to_lowercase())))
+        items.iter().any(|item| match item {
+            NetworkItem::Hns { id, .. } => !id.is_empty() && field.contains(&id.to_lowercase()),
+            NetworkItem::FirewallRule(_) => false,
+        })
     };
     // A Hyper-V switch is often called External too, but is of another type.
     let networks = matching("networks", &|network| {
