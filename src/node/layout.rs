@@ -28,22 +28,15 @@ pub fn enable_link(role: Role) -> NodePath {
 }
 
 /// The files that a release is known to have, for adopting one that we did not unpack.
+/// install.ps1 unpacks the Linux ones too.
 pub fn usual_members() -> Vec<String> {
-    let (own, units): (&[&str], &[Role]) = match Os::HOST {
-        Os::Linux => (
-            &["bin/rke2-killall.sh", "bin/rke2-uninstall.sh", "share/rke2/rke2-cis-sysctl.conf"],
-            Role::POSSIBLE,
-        ),
-        Os::Windows => (&["bin/rke2-uninstall.ps1"], &[]),
-    };
-    let units =
-        units.iter().flat_map(|&role| ["service", "env"].map(|kind| unit_member(role, kind)));
-    [Os::HOST.binary(), "share/rke2/LICENSE.txt"]
-        .iter()
-        .chain(own)
-        .map(|name| name.to_string())
-        .chain(units)
-        .collect()
+    let linux = "bin/rke2 bin/rke2-killall.sh bin/rke2-uninstall.sh share/rke2/LICENSE.txt \
+        share/rke2/rke2-cis-sysctl.conf";
+    let windows =
+        "bin/rke2.exe bin/rke2-uninstall.ps1".split(' ').filter(|_| Os::HOST == Os::Windows);
+    let units = ["server.service", "server.env", "agent.service", "agent.env"]
+        .map(|unit| format!("{PACKAGED_UNITS}/rke2-{unit}"));
+    linux.split(' ').chain(windows).map(str::to_owned).chain(units).collect()
 }
 
 fn unit_member(role: Role, kind: &str) -> String {
@@ -77,7 +70,7 @@ impl Layout {
     pub fn destination(&self, member: &str) -> NodePath {
         let packaged =
             if member == Os::HOST.binary() { self.binary() } else { self.prefix.join(member) };
-        if is_unit(member) && !self.has_default_prefix() {
+        if Os::HOST == Os::Linux && is_unit(member) && !self.has_default_prefix() {
             return NodePath::fixed(LOCAL_UNITS).join(packaged.name());
         }
         packaged

@@ -66,10 +66,15 @@ fn a_changed_kept_file_is_not_brought_back() {
 fn a_node_that_the_scripts_installed_is_upgraded_and_rolled_back() {
     let node = Node::installed();
     fs::remove_dir_all(node.path("var")).unwrap();
+    if cfg!(windows) {
+        node.write("usr/local/lib/systemd/system/rke2-agent.service", "from install.ps1");
+    }
     let before = tree(&node.path("usr"));
     node.run(&["upgrade"]).ok().has(json!({"version": V2}));
     node.run(&["rollback"]).ok();
     assert_eq!(tree(&node.path("usr")), before);
+    node.run(&["uninstall", "--yes"]).ok();
+    assert!(node.tree().values().all(|content| content == "dir"));
 }
 
 #[test]

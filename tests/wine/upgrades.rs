@@ -74,9 +74,9 @@ fn the_program_is_found_from_the_service_wherever_it_is() {
     assert_runs(&machine, V1);
     assert_eq!(fs::read_to_string(machine.path("usr/local/bin/rke2.exe")).unwrap(), "a decoy");
 
-    machine.wine(&["sc", "delete", "rke2"]).ok();
+    machine.set_value(SERVICE, "ImagePath", "REG_SZ", r"C:\nssm.exe");
+    machine.set_value(SERVICE, "Start", "REG_DWORD", "3");
     machine.reboot();
-    machine.wine(&["sc", "create", "rke2", "binpath=", r"C:\nssm.exe"]).ok();
     machine.set_value(
         &format!(r"{SERVICE}\Parameters"),
         "Application",
