@@ -5,7 +5,7 @@
 . "$(dirname "$0")/lib.sh"
 
 need_root "the systemd rig"
-need_packages debootstrap systemd-container util-linux
+need_packages debootstrap strace systemd-container util-linux
 cached debian-rig debian_root
 cached kubernetes conda_package kubernetes-server
 cached etcd conda_package etcd

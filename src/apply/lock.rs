@@ -35,8 +35,12 @@ impl Lock {
     }
 
     pub fn is_held(path: &Path) -> bool {
-        File::open(path)
-            .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+        match File::open(path) {
+            Ok(file) => matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)),
+            Err(cause) => {
+                cause.kind() == io::ErrorKind::PermissionDenied && system::seems_locked(path)
+            }
+        }
     }
 
     fn acquire(

@@ -1,6 +1,6 @@
 //! Deletes a tree without ever passing through a mount, a link or a reparse point.
 
-use super::system;
+use super::{Os, system};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -33,7 +33,7 @@ fn delete_among(path: &Path, mounts: &[PathBuf]) -> Vec<String> {
     let is_dir = match path.symlink_metadata() {
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Vec::new(),
         Err(cause) => return left(&cause),
-        Ok(found) => found.is_dir(),
+        Ok(found) => found.is_dir() && !system::is_reparse_point(path),
     };
     if !is_dir {
         // To Windows, a link to a directory is a directory.
@@ -42,8 +42,12 @@ fn delete_among(path: &Path, mounts: &[PathBuf]) -> Vec<String> {
         });
         return removed.map_or_else(|cause| left(&cause), |()| Vec::new());
     }
-    // The standard library follows no link, even one that is swapped in while it works.
-    if !mounts.iter().any(|mount| mount.starts_with(path)) && fs::remove_dir_all(path).is_ok() {
+    // The standard library follows no link, even one that is swapped in while it works. On Windows
+    // it may try for ever, and tells reparse points by the directory's listing alone.
+    if Os::HOST == Os::Linux
+        && !mounts.iter().any(|mount| mount.starts_with(path))
+        && fs::remove_dir_all(path).is_ok()
+    {
         return Vec::new();
     }
     let inside: Vec<String> = match fs::read_dir(path) {
@@ -52,8 +56,8 @@ fn delete_among(path: &Path, mounts: &[PathBuf]) -> Vec<String> {
         }
         Err(cause) => return left(&cause),
     };
-    match fs::remove_dir(path) {
-        Err(cause) if inside.is_empty() => left(&cause),
-        _ => inside,
+    if !inside.is_empty() {
+        return inside;
     }
+    system::patiently(|| fs::remove_dir(path)).map_or_else(|cause| left(&cause), |()| Vec::new())
 }

@@ -18,6 +18,19 @@ fn without_root_nothing_changes_but_looking_works() {
     as_nobody("--root /tmp/image").ok();
     node.run("--token secret --no-start").ok();
     as_nobody("status").ok().has(json!({"version": V1, "drift": []}));
+
+    node.publish(V2, "sound");
+    node.mirror.tamper(".tar.gz", |_, response| {
+        response.delivered(crate::support::http::Delivery::Stall(100))
+    });
+    node.mirror.server.take_requests();
+    node.sh(&format!("rke2-install --version {V2} >/dev/null 2>&1 & echo $! >/tmp/run"));
+    crate::support::run::eventually("the download starts", || {
+        !node.mirror.take_tarball_requests().is_empty()
+    });
+    as_nobody("status").ok().has(json!({"interrupted": false}));
+    node.sh("kill -KILL $(cat /tmp/run); flock /var/lib/rancher/rke2-install/lock true");
+    as_nobody("status").ok().has(json!({"interrupted": true}));
 }
 
 #[test]
@@ -78,7 +91,7 @@ const TOOLS: &str = r#"
     mkdir -p /etc/fapolicyd/rules.d
     printf '#!/bin/sh\n[ "$*" = "-q --quiet rke2-selinux" ]\n' >/usr/bin/rpm
     printf '#!/bin/sh\n[ "$1" = -i ] && shift && ls -d "$@" >>/tmp/relabelled\n' >/usr/bin/restorecon
-    printf '#!/bin/sh\n[ "$*" = --load ] && cat /etc/fapolicyd/rules.d/* >/tmp/loaded\n' >/usr/bin/fagenrules
+    printf '#!/bin/sh\n[ "$*" = --load ] && find /etc/fapolicyd/rules.d -type f -exec cat {} + >/tmp/loaded\n' >/usr/bin/fagenrules
     chmod +x /usr/bin/rpm /usr/bin/restorecon /usr/bin/fagenrules
     systemd-run -q --unit fapolicyd sleep 600
 "#;
@@ -106,6 +119,11 @@ fn selinux_and_fapolicyd_are_served_unless_skipped() {
     node.run(&format!("--version {V2}")).ok();
     assert!(node.sh("cat /tmp/relabelled").lines().any(|path| path == "/usr/local/bin/rke2"));
     assert!(node.sh("cat /tmp/loaded").starts_with("allow perm=any all : dir=/var/lib/rancher/\n"));
+    assert_ne!(node.main_pid("fapolicyd"), fapolicyd);
+
+    let fapolicyd = node.main_pid("fapolicyd");
+    assert!(node.run("uninstall -y").ok().actions().contains(&"reload-fapolicyd".into()));
+    assert_eq!(node.sh("ls /etc/fapolicyd/rules.d; cat /tmp/loaded"), "");
     assert_ne!(node.main_pid("fapolicyd"), fapolicyd);
 }
 

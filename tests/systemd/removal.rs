@@ -102,6 +102,28 @@ fn a_mount_that_stays_is_listed_and_never_entered() {
 }
 
 #[test]
+fn an_unmount_that_hangs_is_forced() {
+    let (node, _server, trace) =
+        (Container::boot(), supervisor(), tempfile::NamedTempFile::new().unwrap());
+    node.run(&join()).ok();
+    node.sh("mkdir -p /var/lib/kubelet/pods/1; mount -t tmpfs tmpfs /var/lib/kubelet/pods/1");
+    // Each unmount is held up for longer than the program waits for it.
+    let (inner, mut strace) =
+        (node.command("rke2-install --json uninstall -y"), std::process::Command::new("strace"));
+    strace
+        .args(["-f", "-e", "trace=umount2", "-e", "inject=umount2:delay_enter=6s", "-o"])
+        .arg(trace.path());
+    strace
+        .arg(inner.get_program())
+        .args(inner.get_args())
+        .finish()
+        .ok()
+        .has(json!({"leftovers": []}));
+    assert!(std::fs::read_to_string(trace.path()).unwrap().contains("MNT_FORCE|MNT_DETACH"));
+    assert!(!node.path("/var/lib/kubelet").exists());
+}
+
+#[test]
 fn a_data_dir_that_is_a_mount_stays_mounted() {
     let node = Container::boot();
     node.sh(

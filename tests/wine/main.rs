@@ -7,5 +7,6 @@ mod support;
 
 mod install;
 mod machine;
+mod mounts;
 mod removal;
 mod upgrades;

@@ -46,6 +46,37 @@ fn a_running_service_is_upgraded_and_rolled_back() {
 }
 
 #[test]
+fn readiness_and_the_servers_version_are_asked_with_the_kubelets_credentials() {
+    use crate::support::http::{Response, Server};
+    use std::sync::{Arc, Mutex};
+    let (machine, ca) = (joined(), crate::support::pki::Identity::ca("ca", &[]));
+    let ready = Arc::new(Mutex::new("False"));
+    let state = ready.clone();
+    let api = Server::start(0, ca.issue("api", &["127.0.0.1"]).tls(Some(&ca)), move |request| {
+        let condition =
+            json!({"type": "Ready", "status": *state.lock().unwrap(), "message": "no CNI"});
+        let node =
+            json!({"status": {"conditions": [condition], "nodeInfo": {"kubeletVersion": V1}}});
+        match request.path.as_str() {
+            "/api/v1/nodes/w1" => Response::new(200, node.to_string()),
+            "/version" => Response::new(200, json!({"gitVersion": V1}).to_string()),
+            _ => Response::new(404, ""),
+        }
+    });
+    let kubeconfig = ca.user("system:node:w1", "system:nodes").kubeconfig(&api.url, &ca);
+    machine.write("var/lib/rancher/rke2/agent/kubelet.kubeconfig", kubeconfig);
+    machine.run(&["status", "--wait"]).ok();
+    machine
+        .run(&["status", "--wait-ready", "--timeout", "1s"])
+        .fails(6, "unhealthy")
+        .says("w1 is not Ready: no CNI");
+    *ready.lock().unwrap() = "True";
+    machine.run(&["status", "--wait-ready"]).ok();
+    machine.publish(V2, "sound");
+    machine.run(&["upgrade"]).fails(3, "check-failed").check("version.skew", "fail");
+}
+
+#[test]
 fn a_release_that_crashes_is_rolled_back() {
     let machine = joined();
     machine.publish(V2, "crashes");

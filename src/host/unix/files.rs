@@ -50,6 +50,18 @@ pub fn inode(file: &File) -> io::Result<u64> {
     Ok(file.metadata()?.ino())
 }
 
+/// For a lock file that we may not open. The kernel lists each lock with `MAJOR:MINOR:INODE`.
+pub fn seems_locked(path: &Path) -> bool {
+    let (Ok(file), Ok(locks)) = (fs::metadata(path), fs::read_to_string("/proc/locks")) else {
+        return false;
+    };
+    locks.lines().any(|lock| lock.contains("FLOCK") && lock.contains(&format!(":{} ", file.ino())))
+}
+
+pub fn is_reparse_point(_path: &Path) -> bool {
+    false
+}
+
 pub fn is_executable(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|metadata| metadata.mode() & 0o100 != 0)
 }

@@ -41,6 +41,7 @@ fn unescaped(mut field: &[u8]) -> PathBuf {
 
 /// A mount that is in use stays. One whose server does not answer is cut off.
 pub fn unmount(point: &Path) -> io::Result<()> {
+    let is_mounted = || mount_points().map(|all| all.iter().any(|mounted| mounted == point));
     for flags in [UnmountFlags::empty(), UnmountFlags::FORCE | UnmountFlags::DETACH] {
         let path = point.to_owned();
         let attempt = interrupt::detach(move || {
@@ -48,14 +49,15 @@ pub fn unmount(point: &Path) -> io::Result<()> {
         })?;
         match attempt.recv_timeout(UNMOUNT_LIMIT) {
             // It may have gone with another one that it was tied to.
-            Ok(Err(cause)) if mount_points()?.iter().any(|mounted| mounted == point) => {
+            Ok(Err(cause)) if is_mounted()? => {
                 return Err(cause.into());
             }
             Ok(_) => return Ok(()),
             Err(_) => {}
         }
     }
-    Err(io::Error::other("it does not answer"))
+    // An attempt that we stopped waiting for may have got through since.
+    if is_mounted()? { Err(io::Error::other("it does not answer")) } else { Ok(()) }
 }
 
 /// Whether systemd may be unable to load units from `dir` at boot, or we to write them.

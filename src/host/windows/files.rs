@@ -15,8 +15,9 @@ use windows_sys::Win32::Foundation::{
 };
 use windows_sys::Win32::Storage::FileSystem::{
     BY_HANDLE_FILE_INFORMATION, CREATE_NEW, CreateDirectoryW, CreateFileW, FILE_ATTRIBUTE_NORMAL,
-    FILE_FLAG_BACKUP_SEMANTICS, FILE_READ_ATTRIBUTES, FILE_SHARE_DELETE, FILE_SHARE_READ,
-    FILE_SHARE_WRITE, GetDiskFreeSpaceExW, GetFileInformationByHandle,
+    FILE_ATTRIBUTE_REPARSE_POINT, FILE_FLAG_BACKUP_SEMANTICS, FILE_READ_ATTRIBUTES,
+    FILE_SHARE_DELETE, FILE_SHARE_READ, FILE_SHARE_WRITE, GetDiskFreeSpaceExW, GetFileAttributesW,
+    GetFileInformationByHandle,
 };
 
 /// The `\\?\` form, which has no limit of 260 characters.
@@ -96,6 +97,26 @@ pub fn inode(file: &File) -> io::Result<u64> {
     // SAFETY: `file` keeps the handle open. std has no stable way to the file index.
     succeeded(unsafe { GetFileInformationByHandle(file.as_raw_handle(), &mut information) })?;
     Ok(u64::from(information.nFileIndexHigh) << 32 | u64::from(information.nFileIndexLow))
+}
+
+/// For a lock file that we may not open. Windows lists no locks, so this looks for another run.
+pub fn seems_locked(_path: &Path) -> bool {
+    super::processes().iter().any(|running| {
+        running.process.pid != std::process::id()
+            && running
+                .program
+                .as_ref()
+                .is_some_and(|program| program.name().starts_with("rke2-install"))
+    })
+}
+
+/// Of any kind; the standard library knows only those that are links. True if it cannot be told.
+pub fn is_reparse_point(path: &Path) -> bool {
+    // SAFETY: the path ends in NUL. A failure returns a value with every bit set.
+    long_path(path).map_or(
+        true,
+        |path| unsafe { GetFileAttributesW(path.as_ptr()) } & FILE_ATTRIBUTE_REPARSE_POINT != 0,
+    )
 }
 
 pub fn is_executable(_path: &Path) -> bool {
