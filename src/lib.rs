@@ -19,6 +19,7 @@ mod host;
 mod net;
 mod node;
 mod plan;
+mod rancher;
 mod release;
 mod text;
 

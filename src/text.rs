@@ -45,6 +45,37 @@ pub fn unquoted(text: &str) -> &str {
     inside('"').or_else(|| inside('\'')).unwrap_or(text)
 }
 
+/// Starts and ends with a letter or digit, and has only those and `inner` between.
+pub fn is_name(text: &str, inner: &str, longest: usize) -> bool {
+    let is_plain = |c: char| c.is_ascii_alphanumeric();
+    text.len() <= longest
+        && text.starts_with(is_plain)
+        && text.ends_with(is_plain)
+        && text.chars().all(|c| is_plain(c) || inner.contains(c))
+}
+
+pub fn is_label_value(text: &str) -> bool {
+    is_name(text, "-_.", 63)
+}
+
+/// Splits a line of a systemd unit, or a list as `systemctl show` prints it.
+pub fn words(list: &str) -> Vec<String> {
+    let (mut words, mut word, mut quote) = (Vec::new(), String::new(), None);
+    let mut chars = list.chars();
+    while let Some(c) = chars.next() {
+        match (c, quote) {
+            ('"' | '\'', None) => quote = Some(c),
+            _ if quote == Some(c) => quote = None,
+            ('\\', None | Some('"')) => word.extend(chars.next()),
+            (' ' | '\t', None) => words.push(std::mem::take(&mut word)),
+            _ => word.push(c),
+        }
+    }
+    words.push(word);
+    words.retain(|word| !word.is_empty());
+    words
+}
+
 /// `text` as one word of a POSIX shell.
 pub fn shell_word(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
@@ -52,6 +83,10 @@ pub fn shell_word(text: &str) -> String {
 
 pub fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+pub fn table(rows: &[(&str, String)]) -> String {
+    rows.iter().map(|(name, value)| format!("{name:<10} {value}\n")).collect()
 }
 
 /// Implements `Serialize` and `Deserialize` through `Display` and `FromStr`.
@@ -81,6 +116,12 @@ pub fn seeded() -> proptest::test_runner::Config {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn quoted_words_stay_whole() {
+        assert_eq!(super::words(r#"A=1  "B=x 'y" "C=\"" 'D= '"#), ["A=1", "B=x 'y", "C=\"", "D= "]);
+        assert!(super::words("").is_empty());
+    }
+
     use super::*;
 
     #[test]

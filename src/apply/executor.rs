@@ -2,14 +2,14 @@
 
 use super::journal::{self, Entry};
 use super::staging::{Staged, Stager};
-use super::{Content, NewFile, Transaction, history, snapshot};
+use super::{Transaction, history, snapshot};
 use crate::error::Result;
 use crate::host::files::{self, DirAccess, FileAccess};
 use crate::host::processes::{self, Running};
 use crate::host::service::Process;
 use crate::host::{NodePath, Root, interrupt, search_path, system};
 use crate::node::{FileRecord, Node, OutdatedProcess, Receipt, stored};
-use crate::plan::{Plan, Step};
+use crate::plan::{Content, NewFile, Plan, Step};
 use crate::release::{Fetcher, Version};
 use std::time::Duration;
 

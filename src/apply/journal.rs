@@ -9,6 +9,7 @@ use crate::error::Result;
 use crate::host::files::{self, FileAccess};
 use crate::host::service::Registration;
 use crate::host::{NodePath, Root, search_path, system};
+use crate::node::agent::AgentRecord;
 use crate::node::{Receipt, Scope, layout, stored};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -56,6 +57,11 @@ pub(super) enum Entry {
         name: String,
         registration: Option<Registration>,
         path: Option<String>,
+    },
+    /// The services that this one needed before.
+    Dependencies {
+        name: String,
+        needed: Vec<String>,
     },
     /// systemd is told of new units, and must be told again once the old ones are back.
     UnitsReloaded,
@@ -225,7 +231,12 @@ impl Entry {
                 environment.extend(path.clone());
                 system::register_service(name, registration.as_ref(), &environment)
             }
-            Self::UnitsReloaded | Self::Relabelled => Ok(()),
+            Self::Dependencies { name, needed }
+                if system::service_status(name)?.registration.is_some() =>
+            {
+                system::set_dependencies(name, needed)
+            }
+            Self::Dependencies { .. } | Self::UnitsReloaded | Self::Relabelled => Ok(()),
         }
     }
 }
@@ -235,7 +246,7 @@ pub fn recover(root: &Root, console: &Console) -> Result<bool> {
     let if_damaged = "Delete it and run the install again, which checks each file. Earlier files are \
         beside their places, as .NAME.rke2-install-old0.";
     let journal = stored::read::<Journal>(root, &Journal::path(), if_damaged)?;
-    for path in [Journal::path(), Receipt::path(), Scope::path()] {
+    for path in [Journal::path(), Receipt::path(), Scope::path(), AgentRecord::path()] {
         let unfinished = files::with_suffix(&root.locate(&path)?, "new");
         if unfinished.exists() {
             files::remove(&unfinished)?;

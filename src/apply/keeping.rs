@@ -3,10 +3,10 @@
 //! They are kept as they were found, whoever installed them, so a rollback needs no download.
 
 use super::staging::{Staged, Stager};
-use super::{Content, NewFile};
 use crate::error::{Code, Error, Result};
 use crate::host::files::{self, DirAccess, FileAccess};
 use crate::node::{FileRecord, ReleaseRecord, is_masked};
+use crate::plan::{Content, NewFile};
 
 impl Stager<'_> {
     /// Adds to `staged` what becomes of the installed release.

@@ -1,8 +1,10 @@
 //! Carries out plans, so that the node ends up whole or untouched.
 
+pub mod agent;
 mod containers;
 mod executor;
 mod history;
+mod interlock;
 mod journal;
 mod keeping;
 mod lock;
@@ -13,7 +15,8 @@ mod transaction;
 
 pub use executor::{Applied, Executor, end_trial};
 pub use history::append_to_log;
+pub use interlock::Interlock;
 pub use journal::{Journal, recover};
 pub use lock::Lock;
-pub use removal::Remover;
-pub use transaction::{Content, NewFile, Transaction};
+pub use removal::{Remover, Subject};
+pub use transaction::Transaction;

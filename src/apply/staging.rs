@@ -1,12 +1,12 @@
 //! The slow and fallible part of installing a release, done while the node is still untouched.
 
-use super::{Content, NewFile, Transaction};
+use super::Transaction;
 use crate::digest::Sha256;
 use crate::error::{Code, Error, FileContext, Result};
 use crate::host::files::{self, DirAccess, FileAccess};
 use crate::host::{NodePath, Os, Root, system};
 use crate::node::{FileRecord, Layout, Node, ReleaseRecord, is_masked, templates};
-use crate::plan::NewRelease;
+use crate::plan::{Content, NewFile, NewRelease};
 use crate::release::archive::{Member, Unpacker};
 use crate::release::{Fetcher, Received, StoreName, Version, binary, checksum_name};
 use std::path::Path;

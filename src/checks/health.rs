@@ -167,15 +167,20 @@ impl<'a> Health<'a> {
             let lines = self.root.locate(&kubelet_log).ok().and_then(|file| last_lines(&file).ok());
             found = lines.map_or(found, |lines| (kubelet_log.to_string(), lines));
         }
-        match found {
-            (source, lines) if lines.is_empty() => format!("There is nothing in {source}."),
-            (source, lines) => {
-                let lines =
-                    lines.iter().map(|line| format!("\n  | {}", masked_line(line, secrets)));
-                format!("The last lines of {source}:{}", lines.collect::<String>())
-            }
-        }
+        shown_log(found.0, &found.1, secrets)
     }
+}
+
+pub fn service_log_tail(name: &str, secrets: &[String]) -> String {
+    shown_log(system::service_log_hint(name), &system::service_log(name, LOG_LINES), secrets)
+}
+
+fn shown_log(source: String, lines: &[String], secrets: &[String]) -> String {
+    if lines.is_empty() {
+        return format!("There is nothing in {source}.");
+    }
+    let lines = lines.iter().map(|line| format!("\n  | {}", masked_line(line, secrets)));
+    format!("The last lines of {source}:{}", lines.collect::<String>())
 }
 
 fn last_lines(path: &std::path::Path) -> std::io::Result<Vec<String>> {

@@ -1,10 +1,12 @@
 //! Checks and guards. Each finding has a dotted id, a message and a fix.
 
+pub mod agent_health;
 pub mod config;
 pub mod health;
 pub mod host;
 mod kubeconfig;
 pub mod node;
+pub mod rancher;
 pub mod server;
 pub mod version;
 pub mod waiting;
@@ -13,7 +15,7 @@ use crate::error::{Code, Error};
 use serde::Serialize;
 use std::str::FromStr;
 
-const GROUPS: [&str; 6] = ["config", "etcd", "host", "node", "server", "version"];
+const GROUPS: [&str; 7] = ["config", "etcd", "host", "node", "rancher", "server", "version"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]

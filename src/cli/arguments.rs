@@ -48,6 +48,9 @@ pub enum Command {
     Configure(Box<Configure>),
     /// Show what is installed and running
     Status(Status),
+    /// Register with Rancher, and look after its agent
+    #[command(subcommand)]
+    Rancher(super::rancher::Command),
     /// Fetch and verify a release, without installing it
     Download(Box<Stage>),
     /// Hash downloaded and installed files anew
@@ -65,17 +68,19 @@ impl Command {
             Self::Rollback(rollback) => &rollback.common,
             Self::Uninstall(uninstall) => &uninstall.common,
             Self::Status(status) => &status.common,
+            Self::Rancher(command) => command.common(),
             Self::Download(stage) | Self::Verify(stage) | Self::Extract(stage) => &stage.common,
         }
     }
 
-    pub fn release(&self) -> Option<&Release> {
+    pub fn fetching(&self) -> Option<&Fetching> {
         match self {
-            Self::Install(install) => Some(&install.placement.release),
-            Self::Upgrade(upgrade) => Some(&upgrade.placement.release),
+            Self::Install(install) => Some(&install.placement.release.fetching),
+            Self::Upgrade(upgrade) => Some(&upgrade.placement.release.fetching),
             Self::Download(stage) | Self::Verify(stage) | Self::Extract(stage) => {
-                Some(&stage.release)
+                Some(&stage.release.fetching)
             }
+            Self::Rancher(command) => command.fetching(),
             Self::Configure(_) | Self::Status(_) | Self::Rollback(_) | Self::Uninstall(_) => None,
         }
     }
@@ -207,6 +212,12 @@ pub struct Release {
     /// Require this checksum of the tarball, or of the named file
     #[arg(long, value_name = "[ASSET=]HEX")]
     pub sha256: Vec<Pin>,
+    #[command(flatten)]
+    pub fetching: Fetching,
+}
+
+#[derive(Args)]
+pub struct Fetching {
     /// Also trust this CA for downloads
     #[arg(long, value_name = "FILE")]
     pub download_ca: Vec<PathBuf>,
@@ -255,14 +266,20 @@ pub struct Join {
     /// Read the token from a file, or - for stdin [RKE2_TOKEN_FILE]
     #[arg(long, value_name = "FILE", conflicts_with = "token")]
     pub token_file: Option<PathBuf>,
+    #[command(flatten)]
+    pub trust: Trust,
+}
+
+#[derive(Args)]
+pub struct Trust {
     /// The CA that the server must have
     #[arg(long, value_name = "FILE")]
     pub ca_file: Option<PathBuf>,
     /// The SHA-256 of the server's /cacerts [CATTLE_CA_CHECKSUM]
-    #[arg(long, value_name = "HEX")]
+    #[arg(short, long, value_name = "HEX")]
     pub ca_checksum: Option<Sha256>,
-    /// Refuse to join without a CA to verify [STRICT_VERIFY]
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true)]
+    /// Trust that CA alone, and refuse to go on without one [STRICT_VERIFY]
+    #[arg(long, alias = "strict-tls-verification", value_name = "BOOL", num_args = 0..=1, require_equals = true)]
     #[arg(default_missing_value = "true", value_parser = values::switch)]
     pub strict_verify: Option<bool>,
 }

@@ -59,6 +59,12 @@ pub fn file(by: &str, path: &Path) -> Result<Vec<u8>> {
     })
 }
 
+pub fn text_file(by: &'static str, path: &Path) -> Result<Given<String>> {
+    let value =
+        text::decode(&file(by, path)?).ok_or_else(|| unusable(by, "the file is not text"))?;
+    Ok(Given { value, by })
+}
+
 pub fn ca_file(by: &str, path: &Path) -> Result<CaBundle> {
     CaBundle::parse(&file(by, path)?).ok_or_else(|| {
         Error::usage(

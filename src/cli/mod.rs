@@ -4,6 +4,7 @@ mod arguments;
 mod edits;
 mod inputs;
 mod output;
+mod rancher;
 mod requests;
 mod spelling;
 mod values;
@@ -71,6 +72,9 @@ fn parse(arguments: &[OsString]) -> Result<Option<Command>> {
         Err(error) if error.kind() == ErrorKind::DisplayHelp => {
             output::print(&error.to_string());
             Ok(None)
+        }
+        Err(error) if error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
+            Err(Error::usage("that command needs a second word", error.to_string().trim_end()))
         }
         Err(error) => {
             let text = error.to_string();

@@ -13,7 +13,7 @@ use crate::config::{Change, ConfigFile, Edit, Token};
 use crate::console::{Console, Verbosity};
 use crate::error::{Error, Result};
 use crate::host::{Arch, NodePath, Os, Platform, Role, Root};
-use crate::net::DownloadSettings;
+use crate::net::{DownloadSettings, Trust};
 use crate::node::Method;
 use crate::plan::ServiceWish;
 use crate::release::{Selector, Sources};
@@ -32,7 +32,7 @@ pub fn verbosity(common: &Common) -> Verbosity {
 pub fn context<'a>(command: &Command, console: &'a Console) -> Result<Context<'a>> {
     let common = command.common();
     let mut downloads = DownloadSettings::default();
-    if let Some(release) = command.release() {
+    if let Some(release) = command.fetching() {
         (downloads.retries, downloads.stall_limit) = (release.retries, release.stall_timeout);
         let mut cas = release
             .download_ca
@@ -42,7 +42,8 @@ pub fn context<'a>(command: &Command, console: &'a Console) -> Result<Context<'a
         // Elsewhere the system's verifier reads this variable itself.
         let named = variable("SSL_CERT_FILE").filter(|_| Os::HOST == Os::Windows);
         cas.extend(named.and_then(|file| inputs::ca_file(file.by, Path::new(&file.value)).ok()));
-        downloads.extra_cas = cas.iter().flat_map(|ca| ca.certificates().to_vec()).collect();
+        downloads.trust =
+            Trust::System(cas.iter().flat_map(|ca| ca.certificates().to_vec()).collect());
     }
     let root = Root::new(common.root.clone())?;
     Ok(Context {
@@ -66,6 +67,7 @@ pub fn request(command: &Command, console: &Console) -> Result<Request> {
             request.settings.service.restart = !request.settings.offline;
             Request::Upgrade(Box::new(request))
         }
+        Command::Rancher(command) => super::rancher::request(command)?,
         Command::Rollback(arguments) => Request::Rollback(service(true, &arguments.waiting)),
         Command::Uninstall(arguments) => Request::Uninstall(Uninstall {
             prefix: prefix(arguments.prefix.as_ref())?,
@@ -165,20 +167,27 @@ fn absolute(path: &Path) -> Result<PathBuf> {
     std::path::absolute(path).map_err(|cause| unusable(path.display(), cause))
 }
 
-fn release(arguments: &arguments::Release, os: Os, console: &Console) -> Result<ReleaseWish> {
-    let arch = match arguments.arch {
-        None => parsed(variable("ARCH"), |text| {
+pub(super) fn arch(given: Option<Arch>, os: Os) -> Result<Arch> {
+    let named = || {
+        parsed(variable("ARCH"), |text| {
             Arch::from_str(text, true).map_err(|_| "it must be amd64 or arm64")
-        })?,
-        given => given,
+        })
     };
-    let arch = arch.or(if os == Os::Windows { Some(Arch::Amd64) } else { Arch::host() });
-    let arch = arch.filter(|&arch| os == Os::Linux || arch == Arch::Amd64).ok_or_else(|| {
+    let arch = given.map_or_else(named, |given| Ok(Some(given)))?.or(if os == Os::Windows {
+        Some(Arch::Amd64)
+    } else {
+        Arch::host()
+    });
+    arch.filter(|&arch| os == Os::Linux || arch == Arch::Amd64).ok_or_else(|| {
         Error::usage(
             "RKE2 is not built for that processor",
             "It has amd64 and arm64 for Linux, and amd64 for Windows.",
         )
-    })?;
+    })
+}
+
+fn release(arguments: &arguments::Release, os: Os, console: &Console) -> Result<ReleaseWish> {
+    let arch = arch(arguments.arch, os)?;
     let from_variable =
         variable("INSTALL_RKE2_ARTIFACT_PATH").filter(|_| arguments.artifact_url.is_none());
     let artifact_path =
@@ -264,26 +273,34 @@ fn settings(arguments: &arguments::Settings) -> Result<Settings> {
 }
 
 fn join(arguments: &arguments::Join) -> Result<Join> {
-    let from_file = |by: &'static str, path: &Path| -> Result<Given<String>> {
-        let value = text::decode(&inputs::file(by, path)?)
-            .ok_or_else(|| unusable(by, "the file is not text"))?;
-        Ok(Given { value, by })
-    };
     let token = match (
         &arguments.token_file,
         flag("--token", arguments.token.as_ref()),
         variable("RKE2_TOKEN_FILE"),
     ) {
-        (Some(path), ..) => Some(from_file("--token-file", path)?),
-        (None, None, Some(file)) => Some(from_file(file.by, Path::new(&file.value))?),
+        (Some(path), ..) => Some(inputs::text_file("--token-file", path)?),
+        (None, None, Some(file)) => Some(inputs::text_file(file.by, Path::new(&file.value))?),
         (None, token, _) => token.or_else(|| variable("RKE2_TOKEN")),
     };
-    let strict = match arguments.strict_verify {
-        None => parsed(
-            variable("STRICT_VERIFY").or_else(|| variable("CATTLE_AGENT_STRICT_VERIFY")),
+    let (trust, (pin, strict)) = (&arguments.trust, trust(&arguments.trust)?);
+    Ok(Join {
+        server: parsed(either("--server", arguments.server.as_ref(), "RKE2_URL"), str::parse)?,
+        token: parsed(token, |text| text::unquoted(text.trim()).parse::<Token>())?,
+        trust_is_explicit: pin.file.is_some()
+            || trust.ca_checksum.is_some()
+            || trust.strict_verify == Some(true),
+        pin,
+        strict: strict.unwrap_or(false),
+    })
+}
+
+/// The CA, and whether to be strict if anything says.
+pub(super) fn trust(arguments: &arguments::Trust) -> Result<(CaPin, Option<bool>)> {
+    let of_variables = || {
+        parsed(
+            variable("CATTLE_AGENT_STRICT_VERIFY").or_else(|| variable("STRICT_VERIFY")),
             values::switch,
-        )?,
-        given => given,
+        )
     };
     let checksum = match arguments.ca_checksum {
         None if arguments.ca_file.is_none() => parsed(variable("CATTLE_CA_CHECKSUM"), str::parse)?,
@@ -291,13 +308,8 @@ fn join(arguments: &arguments::Join) -> Result<Join> {
     };
     let file =
         arguments.ca_file.as_ref().map(|path| inputs::ca_file("--ca-file", path)).transpose()?;
-    Ok(Join {
-        server: parsed(either("--server", arguments.server.as_ref(), "RKE2_URL"), str::parse)?,
-        token: parsed(token, |text| text::unquoted(text.trim()).parse::<Token>())?,
-        trust_is_explicit: file.is_some()
-            || arguments.ca_checksum.is_some()
-            || arguments.strict_verify == Some(true),
-        pin: CaPin { file, checksum },
-        strict: strict.unwrap_or(false),
-    })
+    Ok((
+        CaPin { file, checksum },
+        arguments.strict_verify.map_or_else(of_variables, |given| Ok(Some(given)))?,
+    ))
 }

@@ -1,20 +1,25 @@
 //! Rewrites the other ways of spelling a command line into the one that clap parses.
 
 use super::arguments::Cli;
+use super::rancher::ROLE_FLAGS;
 use crate::error::{Error, Result};
 use clap::CommandFactory;
 use std::ffi::OsString;
 
 struct Flag {
     long: String,
+    short: Option<char>,
     takes_value: bool,
     /// The value may be left out, and must then be joined with `=`.
     is_optional: bool,
 }
 
 fn flags(cli: &clap::Command) -> Vec<Flag> {
-    let arguments = cli.get_subcommands().flat_map(clap::Command::get_arguments);
-    let mut flags = vec![Flag { long: "help".into(), takes_value: false, is_optional: false }];
+    let commands =
+        cli.get_subcommands().flat_map(|command| command.get_subcommands().chain([command]));
+    let arguments = commands.flat_map(clap::Command::get_arguments);
+    let mut flags =
+        vec![Flag { long: "help".into(), short: None, takes_value: false, is_optional: false }];
     for argument in arguments {
         let (is_optional, takes_value) =
             (argument.is_require_equals_set(), argument.get_action().takes_values());
@@ -22,6 +27,7 @@ fn flags(cli: &clap::Command) -> Vec<Flag> {
             argument.get_long().into_iter().chain(argument.get_all_aliases().unwrap_or_default());
         flags.extend(names.map(|long| Flag {
             long: long.into(),
+            short: argument.get_short(),
             takes_value: takes_value && !is_optional,
             is_optional,
         }));
@@ -36,7 +42,7 @@ fn flags(cli: &clap::Command) -> Vec<Flag> {
 pub fn normalise(arguments: &[OsString]) -> Result<Vec<OsString>> {
     let cli = Cli::command();
     let flags = flags(&cli);
-    let (mut command, mut rest) = (None, Vec::new());
+    let (mut command, mut words, mut rest) = (&cli, Vec::new(), Vec::<OsString>::new());
     let mut after_secret = false;
     let mut arguments = arguments.iter().peekable();
     while let Some(argument) = arguments.next() {
@@ -45,8 +51,9 @@ pub fn normalise(arguments: &[OsString]) -> Result<Vec<OsString>> {
             match text.to_lowercase().as_str() {
                 role @ ("server" | "agent") => rest.push(format!("--type={role}").into()),
                 "help" => rest.push("--help".into()),
-                name if command.is_none() && cli.find_subcommand(name).is_some() => {
-                    command = Some(name.into())
+                name if command.find_subcommand(name).is_some() => {
+                    command = command.find_subcommand(name).unwrap_or(command);
+                    words.push(OsString::from(name));
                 }
                 _ if after_secret => {
                     return Err(Error::usage(
@@ -109,7 +116,10 @@ pub fn normalise(arguments: &[OsString]) -> Result<Vec<OsString>> {
         };
         rest.push([format!("{name}=").into(), value].into_iter().collect());
     }
-    Ok(command.into_iter().chain(rest).collect())
+    if words.is_empty() && rest.iter().any(|flag| ROLE_FLAGS.iter().any(|role| flag == role)) {
+        words = vec!["rancher".into(), "register".into()];
+    }
+    Ok(words.into_iter().chain(rest).collect())
 }
 
 fn recognise<'a>(text: &'a str, flags: &'a [Flag]) -> Option<(&'a Flag, Option<&'a str>)> {
@@ -122,7 +132,11 @@ fn recognise<'a>(text: &'a str, flags: &'a [Flag]) -> Option<(&'a Flag, Option<&
     }
     let (name, value) = split(text.strip_prefix('-')?, &[':', '=']);
     let squeezed = |name: &str| name.replace('-', "").to_lowercase();
-    Some((flags.iter().find(|flag| squeezed(&flag.long) == squeezed(name))?, value))
+    let is_short = |flag: &Flag| flag.short.is_some_and(|short| name.chars().eq([short]));
+    Some((
+        flags.iter().find(|flag| is_short(flag) || squeezed(&flag.long) == squeezed(name))?,
+        value,
+    ))
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! Parsers for single values. Each error completes "... is not usable:".
 
 use crate::host::{NodePath, Os};
+use crate::text::{is_label_value, is_name};
 use std::net::IpAddr;
 use std::time::Duration;
 
@@ -53,21 +54,28 @@ pub fn data_dir(text: &str) -> Parsed<NodePath> {
     }
 }
 
-/// Starts and ends with a letter or digit, and has only those and `inner` between.
-fn is_name(text: &str, inner: &str, longest: usize) -> bool {
-    let is_plain = |c: char| c.is_ascii_alphanumeric();
-    text.len() <= longest
-        && text.starts_with(is_plain)
-        && text.ends_with(is_plain)
-        && text.chars().all(|c| is_plain(c) || inner.contains(c))
-}
-
 fn checked(text: &str, is_valid: bool, form: &'static str) -> Parsed<String> {
     is_valid.then(|| text.to_owned()).ok_or(form)
 }
 
 pub fn node_name(text: &str) -> Parsed<String> {
     checked(text, is_name(text, "-.", 253), "a node's name has only letters, digits, - and .")
+}
+
+/// Rancher keeps it in a label.
+pub fn machine_name(text: &str) -> Parsed<String> {
+    checked(
+        text,
+        is_name(text, "-.", 63),
+        "a name for Rancher has at most 63 letters, digits, - and .",
+    )
+}
+
+pub fn log_level(text: &str) -> Parsed<String> {
+    let text = text.to_lowercase();
+    let is_valid = ["trace", "debug", "info", "warn", "warning", "error", "fatal", "panic"]
+        .contains(&text.as_str());
+    checked(&text, is_valid, "it must be trace, debug, info, warn, error or fatal")
 }
 
 pub fn host_name(text: &str) -> Parsed<String> {
@@ -81,8 +89,8 @@ fn is_label(key: &str, value: &str) -> bool {
     let (domain, name) =
         key.split_once('/').map_or((None, key), |(domain, name)| (Some(domain), name));
     domain.is_none_or(|domain| is_name(domain, "-.", 253))
-        && is_name(name, "-_.", 63)
-        && (value.is_empty() || is_name(value, "-_.", 63))
+        && is_label_value(name)
+        && (value.is_empty() || is_label_value(value))
 }
 
 pub fn label(text: &str) -> Parsed<String> {

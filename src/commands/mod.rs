@@ -9,6 +9,8 @@ mod extract;
 mod install;
 mod join;
 mod outcome;
+mod rancher;
+mod removing;
 pub mod request;
 mod rollback;
 mod settings;
@@ -21,6 +23,7 @@ mod verify;
 
 pub use context::Context;
 pub use outcome::Outcome;
+pub use rancher::request as agent_request;
 
 use crate::error::Result;
 use request::Request;
@@ -35,6 +38,8 @@ pub fn run(request: &Request, context: &Context, outcome: &mut Outcome) -> Resul
         Request::Status(wish) => status::run(*wish, context, outcome),
         Request::Upgrade(request) => upgrade::run(request, context, outcome),
         Request::Rollback(wish) => rollback::run(*wish, context, outcome),
+        Request::Agent(request) => rancher::run(request, context, outcome),
+        Request::RemoveAgent(request) => rancher::uninstall::run(request, context, outcome),
         Request::Uninstall(request) => uninstall::run(request, context, outcome),
     }
 }

@@ -1,5 +1,6 @@
 //! What a command did; with `--json`, this is the output.
 
+use super::rancher::status::AgentStatus;
 use crate::checks::Check;
 use crate::error::Error;
 use crate::host::{NodePath, Role};
@@ -24,6 +25,9 @@ pub struct Outcome {
     /// What `uninstall` could not remove.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub leftovers: Option<Vec<String>>,
+    /// After a `rancher` command.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent: Option<AgentStatus>,
     #[serde(flatten)]
     pub status: Option<NodeStatus>,
     /// The result for a person.
@@ -58,6 +62,7 @@ pub struct NodeStatus {
     pub healthy: Option<bool>,
     pub interrupted: bool,
     pub drift: Vec<NodePath>,
+    pub agent: Option<AgentStatus>,
 }
 
 impl Outcome {

@@ -1,5 +1,6 @@
 //! What the user asked for, checked and typed, whether it came from flags or variables.
 
+use super::agent_request::{AgentRemoval, AgentRequest};
 use crate::checks::server::CaPin;
 use crate::config::{ConfigFile, Edit, ServerUrl, Token};
 use crate::host::{NodePath, Platform, Role};
@@ -17,15 +18,19 @@ pub enum Request {
     Upgrade(Box<Install>),
     Rollback(ServiceWish),
     Uninstall(Uninstall),
+    Agent(Box<AgentRequest>),
+    RemoveAgent(AgentRemoval),
 }
+
+/// Asks the user a question; `None` with `--yes`.
+pub type Confirm = Option<fn(&str) -> crate::error::Result<()>>;
 
 pub struct Uninstall {
     pub prefix: Option<NodePath>,
     pub data_dir: Option<NodePath>,
     pub keep_data: bool,
     pub delete_datastore: bool,
-    /// Asks the user a question; `None` with `--yes`.
-    pub confirm: Option<fn(&str) -> crate::error::Result<()>>,
+    pub confirm: Confirm,
 }
 
 pub struct Install {

@@ -14,6 +14,7 @@ pub fn run(service: ServiceWish, context: &Context, outcome: &mut Outcome) -> Re
     let _lock = context.take_node(outcome)?;
     let node = Node::observe(&context.root, None, None)?;
     outcome.version = node.version().cloned();
+    context.enforce(outcome, checks::rancher::may_change_rke2(&context.root, &node)?)?;
     node.readable_config()?;
     let previous = node.previous().cloned();
     // After a rollback there is nothing to go back to, and running it again is no error.

@@ -30,6 +30,7 @@ pub fn prepare<'a>(
         checks::node::keeps_its_identity(&node, request.role, request.prefix.as_ref()),
     )?;
 
+    context.enforce(outcome, checks::rancher::may_change_rke2(root, &node)?)?;
     let mut config = edited_config(request, &node, context)?;
     let layout = Layout { data_dir: data_dir_of(&config)?, ..node.layout.clone() };
     let server = configured_server(&config);

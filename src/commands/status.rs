@@ -2,16 +2,18 @@
 
 use super::context::lock_path;
 use super::outcome::NodeStatus;
+use super::rancher::status::AgentStatus;
 use super::{Context, Outcome, unhealthy};
 use crate::apply::{Journal, Lock};
 use crate::checks::health::Health;
 use crate::checks::{Check, waiting};
 use crate::error::{Code, Error, Result};
 use crate::host::{NodePath, Os, search_path};
+use crate::node::agent::{Agent, Places};
 use crate::node::layout::PROFILE_SCRIPT;
 use crate::node::{Node, kubeconfig_of, templates};
 use crate::plan::ServiceWish;
-use crate::text::list;
+use crate::text::{self, list};
 
 pub fn run(wish: ServiceWish, context: &Context, outcome: &mut Outcome) -> Result<()> {
     let root = &context.root;
@@ -43,6 +45,12 @@ pub fn run(wish: ServiceWish, context: &Context, outcome: &mut Outcome) -> Resul
     let (layout, probe) = (&node.layout, health_of(&node, wish, context));
     let health = may_look.then(|| probe.look().map_err(|not_yet| not_yet.reason));
     let installed = node.installed.as_ref();
+    let rancher = Agent::observe(root, &Places::default())?;
+    let agent = AgentStatus::of(&rancher, root);
+    context
+        .enforce(outcome, agent.as_ref().and_then(|agent| agent.ignored_strictness(&rancher)))?;
+    let is_on_trial =
+        node.trial().is_some() || agent.as_ref().is_some_and(|agent| agent.is_on_trial);
     let status = NodeStatus {
         installed: installed.is_some(),
         running_version: node.running_version.clone(),
@@ -54,9 +62,10 @@ pub fn run(wish: ServiceWish, context: &Context, outcome: &mut Outcome) -> Resul
         enabled: node.is_enabled,
         healthy: health.as_ref().map(Result::is_ok),
         previous_version: node.previous().map(|previous| previous.version.clone()),
-        interrupted: (root.exists(&Journal::path()) || node.trial().is_some())
+        interrupted: (root.exists(&Journal::path()) || is_on_trial)
             && !Lock::is_held(&root.locate(&lock_path())?),
         drift: drift(&node),
+        agent,
     };
     outcome.version = node.version().cloned();
     outcome.restart_required = node.restart_is_due;
@@ -122,8 +131,9 @@ fn table(node: &Node, status: &NodeStatus, health: Option<Result<(), String>>) -
     } else {
         rows.push(("installed", "no".into()));
     }
+    rows.extend(status.agent.iter().flat_map(AgentStatus::rows));
     if status.interrupted {
         rows.push(("last run", "interrupted; run the same command again".into()));
     }
-    rows.iter().map(|(name, value)| format!("{name:<10} {value}\n")).collect()
+    text::table(&rows)
 }

@@ -1,20 +1,19 @@
 //! `uninstall`: stops everything and removes what is RKE2's.
 
+use super::removing::{carry_out, conclude, remove_empty};
 use super::request::Uninstall;
 use super::{Context, Outcome};
-use crate::apply::Remover;
+use crate::apply::{Remover, Subject};
 use crate::checks;
-use crate::error::{Code, Error, Result};
-use crate::host::interrupt;
+use crate::error::Result;
 use crate::node::{Node, Scope};
 use crate::plan::uninstall::{self as plan, Removal};
-
-const LEFTOVERS_SHOWN: usize = 30;
 
 pub fn run(request: &Uninstall, context: &Context, outcome: &mut Outcome) -> Result<()> {
     let (root, keep_data) = (&context.root, request.keep_data);
     let lock = context.take_node(outcome)?;
     let node = Node::observe(root, None, request.prefix.as_ref())?;
+    context.enforce(outcome, checks::rancher::may_remove_rke2(root, &node)?)?;
     let scope = Scope::observe(root, &node, request.data_dir.as_ref())?;
     let found = scope.footprint(root)?;
     context
@@ -33,7 +32,7 @@ pub fn run(request: &Uninstall, context: &Context, outcome: &mut Outcome) -> Res
             .for_each(|step| outcome.add_step(step.action(), step.to_string()));
         return Ok(());
     }
-    let remover = Remover { root, scope: &scope, timeout: context.timeout };
+    let remover = Remover { root, subject: Subject::Rke2(&scope), timeout: context.timeout };
     let mut leftovers = Vec::new();
     if stopping.is_empty()
         && removing.is_empty()
@@ -69,51 +68,9 @@ pub fn run(request: &Uninstall, context: &Context, outcome: &mut Outcome) -> Res
         outcome.summary = format!("RKE2 is removed, {what}.");
     }
 
-    outcome.leftovers = Some(leftovers.clone());
-    if !leftovers.is_empty() {
-        outcome.is_logged = true;
-        return Err(report(&leftovers));
-    }
-    remover.end(keep_data)?;
-    drop(lock);
-    outcome.is_logged = false;
-    for dir in plan::directories(&scope)
-        .iter()
-        .filter(|_| outcome.changed)
-        .filter_map(|dir| root.entry(dir).ok())
-    {
-        // To Windows a junction is a directory that can always be removed.
-        let _ = (!dir.is_symlink()).then(|| std::fs::remove_dir(dir));
+    conclude(&remover, "RKE2", leftovers, keep_data, outcome)?;
+    if outcome.changed {
+        remove_empty(&plan::directories(&scope), lock, context);
     }
     Ok(())
-}
-
-/// Goes on past failures, and returns them.
-fn carry_out(
-    steps: &[Removal],
-    remover: &Remover<'_>,
-    context: &Context,
-    outcome: &mut Outcome,
-) -> Result<Vec<String>> {
-    let mut leftovers = Vec::new();
-    for step in steps {
-        interrupt::check()?;
-        let left = remover.carry_out(step);
-        if left.is_empty() {
-            context.console.info(format!("Done: {step}"));
-            outcome.add_step(step.action(), step.to_string());
-        }
-        leftovers.extend(left);
-    }
-    Ok(leftovers)
-}
-
-fn report(leftovers: &[String]) -> Error {
-    let mut shown: String =
-        leftovers.iter().take(LEFTOVERS_SHOWN).map(|left| format!("\n  {left}")).collect();
-    if let Some(more @ 1..) = leftovers.len().checked_sub(LEFTOVERS_SHOWN) {
-        shown.push_str(&format!("\n  and {more} more, which --json lists"));
-    }
-    let fix = "Unmount these or end what uses them, then run the uninstall again.";
-    Error::new(Code::Leftovers, format!("RKE2 is stopped and removed, except for:{shown}"), fix)
 }

@@ -119,7 +119,7 @@ impl Document {
     }
 
     /// The edited document, or `None` if the result would not say exactly what was asked.
-    pub(super) fn edited(self, edit: &Edit) -> Option<Self> {
+    pub fn edited(self, edit: &Edit) -> Option<Self> {
         let before = self.items(&edit.key);
         // A bare value that only happens to be read as the wanted one is rewritten all the same.
         let reads_as_written = |item: &Value| match item {
@@ -263,6 +263,12 @@ fn render(key: &str, value: &Value, indent: &str, comment: &str) -> String {
     match value {
         Value::List(items) if !items.is_empty() => {
             format!("{indent}{key}:{comment}\n{}", render_items(items, &format!("{indent}  ")))
+        }
+        Value::Map(pairs) if !pairs.is_empty() => {
+            let inner = pairs
+                .iter()
+                .map(|(key, value)| render(&key.as_read(), value, &format!("{indent}  "), ""));
+            format!("{indent}{key}:{comment}\n{}", inner.collect::<String>())
         }
         _ => format!("{indent}{key}: {}{comment}\n", value.render()),
     }

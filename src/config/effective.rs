@@ -14,6 +14,24 @@ pub struct Variable {
     pub source: String,
 }
 
+impl Variable {
+    /// `NAME=value`, as in an environment file.
+    pub fn parse(line: &str, source: impl ToString) -> Option<Self> {
+        let (name, value) =
+            line.trim().split_once('=').filter(|(name, _)| !name.starts_with(['#', ';']))?;
+        let value = match value.trim() {
+            quoted if text::unquoted(quoted) != quoted => text::words(quoted).join(" "),
+            bare => bare.to_owned(),
+        };
+        Some(Self { name: name.trim().into(), value, source: source.to_string() })
+    }
+
+    /// The last one of that name, which is the one in force.
+    pub fn find<'a>(all: &'a [Self], name: &str) -> Option<&'a Self> {
+        all.iter().rfind(|variable| variable.name == name)
+    }
+}
+
 /// A file as it is on disk, which may not parse.
 #[derive(Clone)]
 pub struct ConfigFile {

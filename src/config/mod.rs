@@ -16,4 +16,4 @@ pub use effective::{Config, ConfigFile, Variable};
 
 pub use server_url::ServerUrl;
 pub use token::Token;
-pub use yaml::Value;
+pub use yaml::{Document, Value};

@@ -18,6 +18,7 @@ pub enum Value {
     Map(Vec<(Value, Value)>),
 }
 
+#[derive(Clone)]
 pub struct Entry {
     pub key: String,
     pub value: Value,
@@ -27,7 +28,7 @@ pub struct Entry {
     pub(super) is_block_list: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Document {
     pub text: String,
     pub entries: Vec<Entry>,
@@ -49,6 +50,10 @@ pub struct SyntaxError {
 impl Value {
     pub fn text(text: &str) -> Self {
         Self::Scalar { text: text.to_owned(), bare: false }
+    }
+
+    pub fn bare(text: impl ToString) -> Self {
+        Self::Scalar { text: text.to_string(), bare: true }
     }
 
     /// A list's items; a single value counts as a list of one, and nothing as an empty list.

@@ -20,7 +20,7 @@ pub fn output_for(command: &mut Command, input: String, limit: Duration) -> io::
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(command, 0);
     let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = piped.env_remove("RKE2_TOKEN").spawn()?;
+    let mut child = piped.env_remove("RKE2_TOKEN").env_remove("CATTLE_TOKEN").spawn()?;
     let result = collect(&mut child, input, limit);
     if result.is_err() {
         let _ = child.kill();

@@ -59,6 +59,11 @@ impl NodePath {
         self.drive
     }
 
+    /// With the drive and forward slashes, which need no escapes.
+    pub fn with_slashes(&self) -> String {
+        self.to_string().replace(MAIN_SEPARATOR, "/")
+    }
+
     /// With forward slashes and no drive, as RKE2's config wants it.
     pub fn without_drive(&self) -> String {
         format!("/{}", self.names.join("/"))

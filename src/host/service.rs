@@ -5,6 +5,8 @@ use crate::error::{Code, Error};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
+pub const WINS: &str = "rancher-wins";
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum State {
     #[default]
@@ -42,8 +44,14 @@ pub struct Status {
     pub process: Option<Process>,
     /// How often systemd has restarted it; Windows does not tell.
     pub restarts: u32,
+    /// It has crashed, and systemd is about to start it again.
+    pub awaits_restart: bool,
     /// Windows only.
     pub exit_code: Option<u32>,
+    /// Windows only: it starts some time after boot.
+    pub is_delayed: bool,
+    /// Windows only: the services that it needs.
+    pub dependencies: Vec<String>,
     /// `NAME=value` entries that the manager gives the service.
     pub environment: Vec<String>,
     /// Windows only; a unit is a file.
@@ -68,15 +76,19 @@ pub enum StartMode {
 }
 
 impl Registration {
-    /// RKE2 and the rest of the command; `None` if the service runs a wrapper, which we must not
-    /// take for RKE2 and replace. An unquoted path may hold spaces.
-    pub fn program(&self) -> Option<(NodePath, &str)> {
+    /// The program and the rest of the command. An unquoted path may hold spaces.
+    pub fn split(&self) -> Option<(NodePath, &str)> {
         let command = self.command.trim_start();
         let (program, rest) = match command.strip_prefix('"') {
             Some(quoted) => quoted.split_once('"')?,
             None => command.split_at_checked(command.to_ascii_lowercase().find(".exe")? + 4)?,
         };
-        let program: NodePath = program.parse().ok()?;
+        Some((program.parse().ok()?, rest))
+    }
+
+    /// `None` if the service runs a wrapper, which we must not take for RKE2 and replace.
+    pub fn program(&self) -> Option<(NodePath, &str)> {
+        let (program, rest) = self.split()?;
         let is_rke2 = program.name().eq_ignore_ascii_case("rke2.exe")
             || is_named_like_rke2(&program) && rest.trim_start().starts_with("agent");
         is_rke2.then_some((program, rest))

@@ -46,6 +46,10 @@ impl CaBundle {
         sound.then(|| Self { raw: raw.to_vec(), certificates })
     }
 
+    pub fn bytes(&self) -> &[u8] {
+        &self.raw
+    }
+
     pub fn certificates(&self) -> &[Certificate] {
         &self.certificates
     }

@@ -1,8 +1,7 @@
 //! Requests to mirrors and the channel server: redirects, retries and what their failures mean.
 
-use super::ca::Certificate;
 use super::transfer::Transfer;
-use super::{Failure, Trust, WebUrl, probe, proxy};
+use super::{Failure, Proxies, Trust, WebUrl, probe};
 use crate::console::Console;
 use crate::error::{Code, Error, Result};
 use crate::host::interrupt;
@@ -11,7 +10,7 @@ use reqwest::StatusCode;
 use reqwest::blocking::{Client, RequestBuilder, Response};
 use reqwest::header::{HeaderName, LOCATION, RETRY_AFTER};
 use std::sync::OnceLock;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 const MAX_REDIRECTS: usize = 10;
 const CONNECT_LIMIT: Duration = Duration::from_secs(10);
@@ -22,11 +21,29 @@ const CHECK_THE_NETWORK: &str = "Check the address, the network and any proxy, t
     resumes. With no route out, copy the release's tarball and sha256sum-ARCH.txt into a folder and \
     pass --artifact-path.";
 
-#[derive(Default)]
+#[derive(Clone)]
 pub struct DownloadSettings {
-    pub extra_cas: Vec<Certificate>,
+    pub trust: Trust,
+    pub proxies: Proxies,
+    /// No attempt begins after it.
+    pub deadline: Option<Instant>,
+    /// The fix for a source that does not answer.
+    pub advice: &'static str,
     pub retries: u32,
     pub stall_limit: Duration,
+}
+
+impl Default for DownloadSettings {
+    fn default() -> Self {
+        Self {
+            trust: Trust::System(Vec::new()),
+            proxies: Proxies::of_this_process(),
+            deadline: None,
+            advice: CHECK_THE_NETWORK,
+            retries: 0,
+            stall_limit: Duration::ZERO,
+        }
+    }
 }
 
 pub struct Downloader<'a> {
@@ -175,10 +192,11 @@ impl<'a> Downloader<'a> {
     }
 
     fn connect(&self, url: &WebUrl) -> Result<Client> {
-        let broken = |failure: Failure| failed(url, failure, CHECK_THE_NETWORK);
-        let builder =
-            probe::client(Trust::System(self.settings.extra_cas.clone()), None).map_err(broken)?;
-        proxy::configure(builder)?
+        let broken = |failure: Failure| failed(url, failure, self.settings.advice);
+        let builder = probe::client(self.settings.trust.clone(), None).map_err(broken)?;
+        self.settings
+            .proxies
+            .configure(builder)?
             // The blocking client applies this to each read, not to the whole body.
             .timeout(self.settings.stall_limit)
             .connect_timeout(CONNECT_LIMIT.min(self.settings.stall_limit))
@@ -211,11 +229,13 @@ impl<'a> Downloader<'a> {
             Setback::Passing { cause, pause } => (cause, pause),
             Setback::Final(error) => return Err(error),
         };
-        if *failures >= self.settings.retries {
-            let cause = format!("{cause}{}", proxy::remark(url));
-            return Err(failed(url, cause, CHECK_THE_NETWORK));
-        }
         let pause = pause.unwrap_or(FIRST_PAUSE * (1 << (*failures).min(8))).min(LONGEST_PAUSE);
+        let is_late =
+            self.settings.deadline.is_some_and(|deadline| Instant::now() + pause >= deadline);
+        if *failures >= self.settings.retries || is_late {
+            let cause = format!("{cause}{}", self.settings.proxies.remark(url));
+            return Err(failed(url, cause, self.settings.advice));
+        }
         *failures += 1;
         let (retries, seconds) = (self.settings.retries, pause.as_secs_f32());
         self.console.info(format!("{url}: {cause}; retry {failures} of {retries} in {seconds}s"));

@@ -12,6 +12,7 @@ mod url;
 pub use ca::{CaBundle, Certificate};
 pub use download::{DownloadSettings, Downloader, Redirected};
 pub use failure::Failure;
-pub use probe::{Credential, Probe, Reply};
+pub use probe::{Ask, Credential, Probe, Reply};
+pub use proxy::Proxies;
 pub use trust::{ClientIdentity, Trust};
 pub use url::WebUrl;

@@ -1,8 +1,11 @@
-//! One quick request to a cluster or to this node.
+//! Single requests with small answers: to a cluster, to Rancher or to this node.
 
-use super::{ClientIdentity, Failure, Trust};
+use super::{ClientIdentity, Failure, Proxies, Trust};
+use crate::host::interrupt;
 use crate::text;
+use reqwest::Method;
 use reqwest::blocking::{Client, ClientBuilder};
+use reqwest::header::HeaderMap;
 use secrecy::{ExposeSecret, SecretString};
 use std::time::Duration;
 
@@ -13,13 +16,33 @@ pub enum Credential<'a> {
     Bearer(&'a SecretString),
 }
 
+pub struct Ask<'a> {
+    pub method: Method,
+    pub url: &'a str,
+    pub credential: Option<Credential<'a>>,
+    pub headers: &'a [(&'a str, String)],
+    pub limit: Duration,
+}
+
+impl<'a> Ask<'a> {
+    pub fn get(url: &'a str) -> Self {
+        Self { method: Method::GET, url, credential: None, headers: &[], limit: LIMIT }
+    }
+}
+
 pub struct Reply {
     pub status: u16,
     pub body: Vec<u8>,
+    headers: HeaderMap,
 }
 
-/// Uses no proxy, as RKE2's service does not inherit ours, and follows no redirect, so that a
-/// credential goes nowhere else.
+impl Reply {
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok()
+    }
+}
+
+/// Follows no redirect, so that a credential goes nowhere else.
 pub struct Probe(Client);
 
 pub(super) fn client(
@@ -34,21 +57,42 @@ pub(super) fn client(
 }
 
 impl Probe {
+    /// Uses no proxy, as RKE2's service does not inherit ours.
     pub fn new(trust: Trust, identity: Option<ClientIdentity>) -> Result<Self, Failure> {
         client(trust, identity)?.no_proxy().build().map(Self).map_err(Failure::of_request)
     }
 
+    pub fn through(proxies: &Proxies, trust: Trust) -> Result<Self, Failure> {
+        let builder = proxies
+            .configure(client(trust, None)?)
+            .map_err(|error| Failure::Network(error.message))?;
+        builder.build().map(Self).map_err(Failure::of_request)
+    }
+
     pub fn get(&self, url: &str, credential: Option<Credential<'_>>) -> Result<Reply, Failure> {
-        let request = self.0.get(url).timeout(LIMIT);
-        let request = match credential {
+        self.send(Ask { credential, ..Ask::get(url) })
+    }
+
+    pub fn send(&self, ask: Ask<'_>) -> Result<Reply, Failure> {
+        let request = self.0.request(ask.method, ask.url).timeout(ask.limit);
+        let request =
+            ask.headers.iter().fold(request, |request, (name, value)| request.header(*name, value));
+        let request = match ask.credential {
             Some(Credential::Basic { user, password }) => {
                 request.basic_auth(user, Some(password.expose_secret()))
             }
             Some(Credential::Bearer(token)) => request.bearer_auth(token.expose_secret()),
             None => request,
         };
-        let response = request.send().map_err(Failure::of_request)?;
-        let status = response.status().as_u16();
-        Ok(Reply { status, body: text::read_small(response).map_err(|error| Failure::of(&error))? })
+        let exchange = || {
+            let response = request.send().map_err(Failure::of_request)?;
+            let (status, headers) = (response.status().as_u16(), response.headers().clone());
+            Ok(Reply {
+                status,
+                headers,
+                body: text::read_small(response).map_err(|error| Failure::of(&error))?,
+            })
+        };
+        interrupt::during(exchange).map_err(|error| Failure::Network(error.message))?
     }
 }

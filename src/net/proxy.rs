@@ -1,43 +1,77 @@
-//! The proxy for downloads.
+//! The proxy variables.
 
 use super::WebUrl;
 use crate::error::{Error, Result};
 use reqwest::blocking::ClientBuilder;
 use reqwest::{NoProxy, Proxy};
 
-/// The first of a variable's two spellings that is not empty. reqwest would stop at an empty one.
-fn variable(name: &str) -> Option<String> {
-    let spellings = [name.to_owned(), name.to_lowercase()];
-    spellings
-        .iter()
-        .filter_map(|name| std::env::var(name).ok())
-        .find(|value| !value.trim().is_empty())
-}
+const NAMES: [&str; 4] = ["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "ALL_PROXY"];
 
-fn address(name: &str) -> Result<Option<WebUrl>> {
-    let Some(value) = variable(name).or_else(|| variable("ALL_PROXY")) else { return Ok(None) };
-    let url = if value.contains("://") { value } else { format!("http://{value}") };
-    url.parse().map(Some).map_err(|cause| {
-        Error::usage(
-            format!("the proxy in {name} or ALL_PROXY is not usable: {cause}"),
-            "Correct or unset it.",
-        )
-    })
-}
+/// Those that are set, under their upper-case names. A value may hold a password.
+#[derive(Clone, Default)]
+pub struct Proxies(Vec<(&'static str, String)>);
 
-/// Applies the proxy variables. With none set, reqwest takes Windows' own setting.
-pub(super) fn configure(mut builder: ClientBuilder) -> Result<ClientBuilder> {
-    let exceptions = variable("NO_PROXY").and_then(|list| NoProxy::from_string(&list));
-    let http = address("HTTP_PROXY")?.map(|url| Proxy::http(url.0));
-    let https = address("HTTPS_PROXY")?.map(|url| Proxy::https(url.0));
-    for proxy in [http, https].into_iter().flatten().flatten() {
-        builder = builder.proxy(proxy.no_proxy(exceptions.clone()));
+impl Proxies {
+    pub fn of_this_process() -> Self {
+        Self::from(|name| std::env::var(name).ok())
     }
-    Ok(builder)
-}
 
-/// A remark for a failed request to `url`, since the proxy may be what failed.
-pub(super) fn remark(url: &WebUrl) -> String {
-    let name = if url.is_plain_http() { "HTTP_PROXY" } else { "HTTPS_PROXY" };
-    address(name).ok().flatten().map(|proxy| format!(" ({name} is {proxy})")).unwrap_or_default()
+    /// Takes the first of a variable's two spellings that is not empty. reqwest would stop at an empty one.
+    pub fn from(lookup: impl Fn(&str) -> Option<String>) -> Self {
+        let value = |name: &str| {
+            let values = [lookup(name), lookup(&name.to_lowercase())].into_iter().flatten();
+            values
+                .map(|value| value.trim().replace(char::is_control, ""))
+                .find(|value| !value.is_empty())
+        };
+        Self(NAMES.into_iter().filter_map(|name| Some((name, value(name)?))).collect())
+    }
+
+    pub fn or(&self, other: &Self) -> Self {
+        Self::from(|name| self.get(name).or(other.get(name)).map(str::to_owned))
+    }
+
+    fn get(&self, name: &str) -> Option<&str> {
+        self.0.iter().find(|(set, _)| *set == name).map(|(_, value)| value.as_str())
+    }
+
+    /// Those that a Go program reads.
+    pub fn for_a_service(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        self.0
+            .iter()
+            .filter(|(name, _)| *name != "ALL_PROXY")
+            .map(|(name, value)| (*name, value.as_str()))
+    }
+
+    fn address(&self, name: &str) -> Result<Option<WebUrl>> {
+        let Some(value) = self.get(name).or(self.get("ALL_PROXY")) else { return Ok(None) };
+        let url = if value.contains("://") { value.to_owned() } else { format!("http://{value}") };
+        url.parse().map(Some).map_err(|cause| {
+            Error::usage(
+                format!("the proxy in {name} or ALL_PROXY is not usable: {cause}"),
+                "Correct or unset it.",
+            )
+        })
+    }
+
+    /// With none set, reqwest takes Windows' own setting.
+    pub(super) fn configure(&self, mut builder: ClientBuilder) -> Result<ClientBuilder> {
+        let exceptions = self.get("NO_PROXY").and_then(NoProxy::from_string);
+        let http = self.address("HTTP_PROXY")?.map(|url| Proxy::http(url.0));
+        let https = self.address("HTTPS_PROXY")?.map(|url| Proxy::https(url.0));
+        for proxy in [http, https].into_iter().flatten().flatten() {
+            builder = builder.proxy(proxy.no_proxy(exceptions.clone()));
+        }
+        Ok(builder)
+    }
+
+    /// A remark for a failed request to `url`, since the proxy may be what failed.
+    pub fn remark(&self, url: &WebUrl) -> String {
+        let name = if url.is_plain_http() { "HTTP_PROXY" } else { "HTTPS_PROXY" };
+        self.address(name)
+            .ok()
+            .flatten()
+            .map(|proxy| format!(" ({name} is {proxy})"))
+            .unwrap_or_default()
+    }
 }

@@ -43,6 +43,14 @@ impl ClientIdentity {
 }
 
 impl Trust {
+    /// The CAs that it names.
+    pub fn cas(&self) -> &[Certificate] {
+        match self {
+            Self::System(cas) | Self::Only(cas) | Self::Cluster(cas) => cas,
+            Self::Anyone => &[],
+        }
+    }
+
     pub(super) fn into_config(
         self,
         identity: Option<ClientIdentity>,

@@ -25,6 +25,10 @@ impl WebUrl {
         percent_decode_str(last).decode_utf8_lossy().into_owned()
     }
 
+    pub fn has_the_host_of(&self, other: &Self) -> bool {
+        self.0.host() == other.0.host()
+    }
+
     pub fn is_plain_http(&self) -> bool {
         self.0.scheme() == "http"
     }

@@ -1,5 +1,6 @@
 //! What is on a node: where things go, what we recorded, and what is really there.
 
+pub mod agent;
 mod cluster;
 mod footprint;
 mod history;

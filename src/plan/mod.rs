@@ -1,9 +1,12 @@
 //! From what is wanted and what is there to a list of steps. Nothing here does I/O.
 
+pub mod agent;
 mod converge;
+mod file;
 mod step;
 pub mod uninstall;
-mod windows;
+pub mod windows;
 
 pub use converge::{Goal, NewRelease, ReleaseChange, Security, ServiceWish, converge};
+pub use file::{Content, NewFile};
 pub use step::{ConfigChange, Plan, Step};

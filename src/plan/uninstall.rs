@@ -1,8 +1,10 @@
-//! The plan that removes RKE2. None of it can be undone, so it has steps of its own.
+//! The steps of a removal, none of which can be undone, and the plan that removes RKE2.
 
-use crate::host::service::State;
+use super::agent::AgentStep;
+use crate::host::service::{State, Status};
 use crate::host::system::NetworkItem;
 use crate::host::{NodePath, Os, Role};
+use crate::node::agent::RootCertificate;
 use crate::node::layout::{self, FAPOLICYD_RULES};
 use crate::node::{Footprint, Scope};
 use crate::text::list;
@@ -15,8 +17,11 @@ pub enum Removal {
     Containers {
         keep_images: bool,
     },
-    StopService(Role),
-    DeleteService(Role),
+    StopService(&'static str),
+    DeleteService(&'static str),
+    /// RKE2's on Rancher's agent.
+    Dependency,
+    Root(RootCertificate),
     Kill {
         count: usize,
         names: BTreeSet<String>,
@@ -24,7 +29,8 @@ pub enum Removal {
     Unmount(PathBuf),
     Delete(NodePath),
     PathEntries(Vec<String>),
-    ReloadUnits,
+    /// Also forgets the failures of these units.
+    ReloadUnits(Vec<&'static str>),
     ReloadFapolicyd,
     Network(NetworkItem),
     /// Something that could not be looked at, and so may be left.
@@ -43,17 +49,19 @@ pub fn stopping(found: &Footprint, keep_data: bool) -> Vec<Removal> {
         steps.push(Removal::Containers { keep_images: keep_data });
     }
     for (role, status) in &found.services {
-        steps.extend(
-            (status.state.is_started() || status.state == State::Stopping)
-                .then_some(Removal::StopService(*role)),
-        );
-        steps.extend(status.registration.as_ref().map(|_| Removal::DeleteService(*role)));
+        steps.extend(ending(role.service(), status));
     }
     steps.extend(
         (!found.processes.is_empty())
             .then_some(Removal::Kill { count: found.processes.len(), names }),
     );
     steps
+}
+
+pub fn ending(name: &'static str, status: &Status) -> impl Iterator<Item = Removal> {
+    let stop = (status.state.is_started() || status.state == State::Stopping)
+        .then_some(Removal::StopService(name));
+    stop.into_iter().chain(status.registration.as_ref().map(|_| Removal::DeleteService(name)))
 }
 
 /// The network comes last, because removing it may cut the user's connection.
@@ -68,7 +76,11 @@ pub fn removing(found: Footprint, keep_data: bool) -> Vec<Removal> {
     steps.extend(
         (!found.path_entries.is_empty()).then_some(Removal::PathEntries(found.path_entries)),
     );
-    steps.extend(has_units.then_some(Removal::ReloadUnits));
+    steps.extend(
+        has_units.then(|| {
+            Removal::ReloadUnits(Role::POSSIBLE.iter().map(|role| role.service()).collect())
+        }),
+    );
     steps.extend(has_rules.then_some(Removal::ReloadFapolicyd));
     steps.extend(found.network.into_iter().map(|item| {
         item.map_or_else(|cause| Removal::Unknown(cause.to_string()), Removal::Network)
@@ -93,11 +105,17 @@ pub fn directories(scope: &Scope) -> Vec<NodePath> {
     if scope.has_run {
         dirs.extend([scope.kubelet_dir.clone(), NodePath::fixed("/opt/cni")]);
     }
-    dirs.extend([
+    dirs.extend(shared_directories());
+    dirs
+}
+
+/// Those above RKE2's and the agent's own.
+pub fn shared_directories() -> Vec<NodePath> {
+    let mut dirs = vec![
         layout::state_dir(),
         NodePath::fixed("/var/lib/rancher"),
         NodePath::fixed("/etc/rancher"),
-    ]);
+    ];
     if Os::HOST == Os::Windows {
         dirs.extend(
             ["/var/log", "/var/lib", "/var", "/usr", "/etc", "/run", "/opt"].map(NodePath::fixed),
@@ -113,11 +131,13 @@ impl Removal {
             Self::Containers { .. } => "delete-containers",
             Self::StopService(_) => "stop-service",
             Self::DeleteService(_) => "delete-service",
+            Self::Dependency => AgentStep::Dependency(false).action(),
+            Self::Root(root) => AgentStep::Distrust(root.clone()).action(),
             Self::Kill { .. } => "kill-processes",
             Self::Unmount(_) => "unmount",
             Self::Delete(_) => "delete",
             Self::PathEntries(_) => "remove-from-path",
-            Self::ReloadUnits => "reload-units",
+            Self::ReloadUnits(_) => "reload-units",
             Self::ReloadFapolicyd => "reload-fapolicyd",
             Self::Network(_) | Self::Unknown(_) => "remove-network",
         }
@@ -131,15 +151,17 @@ impl fmt::Display for Removal {
             Self::Containers { keep_images: false } => {
                 f.write_str("delete containerd's containers, images and layers")
             }
-            Self::StopService(role) => write!(f, "stop {}", role.service()),
-            Self::DeleteService(role) => write!(f, "delete the service {}", role.service()),
+            Self::StopService(name) => write!(f, "stop {name}"),
+            Self::Dependency => AgentStep::Dependency(false).fmt(f),
+            Self::Root(root) => AgentStep::Distrust(root.clone()).fmt(f),
+            Self::DeleteService(name) => write!(f, "delete the service {name}"),
             Self::Kill { count, names } => {
                 write!(f, "end RKE2's and its pods' processes ({count}): {}", list(names))
             }
             Self::Unmount(point) => write!(f, "unmount {}", point.display()),
             Self::Delete(path) => write!(f, "delete {path}"),
             Self::PathEntries(dirs) => write!(f, "remove {} from the machine's Path", list(dirs)),
-            Self::ReloadUnits => f.write_str("reload systemd's units"),
+            Self::ReloadUnits(_) => f.write_str("reload systemd's units"),
             Self::ReloadFapolicyd => f.write_str("reload fapolicyd's rules"),
             Self::Network(item) => write!(f, "remove {item}"),
             Self::Unknown(what) => write!(f, "look at {what}"),

@@ -2,6 +2,7 @@
 
 use super::Step;
 use crate::error::{Code, Error, Result};
+use crate::host::search_path::MachinePath;
 use crate::host::service::{Registration, StartMode};
 use crate::host::{NodePath, search_path};
 use crate::node::{Layout, Node};
@@ -19,20 +20,9 @@ pub fn steps(
     };
     let dirs = layout.bin_dirs();
     let mut steps = Vec::new();
-    let missing = search_path::missing(&machine.expanded, &dirs);
-    if !missing.is_empty() {
-        if search_path::appended(&machine.expanded, &missing).encode_utf16().count()
-            > search_path::MAX_LENGTH
-        {
-            return Err(Error::new(
-                Code::CheckFailed,
-                "the machine's Path has no room for RKE2's directories within Windows' limit of \
-                 32,767 characters",
-                "Remove entries that are unused or repeated.",
-            ));
-        }
-        steps.push(Step::AddToMachinePath(missing));
-    }
+    let missing = missing_from_path(machine, &dirs)?;
+    steps.extend((!missing.is_empty()).then_some(Step::AddToMachinePath(missing)));
+
     let current = service.registration.as_ref();
     let registration = Registration {
         command: command(current, &layout.binary(), config),
@@ -47,6 +37,20 @@ pub fn steps(
         steps.push(Step::RegisterService { registration, environment });
     }
     Ok(steps)
+}
+
+pub fn missing_from_path(machine: &MachinePath, dirs: &[String]) -> Result<Vec<String>> {
+    let missing = search_path::missing(&machine.expanded, dirs);
+    let length = search_path::appended(&machine.expanded, &missing).encode_utf16().count();
+    if !missing.is_empty() && length > search_path::MAX_LENGTH {
+        return Err(Error::new(
+            Code::CheckFailed,
+            "the machine's Path has no room for RKE2's directories within Windows' limit of \
+             32,767 characters",
+            "Remove entries that are unused or repeated.",
+        ));
+    }
+    Ok(missing)
 }
 
 /// An existing service keeps its arguments, and one run through a wrapper such as NSSM its command.

@@ -62,6 +62,15 @@ pub fn is_reparse_point(_path: &Path) -> bool {
     false
 }
 
+/// Exactly 0600, and our own.
+pub fn is_private(path: &Path) -> bool {
+    use rustix::process::{getegid, geteuid};
+    fs::metadata(path).is_ok_and(|file| {
+        (file.mode() & 0o777, file.uid(), file.gid())
+            == (0o600, geteuid().as_raw(), getegid().as_raw())
+    })
+}
+
 pub fn is_executable(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|metadata| metadata.mode() & 0o100 != 0)
 }

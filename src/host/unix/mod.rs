@@ -52,6 +52,27 @@ pub fn edit_machine_path(_edit: impl FnOnce(&str) -> String) -> Result<()> {
     Err(failure("change the machine's Path", "only Windows has one"))
 }
 
+pub fn set_delayed_start(_name: &str, _is_delayed: bool) -> Result<()> {
+    Err(failure("delay a Windows service", "this is not Windows"))
+}
+
+pub fn set_dependencies(_name: &str, _needed: &[String]) -> Result<()> {
+    Err(failure("change a Windows service", "this is not Windows"))
+}
+
+pub fn has_root(_certificate: &[u8]) -> bool {
+    false
+}
+
+pub fn set_root(_certificate: &[u8], _is_trusted: bool) -> Result<()> {
+    Err(failure("change the root store", "only Windows has one"))
+}
+
+/// Whether the services that can be seen are the host's.
+pub fn sees_the_host() -> bool {
+    has_service_manager()
+}
+
 pub fn register_service(_: &str, _: Option<&Registration>, _environment: &[String]) -> Result<()> {
     Err(failure("register a Windows service", "this is not Windows"))
 }

@@ -63,8 +63,11 @@ pub fn unmount(point: &Path) -> io::Result<()> {
 /// Whether systemd may be unable to load units from `dir` at boot, or we to write them.
 pub fn is_mounted_or_read_only(dir: &Path) -> bool {
     let Ok(dir) = dir.canonicalize() else { return false };
-    mount_of(&dir).as_ref() == Some(&dir)
-        || rustix::fs::access(&dir, Access::WRITE_OK) == Err(rustix::io::Errno::ROFS)
+    mount_of(&dir).as_ref() == Some(&dir) || is_read_only(&dir)
+}
+
+pub fn is_read_only(dir: &Path) -> bool {
+    rustix::fs::access(dir, Access::WRITE_OK) == Err(rustix::io::Errno::ROFS)
 }
 
 /// The mount that holds `dir`, if programs cannot run from it.

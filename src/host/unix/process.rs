@@ -61,6 +61,13 @@ pub fn replaced_program(process: Process) -> Option<PathBuf> {
     fs::read_link(&link).ok()?.to_string_lossy().ends_with(" (deleted)").then_some(link)
 }
 
+/// The `NAME=value` entries that the process started with, if we may look.
+pub fn environment_of(process: Process) -> Option<Vec<String>> {
+    let entries =
+        fs::read(format!("/proc/{}/environ", process.pid)).ok().filter(|all| !all.is_empty())?;
+    Some(String::from_utf8_lossy(&entries).split('\0').map(str::to_owned).collect())
+}
+
 /// Whether the process that listens on `port` is no older than `since`; `None` if we may not look.
 pub fn listener_started_since(port: u16, since: Process) -> Option<bool> {
     let sockets = listening_sockets(port);

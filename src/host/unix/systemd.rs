@@ -1,8 +1,9 @@
 //! systemd, through `systemctl` and `journalctl`.
 
-use crate::error::Result;
+use crate::error::{Code, Error, Result};
 use crate::host::command;
 use crate::host::service::{State, Status, failure};
+use crate::text::words;
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
@@ -21,8 +22,16 @@ pub fn has_service_manager() -> bool {
 }
 
 pub fn service_status(name: &str) -> Result<Status> {
-    let properties = "--property=LoadState,ActiveState,MainPID,NRestarts,Environment";
+    let properties = "--property=LoadState,ActiveState,SubState,MainPID,NRestarts,Environment";
     let shown = run("systemctl", &["show", properties, &format!("{name}.service")])?;
+    if shown.is_empty() {
+        let fix = "Run it on the host, or in `chroot /host` of a privileged pod with hostPID. For an image, use --root.";
+        return Err(Error::new(
+            Code::NoPrivilege,
+            "systemctl ignores requests from this chroot",
+            fix,
+        ));
+    }
     let property = |name: &str| {
         shown
             .lines()
@@ -41,27 +50,10 @@ pub fn service_status(name: &str) -> Result<Status> {
         state,
         process: property("MainPID").parse().ok().and_then(super::process::process),
         restarts: property("NRestarts").parse().unwrap_or(0),
-        exit_code: None,
+        awaits_restart: property("SubState").starts_with("auto-restart"),
         environment: words(property("Environment")),
-        registration: None,
-        program: None,
+        ..Status::default()
     })
-}
-
-/// Splits a list as `systemctl show` prints it, with double quotes round entries that need them.
-fn words(list: &str) -> Vec<String> {
-    let (mut words, mut word, mut quoted) = (Vec::new(), String::new(), false);
-    let mut chars = list.chars();
-    while let Some(c) = chars.next() {
-        match c {
-            '"' => quoted = !quoted,
-            '\\' => word.extend(chars.next()),
-            ' ' if !quoted => words.push(std::mem::take(&mut word)),
-            c => word.push(c),
-        }
-    }
-    words.extend((!word.is_empty()).then_some(word));
-    words
 }
 
 pub fn reload_services() -> Result<()> {
@@ -104,13 +96,4 @@ pub fn service_log(name: &str, lines: usize) -> Vec<String> {
 
 pub fn service_log_hint(name: &str) -> String {
     format!("`journalctl -u {name}`")
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn quoted_environment_entries_stay_whole() {
-        assert_eq!(super::words(r#"A=1 "B=x y" "C=\"""#), ["A=1", "B=x y", "C=\""]);
-        assert!(super::words("").is_empty());
-    }
 }

@@ -59,7 +59,9 @@ fn sddl(users_may_read: bool, inheritable: bool, owner: Option<&str>) -> String 
     }
     grants.extend(owner.map(|owner| ("FA", owner)));
     let entries = grants.iter().map(|(rights, who)| format!("(A;{flags};{rights};;;{who})"));
-    format!("D:P{}", entries.collect::<String>())
+    // The owner may always change the list, so it is not left to whoever ran the install.
+    let owners = if owner.is_none() { "O:BAG:SY" } else { "" };
+    format!("{owners}D:P{}", entries.collect::<String>())
 }
 
 pub(super) struct Security(SECURITY_ATTRIBUTES);
@@ -112,8 +114,11 @@ mod tests {
 
     #[test]
     fn secrets_are_for_system_and_administrators_only() {
-        assert_eq!(sddl(false, false, None), "D:P(A;;FA;;;SY)(A;;FA;;;BA)");
-        assert_eq!(sddl(false, true, None), "D:P(A;OICI;FA;;;SY)(A;OICI;FA;;;BA)");
-        assert_eq!(sddl(true, false, None), "D:P(A;;FA;;;SY)(A;;FA;;;BA)(A;;0x1200a9;;;BU)");
+        assert_eq!(sddl(false, false, None), "O:BAG:SYD:P(A;;FA;;;SY)(A;;FA;;;BA)");
+        assert_eq!(sddl(false, true, None), "O:BAG:SYD:P(A;OICI;FA;;;SY)(A;OICI;FA;;;BA)");
+        assert_eq!(
+            sddl(true, false, None),
+            "O:BAG:SYD:P(A;;FA;;;SY)(A;;FA;;;BA)(A;;0x1200a9;;;BU)"
+        );
     }
 }

@@ -1,4 +1,4 @@
-//! The machine's `Path` and a service's own `Environment`, in the registry.
+//! The machine's `Path` and the settings of services, in the registry.
 
 use super::wide;
 use crate::error::Result;
@@ -92,24 +92,57 @@ fn service_key(name: &str) -> String {
     format!(r"SYSTEM\CurrentControlSet\Services\{name}")
 }
 
+pub(super) fn is_delayed(name: &str) -> bool {
+    LOCAL_MACHINE.open(service_key(name)).and_then(|key| key.get_u32("DelayedAutostart")) == Ok(1)
+}
+
+pub(super) fn store_delay(name: &str, is_delayed: bool) -> io::Result<()> {
+    Ok(LOCAL_MACHINE.create(service_key(name))?.set_u32("DelayedAutostart", is_delayed.into())?)
+}
+
+fn event_source_key(name: &str) -> String {
+    service_key(&format!(r"EventLog\Application\{name}"))
+}
+
+/// Without it, the Event Viewer shows no text for the service's lines.
+pub(super) fn add_event_source(name: &str) -> io::Result<()> {
+    const INFORMATION_WARNING_AND_ERROR: u32 = 7;
+    let key = LOCAL_MACHINE.create(event_source_key(name))?;
+    key.set_expand_string("EventMessageFile", r"%SystemRoot%\System32\EventCreate.exe")?;
+    key.set_u32("CustomSource", 1)?;
+    Ok(key.set_u32("TypesSupported", INFORMATION_WARNING_AND_ERROR)?)
+}
+
+pub(super) fn remove_event_source(name: &str) {
+    let _ = LOCAL_MACHINE.remove_tree(event_source_key(name));
+}
+
+/// False in a container with services of its own. A HostProcess container has the host's.
+pub fn sees_the_host() -> bool {
+    LOCAL_MACHINE
+        .open(r"SYSTEM\CurrentControlSet\Control")
+        .and_then(|key| key.get_value("ContainerType"))
+        .is_err()
+}
+
 /// The program that NSSM runs for the service.
 pub(super) fn wrapped_program(name: &str) -> Option<String> {
     let key = LOCAL_MACHINE.open(format!(r"{}\Parameters", service_key(name))).ok()?;
     Some(expand(&text_of(&key.get_value("Application").ok()?).ok()?))
 }
 
-pub(super) fn service_environment(name: &str) -> io::Result<Vec<String>> {
-    let value = read_value(&LOCAL_MACHINE.open(service_key(name))?, "Environment")?;
+pub(super) fn service_list(name: &str, list: &str) -> io::Result<Vec<String>> {
+    let value = read_value(&LOCAL_MACHINE.open(service_key(name))?, list)?;
     let text = value.as_ref().map(text_of).transpose()?.unwrap_or_default();
     Ok(text.split('\0').filter(|entry| !entry.is_empty()).map(str::to_owned).collect())
 }
 
-pub(super) fn set_service_environment(name: &str, entries: &[String]) -> io::Result<()> {
+pub(super) fn set_service_list(name: &str, list: &str, entries: &[String]) -> io::Result<()> {
     let key = LOCAL_MACHINE.options().read().write().open(service_key(name))?;
     if !entries.is_empty() {
-        key.set_multi_string("Environment".to_owned(), entries)?;
-    } else if read_value(&key, "Environment")?.is_some() {
-        key.remove_value("Environment")?;
+        key.set_multi_string(list.to_owned(), entries)?;
+    } else if read_value(&key, list)?.is_some() {
+        key.remove_value(list)?;
     }
     Ok(())
 }

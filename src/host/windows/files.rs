@@ -119,6 +119,15 @@ pub fn is_reparse_point(path: &Path) -> bool {
     )
 }
 
+/// Nothing here refuses a file for its access list.
+pub fn is_private(_path: &Path) -> bool {
+    true
+}
+
+pub fn is_read_only(_dir: &Path) -> bool {
+    false
+}
+
 pub fn is_executable(_path: &Path) -> bool {
     true
 }

@@ -6,6 +6,8 @@ mod event_log;
 mod files;
 mod network;
 mod process;
+mod registration;
+mod roots;
 mod services;
 
 pub use access::is_privileged;
@@ -14,7 +16,12 @@ pub use event_log::*;
 pub use files::*;
 pub use network::*;
 pub use process::*;
-pub use services::*;
+pub use registration::*;
+pub use roots::*;
+pub use services::{
+    forget_failure, has_service_manager, restart_service, service_status, start_service,
+    stop_service,
+};
 
 use super::NodePath;
 use super::service::failure;

@@ -114,6 +114,11 @@ pub fn replaced_program(_process: Process) -> Option<PathBuf> {
     None
 }
 
+/// Windows has no supported way to read another process's.
+pub fn environment_of(_process: Process) -> Option<Vec<String>> {
+    None
+}
+
 /// Whether the process that listens on `port` is no older than `since`; `None` if we may not look.
 pub fn listener_started_since(port: u16, since: Process) -> Option<bool> {
     const IPV4: u32 = 2;

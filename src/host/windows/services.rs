@@ -1,36 +1,29 @@
-//! The Windows service manager.
+//! Asking, starting and stopping Windows services.
 
-use super::environment::{expand, service_environment, set_service_environment, wrapped_program};
+use super::environment::{expand, is_delayed, service_list, wrapped_program};
 use super::process::{has_ended, process};
-use super::{succeeded, wide};
-use crate::error::Result;
+use crate::error::{Code, Error, Result};
 use crate::host::processes;
 use crate::host::service::{
     Process, Registration, StartMode, State, Status, failure, is_named_like_rke2,
 };
 use std::time::{Duration, Instant};
-use std::{io, ptr, thread};
+use std::{io, thread};
 use windows_service::service::{
-    Service, ServiceAccess, ServiceAction, ServiceActionType, ServiceErrorControl, ServiceExitCode,
-    ServiceFailureActions, ServiceFailureResetPeriod, ServiceInfo, ServiceStartType, ServiceState,
-    ServiceType,
+    Service, ServiceAccess, ServiceExitCode, ServiceStartType, ServiceState,
 };
 use windows_service::service_manager::{ServiceManager, ServiceManagerAccess};
 use windows_sys::Win32::Foundation::{
     ERROR_INTERNAL_ERROR, ERROR_PROCESS_ABORTED, ERROR_SERVICE_ALREADY_RUNNING,
     ERROR_SERVICE_DOES_NOT_EXIST, ERROR_SERVICE_NEVER_STARTED, ERROR_SERVICE_REQUEST_TIMEOUT,
 };
-use windows_sys::Win32::System::Services::{ChangeServiceConfigW, SERVICE_NO_CHANGE};
-
-/// What `rke2.exe agent service --add` sets, for both the delay and the reset period.
-const RECOVERY_DELAY: Duration = Duration::from_secs(30);
 
 const POLL: Duration = Duration::from_millis(20);
 const DIED_AT_ONCE: [u32; 3] =
     [ERROR_SERVICE_REQUEST_TIMEOUT, ERROR_PROCESS_ABORTED, ERROR_INTERNAL_ERROR];
 
 /// The crate's own message hides the system's.
-fn os_error(error: windows_service::Error) -> io::Error {
+pub(super) fn os_error(error: windows_service::Error) -> io::Error {
     match error {
         windows_service::Error::Winapi(cause) => cause,
         other => io::Error::other(other),
@@ -41,15 +34,15 @@ fn is(cause: &io::Error, code: u32) -> bool {
     cause.raw_os_error() == Some(code as i32)
 }
 
-fn manager(access: ServiceManagerAccess) -> io::Result<ServiceManager> {
+pub(super) fn manager(access: ServiceManagerAccess) -> io::Result<ServiceManager> {
     ServiceManager::local_computer(None::<&str>, access).map_err(os_error)
 }
 
-fn open(name: &str, access: ServiceAccess) -> io::Result<Service> {
+pub(super) fn open(name: &str, access: ServiceAccess) -> io::Result<Service> {
     manager(ServiceManagerAccess::CONNECT)?.open_service(name, access).map_err(os_error)
 }
 
-fn open_if_present(name: &str, access: ServiceAccess) -> io::Result<Option<Service>> {
+pub(super) fn open_if_present(name: &str, access: ServiceAccess) -> io::Result<Option<Service>> {
     match open(name, access) {
         Err(cause) if is(&cause, ERROR_SERVICE_DOES_NOT_EXIST) => Ok(None),
         opened => opened.map(Some),
@@ -61,7 +54,10 @@ pub fn has_service_manager() -> bool {
 }
 
 pub fn service_status(name: &str) -> Result<Status> {
-    query(name).map_err(|cause| failure(&format!("query the service {name}"), cause))
+    query(name).map_err(|cause| match cause.kind() {
+    io::ErrorKind::PermissionDenied => Error::new(Code::NoPrivilege, format!("no access to the service {name}: {cause}"), r"Run it as an elevated Administrator, or in a HostProcess container as NT AUTHORITY\SYSTEM."),
+    _ => failure(&format!("query the service {name}"), cause),
+})
 }
 
 fn query(name: &str) -> io::Result<Status> {
@@ -96,84 +92,12 @@ fn query(name: &str) -> io::Result<Status> {
         process: status.process_id.and_then(process),
         restarts: 0,
         exit_code,
-        environment: service_environment(name)?,
+        awaits_restart: false,
+        is_delayed: is_delayed(name),
+        dependencies: service_list(name, "DependOnService")?,
+        environment: service_list(name, "Environment")?,
         registration: Some(registration),
         program,
-    })
-}
-
-/// Creates or changes the service; with no registration, deletes it.
-pub fn register_service(
-    name: &str,
-    wanted: Option<&Registration>,
-    environment: &[String],
-) -> Result<()> {
-    let register = || match (open_if_present(name, ServiceAccess::ALL_ACCESS)?, wanted) {
-        (None, None) => Ok(()),
-        (Some(service), None) => service.delete().map_err(os_error),
-        (service, Some(wanted)) => {
-            configure(&service.map_or_else(|| create(name, wanted), Ok)?, wanted)?;
-            set_service_environment(name, environment)
-        }
-    };
-    register().map_err(|cause| failure(&format!("register the service {name}"), cause))
-}
-
-fn create(name: &str, wanted: &Registration) -> io::Result<Service> {
-    let (program, _) = wanted.program().ok_or_else(|| io::Error::other("it has no program"))?;
-    let info = ServiceInfo {
-        name: name.into(),
-        display_name: name.into(),
-        service_type: ServiceType::OWN_PROCESS,
-        start_type: ServiceStartType::OnDemand,
-        error_control: ServiceErrorControl::Normal,
-        executable_path: program.to_string().into(),
-        launch_arguments: Vec::new(),
-        dependencies: Vec::new(),
-        account_name: None,
-        account_password: None,
-    };
-    let service = manager(ServiceManagerAccess::CREATE_SERVICE)?
-        .create_service(&info, ServiceAccess::ALL_ACCESS)
-        .map_err(os_error)?;
-    service.set_description("RKE2 Kubernetes agent").map_err(os_error)?;
-    service
-        .update_failure_actions(ServiceFailureActions {
-            reset_period: ServiceFailureResetPeriod::After(RECOVERY_DELAY),
-            reboot_msg: None,
-            command: None,
-            actions: Some(vec![ServiceAction {
-                action_type: ServiceActionType::Restart,
-                delay: RECOVERY_DELAY,
-            }]),
-        })
-        .map_err(os_error)?;
-    Ok(service)
-}
-
-fn configure(service: &Service, wanted: &Registration) -> io::Result<()> {
-    let start = match wanted.start {
-        StartMode::Automatic => ServiceStartType::AutoStart,
-        StartMode::Manual => ServiceStartType::OnDemand,
-        StartMode::Disabled => ServiceStartType::Disabled,
-    };
-    let (command, keep) = (wide(&wanted.command), ptr::null());
-    // SAFETY: the handle is open, `command` ends in NUL, and null leaves a setting as it is.
-    // The crate's wrapper would requote the command and reset the service's other settings.
-    succeeded(unsafe {
-        ChangeServiceConfigW(
-            service.raw_handle(),
-            SERVICE_NO_CHANGE,
-            start.to_raw(),
-            SERVICE_NO_CHANGE,
-            command.as_ptr(),
-            keep,
-            ptr::null_mut(),
-            keep,
-            keep,
-            keep,
-            keep,
-        )
     })
 }
 

@@ -1,0 +1,142 @@
+//! Guards on Rancher's agent, and between nodes that Rancher manages and those that it does not.
+
+use super::Check;
+use crate::error::{Code, Result};
+use crate::host::{Os, Root, system};
+use crate::node::Node;
+use crate::node::agent::{Agent, Management, Places};
+use crate::rancher::{AGENT, AgentVersion};
+
+fn management(root: &Root, node: &Node) -> Result<Management> {
+    Ok(Agent::observe(root, &Places::default())?.management(root, &node.layout.data_dir))
+}
+
+pub fn may_change_rke2(root: &Root, node: &Node) -> Result<Option<Check>> {
+    let (message, fix) = match management(root, node)? {
+        Management::None => return Ok(None),
+        Management::Registered => (
+            "this node is registered with Rancher, which would overwrite any change to RKE2".into(),
+            "Change the cluster in Rancher. For the agent, use `rke2-install rancher`.",
+        ),
+        Management::Formerly(sign) => (
+            format!("{sign} shows that Rancher has provisioned RKE2 here"),
+            "Change the cluster in Rancher, or run `rke2-install uninstall` to start afresh.",
+        ),
+    };
+    Ok(Some(Check::fail("rancher.managed", message, fix)))
+}
+
+pub fn may_remove_rke2(root: &Root, node: &Node) -> Result<Option<Check>> {
+    Ok(matches!(management(root, node)?, Management::Registered).then(|| {
+        let fix = "Delete the machine in Rancher, and run `rke2-install rancher uninstall` first.";
+        Check::fail(
+            "rancher.managed",
+            "this node is registered with Rancher, whose agent would install RKE2 again",
+            fix,
+        )
+    }))
+}
+
+pub fn may_register(root: &Root, node: &Node, agent: &Agent) -> Option<Check> {
+    let is_standalone = matches!(agent.management(root, &node.layout.data_dir), Management::None);
+    (is_standalone && (node.is_started() || node.is_enabled || node.cluster.exists())).then(|| {
+        let fix = "Run `rke2-install uninstall` first, or import its cluster into Rancher instead.";
+        Check::fail(
+            "rancher.standalone",
+            "this node runs RKE2 on its own, and Rancher would take it over for another cluster",
+            fix,
+        )
+    })
+}
+
+/// From inside a container, the host's agent would look as if it were not installed.
+pub fn sees_the_host(root: &Root) -> Option<Check> {
+    (root.is_live() && !system::sees_the_host()).then(|| {
+        let (why, fix) = match Os::HOST {
+            Os::Linux => ("systemd is not running here", "Run it on the host, or in `chroot /host` of a privileged pod with hostPID. For an image, use --no-start or --root."),
+            Os::Windows => ("this is a container with services of its own", r"Run it on the host, or in a HostProcess container as NT AUTHORITY\SYSTEM."),
+        };
+        Check::fail("host.service-manager", format!("no access to the host's services: {why}"), fix).with_code(Code::NoPrivilege)
+    })
+}
+
+pub fn is_installed(agent: &Agent) -> Option<Check> {
+    let fix = "Register the node with `rke2-install rancher register`.";
+    (!agent.is_installed).then(|| match agent.connection {
+        Ok(None) => {
+            Check::fail("rancher.installed", format!("{AGENT} is not installed here"), fix).firm()
+        }
+        _ => Check::fail(
+            "rancher.installed",
+            format!("{AGENT} has no service, though {} is there", agent.layout.connection),
+            fix,
+        )
+        .firm(),
+    })
+}
+
+/// A wrapper must not be taken for the agent and replaced.
+pub fn runs_the_agent(agent: &Agent) -> Option<Check> {
+    let (program, stem) =
+        (&agent.layout.program, if Os::HOST == Os::Linux { AGENT } else { "wins" });
+    (!program.name().to_lowercase().starts_with(stem)).then(|| {
+        Check::fail(
+            "rancher.program",
+            format!("the service {AGENT} runs {program}, which is not named like the agent"),
+            "Make the service run the agent itself.",
+        )
+        .firm()
+    })
+}
+
+pub fn keeps_its_places(agent: &Agent, places: &Places) -> Vec<Check> {
+    let layout = &agent.layout;
+    let pairs = [
+        (&places.config_dir, layout.config_dir()),
+        (&places.var_dir, layout.var_dir.clone()),
+        (&places.prefix, layout.prefix.clone()),
+    ];
+    let moved = pairs.into_iter().filter_map(|(wanted, found)| {
+        Some((wanted.as_ref().filter(|&wanted| *wanted != found)?, found))
+    });
+    let fix = "Leave out that flag or variable, or run `rke2-install rancher uninstall` first.";
+    moved
+        .map(|(wanted, found)| {
+            Check::fail("rancher.places", format!("the agent uses {found}, not {wanted}"), fix)
+                .firm()
+        })
+        .collect()
+}
+
+pub fn honours_strict(version: Option<&AgentVersion>) -> Option<Check> {
+    let first = AgentVersion::FIRST_STRICT;
+    let name = version.map_or(AGENT.into(), |version| format!("{AGENT} {version}"));
+    match version.and_then(AgentVersion::honours_strict) {
+        Some(true) => None,
+        Some(false) => {
+            let fix = format!(
+                "Install v{first} or later with `rke2-install rancher upgrade --agent-version`, or pass --strict-verify=false."
+            );
+            Some(
+                Check::fail(
+                    "rancher.strict",
+                    format!(
+                        "{name} ignores strict verification; the first that honours it is v{first}"
+                    ),
+                    fix,
+                )
+                .firm(),
+            )
+        }
+        None => Some(Check::warn(
+            "rancher.strict",
+            format!("nothing tells whether {name} honours strict verification"),
+            format!("Make sure that it is v{first} or later."),
+        )),
+    }
+}
+
+pub fn strict_without_a_ca(why: &str) -> Check {
+    let fix = "Give Rancher its CA (the cacerts setting) and pass --ca-checksum, or set agent-tls-mode to system-store and pass --strict-verify=false.";
+    Check::fail("rancher.strict", format!("strict verification is on, but {why}"), fix).firm()
+}

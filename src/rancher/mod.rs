@@ -1,0 +1,27 @@
+//! Rancher's side of a registration, and the formats of its agents' files.
+
+pub mod address;
+pub mod config;
+mod connection;
+mod enrolment;
+mod program;
+mod script;
+mod server;
+pub mod unit;
+mod version;
+
+pub use connection::Connection;
+pub use enrolment::{CattleId, Enrolment, RegistrationToken, Roles};
+pub use program::{Download, FALLBACK_VERSION, Origin, asset_name, require_a_program};
+pub use script::{CsiProxy, Script};
+pub use server::{Line, Rancher, RancherUrl};
+pub use version::AgentVersion;
+
+use crate::host::Os;
+use crate::host::service::WINS;
+
+/// The agent of this system, which is also the name of its service.
+pub const AGENT: &str = match Os::HOST {
+    Os::Linux => "rancher-system-agent",
+    Os::Windows => WINS,
+};
