@@ -73,9 +73,6 @@ fn parse(arguments: &[OsString]) -> Result<Option<Command>> {
             output::print(&error.to_string());
             Ok(None)
         }
-        Err(error) if error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
-            Err(Error::usage("that command needs a second word", error.to_string().trim_end()))
-        }
         Err(error) => {
             let text = error.to_string();
             let lines = text

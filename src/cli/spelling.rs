@@ -116,6 +116,16 @@ pub fn normalise(arguments: &[OsString]) -> Result<Vec<OsString>> {
         };
         rest.push([format!("{name}=").into(), value].into_iter().collect());
     }
+    if !words.is_empty()
+        && command.has_subcommands()
+        && !rest.iter().any(|flag| flag == "--help" || flag == "-h")
+    {
+        let names = crate::text::list(command.get_subcommands().map(clap::Command::get_name));
+        return Err(Error::usage(
+            format!("{} needs a second word", command.get_name()),
+            format!("Add one of: {names}."),
+        ));
+    }
     if words.is_empty() && rest.iter().any(|flag| ROLE_FLAGS.iter().any(|role| flag == role)) {
         words = vec!["rancher".into(), "register".into()];
     }

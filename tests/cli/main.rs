@@ -13,6 +13,7 @@ mod joining;
 #[cfg(unix)]
 mod linux;
 mod node;
+mod rancher;
 mod removal;
 mod stages;
 mod state;

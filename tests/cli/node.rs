@@ -22,6 +22,8 @@ pub fn program() -> Command {
 pub struct Node {
     pub mirror: Mirror,
     pub root: PathBuf,
+    /// Every run gets them.
+    pub variables: Vec<(&'static str, String)>,
     dir: tempfile::TempDir,
 }
 
@@ -34,7 +36,7 @@ impl Node {
         let dir = tempfile::tempdir().unwrap();
         let root = dir.path().join("the root");
         fs::create_dir(&root).unwrap();
-        Self { mirror, root, dir }
+        Self { mirror, root, variables: Vec::new(), dir }
     }
 
     pub fn installed() -> Self {
@@ -49,7 +51,7 @@ impl Node {
         let mut command = program();
         command.env("INSTALL_RKE2_ARTIFACT_URL", self.mirror.releases_url());
         command.env("INSTALL_RKE2_CHANNEL_URL", self.mirror.channels_url());
-        command.arg("--root").arg(&self.root).args(arguments);
+        command.envs(self.variables.clone()).arg("--root").arg(&self.root).args(arguments);
         command
     }
 

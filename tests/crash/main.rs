@@ -8,6 +8,7 @@ mod support;
 #[allow(dead_code)]
 mod node;
 mod power_loss;
+mod rancher;
 mod scenario;
 mod sweep;
 mod trace;

@@ -9,7 +9,7 @@ fn is_rename_to(call: &Call, name: &str) -> bool {
 }
 
 /// The number of renames, or the first thing that a power cut could break.
-fn check(calls: &[&Call]) -> Result<usize, String> {
+pub fn check(calls: &[&Call]) -> Result<usize, String> {
     let commit = calls
         .iter()
         .rposition(|call| is_rename_to(call, "/journal.json"))

@@ -18,6 +18,18 @@ pub struct Scenario {
     prepare: fn(&Node),
 }
 
+/// What a fault may leave besides the old state and the new.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Allowance {
+    Nothing,
+    /// The new release, with a failure reported.
+    OneWay,
+    /// The node's id.
+    Identity,
+    /// Any part of what is being removed.
+    Remains,
+}
+
 fn installed(node: &Node) {
     node.run(&["--version", OLD, "--node-name", "old"]).ok();
     node.write(&format!("{DATA}/agent/client-kubelet.crt"), "");
@@ -59,9 +71,13 @@ impl Scenario {
     pub fn node(&self) -> Node {
         let node = Node::new(&[OLD, PATCH, MINOR]);
         (self.prepare)(&node);
-        copy(&node.root, &node.outside("start"));
+        save(&node);
         node
     }
+}
+
+pub fn save(node: &Node) {
+    copy(&node.root, &node.outside("start"));
 }
 
 fn copy(from: &std::path::Path, to: &std::path::Path) {

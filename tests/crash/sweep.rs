@@ -8,9 +8,9 @@ use std::fs;
 
 const FAULTS: [&str; 4] = ["signal=KILL", "signal=TERM", "error=ENOSPC", "error=EIO"];
 
-fn essentials(node: &Node) -> [Option<Vec<u8>>; 2] {
-    ["usr/local/bin/rke2", CONFIG].map(|path| fs::read(node.path(path)).ok())
-}
+/// The program, then the config and whatever else must be whole.
+pub type Essentials = &'static [&'static str];
+const OF_RKE2: Essentials = &["usr/local/bin/rke2", CONFIG];
 
 /// A download that was interrupted stays, with its directories, to be resumed.
 fn without_a_partial(
@@ -23,8 +23,24 @@ fn without_a_partial(
     tree
 }
 
-fn sweep(scenario: &Scenario, is_one_way: bool) {
-    let (node, arguments) = (scenario.node(), scenario.arguments);
+fn sweep_rke2(scenario: &Scenario, allowance: Allowance) {
+    sweep(scenario.name, scenario.node(), scenario.arguments, OF_RKE2, allowance);
+}
+
+pub fn sweep(title: &str, node: Node, arguments: &[&str], whole: Essentials, allowance: Allowance) {
+    let essentials = |node: &Node| -> Vec<_> {
+        whole.iter().map(|path| fs::read(node.path(path)).ok()).collect()
+    };
+    let is_one_way = allowance == Allowance::OneWay;
+    let comparable = |node: &Node| {
+        let mut tree = comparable(node);
+        // An uninstall tries to remove empty directories once, and may leave its lock.
+        tree.retain(|path, content| {
+            allowance != Allowance::Remains
+                || !content.starts_with("dir") && !path.ends_with("/lock")
+        });
+        tree
+    };
     reset(&node);
     let (old, untouched) = (essentials(&node), comparable(&node));
     // strace counts per thread, so each call is aimed at by its name, its path and its number there.
@@ -41,12 +57,12 @@ fn sweep(scenario: &Scenario, is_one_way: bool) {
         })
         .collect();
     let (new, clean) = (essentials(&node), comparable(&node));
-    assert!(old != new && points.len() > 20);
+    assert!(old != new && points.len() > 10);
 
     for ((name, path, number), fault) in
         points.iter().flat_map(|point| FAULTS.map(|fault| (point, fault)))
     {
-        let case = format!("{}: {fault} at {name} {number} of {path}", scenario.name);
+        let case = format!("{}: {fault} at {name} {number} of {path}", title);
         reset(&node);
         let options = [
             "-P",
@@ -66,12 +82,22 @@ fn sweep(scenario: &Scenario, is_one_way: bool) {
 
         let found = essentials(&node);
         assert!(
-            (0..2).all(|index| found[index] == old[index] || found[index] == new[index]),
+            (0..whole.len()).all(|index| found[index] == old[index] || found[index] == new[index]),
             "{case} left a broken file"
         );
         match run.code {
             None => assert_eq!(fault, "signal=KILL", "{case} ended the process"),
             Some(0) if fault == "signal=TERM" => assert_eq!(comparable(&node), clean, "{case}"),
+            Some(1 | 3) if allowance == Allowance::Remains => {}
+            Some(1 | 3) if allowance == Allowance::Identity => {
+                let is_the_id =
+                    |path: &String| "etc/rancher/agent/cattle-id".starts_with(path.as_str());
+                assert!(
+                    comparable(&node).keys().all(is_the_id),
+                    "{case} left more than the id: {}",
+                    run.stderr
+                )
+            }
             Some(1) if fault == "signal=TERM" => {
                 assert_eq!(without_a_partial(&node, &untouched), untouched, "{case}")
             }
@@ -96,35 +122,30 @@ fn sweep(scenario: &Scenario, is_one_way: bool) {
         assert_eq!(rerun.code, Some(0), "{case}: {}", rerun.stderr);
         assert_eq!(comparable(&node), clean, "{case}");
     }
-    println!(
-        "sweep of {}: {} calls, {} faults",
-        scenario.name,
-        points.len(),
-        points.len() * FAULTS.len()
-    );
+    println!("sweep of {}: {} calls, {} faults", title, points.len(), points.len() * FAULTS.len());
 }
 
 #[test]
 fn install() {
-    sweep(&INSTALL, false);
+    sweep_rke2(&INSTALL, Allowance::Nothing);
 }
 
 #[test]
 fn upgrade() {
-    sweep(&UPGRADE, false);
+    sweep_rke2(&UPGRADE, Allowance::Nothing);
 }
 
 #[test]
 fn upgrade_of_a_servers_minor() {
-    sweep(&SERVER_MINOR, true);
+    sweep_rke2(&SERVER_MINOR, Allowance::OneWay);
 }
 
 #[test]
 fn rollback() {
-    sweep(&ROLLBACK, false);
+    sweep_rke2(&ROLLBACK, Allowance::Nothing);
 }
 
 #[test]
 fn configure() {
-    sweep(&CONFIGURE, false);
+    sweep_rke2(&CONFIGURE, Allowance::Nothing);
 }

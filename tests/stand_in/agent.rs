@@ -78,7 +78,7 @@ pub fn start_kubelet(node: &Node) -> ChildStdin {
 
 fn search_path() -> String {
     #[cfg(windows)]
-    if let Some(path) = crate::windows::path_from_service_environment() {
+    if let Some(path) = crate::windows::service_variable("rke2", "PATH") {
         return path;
     }
     env::var("PATH").unwrap_or_default()

@@ -1,22 +1,11 @@
 //! The stand-in's config and log.
 
+use crate::label::label;
 use serde_json::Value;
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::{Read, Seek, SeekFrom, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
-
-/// The version and behaviour that a test appended to this program.
-pub fn label() -> (String, String) {
-    let own =
-        if cfg!(windows) { std::env::current_exe().unwrap() } else { "/proc/self/exe".into() };
-    let (mut file, mut tail) = (fs::File::open(own).unwrap(), Vec::new());
-    file.seek(SeekFrom::End(-100)).unwrap();
-    file.read_to_end(&mut tail).unwrap();
-    let tail = String::from_utf8_lossy(&tail);
-    let (version, behaviour) = tail.rsplit('\n').next().unwrap().split_once(' ').unwrap();
-    (version.into(), behaviour.into())
-}
 
 /// RKE2 for Windows puts the drive in front by itself, so a path that has one breaks.
 fn on_drive(path: &str) -> PathBuf {

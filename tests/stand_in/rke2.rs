@@ -9,6 +9,7 @@ mod support {
     pub mod supervisor;
 }
 mod agent;
+mod label;
 mod node;
 mod server;
 mod tools;
@@ -33,7 +34,7 @@ fn main() {
         Some("--version") => println!(
             "{} version {} (stand-in)",
             program.file_name().unwrap().display(),
-            node::label().0
+            label::label().0
         ),
         Some("kubelet") => {
             let _healthz = Server::start(10248, None, |_| Response::new(200, "ok"));
@@ -45,7 +46,7 @@ fn main() {
             }
         }
         #[cfg(windows)]
-        Some("agent") => windows::run_as_service(),
+        Some("agent") => windows::run_as_service("rke2", run, || true),
         #[cfg(unix)]
         Some("agent" | "server") => run(),
         _ => panic!("unknown command {arguments:?}"),

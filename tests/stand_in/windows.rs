@@ -1,4 +1,4 @@
-//! The stand-in as a Windows service. Like RKE2, it reports `Running` before it has done anything,
+//! A stand-in as a Windows service. Like RKE2 and wins, it reports `Running` before it has done anything,
 //! and `Stopped` before its process has ended.
 
 use std::ffi::OsString;
@@ -10,15 +10,24 @@ use windows_service::service_control_handler::{self, ServiceControlHandlerResult
 
 windows_service::define_windows_service!(entry, service_main);
 
-pub fn run_as_service() {
-    windows_service::service_dispatcher::start("rke2", entry).unwrap();
+struct Service {
+    name: &'static str,
+    run: fn() -> !,
+    may_stop: fn() -> bool,
+}
+
+static SERVICE: std::sync::OnceLock<Service> = std::sync::OnceLock::new();
+
+pub fn run_as_service(name: &'static str, run: fn() -> !, may_stop: fn() -> bool) {
+    SERVICE.get_or_init(|| Service { name, run, may_stop });
+    windows_service::service_dispatcher::start(name, entry).unwrap();
     std::thread::sleep(Duration::from_millis(300));
 }
 
 fn service_main(_: Vec<OsString>) {
-    let (stop, stopped) = std::sync::mpsc::channel();
-    let handle = service_control_handler::register("rke2", move |control| {
-        if control == ServiceControl::Stop {
+    let (service, (stop, stopped)) = (SERVICE.get().unwrap(), std::sync::mpsc::channel());
+    let handle = service_control_handler::register(service.name, move |control| {
+        if control == ServiceControl::Stop && (service.may_stop)() {
             stop.send(()).ok();
         }
         ServiceControlHandlerResult::NoError
@@ -37,20 +46,22 @@ fn service_main(_: Vec<OsString>) {
         handle.set_service_status(status).unwrap();
     };
     report(ServiceState::Running);
-    std::thread::spawn(|| crate::run());
+    std::thread::spawn(|| (service.run)());
     stopped.recv().unwrap();
     report(ServiceState::Stopped);
 }
 
 /// Windows gives a service the variables in its `Environment` value; Wine only stores them. Where
-/// a test has made the marker file, the stand-in takes its PATH from there as Windows would.
-pub fn path_from_service_environment() -> Option<String> {
+/// a test has made the marker file, the stand-in takes them from there as Windows would.
+pub fn service_variable(service: &str, name: &str) -> Option<String> {
     std::fs::metadata(r"C:\apply-service-environment").ok()?;
-    let key =
-        windows_registry::LOCAL_MACHINE.open(r"SYSTEM\CurrentControlSet\Services\rke2").ok()?;
-    key.get_multi_string("Environment")
-        .ok()?
+    service_list(service, "Environment")
         .iter()
-        .find_map(|entry| entry.strip_prefix("PATH="))
-        .map(str::to_owned)
+        .find_map(|entry| Some(entry.strip_prefix(name)?.strip_prefix('=')?.to_owned()))
+}
+
+pub fn service_list(service: &str, name: &str) -> Vec<String> {
+    let key = windows_registry::LOCAL_MACHINE
+        .open(format!(r"SYSTEM\CurrentControlSet\Services\{service}"));
+    key.and_then(|key| key.get_multi_string(name)).unwrap_or_default()
 }

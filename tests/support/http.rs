@@ -9,6 +9,7 @@ use std::time::Duration;
 
 #[derive(Clone, Debug)]
 pub struct Request {
+    pub method: String,
     pub path: String,
     pub headers: Vec<(String, String)>,
 }
@@ -185,5 +186,7 @@ fn serve(stream: impl Read + Write, handler: &dyn Fn(&Request) -> Response) -> i
         .skip(1)
         .filter_map(|line| line.split_once(": "))
         .map(|(name, value)| (name.into(), value.into()));
-    handler(&Request { path, headers: headers.collect() }).send(reader.get_mut())
+    let method =
+        lines.first().and_then(|line| line.split(' ').next()).unwrap_or_default().to_owned();
+    handler(&Request { method, path, headers: headers.collect() }).send(reader.get_mut())
 }

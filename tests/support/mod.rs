@@ -1,9 +1,11 @@
 //! Servers and releases for the tests. Each test program uses its own part of them.
 #![allow(dead_code)]
 
+pub mod agent_life;
 pub mod http;
 pub mod mirror;
 pub mod pki;
+pub mod rancher;
 pub mod release;
 pub mod run;
 pub mod supervisor;

@@ -19,7 +19,11 @@ pub fn checksum_name() -> String {
 
 /// `tests/stand_in`, which `cargo test` builds into the folder above the tests' own.
 pub fn stand_in_program() -> PathBuf {
-    let name = format!("../examples/stand-in-rke2{}", std::env::consts::EXE_SUFFIX);
+    example("stand-in-rke2")
+}
+
+pub fn example(name: &str) -> PathBuf {
+    let name = format!("../examples/{name}{}", std::env::consts::EXE_SUFFIX);
     std::env::current_exe().unwrap().parent().unwrap().join(name)
 }
 

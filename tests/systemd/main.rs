@@ -8,6 +8,7 @@ mod support;
 mod container;
 mod downtime;
 mod hosts;
+mod rancher;
 mod readiness;
 mod removal;
 mod services;

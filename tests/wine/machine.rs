@@ -21,7 +21,7 @@ pub struct Machine {
     dir: tempfile::TempDir,
 }
 
-fn built(name: &str) -> PathBuf {
+pub fn built(name: &str) -> PathBuf {
     PathBuf::from(std::env::var("RIG_WINDOWS_BUILD").expect("run ci/windows.sh")).join(name)
 }
 

@@ -8,5 +8,6 @@ mod support;
 mod install;
 mod machine;
 mod mounts;
+mod rancher;
 mod removal;
 mod upgrades;

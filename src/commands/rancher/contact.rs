@@ -70,6 +70,8 @@ impl<'a> Contact<'a> {
         if request.action.installs() && contact.server.is_some() {
             contact.follow_the_script(outcome)?;
             contact.require_a_ca(outcome)?;
+            // The script may have narrowed the trust by which it was fetched.
+            contact.rancher()?;
         }
         Ok(contact)
     }

@@ -102,7 +102,9 @@ impl Agent {
                 .unwrap_or(known.var_dir),
             of_program.or(places.prefix.clone()).unwrap_or(known.prefix),
         );
-        layout.connection = configured("connectionInfoFile").unwrap_or(layout.connection);
+        let recorded = Some(known.connection).filter(|path| path.is_inside(&layout.var_dir));
+        layout.connection =
+            configured("connectionInfoFile").or(recorded).unwrap_or(layout.connection);
         layout.program = program.unwrap_or(layout.program);
 
         let machine_path = if root.is_live() { system::machine_path()? } else { None };
