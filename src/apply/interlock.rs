@@ -24,9 +24,7 @@ impl Interlock {
         console: &Console,
     ) -> Result<Option<Self>> {
         let dir = agent.config.as_ref().ok().and_then(|config| config.path("interlockDirectory"));
-        let Some((dir, process)) =
-            dir.filter(|dir| Os::HOST == Os::Linux && root.exists(dir)).zip(agent.process())
-        else {
+        let Some(dir) = dir.filter(|dir| Os::HOST == Os::Linux && root.exists(dir)) else {
             return Ok(None);
         };
         let (lock, active) = (
@@ -40,8 +38,10 @@ impl Interlock {
                 .metadata()
                 .and_then(|mark| mark.modified())
                 .map(|time| time.elapsed().unwrap_or_default());
-            system::is_alive(process)
-                && age.is_ok_and(|age| age <= system::age(process) + Duration::from_secs(1))
+            let process = agent.process().filter(|&process| system::is_alive(process));
+            age.ok()
+                .zip(process)
+                .is_some_and(|(age, process)| age <= system::age(process) + Duration::from_secs(1))
         };
         let began = Instant::now();
         if is_active() {

@@ -42,7 +42,7 @@ fn install_csi_proxy(proxy: &Value, tls: &Value) {
     let verifies = ca.is_some() && tls["insecure"] == false;
     let url = proxy["url"].as_str().unwrap().replace("%[1]s", proxy["version"].as_str().unwrap());
     assert!(proxy["kubeletPath"].is_string());
-    let client = reqwest::blocking::Client::builder()
+    let client = crate::trusting_the_system()
         .no_proxy()
         .tls_danger_accept_invalid_certs(!verifies)
         .build()

@@ -147,6 +147,11 @@ impl Machine {
 
 impl Drop for Machine {
     fn drop(&mut self) {
+        if let Some(log) =
+            fs::read_to_string(self.path("wins.log")).ok().filter(|_| std::thread::panicking())
+        {
+            eprintln!("the last words of wins: {log}");
+        }
         self.power_off();
     }
 }

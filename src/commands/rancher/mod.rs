@@ -74,7 +74,7 @@ pub fn run(request: &AgentRequest, context: &Context, outcome: &mut Outcome) -> 
         let on_trial = plan.activates()
             && agent.is_installed
             && (agent.connection().is_some() || agent.process().is_some());
-        let interlock = if plan.activates() {
+        let interlock = if plan.activates() || agent.trial.is_some() {
             Interlock::take(root, &agent, context.timeout, context.console)?
         } else {
             None

@@ -2,10 +2,35 @@
 
 use crate::error::Result;
 use crate::host::service::failure;
+use schannel::RawPointer;
 use schannel::cert_context::CertContext;
 use schannel::cert_store::{CertAdd, CertStore};
+use std::io;
+use windows_sys::Win32::Security::Cryptography::{
+    CERT_STORE_PROV_SYSTEM_REGISTRY_W, CERT_SYSTEM_STORE_LOCAL_MACHINE, CertOpenStore,
+};
 
 const STORE: &str = "Root";
+
+/// The whole store also shows what Group Policy and Windows Update provide, which is never ours.
+fn own_part() -> io::Result<CertStore> {
+    let name = super::wide(STORE);
+    // SAFETY: `name` ends in NUL; a handle that is not null is ours, and `CertStore` closes it.
+    unsafe {
+        let store = CertOpenStore(
+            CERT_STORE_PROV_SYSTEM_REGISTRY_W,
+            0,
+            0,
+            CERT_SYSTEM_STORE_LOCAL_MACHINE,
+            name.as_ptr().cast(),
+        );
+        if store.is_null() {
+            Err(io::Error::last_os_error())
+        } else {
+            Ok(CertStore::from_ptr(store))
+        }
+    }
+}
 
 pub fn has_root(certificate: &[u8]) -> bool {
     CertStore::open_local_machine(STORE)
@@ -14,7 +39,7 @@ pub fn has_root(certificate: &[u8]) -> bool {
 
 pub fn set_root(certificate: &[u8], is_trusted: bool) -> Result<()> {
     let set = || {
-        let mut store = CertStore::open_local_machine(STORE)?;
+        let mut store = own_part()?;
         match store.certs().find(|root| root.to_der() == certificate) {
             None if is_trusted => {
                 store.add_cert(&CertContext::new(certificate)?, CertAdd::Always).map(drop)
