@@ -40,6 +40,12 @@ cached() {
     touch "$dir.done"
 }
 
+# unpacked_package NAME DIR: a Debian package's files, without starting its service.
+unpacked_package() {
+    mkdir -p "$2"
+    (cd "$2" && { apt-get download -qq "$1" || { apt-get update -qq; apt-get download -qq "$1"; }; } && dpkg -x ./*.deb .)
+}
+
 # conda_package SPEC DIR
 conda_package() {
     command -v micromamba >/dev/null || die "micromamba is needed to fetch $1 from conda-forge"

@@ -9,5 +9,6 @@ need_packages debootstrap strace systemd-container util-linux
 cached debian-rig debian_root
 cached kubernetes conda_package kubernetes-server
 cached etcd conda_package etcd
+cached docker-registry unpacked_package docker-registry
 cargo build --locked --profile "${RIG_PROFILE:-dev}" --examples
 RIG_CACHE=$CACHE cargo test --locked --profile "${RIG_PROFILE:-dev}" --test systemd -- --test-threads 4 "$@"

@@ -37,6 +37,7 @@ pub enum Code {
     CaMismatch,
     Unhealthy,
     Locked,
+    RebootRequired,
 }
 
 impl Code {
@@ -53,6 +54,7 @@ impl Code {
             | ArchiveTooLarge | BinaryUnusable | CaMismatch => 5,
             Unhealthy => 6,
             Locked => 7,
+            RebootRequired => 3010,
         }
     }
 }

@@ -81,8 +81,41 @@ pub fn shell_word(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
 }
 
+/// `text` as one word of a command for that system's shell, in quotes only where it needs them.
+pub fn command_word(text: &str, os: crate::host::Os) -> String {
+    match os {
+        _ if !text.is_empty()
+            && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:=+".contains(c)) =>
+        {
+            text.into()
+        }
+        crate::host::Os::Linux => shell_word(text),
+        crate::host::Os::Windows => powershell_word(text),
+    }
+}
+
+/// PowerShell takes the typographic single quotes for quotes too.
+pub fn powershell_word(text: &str) -> String {
+    let doubled = text.chars().flat_map(|c| {
+        std::iter::repeat_n(c, if "'\u{2018}\u{2019}\u{201A}\u{201B}".contains(c) { 2 } else { 1 })
+    });
+    format!("'{}'", doubled.collect::<String>())
+}
+
 pub fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+/// The name that `typed` most likely stands for, if any is close.
+pub fn nearest<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let squeezed = |name: &str| name.to_lowercase().replace(['-', '_'], "");
+    let distances = names
+        .into_iter()
+        .map(|name| (strsim::damerau_levenshtein(&squeezed(typed), &squeezed(name)), name));
+    distances
+        .filter(|(distance, name)| *distance <= (name.len() / 4).min(2))
+        .min()
+        .map(|(_, name)| name)
 }
 
 pub fn table(rows: &[(&str, String)]) -> String {

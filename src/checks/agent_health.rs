@@ -1,9 +1,16 @@
 //! Whether Rancher's agent stays up. It connects just after it starts, and dies if it cannot.
 
-use super::health::NotYet;
+use super::health::{NotYet, STEADY};
+use super::logs::Logs;
+use super::{Check, rancher as guards};
+use crate::console::{Console, Verbosity};
+use crate::host::Root;
 use crate::host::service::{Process, State};
 use crate::host::{Os, system};
+use crate::net::Trust;
+use crate::node::agent::Agent;
 use crate::rancher::AGENT;
+use crate::rancher::Line;
 use std::cell::Cell;
 use std::time::{Duration, Instant};
 
@@ -61,5 +68,99 @@ impl AgentHealth {
     pub fn has_crashed(&self, times: u32) -> bool {
         self.crashes.get() >= times
             || self.down_since.get().is_some_and(|since| since.elapsed() > DOWN_FOR_GOOD)
+    }
+}
+
+impl Agent {
+    pub fn logs<'a>(&self, root: &'a Root) -> Logs<'a> {
+        let token = self.connection().and_then(|connection| connection.token.clone());
+        Logs {
+            root,
+            service: AGENT,
+            data_dir: None,
+            secrets: token.into_iter().chain(self.proxies().passwords()).collect(),
+            not_before: None,
+        }
+    }
+
+    /// For `doctor`.
+    pub fn examine(&self, root: &Root) -> Vec<Check> {
+        let unreadable = self.config.as_ref().err().or(self.connection.as_ref().err());
+        let mut checks: Vec<Check> = unreadable
+            .map(|error| Check::fail("rancher.files", &error.message, &error.fix))
+            .into_iter()
+            .collect();
+        let mend = "Run `rke2-install rancher configure`.";
+        let is_refused = |path: &&_| {
+            root.locate(path).is_ok_and(|file| file.exists() && !system::is_private(&file))
+        };
+        checks.extend(
+            [&self.layout.config, &self.layout.connection]
+                .into_iter()
+                .filter(|_| unreadable.is_none())
+                .filter(is_refused)
+                .map(|path| {
+                    Check::fail(
+                        "rancher.files",
+                        format!("the agent reads {path} only if it is root's, with mode 0600"),
+                        mend,
+                    )
+                }),
+        );
+        if self.config.as_ref().is_ok_and(|config| config.path("workDirectory").is_none()) {
+            checks.push(Check::fail(
+                "rancher.files",
+                format!("{} has no settings for the agent, so it does nothing", self.layout.config),
+                mend,
+            ));
+        }
+        if self.is_strict() {
+            checks.extend(guards::honours_strict(self.version_on_disk(root).as_ref()));
+        }
+        checks.extend(self.connection_check());
+        if self.service.is_some() && !matches!(self.connection, Ok(None)) {
+            match AgentHealth::new(None, STEADY).look() {
+                Err(NotYet { reason, is_settling: false }) => {
+                    checks.extend(self.logs(root).causes().into_iter().map(|cause| cause.check));
+                    checks.push(Check::suspect("rancher.service", reason, "Mend any other fault, and run `rke2-install rancher register`, which starts it."));
+                }
+                _ if self.restart_is_due(root) => checks.push(Check::warn(
+                    "rancher.service",
+                    "the agent has not read the latest change to its files",
+                    mend,
+                )),
+                _ => checks.push(Check::pass("rancher.service", format!("{AGENT} is running"))),
+            }
+        }
+        checks
+    }
+
+    fn connection_check(&self) -> Option<Check> {
+        let connection = self.connection()?;
+        let cas = connection.ca.iter().flat_map(|ca| ca.certificates()).cloned().collect();
+        let trust = match self.is_strict() {
+            true if connection.ca.is_none() => {
+                return Some(guards::strict_without_a_ca("Rancher gives its agents no CA"));
+            }
+            true => Trust::Only(cas),
+            false => Trust::System(cas),
+        };
+        let line = Line {
+            url: &connection.server,
+            proxies: &self.proxies(),
+            deadline: Instant::now(),
+            console: &Console::new(Verbosity::Quiet),
+        };
+        Some(match line.greet(&trust) {
+            Ok(()) => Check::pass(
+                "rancher.connection",
+                format!("the agent can verify {}", connection.server),
+            ),
+            Err(error) => Check::fail(
+                "rancher.connection",
+                format!("the agent cannot connect: {}", error.message),
+                error.fix,
+            ),
+        })
     }
 }

@@ -1,74 +1,22 @@
 //! Checks of the configuration. No message holds a secret's value.
 
 use super::Check;
-use crate::config::{Config, ServerUrl, Token, Value, keys};
+use crate::config::{Config, ServerUrl, Token};
 use crate::error::Code;
 use crate::host::{Role, Root};
 use crate::node::{ClusterData, Layout, Node};
 
-/// Things that RKE2 accepts, but not as they were meant.
-pub fn pitfalls(root: &Root, config: &Config) -> Vec<Check> {
-    let mut checks = Vec::new();
-    let (dir, name) = (config.path.parent(), config.path.name());
-    let is_near_miss = |other: &String| {
-        let other = other.to_lowercase();
-        [
-            name,
-            &format!("{name}.txt"),
-            &name.replace(".yaml", ".yml"),
-            &name.replace(".yaml", ".yml.txt"),
-        ]
-        .contains(&other.as_str())
-    };
-    if !root.exists(&config.path) {
-        checks.extend(root.list(&dir).unwrap_or_default().into_iter().filter(is_near_miss).map(
-            |other| {
-                let message = format!(
-                    "RKE2 does not read {}; it reads only {}",
-                    dir.join(other),
-                    config.path
-                );
-                Check::warn(
-                    "config.file-name",
-                    message,
-                    "Rename the file, or pass it with --config-from.",
-                )
-            },
-        ));
-    }
-    for (file, document) in config.files() {
-        for entry in &document.entries {
-            let Value::Scalar { text, bare: true } = &entry.value else { continue };
-            let (key, read, line) = (&entry.key, entry.value.as_read(), entry.line);
-            let cut_by_comment = || {
-                let rest = document.text.lines().nth(line - 1).and_then(|all| all.split_once(" #"));
-                rest.is_some_and(|(_, comment)| comment.starts_with(|c: char| !c.is_whitespace()))
-            };
-            if key == "write-kubeconfig-mode" && read != *text && !read.is_empty() {
-                let message =
-                    format!("{file}, line {line}: RKE2 reads the bare mode {text} as 0{read}");
-                checks.push(Check::warn("config.mode", message, format!("Quote it: \"{text}\".")));
-            } else if key.ends_with("token")
-                && !read.is_empty()
-                && (read != *text || cut_by_comment())
-            {
-                let message = format!(
-                    "{file}, line {line}: RKE2 will not read the bare {key} as it is written"
-                );
-                checks.push(Check::warn("config.bare-token", message, "Put it in quotes."));
-            }
-        }
-    }
-    checks
-}
-
-pub fn unknown_key(key: &str) -> Option<Check> {
-    keys::lookup(key).is_none().then(|| {
-        let message = format!(
-            "{key} is not a known key; if this release of RKE2 lacks it too, it is ignored"
-        );
-        Check::warn("config.unknown-key", message, "Check its spelling.")
-    })
+/// All in the files that RKE2 would misread, ignore or die on. A fault is fatal if `matters` for its key.
+pub fn lint(
+    root: &Root,
+    config: &Config,
+    role: Role,
+    matters: impl Fn(&str) -> bool,
+) -> Vec<Check> {
+    let of_keys = super::config_values::faults(config, role).into_iter();
+    let of_keys =
+        of_keys.map(|(key, check)| check.with_code(Code::ConfigInvalid).fatal_if(matters(&key)));
+    of_keys.chain(super::config_files::faults(root, config)).collect()
 }
 
 /// What RKE2 would exit on. `server` is the parsed value, if it is usable.
@@ -85,8 +33,10 @@ pub fn can_start(
     let joins = role == Role::Agent || config.text("server").is_some();
     let mut checks = Vec::new();
     if joins && server.is_none() {
-        let problem =
-            if config.text("server").is_some() { "is not an https:// URL" } else { "is missing" };
+        let problem = match config.place_of("server").filter(|_| config.text("server").is_some()) {
+            Some(place) => format!("({place}) is not an https:// URL"),
+            None => "is missing".into(),
+        };
         checks.push(invalid(
             "config.server",
             format!("the address of a server to join {problem}"),

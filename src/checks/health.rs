@@ -1,7 +1,7 @@
 //! Whether the node is healthy.
 
 use super::kubeconfig::Kubeconfig;
-use crate::config::{Config, masked_line};
+use crate::config::Config;
 
 use crate::host::service::{Process, State};
 use crate::host::{Role, Root, system};
@@ -9,14 +9,12 @@ use crate::net::{Probe, Trust};
 use crate::node::{Layout, kubeconfig_of};
 use crate::release::{Patch, Version};
 use serde_json::Value;
-use std::fs;
-use std::io::{Read, Seek, SeekFrom};
+
 use std::time::Duration;
 
 /// How long the service must have kept one process.
 pub const STEADY: Duration = Duration::from_secs(3);
 pub const STEADY_AFTER_UPGRADE: Duration = Duration::from_secs(10);
-const LOG_LINES: usize = 15;
 
 /// The first thing that is not as it should be.
 pub struct NotYet {
@@ -128,7 +126,7 @@ impl<'a> Health<'a> {
     }
 
     /// Asked with the kubelet's own credentials, which also hold the node's name.
-    fn node_object(&self) -> Result<(), String> {
+    pub fn node_object(&self) -> Result<(), String> {
         let api = Kubeconfig::load(self.root, &self.layout.kubelet_kubeconfig())?;
         let name = api.user.trim_start_matches("system:node:");
         let node = api.get(&format!("/api/v1/nodes/{name}"))?;
@@ -157,43 +155,4 @@ impl<'a> Health<'a> {
             None => Ok(()),
         }
     }
-
-    /// The end of the service's log, or failing that of the kubelet's, without secrets.
-    pub fn log_tail(&self, secrets: &[String]) -> String {
-        let name = self.role.service();
-        let kubelet_log = self.layout.data_dir.join("agent/logs/kubelet.log");
-        let mut found = (system::service_log_hint(name), system::service_log(name, LOG_LINES));
-        if found.1.is_empty() {
-            let lines = self.root.locate(&kubelet_log).ok().and_then(|file| last_lines(&file).ok());
-            found = lines.map_or(found, |lines| (kubelet_log.to_string(), lines));
-        }
-        shown_log(found.0, &found.1, secrets)
-    }
-}
-
-pub fn service_log_tail(name: &str, secrets: &[String]) -> String {
-    shown_log(system::service_log_hint(name), &system::service_log(name, LOG_LINES), secrets)
-}
-
-fn shown_log(source: String, lines: &[String], secrets: &[String]) -> String {
-    if lines.is_empty() {
-        return format!("There is nothing in {source}.");
-    }
-    let lines = lines.iter().map(|line| format!("\n  | {}", masked_line(line, secrets)));
-    format!("The last lines of {source}:{}", lines.collect::<String>())
-}
-
-fn last_lines(path: &std::path::Path) -> std::io::Result<Vec<String>> {
-    const TAIL: u64 = 16 << 10;
-    let (mut file, mut bytes) = (fs::File::open(path)?, Vec::new());
-    let start = file.metadata()?.len().saturating_sub(TAIL);
-    file.seek(SeekFrom::Start(start))?;
-    file.take(TAIL).read_to_end(&mut bytes)?;
-    // A line that was cut might hold half a secret, which masking would miss.
-    let lines: Vec<String> = String::from_utf8_lossy(&bytes)
-        .lines()
-        .skip(usize::from(start > 0))
-        .map(str::to_owned)
-        .collect();
-    Ok(lines.iter().skip(lines.len().saturating_sub(LOG_LINES)).cloned().collect())
 }

@@ -1,13 +1,22 @@
 //! Checks and guards. Each finding has a dotted id, a message and a fix.
 
 pub mod agent_health;
+pub mod cluster;
 pub mod config;
+mod config_files;
+mod config_values;
 pub mod health;
 pub mod host;
+mod host_linux;
+mod host_windows;
 mod kubeconfig;
+pub mod logs;
 pub mod node;
 pub mod rancher;
+pub mod registry;
 pub mod server;
+mod signatures;
+pub mod survey;
 pub mod version;
 pub mod waiting;
 
@@ -15,7 +24,8 @@ use crate::error::{Code, Error};
 use serde::Serialize;
 use std::str::FromStr;
 
-const GROUPS: [&str; 7] = ["config", "etcd", "host", "node", "rancher", "server", "version"];
+const GROUPS: [&str; 9] =
+    ["config", "etcd", "host", "log", "node", "rancher", "registry", "server", "version"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -38,6 +48,8 @@ pub struct Check {
     code: Code,
     #[serde(skip)]
     may_be_skipped: bool,
+    #[serde(skip)]
+    is_suspect: bool,
 }
 
 impl Check {
@@ -49,6 +61,7 @@ impl Check {
             fix: None,
             code: Code::CheckFailed,
             may_be_skipped: true,
+            is_suspect: false,
         }
     }
 
@@ -58,6 +71,28 @@ impl Check {
 
     pub fn fail(id: &'static str, message: impl Into<String>, fix: impl Into<String>) -> Self {
         Self { verdict: Verdict::Fail, ..Self::warn(id, message, fix) }
+    }
+
+    /// A fault that may pass or do no harm. It warns before a start, and fails in a diagnosis.
+    pub fn suspect(id: &'static str, message: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { is_suspect: true, ..Self::warn(id, message, fix) }
+    }
+
+    pub fn in_a_diagnosis(self) -> Self {
+        if self.is_suspect { Self { verdict: Verdict::Fail, ..self } } else { self }
+    }
+
+    /// For putting the likeliest cause first: what is certain, what is suspect, then the rest.
+    pub fn rank(&self) -> u8 {
+        match self.verdict {
+            Verdict::Fail => u8::from(self.is_suspect),
+            Verdict::Warn => 2,
+            Verdict::Skip | Verdict::Pass => 3,
+        }
+    }
+
+    pub fn code(&self) -> Code {
+        self.code
     }
 
     pub fn with_code(self, code: Code) -> Self {

@@ -1,15 +1,17 @@
 //! One quick look at the server that a node is to join.
 
+use super::cluster::Cluster;
 use super::{Check, Verdict};
 use crate::config::{ServerUrl, Token};
 use crate::digest::Sha256;
 use crate::error::Code;
 use crate::host::Role;
 use crate::net::{CaBundle, Certificate, Failure, Probe, Reply, Trust};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 /// A server that boots beside us may have made its certificate a moment ago by its own clock.
 const HARMLESS_SKEW: Duration = Duration::from_secs(60);
+const SET_THE_CLOCKS: &str = "Set the clocks of this machine and the server, best with NTP.";
 const API_PORT: u16 = 6443;
 
 /// What the user says of the server's CA.
@@ -74,8 +76,9 @@ pub struct Findings {
     pub checks: Vec<Check>,
     /// The CA, if it matches every pin and the server has proved that it holds it.
     pub ca: Option<CaBundle>,
+    /// What the server tells a node that it admits.
+    pub cluster: Option<Cluster>,
 }
-
 impl Findings {
     pub fn problem(&self) -> Option<&Check> {
         self.checks.iter().rfind(|check| check.verdict != Verdict::Pass)
@@ -85,7 +88,7 @@ impl Findings {
 impl Visit<'_> {
     /// A definite no is a failed check; no answer is a warning.
     pub fn look(&self) -> Findings {
-        let mut findings = Findings { checks: Vec::new(), ca: None };
+        let mut findings = Findings { checks: Vec::new(), ca: None, cluster: None };
         if let Err(problem) = self.ask(&mut findings) {
             findings.checks.push(problem);
         }
@@ -94,9 +97,10 @@ impl Visit<'_> {
 
     fn ask(&self, findings: &mut Findings) -> Result<(), Check> {
         let server = self.server;
-        let ca = self.ca_in(
-            self.get(Trust::Anyone, "/cacerts", None).map_err(|failure| self.explain(failure))?,
-        )?;
+        let reply =
+            self.get(Trust::Anyone, "/cacerts", None).map_err(|failure| self.explain(failure))?;
+        let clock = self.clock(&reply);
+        let ca = self.ca_in(reply)?;
         findings.checks.push(Check::pass("server.reachable", format!("{server} answers")));
         let trusted = self.pin.vouch_for(&ca, self.token).map_err(|Mismatch { detail, fix }| {
             ca_failure(format!("the CA of {server} does not match {detail}"), fix)
@@ -130,13 +134,39 @@ impl Visit<'_> {
             format!("its CA ({}, checksum {}) {how}", ca.subject(), ca.checksum()),
         ));
         findings.ca = Some(ca);
+        findings.checks.extend(clock);
 
         let Some(token) = self.token else { return Ok(()) };
         let path =
             if self.role == Role::Server { "/v1-rke2/encrypt/status" } else { "/v1-rke2/readyz" };
-        let reply = self.get(trust, path, Some(token)).map_err(|failure| self.explain(failure))?;
+        let reply =
+            self.get(trust.clone(), path, Some(token)).map_err(|failure| self.explain(failure))?;
         findings.checks.push(self.judge_token(reply.status, token));
+        if reply.status == 200 {
+            let ask = |probe: Probe| {
+                probe.get(&format!("{server}/v1-rke2/config"), Some(token.credential(Role::Agent)))
+            };
+            findings.cluster = Probe::new(trust, None)
+                .and_then(ask)
+                .ok()
+                .filter(|reply| reply.status == 200)
+                .and_then(|reply| Cluster::parse(&reply.body));
+        }
         Ok(())
+    }
+
+    fn clock(&self, reply: &Reply) -> Option<Check> {
+        let (theirs, ours) =
+            (httpdate::parse_http_date(reply.header("date")?).ok()?, SystemTime::now());
+        let (gap, side) = ours
+            .duration_since(theirs)
+            .map_or_else(|behind| (behind.duration(), "behind"), |ahead| (ahead, "ahead of"));
+        let message = format!(
+            "this machine's clock is {} {side} that of {}",
+            humantime::format_duration(Duration::from_secs(gap.as_secs())),
+            self.server
+        );
+        (gap > HARMLESS_SKEW).then(|| Check::suspect("server.clock", message, SET_THE_CLOCKS))
     }
 
     fn get(&self, trust: Trust, path: &str, token: Option<&Token>) -> Result<Reply, Failure> {
@@ -182,28 +212,42 @@ impl Visit<'_> {
                 "If it is not just booting, check the address and that port {port} is open."
             ),
         };
-        Check::warn("server.reachable", message, fix).with_code(Code::ServerUnreachable)
+        Check::suspect("server.reachable", message, fix).with_code(Code::ServerUnreachable)
     }
 
     fn explain(&self, failure: Failure) -> Check {
         let server = self.server;
         match failure {
+            Failure::Dns => {
+                let message = format!("{server} does not answer: {failure}");
+                Check::suspect("server.dns", message, "Check its spelling and this machine's DNS.")
+                    .with_code(Code::ServerUnreachable)
+            }
             Failure::Network(_) | Failure::Silent => {
                 self.no_answer(format!("{server} does not answer: {failure}"))
             }
-            Failure::NotTls => self.wrong_server(&failure.to_string()),
+            Failure::NotTls => {
+                Check { id: "server.tls", ..self.wrong_server(&failure.to_string()) }
+            }
             Failure::TooLarge => {
                 self.wrong_server(&failure.to_string()).with_code(Code::ServerUnreachable)
             }
             Failure::NotYetValid(gap) | Failure::Expired(gap) => {
-                let fix = "Set the clocks of this machine and the server, best with NTP.";
-                Check::fail("server.clock", format!("{server}: {failure}"), fix)
+                Check::fail("server.clock", format!("{server}: {failure}"), SET_THE_CLOCKS)
                     .fatal_if(gap > HARMLESS_SKEW)
             }
-            Failure::Untrusted(_) | Failure::WrongName(_) => ca_failure(
-                format!("{server} does not prove that it holds the CA that it serves: {failure}"),
-                "Something in between may be ending TLS; a balancer must pass TCP through.",
-            ),
+            Failure::Untrusted(_) | Failure::WrongName(_) => {
+                let message = format!(
+                    "{server} does not prove that it holds the CA that it serves: {failure}"
+                );
+                Check {
+                    id: "server.balancer",
+                    ..ca_failure(
+                        message,
+                        "Something in between may be ending TLS; a balancer must pass TCP through.",
+                    )
+                }
+            }
         }
     }
 

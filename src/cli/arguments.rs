@@ -48,6 +48,11 @@ pub enum Command {
     Configure(Box<Configure>),
     /// Show what is installed and running
     Status(Status),
+    /// Check everything, and say why a node does not come up
+    Doctor(Box<Doctor>),
+    /// Print a kubeconfig, or the command that joins the next node
+    #[command(subcommand)]
+    Generate(super::generate::Command),
     /// Register with Rancher, and look after its agent
     #[command(subcommand)]
     Rancher(super::rancher::Command),
@@ -69,6 +74,8 @@ impl Command {
             Self::Uninstall(uninstall) => &uninstall.common,
             Self::Status(status) => &status.common,
             Self::Rancher(command) => command.common(),
+            Self::Generate(command) => &command.output().common,
+            Self::Doctor(doctor) => &doctor.common,
             Self::Download(stage) | Self::Verify(stage) | Self::Extract(stage) => &stage.common,
         }
     }
@@ -81,7 +88,7 @@ impl Command {
                 Some(&stage.release.fetching)
             }
             Self::Rancher(command) => command.fetching(),
-            Self::Configure(_) | Self::Status(_) | Self::Rollback(_) | Self::Uninstall(_) => None,
+            _ => None,
         }
     }
 }
@@ -147,7 +154,32 @@ pub struct Status {
 }
 
 #[derive(Args)]
+pub struct Doctor {
+    /// Also write the findings, versions, config and logs, without secrets
+    #[arg(long, value_name = "FILE.zip")]
+    pub report: Option<PathBuf>,
+    /// Before an install: the kind of node to check for
+    #[arg(
+        long = "type",
+        value_name = "server|agent",
+        ignore_case = true,
+        hide_possible_values = true
+    )]
+    pub role: Option<Role>,
+    /// The release whose runtime image to look for [default: the installed one]
+    #[arg(long)]
+    pub version: Option<crate::release::Version>,
+    #[command(flatten)]
+    pub join: Join,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
 pub struct Install {
+    /// Ask what to do; the default on a terminal with no arguments
+    #[arg(long)]
+    pub interactive: bool,
     #[command(flatten)]
     pub placement: Placement,
     /// Enable and start the service; --server and the token flags imply it

@@ -9,10 +9,25 @@ use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
+use std::sync::Mutex;
+
+/// Those in front of a command that was pasted into the wizard. They beat the process's own.
+static PASTED: Mutex<Vec<(String, String)>> = Mutex::new(Vec::new());
+
+pub fn paste_variables(variables: Vec<(String, String)>) {
+    let _ = PASTED.lock().map(|mut pasted| *pasted = variables);
+}
+
+pub fn raw_variable(name: &str) -> Option<String> {
+    let pasted = PASTED.lock().ok().and_then(|pasted| {
+        pasted.iter().rfind(|(set, _)| set == name).map(|(_, value)| value.clone())
+    });
+    pasted.or_else(|| Some(std::env::var_os(name)?.to_string_lossy().into_owned()))
+}
 
 /// An empty variable counts as unset.
 pub fn variable(name: &'static str) -> Option<Given<String>> {
-    let value = std::env::var_os(name)?.to_string_lossy().trim().to_owned();
+    let value = raw_variable(name)?.trim().to_owned();
     (!value.is_empty()).then_some(Given { value, by: name })
 }
 

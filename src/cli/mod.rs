@@ -2,18 +2,20 @@
 
 mod arguments;
 mod edits;
+mod generate;
 mod inputs;
 mod output;
 mod rancher;
 mod requests;
 mod spelling;
 mod values;
+mod wizard;
 
 use crate::apply;
 use crate::commands::{self, Outcome};
 use crate::console::{Console, Verbosity};
 use crate::error::{Error, Result};
-use crate::host::system;
+use crate::host::{Root, system};
 use arguments::{Cli, Command};
 use clap::Parser;
 use clap::error::ErrorKind;
@@ -28,40 +30,53 @@ pub fn run(arguments: Vec<OsString>) -> i32 {
         }
         return 0;
     }
-    let command = match parse(&arguments) {
-        Ok(Some(command)) => command,
-        Ok(None) => return 0,
+    match parse(&arguments) {
+        Ok(Some(Command::Install(install)))
+            if install.interactive || arguments.is_empty() && wizard::is_expected() =>
+        {
+            wizard::run(&arguments, install)
+        }
+        Ok(Some(command)) => execute(&command),
+        Ok(None) => 0,
         Err(error) => {
             let json = arguments
                 .iter()
                 .any(|argument| argument == "--json" || argument.eq_ignore_ascii_case("-json"));
-            return output::finish(
+            output::finish(
                 Outcome::default(),
                 Err(error),
                 json,
                 false,
                 &Console::new(Verbosity::Normal),
-            );
+            )
         }
-    };
+    }
+}
+
+fn execute(command: &Command) -> i32 {
     let common = command.common();
     let console = Console::new(requests::verbosity(common));
+    let (outcome, result, root) = attempt(command, &console);
+    let log = root.filter(|_| outcome.is_logged && outcome.changed);
+    let code = output::finish(outcome, result, common.json, common.dry_run, &console);
+    if let Some(root) = log {
+        apply::append_to_log(&root, &console.transcript());
+    }
+    code
+}
+
+fn attempt(command: &Command, console: &Console) -> (Outcome, Result<()>, Option<Root>) {
     let mut outcome = Outcome::default();
-    let context = match requests::context(&command, &console) {
+    let context = match requests::context(command, console) {
         Ok(context) => context,
-        Err(error) => return output::finish(outcome, Err(error), common.json, false, &console),
+        Err(error) => return (outcome, Err(error), None),
     };
-    let result = requests::request(&command, &console).and_then(|request| {
+    let result = requests::request(command, console).and_then(|request| {
         // Not earlier, so that Ctrl-C still ends a wait for a token on stdin.
         system::catch_signals();
         commands::run(&request, &context, &mut outcome)
     });
-    let is_logged = outcome.is_logged && outcome.changed;
-    let code = output::finish(outcome, result, common.json, context.dry_run, &console);
-    if is_logged {
-        apply::append_to_log(&context.root, &console.transcript());
-    }
-    code
+    (outcome, result, Some(context.root))
 }
 
 /// `None` if help was asked for, and has been shown.

@@ -21,6 +21,9 @@ pub fn finish(
 ) -> i32 {
     outcome.ok = result.is_ok();
     outcome.error = result.err();
+    if outcome.is_a_listing && !json {
+        print(&printable(&outcome.summary));
+    }
     if let Some(error) = &outcome.error {
         console.problem("error", &error.message, &error.fix);
     }
@@ -28,7 +31,7 @@ pub fn finish(
         print(&serde_json::to_string_pretty(&outcome).unwrap_or_default());
     } else if outcome.ok && dry_run && outcome.summary.is_empty() {
         print(&printable(&plan(&outcome)));
-    } else if outcome.ok {
+    } else if outcome.ok && !outcome.is_a_listing && !outcome.summary.is_empty() {
         print(&printable(&outcome.summary));
     }
     outcome.error.map_or(0, |error| error.code.exit_code())

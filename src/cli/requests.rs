@@ -7,7 +7,7 @@ use super::values;
 use crate::checks::server::CaPin;
 use crate::commands::Context;
 use crate::commands::request::{
-    Given, Install, Join, ReleaseWish, Request, Settings, Stage, Uninstall,
+    Doctor, Given, Install, Join, ReleaseWish, Request, Settings, Stage, Uninstall,
 };
 use crate::config::{Change, ConfigFile, Edit, Token};
 use crate::console::{Console, Verbosity};
@@ -67,6 +67,14 @@ pub fn request(command: &Command, console: &Console) -> Result<Request> {
             request.settings.service.restart = !request.settings.offline;
             Request::Upgrade(Box::new(request))
         }
+        Command::Generate(command) => command.request()?,
+        Command::Doctor(arguments) => Request::Doctor(Box::new(Doctor {
+            role: arguments.role.filter(|role| Role::POSSIBLE.contains(role)),
+            version: arguments.version.clone(),
+            join: join(&arguments.join)?,
+            report: arguments.report.clone(),
+            shows_all: arguments.common.verbose > 0,
+        })),
         Command::Rancher(command) => super::rancher::request(command)?,
         Command::Rollback(arguments) => Request::Rollback(service(true, &arguments.waiting)),
         Command::Uninstall(arguments) => Request::Uninstall(Uninstall {
@@ -186,7 +194,11 @@ pub(super) fn arch(given: Option<Arch>, os: Os) -> Result<Arch> {
     })
 }
 
-fn release(arguments: &arguments::Release, os: Os, console: &Console) -> Result<ReleaseWish> {
+pub(super) fn release(
+    arguments: &arguments::Release,
+    os: Os,
+    console: &Console,
+) -> Result<ReleaseWish> {
     let arch = arch(arguments.arch, os)?;
     let from_variable =
         variable("INSTALL_RKE2_ARTIFACT_PATH").filter(|_| arguments.artifact_url.is_none());

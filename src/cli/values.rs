@@ -1,7 +1,8 @@
 //! Parsers for single values. Each error completes "... is not usable:".
 
+use crate::config::forms::{is_label, is_taint};
 use crate::host::{NodePath, Os};
-use crate::text::{is_label_value, is_name};
+use crate::text::is_name;
 use std::net::IpAddr;
 use std::time::Duration;
 
@@ -85,29 +86,18 @@ pub fn host_name(text: &str) -> Parsed<String> {
     checked(text, is_valid, "it must be a host name or an address, with no scheme or port")
 }
 
-fn is_label(key: &str, value: &str) -> bool {
-    let (domain, name) =
-        key.split_once('/').map_or((None, key), |(domain, name)| (Some(domain), name));
-    domain.is_none_or(|domain| is_name(domain, "-.", 253))
-        && is_label_value(name)
-        && (value.is_empty() || is_label_value(value))
-}
-
 pub fn label(text: &str) -> Parsed<String> {
-    let text = text.trim();
-    let is_valid = text.split_once('=').is_some_and(|(key, value)| is_label(key, value));
-    checked(text, is_valid, "a label is KEY=VALUE, each at most 63 letters, digits, - _ and .")
+    checked(
+        text.trim(),
+        is_label(text.trim()),
+        "a label is KEY=VALUE, each at most 63 letters, digits, - _ and .",
+    )
 }
 
 pub fn taint(text: &str) -> Parsed<String> {
-    let text = text.trim();
-    let is_valid = text.rsplit_once(':').is_some_and(|(label, effect)| {
-        let (key, value) = label.split_once('=').unwrap_or((label, ""));
-        is_label(key, value) && matches!(effect, "NoSchedule" | "PreferNoSchedule" | "NoExecute")
-    });
     checked(
-        text,
-        is_valid,
+        text.trim(),
+        is_taint(text.trim()),
         "a taint is KEY[=VALUE]: and then NoSchedule, PreferNoSchedule or NoExecute",
     )
 }

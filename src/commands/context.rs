@@ -46,6 +46,16 @@ impl Context<'_> {
             }
             return Ok(None);
         }
+        self.require_privilege()?;
+        let lock = Lock::node(&self.root.locate(&lock_path())?, self.timeout, self.console)?;
+        if apply::recover(&self.root, self.console)? {
+            outcome.add_step("recover", "finish or undo an interrupted run".into());
+            outcome.is_logged = true;
+        }
+        Ok(Some(lock))
+    }
+
+    pub fn require_privilege(&self) -> Result<()> {
         if self.root.is_live() && !system::is_privileged() {
             let (need, how) = match Os::HOST {
                 Os::Linux => (
@@ -63,12 +73,7 @@ impl Context<'_> {
                 fix,
             ));
         }
-        let lock = Lock::node(&self.root.locate(&lock_path())?, self.timeout, self.console)?;
-        if apply::recover(&self.root, self.console)? {
-            outcome.add_step("recover", "finish or undo an interrupted run".into());
-            outcome.is_logged = true;
-        }
-        Ok(Some(lock))
+        Ok(())
     }
 
     /// Records and shows the findings; the first failure ends the run.
@@ -88,7 +93,10 @@ impl Context<'_> {
                 Verdict::Warn => {
                     self.console.problem(&format!("warning ({})", check.id), &check.message, fix)
                 }
-                Verdict::Fail if failure.is_none() => failure = Some(check.to_error()),
+                Verdict::Fail if failure.is_none() => {
+                    outcome.reboot_required |= check.code() == Code::RebootRequired;
+                    failure = Some(check.to_error());
+                }
                 Verdict::Fail => {
                     self.console.problem("error", &check.message, &check.to_error().fix)
                 }

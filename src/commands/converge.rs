@@ -3,14 +3,18 @@
 use super::outcome::StepReport;
 use super::{Context, Outcome, rollback, unhealthy};
 use crate::apply::{self, Applied, Executor};
+use crate::checks::cluster::Cluster;
 use crate::checks::health::{Health, STEADY, STEADY_AFTER_UPGRADE};
-use crate::checks::{Skip, waiting};
+use crate::checks::logs::Logs;
+use crate::checks::survey::Subject;
+use crate::checks::{Skip, registry, waiting};
 use crate::config::Config;
 use crate::error::{Code, Error, Result};
 use crate::host::Role;
 use crate::node::{Layout, Node, Receipt, Trial};
 use crate::plan::{self, Goal, Plan, ReleaseChange, Security, ServiceWish, Step};
 use crate::release::{Fetcher, Version};
+use std::time::SystemTime;
 
 pub struct Convergence<'a> {
     pub context: &'a Context<'a>,
@@ -18,6 +22,8 @@ pub struct Convergence<'a> {
     /// As the node will be.
     pub layout: Layout,
     pub config: Config,
+    /// What its server has told, if it was asked.
+    pub cluster: Option<Cluster>,
     pub service: ServiceWish,
     pub role_chosen: bool,
     pub skip_reload: bool,
@@ -41,6 +47,7 @@ impl Convergence<'_> {
     ) -> Result<()> {
         let Self { context, node, .. } = self;
         let plan = self.plan(change)?;
+        self.ask_the_registries(&plan, outcome)?;
         let restarts = plan.steps.iter().any(|step| matches!(step, Step::Restart(_)));
         if context.dry_run {
             plan.steps.iter().for_each(|step| report(step, outcome));
@@ -57,7 +64,7 @@ impl Convergence<'_> {
             .inspect_err(|_| self.report_what_stands(outcome))?;
         outcome.version = applied.version().cloned();
         outcome.restart_required = applied.is_outdated && !restarts;
-        let mut started = Ok(());
+        let (mut started, began) = (Ok(()), SystemTime::now());
         for step in plan.steps.iter().filter(|step| applied.includes(step)) {
             started = executor.activate(step);
             if started.is_ok() {
@@ -70,11 +77,43 @@ impl Convergence<'_> {
         let activated = plan.steps.iter().any(|step| step.activates() && applied.includes(step));
         let waits = self.service.wait
             && (activated || node.is_started() && (self.service.start || self.service.restart));
-        let result = started
-            .and_then(|()| if waits { self.await_health(&applied, activated) } else { Ok(()) });
+        let result = started.and_then(|()| {
+            if waits {
+                self.await_health(&applied, activated.then_some(began), outcome)
+            } else {
+                Ok(())
+            }
+        });
         self.conclude(result, &plan, &applied, outcome)?;
         outcome.summary = self.summary(waits, activated, outcome);
         Ok(())
+    }
+
+    /// Before a start, but never in the way of going back.
+    fn ask_the_registries(&self, plan: &Plan, outcome: &mut Outcome) -> Result<()> {
+        let Self { context, node, layout, config, .. } = self;
+        let starts =
+            plan.steps.iter().any(Step::activates) || node.service.is_none() && self.service.start;
+        if !starts || plan.is_rollback || Skip::covers(&context.skips, "registry") {
+            return Ok(());
+        }
+        let new = plan.steps.iter().find_map(|step| {
+            if let Step::InstallRelease(new) = step { Some(&new.release) } else { None }
+        });
+        let brings_images = new.is_some_and(|new| !new.images.is_empty());
+        let subject = Subject {
+            root: &context.root,
+            node,
+            layout,
+            config,
+            version: new.map_or(node.version(), |new| new.version()),
+            brings_images,
+        };
+        let findings = registry::merged(
+            registry::of_the_file(&subject),
+            registry::of_the_image(&subject, self.cluster.as_ref()),
+        );
+        context.enforce(outcome, findings.before_a_start())
     }
 
     fn plan(&self, Change { release, security, is_rollback }: Change) -> Result<Plan> {
@@ -111,7 +150,13 @@ impl Convergence<'_> {
         applied.receipt.as_ref()?.trial.as_ref().filter(|_| self.service.restart)
     }
 
-    fn await_health(&self, applied: &Applied, activated: bool) -> Result<()> {
+    fn await_health(
+        &self,
+        applied: &Applied,
+        started: Option<SystemTime>,
+        outcome: &mut Outcome,
+    ) -> Result<()> {
+        let activated = started.is_some();
         let Self { context, node, layout, config, .. } = self;
         let trial = self.trial(applied);
         let is_upgrade = trial.is_some_and(|trial| trial.from.as_ref() != applied.version());
@@ -125,9 +170,20 @@ impl Convergence<'_> {
         // Where there is something to go back to, a crash loop is not worth the whole wait.
         let mut crashes = waiting::CrashCount::default();
         let gives_up = || trial.is_some() && crashes.is_a_loop(node.role);
-        waiting::wait(context.timeout, context.console, || health.look(), gives_up)?.map_err(
-            |reason| unhealthy::explain(&health, &reason, applied.is_outdated && !activated),
-        )
+        let logs = Logs {
+            not_before: started,
+            ..Subject { layout, config, ..Subject::of(&context.root, node) }.logs()
+        };
+        let waited = waiting::wait(
+            context.timeout,
+            context.console,
+            || health.look(),
+            gives_up,
+            || logs.causes(),
+        )?;
+        waited.map_err(|reason| {
+            unhealthy::explain(&logs, &reason, applied.is_outdated && !activated, outcome)
+        })
     }
 
     /// Ends the trial of a restart: accepts it, or goes back to what worked.

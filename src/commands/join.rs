@@ -2,37 +2,18 @@
 
 use super::request::Settings;
 use super::{Context, Outcome};
+use crate::checks::cluster::Cluster;
 use crate::checks::server::{CaPin, Findings, Visit, ca_failure};
 use crate::checks::{Check, Verdict};
-use crate::config::{Config, ServerUrl, Token};
+use crate::config::{ServerUrl, Token};
 use crate::digest::Sha256;
 use crate::error::{Code, Error, Result};
-use crate::host::{Root, interrupt};
+use crate::host::interrupt;
 use crate::node::Node;
 
 use std::time::{Duration, Instant};
 
 const POLL: Duration = Duration::from_secs(1);
-
-/// The `server` that RKE2 will use, if it can.
-pub fn configured_server(config: &Config) -> Option<ServerUrl> {
-    config.text("server").filter(|text| text.to_lowercase().starts_with("https://"))?.parse().ok()
-}
-
-/// The token that RKE2 will use. A token file that does not exist yet gives none.
-pub fn configured_token(root: &Root, config: &Config) -> Result<Option<Token>> {
-    let text = match config.path_in("token-file")? {
-        Some(file) => root.peek(&file),
-        None => config.text("token"),
-    };
-    text.map(|text| text.parse()).transpose().map_err(|cause| {
-        Error::new(
-            Code::ConfigInvalid,
-            format!("the configured token is not usable: {cause}"),
-            "Pass a whole one with --token.",
-        )
-    })
-}
 
 pub struct Joining<'a> {
     pub context: &'a Context<'a>,
@@ -44,8 +25,12 @@ pub struct Joining<'a> {
 }
 
 impl Joining<'_> {
-    /// The token to write into the config, if that is to change.
-    pub fn settle(&self, outcome: &mut Outcome) -> Result<Option<Token>> {
+    /// The token to write into the config, if that is to change. `cluster` gets what the server tells.
+    pub fn settle(
+        &self,
+        cluster: &mut Option<Cluster>,
+        outcome: &mut Outcome,
+    ) -> Result<Option<Token>> {
         let (join, pin) = (&self.request.join, &self.request.join.pin);
         let Some(server) = self.server else {
             if join.trust_is_explicit {
@@ -62,7 +47,8 @@ impl Joining<'_> {
         let is_concerned = join.server.is_some()
             || join.token.is_some()
             || pin.is_given()
-            || self.request.service.start;
+            || self.request.service.start
+            || self.request.service.restart;
         let visit = Visit { server, role: self.node.role, token: self.token, pin };
         let mut served = None;
         if is_concerned && !self.request.offline {
@@ -73,7 +59,7 @@ impl Joining<'_> {
                 outcome,
                 findings.checks.into_iter().map(|check| check.fatal_if(!is_member)),
             )?;
-            served = findings.ca;
+            (served, *cluster) = (findings.ca, findings.cluster);
         }
 
         let Some(token) = self.token.filter(|_| pin.is_given()) else {
@@ -121,7 +107,7 @@ impl Joining<'_> {
 
     fn stays_in_its_cluster(&self, server: &ServerUrl, findings: &Findings) -> Option<Check> {
         let (own, served) = self.node.cluster.ca.as_ref().zip(findings.ca.as_ref())?;
-        let moves = configured_server(&self.node.config).as_ref() != Some(server);
+        let moves = self.node.config.server().as_ref() != Some(server);
         (moves && own.token_hash() != served.token_hash())
             .then(|| other_cluster(format!("{server} has another CA than this node's cluster")))
     }
@@ -161,7 +147,7 @@ impl Joining<'_> {
 
     /// A checksum is the token's hash only if the CA is one certificate, which a token may confirm.
     fn offline_hash(&self) -> Option<Sha256> {
-        let stored = configured_token(&self.context.root, &self.node.config).ok().flatten();
+        let stored = self.node.config.token(&self.context.root).ok().flatten();
         let is_confirmed = |checksum: &Sha256| {
             [self.token, stored.as_ref()]
                 .iter()

@@ -4,13 +4,16 @@ mod choose;
 mod configure;
 mod context;
 mod converge;
+mod doctor;
 mod download;
 mod extract;
+mod generate;
 mod install;
 mod join;
 mod outcome;
 mod rancher;
 mod removing;
+mod report;
 pub mod request;
 mod rollback;
 mod settings;
@@ -38,6 +41,8 @@ pub fn run(request: &Request, context: &Context, outcome: &mut Outcome) -> Resul
         Request::Status(wish) => status::run(*wish, context, outcome),
         Request::Upgrade(request) => upgrade::run(request, context, outcome),
         Request::Rollback(wish) => rollback::run(*wish, context, outcome),
+        Request::Doctor(request) => doctor::run(request, context, outcome),
+        Request::Generate(request) => generate::run(request, context, outcome),
         Request::Agent(request) => rancher::run(request, context, outcome),
         Request::RemoveAgent(request) => rancher::uninstall::run(request, context, outcome),
         Request::Uninstall(request) => uninstall::run(request, context, outcome),

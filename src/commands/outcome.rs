@@ -19,9 +19,12 @@ pub struct Outcome {
     pub steps: Vec<StepReport>,
     pub checks: Vec<Check>,
     pub error: Option<Error>,
-    /// The folder that `download`, `verify` or `extract` worked on.
+    /// The folder or file that the command worked on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
+    /// What `generate` has made.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output: Option<String>,
     /// What `uninstall` could not remove.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub leftovers: Option<Vec<String>>,
@@ -33,6 +36,9 @@ pub struct Outcome {
     /// The result for a person.
     #[serde(skip)]
     pub summary: String,
+    /// The summary comes first, and also on failure.
+    #[serde(skip)]
+    pub is_a_listing: bool,
     /// The node's lock was taken to change something, so the run belongs in the log.
     #[serde(skip)]
     pub is_logged: bool,

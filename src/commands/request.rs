@@ -3,9 +3,9 @@
 use super::agent_request::{AgentRemoval, AgentRequest};
 use crate::checks::server::CaPin;
 use crate::config::{ConfigFile, Edit, ServerUrl, Token};
-use crate::host::{NodePath, Platform, Role};
+use crate::host::{NodePath, Os, Platform, Role};
 use crate::plan::ServiceWish;
-use crate::release::{Selector, Sources};
+use crate::release::{Selector, Sources, Version};
 use std::path::PathBuf;
 
 pub enum Request {
@@ -20,6 +20,27 @@ pub enum Request {
     Uninstall(Uninstall),
     Agent(Box<AgentRequest>),
     RemoveAgent(AgentRemoval),
+    Doctor(Box<Doctor>),
+    Generate(Generate),
+}
+
+pub struct Doctor {
+    pub role: Option<Role>,
+    pub version: Option<Version>,
+    pub join: Join,
+    pub report: Option<PathBuf>,
+    /// Also the checks that pass.
+    pub shows_all: bool,
+}
+
+pub struct Generate {
+    pub product: Product,
+    pub output: Option<PathBuf>,
+}
+
+pub enum Product {
+    Kubeconfig { address: Option<String> },
+    Join { address: Option<String>, role: Role, os: Os },
 }
 
 /// Asks the user a question; `None` with `--yes`.

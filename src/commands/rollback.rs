@@ -67,6 +67,7 @@ fn go_back(
         node,
         layout,
         config,
+        cluster: None,
         service,
         role_chosen: false,
         skip_reload: false,

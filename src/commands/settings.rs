@@ -2,9 +2,10 @@
 //! check that needs no release.
 
 use super::converge::Convergence;
-use super::join::{Joining, configured_server, configured_token};
+use super::join::Joining;
 use super::request::Settings;
 use super::{Context, Outcome};
+use crate::checks::survey::Subject;
 use crate::checks::{self, Check};
 use crate::config::{Change, Config, Edit, keys};
 use crate::error::{Error, Result};
@@ -33,20 +34,28 @@ pub fn prepare<'a>(
     context.enforce(outcome, checks::rancher::may_change_rke2(root, &node)?)?;
     let mut config = edited_config(request, &node, context)?;
     let layout = Layout { data_dir: data_dir_of(&config)?, ..node.layout.clone() };
-    let server = configured_server(&config);
+    let server = config.server();
     require_a_purpose_at_boot(request, &node, &config)?;
     let starts = request.service.start || request.service.restart && node.is_started();
     let token = match &request.join.token {
         Some(token) => Some(token.clone()),
-        None => configured_token(root, &config).or_else(|error| {
+        None => config.token(root).or_else(|error| {
             let check = Check::fail("config.token", error.message, error.fix).with_code(error.code);
             context.enforce(outcome, [check.fatal_if(starts)]).map(|()| None)
         })?,
     };
 
     let mut found = checks::host::check(root, &node, &layout, platform, starts);
-    let sets = request.edits.iter().filter(|edit| !matches!(edit.change, Change::Unset));
-    found.extend(sets.filter_map(|edit| checks::config::unknown_key(&edit.key)));
+    let is_brought_in = |key: &str| config.list(key) != node.config.list(key);
+    found
+        .extend(checks::config::lint(root, &config, node.role, |key| starts || is_brought_in(key)));
+    let will_start = starts && (request.service.restart || !node.is_running());
+    if will_start || node.installed.is_none() {
+        let subject = Subject { layout: &layout, config: &config, ..Subject::of(root, &node) };
+        found.extend(
+            checks::host::fitness(&subject).into_iter().map(|check| check.fatal_if(starts)),
+        );
+    }
     if starts {
         found.extend(checks::config::can_start(
             &config,
@@ -60,13 +69,25 @@ pub fn prepare<'a>(
 
     let joining =
         Joining { context, request, node: &node, server: server.as_ref(), token: token.as_ref() };
-    if let Some(token) = joining.settle(outcome)? {
+    let mut cluster = None;
+    let new_token = joining.settle(&mut cluster, outcome)?;
+    context.enforce(
+        outcome,
+        cluster
+            .iter()
+            .flat_map(|cluster| cluster.checks(&config, node.role))
+            .map(|check| check.fatal_if(starts)),
+    )?;
+    if let Some(server) = server.as_ref().filter(|_| will_start) {
+        context.enforce(outcome, checks::cluster::proxy(server, &node.proxies()))?;
+    }
+    if let Some(token) = new_token {
         // RKE2 prefers a token file to the token.
         config = config.edited(&Edit { key: "token-file".into(), change: Change::Unset })?;
         config = config.edited(&Edit::set_text("token", token.expose()))?;
     }
     context.enforce(outcome, checks::config::keeps_its_cluster(&node, &config, &layout))?;
-    context.enforce(outcome, checks::config::pitfalls(root, &config))?;
+
     let role_chosen =
         request.role.is_some() || request.join.server.is_some() || request.service.enable;
     Ok(Convergence {
@@ -74,6 +95,7 @@ pub fn prepare<'a>(
         node,
         layout,
         config,
+        cluster,
         service: request.service,
         role_chosen,
         skip_reload: request.skip_reload,
@@ -93,11 +115,8 @@ fn edited_config(request: &Settings, node: &Node, context: &Context) -> Result<C
     {
         config = config.edited(&Edit::set_text("data-dir", &dir.without_drive()))?;
     }
-    if let Some(server) = request
-        .join
-        .server
-        .as_ref()
-        .filter(|&server| configured_server(&config).as_ref() != Some(server))
+    if let Some(server) =
+        request.join.server.as_ref().filter(|&server| config.server().as_ref() != Some(server))
     {
         config = config.edited(&Edit::set_text("server", &server.to_string()))?;
     }

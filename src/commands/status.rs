@@ -6,6 +6,8 @@ use super::rancher::status::AgentStatus;
 use super::{Context, Outcome, unhealthy};
 use crate::apply::{Journal, Lock};
 use crate::checks::health::Health;
+use crate::checks::logs::Cause;
+use crate::checks::survey::Subject;
 use crate::checks::{Check, waiting};
 use crate::error::{Code, Error, Result};
 use crate::host::{NodePath, Os, search_path};
@@ -32,7 +34,13 @@ pub fn run(wish: ServiceWish, context: &Context, outcome: &mut Outcome) -> Resul
             node = observe().map_err(|error| error.message)?;
             health_of(&node, wish, context).look()
         };
-        waited = waiting::wait(context.timeout, context.console, look, || false)?;
+        // Another run may be mending the cause, so none is final.
+        let causes = || {
+            let causes =
+                observe().map(|node| Subject::of(root, &node).logs().causes()).unwrap_or_default();
+            causes.into_iter().map(|cause| Cause { is_final: false, ..cause }).collect()
+        };
+        waited = waiting::wait(context.timeout, context.console, look, || false, causes)?;
     }
     let unreadable = node.config_error.as_ref();
     context.enforce(
@@ -71,7 +79,9 @@ pub fn run(wish: ServiceWish, context: &Context, outcome: &mut Outcome) -> Resul
     outcome.restart_required = node.restart_is_due;
     outcome.summary = table(&node, &status, health);
     outcome.status = Some(status);
-    waited.map_err(|reason| unhealthy::explain(&probe, &reason, node.restart_is_due))
+    waited.map_err(|reason| {
+        unhealthy::explain(&Subject::of(root, &node).logs(), &reason, node.restart_is_due, outcome)
+    })
 }
 
 fn health_of<'a>(node: &'a Node, wish: ServiceWish, context: &'a Context) -> Health<'a> {
@@ -80,7 +90,7 @@ fn health_of<'a>(node: &'a Node, wish: ServiceWish, context: &'a Context) -> Hea
 }
 
 /// What differs from the way that we left it; on Windows also directories gone from the Path.
-fn drift(node: &Node) -> Vec<NodePath> {
+pub fn drift(node: &Node) -> Vec<NodePath> {
     let mut drift =
         node.installed.as_ref().map(|installed| installed.drift.clone()).unwrap_or_default();
     if node.receipt.is_none() || node.config_error.is_some() {

@@ -1,31 +1,57 @@
 //! The error for a node that did not become healthy.
 
-use super::join::{configured_server, configured_token};
-use crate::checks::health::Health;
-use crate::checks::server::{CaPin, Visit};
+use super::Outcome;
+use crate::checks::logs::Logs;
+use crate::checks::server::CaPin;
+use crate::checks::survey::{Subject, ranked};
+use crate::checks::{Check, Verdict};
 use crate::error::{Code, Error};
+use crate::node::Node;
 
-/// The reason, any fault that shows at the server, and the end of the log.
-pub fn explain(health: &Health<'_>, reason: &str, needs_restart: bool) -> Error {
-    let token = configured_token(health.root, health.config).ok().flatten();
-    let findings = configured_server(health.config).map(|server| {
-        Visit { server: &server, role: health.role, token: token.as_ref(), pin: &CaPin::default() }
-            .look()
-    });
-    let cause = findings.as_ref().and_then(|findings| findings.problem());
-    let mut secrets = health.config.secrets();
-    secrets.extend(token.map(|token| token.expose_secret_part().to_owned()));
-    let likely =
-        cause.map(|cause| format!("Likely cause: {}\n", cause.message)).unwrap_or_default();
-    let fix = match cause.and_then(|cause| cause.fix.as_deref()) {
-        Some(fix) => fix,
-        None if needs_restart => "The service still has its old settings; add --restart.",
-        None => "Mend what the log shows, or allow more time with --timeout.",
+/// What `doctor` would find, and the end of the log.
+pub fn explain(logs: &Logs<'_>, reason: &str, needs_restart: bool, outcome: &mut Outcome) -> Error {
+    let found = Node::observe(logs.root, None, None)
+        .map(|node| Subject::of(logs.root, &node).examine(&CaPin::default()));
+    let otherwise = match needs_restart {
+        true => "The service still has its old settings; add --restart.",
+        false => "Mend what the log shows, or allow more time with --timeout.",
     };
+    with_causes(
+        format!("the node is not healthy {reason}"),
+        found.unwrap_or_default(),
+        logs,
+        otherwise,
+        outcome,
+    )
+}
+
+pub fn with_causes(
+    mut message: String,
+    found: Vec<Check>,
+    logs: &Logs<'_>,
+    otherwise: &str,
+    outcome: &mut Outcome,
+) -> Error {
+    let mut faults =
+        ranked(found.into_iter().chain(logs.causes().into_iter().map(|cause| cause.check)));
+    faults.retain(|check| check.verdict != Verdict::Pass);
+    for (index, check) in faults.iter().enumerate() {
+        let heading = if index == 0 && check.verdict == Verdict::Fail {
+            "Likely cause"
+        } else {
+            "Also found"
+        };
+        message.push_str(&format!("\n{heading} ({}): {}", check.id, check.message));
+    }
+    let fix = faults
+        .first()
+        .filter(|check| check.verdict == Verdict::Fail)
+        .and_then(|check| check.fix.clone());
+    outcome.checks.splice(..0, faults);
     Error::new(
         Code::Unhealthy,
-        format!("the node is not healthy {reason}\n{likely}{}", health.log_tail(&secrets)),
-        fix,
+        format!("{message}\n{}", logs.shown_tail()),
+        fix.unwrap_or(otherwise.into()),
     )
 }
 

@@ -2,10 +2,12 @@
 
 use super::keys::is_secret;
 use super::yaml::{Document, Value};
+use regex_lite::Regex;
 use similar::{ChangeTag, TextDiff};
+use std::sync::LazyLock;
 use std::time::Duration;
 
-const MASK: &str = "********";
+pub const MASK: &str = "********";
 /// Replacing anything shorter would garble other text, and hide nothing worth having.
 const SHORTEST_SECRET: usize = 4;
 
@@ -27,6 +29,7 @@ pub fn masked_line(line: &str, secrets: &[String]) -> String {
     {
         line = format!("{scheme}://{MASK}@{host}");
     }
+    let line = without_credentials(&line);
     let mut shown = String::new();
     for piece in line.split_inclusive([':', '=']) {
         let name = piece
@@ -41,6 +44,21 @@ pub fn masked_line(line: &str, secrets: &[String]) -> String {
         }
     }
     shown
+}
+
+/// Those that can be told by their shape or by the word before them.
+fn without_credentials(line: &str) -> String {
+    static SHAPES: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        let announced =
+            r"((?i:\bbearer|\bbasic|--[a-z0-9-]*(?:token|secret-key|password))\s+)[^\s]+";
+        Regex::new(&format!(
+            r"{announced}|\beyJ[\w-]{{8,}}\.[\w.-]+|\b[a-z0-9]{{6}}\.[a-z0-9]{{16}}\b"
+        ))
+        .ok()
+    });
+    SHAPES.as_ref().map_or(MASK.into(), |shapes| {
+        shapes.replace_all(line, format!("${{1}}{MASK}")).into_owned()
+    })
 }
 
 fn masked_lines(text: &str) -> Vec<String> {

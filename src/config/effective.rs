@@ -1,7 +1,7 @@
 //! The configuration as RKE2 will see it: the service's environment, config.yaml, then drop-ins.
 
 use super::yaml::{Document, SyntaxError};
-use super::{Edit, keys, scalar};
+use super::{Edit, ServerUrl, Token, keys, scalar};
 use crate::error::{Code, Error, Result};
 use crate::host::{NodePath, Root};
 use crate::text;
@@ -162,6 +162,48 @@ impl Config {
                 "Correct it.",
             )
         })
+    }
+
+    /// The `server` that RKE2 will use, if it can.
+    pub fn server(&self) -> Option<ServerUrl> {
+        self.text("server").filter(|text| text.to_lowercase().starts_with("https://"))?.parse().ok()
+    }
+
+    /// The token that RKE2 will use. A token file that does not exist yet gives none.
+    pub fn token(&self, root: &Root) -> Result<Option<Token>> {
+        let text = match self.path_in("token-file")? {
+            Some(file) => root.peek(&file),
+            None => self.text("token"),
+        };
+        text.map(|text| text.parse()).transpose().map_err(|cause| {
+            Error::new(
+                Code::ConfigInvalid,
+                format!("the configured token is not usable: {cause}"),
+                "Pass a whole one with --token.",
+            )
+        })
+    }
+
+    /// The items of a list, of which each may hold several with commas between.
+    pub fn split_list(&self, key: &str) -> Vec<String> {
+        self.list(key)
+            .iter()
+            .flat_map(|item| item.split(','))
+            .map(|item| item.trim().to_owned())
+            .filter(|item| !item.is_empty())
+            .collect()
+    }
+
+    /// Where the key gets its value, down to the column.
+    pub fn place_of(&self, key: &str) -> Option<String> {
+        let entries = self.files().flat_map(|(file, document)| {
+            document.entries.iter().map(move |entry| (file.clone(), entry))
+        });
+        let last = entries.filter(|(_, entry)| entry.key.trim_end_matches('+') == key).last();
+        let in_a_file = last.map(|(file, entry)| {
+            format!("{file}, line {}, column {}", entry.value_at.0, entry.value_at.1)
+        });
+        in_a_file.or_else(|| Some(self.lookup(key)?.1))
     }
 
     /// Values that must not be shown, wherever they turn up.

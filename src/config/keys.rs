@@ -91,6 +91,33 @@ pub fn lookup(name: &str) -> Option<Key> {
         .or(per_component.map(|kind| Key { kind, server_only: false }))
 }
 
+/// The known key that an unknown one is a slip for.
+pub fn nearest(typed: &str) -> Option<String> {
+    let per_component: Vec<String> = COMPONENTS
+        .iter()
+        .flat_map(|name| ["image", "extra-mount", "extra-env"].map(|kind| format!("{name}-{kind}")))
+        .collect();
+    let names = TABLE
+        .iter()
+        .flat_map(|(_, _, names)| names.split(' '))
+        .chain(per_component.iter().map(String::as_str));
+    let synonyms = [
+        ("url", "server"),
+        ("server-url", "server"),
+        ("labels", "node-label"),
+        ("taints", "node-taint"),
+        ("cis-profile", "profile"),
+    ];
+    let plain = typed.to_lowercase().replace('_', "-");
+    let synonym = synonyms
+        .into_iter()
+        .find(|(other, _)| *other == plain.trim_start_matches("rke2-"))
+        .map(|(_, name)| name);
+    synonym
+        .or_else(|| crate::text::nearest(plain.trim_start_matches("rke2-"), names))
+        .map(str::to_owned)
+}
+
 /// Goes by the name, so that it also covers unknown keys and components' arguments.
 pub fn is_secret(name: &str) -> bool {
     let name = name.trim_end_matches('+').to_ascii_lowercase().replace('_', "-");
@@ -99,6 +126,17 @@ pub fn is_secret(name: &str) -> bool {
         || name.ends_with("config-secret")
         || name.starts_with("secrets-encryption");
     words.iter().any(|word| name.contains(word)) && !names_a_place
+}
+
+/// An unknown key, unless it may be a secret that has strayed there.
+pub fn shown(key: &str) -> &str {
+    let is_a_name =
+        key.len() <= 50 && key.chars().all(|c| c.is_ascii_alphanumeric() || "-_.+ ".contains(c));
+    if is_a_name && key.chars().filter(char::is_ascii_digit).count() <= 3 {
+        key
+    } else {
+        "this key"
+    }
 }
 
 /// The variable that RKE2 reads for a key that our decisions depend on.
@@ -111,6 +149,10 @@ pub fn variable(name: &str) -> Option<&'static str> {
         "node-name" => "RKE2_NODE_NAME",
         "datastore-endpoint" => "RKE2_DATASTORE_ENDPOINT",
         "write-kubeconfig" => "RKE2_KUBECONFIG_OUTPUT",
+        "profile" => "RKE2_CIS_PROFILE",
+        "cni" => "RKE2_CNI",
+        "system-default-registry" => "RKE2_SYSTEM_DEFAULT_REGISTRY",
+        "runtime-image" => "RKE2_RUNTIME_IMAGE",
         _ => return None,
     })
 }

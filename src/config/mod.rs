@@ -3,17 +3,20 @@
 mod diff;
 mod edit;
 mod effective;
+pub mod forms;
 pub mod keys;
+pub mod redaction;
+pub mod registries;
 
 mod scalar;
 mod server_url;
 mod token;
 mod yaml;
 
-pub use diff::{masked_diff, masked_line};
+pub use diff::{MASK, masked_diff, masked_line};
 pub use edit::{Change, Edit};
 pub use effective::{Config, ConfigFile, Variable};
 
 pub use server_url::ServerUrl;
 pub use token::Token;
-pub use yaml::{Document, Value};
+pub use yaml::{Document, Entry, Value};

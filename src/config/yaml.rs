@@ -23,6 +23,9 @@ pub struct Entry {
     pub key: String,
     pub value: Value,
     pub line: usize,
+    pub column: usize,
+    /// The line and column of its value.
+    pub value_at: (usize, usize),
     /// The byte at which its line starts.
     pub(super) start: usize,
     pub(super) is_block_list: bool,
@@ -79,8 +82,14 @@ impl Value {
         pairs.iter().find(|(name, _)| name.as_read() == key).map(|(_, value)| value)
     }
 
+    /// A map's keys and values; none for anything else.
+    pub fn pairs(&self) -> impl Iterator<Item = (String, &Value)> {
+        let pairs = if let Self::Map(pairs) = self { pairs.as_slice() } else { &[] };
+        pairs.iter().map(|(key, value)| (key.as_read(), value))
+    }
+
     /// On one line, with the same meaning.
-    pub(super) fn render(&self) -> String {
+    pub fn render(&self) -> String {
         let joined = |parts: Vec<String>| parts.join(", ");
         match self {
             Self::Scalar { text, bare: true } if !text.contains('\n') => text.clone(),
@@ -122,6 +131,16 @@ impl Document {
         reader.read_document()?;
         let document = reader.document;
         Ok(Self { text, ..document })
+    }
+
+    /// The first line of settings in a later document.
+    pub fn first_unread_line(&self) -> Option<usize> {
+        let (read, rest) = self.text.split_at_checked(self.end)?;
+        let is_a_setting = |line: &str| {
+            !line.trim().is_empty()
+                && !["#", "---", "..."].iter().any(|mark| line.trim_start().starts_with(mark))
+        };
+        Some(read.lines().count() + rest.lines().position(is_a_setting)? + 1)
     }
 
     pub fn get(&self, key: &str) -> Option<&Entry> {
@@ -203,6 +222,8 @@ impl<'a> Reader<'a> {
                 key,
                 value,
                 line: span.start.line(),
+                column: span.start.col() + 1,
+                value_at: (value_span.start.line(), value_span.start.col() + 1),
                 start,
                 is_block_list,
             });

@@ -226,6 +226,20 @@ pub fn read_small(path: &Path) -> Result<Option<Vec<u8>>> {
     unless_absent(File::open(path).and_then(text::read_small)).on("read", path)
 }
 
+/// The whole lines within the last `bytes` of a file.
+pub fn tail(path: &Path, bytes: u64) -> io::Result<Vec<String>> {
+    let (mut file, mut end) = (File::open(path)?, Vec::new());
+    let start = file.metadata()?.len().saturating_sub(bytes);
+    io::Seek::seek(&mut file, io::SeekFrom::Start(start))?;
+    file.take(bytes).read_to_end(&mut end)?;
+    // A line that was cut might hold half a secret, which masking would miss.
+    Ok(String::from_utf8_lossy(&end)
+        .lines()
+        .skip(usize::from(start > 0))
+        .map(str::to_owned)
+        .collect())
+}
+
 pub fn hash(path: &Path) -> Result<Sha256> {
     let mut reader = Hashing::new(File::open(path).on("open", path)?);
     pump(&mut reader, io::sink()).on("read", path)?;

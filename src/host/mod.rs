@@ -1,6 +1,7 @@
 //! The machine: paths, files, processes and services. Only this module knows which system it is
 //! compiled for; `unix` and `windows` export the same functions, as [`system`].
 
+mod address;
 pub mod command;
 pub mod deletion;
 pub mod files;
@@ -20,6 +21,7 @@ pub mod system;
 #[path = "windows/mod.rs"]
 pub mod system;
 
+pub use address::default_address;
 pub use path::NodePath;
 pub use platform::{Arch, Os, Platform, Role};
 pub use root::Root;

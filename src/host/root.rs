@@ -19,6 +19,10 @@ impl Root {
         self.0.is_none()
     }
 
+    pub fn dir(&self) -> Option<&std::path::Path> {
+        self.0.as_deref()
+    }
+
     /// The file that `path` leads to.
     pub fn locate(&self, path: &NodePath) -> Result<PathBuf> {
         if self.is_live() { Ok(self.literal(path)) } else { Ok(self.literal(&self.follow(path)?)) }

@@ -4,6 +4,7 @@ use super::NodePath;
 use crate::error::{Code, Error};
 use serde::{Deserialize, Serialize};
 use std::fmt;
+use std::time::SystemTime;
 
 pub const WINS: &str = "rancher-wins";
 
@@ -44,6 +45,9 @@ pub struct Status {
     pub process: Option<Process>,
     /// How often systemd has restarted it; Windows does not tell.
     pub restarts: u32,
+    /// When it was last started, if that is known.
+    pub started: Option<SystemTime>,
+
     /// It has crashed, and systemd is about to start it again.
     pub awaits_restart: bool,
     /// Windows only.

@@ -7,7 +7,9 @@ use std::{fmt, io};
 
 #[derive(Clone, Debug)]
 pub enum Failure {
-    /// DNS, TCP, or a connection that broke. It may pass.
+    /// The name has no address.
+    Dns,
+    /// TCP, or a connection that broke. It may pass.
     Network(String),
     Silent,
     NotTls,
@@ -30,6 +32,10 @@ impl Failure {
         }
         if error.downcast_ref::<reqwest::Error>().is_some_and(reqwest::Error::is_timeout) {
             return Self::Silent;
+        }
+        // hyper has no type for it.
+        if error.to_string().starts_with("dns error") {
+            return Self::Dns;
         }
         // An io::Error's `source` skips the error that it holds.
         let held = io.and_then(io::Error::get_ref).map(|held| held as &(dyn StdError + 'static));
@@ -63,7 +69,7 @@ impl Failure {
     }
 
     pub fn may_pass(&self) -> bool {
-        matches!(self, Self::Network(_) | Self::Silent)
+        matches!(self, Self::Dns | Self::Network(_) | Self::Silent)
     }
 }
 
@@ -72,6 +78,7 @@ impl fmt::Display for Failure {
         let span = |duration: &Duration| humantime::format_duration(*duration);
         match self {
             Self::Network(cause) | Self::WrongName(cause) => f.write_str(cause),
+            Self::Dns => f.write_str("its name cannot be resolved"),
             Self::Silent => f.write_str("it stalled: the other side sent nothing in time"),
             Self::NotTls => f.write_str("it does not speak TLS"),
             Self::Untrusted(cause) => write!(f, "its certificate is not trusted ({cause})"),

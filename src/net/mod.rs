@@ -5,6 +5,7 @@ mod download;
 mod failure;
 mod probe;
 mod proxy;
+pub mod registry;
 mod transfer;
 mod trust;
 mod url;

@@ -9,7 +9,8 @@ use reqwest::header::HeaderMap;
 use secrecy::{ExposeSecret, SecretString};
 use std::time::Duration;
 
-const LIMIT: Duration = Duration::from_secs(5);
+/// So that `doctor` ends within 5 seconds when nothing answers.
+const LIMIT: Duration = Duration::from_secs(4);
 
 pub enum Credential<'a> {
     Basic { user: &'a str, password: &'a SecretString },
@@ -43,7 +44,7 @@ impl Reply {
 }
 
 /// Follows no redirect, so that a credential goes nowhere else.
-pub struct Probe(Client);
+pub struct Probe(Option<Client>);
 
 pub(super) fn client(
     trust: Trust,
@@ -59,14 +60,32 @@ pub(super) fn client(
 impl Probe {
     /// Uses no proxy, as RKE2's service does not inherit ours.
     pub fn new(trust: Trust, identity: Option<ClientIdentity>) -> Result<Self, Failure> {
-        client(trust, identity)?.no_proxy().build().map(Self).map_err(Failure::of_request)
+        client(trust, identity)?.no_proxy().build().map(Some).map(Self).map_err(Failure::of_request)
     }
 
-    pub fn through(proxies: &Proxies, trust: Trust) -> Result<Self, Failure> {
+    /// As a service with these proxies would reach `url`.
+    pub fn as_a_service(
+        url: &str,
+        proxies: &Proxies,
+        trust: Trust,
+        identity: Option<ClientIdentity>,
+    ) -> Result<Self, Failure> {
+        if proxies.applies_to(url) {
+            Self::through(proxies, trust, identity)
+        } else {
+            Self::new(trust, identity)
+        }
+    }
+
+    pub fn through(
+        proxies: &Proxies,
+        trust: Trust,
+        identity: Option<ClientIdentity>,
+    ) -> Result<Self, Failure> {
         let builder = proxies
-            .configure(client(trust, None)?)
+            .configure(client(trust, identity)?)
             .map_err(|error| Failure::Network(error.message))?;
-        builder.build().map(Self).map_err(Failure::of_request)
+        builder.build().map(Some).map(Self).map_err(Failure::of_request)
     }
 
     pub fn get(&self, url: &str, credential: Option<Credential<'_>>) -> Result<Reply, Failure> {
@@ -74,7 +93,8 @@ impl Probe {
     }
 
     pub fn send(&self, ask: Ask<'_>) -> Result<Reply, Failure> {
-        let request = self.0.request(ask.method, ask.url).timeout(ask.limit);
+        let request =
+            self.0.as_ref().ok_or(Failure::Silent)?.request(ask.method, ask.url).timeout(ask.limit);
         let request =
             ask.headers.iter().fold(request, |request, (name, value)| request.header(*name, value));
         let request = match ask.credential {
@@ -94,5 +114,12 @@ impl Probe {
             })
         };
         interrupt::during(exchange).map_err(|error| Failure::Network(error.message))?
+    }
+}
+
+/// The last copy of a client waits for any name lookup that still hangs, so a thread gets that copy.
+impl Drop for Probe {
+    fn drop(&mut self) {
+        let _ = self.0.take().map(|client| interrupt::detach(move || drop(client)));
     }
 }

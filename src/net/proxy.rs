@@ -2,6 +2,7 @@
 
 use super::WebUrl;
 use crate::error::{Error, Result};
+use hyper_util::client::proxy::matcher::Matcher;
 use reqwest::blocking::ClientBuilder;
 use reqwest::{NoProxy, Proxy};
 
@@ -41,6 +42,24 @@ impl Proxies {
             .iter()
             .filter(|(name, _)| *name != "ALL_PROXY")
             .map(|(name, value)| (*name, value.as_str()))
+    }
+
+    /// Whether a Go program would send a request for `url` through one. It never does for loopback.
+    pub fn applies_to(&self, url: &str) -> bool {
+        let value = |name| self.get(name).unwrap_or_default();
+        let matcher = Matcher::builder()
+            .http(value("HTTP_PROXY"))
+            .https(value("HTTPS_PROXY"))
+            .no(format!("localhost,127.0.0.0/8,::1,{}", value("NO_PROXY")))
+            .build();
+        value("NO_PROXY") != "*" && url.parse().is_ok_and(|url| matcher.intercept(&url).is_some())
+    }
+
+    pub fn passwords(&self) -> Vec<String> {
+        self.0
+            .iter()
+            .filter_map(|(_, url)| Some(url.rsplit_once('@')?.0.rsplit_once(':')?.1.to_owned()))
+            .collect()
     }
 
     fn address(&self, name: &str) -> Result<Option<WebUrl>> {

@@ -20,4 +20,4 @@ pub use installed::{Installed, is_masked};
 pub use layout::Layout;
 pub use observe::{Node, data_dir_of, kubeconfig_of};
 pub use receipt::{FileRecord, Method, OutdatedProcess, Receipt, ReleaseRecord, Trial};
-pub use scope::Scope;
+pub use scope::{DEFAULT_KUBELET_DIR, Scope};

@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 use crate::host::search_path::MachinePath;
 use crate::host::service::{Registration, State, Status};
 use crate::host::{NodePath, Role, Root, system};
+use crate::net::Proxies;
 use crate::release::{Version, binary};
 
 pub struct Node {
@@ -155,6 +156,10 @@ impl Node {
 
     pub fn version(&self) -> Option<&Version> {
         self.installed.as_ref()?.version()
+    }
+
+    pub fn proxies(&self) -> Proxies {
+        Proxies::from(|name| Some(Variable::find(&self.environment, name)?.value.clone()))
     }
 
     pub fn is_started(&self) -> bool {

@@ -14,6 +14,8 @@ pub struct Connection {
     pub server: RancherUrl,
     /// As `/cacerts` serves it, with a final line break.
     pub ca: Option<CaBundle>,
+    /// Only for masking it.
+    pub token: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -55,6 +57,9 @@ impl Connection {
         };
         let data = setting("certificate-authority-data").filter(|data| !data.is_empty());
         Ok(Self {
+            token: kubeconfig.get("users").and_then(|users| {
+                Some(users.value.items().first()?.get("user")?.get("token")?.as_read())
+            }),
             server: setting("server")
                 .and_then(|url| url.parse().ok())
                 .ok_or("its kubeconfig names no https:// server")?,

@@ -14,7 +14,7 @@ use std::{fmt, str::FromStr};
 const QUICK: Duration = Duration::from_secs(15);
 /// Rancher holds the request for up to two minutes while it makes the machine.
 const CONNECT_LIMIT: Duration = Duration::from_secs(150);
-const SHORTEST: Duration = Duration::from_secs(1);
+const SHORTEST: Duration = Duration::from_secs(2);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 const CHECK_THE_URL: &str = "Use Rancher's own address, as in the command that its UI prints, and check for a proxy or a login page in the way.";
 
@@ -124,7 +124,7 @@ impl<'a> Line<'a> {
         send: impl Fn(&Probe, Duration) -> Result<Reply, Failure>,
         may_pass: impl Fn(&Reply) -> bool,
     ) -> Result<Reply> {
-        let probe = Probe::through(self.proxies, trust.clone())
+        let probe = Probe::through(self.proxies, trust.clone(), None)
             .map_err(|failure| self.refusal(&failure, trust))?;
         let (mut pause, mut announced) = (Duration::from_millis(250), None);
         loop {

@@ -14,6 +14,7 @@ struct Listing {
 #[derive(Deserialize)]
 struct Listed {
     id: String,
+    latest: Option<String>,
 }
 
 pub fn resolve(downloader: &Downloader<'_>, server: &WebUrl, channel: &Channel) -> Result<Version> {
@@ -39,6 +40,20 @@ pub fn resolve(downloader: &Downloader<'_>, server: &WebUrl, channel: &Channel) 
 }
 
 fn names(downloader: &Downloader<'_>, server: &WebUrl) -> Option<Vec<String>> {
+    Some(listing(downloader, server)?.into_iter().map(|(name, _)| name).collect())
+}
+
+/// Each channel with its release.
+pub fn listing(
+    downloader: &Downloader<'_>,
+    server: &WebUrl,
+) -> Option<Vec<(String, Option<Version>)>> {
     let listing: Listing = serde_json::from_slice(&downloader.small_file(server).ok()??).ok()?;
-    Some(listing.data.into_iter().map(|channel| channel.id).collect())
+    Some(
+        listing
+            .data
+            .into_iter()
+            .map(|channel| (channel.id, channel.latest.and_then(|latest| latest.parse().ok())))
+            .collect(),
+    )
 }

@@ -149,6 +149,14 @@ impl Source<'_> {
         }
     }
 
+    /// None if the channel server does not say.
+    pub fn channels(&self) -> Vec<(String, Version)> {
+        let listing = base(self.sources.channel_url.as_ref(), CHANNELS)
+            .ok()
+            .and_then(|server| channel::listing(self.downloader, &server));
+        listing.into_iter().flatten().filter_map(|(name, version)| Some((name, version?))).collect()
+    }
+
     /// `stored` is the release's folder in the store, whose checksum list saves asking the network.
     pub fn release(&self, name: &StoreName, stored: Option<&Path>) -> Result<Release> {
         let version = match name {

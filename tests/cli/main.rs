@@ -6,8 +6,11 @@ mod support;
 
 mod archives;
 mod config;
+mod doctor;
 mod downloads;
 mod formats;
+#[cfg(unix)]
+mod generate;
 mod install;
 mod joining;
 #[cfg(unix)]
@@ -20,3 +23,5 @@ mod state;
 mod upgrades;
 mod usage;
 mod versions;
+#[cfg(unix)]
+mod wizard;

@@ -56,6 +56,19 @@ fn main() {
 fn run() -> ! {
     let node = Node::load();
     node.append("starts", &node.version);
+    node.log("\"Kubelet version\" of the stand-in");
+    if let Ok(line) = std::fs::read_to_string(node.data_dir.join("last-words")) {
+        node.fatal(&line);
+    }
+    if node.behaviour == "cannot-pull" {
+        node.log("Pulling runtime image");
+        std::thread::sleep(Duration::from_secs(3600));
+    }
+    let suffix = if cfg!(windows) { "-windows-amd64" } else { "" };
+    node.write(
+        format!("data/{}{suffix}-0123456789ab/.extracted", node.version.replace('+', "-")),
+        "",
+    );
     if node.behaviour == "crashes" || node.text("node-name").is_some_and(|name| name == "fatal") {
         node.fatal("this release crashes at once");
     }

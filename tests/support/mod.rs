@@ -6,6 +6,9 @@ pub mod http;
 pub mod mirror;
 pub mod pki;
 pub mod rancher;
+pub mod registry;
 pub mod release;
 pub mod run;
 pub mod supervisor;
+#[cfg(unix)]
+pub mod terminal;

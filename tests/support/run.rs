@@ -122,6 +122,31 @@ impl Run {
             .collect()
     }
 
+    /// For `doctor` or a wait that has run out: the fault that comes first.
+    #[track_caller]
+    pub fn names_first(self, id: &str, text: &str) -> Self {
+        let first = self.json()["checks"][0].clone();
+        let told = format!("{} {}", first["message"], first["fix"])
+            .replace(r"\\", "/")
+            .replace("\\\"", "\"");
+        assert!(
+            first["id"] == id && first["fix"].is_string() && told.contains(text),
+            "not {id} with {text:?} first in:\n{:#?}",
+            self.faults()
+        );
+        self
+    }
+
+    /// Every check that neither passed nor was skipped.
+    pub fn faults(&self) -> Vec<String> {
+        let checks = self.json()["checks"].as_array().unwrap().clone();
+        let faults =
+            checks.iter().filter(|check| check["status"] == "fail" || check["status"] == "warn");
+        faults
+            .map(|check| format!("{} {} {}", check["status"], check["id"], check["message"]))
+            .collect()
+    }
+
     #[track_caller]
     pub fn check(self, id: &str, status: &str) -> Self {
         let found = self.json()["checks"]

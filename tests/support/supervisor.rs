@@ -13,6 +13,8 @@ pub struct Supervisor {
     pub certificate: Identity,
     pub server_password: String,
     pub agent_password: String,
+    /// What `/v1-rke2/config` answers; with none, the server is not that far yet.
+    pub settings: Option<serde_json::Value>,
 }
 
 impl Supervisor {
@@ -23,6 +25,7 @@ impl Supervisor {
             certificate,
             server_password: PASSWORD.into(),
             agent_password: PASSWORD.into(),
+            settings: None,
         }
     }
 
@@ -34,7 +37,7 @@ impl Supervisor {
         let needed = match request.path.as_str() {
             "/ping" => return Response::new(200, "pong"),
             "/cacerts" => return Response::new(200, self.cacerts.as_str()),
-            "/v1-rke2/readyz" => "node",
+            "/v1-rke2/readyz" | "/v1-rke2/config" => "node",
             "/v1-rke2/encrypt/status" => "server",
             _ => return Response::new(404, ""),
         };
@@ -50,6 +53,22 @@ impl Supervisor {
             sent if sent == basic("server", &self.server_password) => "server",
             _ => return Response::new(401, "not authorized"),
         };
-        if role == needed { Response::new(200, "ok") } else { Response::new(403, "forbidden") }
+        match (request.path.as_str(), &self.settings) {
+            _ if role != needed => Response::new(403, "forbidden"),
+            ("/v1-rke2/config", Some(settings)) => Response::new(200, settings.to_string()),
+            ("/v1-rke2/config", None) => Response::new(503, "starting"),
+            _ => Response::new(200, "ok"),
+        }
     }
+}
+
+/// As RKE2 tells them: it disables the chart of every CNI but the cluster's.
+pub fn cluster_settings(cni: &str, registry: &str) -> serde_json::Value {
+    let others = ["canal", "calico", "cilium", "flannel"].into_iter().filter(|other| *other != cni);
+    let disabled: serde_json::Map<_, _> =
+        others.map(|other| (format!("rke2-{other}"), true.into())).collect();
+    serde_json::json!({
+        "Disables": disabled, "SystemDefaultRegistry": registry, "ClusterDomain": "cluster.local",
+        "ClusterIPRange": {"IP": "10.42.0.0", "Mask": "//8AAA=="}, "ServiceIPRange": {"IP": "10.43.0.0", "Mask": "//8AAA=="},
+    })
 }

@@ -70,6 +70,8 @@ impl Container {
         let network = fs::File::open(format!("/proc/{}/ns/net", boot.systemd)).unwrap();
         move_into_link_name_space(network.as_fd(), Some(LinkNameSpaceType::Network)).unwrap();
         let container = Self { mirror: Mirror::start(None), boot };
+        // A default route that leads nowhere, and a name server that refuses at once.
+        container.sh("ip route add default dev lo; rm -f /etc/resolv.conf; touch /etc/resolv.conf");
         container.publish(V1, "sound");
         container
     }
@@ -129,5 +131,29 @@ impl Drop for Boot {
             None => self.nspawn.kill().ok(),
         };
         let _ = self.nspawn.wait();
+    }
+}
+
+/// A real program from the rig's cache, in the container's network.
+pub struct Daemon(Child);
+
+impl Daemon {
+    pub fn start(program: &str, arguments: &str, dir: &std::path::Path) -> Self {
+        let mut command = Command::new(cached(program));
+        Self(
+            command
+                .args(arguments.split_whitespace())
+                .current_dir(dir)
+                .stdout(Stdio::null())
+                .stderr(Stdio::null())
+                .spawn()
+                .unwrap(),
+        )
+    }
+}
+
+impl Drop for Daemon {
+    fn drop(&mut self) {
+        let _ = (self.0.kill(), self.0.wait());
     }
 }

@@ -6,10 +6,12 @@
 mod support;
 
 mod container;
+mod doctor;
 mod downtime;
 mod hosts;
 mod rancher;
 mod readiness;
+mod registries;
 mod removal;
 mod services;
 mod upgrades;

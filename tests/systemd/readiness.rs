@@ -7,32 +7,9 @@ use reqwest::blocking::Client;
 use reqwest::{Certificate, Method};
 use serde_json::{Value, json};
 use std::fs;
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
 
 const API: &str = "https://127.0.0.1:7443";
-
-struct Daemon(Child);
-
-impl Daemon {
-    fn start(program: &str, arguments: &str, dir: &std::path::Path) -> Self {
-        let mut command = Command::new(cached(program));
-        Self(
-            command
-                .args(arguments.split_whitespace())
-                .current_dir(dir)
-                .stdout(Stdio::null())
-                .stderr(Stdio::null())
-                .spawn()
-                .unwrap(),
-        )
-    }
-}
-
-impl Drop for Daemon {
-    fn drop(&mut self) {
-        let _ = (self.0.kill(), self.0.wait());
-    }
-}
 
 #[test]
 fn a_real_api_server_decides_health_and_readiness() {
@@ -94,6 +71,7 @@ fn a_real_api_server_decides_health_and_readiness() {
     as_the_kubelet(Method::POST, "", status("False", &version));
     not_ready("the Node n1 is not Ready: no CNI");
     node.run("status --wait").ok();
+    node.run("doctor --skip-check host").names_first("node.ready", "no CNI");
     as_the_kubelet(Method::PUT, "/n1/status", status("True", "v1.20.0+rke2r1"));
     not_ready("the Node n1 reports v1.20.0");
     as_the_kubelet(Method::PUT, "/n1/status", status("True", &version));

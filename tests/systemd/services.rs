@@ -94,7 +94,7 @@ fn an_agent_that_boots_before_its_server_explains_and_keeps_trying() {
         .fails(6, "unhealthy")
         .has(json!({"changed": true, "version": V1}));
     run.says("rke2-agent is starting")
-        .says("Likely cause: https://127.0.0.1:9345 does not answer")
+        .says("Likely cause (server.reachable): https://127.0.0.1:9345 does not answer")
         .says("failed to get CA certs")
         .never_says(PASSWORD);
     assert!(!node.sh("cat /var/lib/rancher/rke2-install/log").contains(PASSWORD));

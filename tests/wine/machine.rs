@@ -13,6 +13,8 @@ use std::process::{Command, Stdio};
 pub const V1: &str = "v1.33.1+rke2r1";
 pub const V2: &str = "v1.33.2+rke2r1";
 pub const MACHINE: &str = r"HKLM\SYSTEM\CurrentControlSet\Control\Session Manager\Environment";
+pub const VERSION: &str = r"HKLM\SOFTWARE\Microsoft\Windows NT\CurrentVersion";
+pub const SERVICES: &str = r"HKLM\SYSTEM\CurrentControlSet\Services";
 pub const SERVICE: &str = r"HKLM\SYSTEM\CurrentControlSet\Services\rke2";
 
 pub struct Machine {
@@ -37,6 +39,12 @@ impl Machine {
         fs::copy(built("rke2-install.exe"), machine.path("rke2-install.exe")).unwrap();
         machine.publish(V1, "sound");
         machine.power_on();
+        // Windows Server 2022, with the services that the Containers feature brings.
+        let keys = format!(
+            "REGEDIT4\n[{VERSION}]\n\"CurrentBuildNumber\"=\"20348\"\n[{SERVICES}\\hns]\n[{SERVICES}\\vmcompute]\n"
+        );
+        machine.write("machine.reg", keys.replace("HKLM", "HKEY_LOCAL_MACHINE"));
+        machine.wine(&["reg", "import", r"C:\machine.reg"]).ok();
         machine
     }
 

@@ -5,6 +5,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod doctor;
 mod install;
 mod machine;
 mod mounts;

@@ -139,7 +139,7 @@ fn a_registration_makes_what_wins_needs_and_an_uninstall_takes_it_away() {
     assert!(trusts(&machine, "rancher-ca"));
 
     node.rancher.rotate();
-node.register(&["-DelayedStart:$false"]).ok();
+    node.register(&["-DelayedStart:$false"]).ok();
     assert!(!trusts(&machine, "rancher-ca") && trusts(&machine, "rancher-ca-2"));
     machine.reboot();
     eventually("it starts at boot", || node.visits().len() == 3);

@@ -168,7 +168,7 @@ fn settings(arguments: &arguments::Settings, strict: Option<bool>) -> Result<Age
         remote: switch("CATTLE_REMOTE_ENABLED")?,
         local: switch("CATTLE_LOCAL_ENABLED")?,
         preserve_work_dir: switch("CATTLE_PRESERVE_WORKDIR")?,
-        proxies: Proxies::of_this_process(),
+        proxies: Proxies::from(inputs::raw_variable),
         fallback_path: parsed(variable("CATTLE_AGENT_FALLBACK_PATH"), one_line)?,
         debug: or_variable(arguments.debug, "CATTLE_WINS_DEBUG")?,
         delayed_start: or_variable(arguments.delayed_start, "CATTLE_ENABLE_WINS_DELAYED_START")?,

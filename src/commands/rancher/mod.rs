@@ -12,8 +12,10 @@ mod windows;
 use super::{Context, Outcome};
 use crate::apply::agent::{AgentExecutor, end_trial};
 use crate::apply::{Interlock, Transaction};
+use crate::checks::host::containers_feature;
 use crate::checks::{Check, rancher as guards};
 use crate::error::{Error, Result};
+use crate::host::Os;
 use crate::host::files::DirAccess;
 use crate::node::Node;
 use crate::node::agent::Agent;
@@ -107,6 +109,12 @@ fn admit(
     outcome: &mut Outcome,
 ) -> Result<bool> {
     if request.action.installs() {
+        let is_live_windows = Os::HOST == Os::Windows && context.root.is_live();
+        context.enforce(
+            outcome,
+            is_live_windows
+                .then(|| containers_feature().fatal_if(request.action == Action::Register)),
+        )?;
         let standalone =
             guards::may_register(&context.root, &Node::observe(&context.root, None, None)?, agent);
         context.enforce(

@@ -4,10 +4,10 @@ use super::request::{Action, AgentRequest};
 use crate::apply::Transaction;
 use crate::apply::agent::{AgentExecutor, end_trial};
 use crate::checks::agent_health::AgentHealth;
-use crate::checks::health::{STEADY, STEADY_AFTER_UPGRADE, service_log_tail};
+use crate::checks::health::{STEADY, STEADY_AFTER_UPGRADE};
 use crate::checks::waiting;
 use crate::commands::outcome::StepReport;
-use crate::commands::{Context, Outcome};
+use crate::commands::{Context, Outcome, unhealthy};
 use crate::error::{Code, Error, Result};
 use crate::host::files::{self, DirAccess};
 use crate::host::system;
@@ -84,16 +84,23 @@ fn finish(
     let Some(health) = steady.map(|steady| AgentHealth::new(leaving, steady)) else {
         return Ok(());
     };
-    waiting::wait(
+    let logs = executor.agent.logs(&context.root);
+    let waited = waiting::wait(
         context.timeout,
         context.console,
         || health.look(),
         || health.has_crashed(crashes),
-    )?
-    .map_err(|reason| {
-        let message =
-            format!("the agent is not healthy {reason}\n{}", service_log_tail(AGENT, &[]));
-        Error::new(Code::Unhealthy, message, "Mend what the log shows, and run the command again.")
+        || logs.causes(),
+    )?;
+    let fix = "Mend what the log shows, and run the command again.";
+    waited.map_err(|reason| {
+        unhealthy::with_causes(
+            format!("the agent is not healthy {reason}"),
+            Vec::new(),
+            &logs,
+            fix,
+            outcome,
+        )
     })
 }
 

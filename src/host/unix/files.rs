@@ -80,6 +80,10 @@ pub fn must_move_aside(_path: &Path) -> bool {
     false
 }
 
+pub fn disk_size(dir: &Path) -> Option<u64> {
+    statvfs(dir).ok().map(|stats| stats.f_blocks.saturating_mul(stats.f_frsize))
+}
+
 pub fn free_space(dir: &Path) -> Option<u64> {
     // A filesystem that reports no blocks at all, such as ramfs, has no fixed size.
     let stats = statvfs(dir).ok().filter(|stats| stats.f_blocks > 0)?;

@@ -1,6 +1,7 @@
 //! Linux.
 
 mod files;
+mod machine;
 mod mounts;
 mod network;
 mod process;
@@ -8,6 +9,7 @@ mod security;
 mod systemd;
 
 pub use files::*;
+pub use machine::*;
 pub use mounts::*;
 pub use network::*;
 pub use process::*;
@@ -28,6 +30,12 @@ pub fn prepare_process() {
 
 /// If this fails, a signal is a kill, which the journal covers.
 pub fn catch_signals() {
+    // A second pair of handlers would take the first signal for the second.
+    static ONCE: std::sync::Once = std::sync::Once::new();
+    ONCE.call_once(register_handlers);
+}
+
+fn register_handlers() {
     for signal in [SIGINT, SIGTERM] {
         let _ = flag::register_conditional_shutdown(
             signal,

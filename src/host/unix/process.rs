@@ -71,25 +71,35 @@ pub fn environment_of(process: Process) -> Option<Vec<String>> {
 /// Whether the process that listens on `port` is no older than `since`; `None` if we may not look.
 pub fn listener_started_since(port: u16, since: Process) -> Option<bool> {
     let sockets = listening_sockets(port);
-    let younger = files::list("/proc".as_ref())
-        .ok()?
-        .into_iter()
-        .filter_map(|pid| process(pid.parse().ok()?))
-        .filter(|process| process.started >= since.started);
+    let pids = files::list("/proc".as_ref()).ok()?.into_iter();
     let mut answer = Some(false);
-    for process in younger {
-        match fs::read_dir(format!("/proc/{}/fd", process.pid)) {
-            Ok(descriptors) => {
-                let mut targets = descriptors.filter_map(|fd| fs::read_link(fd.ok()?.path()).ok());
-                if targets.any(|target| sockets.contains(&target)) {
-                    return Some(true);
-                }
-            }
+    for process in pids
+        .filter_map(|pid| process(pid.parse().ok()?))
+        .filter(|process| process.started >= since.started)
+    {
+        match holds_any(process, &sockets) {
+            Ok(true) => return Some(true),
             Err(cause) if cause.kind() == io::ErrorKind::PermissionDenied => answer = None,
-            Err(_) => {}
+            _ => {}
         }
     }
     answer
+}
+
+/// `None` if the port is free; else the process, if it can be seen.
+pub fn listener(port: u16) -> Option<Option<Running>> {
+    let sockets = Some(listening_sockets(port)).filter(|sockets| !sockets.is_empty())?;
+    Some(
+        processes()
+            .into_iter()
+            .find(|running| holds_any(running.process, &sockets).unwrap_or(false)),
+    )
+}
+
+fn holds_any(process: Process, sockets: &[PathBuf]) -> io::Result<bool> {
+    let mut targets = fs::read_dir(format!("/proc/{}/fd", process.pid))?
+        .filter_map(|fd| fs::read_link(fd.ok()?.path()).ok());
+    Ok(targets.any(|target| sockets.contains(&target)))
 }
 
 fn listening_sockets(port: u16) -> Vec<PathBuf> {

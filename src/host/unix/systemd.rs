@@ -4,9 +4,10 @@ use crate::error::{Code, Error, Result};
 use crate::host::command;
 use crate::host::service::{State, Status, failure};
 use crate::text::words;
+use rustix::time::{ClockId, clock_gettime};
 use std::path::Path;
 use std::process::Command;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 /// Longer than systemd's own limit for a reload.
 const COMMAND_LIMIT: Duration = Duration::from_secs(120);
@@ -22,7 +23,7 @@ pub fn has_service_manager() -> bool {
 }
 
 pub fn service_status(name: &str) -> Result<Status> {
-    let properties = "--property=LoadState,ActiveState,SubState,MainPID,NRestarts,Environment";
+    let properties = "--property=LoadState,ActiveState,SubState,MainPID,NRestarts,Environment,ExecMainStartTimestampMonotonic";
     let shown = run("systemctl", &["show", properties, &format!("{name}.service")])?;
     if shown.is_empty() {
         let fix = "Run it on the host, or in `chroot /host` of a privileged pod with hostPID. For an image, use --root.";
@@ -50,10 +51,18 @@ pub fn service_status(name: &str) -> Result<Status> {
         state,
         process: property("MainPID").parse().ok().and_then(super::process::process),
         restarts: property("NRestarts").parse().unwrap_or(0),
+        started: property("ExecMainStartTimestampMonotonic").parse().ok().and_then(wall_time),
         awaits_restart: property("SubState").starts_with("auto-restart"),
         environment: words(property("Environment")),
         ..Status::default()
     })
+}
+
+fn wall_time(monotonic_micros: u64) -> Option<SystemTime> {
+    let now = Duration::try_from(clock_gettime(ClockId::Monotonic))
+        .ok()
+        .filter(|_| monotonic_micros > 0)?;
+    SystemTime::now().checked_sub(now.saturating_sub(Duration::from_micros(monotonic_micros)))
 }
 
 pub fn reload_services() -> Result<()> {
@@ -89,8 +98,32 @@ pub fn forget_failure(name: &str) {
 }
 
 pub fn service_log(name: &str, lines: usize) -> Vec<String> {
-    let (unit, lines) = (format!("--unit={name}.service"), format!("--lines={lines}"));
-    let log = run("journalctl", &[&unit, &lines, "--no-pager", "--quiet", "--output=cat"]);
+    journal(&format!("--unit={name}.service"), lines)
+}
+
+/// systemd marks each start's lines, which is more exact than a time.
+pub fn service_log_since_start(
+    name: &str,
+    _start: Option<SystemTime>,
+    lines: usize,
+) -> Vec<String> {
+    let id = run(
+        "systemctl",
+        &["show", "--value", "--property=InvocationID", &format!("{name}.service")],
+    )
+    .unwrap_or_default();
+    if id.trim().is_empty() {
+        Vec::new()
+    } else {
+        journal(&format!("_SYSTEMD_INVOCATION_ID={}", id.trim()), lines)
+    }
+}
+
+fn journal(filter: &str, lines: usize) -> Vec<String> {
+    let log = run(
+        "journalctl",
+        &[filter, &format!("--lines={lines}"), "--no-pager", "--quiet", "--output=cat"],
+    );
     log.unwrap_or_default().lines().map(str::to_owned).collect()
 }
 

@@ -137,12 +137,20 @@ pub fn must_move_aside(path: &Path) -> bool {
     File::options().write(true).open(path).is_err_and(|cause| is_in_use(&cause))
 }
 
+/// What is free, and the whole.
+fn space(dir: &Path) -> Option<(u64, u64)> {
+    let (dir, mut free, mut size) = (wide(dir.join("")), 0, 0);
+    // SAFETY: `dir` ends in NUL; the result that we do not want may be null.
+    let found = unsafe { GetDiskFreeSpaceExW(dir.as_ptr(), &mut free, &mut size, ptr::null_mut()) };
+    succeeded(found).ok().map(|()| (free, size))
+}
+
 pub fn free_space(dir: &Path) -> Option<u64> {
-    let (dir, mut free) = (wide(dir.join("")), 0);
-    // SAFETY: `dir` ends in NUL; the two results that we do not want may be null.
-    let found =
-        unsafe { GetDiskFreeSpaceExW(dir.as_ptr(), &mut free, ptr::null_mut(), ptr::null_mut()) };
-    succeeded(found).ok().map(|()| free)
+    space(dir).map(|(free, _)| free)
+}
+
+pub fn disk_size(dir: &Path) -> Option<u64> {
+    space(dir).map(|(_, size)| size)
 }
 
 pub fn is_mounted_or_read_only(_dir: &Path) -> bool {

@@ -4,6 +4,7 @@ mod access;
 mod environment;
 mod event_log;
 mod files;
+mod machine;
 mod network;
 mod process;
 mod registration;
@@ -14,6 +15,7 @@ pub use access::is_privileged;
 pub use environment::*;
 pub use event_log::*;
 pub use files::*;
+pub use machine::*;
 pub use network::*;
 pub use process::*;
 pub use registration::*;
@@ -60,8 +62,9 @@ pub fn catch_signals() {
     extern "system" fn on_event(_event: u32) -> i32 {
         i32::from(!super::interrupt::REQUESTED.swap(true, Ordering::Relaxed))
     }
+    static ONCE: std::sync::Once = std::sync::Once::new();
     // SAFETY: the handler is a plain function that touches only an atomic.
-    unsafe { SetConsoleCtrlHandler(Some(on_event), 1) };
+    ONCE.call_once(|| _ = unsafe { SetConsoleCtrlHandler(Some(on_event), 1) });
 }
 
 pub fn has_rpm(_name: &str) -> bool {

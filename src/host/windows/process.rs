@@ -121,6 +121,16 @@ pub fn environment_of(_process: Process) -> Option<Vec<String>> {
 
 /// Whether the process that listens on `port` is no older than `since`; `None` if we may not look.
 pub fn listener_started_since(port: u16, since: Process) -> Option<bool> {
+    Some(process(listening_pid(port)?)?.started >= since.started)
+}
+
+/// `None` if the port is free; else the process, if it can be seen.
+pub fn listener(port: u16) -> Option<Option<Running>> {
+    listening_pid(port)
+        .map(|pid| processes().into_iter().find(|running| running.process.pid == pid))
+}
+
+fn listening_pid(port: u16) -> Option<u32> {
     const IPV4: u32 = 2;
     let mut table = vec![0u32; 64 << 10];
     let mut size = size_of_val(table.as_slice()) as u32;
@@ -133,5 +143,5 @@ pub fn listener_started_since(port: u16, since: Process) -> Option<bool> {
     // MIB_TCPROW_OWNER_PID: state, local address and port, remote address and port, process.
     let mut rows = rows.as_chunks::<6>().0.iter().take(*count as usize);
     let [.., pid] = rows.find(|[_, _, local, ..]| u16::from_be(*local as u16) == port)?;
-    Some(process(*pid)?.started >= since.started)
+    Some(*pid)
 }

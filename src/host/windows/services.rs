@@ -7,7 +7,7 @@ use crate::host::processes;
 use crate::host::service::{
     Process, Registration, StartMode, State, Status, failure, is_named_like_rke2,
 };
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 use std::{io, thread};
 use windows_service::service::{
     Service, ServiceAccess, ServiceExitCode, ServiceStartType, ServiceState,
@@ -85,11 +85,14 @@ fn query(name: &str) -> io::Result<Status> {
     };
     let registration =
         Registration { command: expand(&config.executable_path.to_string_lossy()), start };
+    let running = status.process_id.and_then(process);
     let wrapped = || wrapped_program(name)?.parse().ok().filter(is_named_like_rke2);
     let program = registration.program().map(|(program, _)| program).or_else(wrapped);
     Ok(Status {
         state,
-        process: status.process_id.and_then(process),
+        started: running.and_then(|process| SystemTime::now().checked_sub(super::age(process))),
+
+        process: running,
         restarts: 0,
         exit_code,
         awaits_restart: false,

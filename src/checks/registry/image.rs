@@ -1,0 +1,83 @@
+//! The image from which RKE2 unpacks containerd and the kubelet, before it does anything else.
+
+use crate::checks::survey::Subject;
+use crate::config::registries::DOCKER_HUB;
+use crate::host::Os;
+use std::fmt;
+
+const REPOSITORY: &str = "rancher/rke2-runtime";
+const ARCHIVES: [&str; 8] =
+    [".tar", ".tar.zst", ".tzst", ".tar.gz", ".tgz", ".tar.bz2", ".tbz", ".tar.lz4"];
+
+pub struct Image {
+    pub registry: String,
+    pub repository: String,
+    /// A tag or a digest; `None` if no release is known.
+    pub reference: Option<String>,
+}
+
+impl Image {
+    pub fn of(subject: &Subject<'_>, default_registry: Option<&str>) -> Self {
+        let named = subject.config.text("runtime-image");
+        let name = named.clone().unwrap_or_else(|| {
+            format!("{}/{REPOSITORY}", default_registry.unwrap_or(DOCKER_HUB).trim_end_matches('/'))
+        });
+        let is_a_host =
+            |first: &str| first.contains(['.', ':']) || first == "localhost" || named.is_none();
+        let (registry, rest) = name
+            .split_once('/')
+            .filter(|(first, _)| is_a_host(first))
+            .unwrap_or((DOCKER_HUB, &name));
+        let (repository, reference) = rest
+            .split_once('@')
+            .or(rest.split_once(':'))
+            .map_or((rest, None), |(name, reference)| (name, Some(reference.to_owned())));
+        let suffix = if Os::HOST == Os::Windows { "-windows-amd64" } else { "" };
+        let reference = reference.or(subject.version.map(|version| version.with_hyphen() + suffix));
+        Self {
+            registry: registry.into(),
+            repository: repository.split(':').next().unwrap_or_default().into(),
+            reference,
+        }
+    }
+
+    /// Completes "the runtime image ...". An archive is never opened, so one of unknown origin counts.
+    pub fn local_source(&self, subject: &Subject<'_>) -> Option<String> {
+        let Subject { root, node, layout, .. } = subject;
+        let stem = self.reference.as_ref()?.trim_start_matches("sha256:");
+        let is_it = |name: &String| {
+            name == stem || name.rsplit_once('-').is_some_and(|(tag, _)| tag == stem)
+        };
+        if root.list(&layout.data_dir.join("data")).unwrap_or_default().iter().any(is_it) {
+            return Some("is unpacked".into());
+        }
+        let of_another_release = node
+            .record()
+            .filter(|record| Some(&record.version) != subject.version)
+            .map_or(&[][..], |record| &record.images);
+        let archives = root
+            .list(&layout.images_dir())
+            .unwrap_or_default()
+            .into_iter()
+            .filter(|name| ARCHIVES.iter().any(|end| name.ends_with(end)));
+        let archive = archives
+            .into_iter()
+            .find(|name| of_another_release.iter().all(|old| old.path.name() != name));
+        archive
+            .map(|name| format!("may be in {name}"))
+            .or(subject.brings_images.then(|| "comes with the release".into()))
+    }
+}
+
+impl fmt::Display for Image {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let reference = self.reference.as_deref().unwrap_or_default();
+        write!(
+            f,
+            "{}/{}{}{reference}",
+            self.registry,
+            self.repository,
+            if reference.contains(':') { '@' } else { ':' }
+        )
+    }
+}

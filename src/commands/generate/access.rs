@@ -1,0 +1,141 @@
+//! The two ways into a cluster that a server can hand out. Both hold secrets by design.
+
+use crate::checks::Check;
+use crate::commands::{Context, Outcome};
+use crate::config::{Config, Token};
+use crate::error::{Code, Error, Result};
+use crate::host::{NodePath, Os, Role, Root, default_address};
+use crate::net::{Failure, Probe, Trust};
+use crate::node::{Node, kubeconfig_of};
+use crate::text::{command_word, decode};
+use std::net::Ipv6Addr;
+
+fn server(root: &Root) -> Result<Node> {
+    let node = Node::observe(root, None, None)?;
+    node.readable_config()?;
+    match node.role {
+        Role::Server => Ok(node),
+        Role::Agent => Err(Error::new(
+            Code::CheckFailed,
+            "only a server has the cluster's credentials, and this node is an agent",
+            "Run it on a server.",
+        )),
+    }
+}
+
+fn read(root: &Root, path: &NodePath) -> Result<String> {
+    let absent = || {
+        Error::new(
+            Code::CheckFailed,
+            format!("there is no {path}"),
+            "A server writes it when it first starts: `rke2-install --start`.",
+        )
+    };
+    root.read_small(path)?.and_then(|bytes| decode(&bytes)).ok_or_else(absent)
+}
+
+/// As other machines reach this server, ready for a URL.
+fn host(given: Option<&str>, config: &Config) -> Result<String> {
+    let names = ["tls-san", "node-external-ip", "node-ip"]
+        .into_iter()
+        .flat_map(|key| config.split_list(key));
+    let configured = names
+        .into_iter()
+        .find(|name| !name.starts_with('*') && !crate::config::registries::is_loopback(name));
+    let host =
+        given.map(str::to_owned).or(configured).or_else(|| Some(default_address()?.to_string()));
+    let host = host.ok_or_else(|| {
+        Error::usage("nothing tells this server's address", "Name it with --address.")
+    })?;
+    Ok(if host.parse::<Ipv6Addr>().is_ok() { format!("[{host}]") } else { host })
+}
+
+pub fn kubeconfig(
+    address: Option<&str>,
+    context: &Context,
+    outcome: &mut Outcome,
+) -> Result<String> {
+    let node = server(&context.root)?;
+    let (text, host) =
+        (read(&context.root, &kubeconfig_of(&node.config))?, host(address, &node.config)?);
+    let mut url = format!("https://{host}:6443");
+    let with_address = |line: &str| match line
+        .split_once("server: ")
+        .filter(|(indent, _)| indent.trim().is_empty())
+    {
+        Some((indent, old)) => {
+            url = format!(
+                "https://{host}:{}",
+                old.trim().trim_matches('"').rsplit(':').next().unwrap_or_default()
+            );
+            format!("{indent}server: {url}\n")
+        }
+        None => format!("{line}\n"),
+    };
+    let text: String = text.lines().map(with_address).collect();
+    let trust = node
+        .cluster
+        .ca
+        .as_ref()
+        .map(|ca| Trust::Only(ca.certificates().to_vec()))
+        .filter(|_| node.is_running());
+    if let Some(Err(Failure::WrongName(_))) =
+        trust.map(|trust| Probe::new(trust, None)?.get(&url, None))
+    {
+        let fix = format!(
+            "Run `rke2-install configure --set tls-san+={} --restart`.",
+            host.trim_matches(['[', ']'])
+        );
+        context.enforce(
+            outcome,
+            [Check::warn(
+                "server.name",
+                format!("the API's certificate does not hold {host}"),
+                fix,
+            )],
+        )?;
+    }
+    Ok(text)
+}
+
+pub fn join(address: Option<&str>, role: Role, os: Os, context: &Context) -> Result<String> {
+    let node = server(&context.root)?;
+    let [of_servers, of_agents] =
+        ["server/token", "server/agent-token"].map(|name| node.layout.data_dir.join(name));
+    let path =
+        if role == Role::Agent && context.root.exists(&of_agents) { of_agents } else { of_servers };
+    let token: Token = read(&context.root, &path)?.parse().map_err(|cause| {
+        Error::new(
+            Code::ConfigInvalid,
+            format!("{path} is not usable: {cause}"),
+            "Restart the server, which writes it anew.",
+        )
+    })?;
+    let url = match node.config.server().filter(|_| address.is_none()) {
+        Some(joined) => joined.to_string(),
+        None => format!("https://{}:9345", host(address, &node.config)?),
+    };
+    let mut words: Vec<String> = node
+        .last_run_version()
+        .iter()
+        .flat_map(|version| ["--version".into(), version.to_string()])
+        .collect();
+    words.extend(["--server".into(), url, "--token".into(), token.expose().into()]);
+    if role == Role::Server {
+        words.extend(["--type".into(), "server".into()]);
+        // RKE2 refuses a server whose values differ, and one with another CNI would install it too.
+        let shared = "cni cluster-cidr service-cidr cluster-dns cluster-domain agent-token egress-selector-mode disable-cloud-controller disable-kube-proxy profile system-default-registry";
+        let settings = shared.split(' ').flat_map(|key| {
+            node.config
+                .list(key)
+                .into_iter()
+                .map(move |item| ["--set".into(), format!("{key}={item}")])
+        });
+        words.extend(settings.flatten());
+    }
+    let program = if os == Os::Windows { r".\rke2-install.exe" } else { "sudo rke2-install" };
+    Ok(format!(
+        "{program} {}\n",
+        words.iter().map(|word| command_word(word, os)).collect::<Vec<_>>().join(" ")
+    ))
+}

@@ -1,0 +1,37 @@
+//! Facts of the machine as a whole, and its terminal.
+
+use crate::host::platform::WindowsFacts;
+use rustix::termios::{self, OptionalActions, Termios};
+use std::{fs, io};
+
+pub fn memory() -> Option<u64> {
+    let info = fs::read_to_string("/proc/meminfo").ok()?;
+    info.lines().find_map(|line| {
+        line.strip_prefix("MemTotal:")?
+            .split_whitespace()
+            .next()?
+            .parse::<u64>()
+            .ok()?
+            .checked_mul(1024)
+    })
+}
+
+pub fn windows_facts() -> WindowsFacts {
+    WindowsFacts::default()
+}
+
+/// Puts the terminal back as it was, for a prompt that is abandoned with its echo off.
+pub struct TerminalMode(Option<Termios>);
+
+impl TerminalMode {
+    pub fn save() -> Self {
+        Self(termios::tcgetattr(io::stdin()).ok())
+    }
+}
+
+impl Drop for TerminalMode {
+    fn drop(&mut self) {
+        let _ =
+            self.0.as_ref().map(|mode| termios::tcsetattr(io::stdin(), OptionalActions::Now, mode));
+    }
+}
