@@ -17,7 +17,7 @@ wine_prefix() {
     WINEPREFIX=$1 wineserver -w
 }
 
-need_packages gcc-mingw-w64-x86-64 wine wine64
+need_packages gcc-mingw-w64-x86-64 iproute2 wine wine64
 cached wine-prefix wine_prefix
 
 # Every run works on a copy, which is ended and removed on exit.
@@ -45,7 +45,7 @@ if [ "$part" != rig ]; then
     wineserver -w
 fi
 if [ "$part" != suite ]; then
-    # The stand-in kubelet has a fixed port, so one test runs at a time.
+    need_root "the Wine rig"
     RIG_WINE_TEMPLATE=$WINEPREFIX RIG_WINDOWS_BUILD=$(realpath "${CARGO_TARGET_DIR:-target}/$WINDOWS_TARGET/debug") \
-        cargo test --locked --test wine -- --test-threads 1 --nocapture "$@"
+        cargo test --locked --test wine -- --test-threads 3 "$@"
 fi

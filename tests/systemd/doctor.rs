@@ -9,12 +9,12 @@ use crate::support::terminal::*;
 
 /// What the container shares with the test machine is replaced, so that it starts out sound.
 const SOUND: &str = r#"
-    fake() { printf '%b\n' "$2" >/run/fake; mount --bind /run/fake "$1"; rm /run/fake; }
+    fake() { file=$(mktemp); printf '%b\n' "$2" >$file; mount --bind $file "$1"; }
     fake /proc/meminfo 'MemTotal: 8000000 kB'
     mount -t tmpfs tmpfs /sys/fs/cgroup; echo cpuset cpu memory pids >/sys/fs/cgroup/cgroup.controllers
     mkdir -p /var/lib/rancher /var/lib/kubelet /etc/rancher/rke2 /opt/cni
     mount -t tmpfs -o size=50g tmpfs /var/lib/kubelet
-    [ -e /var/lib/rancher/rke2 ] || mount -t tmpfs -o size=50g tmpfs /var/lib/rancher
+    [ -n "$(ls /var/lib/rancher)" ] || mount -t tmpfs -o size=50g tmpfs /var/lib/rancher
     config() { printf '%b\n' "$1" >/etc/rancher/rke2/config.yaml; }
 "#;
 

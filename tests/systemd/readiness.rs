@@ -35,7 +35,8 @@ fn a_real_api_server_decides_health_and_readiness() {
 
     node.publish(&version, "sound");
     fs::write(node.path("/etc/real.yaml"), admin.kubeconfig(API, &ca)).unwrap();
-    node.run("--start --set write-kubeconfig=/etc/real.yaml --timeout 3m").ok();
+    node.run("--start --set write-kubeconfig=/etc/real.yaml --timeout 3m --skip-check host.ports")
+        .ok();
 
     let kubelet = ca.user("system:node:n1", "system:nodes");
     fs::write(

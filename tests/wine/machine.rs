@@ -6,6 +6,7 @@ use crate::support::pki::Identity;
 use crate::support::release::{Tarball, labelled};
 use crate::support::run::{Finish, Run, isolated};
 use crate::support::supervisor::{PASSWORD, Supervisor};
+use rustix::thread::{UnshareFlags, unshare_unsafe};
 use std::fs;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
@@ -29,6 +30,10 @@ pub fn built(name: &str) -> PathBuf {
 
 impl Machine {
     pub fn boot() -> Self {
+        // A network of its own, since the stand-in kubelet has a fixed port.
+        // SAFETY: the table of file descriptors stays shared.
+        unsafe { unshare_unsafe(UnshareFlags::NEWNET) }.unwrap();
+        Command::new("ip").args(["link", "set", "lo", "up"]).finish().ok();
         let template = std::env::var("RIG_WINE_TEMPLATE").expect("run ci/windows.sh");
         let supervisor = Supervisor::with_ca(&Identity::ca("cluster-ca", &[])).start(0);
         let machine =
