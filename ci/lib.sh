@@ -73,3 +73,8 @@ cargo_windows() {
 debian_root() {
     debootstrap --variant=minbase --include=systemd,systemd-sysv,dbus,ca-certificates,procps,iproute2,iptables bookworm "$1" >/dev/null
 }
+
+# rpm_root DIR: the same with real dnf and zypper, and what makes and signs a repository.
+rpm_root() {
+    debootstrap --variant=minbase --include=systemd,systemd-sysv,dbus,ca-certificates,procps,iproute2,iptables,rpm,dnf,zypper,createrepo-c,gnupg bookworm "$1" >/dev/null
+}

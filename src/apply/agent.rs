@@ -127,6 +127,7 @@ impl AgentExecutor<'_> {
             }
             AgentStep::DelayStart(is_delayed) => system::set_delayed_start(AGENT, *is_delayed),
             AgentStep::Dependency(is_needed) => set_dependency(*is_needed),
+            AgentStep::Prepare(action) => super::preparation::carry_out(action, self.limit),
             AgentStep::Start => system::start_service(AGENT),
             AgentStep::Restart => self.restart(),
             _ => Ok(()),

@@ -1,6 +1,7 @@
 //! Runs a plan: stage, then swap within one transaction, then what cannot be undone.
 
 use super::journal::{self, Entry};
+use super::packages::StagedPackages;
 use super::staging::{Staged, Stager};
 use super::{Transaction, history, snapshot};
 use crate::error::Result;
@@ -9,8 +10,8 @@ use crate::host::processes::{self, Running};
 use crate::host::service::Process;
 use crate::host::{NodePath, Root, interrupt, search_path, system};
 use crate::node::{FileRecord, Node, OutdatedProcess, Receipt, stored};
-use crate::plan::{Content, NewFile, Plan, Step};
-use crate::release::{Fetcher, Version};
+use crate::plan::{Content, NewFile, Packages, Plan, Setting, Step};
+use crate::release::{Fetcher, Version, binary};
 use std::time::Duration;
 
 pub struct Executor<'a> {
@@ -29,12 +30,15 @@ pub struct Applied {
     pub is_outdated: bool,
     /// Its process at that moment.
     pub process: Option<Process>,
+    /// By a package.
+    pub was_restarted: bool,
     saved_a_snapshot: bool,
+    /// What the package manager has installed, which is on no receipt.
+    packaged: Option<Version>,
 }
-
 impl Applied {
     pub fn version(&self) -> Option<&Version> {
-        Some(&self.receipt.as_ref()?.release.as_ref()?.version)
+        self.packaged.as_ref().or_else(|| Some(&self.receipt.as_ref()?.release.as_ref()?.version))
     }
 
     /// Staging may show that a planned step has no cause.
@@ -55,6 +59,8 @@ impl Executor<'_> {
             is_outdated: self.node.restart_is_due,
             process: self.node.service.as_ref().and_then(|service| service.process),
             saved_a_snapshot: false,
+            was_restarted: false,
+            packaged: self.node.version().cloned().filter(|_| self.plan.layout.is_packaged),
         };
         let planned = self.plan.steps.iter().find_map(|step| match step {
             Step::WriteReceipt(receipt) => Some(receipt.as_ref()),
@@ -65,21 +71,45 @@ impl Executor<'_> {
                 let staged = self.stage(transaction)?;
                 let version = staged.as_ref().map(|staged| &staged.record.version);
                 version.map_or(Ok(()), vet)?;
-                applied.saved_a_snapshot = self.snapshot(version.or(self.node.version()))?;
+                let packages = self.plan.steps.iter().find_map(|step| {
+                    if let Step::InstallPackages(packages) = step { Some(packages) } else { None }
+                });
+                let of_packages = packages
+                    .map(|packages| self.stager().stage_packages(transaction, packages))
+                    .transpose()?
+                    .unwrap_or_default();
+                applied.saved_a_snapshot =
+                    self.snapshot(packages.map_or(version.or(self.node.version()), |packages| {
+                        packages.version.as_ref()
+                    }))?;
                 interrupt::check()?;
-                self.swap(transaction, staged, receipt.clone(), &mut applied)
+                self.swap(transaction, staged, &of_packages, receipt.clone(), &mut applied)?;
+                packages.map_or(Ok(()), |packages| self.after_packages(packages, &mut applied))
             })?;
         }
         Ok(applied)
     }
 
-    /// Starts or restarts the service if `step` says so.
+    /// A package's own script may have restarted the service.
+    fn after_packages(&self, packages: &Packages, applied: &mut Applied) -> Result<()> {
+        let told = || binary::version_of(&self.root.locate(&self.plan.layout.binary()).ok()?).ok();
+        applied.packaged = packages.version.clone().or_else(told);
+        if self.node.is_started() {
+            applied.was_restarted = applied.process.is_some()
+                && system::service_status(self.plan.role.service())?.process != applied.process;
+            applied.is_outdated = !applied.was_restarted;
+        }
+        Ok(())
+    }
+
+    /// What comes after the commit, if `step` has any of that.
     pub fn activate(&self, step: &Step) -> Result<()> {
         match step {
             Step::Start(role) => {
                 self.outlast_old_process().and_then(|()| system::start_service(role.service()))
             }
             Step::Restart(role) => system::restart_service(role.service(), self.timeout),
+            Step::Prepare(action) => super::preparation::carry_out(action, self.timeout),
             _ => Ok(()),
         }
     }
@@ -113,13 +143,17 @@ impl Executor<'_> {
         }
     }
 
-    fn stage(&self, transaction: &mut Transaction<'_>) -> Result<Option<Staged>> {
-        let stager = Stager {
+    fn stager(&self) -> Stager<'_> {
+        Stager {
             root: self.root,
             fetcher: self.fetcher,
             node: self.node,
             layout: &self.plan.layout,
-        };
+        }
+    }
+
+    fn stage(&self, transaction: &mut Transaction<'_>) -> Result<Option<Staged>> {
+        let stager = self.stager();
         let staged = self.plan.steps.iter().find_map(|step| match step {
             Step::InstallRelease(new) => Some(stager.stage(transaction, new)),
             Step::RestoreRelease(previous) => Some(stager.restore(previous)),
@@ -144,6 +178,7 @@ impl Executor<'_> {
         &self,
         transaction: &mut Transaction<'_>,
         mut staged: Option<Staged>,
+        packages: &StagedPackages,
         mut receipt: Receipt,
         applied: &mut Applied,
     ) -> Result<()> {
@@ -155,7 +190,7 @@ impl Executor<'_> {
         let of_release = staged
             .iter()
             .flat_map(|staged| staged.for_store.iter().chain(&staged.images).chain(&staged.files));
-        for file in of_release.chain(&settings) {
+        for file in of_release.chain(&settings).chain(&packages.images.new) {
             transaction.declare_file(&file.path, file.dir_access, file.content.digest())?;
         }
         for path in staged.iter().flat_map(|staged| &staged.removed) {
@@ -164,7 +199,7 @@ impl Executor<'_> {
         transaction.declare_file(&Receipt::path(), DirAccess::Public, None)?;
         transaction.begin()?;
 
-        for file in &settings {
+        for file in settings.iter().chain(&packages.images.new) {
             transaction.prepare(file)?;
         }
         let changes_settings = self
@@ -197,7 +232,7 @@ impl Executor<'_> {
         transaction.swap(is_one_way)?;
 
         let written = transaction.written();
-        self.plan.steps.iter().try_for_each(|step| self.change_system(step, &written))?;
+        self.plan.steps.iter().try_for_each(|step| self.change_system(step, &written, packages))?;
         applied.receipt = Some(receipt);
         Ok(())
     }
@@ -239,9 +274,7 @@ impl Executor<'_> {
                 }
                 files
             }
-            Step::WriteFile { path, text, .. } => {
-                vec![NewFile::public(path.clone(), Content::Bytes(text.clone().into()))]
-            }
+            Step::WriteFile(setting) => setting.file().into_iter().collect(),
             Step::EnableUnit { link, unit } => {
                 vec![NewFile::public(link.clone(), Content::Link(unit.clone()))]
             }
@@ -268,14 +301,24 @@ impl Executor<'_> {
                     path,
                 });
             }
+            Step::WriteFile(Setting { path, text: None, .. }) => transaction.declare_removal(path),
             Step::Relabel => transaction.declare(Entry::Relabelled),
             Step::ReloadUnits => transaction.declare(Entry::UnitsReloaded),
             _ => {}
         }
     }
 
-    fn change_system(&self, step: &Step, written: &[NodePath]) -> Result<()> {
+    fn change_system(
+        &self,
+        step: &Step,
+        written: &[NodePath],
+        staged: &StagedPackages,
+    ) -> Result<()> {
         match step {
+            Step::InstallPackages(packages) => {
+                self.fetcher.console.info(format!("Running {}", packages.manager.name()));
+                super::packages::install(packages, staged, self.timeout)
+            }
             Step::AddToMachinePath(dirs) => {
                 system::edit_machine_path(|path| search_path::appended(path, dirs))
             }

@@ -5,14 +5,21 @@
 use super::staging::{Staged, Stager};
 use crate::error::{Code, Error, Result};
 use crate::host::files::{self, DirAccess, FileAccess};
+use crate::host::{NodePath, Os, Platform};
 use crate::node::{FileRecord, ReleaseRecord, is_masked};
 use crate::plan::{Content, NewFile};
+use crate::release::images;
 
 impl Stager<'_> {
     /// Adds to `staged` what becomes of the installed release.
     pub fn retire(&self, staged: &mut Staged, is_rollback: bool) -> Result<()> {
         let Some(old) = self.node.record() else { return Ok(()) };
         let is_another = old.store != staged.record.store;
+        let old = &if is_another && !is_rollback {
+            self.with_its_archives(old, staged)?
+        } else {
+            old.clone()
+        };
         let brings_images = !staged.images.is_empty() || !staged.record.images.is_empty();
         let is_there =
             |file: &&FileRecord| self.root.exists(&file.path) && !is_masked(self.root, &file.path);
@@ -43,6 +50,30 @@ impl Stager<'_> {
             staged.replaced = Some(self.keep(old, staged)?);
         }
         Ok(())
+    }
+
+    /// The scripts place archives that are on no record. They go with the release that they are of.
+    fn with_its_archives(&self, old: &ReleaseRecord, staged: &Staged) -> Result<ReleaseRecord> {
+        let mut old = old.clone();
+        let new = staged
+            .images
+            .iter()
+            .map(|image| &image.path)
+            .chain(staged.record.images.iter().map(|image| &image.path));
+        let Some(dir) = new.map(NodePath::parent).next() else { return Ok(old) };
+        let platform = Platform { os: Os::HOST, arch: old.arch };
+        let paths = self
+            .root
+            .list(&dir)?
+            .into_iter()
+            .filter(|name| images::stem_of(name, platform).is_some())
+            .map(|name| dir.join(name));
+        let unrecorded: Vec<NodePath> = paths
+            .filter(|path| !staged.has(path) && old.images.iter().all(|image| image.path != *path))
+            .collect();
+        old.images
+            .extend(unrecorded.iter().filter_map(|path| self.as_found(path, FileAccess::Public)));
+        Ok(old)
     }
 
     /// A damaged release, or one that never proved itself, must not displace the one before it.

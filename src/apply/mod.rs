@@ -8,6 +8,8 @@ mod interlock;
 mod journal;
 mod keeping;
 mod lock;
+mod packages;
+pub mod preparation;
 mod removal;
 mod snapshot;
 mod staging;

@@ -69,6 +69,9 @@ impl Remover<'_> {
             Removal::Dependency => agent::set_dependency(false),
             Removal::Root(root) => system::set_root(&root.0, false),
             Removal::Kill { .. } => self.kill(),
+            Removal::Packages(manager, names) => {
+                return manager.remove(names, self.timeout).err().map(cannot).unwrap_or_default();
+            }
             Removal::Unmount(point) => {
                 return system::unmount(point).err().map(cannot).unwrap_or_default();
             }

@@ -8,8 +8,8 @@ use crate::host::{NodePath, Os, Root, system};
 use crate::node::{FileRecord, Layout, Node, ReleaseRecord, is_masked, templates};
 use crate::plan::{Content, NewFile, NewRelease};
 use crate::release::archive::{Member, Unpacker};
-use crate::release::{Fetcher, Received, StoreName, Version, binary, checksum_name};
-use std::path::Path;
+use crate::release::{Asset, Fetcher, Received, StoreName, Version, binary, checksum_name};
+use std::path::{Path, PathBuf};
 
 pub struct Staged {
     /// It lists only the files that are in place already; the executor adds the others.
@@ -40,6 +40,13 @@ impl Staged {
     }
 }
 
+#[derive(Default)]
+pub struct Images {
+    in_place: Vec<FileRecord>,
+    pub new: Vec<NewFile>,
+    received: Vec<Received>,
+}
+
 pub struct Stager<'a> {
     pub root: &'a Root,
     pub fetcher: &'a Fetcher<'a>,
@@ -61,9 +68,7 @@ impl Stager<'_> {
             }
             None => transaction.declare_scratch(&store.dir)?,
         };
-        let incoming = (!release.images.is_empty())
-            .then(|| transaction.declare_scratch(&store.dir))
-            .transpose()?;
+        let incoming = self.incoming(transaction, &release.images, &new.images_dir)?;
         transaction.begin()?;
 
         let unpacker = Unpacker { os: Os::HOST, into: Some(&unpacked), space: self.fetcher.space };
@@ -101,16 +106,41 @@ impl Stager<'_> {
                 None => staged.files.push(file),
             }
         }
-        for (image, incoming) in release.images.iter().zip(incoming.iter().cycle()) {
-            let path = new.images_dir.join(&image.name);
+        let images = self.images(&release.images, &new.images_dir, incoming.as_deref())?;
+        (staged.record.images, staged.images) = (images.in_place, images.new);
+        staged.received.extend(images.received);
+        Ok(staged)
+    }
+
+    /// On the filesystem of the images dir, so that an archive is written once.
+    pub fn incoming(
+        &self,
+        transaction: &mut Transaction<'_>,
+        images: &[Asset],
+        images_dir: &NodePath,
+    ) -> Result<Option<PathBuf>> {
+        let dir = self.root.follow(images_dir)?;
+        let is_a_disk = system::is_mounted_or_read_only(&self.root.locate(&dir)?);
+        (!images.is_empty())
+            .then(|| transaction.declare_scratch(&if is_a_disk { dir } else { dir.parent() }))
+            .transpose()
+    }
+
+    pub fn images(
+        &self,
+        images: &[Asset],
+        images_dir: &NodePath,
+        incoming: Option<&Path>,
+    ) -> Result<Images> {
+        let mut staged = Images::default();
+        for (image, incoming) in images.iter().zip(incoming.iter().cycle()) {
+            let path = images_dir.join(&image.name);
             if let Some(record) =
                 self.already_in_place(&path, FileAccess::Public, Some(image.digest))
             {
-                staged.record.images.push(record);
-            } else if let Some(received) =
-                self.fetcher.fetch(image, &incoming.join(&image.name), |_| Ok(()))?.received
-            {
-                staged.images.push(NewFile::public(
+                staged.in_place.push(record);
+            } else if let Some(received) = self.fetcher.copy(image, &incoming.join(&image.name))? {
+                staged.new.push(NewFile::public(
                     path,
                     Content::Staged { file: received.0.clone(), digest: image.digest },
                 ));

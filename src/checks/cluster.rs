@@ -30,7 +30,7 @@ impl Cluster {
     }
 
     /// A server disables the chart of every CNI but its own.
-    fn cni(&self) -> Option<&'static str> {
+    pub fn cni(&self) -> Option<&'static str> {
         let disabled = self.0.get("Disables")?.as_object()?;
         let in_use = ["canal", "calico", "cilium"]
             .map(|cni| (!disabled.contains_key(&format!("rke2-{cni}"))).then_some(cni));

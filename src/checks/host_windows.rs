@@ -36,7 +36,7 @@ pub fn containers_feature() -> Check {
         _ => Check::fail(
             "host.containers",
             "the Containers feature is not installed",
-            "Run `Install-WindowsFeature Containers`, and reboot.",
+            "Add --prepare-host, or run `Install-WindowsFeature Containers`; then reboot.",
         ),
     }
 }

@@ -7,8 +7,9 @@ mod config_files;
 mod config_values;
 pub mod health;
 pub mod host;
-mod host_linux;
+pub mod host_linux;
 mod host_windows;
+pub mod images;
 mod kubeconfig;
 pub mod logs;
 pub mod node;
@@ -24,8 +25,8 @@ use crate::error::{Code, Error};
 use serde::Serialize;
 use std::str::FromStr;
 
-const GROUPS: [&str; 9] =
-    ["config", "etcd", "host", "log", "node", "rancher", "registry", "server", "version"];
+const GROUPS: [&str; 10] =
+    ["config", "etcd", "host", "images", "log", "node", "rancher", "registry", "server", "version"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]

@@ -1,8 +1,9 @@
 //! What an existing node keeps: its type, prefix and method, and its data in an uninstall.
 
 use super::Check;
-use crate::host::{NodePath, Role};
+use crate::host::{NodePath, Role, packages};
 use crate::node::{Footprint, Method, NODE_PASSWORD_DIR, Node, Scope};
+use crate::release::Version;
 
 pub fn keeps_its_identity(
     node: &Node,
@@ -41,9 +42,33 @@ pub fn accepts_a_tarball(node: &Node) -> Option<Check> {
         Check::fail(
             "node.method",
             message,
-            "Change its version with the package manager, or uninstall RKE2 first.",
+            "Use --method rpm, which takes only image archives from a folder, or uninstall RKE2 first.",
         )
         .firm()
+    })
+}
+
+pub fn accepts_packages(node: &Node) -> Option<Check> {
+    let message = format!(
+        "RKE2 was installed in {} from a tarball, which RPMs must not be mixed with",
+        node.layout.prefix
+    );
+    (node.installed.is_some() && !node.layout.is_packaged).then(|| {
+        Check::fail("node.method", message, "Leave out the method, or uninstall RKE2 first.").firm()
+    })
+}
+
+/// As after an upgrade by the system-upgrade-controller, which replaces the binary alone.
+pub fn package_agrees(node: &Node) -> Option<Check> {
+    let binary = node.version().filter(|_| node.layout.is_packaged)?;
+    let package: Version = packages::installed_version("rke2-common")?.parse().ok()?;
+    let fix = "A system update would put the package's release back. Lock it, or upgrade with `rke2-install upgrade`.";
+    (package != *binary).then(|| {
+        Check::warn(
+            "node.rpm",
+            format!("the package is {package}, but its binary is {binary}"),
+            fix,
+        )
     })
 }
 
@@ -55,12 +80,16 @@ pub fn may_be_removed(
     delete_datastore: bool,
 ) -> Vec<Check> {
     let mut checks = Vec::new();
-    if node.installed.as_ref().is_some_and(|installed| installed.method == Method::Rpm) {
+    if node.layout.is_packaged && node.installed.is_some() && found.packages.is_none() {
+        let message = format!(
+            "{} looks like an RPM's, and no package manager here has it",
+            node.layout.binary()
+        );
         checks.push(
             Check::fail(
                 "node.method",
-                "RKE2 was installed here from RPMs",
-                "Use its rke2-uninstall.sh, which removes the packages.",
+                message,
+                "Remove RKE2's packages on the node itself, or delete that file.",
             )
             .firm(),
         );

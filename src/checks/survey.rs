@@ -4,14 +4,12 @@ use super::cluster::{self, Cluster};
 use super::logs::Logs;
 use super::server::{CaPin, Visit};
 use super::{Check, config, host, registry};
-use crate::config::Config;
 use crate::config::registries::Registries;
+use crate::config::{Config, ConfigFile};
+use crate::host::threads::side_by_side;
 use crate::host::{NodePath, Role, Root};
 use crate::node::{DEFAULT_KUBELET_DIR, Layout, Node};
 use crate::release::Version;
-use std::thread;
-
-const MOST_AT_ONCE: usize = 32;
 
 /// A node as it is, or as it is about to be.
 pub struct Subject<'a> {
@@ -20,27 +18,10 @@ pub struct Subject<'a> {
     pub layout: &'a Layout,
     pub config: &'a Config,
     pub version: Option<&'a Version>,
+    /// The registries.yaml that is about to be written.
+    pub registries: Option<&'a ConfigFile>,
     /// Image archives are about to be put in place.
     pub brings_images: bool,
-}
-
-/// The results in the order of `items`. Work for which there is no thread is done on this one.
-pub fn side_by_side<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-    let batch = |items: &[T]| {
-        thread::scope(|scope| {
-            let threads: Vec<_> = items
-                .iter()
-                .map(|item| (item, thread::Builder::new().spawn_scoped(scope, || work(item))))
-                .collect();
-            threads
-                .into_iter()
-                .map(|(item, thread)| {
-                    thread.ok().and_then(|thread| thread.join().ok()).unwrap_or_else(|| work(item))
-                })
-                .collect::<Vec<R>>()
-        })
-    };
-    items.chunks(MOST_AT_ONCE).flat_map(batch).collect()
 }
 
 pub type Part<'a> = &'a (dyn Fn() -> Vec<Check> + Sync);
@@ -69,7 +50,17 @@ impl<'a> Subject<'a> {
             layout: &node.layout,
             config: &node.config,
             version: node.version(),
+            registries: None,
             brings_images: false,
+        }
+    }
+
+    pub fn registries(&self) -> crate::error::Result<Registries> {
+        match self.registries {
+            Some(file) => {
+                Ok(Registries { path: Registries::path(self.config), document: file.parse()? })
+            }
+            None => Registries::read(self.root, self.config),
         }
     }
 
@@ -97,8 +88,7 @@ impl<'a> Subject<'a> {
             })
             .collect();
         secrets.extend(parts.into_iter().chain(self.node.proxies().passwords()));
-        secrets
-            .extend(Registries::read(self.root, self.config).iter().flat_map(Registries::secrets));
+        secrets.extend(self.registries().iter().flat_map(Registries::secrets));
         secrets
     }
 

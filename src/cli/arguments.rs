@@ -6,6 +6,7 @@ use crate::digest::Sha256;
 use crate::host::{Arch, Os, Role};
 use crate::node::Method;
 use crate::release::Pin;
+use crate::release::images::{self, WindowsBuild};
 use clap::{ArgAction, Args, Parser, Subcommand};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -80,6 +81,18 @@ impl Command {
         }
     }
 
+    pub fn proxy(&self) -> Option<&Proxy> {
+        match self {
+            Self::Install(install) => Some(&install.placement.settings.proxy),
+            Self::Upgrade(upgrade) => Some(&upgrade.placement.settings.proxy),
+            Self::Download(stage) | Self::Verify(stage) | Self::Extract(stage) => {
+                Some(&stage.proxy)
+            }
+            Self::Rancher(command) => command.shared().map(|shared| &shared.proxy),
+            _ => None,
+        }
+    }
+
     pub fn fetching(&self) -> Option<&Fetching> {
         match self {
             Self::Install(install) => Some(&install.placement.release.fetching),
@@ -97,9 +110,12 @@ impl Command {
 pub struct Placement {
     #[command(flatten)]
     pub release: Release,
-    /// How to install; only tar so far [INSTALL_RKE2_METHOD]
+    /// tar or rpm; by default rpm where there is yum, as in install.sh [INSTALL_RKE2_METHOD]
     #[arg(long, ignore_case = true, hide_possible_values = true)]
     pub method: Option<Method>,
+    /// A mirror of RKE2's RPM site; implies --method rpm
+    #[arg(long, value_name = "URL")]
+    pub rpm_url: Option<String>,
     /// Where image archives go [INSTALL_RKE2_AGENT_IMAGES_DIR]
     #[arg(long, value_name = "DIR")]
     pub agent_images_dir: Option<String>,
@@ -210,6 +226,11 @@ pub struct Stage {
     /// The data dir that holds the release store [RKE2_DATA_DIR]
     #[arg(long, value_name = "DIR")]
     pub data_dir: Option<String>,
+    /// Also download image archives: the combined one, or the core and these
+    #[arg(long, value_name = "CNI,...", num_args = 0..=1, require_equals = true, value_delimiter = ',', value_parser = images::COMPONENTS, hide_possible_values = true)]
+    pub images: Option<Vec<String>>,
+    #[command(flatten)]
+    pub proxy: Proxy,
     /// Use this folder in place of the release store
     #[arg(long, value_name = "DIR")]
     pub output: Option<PathBuf>,
@@ -232,7 +253,16 @@ pub struct Release {
     /// The processor that it is for [ARCH]
     #[arg(long, ignore_case = true)]
     pub arch: Option<Arch>,
-    /// A folder with the tarball and checksum list; needs no network [INSTALL_RKE2_ARTIFACT_PATH]
+    /// Whose image archive to take: 2019, 2022 or 2025 [default: this machine's]
+    #[arg(
+        long,
+        value_name = "BUILD",
+        value_delimiter = ',',
+        ignore_case = true,
+        hide_possible_values = true
+    )]
+    pub windows_build: Vec<WindowsBuild>,
+    /// A folder with the tarball, the checksum list and any image archives; needs no network [INSTALL_RKE2_ARTIFACT_PATH]
     #[arg(long, value_name = "DIR")]
     pub artifact_path: Option<PathBuf>,
     /// A mirror of the releases [INSTALL_RKE2_ARTIFACT_URL]
@@ -278,12 +308,41 @@ pub struct Settings {
     /// RKE2's data, by default /var/lib/rancher/rke2 [RKE2_DATA_DIR]
     #[arg(long, value_name = "DIR")]
     pub data_dir: Option<String>,
+    /// Of servers that share one command line, the one with this name or address founds the cluster
+    #[arg(long, value_name = "NAME|IP", value_parser = values::host_name)]
+    pub founder: Option<String>,
     #[command(flatten)]
     pub join: Join,
     #[command(flatten)]
     pub config: Config,
     #[command(flatten)]
     pub service: Service,
+    #[command(flatten)]
+    pub host: Host,
+    #[command(flatten)]
+    pub proxy: Proxy,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Machine")]
+pub struct Host {
+    /// Set up NetworkManager, kernel modules and firewalld; on Windows, the Containers feature
+    #[arg(long)]
+    pub prepare_host: bool,
+    /// Windows: reboot if that takes one, and then go on
+    #[arg(long, requires = "prepare_host")]
+    pub reboot: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Machine")]
+pub struct Proxy {
+    /// The proxy for downloads, and for the service [HTTPS_PROXY, for downloads only]
+    #[arg(long, value_name = "URL")]
+    pub proxy: Option<String>,
+    /// Hosts, domains and CIDRs to reach directly [NO_PROXY]
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    pub no_proxy: Vec<String>,
 }
 
 #[derive(Args)]
@@ -322,8 +381,8 @@ pub struct Config {
     /// The node's name in the cluster
     #[arg(long, value_name = "NAME", value_parser = values::node_name)]
     pub node_name: Option<String>,
-    /// The node's address
-    #[arg(long, value_name = "IP", value_delimiter = ',')]
+    /// The node's address; auto takes the one on the default route
+    #[arg(long, value_name = "IP|INTERFACE|auto", value_delimiter = ',', value_parser = values::node_ip)]
     pub node_ip: Vec<std::net::IpAddr>,
     /// A label to register the node with
     #[arg(long, value_name = "KEY=VALUE", value_delimiter = ',', value_parser = values::label)]
@@ -337,7 +396,7 @@ pub struct Config {
     /// Servers: the network plugin
     #[arg(long, value_delimiter = ',', value_parser = ["canal", "calico", "cilium", "flannel", "multus", "none"])]
     pub cni: Vec<String>,
-    /// A hardening profile: cis or etcd
+    /// A hardening profile, with the account and kernel parameters that it needs: cis or etcd
     #[arg(long, value_parser = values::profile)]
     pub profile: Option<String>,
     /// Set any key; KEY+=VALUE adds to a list
@@ -349,6 +408,12 @@ pub struct Config {
     /// Replace config.yaml with this file; flags apply on top
     #[arg(long, value_name = "FILE")]
     pub config_from: Option<PathBuf>,
+    /// Replace registries.yaml with this file
+    #[arg(long, value_name = "FILE")]
+    pub registries_from: Option<PathBuf>,
+    /// Servers: a manifest for RKE2 to apply
+    #[arg(long, value_name = "FILE")]
+    pub manifest: Vec<PathBuf>,
 }
 
 #[derive(Args)]

@@ -4,9 +4,11 @@ mod arguments;
 mod edits;
 mod generate;
 mod inputs;
+mod node;
 mod output;
 mod rancher;
 mod requests;
+mod resume;
 mod spelling;
 mod values;
 mod wizard;
@@ -15,7 +17,8 @@ use crate::apply;
 use crate::commands::{self, Outcome};
 use crate::console::{Console, Verbosity};
 use crate::error::{Error, Result};
-use crate::host::{Root, system};
+use crate::host::service::RESUME;
+use crate::host::{Os, Root, system};
 use arguments::{Cli, Command};
 use clap::Parser;
 use clap::error::ErrorKind;
@@ -30,13 +33,18 @@ pub fn run(arguments: Vec<OsString>) -> i32 {
         }
         return 0;
     }
+    if let Some(code) =
+        (arguments == ["resume"]).then(|| system::run_as_service(RESUME, resume::run)).flatten()
+    {
+        return code;
+    }
     match parse(&arguments) {
         Ok(Some(Command::Install(install)))
             if install.interactive || arguments.is_empty() && wizard::is_expected() =>
         {
             wizard::run(&arguments, install)
         }
-        Ok(Some(command)) => execute(&command),
+        Ok(Some(command)) => execute(&command, &arguments, false),
         Ok(None) => 0,
         Err(error) => {
             let json = arguments
@@ -53,11 +61,12 @@ pub fn run(arguments: Vec<OsString>) -> i32 {
     }
 }
 
-fn execute(command: &Command) -> i32 {
+/// Nobody sees an unattended run, so it is logged whatever comes of it.
+fn execute(command: &Command, arguments: &[OsString], is_unattended: bool) -> i32 {
     let common = command.common();
     let console = Console::new(requests::verbosity(common));
-    let (outcome, result, root) = attempt(command, &console);
-    let log = root.filter(|_| outcome.is_logged && outcome.changed);
+    let (outcome, result, root) = attempt(command, arguments, &console);
+    let log = root.filter(|_| is_unattended || outcome.is_logged && outcome.changed);
     let code = output::finish(outcome, result, common.json, common.dry_run, &console);
     if let Some(root) = log {
         apply::append_to_log(&root, &console.transcript());
@@ -65,13 +74,20 @@ fn execute(command: &Command) -> i32 {
     code
 }
 
-fn attempt(command: &Command, console: &Console) -> (Outcome, Result<()>, Option<Root>) {
+fn attempt(
+    command: &Command,
+    arguments: &[OsString],
+    console: &Console,
+) -> (Outcome, Result<()>, Option<Root>) {
     let mut outcome = Outcome::default();
-    let context = match requests::context(command, console) {
+    let mut context = match requests::context(command, console) {
         Ok(context) => context,
         Err(error) => return (outcome, Err(error), None),
     };
     let result = requests::request(command, console).and_then(|request| {
+        if Os::HOST == Os::Windows {
+            context.invocation = resume::invocation(arguments, &request)?;
+        }
         // Not earlier, so that Ctrl-C still ends a wait for a token on stdin.
         system::catch_signals();
         commands::run(&request, &context, &mut outcome)

@@ -1,23 +1,20 @@
 //! From flags and variables to a request. A flag beats a variable.
 
 use super::arguments::{self, Command, Common};
-use super::edits::edits;
 use super::inputs::{self, either, flag, parsed, unusable, variable};
+use super::node::{self, join, settings};
 use super::values;
-use crate::checks::server::CaPin;
 use crate::commands::Context;
 use crate::commands::request::{
-    Doctor, Given, Install, Join, ReleaseWish, Request, Settings, Stage, Uninstall,
+    Doctor, Given, Install, ReleaseWish, Request, RpmWish, Settings, Stage, Uninstall,
 };
-use crate::config::{Change, ConfigFile, Edit, Token};
 use crate::console::{Console, Verbosity};
 use crate::error::{Error, Result};
 use crate::host::{Arch, NodePath, Os, Platform, Role, Root};
-use crate::net::{DownloadSettings, Trust};
+use crate::net::{DownloadSettings, Proxies, Trust};
 use crate::node::Method;
 use crate::plan::ServiceWish;
 use crate::release::{Selector, Sources};
-use crate::text;
 use clap::ValueEnum;
 use std::path::{Path, PathBuf};
 
@@ -45,6 +42,12 @@ pub fn context<'a>(command: &Command, console: &'a Console) -> Result<Context<'a
         downloads.trust =
             Trust::System(cas.iter().flat_map(|ca| ca.certificates().to_vec()).collect());
     }
+    downloads.proxies = command
+        .proxy()
+        .map(node::proxies)
+        .transpose()?
+        .unwrap_or_default()
+        .or(&Proxies::from(inputs::raw_variable));
     let root = Root::new(common.root.clone())?;
     Ok(Context {
         root,
@@ -53,6 +56,7 @@ pub fn context<'a>(command: &Command, console: &'a Console) -> Result<Context<'a
         timeout: common.timeout,
         skips: common.skip_check.clone(),
         downloads,
+        invocation: Default::default(),
     })
 }
 
@@ -108,7 +112,7 @@ pub fn request(command: &Command, console: &Console) -> Result<Request> {
     })
 }
 
-fn service(restart: bool, waiting: &arguments::Waiting) -> ServiceWish {
+pub(super) fn service(restart: bool, waiting: &arguments::Waiting) -> ServiceWish {
     ServiceWish {
         restart,
         wait: !waiting.no_wait,
@@ -117,11 +121,11 @@ fn service(restart: bool, waiting: &arguments::Waiting) -> ServiceWish {
     }
 }
 
-fn prefix(given: Option<&String>) -> Result<Option<NodePath>> {
+pub(super) fn prefix(given: Option<&String>) -> Result<Option<NodePath>> {
     parsed(either("--prefix", given, "INSTALL_RKE2_TAR_PREFIX"), values::prefix)
 }
 
-fn data_dir(given: Option<&String>) -> Result<Option<NodePath>> {
+pub(super) fn data_dir(given: Option<&String>) -> Result<Option<NodePath>> {
     parsed(either("--data-dir", given, "RKE2_DATA_DIR"), values::data_dir)
 }
 
@@ -137,17 +141,29 @@ fn install(arguments: &arguments::Install, console: &Console) -> Result<Install>
 
 fn placement(arguments: &arguments::Placement, console: &Console) -> Result<Install> {
     // As in install.sh, any other text in the variable means tar.
-    let method = arguments
-        .method
-        .or_else(|| Method::from_str(&variable("INSTALL_RKE2_METHOD")?.value, true).ok());
-    if method == Some(Method::Rpm) {
-        return Err(Error::usage(
-            "this rke2-install cannot install from RPMs",
-            "Use --method tar.",
-        ));
-    }
-    let settings = settings(&arguments.settings)?;
+    let method = arguments.method.or_else(|| {
+        Some(Method::from_str(&variable("INSTALL_RKE2_METHOD")?.value, true).unwrap_or(Method::Tar))
+    });
+    let channel = either("--channel", arguments.release.channel.as_ref(), "INSTALL_RKE2_CHANNEL")
+        .and_then(|given| given.value.parse().ok());
+    let is_a_field = |text: &str| {
+        crate::text::is_name(text, "._", 30)
+            .then(|| text.to_owned())
+            .ok_or("it is written like 0.el9")
+    };
+    let rpm = RpmWish {
+        site: parsed(flag("--rpm-url", arguments.rpm_url.as_ref()), str::parse)?,
+        channel: if let Some(Selector::Channel(name)) = channel {
+            Some(name.to_string())
+        } else {
+            None
+        },
+        release: parsed(variable("INSTALL_RKE2_RPM_RELEASE_VERSION"), is_a_field)?,
+    };
+    let settings = Settings { installs: true, ..settings(&arguments.settings)? };
     Ok(Install {
+        method,
+        rpm,
         release: release(&arguments.release, Os::HOST, console)?,
         settings,
         images_dir: parsed(
@@ -168,6 +184,7 @@ fn stage(arguments: &arguments::Stage, console: &Console) -> Result<Stage> {
         release: release(&arguments.release, arguments.os.unwrap_or(Os::HOST), console)?,
         data_dir: data_dir(arguments.data_dir.as_ref())?,
         output: arguments.output.as_deref().map(absolute).transpose()?,
+        images: arguments.images.clone(),
     })
 }
 
@@ -220,6 +237,7 @@ pub(super) fn release(
         selector: selector(arguments, console)?,
         sources,
         platform: Platform { os, arch },
+        windows_builds: arguments.windows_build.clone(),
     })
 }
 
@@ -242,86 +260,4 @@ fn selector(arguments: &arguments::Release, console: &Console) -> Result<Option<
         console.info(format!("Taking {text} to mean {value}"));
     }
     Ok(Some(Given { value, by }))
-}
-
-fn settings(arguments: &arguments::Settings) -> Result<Settings> {
-    let role = match arguments.role {
-        None => parsed(
-            variable("INSTALL_RKE2_TYPE").or_else(|| variable("INSTALL_RKE2_EXEC")),
-            |text| Role::from_str(text, true).map_err(|_| "it must be server or agent"),
-        )?,
-        given => given,
-    };
-    if role.is_some_and(|role| !Role::POSSIBLE.contains(&role)) {
-        return Err(Error::usage("a Windows node can only be an agent", "Leave out the type."));
-    }
-    let replacement = arguments.config.config_from.as_ref().map(|path| {
-        inputs::file("--config-from", path)
-            .map(|bytes| ConfigFile { name: path.display().to_string(), bytes })
-    });
-    let mut data_dir = data_dir(arguments.data_dir.as_ref())?;
-    let mut edits = edits(&arguments.config)?;
-    // It decides where files go, so it gets the checks of its own flag.
-    if let Some(Edit { change: Change::Set(dir), .. }) =
-        edits.iter().rfind(|edit| edit.key == "data-dir")
-    {
-        data_dir = Some(
-            values::data_dir(&dir.as_read()).map_err(|cause| unusable("--set data-dir", cause))?,
-        );
-        edits.retain(|edit| edit.key != "data-dir");
-    }
-    Ok(Settings {
-        role,
-        prefix: prefix(arguments.prefix.as_ref())?,
-        data_dir,
-        replacement: replacement.transpose()?,
-        edits,
-        join: join(&arguments.join)?,
-        service: service(arguments.service.restart, &arguments.service.waiting),
-        offline: arguments.service.no_start,
-
-        skip_reload: variable("INSTALL_RKE2_SKIP_RELOAD").is_some(),
-    })
-}
-
-fn join(arguments: &arguments::Join) -> Result<Join> {
-    let token = match (
-        &arguments.token_file,
-        flag("--token", arguments.token.as_ref()),
-        variable("RKE2_TOKEN_FILE"),
-    ) {
-        (Some(path), ..) => Some(inputs::text_file("--token-file", path)?),
-        (None, None, Some(file)) => Some(inputs::text_file(file.by, Path::new(&file.value))?),
-        (None, token, _) => token.or_else(|| variable("RKE2_TOKEN")),
-    };
-    let (trust, (pin, strict)) = (&arguments.trust, trust(&arguments.trust)?);
-    Ok(Join {
-        server: parsed(either("--server", arguments.server.as_ref(), "RKE2_URL"), str::parse)?,
-        token: parsed(token, |text| text::unquoted(text.trim()).parse::<Token>())?,
-        trust_is_explicit: pin.file.is_some()
-            || trust.ca_checksum.is_some()
-            || trust.strict_verify == Some(true),
-        pin,
-        strict: strict.unwrap_or(false),
-    })
-}
-
-/// The CA, and whether to be strict if anything says.
-pub(super) fn trust(arguments: &arguments::Trust) -> Result<(CaPin, Option<bool>)> {
-    let of_variables = || {
-        parsed(
-            variable("CATTLE_AGENT_STRICT_VERIFY").or_else(|| variable("STRICT_VERIFY")),
-            values::switch,
-        )
-    };
-    let checksum = match arguments.ca_checksum {
-        None if arguments.ca_file.is_none() => parsed(variable("CATTLE_CA_CHECKSUM"), str::parse)?,
-        given => given,
-    };
-    let file =
-        arguments.ca_file.as_ref().map(|path| inputs::ca_file("--ca-file", path)).transpose()?;
-    Ok((
-        CaPin { file, checksum },
-        arguments.strict_verify.map_or_else(of_variables, |given| Ok(Some(given)))?,
-    ))
 }

@@ -83,7 +83,7 @@ pub fn normalise(arguments: &[OsString]) -> Result<Vec<OsString>> {
             continue;
         };
         let name = format!("--{}", flag.long);
-        after_secret = matches!(flag.long.as_str(), "token" | "set");
+        after_secret = matches!(flag.long.as_str(), "token" | "set" | "proxy");
         let is_value =
             |next: &&OsString| *next == "-" || !next.as_encoded_bytes().starts_with(b"-");
         let value = match value {

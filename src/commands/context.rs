@@ -19,6 +19,8 @@ pub struct Context<'a> {
     pub timeout: Duration,
     pub skips: Vec<Skip>,
     pub downloads: DownloadSettings,
+    /// This run, as it would be repeated after a reboot; only with `--reboot`.
+    pub invocation: crate::node::pending::Pending,
 }
 
 pub fn lock_path() -> NodePath {

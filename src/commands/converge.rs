@@ -1,5 +1,6 @@
 //! Plans and applies a change of release or settings, and sees the service through it.
 
+use super::extras::Extras;
 use super::outcome::StepReport;
 use super::{Context, Outcome, rollback, unhealthy};
 use crate::apply::{self, Applied, Executor};
@@ -12,7 +13,7 @@ use crate::config::Config;
 use crate::error::{Code, Error, Result};
 use crate::host::Role;
 use crate::node::{Layout, Node, Receipt, Trial};
-use crate::plan::{self, Goal, Plan, ReleaseChange, Security, ServiceWish, Step};
+use crate::plan::{self, Goal, Plan, ReleaseChange, Security, ServiceWish, Setting, Step};
 use crate::release::{Fetcher, Version};
 use std::time::SystemTime;
 
@@ -24,6 +25,7 @@ pub struct Convergence<'a> {
     pub config: Config,
     /// What its server has told, if it was asked.
     pub cluster: Option<Cluster>,
+    pub extras: Extras,
     pub service: ServiceWish,
     pub role_chosen: bool,
     pub skip_reload: bool,
@@ -34,6 +36,7 @@ pub struct Change {
     pub release: Option<ReleaseChange>,
     pub security: Security,
     pub is_rollback: bool,
+    pub settings: Vec<Setting>,
 }
 
 impl Convergence<'_> {
@@ -67,15 +70,19 @@ impl Convergence<'_> {
         let (mut started, began) = (Ok(()), SystemTime::now());
         for step in plan.steps.iter().filter(|step| applied.includes(step)) {
             started = executor.activate(step);
-            if started.is_ok() {
-                context.console.info(format!("Done: {step}"));
-                report(step, outcome);
+            if started.is_err() {
+                break;
             }
+            context.console.info(format!("Done: {step}"));
+            report(step, outcome);
         }
         executor.clean_up(&applied);
 
-        let activated = plan.steps.iter().any(|step| step.activates() && applied.includes(step));
+        outcome.reboot_required |= plan.steps.iter().any(Step::takes_a_reboot);
+        let activated = applied.was_restarted
+            || plan.steps.iter().any(|step| step.activates() && applied.includes(step));
         let waits = self.service.wait
+            && !outcome.reboot_required
             && (activated || node.is_started() && (self.service.start || self.service.restart));
         let result = started.and_then(|()| {
             if waits {
@@ -89,26 +96,36 @@ impl Convergence<'_> {
         Ok(())
     }
 
+    pub fn subject(&self) -> Subject<'_> {
+        let Self { context, node, layout, config, extras, .. } = self;
+        Subject {
+            layout,
+            config,
+            registries: extras.registries.as_ref(),
+            ..Subject::of(&context.root, node)
+        }
+    }
+
     /// Before a start, but never in the way of going back.
-    fn ask_the_registries(&self, plan: &Plan, outcome: &mut Outcome) -> Result<()> {
-        let Self { context, node, layout, config, .. } = self;
+    fn ask_the_registries<'a>(&'a self, plan: &'a Plan, outcome: &mut Outcome) -> Result<()> {
+        let Self { context, node, .. } = self;
         let starts =
             plan.steps.iter().any(Step::activates) || node.service.is_none() && self.service.start;
         if !starts || plan.is_rollback || Skip::covers(&context.skips, "registry") {
             return Ok(());
         }
-        let new = plan.steps.iter().find_map(|step| {
-            if let Step::InstallRelease(new) = step { Some(&new.release) } else { None }
-        });
-        let brings_images = new.is_some_and(|new| !new.images.is_empty());
-        let subject = Subject {
-            root: &context.root,
-            node,
-            layout,
-            config,
-            version: new.map_or(node.version(), |new| new.version()),
-            brings_images,
+        let of_step = |step: &'a Step| match step {
+            Step::InstallRelease(new) => {
+                Some((new.release.version(), !new.release.images.is_empty()))
+            }
+            Step::InstallPackages(packages) => {
+                Some((packages.version.as_ref(), !packages.images.is_empty()))
+            }
+            _ => None,
         };
+        let (version, brings_images) =
+            plan.steps.iter().find_map(of_step).unwrap_or((node.version(), false));
+        let subject = Subject { version, brings_images, ..self.subject() };
         let findings = registry::merged(
             registry::of_the_file(&subject),
             registry::of_the_image(&subject, self.cluster.as_ref()),
@@ -116,7 +133,7 @@ impl Convergence<'_> {
         context.enforce(outcome, findings.before_a_start())
     }
 
-    fn plan(&self, Change { release, security, is_rollback }: Change) -> Result<Plan> {
+    fn plan(&self, Change { release, security, is_rollback, settings }: Change) -> Result<Plan> {
         let goal = Goal {
             layout: self.layout.clone(),
             role_chosen: self.role_chosen,
@@ -127,6 +144,9 @@ impl Convergence<'_> {
             service: self.service,
             security,
             skip_reload: self.skip_reload,
+            settings: [settings, self.extras.settings.clone()].concat(),
+            variables: &self.extras.variables,
+            preparation: self.extras.actions.clone(),
         };
         plan::converge(&self.node, goal)
     }
@@ -170,10 +190,7 @@ impl Convergence<'_> {
         // Where there is something to go back to, a crash loop is not worth the whole wait.
         let mut crashes = waiting::CrashCount::default();
         let gives_up = || trial.is_some() && crashes.is_a_loop(node.role);
-        let logs = Logs {
-            not_before: started,
-            ..Subject { layout, config, ..Subject::of(&context.root, node) }.logs()
-        };
+        let logs = Logs { not_before: started, ..self.subject().logs() };
         let waited = waiting::wait(
             context.timeout,
             context.console,
@@ -230,7 +247,9 @@ impl Convergence<'_> {
             (None, _) => "Nothing to change.".into(),
         };
         let is_stopped = self.node.service.is_some() && !self.node.is_started();
-        if is_healthy {
+        if outcome.reboot_required {
+            summary.push_str(" It takes effect with the next boot.");
+        } else if is_healthy {
             summary.push_str(" The node is healthy.");
         } else if activated {
             summary.push_str(&format!(" {service} is starting."));

@@ -126,6 +126,7 @@ fn running(subject: &Subject<'_>, has_an_agent: bool) -> Vec<Check> {
     let is_interrupted = (root.exists(&Journal::path()) || node.trial().is_some())
         && root.locate(&lock_path()).is_ok_and(|lock| !Lock::is_held(&lock));
     let remarks = [
+        root.is_live().then(|| crate::checks::node::package_agrees(node)).flatten(),
         (!drift.is_empty()).then(|| {
             Check::warn(
                 "node.drift",

@@ -1,5 +1,6 @@
 //! One file per command, and the parts that they share.
 
+mod bundle;
 mod choose;
 mod configure;
 mod context;
@@ -7,10 +8,14 @@ mod converge;
 mod doctor;
 mod download;
 mod extract;
+mod extras;
+mod founder;
 mod generate;
 mod install;
 mod join;
 mod outcome;
+mod packages;
+mod preparation;
 mod rancher;
 mod removing;
 mod report;
@@ -26,6 +31,7 @@ mod verify;
 
 pub use context::Context;
 pub use outcome::Outcome;
+pub use preparation::end_pending;
 pub use rancher::request as agent_request;
 
 use crate::error::Result;

@@ -4,7 +4,11 @@ use super::agent_request::{AgentRemoval, AgentRequest};
 use crate::checks::server::CaPin;
 use crate::config::{ConfigFile, Edit, ServerUrl, Token};
 use crate::host::{NodePath, Os, Platform, Role};
+use crate::net::Proxies;
+use crate::node::Method;
 use crate::plan::ServiceWish;
+use crate::release::images::WindowsBuild;
+use crate::release::rpm::RpmSite;
 use crate::release::{Selector, Sources, Version};
 use std::path::PathBuf;
 
@@ -57,9 +61,26 @@ pub struct Uninstall {
 pub struct Install {
     pub release: ReleaseWish,
     pub settings: Settings,
+    pub method: Option<Method>,
+    pub rpm: RpmWish,
     pub images_dir: Option<NodePath>,
     pub skip_restorecon: bool,
     pub skip_fapolicy: bool,
+}
+
+pub struct RpmWish {
+    pub site: Option<RpmSite>,
+    /// It chooses the repository, also beside a version.
+    pub channel: Option<String>,
+    pub release: Option<String>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct HostWish {
+    pub prepare: bool,
+    pub reboot: bool,
+    /// This command sets the key, so what the profile needs is asked for too.
+    pub names_a_profile: bool,
 }
 
 /// `download`, `verify` or `extract`.
@@ -67,12 +88,15 @@ pub struct Stage {
     pub release: ReleaseWish,
     pub data_dir: Option<NodePath>,
     pub output: Option<PathBuf>,
+    /// The components whose archives to download; with none, the combined archive.
+    pub images: Option<Vec<String>>,
 }
 
 pub struct ReleaseWish {
     pub selector: Option<Given<Selector>>,
     pub sources: Sources,
     pub platform: Platform,
+    pub windows_builds: Vec<WindowsBuild>,
 }
 
 /// A value with the flag or variable that gave it.
@@ -89,6 +113,7 @@ impl<T> Given<T> {
 }
 
 /// All that `install` and `configure` have in common.
+#[derive(Clone)]
 pub struct Settings {
     pub role: Option<Role>,
     pub prefix: Option<NodePath>,
@@ -99,10 +124,20 @@ pub struct Settings {
     pub service: ServiceWish,
     /// `--no-start`: contact no cluster.
     pub offline: bool,
-
     pub skip_reload: bool,
+    /// Not `configure`.
+    pub installs: bool,
+    pub prefix_is_a_flag: bool,
+    pub founder: Option<String>,
+    pub registries: Option<ConfigFile>,
+    /// Each a file's name and its text.
+    pub manifests: Vec<(String, String)>,
+    /// From the flags alone.
+    pub proxies: Proxies,
+    pub host: HostWish,
 }
 
+#[derive(Clone)]
 pub struct Join {
     pub server: Option<ServerUrl>,
     pub token: Option<Token>,

@@ -1,11 +1,12 @@
 //! `rollback`, and the same by itself after a restart that failed. It needs no network.
 
 use super::converge::{Change, Convergence};
+use super::extras::Extras;
 use super::{Context, Outcome, unhealthy};
 use crate::checks::{self, Check};
 use crate::config::{Config, ConfigFile};
 use crate::error::{Code, Error, Result};
-use crate::host::{Os, Platform, system};
+use crate::host::{Os, Platform};
 use crate::node::{Node, ReleaseRecord};
 use crate::plan::{NewRelease, ReleaseChange, Security, ServiceWish};
 use crate::release::{Release, Version};
@@ -16,6 +17,18 @@ pub fn run(service: ServiceWish, context: &Context, outcome: &mut Outcome) -> Re
     outcome.version = node.version().cloned();
     context.enforce(outcome, checks::rancher::may_change_rke2(&context.root, &node)?)?;
     node.readable_config()?;
+    if node.layout.is_packaged {
+        let fix = "Name the earlier release: `rke2-install upgrade --version VERSION --skip-check version.downgrade`.";
+        context.enforce(
+            outcome,
+            [Check::fail(
+                "node.method",
+                "RKE2 was installed here from RPMs, so no earlier release is kept",
+                fix,
+            )
+            .firm()],
+        )?;
+    }
     let previous = node.previous().cloned();
     // After a rollback there is nothing to go back to, and running it again is no error.
     if previous.is_none() && !node.receipt.as_ref().is_some_and(|receipt| receipt.rolled_back) {
@@ -27,10 +40,7 @@ pub fn run(service: ServiceWish, context: &Context, outcome: &mut Outcome) -> Re
         ));
     }
     if let Some(previous) = &previous {
-        context.enforce(
-            outcome,
-            checks::node::accepts_a_tarball(&node).into_iter().chain(refusal(&node, previous)),
-        )?;
+        context.enforce(outcome, refusal(&node, previous))?;
         outcome.version = Some(previous.version.clone());
     }
     let config = node.config_file.clone();
@@ -55,11 +65,12 @@ fn go_back(
     let config =
         Config::load(&context.root, &node.config.path, config.as_ref(), &node.environment)?;
     let release = previous.map(|previous| source_of(previous, &node, context)).transpose()?;
-    let relabel = release.is_some() && context.root.is_live() && system::has_rpm("rke2-selinux");
+    let relabel = release.is_some() && checks::host_linux::needs_labels(&context.root);
     let change = Change {
         release,
         security: Security { relabel, fapolicyd_rules: None },
         is_rollback: true,
+        settings: Vec::new(),
     };
     let (layout, steps_before) = (node.layout.clone(), outcome.steps.len());
     let convergence = Convergence {
@@ -68,6 +79,7 @@ fn go_back(
         layout,
         config,
         cluster: None,
+        extras: Extras::default(),
         service,
         role_chosen: false,
         skip_reload: false,

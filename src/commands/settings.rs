@@ -2,39 +2,54 @@
 //! check that needs no release.
 
 use super::converge::Convergence;
+use super::extras::Extras;
 use super::join::Joining;
 use super::request::Settings;
 use super::{Context, Outcome};
 use crate::checks::survey::Subject;
 use crate::checks::{self, Check};
-use crate::config::{Change, Config, Edit, keys};
+use crate::config::{Change, Config, Edit, Variable, keys};
 use crate::error::{Error, Result};
 use crate::host::{Os, Platform, Role};
 use crate::node::{Layout, Node, data_dir_of};
 
 pub fn observe(request: &Settings, context: &Context) -> Result<Node> {
-    let implied = request.join.server.as_ref().map(|_| Role::Agent);
+    let implied = request.founder.as_ref().map(|_| Role::Server).or(request
+        .join
+        .server
+        .as_ref()
+        .map(|_| Role::Agent));
     Node::observe(&context.root, request.role.or(implied), request.prefix.as_ref())
 }
 
 pub fn prepare<'a>(
     request: &Settings,
-    node: Node,
+    mut node: Node,
     platform: Option<Platform>,
     context: &'a Context,
     outcome: &mut Outcome,
 ) -> Result<Convergence<'a>> {
-    let root = &context.root;
+    let (root, request) = (&context.root, &super::founder::settle(request, &node, context)?);
     outcome.version = node.version().cloned();
     context.enforce(
         outcome,
-        checks::node::keeps_its_identity(&node, request.role, request.prefix.as_ref()),
+        checks::node::keeps_its_identity(
+            &node,
+            request.role,
+            request.prefix.as_ref().filter(|_| !node.layout.is_packaged),
+        ),
     )?;
 
     context.enforce(outcome, checks::rancher::may_change_rke2(root, &node)?)?;
     let mut config = edited_config(request, &node, context)?;
     let layout = Layout { data_dir: data_dir_of(&config)?, ..node.layout.clone() };
     let server = config.server();
+    let extras = Extras::of(request, root, &node, &layout, &config)?;
+    node.environment.extend(extras.variables.iter().map(|(name, value)| Variable {
+        name: name.to_string(),
+        value: value.clone(),
+        source: "--proxy".into(),
+    }));
     require_a_purpose_at_boot(request, &node, &config)?;
     let starts = request.service.start || request.service.restart && node.is_started();
     let token = match &request.join.token {
@@ -53,7 +68,10 @@ pub fn prepare<'a>(
     if will_start || node.installed.is_none() {
         let subject = Subject { layout: &layout, config: &config, ..Subject::of(root, &node) };
         found.extend(
-            checks::host::fitness(&subject).into_iter().map(|check| check.fatal_if(starts)),
+            checks::host::fitness(&subject)
+                .into_iter()
+                .filter(|check| !extras.mends.contains(&check.id))
+                .map(|check| check.fatal_if(starts)),
         );
     }
     if starts {
@@ -88,14 +106,17 @@ pub fn prepare<'a>(
     }
     context.enforce(outcome, checks::config::keeps_its_cluster(&node, &config, &layout))?;
 
-    let role_chosen =
-        request.role.is_some() || request.join.server.is_some() || request.service.enable;
+    let role_chosen = request.role.is_some()
+        || request.join.server.is_some()
+        || request.service.enable
+        || request.founder.is_some();
     Ok(Convergence {
         context,
         node,
         layout,
         config,
         cluster,
+        extras,
         service: request.service,
         role_chosen,
         skip_reload: request.skip_reload,
@@ -142,7 +163,9 @@ fn edited_config(request: &Settings, node: &Node, context: &Context) -> Result<C
 /// Every clone of an image that starts a default server at boot would found its own cluster.
 fn require_a_purpose_at_boot(request: &Settings, node: &Node, config: &Config) -> Result<()> {
     let only_enables = request.service.enable && !request.service.start && !node.is_enabled;
-    let is_a_founder = request.role == Some(Role::Server) || node.cluster.has_datastore;
+    let is_a_founder = request.role == Some(Role::Server)
+        || request.founder.is_some()
+        || node.cluster.has_datastore;
     if only_enables && config.text("server").is_none() && !is_a_founder {
         let fix = if node.role == Role::Server {
             "Add --server, or --type server to found a cluster at boot."

@@ -1,12 +1,14 @@
 //! `verify`: hashes downloaded and installed files anew. It changes nothing.
 
+use super::bundle::{TOOL_CHECKSUM, tool_name};
 use super::request::Stage;
 use super::{Context, Outcome, choose};
 use crate::checks::Check;
 use crate::error::{Code, Error, Result};
+use crate::host::files;
 use crate::node::{Node, ReleaseRecord, is_masked};
-use crate::release::Release;
 use crate::release::archive::Unpacker;
+use crate::release::{Asset, ChecksumList, Origin, Release};
 use crate::text::list;
 use std::path::Path;
 
@@ -47,6 +49,16 @@ fn verify_folder(
     for image in &release.images {
         image.read_from(&folder.join(&image.name), |_| Ok(()))?;
         passed(outcome, "verify.asset", format!("{}: OK", folder.join(&image.name).display()));
+    }
+    let (name, list) = (tool_name(wish.platform.os), folder.join(TOOL_CHECKSUM));
+    if let Some(raw) = files::read_small(&list)? {
+        let tool = Asset {
+            name: name.into(),
+            digest: ChecksumList::parse(list.display(), raw).digest_of(name)?,
+            origin: Origin::Local(folder.join(name)),
+        };
+        tool.read_from(&folder.join(name), |_| Ok(()))?;
+        passed(outcome, "verify.asset", format!("{}: OK", folder.join(name).display()));
     }
     Ok(())
 }

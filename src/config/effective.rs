@@ -1,36 +1,10 @@
 //! The configuration as RKE2 will see it: the service's environment, config.yaml, then drop-ins.
 
 use super::yaml::{Document, SyntaxError};
-use super::{Edit, ServerUrl, Token, keys, scalar};
+use super::{Edit, ServerUrl, Token, Variable, keys, scalar};
 use crate::error::{Code, Error, Result};
 use crate::host::{NodePath, Root};
 use crate::text;
-
-/// One variable of the service's environment.
-#[derive(Clone)]
-pub struct Variable {
-    pub name: String,
-    pub value: String,
-    pub source: String,
-}
-
-impl Variable {
-    /// `NAME=value`, as in an environment file.
-    pub fn parse(line: &str, source: impl ToString) -> Option<Self> {
-        let (name, value) =
-            line.trim().split_once('=').filter(|(name, _)| !name.starts_with(['#', ';']))?;
-        let value = match value.trim() {
-            quoted if text::unquoted(quoted) != quoted => text::words(quoted).join(" "),
-            bare => bare.to_owned(),
-        };
-        Some(Self { name: name.trim().into(), value, source: source.to_string() })
-    }
-
-    /// The last one of that name, which is the one in force.
-    pub fn find<'a>(all: &'a [Self], name: &str) -> Option<&'a Self> {
-        all.iter().rfind(|variable| variable.name == name)
-    }
-}
 
 /// A file as it is on disk, which may not parse.
 #[derive(Clone)]

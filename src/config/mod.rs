@@ -11,11 +11,13 @@ pub mod registries;
 mod scalar;
 mod server_url;
 mod token;
+mod variable;
 mod yaml;
 
 pub use diff::{MASK, masked_diff, masked_line};
 pub use edit::{Change, Edit};
-pub use effective::{Config, ConfigFile, Variable};
+pub use effective::{Config, ConfigFile};
+pub use variable::Variable;
 
 pub use server_url::ServerUrl;
 pub use token::Token;

@@ -12,3 +12,22 @@ pub fn default_address() -> Option<IpAddr> {
         },
     )
 }
+
+/// Each address with its interface, but for those that are valid on one link only.
+pub fn interfaces() -> Vec<(String, IpAddr)> {
+    let all = if_addrs::get_if_addrs().unwrap_or_default().into_iter();
+    all.filter(|each| !each.is_link_local()).map(|each| (each.name.clone(), each.ip())).collect()
+}
+
+/// Its first IPv4 address, or failing that its first. The error lists the interfaces.
+pub fn of_interface(wanted: &str) -> Result<IpAddr, String> {
+    let (all, is_meant) = (interfaces(), |name: &str| {
+        name == wanted || cfg!(windows) && name.eq_ignore_ascii_case(wanted)
+    });
+    let addresses = all.iter().filter(|(name, _)| is_meant(name)).map(|(_, address)| *address);
+    addresses.min_by_key(IpAddr::is_ipv6).ok_or_else(|| {
+        crate::text::list(
+            all.iter().map(|(name, _)| name).collect::<std::collections::BTreeSet<_>>(),
+        )
+    })
+}

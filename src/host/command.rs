@@ -2,7 +2,7 @@
 
 use super::interrupt;
 use std::io::{self, Read, Write};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::Receiver;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -16,6 +16,40 @@ pub fn output(command: &mut Command, limit: Duration) -> io::Result<String> {
 }
 
 pub fn output_for(command: &mut Command, input: String, limit: Duration) -> io::Result<String> {
+    match run_with(command, input, limit)? {
+        ended if ended.status.success() => Ok(ended.stdout),
+        ended => Err(io::Error::other(format!("{} ({})", ended.stderr.trim(), ended.status))),
+    }
+}
+
+pub struct Ended {
+    pub status: ExitStatus,
+    stdout: String,
+    stderr: String,
+}
+
+impl Ended {
+    /// The end of all that it said, for a program that reports its errors on either stream.
+    pub fn complaint(&self) -> String {
+        let lines: Vec<&str> = self
+            .stdout
+            .lines()
+            .chain(self.stderr.lines())
+            .map(str::trim)
+            .filter(|line| !line.is_empty())
+            .collect();
+        let last =
+            lines.iter().skip(lines.len().saturating_sub(8)).map(|line| format!("\n  | {line}"));
+        format!("{}{}", self.status, last.collect::<String>())
+    }
+}
+
+/// Fails only if it cannot be started, or does not end.
+pub fn run(command: &mut Command, limit: Duration) -> io::Result<Ended> {
+    run_with(command, String::new(), limit)
+}
+
+fn run_with(command: &mut Command, input: String, limit: Duration) -> io::Result<Ended> {
     // A terminal sends Ctrl-C to our whole group, and the program must not stop half way.
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(command, 0);
@@ -29,7 +63,7 @@ pub fn output_for(command: &mut Command, input: String, limit: Duration) -> io::
     result
 }
 
-fn collect(child: &mut Child, input: String, limit: Duration) -> io::Result<String> {
+fn collect(child: &mut Child, input: String, limit: Duration) -> io::Result<Ended> {
     let started = Instant::now();
     let late = || io::Error::other(format!("it did not end within {}s", limit.as_secs()));
     if let Some(mut stdin) = child.stdin.take().filter(|_| !input.is_empty()) {
@@ -42,8 +76,7 @@ fn collect(child: &mut Child, input: String, limit: Duration) -> io::Result<Stri
     let (stdout, stderr) = (receive(stdout)?, receive(stderr)?);
     while started.elapsed() < limit {
         match child.try_wait()? {
-            Some(status) if status.success() => return Ok(stdout),
-            Some(status) => return Err(io::Error::other(format!("{} ({status})", stderr.trim()))),
+            Some(status) => return Ok(Ended { status, stdout, stderr }),
             None => thread::sleep(Duration::from_millis(1)),
         }
     }

@@ -122,6 +122,47 @@ pub fn copy(from: &Path, to: &Path, access: FileAccess) -> Result<()> {
     writer.sync()
 }
 
+/// Copies and syncs a large file, and returns the hash of the copy. The kernel copies while a
+/// second thread hashes what has arrived.
+pub fn copy_hashed(from: &Path, to: &Path, access: FileAccess) -> Result<Sha256> {
+    let (source, mut writer) = (File::open(from).on("open", from)?, Writer::create(to, access)?);
+    let (arrived, lengths) = std::sync::mpsc::channel::<u64>();
+    let mut copy = Hashing::new(File::open(to).on("open", to)?);
+    std::thread::scope(|scope| {
+        let hash = move || {
+            lengths
+                .iter()
+                .try_for_each(|length| pump_exactly(&mut copy, length))
+                .map(|()| copy.finish())
+        };
+        let hashing = std::thread::Builder::new()
+            .spawn_scoped(scope, hash)
+            .map_err(super::interrupt::no_thread)?;
+        let arrived = arrived;
+        while let length @ 1.. =
+            io::copy(&mut (&source).take(WRITEBACK_STEP), &mut writer.file).on("copy to", to)?
+        {
+            super::interrupt::check()?;
+            system::start_writeback(&writer.file);
+            let _ = arrived.send(length);
+        }
+        drop(arrived);
+        writer.sync()?;
+        hashing
+            .join()
+            .unwrap_or_else(|_| Err(io::Error::other("the hashing thread failed")))
+            .on("read", to)
+    })
+}
+
+fn pump_exactly(from: impl Read, length: u64) -> io::Result<()> {
+    if pump(from.take(length), io::sink())? == length {
+        Ok(())
+    } else {
+        Err(io::ErrorKind::UnexpectedEof.into())
+    }
+}
+
 /// Copies a file, or for a large one makes a second name where it can. Small files are the ones
 /// that people edit in place, and Windows ties up every name of a running program.
 pub fn duplicate(from: &Path, to: &Path, access: FileAccess) -> Result<()> {

@@ -1,11 +1,12 @@
 //! The machine: paths, files, processes and services. Only this module knows which system it is
 //! compiled for; `unix` and `windows` export the same functions, as [`system`].
 
-mod address;
+pub mod address;
 pub mod command;
 pub mod deletion;
 pub mod files;
 pub mod interrupt;
+pub mod packages;
 mod path;
 mod platform;
 pub mod processes;
@@ -13,6 +14,7 @@ pub mod read_ahead;
 mod root;
 pub mod search_path;
 pub mod service;
+pub mod threads;
 
 #[cfg(unix)]
 #[path = "unix/mod.rs"]
@@ -21,7 +23,6 @@ pub mod system;
 #[path = "windows/mod.rs"]
 pub mod system;
 
-pub use address::default_address;
 pub use path::NodePath;
 pub use platform::{Arch, Os, Platform, Role};
 pub use root::Root;

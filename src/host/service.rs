@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::time::SystemTime;
 
+pub const RESUME: &str = "rke2-install-resume";
 pub const WINS: &str = "rancher-wins";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -55,6 +55,19 @@ impl Proxies {
         value("NO_PROXY") != "*" && url.parse().is_ok_and(|url| matcher.intercept(&url).is_some())
     }
 
+    pub fn is_set(&self) -> bool {
+        self.0.iter().any(|(name, _)| *name != "NO_PROXY")
+    }
+
+    pub fn exceptions(&self) -> Vec<String> {
+        self.get("NO_PROXY")
+            .unwrap_or_default()
+            .split(',')
+            .map(|each| each.trim().to_owned())
+            .filter(|each| !each.is_empty())
+            .collect()
+    }
+
     pub fn passwords(&self) -> Vec<String> {
         self.0
             .iter()

@@ -4,10 +4,12 @@ use super::Scope;
 use super::layout::{self, CONFIG_DIR, FAPOLICYD_RULES, PROFILE_SCRIPT};
 use super::scope::DEFAULT_KUBELET_DIR;
 use crate::error::Result;
+use crate::host::packages::{self, PackageManager};
 use crate::host::processes::{self, Running};
 use crate::host::service::Status;
 use crate::host::system::{self, NetworkItem};
 use crate::host::{NodePath, Role, Root, search_path};
+use crate::release::rpm;
 use std::path::PathBuf;
 
 pub const NODE_PASSWORD_DIR: &str = "/etc/rancher/node";
@@ -55,6 +57,7 @@ pub struct Footprint {
     pub network: Vec<std::io::Result<NetworkItem>>,
     pub path_entries: Vec<String>,
     pub programs: Vec<NodePath>,
+    pub packages: Option<(PackageManager, Vec<&'static str>)>,
     pub shared: Vec<NodePath>,
     /// What `--keep-data` keeps.
     pub data: Vec<NodePath>,
@@ -147,6 +150,14 @@ impl Scope {
     ) -> Result<()> {
         for &role in Role::POSSIBLE.iter().filter(|_| system::has_service_manager()) {
             found.services.push((role, system::service_status(role.service())?));
+        }
+        if let Some(manager) = PackageManager::detect(root).filter(|_| self.layout.is_packaged) {
+            found.programs.extend(manager.repository_files(root)?);
+            let names: Vec<&str> = rpm::PACKAGES
+                .into_iter()
+                .filter(|name| packages::installed_version(name).is_some())
+                .collect();
+            found.packages = Some((manager, names)).filter(|(_, names)| !names.is_empty());
         }
         found.processes = self.processes(root);
         found.fapolicyd_is_active = system::fapolicyd_is_active();

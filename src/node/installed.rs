@@ -44,23 +44,24 @@ pub(super) fn find_prefix(
     of_units.find(has_binary).or(of_receipt).or_else(|| others.find(has_binary))
 }
 
+/// A tarball under that prefix has its units in /etc, for both types.
+pub(super) fn is_packaged(root: &Root, layout: &Layout) -> bool {
+    Os::HOST == Os::Linux
+        && layout.prefix == NodePath::fixed(RPM_PREFIX)
+        && !Role::POSSIBLE.iter().all(|&role| root.exists(&layout::local_unit(role)))
+}
+
 impl Installed {
     pub(super) fn observe(root: &Root, layout: &Layout, receipt: Option<&Receipt>) -> Result<Self> {
         let recorded = receipt
-            .filter(|receipt| receipt.prefix == layout.prefix)
+            .filter(|receipt| receipt.prefix == layout.prefix && !layout.is_packaged)
             .and_then(|receipt| receipt.release.as_ref());
         let files = recorded.into_iter().flat_map(|record| &record.files);
         let drift: Vec<NodePath> = files
             .filter(|file| !file.is_intact(root) && !is_masked(root, &file.path))
             .map(|file| file.path.clone())
             .collect();
-        let is_packaged = layout.prefix == NodePath::fixed(RPM_PREFIX)
-            && !root.exists(&layout.unit(Role::DEFAULT));
-        let method = if recorded.is_none() && is_packaged && Os::HOST == Os::Linux {
-            Method::Rpm
-        } else {
-            Method::Tar
-        };
+        let method = if layout.is_packaged { Method::Rpm } else { Method::Tar };
         let must_ask = recorded.is_none() || drift.contains(&layout.binary());
         let program = root.locate(&layout.binary())?;
         let told = must_ask.then(|| binary::version_of(&program).ok()).flatten();

@@ -55,6 +55,9 @@ pub struct Layout {
     /// The program that a Windows service runs, which need not be in `<prefix>/bin`.
     pub program: Option<NodePath>,
     pub data_dir: NodePath,
+    /// From RPMs, whose units stay where they are.
+    #[serde(default)]
+    pub is_packaged: bool,
 }
 
 impl Layout {
@@ -70,7 +73,11 @@ impl Layout {
     pub fn destination(&self, member: &str) -> NodePath {
         let packaged =
             if member == Os::HOST.binary() { self.binary() } else { self.prefix.join(member) };
-        if Os::HOST == Os::Linux && is_unit(member) && !self.has_default_prefix() {
+        if Os::HOST == Os::Linux
+            && is_unit(member)
+            && !self.has_default_prefix()
+            && !self.is_packaged
+        {
             return NodePath::fixed(LOCAL_UNITS).join(packaged.name());
         }
         packaged

@@ -2,11 +2,13 @@
 
 pub mod agent;
 mod cluster;
+mod firewall;
 mod footprint;
 mod history;
 mod installed;
 pub mod layout;
 mod observe;
+pub mod pending;
 mod receipt;
 mod scope;
 mod service_environment;
@@ -15,6 +17,7 @@ pub mod stored;
 pub mod templates;
 
 pub use cluster::ClusterData;
+pub use firewall::Firewall;
 pub use footprint::{Footprint, NODE_PASSWORD_DIR};
 pub use installed::{Installed, is_masked};
 pub use layout::Layout;

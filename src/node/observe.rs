@@ -83,11 +83,22 @@ impl Node {
             prefix: prefix.cloned().unwrap_or_else(|| default_prefix(root)),
             program,
             data_dir: NodePath::fixed(DEFAULT_DATA_DIR),
+            is_packaged: false,
         };
+        layout.is_packaged = found_prefix.is_some() && installed::is_packaged(root, &layout);
 
         let recorded =
             receipt.as_ref().filter(|receipt| receipt.role_chosen).map(|receipt| receipt.role);
-        let in_use = services.role_in_use(recorded).or(recorded).filter(|_| found_prefix.is_some());
+        // Only one type's package is installed.
+        let packaged = Role::POSSIBLE
+            .iter()
+            .copied()
+            .find(|&role| layout.is_packaged && root.exists(&layout.unit(role)));
+        let in_use = services
+            .role_in_use(recorded)
+            .or(recorded)
+            .or(packaged)
+            .filter(|_| found_prefix.is_some());
         // The data may tell otherwise, but it takes a role's environment to find the data.
         let likely = in_use.or(wanted_role).or(recorded).unwrap_or(Role::DEFAULT);
         let status = services.status(likely).unwrap_or_default();

@@ -52,6 +52,8 @@ impl Scope {
         let others: Vec<NodePath> =
             recorded.map(|file| file.path.clone()).filter(|path| !files.contains(path)).collect();
         files.extend(others);
+        // Only the package manager removes a package's files.
+        files.retain(|_| !layout.is_packaged);
         // Images may have been put there for a first start that never came.
         let has_run =
             root.list(&layout.data_dir.join("agent"))?.iter().any(|name| name != "images")

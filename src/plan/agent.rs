@@ -1,6 +1,7 @@
 //! The plan that brings Rancher's agent to a goal; its commands and its rollback differ only in that.
 
-use super::NewFile;
+use super::preparation::HostAction;
+use super::{NewFile, Setting};
 use crate::host::NodePath;
 use crate::host::files::DirAccess;
 use crate::host::service::{Registration, State};
@@ -22,6 +23,25 @@ pub struct Goal {
     pub roots: Vec<(RootCertificate, bool)>,
     pub restart_is_due: bool,
     pub running: Running,
+    pub preparation: Vec<HostAction>,
+}
+
+impl Goal {
+    pub fn add(&mut self, settings: &[Setting], actions: &[HostAction]) {
+        for setting in settings {
+            match setting.file() {
+                Some(file) => self.files.push(AgentFile {
+                    file,
+                    purpose: setting.purpose.into(),
+                    is_read_at_start: false,
+                    is_final: true,
+                    diff: None,
+                }),
+                None => self.removed.push(setting.path.clone()),
+            }
+        }
+        self.preparation.extend_from_slice(actions);
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -54,6 +74,7 @@ pub enum AgentStep {
     Register { registration: Registration, environment: Vec<String> },
     DelayStart(bool),
     Dependency(bool),
+    Prepare(HostAction),
     Start,
     Restart,
 }
@@ -86,6 +107,8 @@ pub fn converge(agent: &Agent, goal: Goal) -> AgentPlan {
             .map(|(root, _)| AgentStep::Trust(root)),
     );
     steps.extend(goal.service.map(|wanted| service_steps(agent, wanted)).unwrap_or_default());
+
+    steps.extend(goal.preparation.into_iter().map(AgentStep::Prepare));
 
     let is_outdated = goal.restart_is_due || steps.iter().any(AgentStep::outdates_the_agent);
     let is_meant_to_run = goal.running == Running::Wanted
@@ -142,6 +165,7 @@ impl AgentStep {
             Self::Register { .. } => "register-service",
             Self::DelayStart(_) => "set-delayed-start",
             Self::Dependency(_) => "set-dependency",
+            Self::Prepare(action) => action.action(),
             Self::Start => "start-service",
             Self::Restart => "restart-service",
         }
@@ -189,6 +213,7 @@ impl fmt::Display for AgentStep {
             Self::DelayStart(false) => write!(f, "start {AGENT} at boot without delay"),
             Self::Dependency(true) => write!(f, "make rke2 depend on {AGENT}"),
             Self::Dependency(false) => write!(f, "free rke2 of its dependency on {AGENT}"),
+            Self::Prepare(action) => action.fmt(f),
             Self::Start => write!(f, "start {AGENT}"),
             Self::Restart => write!(f, "restart {AGENT}"),
         }

@@ -1,13 +1,18 @@
 //! The plan that brings a node to a goal; install, upgrade, rollback and configure differ only in it.
 
+use super::Setting;
+use super::preparation::HostAction;
 use super::{ConfigChange, Plan, Step, windows};
 use crate::config::{Config, ConfigFile, masked_diff};
+use crate::digest::Sha256;
 use crate::error::Result;
+use crate::host::packages::PackageManager;
 use crate::host::service::State;
 use crate::host::{NodePath, Os};
+use crate::net::{Proxies, WebUrl};
 use crate::node::layout::{self, FAPOLICYD_RULES, PROFILE_SCRIPT};
 use crate::node::{Layout, Method, Node, Receipt, ReleaseRecord, Trial, kubeconfig_of, templates};
-use crate::release::{Release, Version};
+use crate::release::{Asset, Release, Version};
 
 pub struct Goal<'a> {
     pub layout: Layout,
@@ -21,12 +26,30 @@ pub struct Goal<'a> {
     pub service: ServiceWish,
     pub security: Security,
     pub skip_reload: bool,
+    pub settings: Vec<Setting>,
+    /// For a Windows service; on Linux they are in a file.
+    pub variables: &'a [(&'static str, String)],
+    pub preparation: Vec<HostAction>,
 }
 
 pub enum ReleaseChange {
     Fetch(NewRelease),
     /// From the files that were kept when it was replaced.
     Restore(ReleaseRecord),
+    Packages(Packages),
+}
+
+pub struct Packages {
+    pub manager: PackageManager,
+    /// With their versions; none for a commit's build, which comes as `files`.
+    pub names: Vec<String>,
+    pub files: Vec<(WebUrl, Option<Sha256>)>,
+    pub version: Option<Version>,
+    pub is_older: bool,
+    pub repository: String,
+    pub images: Vec<Asset>,
+    pub images_dir: NodePath,
+    pub proxies: Proxies,
 }
 
 pub struct NewRelease {
@@ -61,15 +84,22 @@ pub fn converge(node: &Node, goal: Goal<'_>) -> Result<Plan> {
     let has_release = installs || node.installed.is_some();
     let mut steps = Vec::new();
     steps.extend(config_change(node, config).map(Step::WriteConfig));
+    steps.extend(goal.settings.iter().cloned().map(Step::WriteFile));
     match Os::HOST {
         Os::Linux => steps.extend(linux_steps(node, &goal)),
-        Os::Windows => {
-            steps.extend(windows::steps(node, layout, &config.path, has_release, service.enable)?)
-        }
+        Os::Windows => steps.extend(windows::steps(
+            node,
+            layout,
+            &config.path,
+            has_release,
+            service.enable,
+            goal.variables,
+        )?),
     }
 
     let outdated = node.restart_is_due || installs || steps.iter().any(Step::outdates_the_service);
-    let activation = activation(node, *service, outdated);
+    let takes_a_reboot = matches!(&goal.release, Some(ReleaseChange::Packages(packages)) if packages.manager.is_transactional);
+    let activation = activation(node, *service, outdated).filter(|_| !takes_a_reboot);
     let mut receipt = receipt(node, &goal, &steps);
     if service.restart && activation.is_some() && (node.is_started() || node.cluster.exists()) {
         let from = node.last_good_version().filter(|_| !goal.is_rollback).cloned();
@@ -83,11 +113,27 @@ pub fn converge(node: &Node, goal: Goal<'_>) -> Result<Plan> {
     {
         steps.push(Step::WriteReceipt(Box::new(receipt)));
     }
-    let release = goal.release.map(|change| match change {
-        ReleaseChange::Fetch(new) => Step::InstallRelease(Box::new(new)),
-        ReleaseChange::Restore(previous) => Step::RestoreRelease(Box::new(previous)),
-    });
-    let steps = snapshot.into_iter().chain(release).chain(steps).chain(activation).collect();
+    // The package manager needs the repository's file, and systemd the package's unit.
+    let at = steps
+        .iter()
+        .position(|step| !matches!(step, Step::WriteConfig(_) | Step::WriteFile(_)))
+        .unwrap_or(steps.len());
+    match goal.release {
+        Some(ReleaseChange::Fetch(new)) => steps.insert(0, Step::InstallRelease(Box::new(new))),
+        Some(ReleaseChange::Restore(previous)) => {
+            steps.insert(0, Step::RestoreRelease(Box::new(previous)))
+        }
+        Some(ReleaseChange::Packages(packages)) => {
+            steps.insert(at, Step::InstallPackages(Box::new(packages)))
+        }
+        None => {}
+    }
+    let steps = snapshot
+        .into_iter()
+        .chain(steps)
+        .chain(goal.preparation.into_iter().map(Step::Prepare))
+        .chain(activation)
+        .collect();
     Ok(Plan { layout: goal.layout, role: node.role, is_rollback: goal.is_rollback, steps })
 }
 
@@ -110,6 +156,7 @@ fn snapshot(node: &Node, goal: &Goal<'_>, restarts: bool) -> Option<Step> {
         .filter(|_| goal.wants_snapshot && node.has_etcd() && node.is_running())?;
     let target = match &goal.release {
         Some(ReleaseChange::Fetch(new)) => new.release.version(),
+        Some(ReleaseChange::Packages(packages)) => packages.version.as_ref(),
         _ => Some(node.version().filter(|_| restarts)?),
     };
     (target != Some(running)).then(|| Step::Snapshot(running.snapshot_name()))
@@ -130,11 +177,9 @@ fn linux_steps(node: &Node, goal: &Goal<'_>) -> Vec<Step> {
     let mut steps = Vec::new();
     let mut write = |path: &str, current: Option<&String>, text: String, purpose| {
         let differs = current != Some(&text);
-        steps.extend(differs.then(|| Step::WriteFile {
-            path: NodePath::fixed(path),
-            text,
-            purpose,
-        }));
+        steps.extend(
+            differs.then(|| Step::WriteFile(Setting::public(NodePath::fixed(path), text, purpose))),
+        );
         differs
     };
     let profile = templates::profile_script(&goal.layout, &kubeconfig_of(goal.config));
@@ -180,9 +225,10 @@ fn receipt(node: &Node, goal: &Goal<'_>, steps: &[Step]) -> Receipt {
         role_chosen: goal.role_chosen
             || node.settled_role.is_some()
             || earlier.is_some_and(|receipt| receipt.role_chosen),
-        method: node.installed.as_ref().map_or(Method::Tar, |installed| installed.method),
+        method: if goal.layout.is_packaged { Method::Rpm } else { Method::Tar },
         prefix: goal.layout.prefix.clone(),
-        release: node.record().cloned(),
+        // The package manager keeps its own record.
+        release: node.record().cloned().filter(|_| !goal.layout.is_packaged),
         previous: node.previous().cloned(),
         rolled_back: earlier.is_some_and(|receipt| receipt.rolled_back),
         trial: node.trial().cloned(),

@@ -1,6 +1,7 @@
 //! The steps that the executor knows.
 
-use super::NewRelease;
+use super::preparation::HostAction;
+use super::{NewRelease, Packages, Setting};
 use crate::host::service::Registration;
 use crate::host::{NodePath, Role};
 use crate::node::{Layout, Receipt, ReleaseRecord};
@@ -22,11 +23,8 @@ pub enum Step {
     InstallRelease(Box<NewRelease>),
     RestoreRelease(Box<ReleaseRecord>),
     WriteConfig(ConfigChange),
-    WriteFile {
-        path: NodePath,
-        text: String,
-        purpose: &'static str,
-    },
+    WriteFile(Setting),
+    InstallPackages(Box<Packages>),
     EnableUnit {
         link: NodePath,
         unit: NodePath,
@@ -42,6 +40,7 @@ pub enum Step {
     ReloadFapolicyd,
     /// The executor adds what only staging can tell: the new release's files.
     WriteReceipt(Box<Receipt>),
+    Prepare(HostAction),
     Start(Role),
     Restart(Role),
 }
@@ -62,7 +61,10 @@ impl Step {
             Self::InstallRelease(_) => "install-release",
             Self::RestoreRelease(_) => "restore-release",
             Self::WriteConfig(_) => "write-config",
-            Self::WriteFile { .. } => "write-file",
+            Self::WriteFile(Setting { text: None, .. }) => "delete",
+            Self::WriteFile(_) => "write-file",
+            Self::InstallPackages(_) => "install-packages",
+            Self::Prepare(action) => action.action(),
             Self::EnableUnit { .. } => "enable-service",
             Self::AddToMachinePath(_) => "add-to-path",
             Self::RegisterService { .. } => "register-service",
@@ -78,11 +80,20 @@ impl Step {
     /// Whether a running RKE2 needs a restart to notice it.
     pub fn outdates_the_service(&self) -> bool {
         self.changes_the_release()
-            || matches!(self, Self::WriteConfig(_) | Self::RegisterService { .. })
+            || matches!(
+                self,
+                Self::WriteConfig(_)
+                    | Self::RegisterService { .. }
+                    | Self::WriteFile(Setting { is_read_at_start: true, .. })
+            )
     }
 
     pub fn changes_the_release(&self) -> bool {
-        matches!(self, Self::InstallRelease(_) | Self::RestoreRelease(_))
+        matches!(self, Self::InstallRelease(_) | Self::RestoreRelease(_) | Self::InstallPackages(_))
+    }
+
+    pub fn takes_a_reboot(&self) -> bool {
+        matches!(self, Self::InstallPackages(packages) if packages.manager.is_transactional)
     }
 
     pub fn activates(&self) -> bool {
@@ -112,7 +123,19 @@ impl fmt::Display for Step {
             Self::Snapshot(name) => write!(f, "save the etcd snapshot {name}"),
             Self::RestoreRelease(previous) => write!(f, "bring back RKE2 {}", previous.version),
             Self::WriteConfig(change) => write!(f, "write {}", change.path),
-            Self::WriteFile { path, purpose, .. } => write!(f, "write {path} ({purpose})"),
+            Self::WriteFile(Setting { path, purpose, text, .. }) => {
+                write!(f, "{} {path} ({purpose})", if text.is_some() { "write" } else { "delete" })
+            }
+            Self::InstallPackages(packages) => {
+                let all = packages
+                    .names
+                    .iter()
+                    .cloned()
+                    .chain(packages.files.iter().map(|(url, _)| url.last_segment()))
+                    .chain(packages.images.iter().map(|image| image.name.clone()));
+                write!(f, "install {} with {}", list(all), packages.manager.name())
+            }
+            Self::Prepare(action) => action.fmt(f),
             Self::EnableUnit { unit, .. } => write!(f, "enable {} at boot", unit.name()),
             Self::AddToMachinePath(dirs) => write!(f, "add {} to the machine's Path", list(dirs)),
             Self::RegisterService { registration: Registration { command, start }, .. } => {

@@ -1,6 +1,7 @@
 //! The steps of a removal, none of which can be undone, and the plan that removes RKE2.
 
 use super::agent::AgentStep;
+use crate::host::packages::PackageManager;
 use crate::host::service::{State, Status};
 use crate::host::system::NetworkItem;
 use crate::host::{NodePath, Os, Role};
@@ -26,6 +27,7 @@ pub enum Removal {
         count: usize,
         names: BTreeSet<String>,
     },
+    Packages(PackageManager, Vec<&'static str>),
     Unmount(PathBuf),
     Delete(NodePath),
     PathEntries(Vec<String>),
@@ -72,6 +74,7 @@ pub fn removing(found: Footprint, keep_data: bool) -> Vec<Removal> {
         found.fapolicyd_is_active && found.programs.contains(&NodePath::fixed(FAPOLICYD_RULES));
     let data = if keep_data { found.static_pods } else { found.data };
     let mut steps: Vec<Removal> = found.mounts.into_iter().map(Removal::Unmount).collect();
+    steps.extend(found.packages.map(|(manager, names)| Removal::Packages(manager, names)));
     steps.extend([found.programs, found.shared, data].into_iter().flatten().map(Removal::Delete));
     steps.extend(
         (!found.path_entries.is_empty()).then_some(Removal::PathEntries(found.path_entries)),
@@ -96,7 +99,9 @@ pub fn directories(scope: &Scope) -> Vec<NodePath> {
         layout.prefix.join("share/rke2-windows"),
         layout.data_dir.clone(),
     ];
-    if Os::HOST == Os::Windows || !layout.has_default_prefix() {
+    if Os::HOST == Os::Windows
+        || !layout.has_default_prefix() && layout.prefix != NodePath::fixed(layout::RPM_PREFIX)
+    {
         dirs.extend(
             ["lib/systemd/system", "lib/systemd", "lib", "share", "bin", ""]
                 .map(|dir| layout.prefix.join(dir)),
@@ -134,6 +139,7 @@ impl Removal {
             Self::Dependency => AgentStep::Dependency(false).action(),
             Self::Root(root) => AgentStep::Distrust(root.clone()).action(),
             Self::Kill { .. } => "kill-processes",
+            Self::Packages(..) => "remove-packages",
             Self::Unmount(_) => "unmount",
             Self::Delete(_) => "delete",
             Self::PathEntries(_) => "remove-from-path",
@@ -157,6 +163,9 @@ impl fmt::Display for Removal {
             Self::DeleteService(name) => write!(f, "delete the service {name}"),
             Self::Kill { count, names } => {
                 write!(f, "end RKE2's and its pods' processes ({count}): {}", list(names))
+            }
+            Self::Packages(manager, names) => {
+                write!(f, "remove {} with {}", list(names), manager.name())
             }
             Self::Unmount(point) => write!(f, "unmount {}", point.display()),
             Self::Delete(path) => write!(f, "delete {path}"),

@@ -1,6 +1,7 @@
 //! The machine's `Path` and the `rke2` service.
 
 use super::Step;
+use crate::config::Variable;
 use crate::error::{Code, Error, Result};
 use crate::host::search_path::MachinePath;
 use crate::host::service::{Registration, StartMode};
@@ -14,6 +15,7 @@ pub fn steps(
     config: &NodePath,
     has_release: bool,
     enable: bool,
+    variables: &[(&str, String)],
 ) -> Result<Vec<Step>> {
     let (Some(machine), Some(service)) = (&node.machine_path, &node.service) else {
         return Ok(Vec::new());
@@ -32,7 +34,10 @@ pub fn steps(
             current.map_or(StartMode::Manual, |found| found.start)
         },
     };
-    let environment = search_path::in_environment(&service.environment, machine, &dirs);
+    let mut environment = search_path::in_environment(&service.environment, machine, &dirs);
+    for (name, value) in variables {
+        Variable::set(&mut environment, name, value, format!("{name}={value}"));
+    }
     if has_release && (current != Some(&registration) || environment != service.environment) {
         steps.push(Step::RegisterService { registration, environment });
     }

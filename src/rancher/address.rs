@@ -1,7 +1,7 @@
 //! A node's address: as given, from an interface, or from the cloud's metadata service.
 
 use crate::error::{Code, Error, Result};
-use crate::host::Os;
+
 use crate::net::{Ask, Probe, Trust, WebUrl};
 use crate::text::{is_name, list};
 use reqwest::Method;
@@ -60,22 +60,13 @@ impl Resolver<'_> {
                 Error::new(Code::ServerUnreachable, message, "Check that this machine is in that cloud and has such an address, or give the address itself.")
             });
         }
-        let interfaces = if_addrs::get_if_addrs().unwrap_or_default();
-        let is_meant =
-            |name: &str| name == text || Os::HOST == Os::Windows && name.eq_ignore_ascii_case(text);
-        let addresses = interfaces
-            .iter()
-            .filter(|each| is_meant(&each.name) && !each.is_link_local())
-            .map(if_addrs::Interface::ip);
-        match addresses.min_by_key(IpAddr::is_ipv6) {
-            Some(address) => Ok(address.to_string()),
-            None if is_host_name(text) => Ok(text.to_owned()),
-            None => {
-                let names: std::collections::BTreeSet<&str> =
-                    interfaces.iter().map(|each| each.name.as_str()).collect();
+        match crate::host::address::of_interface(text) {
+            Ok(address) => Ok(address.to_string()),
+            Err(_) if is_host_name(text) => Ok(text.to_owned()),
+            Err(names) => {
                 let fix = format!(
                     "Use an IP address, an interface ({}), or one of {}.",
-                    list(names),
+                    names,
                     list(KEYWORDS.map(|(keyword, ..)| keyword))
                 );
                 Err(Error::usage(

@@ -74,14 +74,6 @@ pub fn with_variable(unit: &str, name: &str, value: &str) -> String {
     lines.join("\n") + "\n"
 }
 
-/// A line of an environment file. It is bare where it can be, as Rancher's own job reads no quotes.
-pub fn assignment(name: &str, value: &str) -> String {
-    if !value.contains([' ', '"', '\'', '\\']) {
-        return format!("{name}={value}");
-    }
-    format!("{name}=\"{}\"", value.replace('\\', r"\\").replace('"', "\\\""))
-}
-
 #[cfg(all(test, unix))]
 mod tests {
     use super::*;

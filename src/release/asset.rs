@@ -89,19 +89,22 @@ impl Asset {
                 }
             }
         })?;
-        let found = hashing.finish();
-        if found != self.digest {
-            return Err(Error::new(
-                Code::ChecksumMismatch,
-                format!(
-                    "{origin} does not match its checksum\n  expected {}\n  found    {found}",
-                    self.digest
-                ),
-                "The file is damaged, incomplete or of another release. Fetch it again, or use \
-                 another source.",
-            ));
-        }
+        self.require(hashing.finish(), origin)?;
         consumed
+    }
+
+    fn require(&self, found: Sha256, origin: &dyn std::fmt::Display) -> Result<()> {
+        if found == self.digest {
+            return Ok(());
+        }
+        Err(Error::new(
+            Code::ChecksumMismatch,
+            format!(
+                "{origin} does not match its checksum\n  expected {}\n  found    {found}",
+                self.digest
+            ),
+            "The file is damaged, incomplete or of another release. Fetch it again, or use another source.",
+        ))
     }
 }
 
@@ -140,6 +143,63 @@ impl Fetcher<'_> {
             && partial.metadata().is_ok_and(|file| file.len() > 0);
         let received = (!is_worth_resuming).then(|| Received(partial));
         result.map(|value| Fetched { value, received })
+    }
+
+    /// For an asset that is only to be kept, under a temporary name beside `keep`.
+    pub fn copy(&self, asset: &Asset, keep: &Path) -> Result<Option<Received>> {
+        let Origin::Local(path) = &asset.origin else {
+            return Ok(self.fetch(asset, keep, |_| Ok(()))?.received);
+        };
+        let received = Received(files::with_suffix(keep, "partial"));
+        self.space.require(keep, &asset.name, path.metadata().on("inspect", path)?.len())?;
+        asset
+            .require(files::copy_hashed(path, &received.0, FileAccess::Public)?, &path.display())?;
+        Ok(Some(received))
+    }
+
+    /// For a file that has no published checksum, so that only TLS vouches for it. A part from an
+    /// earlier run could not be checked, and is not used. `None` if there is no such file.
+    pub fn fetch_unlisted(
+        &self,
+        urls: &[WebUrl],
+        keep: &Path,
+    ) -> Result<Option<(Received, Sha256)>> {
+        for url in urls {
+            let (name, Some(transfer)) = (url.last_segment(), self.downloader.large_file(url, 0)?)
+            else {
+                continue;
+            };
+            if url.is_plain_http() {
+                let message =
+                    format!("no checksum is published for {name}, and {url} is plain HTTP");
+                return Err(Error::new(
+                    Code::ChecksumMissing,
+                    message,
+                    format!("Use HTTPS, or pass --sha256 {name}=HEX."),
+                ));
+            }
+            self.space.require(keep, &name, transfer.remaining().unwrap_or(0))?;
+            let received = Received(files::with_suffix(keep, "partial"));
+            let mut stream = io::BufReader::with_capacity(
+                files::BUFFER,
+                Hashing::new(Tee {
+                    from: transfer,
+                    copy: Writer::create(&received.0, FileAccess::Public)?,
+                    room: u64::MAX,
+                }),
+            );
+            if text::is_web_page(stream.fill_buf().on("read", keep)?) {
+                return Err(Error::new(
+                    Code::WebPage,
+                    format!("{url} is a web page"),
+                    "Check the URL, and whether a proxy or a login page is in the way.",
+                ));
+            }
+            io::copy(&mut stream, &mut io::sink()).on("read", keep)?;
+            self.console.info(format!("{name} has no published checksum, and is verified by TLS"));
+            return Ok(Some((received, stream.into_inner().finish())));
+        }
+        Ok(None)
     }
 
     fn receive<T>(

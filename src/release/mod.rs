@@ -6,12 +6,14 @@ pub mod binary;
 mod channel;
 mod checksums;
 pub mod etcd;
+pub mod images;
+pub mod rpm;
 mod selector;
 mod source;
 mod store;
 mod version;
 
-pub use asset::{Fetcher, Received};
+pub use asset::{Asset, Fetcher, Origin, Received};
 pub use checksums::{ChecksumList, Pin};
 pub use selector::Selector;
 pub use source::{Release, Source, Sources, checksum_name, tarball_name};

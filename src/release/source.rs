@@ -3,7 +3,7 @@
 use super::asset::{Asset, Origin};
 use super::selector::Commit;
 use super::version::Patch;
-use super::{ChecksumList, Pin, Selector, StoreName, Version, channel};
+use super::{ChecksumList, Pin, Selector, StoreName, Version, channel, images};
 use crate::error::{Code, Error, FileContext, Result};
 use crate::host::{Arch, Os, Platform, files};
 use crate::net::{Downloader, WebUrl};
@@ -15,8 +15,6 @@ const COMMIT_BUILDS: &str = "https://rke2-ci-builds.s3.dualstack.us-east-1.amazo
 /// Revisions have gaps, and a mirror may hold only a late one. None has passed `r4` so far.
 const REVISIONS_ALWAYS_TRIED: u32 = 6;
 const REVISIONS_AT_MOST: u32 = 30;
-/// RKE2 imports the first of these fastest.
-const IMAGE_FORMATS: [&str; 2] = [".tar.zst", ".tar.gz"];
 
 pub fn tarball_name(platform: Platform) -> String {
     format!("rke2.{platform}.tar.gz")
@@ -70,8 +68,26 @@ impl Release {
             }
             Err(error) => return Err(Error { code: Code::ChecksumMissing, ..error }),
         };
-        let images = image_archives(&files::list(dir).on("list", dir)?, platform);
+        let images = images::among(&files::list(dir).on("list", dir)?, platform);
         Self::new(platform, None, checksums, pins, &images, |name| Origin::Local(dir.join(name)))
+    }
+
+    /// The image archives of a folder that need not have the tarball.
+    pub fn images_in(dir: &Path, platform: Platform, pins: &[Pin]) -> Result<Vec<Asset>> {
+        let list = dir.join(checksum_name(platform.arch));
+        let mut checksums =
+            ChecksumList::parse(list.display(), files::read_small(&list)?.unwrap_or_default());
+        pins.iter()
+            .filter_map(|pin| Some((pin.asset.as_ref()?, pin.digest)))
+            .try_for_each(|(name, digest)| checksums.add(name, digest))?;
+        let asset = |name: String| {
+            Ok(Asset {
+                digest: checksums.digest_of(&name)?,
+                origin: Origin::Local(dir.join(&name)),
+                name,
+            })
+        };
+        images::among(&files::list(dir).on("list", dir)?, platform).into_iter().map(asset).collect()
     }
 
     fn new(
@@ -90,7 +106,9 @@ impl Release {
         }
         for pin in of_assets {
             let asset = pin.asset.as_ref().unwrap_or(&tarball);
-            if asset != &tarball && !images.contains(asset) && !checksums.has(asset) {
+            let is_unlisted = images::stem_of(asset, platform).is_some() || asset.ends_with(".rpm");
+            if asset != &tarball && !is_unlisted && !images.contains(asset) && !checksums.has(asset)
+            {
                 return Err(Error::usage(
                     format!("--sha256 names {asset}, which is no file of this release"),
                     format!("Use upstream's name for it, such as {tarball}."),
@@ -109,23 +127,6 @@ impl Release {
             (asset(&tarball)?, images.iter().map(asset).collect::<Result<_>>()?);
         Ok(Self { platform, name, checksums, tarball, images })
     }
-}
-
-/// The image archives for `platform` among `names`, each in the best format at hand.
-fn image_archives(names: &[String], platform: Platform) -> Vec<String> {
-    let mut stems: Vec<&str> = names
-        .iter()
-        .filter_map(|name| IMAGE_FORMATS.iter().find_map(|format| name.strip_suffix(format)))
-        .filter(|stem| stem.starts_with("rke2-images") && stem.ends_with(&format!(".{platform}")))
-        .collect();
-    stems.dedup();
-    let best = |stem: &str| {
-        IMAGE_FORMATS
-            .iter()
-            .map(|format| format!("{stem}{format}"))
-            .find(|name| names.contains(name))
-    };
-    stems.into_iter().filter_map(best).collect()
 }
 
 /// RKE2's downloads, or a mirror of them.
@@ -192,7 +193,7 @@ impl Source<'_> {
     }
 
     /// A release's folder under each spelling that the source may use.
-    fn folders(&self, version: &Version) -> Result<Vec<WebUrl>> {
+    pub fn folders(&self, version: &Version) -> Result<Vec<WebUrl>> {
         let mirror = self.sources.artifact_url.as_ref();
         let usual = base(mirror, RELEASES)?.join(&version.to_string());
         Ok([usual]
@@ -248,9 +249,13 @@ impl Source<'_> {
         ))
     }
 
+    pub fn commit_bucket(&self) -> Result<WebUrl> {
+        base(self.sources.artifact_url.as_ref(), COMMIT_BUILDS)
+    }
+
     /// Each file has the commit in its name and a checksum file of its own, which names it without.
     fn commit_build(&self, commit: &Commit) -> Result<Release> {
-        let bucket = base(self.sources.artifact_url.as_ref(), COMMIT_BUILDS)?;
+        let bucket = self.commit_bucket()?;
         let published = |name: &str| name.replacen(".tar.", &format!("-{commit}.tar."), 1);
         let checksum = |name: &str| -> Result<Option<ChecksumList>> {
             let url = bucket.join(&format!("{}.sha256sum", published(name)));
@@ -265,7 +270,7 @@ impl Source<'_> {
             )
         })?;
         let mut images = Vec::new();
-        for name in IMAGE_FORMATS.map(|format| format!("rke2-images.{}{format}", self.platform)) {
+        for name in images::FORMATS.map(|format| format!("rke2-images.{}{format}", self.platform)) {
             if let Some(list) = checksum(&name)? {
                 checksums.add(&name, list.digest_of(&name)?)?;
                 images.push(name);

@@ -4,11 +4,12 @@ mod endpoint;
 mod image;
 
 use super::cluster::Cluster;
-use super::survey::{Subject, side_by_side};
+use super::survey::Subject;
 use super::{Check, Verdict};
-use crate::config::registries::{Endpoint, Registries};
+use crate::config::registries::Endpoint;
 use crate::error::Code;
 use crate::host::Role;
+use crate::host::threads::side_by_side;
 use endpoint::{Answer, Visit};
 use image::Image;
 
@@ -30,7 +31,7 @@ impl Findings {
 
 /// The file, and every endpoint in it.
 pub fn of_the_file(subject: &Subject<'_>) -> Vec<Check> {
-    let registries = match Registries::read(subject.root, subject.config) {
+    let registries = match subject.registries() {
         Ok(registries) => registries,
         Err(error) => {
             return vec![
@@ -80,7 +81,7 @@ pub fn of_the_image(subject: &Subject<'_>, cluster: Option<&Cluster>) -> Finding
             theirs
         }
     };
-    let Ok(registries) = Registries::read(subject.root, subject.config) else { return findings };
+    let Ok(registries) = subject.registries() else { return findings };
     if default.as_ref().is_some_and(|default| default.contains("://")) {
         let fix =
             "Write HOST[:PORT]. For plain HTTP, add an http:// endpoint for it in registries.yaml.";

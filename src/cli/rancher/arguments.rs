@@ -1,6 +1,6 @@
 //! The flags of the `rancher` commands.
 
-use crate::cli::arguments::{Common, Fetching, Trust};
+use crate::cli::arguments::{Common, Fetching, Host, Proxy, Trust};
 use crate::cli::values;
 use crate::host::Arch;
 use crate::release::Pin;
@@ -24,6 +24,15 @@ pub enum Command {
 }
 
 impl Command {
+    pub fn shared(&self) -> Option<&Shared> {
+        match self {
+            Self::Register(register) => Some(&register.upgrade.shared),
+            Self::Upgrade(upgrade) => Some(&upgrade.shared),
+            Self::Configure(shared) => Some(shared),
+            Self::Uninstall(_) => None,
+        }
+    }
+
     pub fn common(&self) -> &Common {
         match self {
             Self::Register(register) => &register.upgrade.shared.common,
@@ -50,6 +59,8 @@ pub struct Register {
     #[arg(long)]
     pub no_start: bool,
     #[command(flatten)]
+    pub host: Host,
+    #[command(flatten)]
     pub upgrade: Upgrade,
 }
 
@@ -68,6 +79,8 @@ pub struct Shared {
     #[command(flatten)]
     pub settings: Settings,
     #[command(flatten)]
+    pub proxy: Proxy,
+    #[command(flatten)]
     pub places: Places,
     #[command(flatten)]
     pub common: Common,
@@ -82,7 +95,7 @@ pub struct Uninstall {
 }
 
 #[derive(Args, Default)]
-#[command(next_help_heading = "Machine (Rancher reads these only the first time)")]
+#[command(next_help_heading = "Node (Rancher reads these only the first time)")]
 pub struct Machine {
     /// Run workloads [CATTLE_ROLE_WORKER]
     #[arg(short, long)]

@@ -2,11 +2,11 @@
 
 use super::arguments::{self, Command, Machine, Program, Shared};
 use crate::cli::inputs::{self, either, flag, parsed, unusable, variable};
-use crate::cli::{requests, values};
+use crate::cli::{node, requests, values};
 use crate::commands::agent_request::{
     Access, Action, AgentRemoval, AgentRequest, AgentSettings, ProgramSource, ProgramWish,
 };
-use crate::commands::request::{Given, Request};
+use crate::commands::request::{Given, HostWish, Request};
 use crate::error::{Error, Result};
 use crate::host::{NodePath, Os};
 use crate::net::{Proxies, WebUrl};
@@ -34,7 +34,7 @@ pub fn request(command: &Command) -> Result<Request> {
             }));
         }
     };
-    let (pin, strict) = requests::trust(&shared.access.trust)?;
+    let (pin, strict) = node::trust(&shared.access.trust)?;
     let token = match &shared.access.token_file {
         Some(path) => Some(inputs::text_file("--token-file", path)?),
         None => either("--token", shared.access.token.as_ref(), "CATTLE_TOKEN"),
@@ -55,7 +55,15 @@ pub fn request(command: &Command) -> Result<Request> {
         access,
         enrolment: enrolment(machine, action)?,
         metadata_url: parsed(flag("--metadata-url", machine.metadata_url.as_ref()), str::parse)?,
-        settings: settings(&shared.settings, strict)?,
+        settings: AgentSettings {
+            proxies: node::proxies(&shared.proxy)?.or(&Proxies::from(inputs::raw_variable)),
+            ..settings(&shared.settings, strict)?
+        },
+        host: if let Command::Register(register) = command {
+            node::host(&register.host)?
+        } else {
+            HostWish::default()
+        },
         places: places(&shared.places)?,
         uninstall_script: program.map(|_| uninstall_script()).transpose()?.flatten(),
         program: program.map(program_wish).transpose()?.filter(|_| !keeps_the_program),
@@ -168,7 +176,7 @@ fn settings(arguments: &arguments::Settings, strict: Option<bool>) -> Result<Age
         remote: switch("CATTLE_REMOTE_ENABLED")?,
         local: switch("CATTLE_LOCAL_ENABLED")?,
         preserve_work_dir: switch("CATTLE_PRESERVE_WORKDIR")?,
-        proxies: Proxies::from(inputs::raw_variable),
+        proxies: Proxies::default(),
         fallback_path: parsed(variable("CATTLE_AGENT_FALLBACK_PATH"), one_line)?,
         debug: or_variable(arguments.debug, "CATTLE_WINS_DEBUG")?,
         delayed_start: or_variable(arguments.delayed_start, "CATTLE_ENABLE_WINS_DELAYED_START")?,

@@ -267,8 +267,9 @@ impl Interview<'_> {
             .chain(root)
             .chain(["--dry-run", "--timeout=10s", "--skip-check=host"].map(Into::into))
             .collect();
-        parse(&trial)?
-            .map_or(Ok(()), |command| attempt(&command, &Console::new(Verbosity::Quiet)).1)?;
+        parse(&trial)?.map_or(Ok(()), |command| {
+            attempt(&command, &trial, &Console::new(Verbosity::Quiet)).1
+        })?;
         Ok(flags)
     }
 }

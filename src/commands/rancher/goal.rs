@@ -221,7 +221,7 @@ impl Wanted<'_> {
             ));
         }
         let is_changed = wanted.iter().fold(false, |changed, (name, value)| {
-            set_entry(&mut entries, name, value, unit::assignment(name, value)) | changed
+            Variable::set(&mut entries, name, value, Variable::assignment(name, value)) | changed
         });
         let text: String = entries.iter().map(|entry| format!("{entry}\n")).collect();
         let is_wanted = is_changed || old.is_none() && !self.contact.agent.is_installed;
@@ -324,19 +324,4 @@ fn new_file(path: NodePath, bytes: Vec<u8>, access: FileAccess, purpose: &str) -
         dir_access: if is_a_unit { DirAccess::Shared } else { DirAccess::Private },
     };
     AgentFile { file, purpose: purpose.into(), is_read_at_start: true, is_final: false, diff: None }
-}
-
-/// Replaces a variable in any letter case by `entry`, unless it has the value; true if it did.
-pub(super) fn set_entry(entries: &mut Vec<String>, name: &str, value: &str, entry: String) -> bool {
-    let value_in = |entry: &String| {
-        Variable::parse(entry, "")
-            .filter(|set| set.name.eq_ignore_ascii_case(name))
-            .map(|set| set.value)
-    };
-    let differs = entries.iter().rev().find_map(value_in).as_deref() != Some(value);
-    if differs {
-        entries.retain(|entry| value_in(entry).is_none());
-        entries.push(entry);
-    }
-    differs
 }

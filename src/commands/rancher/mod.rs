@@ -9,14 +9,16 @@ pub mod status;
 pub mod uninstall;
 mod windows;
 
+use super::preparation::{self, Preparation};
 use super::{Context, Outcome};
 use crate::apply::agent::{AgentExecutor, end_trial};
 use crate::apply::{Interlock, Transaction};
 use crate::checks::host::containers_feature;
 use crate::checks::{Check, rancher as guards};
+use crate::config::Config;
 use crate::error::{Error, Result};
-use crate::host::Os;
 use crate::host::files::DirAccess;
+use crate::host::{NodePath, Os, Role};
 use crate::node::Node;
 use crate::node::agent::Agent;
 use crate::plan::agent::{self as plan, AgentPlan};
@@ -33,7 +35,11 @@ pub fn run(request: &AgentRequest, context: &Context, outcome: &mut Outcome) -> 
         outcome,
         guards::sees_the_host(root).filter(|_| request.action != Action::Prepare),
     )?;
+    if !preparation::of_windows(request.host, context, outcome)? {
+        return Ok(());
+    }
     let agent = restart::observe(request, context)?;
+    let prepared = prepare_host(request, context)?;
     if !admit(request, &agent, context, outcome)? {
         outcome.summary = format!("{AGENT} is not installed here; nothing to upgrade.");
         return Ok(());
@@ -49,6 +55,7 @@ pub fn run(request: &AgentRequest, context: &Context, outcome: &mut Outcome) -> 
             Wanted { contact: &contact, connection: fetched.as_ref().or(agent.connection()) };
         let mut goal = wanted.goal()?;
         goal.files.splice(..0, programs);
+        goal.add(&prepared.settings, &prepared.actions);
         let plan = plan::converge(&agent, goal);
         context.enforce(outcome, wanted.would_connect(&plan)?)?;
         Ok(plan)
@@ -142,6 +149,20 @@ fn admit(
         )?;
     }
     Ok(agent.is_installed || request.action.installs())
+}
+
+/// Rancher has yet to send the config, so the firewall is opened for every CNI.
+fn prepare_host(request: &AgentRequest, context: &Context) -> Result<Preparation> {
+    let is_a_server =
+        request.enrolment.roles.is_some_and(|roles| roles.etcd || roles.control_plane);
+    let role = if is_a_server { Role::Server } else { Role::Agent };
+    preparation::of_linux(
+        &context.root,
+        request.host,
+        role,
+        None,
+        &Config::without_files(&NodePath::fixed(""), &[]),
+    )
 }
 
 fn missing(what: &str) -> Error {

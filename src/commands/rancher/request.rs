@@ -1,7 +1,7 @@
 //! What the user asked of Rancher's agent. `None` leaves a setting as it is.
 
 use crate::checks::server::CaPin;
-use crate::commands::request::Confirm;
+use crate::commands::request::{Confirm, HostWish};
 use crate::digest::Sha256;
 use crate::host::Arch;
 use crate::net::{Proxies, WebUrl};
@@ -37,6 +37,7 @@ pub struct AgentRequest {
     /// `None` keeps the installed program.
     pub program: Option<ProgramWish>,
     pub uninstall_script: Option<Download>,
+    pub host: HostWish,
     pub wait: bool,
     pub stop_limit: Option<Duration>,
 }

@@ -1,8 +1,9 @@
 //! The part of the goal that is wins' alone: its own settings, its service, the Path and the root store.
 
 use super::contact::Contact;
-use super::goal::{Wanted, set_entry};
+use super::goal::Wanted;
 use super::request::Action;
+use crate::config::Variable;
 use crate::error::{Error, Result};
 use crate::host::files::{self, DirAccess, FileAccess};
 use crate::host::service::{Registration, StartMode};
@@ -174,7 +175,7 @@ impl Wanted<'_> {
         service.is_delayed = settings.delayed_start.unwrap_or(service.is_delayed);
         service.rke2_depends_on_it = settings.rke2_dependency.unwrap_or(service.rke2_depends_on_it);
         for (name, value) in settings.proxies.for_a_service() {
-            set_entry(&mut service.environment, name, value, format!("{name}={value}"));
+            Variable::set(&mut service.environment, name, value, format!("{name}={value}"));
         }
         if let Some(machine) = agent.machine_path.as_ref().filter(|_| request.action.installs()) {
             let dirs = path_dirs(layout).map(|dir| dir.to_string());

@@ -1,6 +1,7 @@
 //! Facts of the machine as a whole, and its terminal.
 
 use crate::host::platform::WindowsFacts;
+use crate::host::service::failure;
 use rustix::termios::{self, OptionalActions, Termios};
 use std::{fs, io};
 
@@ -15,6 +16,24 @@ pub fn memory() -> Option<u64> {
             .checked_mul(1024)
     })
 }
+
+pub fn host_name() -> Option<String> {
+    Some(fs::read_to_string("/proc/sys/kernel/hostname").ok()?.trim().to_owned())
+}
+
+pub fn enable_containers_feature(_limit: std::time::Duration) -> crate::error::Result<()> {
+    Err(failure("enable the Containers feature", "this is not Windows"))
+}
+
+pub fn reboot() -> crate::error::Result<()> {
+    Err(failure("reboot", "that is for Windows only"))
+}
+
+pub fn run_as_service(_name: &'static str, _work: fn() -> i32) -> Option<i32> {
+    None
+}
+
+pub fn remove_at_next_boot(_path: &std::path::Path) {}
 
 pub fn windows_facts() -> WindowsFacts {
     WindowsFacts::default()

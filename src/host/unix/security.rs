@@ -1,13 +1,9 @@
-//! RPM, SELinux and fapolicyd, as far as a tarball install meets them.
+//! SELinux and fapolicyd.
 
 use super::systemd::run;
 use crate::error::Result;
 use crate::host::NodePath;
 use std::path::Path;
-
-pub fn has_rpm(name: &str) -> bool {
-    run("rpm", &["-q", "--quiet", name]).is_ok()
-}
 
 pub fn fapolicyd_is_active() -> bool {
     Path::new("/etc/fapolicyd/rules.d").is_dir()

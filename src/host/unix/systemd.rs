@@ -65,6 +65,16 @@ fn wall_time(monotonic_micros: u64) -> Option<SystemTime> {
     SystemTime::now().checked_sub(now.saturating_sub(Duration::from_micros(monotonic_micros)))
 }
 
+pub fn service_umask(name: &str) -> Option<u32> {
+    u32::from_str_radix(
+        run("systemctl", &["show", "--value", "--property=UMask", &format!("{name}.service")])
+            .ok()?
+            .trim(),
+        8,
+    )
+    .ok()
+}
+
 pub fn reload_services() -> Result<()> {
     run("systemctl", &["daemon-reload"]).map(drop)
 }

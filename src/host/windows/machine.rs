@@ -1,8 +1,15 @@
 //! Facts of the machine as a whole, and its terminal.
 
+use crate::error::Result;
+use crate::host::command;
 use crate::host::platform::WindowsFacts;
+use crate::host::service::failure;
 use std::os::windows::io::AsRawHandle;
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::Duration;
 use windows_registry::LOCAL_MACHINE;
+use windows_sys::Win32::Storage::FileSystem::{MOVEFILE_DELAY_UNTIL_REBOOT, MoveFileExW};
 use windows_sys::Win32::System::Console::{GetConsoleMode, SetConsoleMode};
 use windows_sys::Win32::System::SystemInformation::{GlobalMemoryStatusEx, MEMORYSTATUSEX};
 
@@ -17,6 +24,51 @@ pub fn memory() -> Option<u64> {
     super::succeeded(unsafe { GlobalMemoryStatusEx(&mut status) })
         .ok()
         .map(|()| status.ullTotalPhys)
+}
+
+pub fn host_name() -> Option<String> {
+    std::env::var("COMPUTERNAME").ok()
+}
+
+/// By its whole path, since any directory on the Path might hold another.
+pub(super) fn system_program(name: &str) -> Command {
+    Command::new(
+        PathBuf::from(std::env::var_os("SystemRoot").unwrap_or(r"C:\Windows".into()))
+            .join("System32")
+            .join(name),
+    )
+}
+
+pub fn enable_containers_feature(limit: Duration) -> Result<()> {
+    const DONE_BUT_FOR_A_REBOOT: i32 = 3010;
+    let mut dism = system_program("dism.exe");
+    dism.args([
+        "/Online",
+        "/Enable-Feature",
+        "/FeatureName:Containers",
+        "/All",
+        "/NoRestart",
+        "/English",
+    ]);
+    match command::run(&mut dism, limit).map_err(|cause| failure("run DISM", cause))? {
+        ended if matches!(ended.status.code(), Some(0 | DONE_BUT_FOR_A_REBOOT)) => Ok(()),
+        ended => Err(failure("enable the Containers feature", ended.complaint())),
+    }
+}
+
+/// After a few seconds, so that the caller gets its exit code.
+pub fn reboot() -> Result<()> {
+    let mut shutdown = system_program("shutdown.exe");
+    command::output(shutdown.args(["/r", "/t", "10", "/d", "p:2:4"]), Duration::from_secs(60))
+        .map(drop)
+        .map_err(|cause| failure("reboot", cause))
+}
+
+/// For a program that is running.
+pub fn remove_at_next_boot(path: &std::path::Path) {
+    let path = super::wide(path);
+    // SAFETY: `path` ends in NUL; a null target means that it is deleted.
+    unsafe { MoveFileExW(path.as_ptr(), std::ptr::null(), MOVEFILE_DELAY_UNTIL_REBOOT) };
 }
 
 pub fn windows_facts() -> WindowsFacts {

@@ -6,6 +6,7 @@ mod event_log;
 mod files;
 mod machine;
 mod network;
+mod own_service;
 mod process;
 mod registration;
 mod roots;
@@ -17,6 +18,7 @@ pub use event_log::*;
 pub use files::*;
 pub use machine::*;
 pub use network::*;
+pub use own_service::run_as_service;
 pub use process::*;
 pub use registration::*;
 pub use roots::*;
@@ -67,8 +69,8 @@ pub fn catch_signals() {
     ONCE.call_once(|| _ = unsafe { SetConsoleCtrlHandler(Some(on_event), 1) });
 }
 
-pub fn has_rpm(_name: &str) -> bool {
-    false
+pub fn service_umask(_name: &str) -> Option<u32> {
+    None
 }
 
 pub fn fapolicyd_is_active() -> bool {

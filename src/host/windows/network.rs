@@ -3,8 +3,7 @@
 use super::wide;
 use crate::host::command;
 use serde_json::Value;
-use std::path::PathBuf;
-use std::process::Command;
+
 use std::time::Duration;
 use std::{fmt, io, ptr};
 use windows_registry::LOCAL_MACHINE;
@@ -131,9 +130,7 @@ impl NetworkItem {
         match self {
             Self::Hns { kind, id, .. } => hns("DELETE", &format!("/{kind}/{id}")).map(drop),
             Self::FirewallRule(name) => {
-                let windows =
-                    PathBuf::from(std::env::var_os("SystemRoot").unwrap_or(r"C:\Windows".into()));
-                let mut netsh = Command::new(windows.join(r"System32\netsh.exe"));
+                let mut netsh = super::machine::system_program("netsh.exe");
                 netsh.args(["advfirewall", "firewall", "delete", "rule", &format!("name={name}")]);
                 command::output(&mut netsh, Duration::from_secs(60)).map(drop)
             }

@@ -6,7 +6,7 @@ use super::environment::{
 use super::services::{manager, open, open_if_present, os_error};
 use super::{succeeded, wide};
 use crate::error::Result;
-use crate::host::service::{Registration, StartMode, WINS, failure};
+use crate::host::service::{RESUME, Registration, StartMode, WINS, failure};
 use crate::text::words;
 use std::time::Duration;
 use std::{io, ptr};
@@ -39,6 +39,13 @@ const OF_WINS: Traits = Traits {
     reset_period: 300,
 };
 
+const OF_RESUMING: Traits = Traits {
+    display_name: RESUME,
+    description: "Finishes a run of rke2-install, then removes itself",
+    restarts: &[None],
+    reset_period: 0,
+};
+
 /// Creates or changes the service; with no registration, deletes it.
 pub fn register_service(
     name: &str,
@@ -68,7 +75,11 @@ pub fn register_service(
 fn create(name: &str, wanted: &Registration) -> io::Result<Service> {
     let (program, arguments) =
         wanted.split().ok_or_else(|| io::Error::other("it has no program"))?;
-    let traits = if name == WINS { add_event_source(name).map(|()| OF_WINS)? } else { OF_RKE2 };
+    let traits = match name {
+        WINS => add_event_source(name).map(|()| OF_WINS)?,
+        RESUME => OF_RESUMING,
+        _ => OF_RKE2,
+    };
     let info = ServiceInfo {
         name: name.into(),
         display_name: traits.display_name.into(),

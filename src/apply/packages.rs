@@ -1,0 +1,77 @@
+//! Has the package manager install a release. It keeps its own journal, so ours covers only the repository's file.
+
+use super::Transaction;
+use super::staging::{Images, Stager};
+use crate::config::masked_line;
+use crate::error::{Code, Error, Result};
+use crate::host::files::{self, DirAccess};
+use crate::plan::Packages;
+use crate::release::{Asset, Origin};
+use crate::text::list;
+use std::time::Duration;
+
+/// Killing a package manager half way does more harm than a long wait.
+const LEAST_LIMIT: Duration = Duration::from_secs(600);
+
+#[derive(Default)]
+pub struct StagedPackages {
+    files: Vec<String>,
+    pub images: Images,
+}
+
+impl Stager<'_> {
+    pub fn stage_packages(
+        &self,
+        transaction: &mut Transaction<'_>,
+        packages: &Packages,
+    ) -> Result<StagedPackages> {
+        if packages.images.is_empty() && packages.files.is_empty() {
+            return Ok(StagedPackages::default());
+        }
+        transaction.declare_dir(&self.layout.data_dir, DirAccess::Guarded);
+        let (incoming, scratch) = (
+            self.incoming(transaction, &packages.images, &packages.images_dir)?,
+            transaction.declare_scratch(&self.layout.data_dir)?,
+        );
+        transaction.begin()?;
+        let mut staged = StagedPackages {
+            images: self.images(&packages.images, &packages.images_dir, incoming.as_deref())?,
+            files: Vec::new(),
+        };
+        for (url, pin) in &packages.files {
+            let (name, urls) = (url.last_segment(), vec![url.clone()]);
+            let path = scratch.join(&name);
+            let received = match *pin {
+                Some(digest) => self
+                    .fetcher
+                    .copy(&Asset { name, digest, origin: Origin::Remote(urls) }, &path)?,
+                None => self.fetcher.fetch_unlisted(&urls, &path)?.map(|(received, _)| received),
+            };
+            let received = received.ok_or_else(|| {
+                Error::new(
+                    Code::UnknownRelease,
+                    format!("there is no {url}"),
+                    "Check the hash, or use --method tar.",
+                )
+            })?;
+            files::rename(&received.0, &path)?;
+            staged.files.push(path.display().to_string());
+        }
+        Ok(staged)
+    }
+}
+
+pub fn install(packages: &Packages, staged: &StagedPackages, timeout: Duration) -> Result<()> {
+    let (are_files, variables) =
+        (!staged.files.is_empty(), packages.proxies.for_a_service().collect::<Vec<_>>());
+    let wanted = if are_files { &staged.files } else { &packages.names };
+    packages.manager.install(wanted, are_files, packages.is_older, &variables, timeout.max(LEAST_LIMIT)).map_err(|cause| {
+        let said = cause.to_string().lines().map(|line| masked_line(line, &[])).collect::<Vec<_>>().join("\n");
+        let is_a_signature = ["gpg", "signature", "not signed"].iter().any(|word| said.to_lowercase().contains(word)) && said.to_lowercase().contains("fail");
+        let message = format!("{} cannot install {} from {}: {said}", packages.manager.name(), list(wanted), packages.repository);
+        match is_a_signature {
+            true => Error::new(Code::ChecksumMismatch, message, "A signature does not verify. Check the mirror and its public.key."),
+            false => Error::new(Code::DownloadFailed, message, "If that repository lacks the release, try --channel latest, or --method tar. Lift any version lock."),
+        }
+    })
+}

@@ -1,0 +1,52 @@
+//! Changes to a Linux machine that are not taken back. Each is safe to repeat.
+
+use crate::error::{FileContext, Result};
+use crate::host::command;
+use crate::host::service::failure;
+use crate::plan::preparation::HostAction;
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::Duration;
+
+pub fn carry_out(action: &HostAction, limit: Duration) -> Result<()> {
+    let limit = limit.max(Duration::from_secs(60));
+    let run = |program: &str, arguments: Vec<String>| {
+        command::output(Command::new(program).args(arguments), limit)
+            .map(drop)
+            .map_err(|cause| failure(&action.to_string(), format!("{program}: {cause}")))
+    };
+    let words = |text: &str| text.split(' ').map(str::to_owned).collect::<Vec<_>>();
+    match action {
+        HostAction::SetKernelParameters(all) => all.iter().try_for_each(|(name, value)| {
+            let path = PathBuf::from("/proc/sys").join(name.replace('.', "/"));
+            std::fs::write(&path, format!("{value}\n"))
+                .map_err(|cause| std::io::Error::other(cause.to_string()))
+                .on("write", &path)
+        }),
+        HostAction::CreateEtcdAccount(file) => run("systemd-sysusers", words(file)),
+        HostAction::LoadModules(names) => {
+            run("modprobe", words(&format!("-a {}", names.join(" "))))
+        }
+        HostAction::ReloadNetworkManager => run("systemctl", words("reload NetworkManager")),
+        HostAction::DisableCloudSetup(units) => {
+            run("systemctl", [words("disable --now"), units.clone()].concat())
+        }
+        // Both sets of rules, since a reload would drop those of running pods. The stored ones
+        // come last, as they are what a later run looks at.
+        HostAction::OpenFirewall(firewall) => {
+            [Vec::new(), words("--permanent")].into_iter().try_for_each(|scope| {
+                let ports: Vec<String> =
+                    firewall.ports.iter().map(|port| format!("--add-port={port}")).collect();
+                let sources = firewall
+                    .trusted
+                    .iter()
+                    .map(|range| vec!["--zone=trusted".into(), format!("--add-source={range}")]);
+                [ports]
+                    .into_iter()
+                    .chain(sources)
+                    .filter(|rules| !rules.is_empty())
+                    .try_for_each(|rules| run("firewall-cmd", [scope.clone(), rules].concat()))
+            })
+        }
+    }
+}

@@ -1,0 +1,222 @@
+//! `--prepare-host` and a hardening profile: what the host checks find, as steps.
+
+use super::request::HostWish;
+use super::{Context, Outcome};
+use crate::checks::host_linux::{self as linux, CIS_PARAMETERS};
+use crate::config::Config;
+use crate::error::{Code, Error, FileContext, Result};
+use crate::host::files::{self, DirAccess, FileAccess};
+use crate::host::service::{RESUME, Registration, StartMode};
+use crate::host::{NodePath, Os, Role, Root, system};
+use crate::node::pending::Pending;
+use crate::node::{Firewall, stored};
+use crate::plan::Setting;
+use crate::plan::preparation::HostAction;
+use std::time::Duration;
+
+const SYSUSERS: &str = "/etc/sysusers.d/rke2-etcd.conf";
+const UNMANAGED: [&str; 8] = [
+    "cali*",
+    "flannel*",
+    "tunl*",
+    "vxlan.calico",
+    "vxlan-v6.calico",
+    "wireguard.cali",
+    "cilium_*",
+    "lxc*",
+];
+
+#[derive(Default)]
+pub struct Preparation {
+    pub settings: Vec<Setting>,
+    pub actions: Vec<HostAction>,
+    /// The checks whose findings these put right.
+    pub mends: Vec<&'static str>,
+}
+
+/// In an image only files are written, which take effect when it boots.
+pub fn of_linux(
+    root: &Root,
+    wish: HostWish,
+    role: Role,
+    cni: Option<&str>,
+    config: &Config,
+) -> Result<Preparation> {
+    let mut preparation = Preparation::default();
+    if Os::HOST == Os::Linux && (wish.prepare || wish.names_a_profile) {
+        preparation.for_the_profile(root, role, config)?;
+    }
+    if Os::HOST == Os::Linux && wish.prepare {
+        preparation.for_the_network(root, Firewall::for_node(role, cni, config), config)?;
+    }
+    preparation.actions.retain(|_| root.is_live() && system::has_service_manager());
+    Ok(preparation)
+}
+
+impl Preparation {
+    /// True if it is not in place.
+    fn write(
+        &mut self,
+        root: &Root,
+        path: &str,
+        text: String,
+        purpose: &'static str,
+    ) -> Result<bool> {
+        let setting = Setting::unless_in_place(
+            root,
+            &NodePath::fixed(path),
+            text,
+            FileAccess::Public,
+            purpose,
+        )?;
+        Ok(setting.map(|setting| self.settings.push(setting)).is_some())
+    }
+
+    fn for_the_profile(&mut self, root: &Root, role: Role, config: &Config) -> Result<()> {
+        let profile = config.text("profile");
+        if profile.as_ref().is_some_and(|profile| profile.starts_with("cis"))
+            || config.is_on("protect-kernel-defaults")
+        {
+            let (path, lines) = (
+                "/etc/sysctl.d/60-rke2-cis.conf",
+                CIS_PARAMETERS.map(|(name, value)| format!("{name}={value}\n")),
+            );
+            // The user's copy of the release's file will do.
+            let present =
+                root.peek(&NodePath::fixed(path)).unwrap_or_default().replace(' ', "") + "\n";
+            if !lines.iter().all(|line| present.contains(line)) {
+                self.write(root, path, lines.concat(), "the CIS profile's kernel parameters")?;
+            }
+            self.actions.extend(
+                Some(linux::wrong_parameters(root))
+                    .filter(|wrong| !wrong.is_empty())
+                    .map(HostAction::SetKernelParameters),
+            );
+        }
+        if profile.is_some() && role == Role::Server && !linux::has_etcd_account(root) {
+            self.write(root, SYSUSERS, "u etcd - \"etcd, for RKE2\"\n".into(), "the account etcd")?;
+            self.actions.push(HostAction::CreateEtcdAccount(SYSUSERS));
+        }
+        self.mends.push("host.cis");
+        Ok(())
+    }
+
+    fn for_the_network(&mut self, root: &Root, firewall: Firewall, config: &Config) -> Result<()> {
+        let modules = [vec!["overlay", "br_netfilter"], linux::ipvs_modules(config)].concat();
+        self.write(
+            root,
+            "/etc/modules-load.d/rke2.conf",
+            modules.iter().map(|name| format!("{name}\n")).collect(),
+            "kernel modules at boot",
+        )?;
+        let missing: Vec<&str> =
+            modules.into_iter().filter(|name| !linux::is_loaded(root, name)).collect();
+        self.actions.extend((!missing.is_empty()).then_some(HostAction::LoadModules(missing)));
+
+        if root.exists(&NodePath::fixed("/etc/NetworkManager"))
+            && !linux::network_manager_spares_the_cni(root)
+        {
+            let devices = UNMANAGED.map(|name| format!("interface-name:{name}")).join(";");
+            // With += the devices of other files stay.
+            self.write(
+                root,
+                "/etc/NetworkManager/conf.d/rke2.conf",
+                format!("[keyfile]\nunmanaged-devices+={devices}\n"),
+                "NetworkManager leaves the CNI's interfaces alone",
+            )?;
+            self.actions.extend(
+                (root.is_live() && linux::is_active("NetworkManager"))
+                    .then_some(HostAction::ReloadNetworkManager),
+            );
+        }
+        let links = linux::cloud_setup_links(root);
+        if root.is_live() && system::has_service_manager() {
+            let units: Vec<String> = links.iter().map(|link| link.name().to_owned()).collect();
+            self.actions
+                .extend((!units.is_empty()).then_some(HostAction::DisableCloudSetup(units)));
+            self.actions.extend(linux::closed(firewall).map(HostAction::OpenFirewall));
+        } else {
+            self.settings.extend(
+                links.into_iter().map(|link| Setting::removal(link, "disables nm-cloud-setup")),
+            );
+        }
+        self.mends.extend([
+            "host.modules",
+            "host.network-manager",
+            "host.nm-cloud-setup",
+            "host.firewalld",
+        ]);
+        Ok(())
+    }
+}
+
+/// Enables the Containers feature, which ends the run until after a reboot. False if a dry run ends here.
+pub fn of_windows(wish: HostWish, context: &Context, outcome: &mut Outcome) -> Result<bool> {
+    if Os::HOST != Os::Windows
+        || !context.root.is_live()
+        || !wish.prepare
+        || system::windows_facts().has_containers_feature
+    {
+        return Ok(true);
+    }
+    outcome.reboot_required = true;
+    if !context.dry_run {
+        context.console.info("Enabling the Containers feature");
+        system::enable_containers_feature(context.timeout.max(Duration::from_secs(1800)))?;
+    }
+    outcome.add_step(
+        "enable-feature",
+        "enable the Containers feature; all else waits for a reboot".into(),
+    );
+    if wish.reboot {
+        if !context.dry_run {
+            leave_pending(context)?;
+            system::reboot()?;
+        }
+        outcome.add_step("reboot", "reboot, and then go on with this command".into());
+    }
+    outcome.is_logged = !context.dry_run;
+    let fix = match wish.reboot {
+        true => format!(
+            "The machine reboots now, and then goes on by itself. See {}.",
+            crate::node::layout::state_dir().join("log")
+        ),
+        false => "Reboot, then run the command again. With --reboot, both are done for you.".into(),
+    };
+    if context.dry_run {
+        Ok(false)
+    } else {
+        Err(Error::new(
+            Code::RebootRequired,
+            "the Containers feature is enabled, and needs a reboot",
+            fix,
+        ))
+    }
+}
+
+fn leave_pending(context: &Context) -> Result<()> {
+    let (root, own) = (&context.root, std::env::current_exe().on("find", "this program".as_ref())?);
+    // Made anew, so that it has our access list and nobody else's.
+    files::remove_tree(&root.locate(&Pending::dir())?)?;
+    files::make_dirs(&root.locate(&Pending::dir())?, DirAccess::Private)?;
+    files::copy(&own, &root.locate(&Pending::program())?, FileAccess::Executable)?;
+    files::replace(
+        &root.locate(&Pending::path())?,
+        &stored::to_json(&context.invocation)?,
+        FileAccess::Secret,
+    )?;
+    let registration = Registration {
+        command: format!(r#""{}" resume"#, Pending::program()),
+        start: StartMode::Automatic,
+    };
+    system::register_service(RESUME, Some(&registration), &[])
+}
+
+/// After the resumed run, however it went.
+pub fn end_pending(root: &Root) -> Result<()> {
+    files::remove(&root.locate(&Pending::path())?)?;
+    for path in [Pending::program(), Pending::dir()] {
+        system::remove_at_next_boot(&root.locate(&path)?);
+    }
+    system::register_service(RESUME, None, &[])
+}

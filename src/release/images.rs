@@ -1,0 +1,99 @@
+//! The image archives that a release publishes, by name. They are never opened.
+
+use crate::host::{Os, Platform};
+use clap::ValueEnum;
+
+/// RKE2 imports the first of these fastest.
+pub const FORMATS: [&str; 2] = [".tar.zst", ".tar.gz"];
+pub const COMPONENTS: [&str; 10] = [
+    "core",
+    "canal",
+    "calico",
+    "cilium",
+    "flannel",
+    "multus",
+    "harvester",
+    "vsphere",
+    "traefik",
+    "ingress-nginx",
+];
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum WindowsBuild {
+    #[value(name = "1809", aliases = ["2019", "ltsc2019", "17763"])]
+    Server2019,
+    #[value(name = "ltsc2022", aliases = ["2022", "20348"])]
+    Server2022,
+    #[value(name = "2025", aliases = ["ltsc2025", "26100"])]
+    Server2025,
+}
+
+impl WindowsBuild {
+    pub fn of_number(build: u32) -> Option<Self> {
+        Self::from_str(&build.to_string(), false).ok()
+    }
+
+    /// Its archive's name without the format.
+    pub fn stem(self) -> String {
+        format!(
+            "rke2-windows-{}-amd64-images",
+            self.to_possible_value().as_ref().map_or("", |value| value.get_name())
+        )
+    }
+}
+
+/// With no components, the combined archive; else the core and those.
+pub fn linux_stems(components: &[String], platform: Platform) -> Vec<String> {
+    if components.is_empty() {
+        return vec![format!("rke2-images.{platform}")];
+    }
+    let wanted = COMPONENTS
+        .into_iter()
+        .filter(|name| *name == "core" || components.iter().any(|given| given == name));
+    wanted.map(|name| format!("rke2-images-{name}.{platform}")).collect()
+}
+
+/// `None` for anything but one of a release's archives for `platform`. install.sh leaves them as `.tar` too.
+pub fn stem_of(name: &str, platform: Platform) -> Option<&str> {
+    let stem = FORMATS.iter().chain(&[".tar"]).find_map(|format| name.strip_suffix(format))?;
+    let is_for_windows = platform.os == Os::Windows
+        && WindowsBuild::value_variants().iter().any(|build| build.stem() == stem);
+    let component = stem
+        .strip_suffix(&format!(".{platform}"))
+        .and_then(|rest| rest.strip_prefix("rke2-images"));
+    (is_for_windows
+        || component.is_some_and(|name| {
+            name.is_empty() || name.strip_prefix('-').is_some_and(|name| COMPONENTS.contains(&name))
+        }))
+    .then_some(stem)
+}
+
+pub fn components_of(name: &str, platform: Platform) -> Vec<&str> {
+    match stem_of(name, platform)
+        .map(|stem| stem.split('.').next().unwrap_or_default().strip_prefix("rke2-images-"))
+    {
+        Some(Some(component)) => vec![component],
+        Some(None) if platform.os == Os::Linux => vec!["core", "canal"],
+        Some(None) => vec!["core"],
+        None => Vec::new(),
+    }
+}
+
+/// Those among `names`, each in the best published format at hand. A later release may have more components.
+pub fn among(names: &[String], platform: Platform) -> Vec<String> {
+    let stems = names.iter().filter_map(|name| {
+        Some((name, FORMATS.iter().find_map(|format| name.strip_suffix(format))?))
+    });
+    let is_an_archive = |(name, stem): &(&String, &str)| {
+        stem_of(name, platform).is_some()
+            || stem.starts_with("rke2-images-") && stem.ends_with(&format!(".{platform}"))
+    };
+    let mut stems: Vec<&str> = stems.filter(is_an_archive).map(|(_, stem)| stem).collect();
+    stems.dedup();
+    stems
+        .into_iter()
+        .filter_map(|stem| {
+            FORMATS.iter().map(|format| format!("{stem}{format}")).find(|name| names.contains(name))
+        })
+        .collect()
+}
