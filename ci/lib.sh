@@ -78,3 +78,13 @@ debian_root() {
 rpm_root() {
     debootstrap --variant=minbase --include=systemd,systemd-sysv,dbus,ca-certificates,procps,iproute2,iptables,rpm,dnf,zypper,createrepo-c,gnupg bookworm "$1" >/dev/null
 }
+
+# cloud_root DIR: the same with real cloud-init.
+cloud_root() {
+    debootstrap --variant=minbase --include=systemd,systemd-sysv,dbus,ca-certificates,procps,iproute2,iptables,curl,cloud-init bookworm "$1" >/dev/null
+}
+
+# conda_program SPEC DIR: with all that it needs to run.
+conda_program() {
+    micromamba create -q -y -p "$2" -c conda-forge "$1" >/dev/null
+}

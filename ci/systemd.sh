@@ -7,6 +7,8 @@
 need_root "the systemd rig"
 need_packages debootstrap strace systemd-container util-linux
 cached debian-rig debian_root
+cached rpm-rig rpm_root
+cached tinyproxy unpacked_package tinyproxy-bin
 cached kubernetes conda_package kubernetes-server
 cached etcd conda_package etcd
 cached docker-registry unpacked_package docker-registry

@@ -7,7 +7,7 @@
 . "$(dirname "$0")/lib.sh"
 
 # Without its debugger, a program that faults ends instead of hanging.
-export WINEDEBUG=-all WINEDLLOVERRIDES="mscoree=;mshtml=;netsh.exe=n,b;winedbg.exe=d" LC_ALL=C.UTF-8
+export WINEDEBUG=-all WINEDLLOVERRIDES="mscoree=;mshtml=;netsh.exe,dism.exe,shutdown.exe=n,b;winedbg.exe=d" LC_ALL=C.UTF-8
 unset DISPLAY
 
 wine_prefix() {

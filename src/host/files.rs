@@ -219,7 +219,7 @@ pub fn remove(path: &Path) -> Result<()> {
 }
 
 pub fn remove_tree(dir: &Path) -> Result<()> {
-    unless_absent(fs::remove_dir_all(dir)).on("remove", dir).map(drop)
+    system::patiently(|| unless_absent(fs::remove_dir_all(dir)).map(drop)).on("remove", dir)
 }
 
 fn unless_absent<T>(result: io::Result<T>) -> io::Result<Option<T>> {

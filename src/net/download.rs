@@ -133,7 +133,7 @@ impl<'a> Downloader<'a> {
     ) -> Result<Redirected<T>> {
         self.retrying(url, &mut 0, || match self.follow(url, |request| request, &recognise)? {
             Arrival::Recognised(found) => Ok(Redirected::To(found)),
-            Arrival::Answer(response) => match judge(url, response)? {
+            Arrival::Answer(response) => match judge(url, response, &self.settings.proxies)? {
                 None => Ok(Redirected::NotFound),
                 Some(_) => Err(Setback::passing("it answered without redirecting to a release")),
             },
@@ -146,7 +146,7 @@ impl<'a> Downloader<'a> {
         adjust: impl Fn(RequestBuilder) -> RequestBuilder,
     ) -> Result<Option<Response>, Setback> {
         match self.follow(url, adjust, |_| None::<std::convert::Infallible>)? {
-            Arrival::Answer(response) => judge(url, response),
+            Arrival::Answer(response) => judge(url, response, &self.settings.proxies),
         }
     }
 
@@ -243,7 +243,7 @@ impl<'a> Downloader<'a> {
     }
 }
 
-fn judge(url: &WebUrl, response: Response) -> Result<Option<Response>, Setback> {
+fn judge(url: &WebUrl, response: Response, proxies: &Proxies) -> Result<Option<Response>, Setback> {
     let status = response.status();
     let cause = format!("the server answered {status}");
     let fix = match status.as_u16() {
@@ -256,11 +256,14 @@ fn judge(url: &WebUrl, response: Response) -> Result<Option<Response>, Setback> 
         _ if status == StatusCode::PROXY_AUTHENTICATION_REQUIRED => {
             "Put the proxy's user and password into its variable: http://USER:PASSWORD@HOST:PORT."
         }
+        401 if !proxies.remark(url).is_empty() => {
+            "Check the user and password of the proxy, and those in the mirror's URL."
+        }
         401 | 403 => {
             "Check the version, since object stores answer so for a missing file. A mirror's \
              credentials go into its URL: https://USER:PASSWORD@HOST/PATH."
         }
         _ => "Check that the URL leads to RKE2's release files.",
     };
-    Err(Setback::Final(failed(url, cause, fix)))
+    Err(Setback::Final(failed(url, cause + &proxies.remark(url), fix)))
 }

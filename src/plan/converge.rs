@@ -224,6 +224,7 @@ fn receipt(node: &Node, goal: &Goal<'_>, steps: &[Step]) -> Receipt {
         role: node.role,
         role_chosen: goal.role_chosen
             || node.settled_role.is_some()
+            || goal.layout.is_packaged
             || earlier.is_some_and(|receipt| receipt.role_chosen),
         method: if goal.layout.is_packaged { Method::Rpm } else { Method::Tar },
         prefix: goal.layout.prefix.clone(),

@@ -133,7 +133,13 @@ impl fmt::Display for Step {
                     .cloned()
                     .chain(packages.files.iter().map(|(url, _)| url.last_segment()))
                     .chain(packages.images.iter().map(|image| image.name.clone()));
-                write!(f, "install {} with {}", list(all), packages.manager.name())
+                write!(
+                    f,
+                    "install {} with {}, from {}",
+                    list(all),
+                    packages.manager.name(),
+                    packages.repository
+                )
             }
             Self::Prepare(action) => action.fmt(f),
             Self::EnableUnit { unit, .. } => write!(f, "enable {} at boot", unit.name()),

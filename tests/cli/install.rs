@@ -193,7 +193,7 @@ fn a_bundle_must_be_whole() {
 #[test]
 fn a_bundles_images_are_verified_and_go_to_the_images_dir() {
     let node = Node::new(&[]);
-    let (dir, image) = (node.outside("bundle"), format!("rke2-images-core.{OS}-{ARCH}.tar.zst"));
+    let (dir, image) = (node.outside("bundle"), format!("rke2-images.{OS}-{ARCH}.tar.zst"));
     let folder = bundle(&dir, &Tarball::for_this_system(V1).bytes());
     fs::write(dir.join(&image), "layers").unwrap();
     fs::write(dir.join(image.replace("tar.zst", "txt")), "names to pull").unwrap();

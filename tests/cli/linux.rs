@@ -233,5 +233,7 @@ fn a_tarball_is_not_mixed_with_rpms() {
     node.plant(V1);
     fs::rename(node.path("usr/local/bin"), node.path("usr/bin")).unwrap();
     node.run(&["status"]).ok().has(json!({"method": "rpm", "version": V1}));
-    node.refuses(&["--version", V2], 3, "check-failed").check("node.method", "fail");
+    node.refuses(&["--version", V2], 2, "usage").says("no package manager is run");
+    node.refuses(&["--version", V2, "--method", "tar"], 3, "check-failed")
+        .check("node.method", "fail");
 }

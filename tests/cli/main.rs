@@ -4,10 +4,12 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod air_gap;
 mod archives;
 mod config;
 mod doctor;
 mod downloads;
+mod fleet;
 mod formats;
 #[cfg(unix)]
 mod generate;

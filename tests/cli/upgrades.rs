@@ -110,7 +110,14 @@ fn image_archives_go_and_come_back_with_their_release() {
     node.write(&format!("{images}/mine.tar"), "the user's");
     node.write(&format!("{images}/{}", name("multus")), "from the script");
     let before = tree(&node.path(&images));
-    node.run(&["upgrade", "--artifact-path", &bundle_of(V2, &["core", "calico", "multus"])]).ok();
+    node.run(&[
+        "upgrade",
+        "--artifact-path",
+        &bundle_of(V2, &["core", "calico", "multus"]),
+        "--skip-check",
+        "images",
+    ])
+    .ok();
     assert_eq!(
         tree(&node.path(&images)).into_keys().collect::<Vec<_>>(),
         ["mine.tar".into(), name("calico"), name("core"), name("multus")]

@@ -1,7 +1,8 @@
 //! A kill, a SIGTERM, a full disk and an I/O error at each call that changes the node.
 
-use crate::node::{CONFIG, Node};
+use crate::node::{CONFIG, DATA, Node};
 use crate::scenario::*;
+use crate::support::{air_gap, release::Tarball};
 use crate::trace::{calls, traced};
 use std::collections::BTreeMap;
 use std::fs;
@@ -148,4 +149,41 @@ fn rollback() {
 #[test]
 fn configure() {
     sweep_rke2(&CONFIGURE, Allowance::Nothing);
+}
+
+#[test]
+fn offline_upgrade_with_images_and_settings() {
+    let node = Node::new(&[]);
+    let [old, new] = [OLD, PATCH].map(|version| {
+        air_gap::publish(&node.mirror, version, &Tarball::for_this_system(version).bytes());
+        let folder = node.outside(version).display().to_string();
+        node.run(&["download", "--version", version, "--images=canal", "--output", &folder]).ok();
+        folder
+    });
+    node.run(&["--artifact-path", &old, "--node-name", "old"]).ok();
+    save(&node);
+    let (manifest, registries) = (
+        node.users_file("app.yaml", "kind: Namespace\n"),
+        node.users_file("r.yaml", "mirrors: {}\n"),
+    );
+    let arguments = [
+        "upgrade",
+        "--artifact-path",
+        &new,
+        "--manifest",
+        &manifest,
+        "--registries-from",
+        &registries,
+        "--proxy",
+        "127.0.0.1:9",
+        "--prepare-host",
+    ];
+    let images = ["core", "canal"]
+        .map(|name| &*format!("{DATA}/agent/images/{}", air_gap::archive(name)).leak());
+    let whole = [
+        &["usr/local/bin/rke2", "etc/default/rke2-server", "etc/rancher/rke2/registries.yaml"],
+        &images[..],
+    ]
+    .concat();
+    sweep("an offline upgrade", node, &arguments, whole.leak(), Allowance::Nothing);
 }

@@ -41,6 +41,15 @@ impl Node {
         })
     }
 
+    pub fn list(&self, key: &str) -> Vec<String> {
+        let items = self
+            .config
+            .get(key)
+            .into_iter()
+            .flat_map(|value| value.as_array().cloned().unwrap_or(vec![value.clone()]));
+        items.map(|item| item.as_str().unwrap().to_owned()).collect()
+    }
+
     pub fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) {
         let path = self.data_dir.join(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();

@@ -26,6 +26,8 @@ fn main() {
     match arguments.first().map(String::as_str) {
         _ if program.ends_with("ctr.exe") => tools::ctr(&arguments),
         _ if program.ends_with("netsh.exe") => tools::netsh(&arguments),
+        _ if program.ends_with("dism.exe") => tools::dism(&arguments),
+        _ if program.ends_with("shutdown.exe") => tools::shutdown(&arguments),
         Some("idle") => {
             std::fs::write("idling", "").unwrap();
             std::thread::sleep(Duration::from_secs(600));
@@ -59,6 +61,14 @@ fn run() -> ! {
     node.log("\"Kubelet version\" of the stand-in");
     if let Ok(line) = std::fs::read_to_string(node.data_dir.join("last-words")) {
         node.fatal(&line);
+    }
+    if node.text("profile").is_some_and(|profile| profile == "cis") {
+        let has = |path: &str, text: &str| std::fs::read_to_string(path).unwrap().contains(text);
+        if !has("/etc/passwd", "etcd:") || !has("/proc/sys/kernel/panic", "10") {
+            node.fatal(
+                "missing required: user: unknown user etcd, or an invalid kernel parameter value",
+            );
+        }
     }
     if node.behaviour == "cannot-pull" {
         node.log("Pulling runtime image");

@@ -8,9 +8,13 @@ use crate::support::supervisor::Supervisor;
 use std::fs;
 
 pub fn start(node: &Node) -> Vec<Server> {
+    if node.text("server").is_some() {
+        crate::agent::join(node, "server", "/v1-rke2/encrypt/status");
+        node.write("server/joined", "");
+    }
     let ca = cluster_ca(node);
     let password = node.text("token").unwrap_or("generated".into());
-    if password.starts_with("K10") {
+    if password.starts_with("K10") && node.text("server").is_none() {
         node.fatal("a first server takes only a short token");
     }
     node.write("server/token", format!("K10{}::server:{password}\n", sha256(&ca.pem)));
@@ -33,12 +37,16 @@ pub fn start(node: &Node) -> Vec<Server> {
             _ => Response::new(404, ""),
         },
     );
+    let names = [vec!["127.0.0.1".into()], node.list("node-ip"), node.list("tls-san")].concat();
     let supervisor = Supervisor {
+        certificate: ca.issue("rke2", &names.iter().map(String::as_str).collect::<Vec<_>>()),
         server_password: password.clone(),
         agent_password: password,
         ..Supervisor::with_ca(&ca)
     };
-    vec![api, supervisor.start(9345)]
+    let on_the_network =
+        node.list("node-ip").first().map(|address| supervisor.clone().start_on(address, 9345));
+    [api, supervisor.start(9345)].into_iter().chain(on_the_network).collect()
 }
 
 fn cluster_ca(node: &Node) -> Identity {

@@ -1,4 +1,4 @@
-//! Stand-ins for the other programs that an uninstall runs on Windows.
+//! Stand-ins for the other programs that the installer runs on Windows.
 
 use std::fs;
 use std::path::Path;
@@ -46,4 +46,23 @@ pub fn netsh(arguments: &[String]) {
     assert_eq!(arguments[..4], ["advfirewall", "firewall", "delete", "rule"]);
     let log = fs::read_to_string(r"C:\netsh.log").unwrap_or_default();
     fs::write(r"C:\netsh.log", format!("{log}{}\n", arguments[4..].join("|"))).unwrap();
+}
+
+/// Leaves `C:\feature-pending`, from which the test makes the feature at its next boot.
+pub fn dism(arguments: &[String]) {
+    assert_eq!(
+        arguments,
+        ["/Online", "/Enable-Feature", "/FeatureName:Containers", "/All", "/NoRestart", "/English"]
+    );
+    if Path::new(r"C:\no-feature-source").exists() {
+        println!("Error: 0x800f081f\nThe source files could not be found.");
+        std::process::exit(2);
+    }
+    fs::write(r"C:\feature-pending", "").unwrap();
+    std::process::exit(3010)
+}
+
+pub fn shutdown(arguments: &[String]) {
+    assert_eq!(arguments[0], "/r");
+    fs::write(r"C:\reboot-asked", "").unwrap();
 }

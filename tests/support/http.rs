@@ -113,7 +113,16 @@ impl Server {
         tls: Option<Arc<rustls::ServerConfig>>,
         handler: impl Fn(&Request) -> Response + Send + Sync + 'static,
     ) -> Self {
-        let listener = TcpListener::bind(("127.0.0.1", port)).expect("the port is free");
+        Self::start_on("127.0.0.1", port, tls, handler)
+    }
+
+    pub fn start_on(
+        address: &str,
+        port: u16,
+        tls: Option<Arc<rustls::ServerConfig>>,
+        handler: impl Fn(&Request) -> Response + Send + Sync + 'static,
+    ) -> Self {
+        let listener = TcpListener::bind((address, port)).expect("the port is free");
         let address = listener.local_addr().unwrap();
         let url = format!("{}://{address}", if tls.is_some() { "https" } else { "http" });
         let (requests, stopped) =

@@ -2,6 +2,7 @@
 #![allow(dead_code)]
 
 pub mod agent_life;
+pub mod air_gap;
 pub mod http;
 pub mod mirror;
 pub mod pki;

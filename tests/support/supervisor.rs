@@ -30,7 +30,13 @@ impl Supervisor {
     }
 
     pub fn start(self, port: u16) -> Server {
-        Server::start(port, self.certificate.tls(None), move |request| self.answer(request))
+        self.start_on("127.0.0.1", port)
+    }
+
+    pub fn start_on(self, address: &str, port: u16) -> Server {
+        Server::start_on(address, port, self.certificate.tls(None), move |request| {
+            self.answer(request)
+        })
     }
 
     fn answer(&self, request: &Request) -> Response {

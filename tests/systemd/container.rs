@@ -30,7 +30,11 @@ pub struct Container {
 impl Container {
     /// Moves the calling thread into the container's network, so that its servers are there too.
     pub fn boot() -> Self {
-        let root = cached("debian-rig");
+        Self::boot_of("debian-rig")
+    }
+
+    pub fn boot_of(rig: &str) -> Self {
+        let root = cached(rig);
         let nspawn = Command::new("systemd-nspawn")
             .args([
                 "-q",
@@ -107,6 +111,11 @@ impl Container {
     /// The version of each start of the stand-in.
     pub fn starts(&self) -> Vec<String> {
         self.sh("cat /var/lib/rancher/rke2/agent/starts").lines().map(str::to_owned).collect()
+    }
+
+    /// Its first process, which stands for its network in `ip link`.
+    pub fn pid(&self) -> u32 {
+        self.boot.systemd
     }
 
     pub fn path(&self, path: &str) -> PathBuf {

@@ -89,7 +89,7 @@ fn a_prefix_that_spans_filesystems_is_installed_whole() {
 /// Stand-ins for the host's tools; each notes how it was called.
 const TOOLS: &str = r#"
     mkdir -p /etc/fapolicyd/rules.d
-    printf '#!/bin/sh\n[ "$*" = "-q --quiet rke2-selinux" ]\n' >/usr/bin/rpm
+    printf '#!/bin/sh\n[ "$1 $4" = "-q rke2-selinux" ]\n' >/usr/bin/rpm
     printf '#!/bin/sh\n[ "$1" = -i ] && shift && ls -d "$@" >>/tmp/relabelled\n' >/usr/bin/restorecon
     printf '#!/bin/sh\n[ "$*" = --load ] && find /etc/fapolicyd/rules.d -type f -exec cat {} + >/tmp/loaded\n' >/usr/bin/fagenrules
     chmod +x /usr/bin/rpm /usr/bin/restorecon /usr/bin/fagenrules

@@ -89,10 +89,10 @@ impl Machine {
 
     /// The service manager reports the settings that it does not keep into `services.log`.
     fn power_on(&self) {
-        assert!(self.quietly("wineserver", &["-p"]));
-        let log = fs::File::create(self.path("services.log")).unwrap();
-        let mut first = self.host_command("wine", &["cmd", "/c", "exit"]);
-        assert!(
+        let boots = || {
+            assert!(self.quietly("wineserver", &["-p"]));
+            let log = fs::File::create(self.path("services.log")).unwrap();
+            let mut first = self.host_command("wine", &["cmd", "/c", "exit"]);
             first
                 .env("WINEDEBUG", "-all,fixme+service")
                 .stdout(Stdio::null())
@@ -100,7 +100,12 @@ impl Machine {
                 .status()
                 .unwrap()
                 .success()
-        );
+        };
+        // On a busy machine Wine itself now and then fails to start.
+        if !boots() {
+            self.power_off();
+            assert!(boots(), "{}", fs::read_to_string(self.path("services.log")).unwrap());
+        }
     }
 
     fn power_off(&self) {

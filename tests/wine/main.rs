@@ -9,6 +9,7 @@ mod doctor;
 mod install;
 mod machine;
 mod mounts;
+mod preparation;
 mod rancher;
 mod removal;
 mod upgrades;

@@ -68,7 +68,7 @@ fn is_in_use(cause: &io::Error) -> bool {
     matches!(code, Some(ERROR_ACCESS_DENIED | ERROR_SHARING_VIOLATION))
 }
 
-/// Tries for two seconds, because virus scanners hold new files open for a moment.
+/// Tries for two seconds, because a virus scanner, or a killed run's child, holds files for a moment.
 pub fn patiently(attempt: impl Fn() -> io::Result<()>) -> io::Result<()> {
     // One budget for the whole run, or a tree of undeletable files would take hours.
     static PAUSES_LEFT: AtomicI32 = AtomicI32::new(300);

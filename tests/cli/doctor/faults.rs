@@ -267,7 +267,7 @@ fn the_troubleshooting_page_lists_every_check() {
         std::fs::read_dir(dir).unwrap().map(|entry| read(entry.unwrap().path())).collect()
     }
     let ids = |text: &str, quote: char| {
-        let id = regex_lite::Regex::new(&format!(r"{quote}((?:config|etcd|host|log|node|rancher|registry|server|verify|version)\.[a-z][a-z-]*){quote}")).unwrap();
+        let id = regex_lite::Regex::new(&format!(r"{quote}((?:config|etcd|host|images|log|node|rancher|registry|server|verify|version)\.[a-z][a-z-]*){quote}")).unwrap();
         let is_a_file = |id: &String| {
             [".yaml", ".yml", ".json", ".env", ".service"].iter().any(|end| id.ends_with(end))
         };

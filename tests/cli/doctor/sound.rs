@@ -95,7 +95,13 @@ fn files_as_people_save_them_give_the_same_findings() {
     let drop_in = format!("{CONFIG}.d/a.YML");
     patient.node.write(&drop_in, "node-label+:\n  - a=b\n");
     let files = [CONFIG, REGISTRIES, &drop_in].map(|path| (path, patient.node.read(path)));
-    let clean = assert_sound(patient.doctor(&[])).json()["checks"].clone();
+    // Free space changes from one run to the next.
+    let findings = |run: crate::support::run::Run| {
+        let mut checks = run.json()["checks"].as_array().unwrap().clone();
+        checks.retain(|check| check["id"] != "host.space");
+        checks
+    };
+    let clean = findings(assert_sound(patient.doctor(&[])));
     let savers: [fn(&str) -> Vec<u8>; 7] = [
         utf16,
         |text| format!("\u{FEFF}{text}").into(),
@@ -107,7 +113,7 @@ fn files_as_people_save_them_give_the_same_findings() {
     ];
     for save in savers {
         files.iter().for_each(|(path, text)| patient.node.write(path, save(text)));
-        assert_eq!(patient.doctor(&[]).ok().json()["checks"], clean);
+        assert_eq!(findings(patient.doctor(&[]).ok()), clean);
     }
     [REGISTRIES, &drop_in].iter().for_each(|path| patient.node.write(path, ""));
     assert_sound(patient.doctor(&[]));

@@ -1,0 +1,163 @@
+//! The RPM method, with real dnf and zypper and a signed repository of stand-in packages.
+
+use crate::container::*;
+use crate::support::pki::sha256;
+use crate::support::release::{Tarball, labelled, stand_in_program};
+use crate::support::run::{Finish, eventually};
+use serde_json::json;
+use std::fs;
+
+const MIRROR: &str = "--rpm-url http://127.0.0.1:8080";
+const RED_HAT: &str = "printf 'ID=rocky\\nVERSION_ID=\"9.4\"\\n' >/etc/os-release; ln -s dnf /usr/bin/yum; mkdir -p /etc/yum.repos.d";
+const SUSE: &str = "printf 'ID=sles\\nID_LIKE=\"suse\"\\nVERSION_ID=15.6\\n' >/etc/os-release; mkdir -p /etc/zypp/repos.d";
+
+fn host(system: &str, distribution: &str, versions: &[&str]) -> Container {
+    let node = Container::boot_of("rpm-rig");
+    for version in versions {
+        let (version, behaviour) = version.split_once(' ').unwrap_or((version, "sound"));
+        fs::write(
+            node.path("/srv/release.tar"),
+            Tarball::linux(labelled(&stand_in_program(), version, behaviour)).tar(),
+        )
+        .unwrap();
+        node.sh(&format!(
+            "tree=/srv/trees/{}; mkdir -p $tree; tar -xf /srv/release.tar -C $tree --no-same-owner",
+            version[1..].replace('+', "~")
+        ));
+    }
+    fs::write(node.path("/srv/repository.sh"), include_str!("repository.sh")).unwrap();
+    node.sh(&format!("{system}; HOME=/root sh /srv/repository.sh {distribution}"));
+    eventually("the repository is served", || {
+        std::net::TcpStream::connect("127.0.0.1:8080").is_ok()
+    });
+    node
+}
+
+fn packages(node: &Container) -> String {
+    node.sh("rpm -qa --queryformat '%{NAME}-%{VERSION}\\n' 'rke2-*' | sort | xargs")
+}
+
+fn life_cycle(node: &Container, method: &str, repositories: &str) {
+    node.run(&format!("--version {V1} {method} {MIRROR} --dry-run"))
+        .ok()
+        .says("rke2-server-1.33.1~rke2r1");
+    assert_eq!(node.sh(&format!("ls {repositories}")), "");
+    node.run(&format!("--version {V1} {method} {MIRROR} --start")).ok().check("node.rpm", "warn");
+    assert_eq!(
+        packages(node),
+        "rke2-common-1.33.1~rke2r1 rke2-selinux-0.20 rke2-server-1.33.1~rke2r1"
+    );
+    node.run("status")
+        .ok()
+        .has(json!({"method": "rpm", "version": V1, "healthy": true, "drift": []}));
+    node.run("--start").ok().has(json!({"changed": false}));
+    node.run("--method tar --version v1.33.2+rke2r1")
+        .fails(3, "check-failed")
+        .check("node.method", "fail");
+
+    node.run(&format!("--version {V2}")).fails(3, "check-failed").says("rke2-install upgrade");
+    node.run("upgrade --version v1.35.0+rke2r1")
+        .fails(3, "check-failed")
+        .check("version.skip", "fail");
+    node.run("upgrade --version v1.33.9+rke2r1").fails(4, "download-failed").says("1.33.9~rke2r1");
+    assert_eq!(node.starts(), [V1]);
+    node.run(&format!("upgrade --version {V2}")).ok();
+    assert_eq!(node.starts(), [V1, V2]);
+    node.sh("ls /var/lib/rancher/rke2/server/db/snapshots/pre-upgrade-v1.33.1*");
+    node.run("rollback").fails(3, "check-failed").says("RPM");
+
+    node.run("uninstall -y").fails(3, "check-failed").says("--delete-datastore");
+    node.run("uninstall -y --delete-datastore").ok();
+    assert_eq!(packages(node) + &node.sh(&format!("ls {repositories}; ! pgrep rke2")), "");
+    assert!(!node.path("/usr/bin/rke2").exists() && !node.path("/var/lib/rancher").exists());
+}
+
+fn publish_channels(node: &Container) {
+    ["v1.33.2+rke2r1", "v1.34.1+rke2r1"].iter().for_each(|version| {
+        node.mirror.publish(version, &Tarball::for_this_system(version).bytes())
+    });
+}
+
+#[test]
+fn dnf_is_the_default_where_there_is_yum() {
+    let node = host(RED_HAT, "centos/9", &[V1, V2]);
+    publish_channels(&node);
+    node.run("--dry-run").ok().says("https://rpm.rancher.io/rke2/stable/1.34/centos/9/x86_64");
+    life_cycle(&node, "", "/etc/yum.repos.d");
+}
+
+#[test]
+fn zypper_is_used_when_asked() {
+    let node = host(SUSE, "slemicro", &[V1, V2]);
+    publish_channels(&node);
+    assert!(node.run("--dry-run").ok().actions().contains(&"install-release".into()));
+    life_cycle(&node, "--method rpm", "/etc/zypp/repos.d");
+}
+
+#[test]
+fn a_repository_that_is_not_signed_by_its_key_installs_nothing() {
+    let node = host(RED_HAT, "centos/9", &[V1]);
+    node.sh("for file in $(find /srv/www -name repomd.xml); do echo >>$file; done");
+    node.run(&format!("--version {V1} {MIRROR}")).fails(5, "checksum-mismatch");
+    assert_eq!(packages(&node) + &node.sh("ls /etc/yum.repos.d"), "");
+    node.run("--method tar").ok();
+    node.run(&format!("--method rpm {MIRROR}"))
+        .fails(3, "check-failed")
+        .check("node.method", "fail");
+}
+
+#[test]
+fn a_release_that_crashes_is_reported_and_not_rolled_back() {
+    let node = host(RED_HAT, "centos/9", &[V1, "v1.33.2+rke2r1 crashes"]);
+    node.run(&format!("--version {V1} {MIRROR} --start")).ok();
+    node.command(&format!("rke2-install --json upgrade --version {V2} --timeout 8s"))
+        .finish()
+        .fails(6, "unhealthy")
+        .has(json!({"rolled_back": false}))
+        .says("crashes at once");
+    node.run(&format!("upgrade --version {V1} --skip-check version.downgrade,etcd.snapshot")).ok();
+    node.run("status").ok().has(json!({"running_version": V1, "healthy": true}));
+}
+
+#[test]
+fn a_transactional_system_gets_a_snapshot_and_starts_nothing() {
+    let node = host(SUSE, "slemicro", &[V1]);
+    node.sh(r#"printf '#!/bin/sh\n[ "$1 $2 $3" = "--no-selfupdate -d run" ] && shift 3 && echo "$*" >>/tmp/snapshot\n' >/usr/sbin/transactional-update; chmod +x /usr/sbin/transactional-update"#);
+    node.run(&format!("--version {V1} --method rpm {MIRROR} --start"))
+        .ok()
+        .has(json!({"reboot_required": true}));
+    assert_eq!(
+        node.sh("tail -1 /tmp/snapshot"),
+        "zypper --non-interactive --gpg-auto-import-keys install rke2-server-1.33.1~rke2r1"
+    );
+    assert_eq!(packages(&node), "");
+}
+
+#[test]
+fn a_commits_packages_come_from_its_files() {
+    let (node, commit) =
+        (host(RED_HAT, "centos/9", &["v1.34.1+dev.1a2b3c4d"]), "1a2b3c4d".repeat(5));
+    let mut pins = String::new();
+    for kind in ["common", "server"] {
+        let (name, built) = (
+            format!("rke2-{kind}-{commit}.centos9.rpm"),
+            node.sh(&format!("find /srv/www -name 'rke2-{kind}-*'")),
+        );
+        let bytes = fs::read(node.path(&built)).unwrap();
+        pins.push_str(&format!(" --sha256 {name}={}", sha256(&bytes)));
+        node.mirror.put(&name, bytes);
+    }
+    for name in ["rke2.linux-amd64-COMMIT.tar.gz", "rke2-images.linux-amd64-COMMIT.tar.zst"] {
+        let published = name.replace("COMMIT", &commit);
+        node.mirror.put(
+            &format!("{published}.sha256sum"),
+            format!("{}  {}\n", sha256("layers"), name.replace("-COMMIT", "")),
+        );
+        node.mirror.put(&published, "layers");
+    }
+    let arguments = format!("--commit {commit} --method rpm {MIRROR}");
+    node.run(&arguments).fails(5, "checksum-missing");
+    node.run(&format!("{arguments}{pins}")).ok().has(json!({"version": "v1.34.1+dev.1a2b3c4d"}));
+    assert_eq!(node.sh("cat /var/lib/rancher/rke2/agent/images/*"), "layers");
+    node.run(&format!("{arguments}{pins}")).ok().has(json!({"changed": false}));
+}
