@@ -7,11 +7,11 @@
 
 need_root "the benchmark's network namespace"
 if [ -z "${BENCH_IS_ISOLATED:-}" ]; then
-    need_packages curl iproute2 nginx-light time
+    need_packages curl iproute2 nginx-light openssl time
     cached kubernetes conda_package kubernetes-server
     cargo build --locked --release
     BENCH_IS_ISOLATED=1 unshare --net "$PWD/ci/bench.sh" "$@"
-    RIG_PROFILE=release ci/systemd.sh --ignored --nocapture downtime | grep '^downtime'
+    RIG_THREADS=1 RIG_PROFILE=release ci/systemd.sh --ignored --nocapture benchmark | grep 'met$\|MISSED$'
     exit
 fi
 
@@ -76,6 +76,10 @@ compare() {
 peak_memory() {
     clean
     /usr/bin/time -f %M -o "$work/memory" "${install[@]}" "$2" >/dev/null 2>&1
+    report_memory "$1"
+}
+
+report_memory() {
     awk -v label="$1" '{ printf "%-30s %7.1f MiB  at most 32 MiB: %s\n", label, $1 / 1024,
         $1 <= 32 * 1024 ? "met" : "MISSED" }' "$work/memory"
 }
@@ -102,6 +106,31 @@ compare "fresh install" fresh baseline 0.5
 compare "rerun with nothing to do" rerun baseline 0.03
 peak_memory "peak memory" $small
 peak_memory "peak memory, 10x payload" $large
+
+# images MIB ROUNDS: an install from a bundle with an image archive of that size.
+archive=$work/bundle/rke2-images.linux-$arch.tar.zst
+hash_alone() { openssl dgst -sha256 "$archive"; }
+copy_alone() { dd if="$archive" of="$work/target/copy" bs=4M conv=fsync; }
+from_bundle() { /usr/bin/time -f %M -o "$work/memory" "$program" --root "$work/target" --artifact-path "$work/bundle" -q; }
+images() {
+    [ "$(df --output=avail -m "$work" | tail -1)" -gt $(($1 * 3)) ] || die "the disk has no room for an archive of $1 MiB"
+    mkdir -p "$work/bundle/bin"
+    printf '#!/bin/sh\necho rke2 version %s\n' $small >"$work/bundle/bin/rke2"
+    tar czf "$work/bundle/$tarball" -C "$work/bundle" bin
+    head -c "${1}M" /dev/zero | openssl enc -aes-128-ctr -pbkdf2 -k noise -nosalt >"$archive"
+    (cd "$work/bundle" && openssl dgst -sha256 -r rke2* >"sha256sum-$arch.txt")
+    for _ in $(seq "$2"); do
+        clean && measure "hash-$1" hash_alone
+        clean && measure "copy-$1" copy_alone
+        clean && measure "images-$1" from_bundle
+    done
+    slower=$(for name in "hash-$1" "copy-$1"; do echo "$(median "$name") $name"; done | sort -n | tail -1)
+    compare "$1 MiB of images, against ${slower#* }" "images-$1" "${slower#* }" 1.2
+    report_memory "peak memory, $1 MiB of images"
+}
+images 775 5
+images 7750 3
+rm -r "$work/bundle"
 
 ip link set lo mtu 1500
 tc qdisc add dev lo root tbf rate 100mbit burst 256k latency 50ms

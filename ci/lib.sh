@@ -46,45 +46,54 @@ unpacked_package() {
     (cd "$2" && { apt-get download -qq "$1" || { apt-get update -qq; apt-get download -qq "$1"; }; } && dpkg -x ./*.deb .)
 }
 
-# conda_package SPEC DIR
-conda_package() {
+# conda_program SPEC DIR [OPTION...]: with all that it needs to run.
+conda_program() {
     command -v micromamba >/dev/null || die "micromamba is needed to fetch $1 from conda-forge"
-    micromamba create -q -y -p "$2" -c conda-forge --no-deps "$1" >/dev/null
+    micromamba create -q -y -p "$2" -c conda-forge "${@:3}" "$1" >/dev/null
 }
 
-# cargo_windows SUBCOMMAND ARGUMENT...: cargo for Windows. Where rustup cannot supply the
-# target's standard library, cargo builds it from source.
-cargo_windows() {
-    local subcommand=$1 version
-    shift
-    need_packages gcc-mingw-w64-x86-64
-    if [ -d "$(rustc --print target-libdir --target $WINDOWS_TARGET)" ] ||
-        timeout 120 rustup target add $WINDOWS_TARGET >/dev/null 2>&1; then
-        cargo "$subcommand" --locked --target $WINDOWS_TARGET "$@"
+# conda_package SPEC DIR
+conda_package() { conda_program "$1" "$2" --no-deps; }
+
+has_target() {
+    [ -d "$(rustc --print target-libdir --target "$1")" ] || timeout 120 rustup target add "$1" >/dev/null 2>&1
+}
+
+# cross TARGET CARGO SUBCOMMAND ARGUMENT...: where rustup cannot supply the target's standard
+# library, cargo builds it from source.
+cross() {
+    local version command=("$2" "$3" --locked --target "$1")
+    if has_target "$1"; then
+        "${command[@]}" "${@:4}"
         return
     fi
     version=$(rustc --version | cut -d' ' -f2)
     cached "rust-src-$version" conda_package "rust-src=$version"
     RUSTC_BOOTSTRAP=1 __CARGO_TESTS_ONLY_SRC_ROOT=$CACHE/rust-src-$version/lib/rustlib/src/rust/library \
-        cargo "$subcommand" --locked -Zbuild-std --target $WINDOWS_TARGET "$@"
+        "${command[@]}" "-Zbuild-std${STD_CRATES:+=$STD_CRATES}" "${@:4}"
 }
 
-# debian_root DIR: a minimal Debian with systemd.
+# cargo_windows SUBCOMMAND ARGUMENT...
+cargo_windows() {
+    need_packages gcc-mingw-w64-x86-64
+    cross $WINDOWS_TARGET cargo "$@"
+}
+
+# debian_root PACKAGES DIR: a minimal Debian with systemd and these, separated by commas.
 debian_root() {
-    debootstrap --variant=minbase --include=systemd,systemd-sysv,dbus,ca-certificates,procps,iproute2,iptables bookworm "$1" >/dev/null
+    debootstrap --variant=minbase "--include=systemd,systemd-sysv,dbus,ca-certificates,procps,iproute2,$1" bookworm "$2" >/dev/null
 }
 
-# rpm_root DIR: the same with real dnf and zypper, and what makes and signs a repository.
-rpm_root() {
-    debootstrap --variant=minbase --include=systemd,systemd-sysv,dbus,ca-certificates,procps,iproute2,iptables,rpm,dnf,zypper,createrepo-c,gnupg bookworm "$1" >/dev/null
+new_key() {
+    mkdir "$1"
+    openssl genpkey -algorithm ed25519 -out "$1/key.pem"
 }
 
-# cloud_root DIR: the same with real cloud-init.
-cloud_root() {
-    debootstrap --variant=minbase --include=systemd,systemd-sysv,dbus,ca-certificates,procps,iproute2,iptables,curl,cloud-init bookworm "$1" >/dev/null
-}
-
-# conda_program SPEC DIR: with all that it needs to run.
-conda_program() {
-    micromamba create -q -y -p "$2" -c conda-forge "$1" >/dev/null
+# trust_key [FILE]: later builds accept updates that this key signs; by default a throwaway one.
+trust_key() {
+    need_packages openssl
+    [ $# != 0 ] || cached trial-key new_key
+    SIGNING_KEY=$(realpath "${1:-$CACHE/trial-key/key.pem}")
+    RKE2_INSTALL_UPDATE_KEY=$(openssl pkey -in "$SIGNING_KEY" -pubout -outform DER | tail -c 32 | od -An -v -tx1 | tr -d ' \n')
+    export SIGNING_KEY RKE2_INSTALL_UPDATE_KEY
 }

@@ -6,11 +6,13 @@
 
 need_root "the systemd rig"
 need_packages debootstrap strace systemd-container util-linux
-cached debian-rig debian_root
-cached rpm-rig rpm_root
+trust_key
+cached debian-rig debian_root iptables
+cached rpm-rig debian_root iptables,rpm,dnf,zypper,createrepo-c,gnupg
+cached cloud-rig debian_root iptables,curl,cloud-init
 cached tinyproxy unpacked_package tinyproxy-bin
 cached kubernetes conda_package kubernetes-server
 cached etcd conda_package etcd
 cached docker-registry unpacked_package docker-registry
 cargo build --locked --profile "${RIG_PROFILE:-dev}" --examples
-RIG_CACHE=$CACHE cargo test --locked --profile "${RIG_PROFILE:-dev}" --test systemd -- --test-threads 4 "$@"
+RIG_CACHE=$CACHE cargo test --locked --profile "${RIG_PROFILE:-dev}" --test systemd -- --test-threads "${RIG_THREADS:-4}" "$@"

@@ -19,6 +19,8 @@ wine_prefix() {
 
 need_packages gcc-mingw-w64-x86-64 iproute2 wine wine64
 cached wine-prefix wine_prefix
+cached powershell conda_program powershell
+trust_key
 
 # Every run works on a copy, which is ended and removed on exit.
 work=$(mktemp -d)
@@ -46,6 +48,6 @@ if [ "$part" != rig ]; then
 fi
 if [ "$part" != suite ]; then
     need_root "the Wine rig"
-    RIG_WINE_TEMPLATE=$WINEPREFIX RIG_WINDOWS_BUILD=$(realpath "${CARGO_TARGET_DIR:-target}/$WINDOWS_TARGET/debug") \
+    RIG_CACHE=$CACHE RIG_WINE_TEMPLATE=$WINEPREFIX RIG_WINDOWS_BUILD=$(realpath "${CARGO_TARGET_DIR:-target}/$WINDOWS_TARGET/debug") \
         cargo test --locked --test wine -- --test-threads 3 "$@"
 fi

@@ -1,12 +1,12 @@
 //! The one error type: a stable code, the cause, and the fix.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use std::{fmt, io, path::Path};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Scripts match on these names, so none may be renamed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Code {
     Io,
@@ -35,6 +35,7 @@ pub enum Code {
     ArchiveTooLarge,
     BinaryUnusable,
     CaMismatch,
+    SignatureInvalid,
     Unhealthy,
     Locked,
     RebootRequired,
@@ -51,7 +52,7 @@ impl Code {
             DownloadFailed | WebPage | UnknownChannel | UnknownRelease | MissingArchitecture
             | ServerUnreachable => 4,
             ChecksumMissing | ChecksumMismatch | ArchiveDamaged | ArchiveUnsafe
-            | ArchiveTooLarge | BinaryUnusable | CaMismatch => 5,
+            | ArchiveTooLarge | BinaryUnusable | CaMismatch | SignatureInvalid => 5,
             Unhealthy => 6,
             Locked => 7,
             RebootRequired => 3010,
@@ -59,7 +60,7 @@ impl Code {
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Error {
     pub code: Code,
     pub message: String,

@@ -46,7 +46,9 @@ impl Remover<'_> {
             Subject::Rke2(_) => (&["configs"], AgentRecord::path()),
             Subject::Agent(_) => (&[], Receipt::path()),
         };
-        let logs = ["log", "log.1"].iter().filter(|_| !self.root.exists(&other));
+        let logs = ["log", "log.1", "job.json", "job.lock", "pending"]
+            .iter()
+            .filter(|_| !self.root.exists(&other));
         for name in own.iter().chain(logs).filter(|_| !keep_data) {
             deletion::delete(&self.root.entry(&layout::state_dir().join(name))?);
         }

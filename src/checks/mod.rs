@@ -13,6 +13,7 @@ pub mod images;
 mod kubeconfig;
 pub mod logs;
 pub mod node;
+pub mod plans;
 pub mod rancher;
 pub mod registry;
 pub mod server;

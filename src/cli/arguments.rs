@@ -11,18 +11,12 @@ use clap::{ArgAction, Args, Parser, Subcommand};
 use std::path::PathBuf;
 use std::time::Duration;
 
-const EXAMPLES: &str = "\
-Takes a Linux or Windows machine to a healthy RKE2 node.
-
-Examples:
-  rke2-install --version v1.33.1+rke2r1      install, and start nothing
-  rke2-install --start                       found a cluster
-  rke2-install --server HOST --token TOKEN   join one, as an agent
-  rke2-install upgrade                       take the newest patch
-  rke2-install -V                            show this tool's own version";
-
 #[derive(Parser)]
-#[command(name = "rke2-install", about = EXAMPLES, max_term_width = 80)]
+#[command(
+    name = "rke2-install",
+    about = "Takes a Linux or Windows machine to a healthy RKE2 node",
+    max_term_width = 80
+)]
 #[command(
     args_conflicts_with_subcommands = true,
     args_override_self = true,
@@ -51,7 +45,7 @@ pub enum Command {
     Status(Status),
     /// Check everything, and say why a node does not come up
     Doctor(Box<Doctor>),
-    /// Print a kubeconfig, or the command that joins the next node
+    /// Print a kubeconfig, a join command, user data, upgrade plans or manuals
     #[command(subcommand)]
     Generate(super::generate::Command),
     /// Register with Rancher, and look after its agent
@@ -63,6 +57,12 @@ pub enum Command {
     Verify(Box<Stage>),
     /// Unpack a downloaded release, without installing it
     Extract(Box<Stage>),
+    /// What the jobs of `generate upgrade-plan` run
+    #[command(subcommand)]
+    Job(super::job::Command),
+    /// Look after this tool itself
+    #[command(subcommand, name = "self")]
+    Itself(super::self_update::Command),
 }
 
 impl Command {
@@ -77,6 +77,8 @@ impl Command {
             Self::Rancher(command) => command.common(),
             Self::Generate(command) => &command.output().common,
             Self::Doctor(doctor) => &doctor.common,
+            Self::Job(command) => command.common(),
+            Self::Itself(command) => &command.update().common,
             Self::Download(stage) | Self::Verify(stage) | Self::Extract(stage) => &stage.common,
         }
     }
@@ -101,6 +103,7 @@ impl Command {
                 Some(&stage.release.fetching)
             }
             Self::Rancher(command) => command.fetching(),
+            Self::Itself(command) => Some(&command.update().fetching),
             _ => None,
         }
     }

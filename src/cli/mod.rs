@@ -2,13 +2,17 @@
 
 mod arguments;
 mod edits;
+mod forwarding;
 mod generate;
+mod help;
 mod inputs;
+mod job;
 mod node;
 mod output;
 mod rancher;
 mod requests;
 mod resume;
+mod self_update;
 mod spelling;
 mod values;
 mod wizard;
@@ -17,10 +21,10 @@ use crate::apply;
 use crate::commands::{self, Outcome};
 use crate::console::{Console, Verbosity};
 use crate::error::{Error, Result};
-use crate::host::service::RESUME;
+
 use crate::host::{Os, Root, system};
 use arguments::{Cli, Command};
-use clap::Parser;
+use clap::FromArgMatches;
 use clap::error::ErrorKind;
 use std::ffi::OsString;
 
@@ -34,7 +38,7 @@ pub fn run(arguments: Vec<OsString>) -> i32 {
         return 0;
     }
     if let Some(code) =
-        (arguments == ["resume"]).then(|| system::run_as_service(RESUME, resume::run)).flatten()
+        (arguments == ["resume"]).then(|| system::run_as_service(resume::run)).flatten()
     {
         return code;
     }
@@ -44,7 +48,7 @@ pub fn run(arguments: Vec<OsString>) -> i32 {
         {
             wizard::run(&arguments, install)
         }
-        Ok(Some(command)) => execute(&command, &arguments, false),
+        Ok(Some(command)) => execute(&command, &arguments),
         Ok(None) => 0,
         Err(error) => {
             let json = arguments
@@ -61,12 +65,11 @@ pub fn run(arguments: Vec<OsString>) -> i32 {
     }
 }
 
-/// Nobody sees an unattended run, so it is logged whatever comes of it.
-fn execute(command: &Command, arguments: &[OsString], is_unattended: bool) -> i32 {
+fn execute(command: &Command, arguments: &[OsString]) -> i32 {
     let common = command.common();
     let console = Console::new(requests::verbosity(common));
     let (outcome, result, root) = attempt(command, arguments, &console);
-    let log = root.filter(|_| is_unattended || outcome.is_logged && outcome.changed);
+    let log = root.filter(|_| outcome.is_logged && outcome.changed);
     let code = output::finish(outcome, result, common.json, common.dry_run, &console);
     if let Some(root) = log {
         apply::append_to_log(&root, &console.transcript());
@@ -98,7 +101,9 @@ fn attempt(
 /// `None` if help was asked for, and has been shown.
 fn parse(arguments: &[OsString]) -> Result<Option<Command>> {
     let arguments = spelling::normalise(arguments)?;
-    match Cli::try_parse_from([OsString::from("rke2-install")].into_iter().chain(arguments)) {
+    let matches = help::command()
+        .try_get_matches_from([OsString::from("rke2-install")].into_iter().chain(arguments));
+    match matches.and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(cli) => Ok(Some(cli.command.unwrap_or(Command::Install(cli.install)))),
         Err(error) if error.kind() == ErrorKind::DisplayHelp => {
             output::print(&error.to_string());

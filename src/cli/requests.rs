@@ -72,6 +72,8 @@ pub fn request(command: &Command, console: &Console) -> Result<Request> {
             Request::Upgrade(Box::new(request))
         }
         Command::Generate(command) => command.request()?,
+        Command::Job(command) => command.request()?,
+        Command::Itself(command) => command.request()?,
         Command::Doctor(arguments) => Request::Doctor(Box::new(Doctor {
             role: arguments.role.filter(|role| Role::POSSIBLE.contains(role)),
             version: arguments.version.clone(),

@@ -50,6 +50,9 @@ pub fn normalise(arguments: &[OsString]) -> Result<Vec<OsString>> {
         if !text.starts_with('-') {
             match text.to_lowercase().as_str() {
                 role @ ("server" | "agent") => rest.push(format!("--type={role}").into()),
+                shell if command.get_name() == "completions" && shell != "help" => {
+                    rest.push(format!("--shell={shell}").into())
+                }
                 "help" => rest.push("--help".into()),
                 name if command.find_subcommand(name).is_some() => {
                     command = command.find_subcommand(name).unwrap_or(command);
@@ -129,7 +132,7 @@ pub fn normalise(arguments: &[OsString]) -> Result<Vec<OsString>> {
     if words.is_empty() && rest.iter().any(|flag| ROLE_FLAGS.iter().any(|role| flag == role)) {
         words = vec!["rancher".into(), "register".into()];
     }
-    Ok(words.into_iter().chain(rest).collect())
+    Ok(words.into_iter().chain(super::forwarding::separate(command, rest)).collect())
 }
 
 fn recognise<'a>(text: &'a str, flags: &'a [Flag]) -> Option<(&'a Flag, Option<&'a str>)> {

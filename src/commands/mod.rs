@@ -12,15 +12,18 @@ mod extras;
 mod founder;
 mod generate;
 mod install;
+mod job;
 mod join;
 mod outcome;
 mod packages;
+pub mod pending;
 mod preparation;
 mod rancher;
 mod removing;
 mod report;
 pub mod request;
 mod rollback;
+mod self_update;
 mod settings;
 mod status;
 mod target;
@@ -31,7 +34,7 @@ mod verify;
 
 pub use context::Context;
 pub use outcome::Outcome;
-pub use preparation::end_pending;
+
 pub use rancher::request as agent_request;
 
 use crate::error::Result;
@@ -49,6 +52,9 @@ pub fn run(request: &Request, context: &Context, outcome: &mut Outcome) -> Resul
         Request::Rollback(wish) => rollback::run(*wish, context, outcome),
         Request::Doctor(request) => doctor::run(request, context, outcome),
         Request::Generate(request) => generate::run(request, context, outcome),
+        Request::Job(pending) => job::upgrade(pending, context, outcome),
+        Request::AwaitPlans { names, version } => job::wait(names, version, context, outcome),
+        Request::SelfUpdate(request) => self_update::run(request, context, outcome),
         Request::Agent(request) => rancher::run(request, context, outcome),
         Request::RemoveAgent(request) => rancher::uninstall::run(request, context, outcome),
         Request::Uninstall(request) => uninstall::run(request, context, outcome),

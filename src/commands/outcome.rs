@@ -25,6 +25,9 @@ pub struct Outcome {
     /// What `generate` has made.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub output: Option<String>,
+    /// The version that `self update` has left, or would.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool_version: Option<String>,
     /// What `uninstall` could not remove.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub leftovers: Option<Vec<String>>,

@@ -1,15 +1,15 @@
 //! `--prepare-host` and a hardening profile: what the host checks find, as steps.
 
 use super::request::HostWish;
-use super::{Context, Outcome};
+use super::{Context, Outcome, pending};
 use crate::checks::host_linux::{self as linux, CIS_PARAMETERS};
 use crate::config::Config;
-use crate::error::{Code, Error, FileContext, Result};
-use crate::host::files::{self, DirAccess, FileAccess};
-use crate::host::service::{RESUME, Registration, StartMode};
+use crate::error::{Code, Error, Result};
+use crate::host::files::FileAccess;
+use crate::host::service::StartMode;
 use crate::host::{NodePath, Os, Role, Root, system};
-use crate::node::pending::Pending;
-use crate::node::{Firewall, stored};
+
+use crate::node::Firewall;
 use crate::plan::Setting;
 use crate::plan::preparation::HostAction;
 use std::time::Duration;
@@ -170,7 +170,9 @@ pub fn of_windows(wish: HostWish, context: &Context, outcome: &mut Outcome) -> R
     );
     if wish.reboot {
         if !context.dry_run {
-            leave_pending(context)?;
+            let program =
+                pending::leave(&context.root, &context.invocation, &pending::this_program()?)?;
+            system::add_own_service(&program, StartMode::Automatic)?;
             system::reboot()?;
         }
         outcome.add_step("reboot", "reboot, and then go on with this command".into());
@@ -192,31 +194,4 @@ pub fn of_windows(wish: HostWish, context: &Context, outcome: &mut Outcome) -> R
             fix,
         ))
     }
-}
-
-fn leave_pending(context: &Context) -> Result<()> {
-    let (root, own) = (&context.root, std::env::current_exe().on("find", "this program".as_ref())?);
-    // Made anew, so that it has our access list and nobody else's.
-    files::remove_tree(&root.locate(&Pending::dir())?)?;
-    files::make_dirs(&root.locate(&Pending::dir())?, DirAccess::Private)?;
-    files::copy(&own, &root.locate(&Pending::program())?, FileAccess::Executable)?;
-    files::replace(
-        &root.locate(&Pending::path())?,
-        &stored::to_json(&context.invocation)?,
-        FileAccess::Secret,
-    )?;
-    let registration = Registration {
-        command: format!(r#""{}" resume"#, Pending::program()),
-        start: StartMode::Automatic,
-    };
-    system::register_service(RESUME, Some(&registration), &[])
-}
-
-/// After the resumed run, however it went.
-pub fn end_pending(root: &Root) -> Result<()> {
-    files::remove(&root.locate(&Pending::path())?)?;
-    for path in [Pending::program(), Pending::dir()] {
-        system::remove_at_next_boot(&root.locate(&path)?);
-    }
-    system::register_service(RESUME, None, &[])
 }

@@ -3,9 +3,11 @@
 use super::agent_request::{AgentRemoval, AgentRequest};
 use crate::checks::server::CaPin;
 use crate::config::{ConfigFile, Edit, ServerUrl, Token};
+use crate::digest::Sha256;
 use crate::host::{NodePath, Os, Platform, Role};
-use crate::net::Proxies;
+use crate::net::{Proxies, WebUrl};
 use crate::node::Method;
+use crate::node::pending::Pending;
 use crate::plan::ServiceWish;
 use crate::release::images::WindowsBuild;
 use crate::release::rpm::RpmSite;
@@ -26,6 +28,15 @@ pub enum Request {
     RemoveAgent(AgentRemoval),
     Doctor(Box<Doctor>),
     Generate(Generate),
+    Job(Pending),
+    AwaitPlans { names: Vec<String>, version: String },
+    SelfUpdate(SelfUpdate),
+}
+
+pub struct SelfUpdate {
+    pub only_checks: bool,
+    pub version: Option<semver::Version>,
+    pub mirror: Option<WebUrl>,
 }
 
 pub struct Doctor {
@@ -43,8 +54,46 @@ pub struct Generate {
 }
 
 pub enum Product {
-    Kubeconfig { address: Option<String> },
-    Join { address: Option<String>, role: Role, os: Os },
+    Kubeconfig {
+        address: Option<String>,
+    },
+    Join {
+        address: Option<String>,
+        role: Role,
+        os: Os,
+    },
+    CloudInit(Boot),
+    Userdata(Boot),
+    Plans(Rollout),
+    Completions(String),
+    /// Each with its file's name.
+    Pages(Vec<(String, String)>),
+}
+
+/// What a machine is to do at its first boot.
+pub struct Boot {
+    pub os: Os,
+    /// As given, with any credentials.
+    pub url: String,
+    pub digest: Sha256,
+    /// They name `files` without a folder.
+    pub arguments: Vec<String>,
+    /// Each a name and its text.
+    pub files: Vec<(String, String)>,
+}
+
+pub struct Rollout {
+    pub version: String,
+    /// For the upgrade on each node.
+    pub options: Vec<String>,
+    pub is_of_the_agent: bool,
+    pub image: String,
+    pub windows_image: String,
+    pub concurrency: u32,
+    pub drains: bool,
+    pub cordons_windows: bool,
+    pub namespace: String,
+    pub service_account: String,
 }
 
 /// Asks the user a question; `None` with `--yes`.

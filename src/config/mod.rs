@@ -8,7 +8,7 @@ pub mod keys;
 pub mod redaction;
 pub mod registries;
 
-mod scalar;
+pub mod scalar;
 mod server_url;
 mod token;
 mod variable;

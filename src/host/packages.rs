@@ -34,6 +34,18 @@ pub fn installed_version(name: &str) -> Option<String> {
     .ok()
 }
 
+/// The tool that has `file` in one of its packages.
+pub fn owner_of(file: &std::path::Path) -> Option<&'static str> {
+    let owns = |(tool, flag): &(&str, &str)| {
+        command::output(Command::new(tool).arg(flag).arg(file), Duration::from_secs(60)).is_ok()
+    };
+    [("dpkg", "-S"), ("rpm", "-qf")]
+        .into_iter()
+        .filter(|_| file.starts_with("/usr/bin"))
+        .find(owns)
+        .map(|(tool, _)| tool)
+}
+
 impl PackageManager {
     pub fn detect(root: &Root) -> Option<Self> {
         let release = root.peek(&NodePath::fixed("/etc/os-release")).filter(|_| root.is_live())?;

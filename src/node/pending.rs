@@ -1,7 +1,8 @@
-//! A run that is to go on after a reboot. It holds the run's secrets.
+//! A run that a service is to carry out, after a reboot or for a job. It holds the run's secrets.
 
 use super::{layout, stored};
-use crate::error::Result;
+use crate::digest::Sha256;
+use crate::error::{Error, Result};
 use crate::host::{NodePath, Root};
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
@@ -11,6 +12,11 @@ pub struct Pending {
     pub arguments: Vec<String>,
     pub variables: Vec<(String, String)>,
     pub directory: PathBuf,
+    /// The job that waits for the result.
+    pub job: Option<Sha256>,
+    /// Copies of the files that the arguments name, since userdata's do not outlast a reboot.
+    #[serde(skip)]
+    pub files: Vec<(NodePath, Vec<u8>)>,
 }
 
 impl Pending {
@@ -22,12 +28,33 @@ impl Pending {
         Self::dir().join("request.json")
     }
 
-    /// A copy, since userdata runs from folders that do not outlast a reboot.
-    pub fn program() -> NodePath {
-        Self::dir().join("rke2-install.exe")
+    pub fn files_dir() -> NodePath {
+        Self::dir().join("files")
     }
 
     pub fn read(root: &Root) -> Result<Option<Self>> {
         stored::read(root, &Self::path(), "Delete it, and run the command again.")
+    }
+}
+
+/// How the last job's run ended.
+#[derive(Serialize, Deserialize)]
+pub struct JobResult {
+    pub job: Sha256,
+    pub changed: bool,
+    pub rolled_back: bool,
+    pub messages: Vec<String>,
+    pub summary: String,
+    pub error: Option<Error>,
+}
+
+impl JobResult {
+    pub fn path() -> NodePath {
+        layout::state_dir().join("job.json")
+    }
+
+    pub fn of(job: Sha256, root: &Root) -> Result<Option<Self>> {
+        Ok(stored::read(root, &Self::path(), "Delete it.")?
+            .filter(|result: &Self| result.job == job))
     }
 }

@@ -44,6 +44,10 @@ impl ChecksumList {
         (files::read_small(path).ok().flatten().as_ref() != Some(&self.raw)).then_some(&self.raw)
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.entries.iter().map(|(name, _)| name.as_str())
+    }
+
     pub fn has(&self, name: &str) -> bool {
         self.entries.iter().any(|(listed, _)| listed == name)
     }

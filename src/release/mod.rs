@@ -11,6 +11,7 @@ pub mod rpm;
 mod selector;
 mod source;
 mod store;
+pub mod tool;
 mod version;
 
 pub use asset::{Asset, Fetcher, Origin, Received};

@@ -17,13 +17,16 @@ mod install;
 mod joining;
 #[cfg(unix)]
 mod linux;
+mod manuals;
 mod node;
 mod rancher;
 mod removal;
+mod rollout;
 mod stages;
 mod state;
 mod upgrades;
 mod usage;
+mod userdata;
 mod versions;
 #[cfg(unix)]
 mod wizard;

@@ -10,5 +10,6 @@ mod node;
 mod power_loss;
 mod rancher;
 mod scenario;
+mod self_update;
 mod sweep;
 mod trace;

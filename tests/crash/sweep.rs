@@ -3,11 +3,9 @@
 use crate::node::{CONFIG, DATA, Node};
 use crate::scenario::*;
 use crate::support::{air_gap, release::Tarball};
-use crate::trace::{calls, traced};
+use crate::trace::{FAULTS, points, with_a_fault};
 use std::collections::BTreeMap;
 use std::fs;
-
-const FAULTS: [&str; 4] = ["signal=KILL", "signal=TERM", "error=ENOSPC", "error=EIO"];
 
 /// The program, then the config and whatever else must be whole.
 pub type Essentials = &'static [&'static str];
@@ -44,19 +42,7 @@ pub fn sweep(title: &str, node: Node, arguments: &[&str], whole: Essentials, all
     };
     reset(&node);
     let (old, untouched) = (essentials(&node), comparable(&node));
-    // strace counts per thread, so each call is aimed at by its name, its path and its number there.
-    let mut counts = BTreeMap::new();
-    let points: Vec<(String, String, u32)> = calls(&node, arguments)
-        .into_iter()
-        .map(|call| {
-            // Of the paths of `rename`, strace looks at the first only.
-            for path in call.paths.iter().take(if call.name == "rename" { 1 } else { 4 }) {
-                *counts.entry((call.name.clone(), path.clone())).or_insert(0) += 1;
-            }
-            let number = counts[&(call.name.clone(), call.paths[0].clone())];
-            (call.name, call.paths[0].clone(), number)
-        })
-        .collect();
+    let points = points(&node, arguments);
     let (new, clean) = (essentials(&node), comparable(&node));
     assert!(old != new && points.len() > 10);
 
@@ -65,22 +51,7 @@ pub fn sweep(title: &str, node: Node, arguments: &[&str], whole: Essentials, all
     {
         let case = format!("{}: {fault} at {name} {number} of {path}", title);
         reset(&node);
-        let options = [
-            "-P",
-            path,
-            "-e",
-            &format!("trace={name}"),
-            "-e",
-            &format!("inject={name}:{fault}:when={number}"),
-        ];
-        let (run, trace) = traced(&node, arguments, &options);
-        assert!(
-            ["(INJECTED)", "killed by SIGKILL", "--- SIGTERM"]
-                .iter()
-                .any(|sign| trace.contains(sign)),
-            "{case} was not reached"
-        );
-
+        let run = with_a_fault(&node, arguments, (name, path, *number), fault);
         let found = essentials(&node);
         assert!(
             (0..whole.len()).all(|index| found[index] == old[index] || found[index] == new[index]),

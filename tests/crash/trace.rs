@@ -15,6 +15,11 @@ pub struct Call {
     pub has_failed: bool,
 }
 
+/// If the node has one, it is what runs.
+pub fn own_copy(node: &Node) -> std::path::PathBuf {
+    node.path("tool/rke2-install")
+}
+
 pub fn traced(node: &Node, arguments: &[&str], options: &[&str]) -> (Run, String) {
     let (inner, log) = (node.command(arguments), node.outside("trace"));
     let mut strace = isolated(Command::new("strace"));
@@ -22,7 +27,9 @@ pub fn traced(node: &Node, arguments: &[&str], options: &[&str]) -> (Run, String
         .args(["-f", "-y", "-qq", "-o"])
         .arg(&log)
         .args(options)
-        .arg(inner.get_program())
+        .arg(
+            Some(own_copy(node)).filter(|copy| copy.exists()).unwrap_or(inner.get_program().into()),
+        )
         .args(inner.get_args());
     let run =
         strace.envs(inner.get_envs().filter_map(|(name, value)| Some((name, value?)))).finish();
@@ -50,4 +57,42 @@ pub fn calls(node: &Node, arguments: &[&str]) -> Vec<Call> {
         })
     };
     trace.lines().filter_map(call).collect()
+}
+
+pub const FAULTS: [&str; 4] = ["signal=KILL", "signal=TERM", "error=ENOSPC", "error=EIO"];
+
+/// strace counts per thread, so each call is aimed at by its name, its path and its number there.
+pub fn points(node: &Node, arguments: &[&str]) -> Vec<(String, String, u32)> {
+    let mut counts = std::collections::BTreeMap::new();
+    let aim = |call: Call| {
+        // Of the paths of `rename`, strace looks at the first only.
+        for path in call.paths.iter().take(if call.name == "rename" { 1 } else { 4 }) {
+            *counts.entry((call.name.clone(), path.clone())).or_insert(0) += 1;
+        }
+        let number = counts[&(call.name.clone(), call.paths[0].clone())];
+        (call.name, call.paths[0].clone(), number)
+    };
+    calls(node, arguments).into_iter().map(aim).collect()
+}
+
+pub fn with_a_fault(
+    node: &Node,
+    arguments: &[&str],
+    (name, path, number): (&str, &str, u32),
+    fault: &str,
+) -> Run {
+    let options = [
+        "-P",
+        path,
+        "-e",
+        &format!("trace={name}"),
+        "-e",
+        &format!("inject={name}:{fault}:when={number}"),
+    ];
+    let (run, trace) = traced(node, arguments, &options);
+    assert!(
+        ["(INJECTED)", "killed by SIGKILL", "--- SIGTERM"].iter().any(|sign| trace.contains(sign)),
+        "{fault} at {name} {number} of {path} was not reached"
+    );
+    run
 }

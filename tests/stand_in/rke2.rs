@@ -28,6 +28,7 @@ fn main() {
         _ if program.ends_with("netsh.exe") => tools::netsh(&arguments),
         _ if program.ends_with("dism.exe") => tools::dism(&arguments),
         _ if program.ends_with("shutdown.exe") => tools::shutdown(&arguments),
+        Some("-V") => println!("rke2-install {}", label::label().0),
         Some("idle") => {
             std::fs::write("idling", "").unwrap();
             std::thread::sleep(Duration::from_secs(600));

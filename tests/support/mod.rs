@@ -10,6 +10,8 @@ pub mod rancher;
 pub mod registry;
 pub mod release;
 pub mod run;
+pub mod signing;
 pub mod supervisor;
 #[cfg(unix)]
 pub mod terminal;
+pub mod tool;

@@ -5,11 +5,12 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod benchmark;
 mod container;
 mod doctor;
-mod downtime;
 mod fleet;
 mod hosts;
+mod jobs;
 mod packages;
 mod preparation;
 mod rancher;
@@ -17,4 +18,6 @@ mod readiness;
 mod registries;
 mod removal;
 mod services;
+mod shipped;
 mod upgrades;
+mod userdata;

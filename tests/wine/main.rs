@@ -7,9 +7,12 @@ mod support;
 
 mod doctor;
 mod install;
+mod jobs;
 mod machine;
 mod mounts;
 mod preparation;
 mod rancher;
 mod removal;
+mod shipped;
 mod upgrades;
+mod userdata;

@@ -12,7 +12,7 @@ use std::os::unix::fs::PermissionsExt;
 
 const PENDING: &str = "var/lib/rancher/rke2-install/pending";
 
-fn without_the_feature() -> Machine {
+pub fn without_the_feature() -> Machine {
     let machine = Machine::boot();
     machine.wine(&["reg", "delete", &format!(r"{SERVICES}\hns"), "/f"]).ok();
     for name in ["dism.exe", "shutdown.exe"] {

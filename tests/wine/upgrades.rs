@@ -23,7 +23,7 @@ fn assert_runs(machine: &Machine, version: &str) {
     assert!(!tree(&machine.path("usr")).keys().any(|path| path.contains(".rke2-install")));
 }
 
-fn in_the_background(machine: &Machine, arguments: &[&str]) -> Child {
+pub fn in_the_background(machine: &Machine, arguments: &[&str]) -> Child {
     let mut command = machine.command(&[&[r"C:\rke2-install.exe", "--json"], arguments].concat());
     command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
 }

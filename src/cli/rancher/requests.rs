@@ -72,6 +72,18 @@ pub fn request(command: &Command) -> Result<Request> {
     })))
 }
 
+/// What does not depend on the machine.
+pub fn vet(command: &Command) -> Result<()> {
+    let server =
+        command.shared().and_then(|shared| flag("--server", shared.access.server.as_ref()));
+    parsed(server, str::parse::<crate::rancher::RancherUrl>)?;
+    if let Command::Register(register) = command {
+        items("CATTLE_LABELS", "--label", &register.machine.label, values::label)?;
+        items("CATTLE_TAINTS", "--taints", &register.machine.taints, values::taint)?;
+    }
+    Ok(())
+}
+
 fn switch(name: &'static str) -> Result<Option<bool>> {
     parsed(variable(name), values::switch)
 }

@@ -66,7 +66,7 @@ fn guide(given: &[OsString], base: &Command, console: &Console) -> Result<i32> {
     let execute_with = |more: &[&str]| -> Result<i32> {
         let all: Vec<OsString> =
             arguments.iter().cloned().chain(more.iter().map(OsString::from)).collect();
-        Ok(parse(&all)?.map_or(0, |command| execute(&command, &all, false)))
+        Ok(parse(&all)?.map_or(0, |command| execute(&command, &all)))
     };
     if choice.command == ["doctor"] {
         return execute_with(&[]);

@@ -29,12 +29,6 @@ pub fn reboot() -> crate::error::Result<()> {
     Err(failure("reboot", "that is for Windows only"))
 }
 
-pub fn run_as_service(_name: &'static str, _work: fn() -> i32) -> Option<i32> {
-    None
-}
-
-pub fn remove_at_next_boot(_path: &std::path::Path) {}
-
 pub fn windows_facts() -> WindowsFacts {
     WindowsFacts::default()
 }

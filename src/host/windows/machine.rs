@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 use windows_registry::LOCAL_MACHINE;
-use windows_sys::Win32::Storage::FileSystem::{MOVEFILE_DELAY_UNTIL_REBOOT, MoveFileExW};
+
 use windows_sys::Win32::System::Console::{GetConsoleMode, SetConsoleMode};
 use windows_sys::Win32::System::SystemInformation::{GlobalMemoryStatusEx, MEMORYSTATUSEX};
 
@@ -62,13 +62,6 @@ pub fn reboot() -> Result<()> {
     command::output(shutdown.args(["/r", "/t", "10", "/d", "p:2:4"]), Duration::from_secs(60))
         .map(drop)
         .map_err(|cause| failure("reboot", cause))
-}
-
-/// For a program that is running.
-pub fn remove_at_next_boot(path: &std::path::Path) {
-    let path = super::wide(path);
-    // SAFETY: `path` ends in NUL; a null target means that it is deleted.
-    unsafe { MoveFileExW(path.as_ptr(), std::ptr::null(), MOVEFILE_DELAY_UNTIL_REBOOT) };
 }
 
 pub fn windows_facts() -> WindowsFacts {

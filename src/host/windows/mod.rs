@@ -18,7 +18,7 @@ pub use event_log::*;
 pub use files::*;
 pub use machine::*;
 pub use network::*;
-pub use own_service::run_as_service;
+pub use own_service::*;
 pub use process::*;
 pub use registration::*;
 pub use roots::*;

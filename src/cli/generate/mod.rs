@@ -1,7 +1,10 @@
 //! `generate` on the command line.
 
+mod plans;
+mod userdata;
+
 use super::arguments::Common;
-use super::values;
+use super::{help, values};
 use crate::commands::request::{Generate, Product, Request};
 use crate::error::{Error, Result};
 use crate::host::{Os, Role};
@@ -14,11 +17,30 @@ pub enum Command {
     Kubeconfig(Access),
     /// On a server: the command that joins another node
     Join(Join),
+    /// A cloud-config that fetches this tool and runs it with the other options
+    CloudInit(userdata::Arguments),
+    /// The same as a shell script, or with --os windows in PowerShell
+    Userdata(userdata::Arguments),
+    /// Plans with which system-upgrade-controller upgrades a whole cluster
+    UpgradePlan(plans::Arguments),
+    /// Completions for bash, zsh, fish or powershell
+    Completions(Completions),
+    /// The man page, or with --output a folder of them all
+    Man(Output),
+}
+
+#[derive(Args)]
+pub struct Completions {
+    /// The shell; the word alone will do
+    #[arg(long, ignore_case = true)]
+    shell: clap_complete::Shell,
+    #[command(flatten)]
+    output: Output,
 }
 
 #[derive(Args)]
 pub struct Output {
-    /// Write it to this file, which only its owner can read
+    /// Write it there; only the owner can read what may hold secrets
     #[arg(long = "output", value_name = "FILE")]
     file: Option<PathBuf>,
     #[command(flatten)]
@@ -56,11 +78,21 @@ impl Command {
     pub fn output(&self) -> &Output {
         match self {
             Self::Kubeconfig(access) | Self::Join(Join { access, .. }) => &access.output,
+            Self::CloudInit(arguments) | Self::Userdata(arguments) => &arguments.output,
+            Self::UpgradePlan(arguments) => &arguments.output,
+            Self::Completions(Completions { output, .. }) | Self::Man(output) => output,
         }
     }
 
     pub fn request(&self) -> Result<Request> {
         let product = match self {
+            Self::CloudInit(arguments) => Product::CloudInit(arguments.boot(true)?),
+            Self::Userdata(arguments) => Product::Userdata(arguments.boot(false)?),
+            Self::UpgradePlan(arguments) => Product::Plans(arguments.rollout()?),
+            Self::Completions(arguments) => {
+                Product::Completions(help::completions(arguments.shell))
+            }
+            Self::Man(_) => Product::Pages(help::man_pages()),
             Self::Kubeconfig(access) => Product::Kubeconfig { address: access.address.clone() },
             Self::Join(Join { role: Role::Server, os: Os::Windows, .. }) => {
                 return Err(Error::usage(

@@ -1,4 +1,4 @@
-//! A benchmark, which `ci/bench.sh` runs: how long an agent's kubelet is away.
+//! For `ci/bench.sh`: how long an agent's kubelet is away, and how long `doctor` takes.
 
 use crate::container::*;
 use crate::upgrades::agent;
@@ -42,4 +42,26 @@ fn downtime_of_an_upgrade_beyond_a_restart() {
         "\ndowntime, against a restart    {upgrade:8.1} ms {restart:8.1} ms {:+6.1} ms  under 200 ms: {verdict}",
         upgrade - restart
     );
+}
+
+#[test]
+#[ignore = "a benchmark"]
+fn time_of_doctor() {
+    let (node, _server) = agent("sound");
+    let report = |case: &str, code: i32, limit: u128| {
+        let mut times = [(); ROUNDS].map(|()| {
+            let began = Instant::now();
+            assert_eq!(node.run("doctor --skip-check host.space,host.memory").code, Some(code));
+            began.elapsed().as_millis()
+        });
+        times.sort();
+        let median = times[ROUNDS / 2];
+        println!(
+            "\ndoctor, {case:<22} {median:8} ms  under {limit} ms: {}",
+            if median < limit { "met" } else { "MISSED" }
+        );
+    };
+    report("on a sound node", 0, 300);
+    node.sh("echo 'mirrors: {docker.io: {endpoint: [https://127.0.0.1:5000]}}' >/etc/rancher/rke2/registries.yaml; iptables -A INPUT -j DROP");
+    report("when nothing answers", 3, 5000);
 }

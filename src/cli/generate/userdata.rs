@@ -1,0 +1,157 @@
+//! The options of `generate cloud-init` and `generate userdata`.
+
+use super::Output;
+use crate::cli::forwarding::{self, FILE_FLAGS, split};
+use crate::cli::inputs::{self, parsed, unusable};
+use crate::commands::request::{Boot, Given};
+use crate::config::{Token, masked_line};
+use crate::digest::Sha256;
+use crate::error::{Error, Result};
+use crate::host::Os;
+use crate::net::WebUrl;
+use crate::text::{is_name, unquoted};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use clap::Args;
+use std::path::Path;
+
+#[derive(Args)]
+pub struct Arguments {
+    /// Where the machine gets this tool's bare program
+    #[arg(long, value_name = "URL")]
+    installer_url: String,
+    /// That program's checksum
+    #[arg(long, value_name = "HEX")]
+    installer_sha256: Sha256,
+    /// The machine's system
+    #[arg(long, default_value = "linux", ignore_case = true)]
+    os: Os,
+    /// Any of `install`, or with a role those of `rancher register`; the files that they name are embedded
+    #[arg(id = forwarding::ID, last = true, value_name = "OPTIONS")]
+    forwarded: Vec<String>,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+impl Arguments {
+    pub fn boot(&self, is_cloud_init: bool) -> Result<Boot> {
+        if is_cloud_init && self.os == Os::Windows {
+            return Err(Error::usage(
+                "cloud-init is for Linux",
+                "Use `generate userdata --os windows`.",
+            ));
+        }
+        let name = self
+            .installer_url
+            .parse::<WebUrl>()
+            .map_err(|cause| unusable("--installer-url", cause))?
+            .last_segment();
+        if [".gz", ".zip", ".deb", ".rpm"].iter().any(|end| name.ends_with(end)) {
+            return Err(unusable(
+                "--installer-url",
+                "it must lead to the bare program, not to an archive",
+            ));
+        }
+        let mut given = self.forwarded.clone();
+        if self.os == Os::Windows {
+            given.extend(
+                ["--prepare-host", "--reboot"]
+                    .map(String::from)
+                    .into_iter()
+                    .filter(|flag| !self.forwarded.contains(flag)),
+            );
+        }
+        let is_for_the_other_system = |argument: &&String| match self.os {
+            Os::Linux => *argument == "--reboot",
+            Os::Windows => ["--type=server", "--etcd", "--controlplane", "--all-roles"]
+                .contains(&argument.as_str()),
+        };
+        given.iter().find(is_for_the_other_system).map_or(Ok(()), |argument| {
+            Err(Error::usage(
+                format!("{argument} is not for {}", self.os),
+                "Leave it out, or change --os.",
+            ))
+        })?;
+        forwarding::vet(&given)?;
+        let mut boot = Boot {
+            os: self.os,
+            url: self.installer_url.trim().into(),
+            digest: self.installer_sha256,
+            arguments: Vec::new(),
+            files: Vec::new(),
+        };
+        // With no argument, a console would get the wizard.
+        boot.arguments.extend(given.is_empty().then(|| "install".into()));
+        for argument in given {
+            let argument = embedded(&argument, &mut boot.files)?.unwrap_or(argument);
+            boot.arguments.push(argument);
+        }
+        Ok(boot)
+    }
+}
+
+/// The argument as it names a file that travels along.
+fn embedded(argument: &str, files: &mut Vec<(String, String)>) -> Result<Option<String>> {
+    let token = |given: Given<String>| {
+        Ok::<_, Error>(
+            parsed(Some(given), |text| unquoted(text.trim()).parse::<Token>())?
+                .map(|token| token.expose().to_owned())
+                .unwrap_or_default(),
+        )
+    };
+    let (flag, name, text) = match split(argument) {
+        ("--token", value) => {
+            ("--token-file", "token".into(), token(Given { value: value.into(), by: "--token" })?)
+        }
+        ("--token-file", path) => (
+            "--token-file",
+            "token".into(),
+            token(inputs::text_file("--token-file", path.as_ref())?)?,
+        ),
+        ("--set", value) if masked_line(value, &[]) != value => {
+            return Err(Error::usage(
+                "a secret in --set would be on the machine's command line",
+                "Put it into a file for --config-from.",
+            ));
+        }
+        (flag @ ("--ca-file" | "--download-ca"), path) => {
+            inputs::ca_file(flag, path.as_ref())?;
+            let bytes = inputs::file(flag, path.as_ref())?;
+            // A checksum may count every byte of a PEM file, so only DER is rewritten.
+            let pem = |der: Vec<u8>| {
+                format!(
+                    "-----BEGIN CERTIFICATE-----\n{}\n-----END CERTIFICATE-----\n",
+                    BASE64_STANDARD.encode(der)
+                )
+            };
+            (
+                flag,
+                format!("ca-{}.pem", files.len()),
+                String::from_utf8(bytes.clone())
+                    .ok()
+                    .or_else(|| crate::text::decode(&bytes))
+                    .unwrap_or_else(|| pem(bytes)),
+            )
+        }
+        (flag, path) => {
+            let Some(flag) = FILE_FLAGS.into_iter().find(|known| *known == flag) else {
+                return Ok(None);
+            };
+            let own =
+                Path::new(path).file_name().unwrap_or_default().to_string_lossy().into_owned();
+            let name = if flag == "--manifest" { own } else { flag.replace("--", "") };
+            if flag == "--manifest"
+                && (!is_name(&name, "-_.", 200) || files.iter().any(|(other, _)| *other == name))
+            {
+                return Err(unusable(
+                    format!("--manifest {path}"),
+                    "it needs a name of its own, of letters, digits, - _ and .",
+                ));
+            }
+            let text = inputs::text_file(flag, path.as_ref())?.value;
+            crate::config::ConfigFile { name: path.into(), bytes: text.clone().into() }.parse()?;
+            (flag, name, text)
+        }
+    };
+    files.push((name.clone(), text));
+    Ok(Some(format!("{flag}={name}")))
+}

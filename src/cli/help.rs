@@ -1,0 +1,104 @@
+//! The command line with its examples, and the manuals made from it.
+
+use super::arguments::Cli;
+use clap::{Command, CommandFactory};
+use clap_complete::Shell;
+
+const NAME: &str = "rke2-install";
+
+/// Each line is a command line without the program's name, and belongs to the command that it starts with.
+const EXAMPLES: &str = "\
+--version v1.33.1+rke2r1      # install, and start nothing
+--start                       # found a cluster
+--server HOST --token TOKEN   # join one, as an agent
+-V                            # show this tool's own version
+install --version v1.33 --cni cilium --start
+install --artifact-path bundle --server HOST --token-file token
+upgrade                       # the newest patch
+upgrade --channel v1.34
+rollback
+uninstall --dry-run
+uninstall --yes --keep-data
+configure --set kubelet-arg+=max-pods=200 --restart
+status --wait --json
+doctor --report findings.zip
+generate kubeconfig --output admin.yaml
+generate join --os windows
+generate cloud-init --installer-url URL --installer-sha256 HEX --start
+generate userdata --installer-url URL --installer-sha256 HEX --start
+generate upgrade-plan --version v1.33.1+rke2r1 --image IMAGE:TAG
+generate completions bash
+generate man --output man
+rancher register --server URL --token TOKEN --worker
+rancher upgrade
+rancher configure --strict-verify --ca-file ca.pem --token TOKEN
+rancher uninstall --yes
+download --version v1.33 --images=cilium --output bundle
+verify --artifact-path bundle
+extract --version v1.33.1+rke2r1
+job upgrade --version v1.33.1+rke2r1
+job wait --plan rke2-servers --version v1.33.1+rke2r1
+self update --check";
+
+fn examples(words: &str) -> String {
+    let is_meant = |line: &&str| {
+        if words.is_empty() { line.starts_with('-') } else { format!("{line} ").starts_with(words) }
+    };
+    // A long one goes on in a second line, to fit 80 columns.
+    let fitted = |line: &str| {
+        line.rsplit_once(" --")
+            .filter(|_| line.len() > 65)
+            .map_or(line.to_owned(), |(start, end)| format!("{start} \\\n    --{end}"))
+    };
+    EXAMPLES.lines().filter(is_meant).map(|line| format!("\n  {NAME} {}", fitted(line))).collect()
+}
+
+/// `words` names `command`, each word followed by a space.
+fn with_examples(command: Command, words: &str) -> Command {
+    let command = command.mut_subcommands(|inner| {
+        let words = format!("{words}{} ", inner.get_name());
+        with_examples(inner, &words)
+    });
+    let command = if command.has_subcommands() {
+        command
+    } else {
+        command.override_usage(format!("{NAME} {words}[OPTIONS]"))
+    };
+    command.before_help(format!("Examples:{}", examples(words))).args_override_self(true)
+}
+
+pub fn command() -> Command {
+    with_examples(Cli::command(), "")
+}
+
+pub fn completions(shell: Shell) -> String {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), NAME, &mut script);
+    String::from_utf8_lossy(&script).into_owned()
+}
+
+/// Each command's page with its file name, the tool's own first.
+pub fn man_pages() -> Vec<(String, String)> {
+    let mut cli = Cli::command();
+    cli.build();
+    pages(&cli, "")
+}
+
+fn pages(command: &Command, words: &str) -> Vec<(String, String)> {
+    let (man, mut page) = (clap_mangen::Man::new(command.clone()).source(NAME), Vec::new());
+    // Writing to memory does not fail.
+    let _ = man.render(&mut page);
+    let examples = examples(words).replace('\\', r"\e").replace('-', r"\-");
+    let own = (
+        man.get_filename(),
+        format!("{}.SH EXAMPLES\n.nf{examples}\n.fi\n", String::from_utf8_lossy(&page)),
+    );
+    [own]
+        .into_iter()
+        .chain(
+            command
+                .get_subcommands()
+                .flat_map(|inner| pages(inner, &format!("{words}{} ", inner.get_name()))),
+        )
+        .collect()
+}

@@ -1,0 +1,166 @@
+//! Scripts for a machine's first boot. They are ASCII, whatever the text that they carry.
+
+use crate::commands::request::Boot;
+use crate::host::Os;
+use crate::text::{powershell_word, shell_word};
+use base64::prelude::{BASE64_STANDARD, Engine};
+
+pub fn script(boot: &Boot) -> String {
+    match boot.os {
+        Os::Linux => shell(boot),
+        Os::Windows => powershell(boot),
+    }
+}
+
+pub fn cloud_config(boot: &Boot) -> String {
+    const PATH: &str = "/run/rke2-install-boot.sh";
+    let content: String = shell(boot).lines().map(|line| format!("      {line}\n")).collect();
+    format!(
+        "#cloud-config\nwrite_files:\n  - path: {PATH}\n    permissions: \"0600\"\n    content: |\n{content}runcmd:\n  - [sh, -c, 'trap \"rm {PATH}\" EXIT; sh {PATH}']\n"
+    )
+}
+
+fn is_plain(text: &str) -> bool {
+    // EC2 looks for the end of its <powershell> tag anywhere.
+    text.chars().all(|c| c.is_ascii_graphic() && c != '<' || c == ' ' || c == '\n')
+}
+
+fn option<'a>(boot: &'a Boot, flag: &str) -> Option<&'a str> {
+    boot.arguments.iter().find_map(|argument| argument.strip_prefix(flag)?.strip_prefix('='))
+}
+
+/// `printf` is part of the shell, so that its arguments are on no command line.
+fn printed(text: &str) -> String {
+    if is_plain(text) {
+        return format!("printf %s {}", shell_word(text));
+    }
+    format!("printf %s {} | base64 -d", BASE64_STANDARD.encode(text))
+}
+
+fn shell(boot: &Boot) -> String {
+    let word = |text: &str| {
+        if is_plain(text) { shell_word(text) } else { format!("\"$({})\"", printed(text)) }
+    };
+    let files: String = boot
+        .files
+        .iter()
+        .map(|(name, text)| format!("{} >{}\n", printed(text), word(name)))
+        .collect();
+    let arguments: String =
+        boot.arguments.iter().map(|argument| format!(" \\\n    {}", word(argument))).collect();
+    let proxy = option(boot, "--proxy").map(|url| {
+        format!(
+            "    export http_proxy={0} https_proxy={0} no_proxy={1}\n",
+            word(url),
+            word(option(boot, "--no-proxy").unwrap_or_default())
+        )
+    });
+    let [of_curl, of_wget] = ["--cacert", "--ca-certificate"].map(|flag| {
+        option(boot, "--download-ca").map(|name| format!(" {flag} {name}")).unwrap_or_default()
+    });
+    let (proxy, url, digest) = (proxy.unwrap_or_default(), word(&boot.url), boot.digest);
+    format!(
+        r#"#!/bin/sh
+set -eu
+umask 077
+work=$(mktemp -d /run/rke2-install.XXXXXX)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+{files}url={url}
+fetch() (
+{proxy}    if command -v curl >/dev/null; then
+        curl -fsSL --connect-timeout 10 --max-time 300{of_curl} -o program "$url"
+    else
+        wget -nv -T 30 -t 1{of_wget} -O program "$url"
+    fi
+)
+for pause in 1 2 4 8 15 30 60 none; do
+    fetch && break
+    [ $pause != none ] || {{ echo 'error: cannot fetch rke2-install; check --installer-url' >&2; exit 4; }}
+    sleep $pause
+done
+echo '{digest}  program' | sha256sum -c >/dev/null ||
+    {{ echo 'error: rke2-install does not match --installer-sha256' >&2; exit 5; }}
+bin=/usr/local/bin
+[ -w $bin ] || bin=/opt/bin
+install -D -m 755 program $bin/rke2-install
+$bin/rke2-install{arguments}
+"#
+    )
+}
+
+/// One argument as a Windows program splits its command line. Windows PowerShell would lose quotes.
+fn windows_word(text: &str) -> String {
+    let (mut word, mut slashes) = (String::from('"'), 0);
+    for c in text.chars() {
+        word.extend(std::iter::repeat_n('\\', if c == '"' { slashes + 1 } else { 0 }).chain([c]));
+        slashes = if c == '\\' { slashes + 1 } else { 0 };
+    }
+    word + &"\\".repeat(slashes) + "\""
+}
+
+fn powershell(boot: &Boot) -> String {
+    let value = |text: &str| match is_plain(text) && !text.contains('\n') {
+        true => powershell_word(text),
+        false => format!(
+            "[Text.Encoding]::UTF8.GetString([Convert]::FromBase64String('{}'))",
+            BASE64_STANDARD.encode(text)
+        ),
+    };
+    let files: String = boot
+        .files
+        .iter()
+        .map(|(name, text)| {
+            format!(
+                "    [IO.File]::WriteAllText((Join-Path $work {}), {})\n",
+                powershell_word(name),
+                value(text)
+            )
+        })
+        .collect();
+    let line = value(
+        &boot.arguments.iter().map(|argument| windows_word(argument)).collect::<Vec<_>>().join(" "),
+    );
+    let proxy = option(boot, "--proxy").map(|url| {
+        let url = value(&if url.contains("://") { url.into() } else { format!("http://{url}") });
+        format!("    $request.Proxy = [Uri]({url})\n    $request += Get-Login 'ProxyCredential' $request.Proxy\n")
+    });
+    let (proxy, url, digest) = (proxy.unwrap_or_default(), value(&boot.url), boot.digest);
+    format!(
+        r#"#ps1_sysnative
+$ErrorActionPreference = 'Stop'
+$ProgressPreference = 'SilentlyContinue'
+[Net.ServicePointManager]::SecurityProtocol = [Net.ServicePointManager]::SecurityProtocol -bor 'Tls12'
+function Get-Login($name, $uri) {{
+    $user, $password = $uri.UserInfo.Split(':') | ForEach-Object {{ [Uri]::UnescapeDataString($_) }}
+    if (-not $password) {{ return @{{}} }}
+    @{{ $name = [PSCredential]::new($user, (ConvertTo-SecureString $password -AsPlainText -Force)) }}
+}}
+$bin = Join-Path $env:ProgramFiles 'rke2-install'
+$work = Join-Path $bin ([Guid]::NewGuid())
+$null = New-Item -ItemType Directory -Force -Path $work
+try {{
+    $null = icacls $work /inheritance:r /grant:r '*S-1-5-18:(OI)(CI)F' '*S-1-5-32-544:(OI)(CI)F'
+    if ($LASTEXITCODE) {{ throw 'cannot close the folder for the token to other users' }}
+{files}    $request = @{{ Uri = [Uri]({url}); OutFile = Join-Path $work 'program'; UseBasicParsing = $true; TimeoutSec = 300 }}
+    $request += Get-Login 'Credential' $request.Uri
+{proxy}    foreach ($pause in 1, 2, 4, 8, 15, 30, 60, 0) {{
+        try {{ Invoke-WebRequest @request; break }}
+        catch {{ if (-not $pause) {{ throw "cannot fetch rke2-install; check --installer-url: $_" }} }}
+        Start-Sleep $pause
+    }}
+    if ((Get-FileHash $request.OutFile -Algorithm SHA256).Hash -ne '{digest}') {{
+        throw 'rke2-install does not match --installer-sha256'
+    }}
+    $program = Join-Path $bin 'rke2-install.exe'
+    Copy-Item -Force $request.OutFile $program
+    $line = {line}
+    $code = (Start-Process $program -ArgumentList $line -WorkingDirectory $work -NoNewWindow -Wait -PassThru).ExitCode
+}} finally {{
+    Remove-Item -Recurse -Force $work
+}}
+# After 3010 the machine reboots, and the run goes on by itself.
+if ($code -ne 3010) {{ exit $code }}
+"#
+    )
+}

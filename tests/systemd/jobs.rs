@@ -1,0 +1,89 @@
+//! The jobs of `generate upgrade-plan`, in a container of their own whose host is at `/host`.
+
+use crate::container::*;
+use crate::support::agent_life::Host;
+use crate::support::rancher::{A1, A2, Rancher, TOKEN};
+use crate::support::run::{Finish, eventually};
+use serde_json::{Value, json};
+use std::process::{Command, Stdio};
+
+/// As the controller makes it: the host's processes and network, and other files. Only the C
+/// library comes along, which a released program does not need.
+const POD: &str = r#"
+    mount -t tmpfs tmpfs /mnt; cd /mnt; mkdir host proc lib lib64 dev old
+    mount --rbind / host; mount --bind /proc proc; mount --rbind /dev dev; mount --bind /lib lib; mount --bind /lib64 lib64
+    cp /usr/bin/rke2-install .; pivot_root . old; exec /rke2-install "$@"
+"#;
+
+fn job(node: &Container, options: &str) -> Command {
+    let plans = node.sh(&format!("rke2-install generate upgrade-plan --image tool:1 {options}"));
+    let plan: Value = serde_saphyr::from_str(plans.split("\n---\n").next().unwrap()).unwrap();
+    let mut command =
+        node.command(&format!("echo $$ >/tmp/pod; exec unshare -m sh -ec '{POD}' sh \"$@\""));
+    command.arg("sh").args(
+        plan["spec"]["upgrade"]["args"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|word| word.as_str().unwrap()),
+    );
+    command.env("SYSTEM_UPGRADE_PLAN_LATEST_HASH", options);
+    command
+}
+
+#[test]
+fn an_upgrade_outlasts_its_pod_and_the_next_pod_reports_it() {
+    let (node, options) = (Container::boot(), format!("--version {V2}"));
+    node.run("--start").ok();
+    node.publish(V2, "sound");
+    let mut first = job(&node, &options).stderr(Stdio::null()).spawn().unwrap();
+    eventually("RKE2 restarts", || node.starts().len() == 2);
+    node.sh("kill -KILL $(cat /tmp/pod)");
+    assert!(!first.wait().unwrap().success());
+    job(&node, &options).finish().ok().says(&format!("has replaced {V1}. The node is healthy."));
+    job(&node, &options).finish().ok().says("nothing to change");
+    assert_eq!(node.starts(), [V1, V2]);
+    assert!(!node.path("/var/lib/rancher/rke2-install/pending").exists());
+    node.run("uninstall -y --delete-datastore").ok();
+    assert!(!node.path("/var/lib/rancher").exists());
+}
+
+#[test]
+fn a_failed_node_keeps_its_job_failing_and_is_left_in_peace() {
+    let node = Container::boot();
+    node.run("--start").ok();
+    node.publish(V2, "crashes");
+    let attempt = || {
+        let run = job(&node, &format!("--version {V2}"))
+            .finish()
+            .says("crashes at once")
+            .says("not tried again");
+        assert_eq!(run.code, Some(6));
+        node.starts()
+    };
+    assert_eq!(attempt(), attempt());
+    node.run("status").ok().has(json!({"running_version": V1, "healthy": true}));
+}
+
+#[test]
+fn ranchers_agent_is_upgraded_with_the_jobs_variables() {
+    let node = Container::boot();
+    let rancher = Rancher::start(Container::agent(A1, "sound"));
+    node.installer(&rancher.arguments(false).iter().map(String::as_str).collect::<Vec<_>>())
+        .finish()
+        .ok();
+    rancher.serve(Container::agent(A2, "sound"));
+    rancher.rotate();
+    let mut pod = job(&node, "--version v2.12.1 --rancher-agent --strict-verify");
+    pod.env("CATTLE_TOKEN", TOKEN)
+        .env("CATTLE_CA_CHECKSUM", rancher.checksum())
+        .finish()
+        .ok()
+        .never_says(TOKEN);
+    let agent = node.run("status").ok().json()["agent"].clone();
+    assert_eq!(
+        [&agent["version"], &agent["strict_verify"], &agent["ca_sha256"]],
+        [&json!(A2), &json!(true), &json!(rancher.checksum())]
+    );
+    node.sh(&format!("! grep -r {TOKEN} /var/lib/rancher/rke2-install"));
+}

@@ -1,0 +1,41 @@
+//! The job of `generate upgrade-plan`, which hands its work to a service.
+
+use crate::machine::*;
+use crate::support::run::eventually;
+use crate::upgrades::{in_the_background, joined};
+use serde_json::json;
+use std::fs;
+
+#[test]
+fn an_upgrade_outlasts_its_job_and_a_failed_one_is_not_repeated() {
+    let machine = joined();
+    let starts = || {
+        fs::read_to_string(machine.path("var/lib/rancher/rke2/agent/starts"))
+            .unwrap()
+            .lines()
+            .count()
+    };
+    machine.publish(V2, "sound");
+    let job = ["job", "upgrade", "--version", V2];
+    let mut first = in_the_background(&machine, &job);
+    eventually("RKE2 restarts", || starts() == 2);
+    first.kill().unwrap();
+    first.wait().unwrap();
+    machine.run(&job).ok();
+    machine
+        .run(&["status"])
+        .ok()
+        .has(json!({"running_version": V2, "healthy": true, "interrupted": false}));
+    assert_eq!(starts(), 2);
+
+    machine.publish("v1.33.3+rke2r1", "crashes");
+    let attempt = || {
+        machine
+            .run(&["job", "upgrade", "--version", "v1.33.3+rke2r1", "--timeout", "15s"])
+            .fails(6, "unhealthy")
+            .has(json!({"rolled_back": true}));
+        starts()
+    };
+    assert_eq!(attempt(), attempt());
+    assert!(!machine.path("var/lib/rancher/rke2-install/pending/request.json").exists());
+}

@@ -1,0 +1,73 @@
+//! `self update` of a running program, and for `ci/release.sh` the main job with the released one.
+
+use crate::machine::*;
+use crate::support::signing::{key, signed};
+use crate::support::tool;
+use std::fs;
+use std::process::Stdio;
+use std::time::Instant;
+
+const OWN: &str = r"C:\tool\rke2-install.exe";
+
+#[test]
+fn the_running_tool_updates_only_to_what_is_signed() {
+    let machine = Machine::boot();
+    machine.write("tool/rke2-install.exe", fs::read(built("rke2-install.exe")).unwrap());
+    let run = |arguments: &[&str]| machine.wine(&[&[OWN], arguments].concat());
+    tool::updates_only_to_what_is_signed(
+        &machine.mirror,
+        &machine.path("tool/rke2-install.exe"),
+        &built("examples/stand-in-rke2.exe"),
+        run,
+    );
+}
+
+#[test]
+fn a_killed_update_leaves_a_whole_program() {
+    const KILLS: u32 = 10;
+    let (machine, old, new) = (
+        Machine::boot(),
+        fs::read(built("rke2-install.exe")).unwrap(),
+        Machine::stand_in("9.1.0", "sound"),
+    );
+    let (name, bytes) = tool::archive(true, "9.1.0", &new);
+    tool::publish(&machine.mirror, "9.1.0", &name, &signed(&name, &bytes, key()));
+    let (own, update) = (
+        machine.path("tool/rke2-install.exe"),
+        [OWN, "self", "update", "--update-url", &machine.mirror.releases_url()],
+    );
+    machine.write("tool/rke2-install.exe", &old);
+    let began = Instant::now();
+    machine.wine(&update).ok();
+    let (whole_run, mut cut_short) = (began.elapsed(), 0);
+    for round in 1..=KILLS {
+        fs::remove_file(&own).unwrap();
+        fs::write(&own, &old).unwrap();
+        let mut child =
+            machine.command(&update).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        std::thread::sleep(whole_run * round / KILLS);
+        child.kill().unwrap();
+        child.wait().unwrap();
+        // Between its two renames a running program has only its other name.
+        if !own.exists() {
+            fs::rename(own.with_extension("exe.old"), &own).unwrap();
+        }
+        if fs::read(&own).unwrap() == old {
+            cut_short += 1;
+            machine.wine(&update).ok();
+        }
+        assert!(fs::read(&own).unwrap() == new);
+    }
+    assert!(cut_short > 0);
+}
+
+#[test]
+#[ignore = "needs a release"]
+fn shipped_it_does_the_main_job() {
+    let (machine, dist) = (Machine::boot(), std::env::var("RIG_DIST").expect("run ci/release.sh"));
+    fs::copy(format!("{dist}/rke2-install-windows-amd64.exe"), machine.path("rke2-install.exe"))
+        .unwrap();
+    machine.apply_service_environment();
+    machine.join(&[]).ok();
+    machine.run(&["status"]).ok().has(serde_json::json!({"healthy": true}));
+}
