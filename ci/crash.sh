@@ -5,5 +5,5 @@
 . "$(dirname "$0")/lib.sh"
 
 need_packages strace
-trust_key
+trust_a_key
 cargo test --locked --test crash -- --nocapture "$@"

@@ -89,11 +89,17 @@ new_key() {
     openssl genpkey -algorithm ed25519 -out "$1/key.pem"
 }
 
-# trust_key [FILE]: later builds accept updates that this key signs; by default a throwaway one.
+# trust_key FILE: later builds accept updates that this key signs.
 trust_key() {
     need_packages openssl
-    [ $# != 0 ] || cached trial-key new_key
-    SIGNING_KEY=$(realpath "${1:-$CACHE/trial-key/key.pem}")
+    SIGNING_KEY=$(realpath "$1")
     RKE2_INSTALL_UPDATE_KEY=$(openssl pkey -in "$SIGNING_KEY" -pubout -outform DER | tail -c 32 | od -An -v -tx1 | tr -d ' \n')
     export SIGNING_KEY RKE2_INSTALL_UPDATE_KEY
+}
+
+# The key of the release that is being tried, or else a throwaway one.
+trust_a_key() {
+    need_packages openssl
+    cached trial-key new_key
+    trust_key "${SIGNING_KEY:-$CACHE/trial-key/key.pem}"
 }

@@ -6,7 +6,7 @@
 . "$(dirname "$0")/lib.sh"
 
 case ${1:-} in
---trial) trust_key ;;
+--trial) trust_a_key ;;
 *.pem) trust_key "$1" ;;
 *) die "name the signing key, a .pem file, or pass --trial" ;;
 esac

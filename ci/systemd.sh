@@ -6,10 +6,10 @@
 
 need_root "the systemd rig"
 need_packages debootstrap strace systemd-container util-linux
-trust_key
+trust_a_key
 cached debian-rig debian_root iptables
 cached rpm-rig debian_root iptables,rpm,dnf,zypper,createrepo-c,gnupg
-cached cloud-rig debian_root iptables,curl,cloud-init
+cached cloud-rig debian_root iptables,curl,python3-cffi-backend,cloud-init
 cached tinyproxy unpacked_package tinyproxy-bin
 cached kubernetes conda_package kubernetes-server
 cached etcd conda_package etcd

@@ -20,7 +20,7 @@ wine_prefix() {
 need_packages gcc-mingw-w64-x86-64 iproute2 wine wine64
 cached wine-prefix wine_prefix
 cached powershell conda_program powershell
-trust_key
+trust_a_key
 
 # Every run works on a copy, which is ended and removed on exit.
 work=$(mktemp -d)

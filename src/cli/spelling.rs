@@ -74,13 +74,14 @@ pub fn normalise(arguments: &[OsString]) -> Result<Vec<OsString>> {
             continue;
         }
         let Some((flag, value)) = recognise(&text, &flags) else {
-            if !text.starts_with("--") && !text.chars().skip(1).all(|short| "vqyh".contains(short))
-            {
+            // Refused here, or its value would be taken for a stray word.
+            if text != "--" && !text.chars().skip(1).all(|short| "vqyh".contains(short)) {
                 let name = text.split([':', '=']).next().unwrap_or_default();
-                return Err(Error::usage(
-                    format!("{name} is not an option"),
-                    "See `rke2-install --help`.",
-                ));
+                let meant = crate::text::nearest(name, flags.iter().map(|flag| flag.long.as_str()));
+                let fix = meant.map_or("See `rke2-install --help`.".into(), |long| {
+                    format!("Did you mean --{long}?")
+                });
+                return Err(Error::usage(format!("{name} is not an option"), fix));
             }
             rest.push(argument.clone());
             continue;
@@ -189,6 +190,7 @@ mod tests {
             "--token hunter1 hunter2",
             "--token -hunter2",
             "-Tokn:hunter2",
+            "--tokn hunter2",
             "--set token=a hunter2",
         ] {
             assert!(!normalised(typed).unwrap_err().message.contains("hunter"), "{typed}");

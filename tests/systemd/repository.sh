@@ -40,6 +40,20 @@ BuildArch: noarch
 %files
 SPEC
 
+of_role() {
+    cat <<ROLE
+%package -n rke2-$1
+Summary: A stand-in
+Requires: rke2-common = %version
+%description -n rke2-$1
+%files -n rke2-$1
+/usr/lib/systemd/system/rke2-$1.*
+%postun -n rke2-$1
+systemctl daemon-reload
+[ \$1 = 0 ] || systemctl try-restart --no-block rke2-$1
+ROLE
+}
+
 for tree in /srv/trees/*; do
     version=${tree##*/}
     sed -i s,/usr/local,/usr, "$tree"/lib/systemd/system/*
@@ -59,18 +73,8 @@ chmod -R 755 %buildroot/usr
 %files
 /usr/bin/*
 /usr/share/rke2
-$(for role in server agent; do cat <<ROLE
-%package -n rke2-$role
-Summary: A stand-in
-Requires: rke2-common = $version
-%description -n rke2-$role
-%files -n rke2-$role
-/usr/lib/systemd/system/rke2-$role.*
-%postun -n rke2-$role
-systemctl daemon-reload
-[ \$1 = 0 ] || systemctl try-restart --no-block rke2-$role
-ROLE
-    done)
+$(of_role server)
+$(of_role agent)
 SPEC
 done
 
