@@ -81,19 +81,6 @@ pub fn shell_word(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
 }
 
-/// `text` as one word of a command for that system's shell, in quotes only where it needs them.
-pub fn command_word(text: &str, os: crate::host::Os) -> String {
-    match os {
-        _ if !text.is_empty()
-            && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:=+".contains(c)) =>
-        {
-            text.into()
-        }
-        crate::host::Os::Linux => shell_word(text),
-        crate::host::Os::Windows => powershell_word(text),
-    }
-}
-
 /// PowerShell takes the typographic single quotes for quotes too.
 pub fn powershell_word(text: &str) -> String {
     let doubled = text.chars().flat_map(|c| {

@@ -3,11 +3,14 @@
 mod arguments;
 mod edits;
 mod forwarding;
+#[cfg(test)]
+mod fuzz;
 mod generate;
 mod help;
 mod inputs;
 mod job;
 mod node;
+mod options;
 mod output;
 mod rancher;
 mod requests;

@@ -4,7 +4,7 @@ use super::request::Settings;
 use super::{Context, preparation};
 use crate::checks::Check;
 use crate::config::registries::Registries;
-use crate::config::{Config, ConfigFile, Variable};
+use crate::config::{Config, ConfigFile, Variable, stray_characters};
 use crate::error::{Code, Error, Result};
 use crate::host::address::default_address;
 use crate::host::files::FileAccess;
@@ -86,7 +86,7 @@ fn usable_registries(file: &ConfigFile) -> Result<String> {
         Some(flaw) => Err(Error::new(
             Code::ConfigInvalid,
             format!("{}: {}", file.name, flaw.problem),
-            flaw.fix,
+            stray_characters(&registries.document.text).map_or(flaw.fix, Into::into),
         )),
         None => Ok(registries.document.text),
     }

@@ -46,14 +46,30 @@ impl ConfigFile {
                 "Save it as UTF-8.",
             )
         })?;
+        let fix = stray_characters(&text)
+            .unwrap_or("Mend that line; a value with punctuation, such as a token, needs quotes.");
         Document::parse(text).map_err(|SyntaxError { line, column, problem }| {
             Error::new(
                 Code::ConfigInvalid,
                 format!("{name} does not parse at line {line}, column {column}: {problem}"),
-                "Mend that line; a value with punctuation, such as a token, needs quotes.",
+                fix,
             )
         })
     }
+}
+
+/// What comes along with text from a web page or an editor, and cannot be seen to be wrong.
+pub fn stray_characters(text: &str) -> Option<&'static str> {
+    text.lines().filter(|line| !line.trim_start().starts_with('#')).find_map(|line| match line {
+        _ if line.contains('\u{A0}') => Some(
+            "The file has a no-break space, as pasted from a web page. Type a plain one there.",
+        ),
+        _ if line.trim_start_matches(' ').starts_with('\t') => {
+            Some("The file is indented with a tab. Use spaces.")
+        }
+        _ if line.starts_with("```") => Some("Remove the ``` lines, which belong to Markdown."),
+        _ => None,
+    })
 }
 
 impl Config {

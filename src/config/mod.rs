@@ -16,7 +16,7 @@ mod yaml;
 
 pub use diff::{MASK, masked_diff, masked_line};
 pub use edit::{Change, Edit};
-pub use effective::{Config, ConfigFile};
+pub use effective::{Config, ConfigFile, stray_characters};
 pub use variable::Variable;
 
 pub use server_url::ServerUrl;

@@ -105,3 +105,18 @@ impl fmt::Display for Platform {
         write!(f, "{}-{}", self.os, self.arch)
     }
 }
+
+impl Os {
+    /// `text` as one word of a command for this system's shell, in quotes only where it needs them.
+    pub fn command_word(self, text: &str) -> String {
+        match self {
+            _ if !text.is_empty()
+                && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:=+".contains(c)) =>
+            {
+                text.into()
+            }
+            Self::Linux => crate::text::shell_word(text),
+            Self::Windows => crate::text::powershell_word(text),
+        }
+    }
+}

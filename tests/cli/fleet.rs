@@ -19,13 +19,20 @@ fn registries_are_checked_and_placed() {
     node.run(&["--registries-from", &file]).ok();
     assert_eq!(node.read(REGISTRIES), text);
     node.run(&["configure", "--registries-from", &file]).ok().has(json!({"changed": false}));
-    for bad in ["mirrors: [", "mirrors:\n  a:\n    endpoint: {a: b}\n"] {
+    for (bad, cause) in [
+        ("mirrors: [", "line "),
+        ("mirrors:\n  a:\n    endpoint: {a: b}\n", "endpoint"),
+        ("mirrors:\n\ta: {}\n", "a tab"),
+        ("mirrors:\n  a:\u{A0}{}\n", "no-break"),
+        ("```\nmirrors: {}\n```\n", "Markdown"),
+    ] {
         node.refuses(
             &["configure", "--registries-from", &node.users_file("r.yaml", bad)],
             3,
             "config-invalid",
         )
-        .says("r.yaml");
+        .says("r.yaml")
+        .says(cause);
     }
 }
 

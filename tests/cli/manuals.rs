@@ -51,7 +51,10 @@ fn every_command_in_the_docs_and_the_help_parses() {
         .unwrap()
         .map(|entry| entry.unwrap().path())
         .chain(["README.md".into()]);
-    let mut text: String = docs.map(|path| fs::read_to_string(path).unwrap()).collect();
+    let mut text: String = docs
+        .filter(|path| path.extension().unwrap() == "md")
+        .map(|path| fs::read_to_string(path).unwrap())
+        .collect();
     text.extend(tree("man".as_ref()).keys().map(|page| {
         fs::read_to_string(format!("man/{page}")).unwrap().replace(r"\-", "-").replace(r"\e", r"\")
     }));

@@ -59,6 +59,11 @@ fn ranchers_agent_has_a_plan_for_each_system_and_cordons_nothing() {
     );
     let upgrade = json!({"image": "r.example/windows:1", "args": ["job", "upgrade", "--rancher-agent", "--strict-verify"], "envFrom": [{"secretRef": {"name": "stv-aggregation"}}]});
     assert_eq!(all[1]["spec"]["upgrade"], upgrade);
+    // The CRD requires the path.
+    assert_eq!(
+        all[0]["spec"]["secrets"],
+        json!([{"name": "stv-aggregation", "path": "stv-aggregation"}])
+    );
 }
 
 #[test]

@@ -46,12 +46,12 @@ fn cloud_init_brings_a_node_up_while_the_machine_is_still_booting() {
         ],
     );
     let seed = "/var/lib/cloud/seed/nocloud";
-    node.sh(&format!("rm /tmp/ca; mkdir -p {seed}; echo 'instance-id: one' >{seed}/meta-data; printf 'datasource_list: [NoCloud]\\nnetwork: {{config: disabled}}\\n' >/etc/cloud/cloud.cfg.d/99.cfg"));
+    node.sh(&format!("rm /tmp/ca; mkdir -p {seed}; echo 'instance-id: one' >{seed}/meta-data; printf 'datasource_list: [NoCloud]\\nlocale: false\\nnetwork: {{config: disabled}}\\n' >/etc/cloud/cloud.cfg.d/99.cfg"));
     fs::write(node.path(&format!("{seed}/user-data")), config).unwrap();
     node.sh(&format!("cloud-init schema --config-file {seed}/user-data"));
     // Boots once more from the basic target on, now that there is a seed for the generator to find.
     node.sh("rm -rf /run/cloud-init; systemctl mask -q systemd-networkd-wait-online; systemctl isolate basic.target 2>/dev/null || systemctl stop multi-user.target; systemctl daemon-reload; timeout 100 systemctl start multi-user.target cloud-init.target");
-    node.command("cloud-init status; cat /var/log/cloud-init-output.log; ! grep pwned /var/log/cloud-init*.log").finish().ok().says("The node is healthy");
+    node.command("cat /var/log/cloud-init-output.log; cloud-init status --long; ! grep pwned /var/log/cloud-init*.log").finish().ok().says("The node is healthy");
     node.command("/usr/local/bin/rke2-install status --json")
         .finish()
         .ok()

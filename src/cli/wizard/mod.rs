@@ -1,6 +1,6 @@
 //! The wizard. Its answers become a command line, which is then run like any other.
 
-mod paste;
+pub(super) mod paste;
 mod prompts;
 mod questions;
 
@@ -11,7 +11,7 @@ use crate::console::{Console, Verbosity};
 use crate::error::{Code, Error, Result};
 use crate::host::{Os, Role, system};
 use crate::node::{Node, kubeconfig_of};
-use crate::text::command_word;
+
 use clap::CommandFactory;
 use prompts::say;
 use questions::Interview;
@@ -131,7 +131,7 @@ impl Choice {
                 Some((name, value)) if name.ends_with("-verify") => format!("{name}={value}"),
                 Some((name, value)) => format!(
                     "{name} {}",
-                    command_word(&crate::config::masked_line(value, &[]), Os::HOST)
+                    Os::HOST.command_word(&crate::config::masked_line(value, &[]))
                 ),
                 None => argument.into_owned(),
             };
@@ -154,7 +154,7 @@ impl Choice {
 
 fn next_steps(context: &Context) -> Result<String> {
     let node = Node::observe(&context.root, None, None)?;
-    let word = |path: crate::host::NodePath| command_word(&path.to_string(), Os::HOST);
+    let word = |path: crate::host::NodePath| Os::HOST.command_word(&path.to_string());
     let kubectl = match Os::HOST {
         Os::Linux => {
             format!("sudo {} \\\n    --kubeconfig", word(node.layout.data_dir.join("bin/kubectl")))

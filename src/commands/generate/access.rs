@@ -8,7 +8,7 @@ use crate::host::address::default_address;
 use crate::host::{NodePath, Os, Role, Root};
 use crate::net::{Failure, Probe, Trust};
 use crate::node::{Node, kubeconfig_of};
-use crate::text::{command_word, decode};
+use crate::text::decode;
 use std::net::Ipv6Addr;
 
 fn server(root: &Root) -> Result<Node> {
@@ -137,6 +137,6 @@ pub fn join(address: Option<&str>, role: Role, os: Os, context: &Context) -> Res
     let program = if os == Os::Windows { r".\rke2-install.exe" } else { "sudo rke2-install" };
     Ok(format!(
         "{program} {}\n",
-        words.iter().map(|word| command_word(word, os)).collect::<Vec<_>>().join(" ")
+        words.iter().map(|word| os.command_word(word)).collect::<Vec<_>>().join(" ")
     ))
 }

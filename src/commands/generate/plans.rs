@@ -113,6 +113,6 @@ fn plan(rollout: &Rollout, group: &Group) -> Vec<String> {
         words.map(String::from).chain(rollout.options.clone()),
     ));
     // Naming the secret for the Plan too reruns it when the CA changes.
-    lines.extend(rollout.is_of_the_agent.then(|| "    envFrom: [{secretRef: {name: stv-aggregation}}]\n  secrets: [{name: stv-aggregation}]".into()));
+    lines.extend(rollout.is_of_the_agent.then(|| "    envFrom: [{secretRef: {name: stv-aggregation}}]\n  secrets: [{name: stv-aggregation, path: stv-aggregation}]".into()));
     lines
 }

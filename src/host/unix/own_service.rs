@@ -2,10 +2,10 @@
 
 use super::systemd::run;
 use crate::error::{FileContext, Result};
+use crate::host::files::FileAccess;
 use crate::host::service::{RESUME, StartMode};
 use crate::host::{NodePath, files};
-use crate::text::shell_word;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// Makes the host's files this process's, if a container has them at `/host`.
 pub fn enter_the_host() -> Result<()> {
@@ -18,9 +18,17 @@ pub fn enter_the_host() -> Result<()> {
 
 /// It starts at once. SELinux lets systemd run a shell, but no program from `/var/lib`.
 pub fn add_own_service(program: &NodePath, _start: StartMode) -> Result<()> {
-    let script = format!("exec {} resume", shell_word(&program.to_string()));
-    run("systemd-run", &["--quiet", "--collect", "--unit", RESUME, "/bin/sh", "-c", &script])
-        .map(drop)
+    let unit = format!(
+        "[Unit]\nDescription=Finishes a run of rke2-install\n\n[Service]\nExecStart=/bin/sh -c 'exec {program} resume'\n"
+    );
+    files::replace(&unit_path(), unit.as_bytes(), FileAccess::Public)?;
+    super::reload_services()?;
+    super::forget_failure(RESUME);
+    run("systemctl", &["start", RESUME]).map(drop)
+}
+
+fn unit_path() -> PathBuf {
+    format!("/run/systemd/system/{RESUME}.service").into()
 }
 
 /// The exit code of `work`; `None` if systemd has not started this process.
@@ -30,5 +38,5 @@ pub fn run_as_service(work: fn() -> i32) -> Option<i32> {
 
 /// `dir` holds this program.
 pub fn end_own_service(dir: &Path) -> Result<()> {
-    files::remove_tree(dir)
+    files::remove_tree(dir).and_then(|()| files::remove(&unit_path()))
 }
