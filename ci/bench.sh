@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Compares a release build with what install.sh comes down to, running the two in turn.
 # The payload is a real 92 MB Go program, served by nginx in a network namespace of our own.
-#   ci/bench.sh [ROUNDS]
+#   [RIG_PROGRAM=FILE] ci/bench.sh [ROUNDS]
 # shellcheck source=ci/lib.sh
 . "$(dirname "$0")/lib.sh"
 
@@ -9,14 +9,16 @@ need_root "the benchmark's network namespace"
 if [ -z "${BENCH_IS_ISOLATED:-}" ]; then
     need_packages curl iproute2 nginx-light openssl time
     cached kubernetes conda_package kubernetes-server
-    cargo build --locked --release
+    [ -n "${RIG_PROGRAM:-}" ] || cargo build --locked --release
+    RIG_PROGRAM=$(realpath "${RIG_PROGRAM:-${CARGO_TARGET_DIR:-target}/release/rke2-install}")
+    export RIG_PROGRAM
     BENCH_IS_ISOLATED=1 unshare --net "$PWD/ci/bench.sh" "$@"
-    RIG_THREADS=1 RIG_PROFILE=release ci/systemd.sh --ignored --nocapture benchmark | grep 'met$\|MISSED$'
+    RIG_THREADS=1  ci/systemd.sh --ignored --nocapture benchmark | grep 'met$\|MISSED$'
     exit
 fi
 
 rounds=${1:-15}
-program=$(realpath "${CARGO_TARGET_DIR:-target}/release/rke2-install")
+program=$RIG_PROGRAM
 arch=$(dpkg --print-architecture)
 tarball=rke2.linux-$arch.tar.gz
 small=v1.33.1+rke2r1

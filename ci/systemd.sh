@@ -14,5 +14,5 @@ cached tinyproxy unpacked_package tinyproxy-bin
 cached kubernetes conda_package kubernetes-server
 cached etcd conda_package etcd
 cached docker-registry unpacked_package docker-registry
-cargo build --locked --profile "${RIG_PROFILE:-dev}" --examples
-RIG_CACHE=$CACHE cargo test --locked --profile "${RIG_PROFILE:-dev}" --test systemd -- --test-threads "${RIG_THREADS:-4}" "$@"
+cargo build --locked --examples
+RIG_CACHE=$CACHE cargo test --locked --test systemd -- --test-threads "${RIG_THREADS:-4}" "$@"

@@ -1,4 +1,4 @@
-_rke2__install() {
+_rke2_install() {
     local i cur prev opts cmd
     COMPREPLY=()
     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
@@ -14,91 +14,91 @@ _rke2__install() {
     do
         case "${cmd},${i}" in
             ",$1")
-                cmd="rke2__install"
+                cmd="rke2_install"
                 ;;
-            rke2__install,configure)
-                cmd="rke2__install__subcmd__configure"
+            rke2_install,configure)
+                cmd="rke2_install__subcmd__configure"
                 ;;
-            rke2__install,doctor)
-                cmd="rke2__install__subcmd__doctor"
+            rke2_install,doctor)
+                cmd="rke2_install__subcmd__doctor"
                 ;;
-            rke2__install,download)
-                cmd="rke2__install__subcmd__download"
+            rke2_install,download)
+                cmd="rke2_install__subcmd__download"
                 ;;
-            rke2__install,extract)
-                cmd="rke2__install__subcmd__extract"
+            rke2_install,extract)
+                cmd="rke2_install__subcmd__extract"
                 ;;
-            rke2__install,generate)
-                cmd="rke2__install__subcmd__generate"
+            rke2_install,generate)
+                cmd="rke2_install__subcmd__generate"
                 ;;
-            rke2__install,install)
-                cmd="rke2__install__subcmd__install"
+            rke2_install,install)
+                cmd="rke2_install__subcmd__install"
                 ;;
-            rke2__install,job)
-                cmd="rke2__install__subcmd__job"
+            rke2_install,job)
+                cmd="rke2_install__subcmd__job"
                 ;;
-            rke2__install,rancher)
-                cmd="rke2__install__subcmd__rancher"
+            rke2_install,rancher)
+                cmd="rke2_install__subcmd__rancher"
                 ;;
-            rke2__install,rollback)
-                cmd="rke2__install__subcmd__rollback"
+            rke2_install,rollback)
+                cmd="rke2_install__subcmd__rollback"
                 ;;
-            rke2__install,self)
-                cmd="rke2__install__subcmd__self"
+            rke2_install,self)
+                cmd="rke2_install__subcmd__self"
                 ;;
-            rke2__install,status)
-                cmd="rke2__install__subcmd__status"
+            rke2_install,status)
+                cmd="rke2_install__subcmd__status"
                 ;;
-            rke2__install,uninstall)
-                cmd="rke2__install__subcmd__uninstall"
+            rke2_install,uninstall)
+                cmd="rke2_install__subcmd__uninstall"
                 ;;
-            rke2__install,upgrade)
-                cmd="rke2__install__subcmd__upgrade"
+            rke2_install,upgrade)
+                cmd="rke2_install__subcmd__upgrade"
                 ;;
-            rke2__install,verify)
-                cmd="rke2__install__subcmd__verify"
+            rke2_install,verify)
+                cmd="rke2_install__subcmd__verify"
                 ;;
-            rke2__install__subcmd__generate,cloud-init)
-                cmd="rke2__install__subcmd__generate__subcmd__cloud__subcmd__init"
+            rke2_install__subcmd__generate,cloud-init)
+                cmd="rke2_install__subcmd__generate__subcmd__cloud__subcmd__init"
                 ;;
-            rke2__install__subcmd__generate,completions)
-                cmd="rke2__install__subcmd__generate__subcmd__completions"
+            rke2_install__subcmd__generate,completions)
+                cmd="rke2_install__subcmd__generate__subcmd__completions"
                 ;;
-            rke2__install__subcmd__generate,join)
-                cmd="rke2__install__subcmd__generate__subcmd__join"
+            rke2_install__subcmd__generate,join)
+                cmd="rke2_install__subcmd__generate__subcmd__join"
                 ;;
-            rke2__install__subcmd__generate,kubeconfig)
-                cmd="rke2__install__subcmd__generate__subcmd__kubeconfig"
+            rke2_install__subcmd__generate,kubeconfig)
+                cmd="rke2_install__subcmd__generate__subcmd__kubeconfig"
                 ;;
-            rke2__install__subcmd__generate,man)
-                cmd="rke2__install__subcmd__generate__subcmd__man"
+            rke2_install__subcmd__generate,man)
+                cmd="rke2_install__subcmd__generate__subcmd__man"
                 ;;
-            rke2__install__subcmd__generate,upgrade-plan)
-                cmd="rke2__install__subcmd__generate__subcmd__upgrade__subcmd__plan"
+            rke2_install__subcmd__generate,upgrade-plan)
+                cmd="rke2_install__subcmd__generate__subcmd__upgrade__subcmd__plan"
                 ;;
-            rke2__install__subcmd__generate,userdata)
-                cmd="rke2__install__subcmd__generate__subcmd__userdata"
+            rke2_install__subcmd__generate,userdata)
+                cmd="rke2_install__subcmd__generate__subcmd__userdata"
                 ;;
-            rke2__install__subcmd__job,upgrade)
-                cmd="rke2__install__subcmd__job__subcmd__upgrade"
+            rke2_install__subcmd__job,upgrade)
+                cmd="rke2_install__subcmd__job__subcmd__upgrade"
                 ;;
-            rke2__install__subcmd__job,wait)
-                cmd="rke2__install__subcmd__job__subcmd__wait"
+            rke2_install__subcmd__job,wait)
+                cmd="rke2_install__subcmd__job__subcmd__wait"
                 ;;
-            rke2__install__subcmd__rancher,configure)
-                cmd="rke2__install__subcmd__rancher__subcmd__configure"
+            rke2_install__subcmd__rancher,configure)
+                cmd="rke2_install__subcmd__rancher__subcmd__configure"
                 ;;
-            rke2__install__subcmd__rancher,register)
-                cmd="rke2__install__subcmd__rancher__subcmd__register"
+            rke2_install__subcmd__rancher,register)
+                cmd="rke2_install__subcmd__rancher__subcmd__register"
                 ;;
-            rke2__install__subcmd__rancher,uninstall)
-                cmd="rke2__install__subcmd__rancher__subcmd__uninstall"
+            rke2_install__subcmd__rancher,uninstall)
+                cmd="rke2_install__subcmd__rancher__subcmd__uninstall"
                 ;;
-            rke2__install__subcmd__rancher,upgrade)
-                cmd="rke2__install__subcmd__rancher__subcmd__upgrade"
+            rke2_install__subcmd__rancher,upgrade)
+                cmd="rke2_install__subcmd__rancher__subcmd__upgrade"
                 ;;
-            rke2__install__subcmd__self,update)
-                cmd="rke2__install__subcmd__self__subcmd__update"
+            rke2_install__subcmd__self,update)
+                cmd="rke2_install__subcmd__self__subcmd__update"
                 ;;
             *)
                 ;;
@@ -106,7 +106,7 @@ _rke2__install() {
     done
 
     case "${cmd}" in
-        rke2__install)
+        rke2_install)
             opts="-c -y -v -q -h --interactive --version --channel --commit --arch --windows-build --artifact-path --artifact-url --channel-url --sha256 --download-ca --retries --stall-timeout --method --rpm-url --agent-images-dir --type --prefix --data-dir --founder --server --token --token-file --ca-file --ca-checksum --strict-verify --node-name --node-ip --node-label --node-taint --tls-san --cni --profile --set --unset --config-from --registries-from --manifest --restart --no-start --no-wait --wait-ready --prepare-host --reboot --proxy --no-proxy --start --enable --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help install upgrade rollback uninstall configure status doctor generate rancher download verify extract job self"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -292,7 +292,7 @@ _rke2__install() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        rke2__subcmd__install__subcmd__configure)
+        rke2_install__subcmd__configure)
             opts="-c -y -v -q -h --type --prefix --data-dir --founder --server --token --token-file --ca-file --ca-checksum --strict-verify --node-name --node-ip --node-label --node-taint --tls-san --cni --profile --set --unset --config-from --registries-from --manifest --restart --no-start --no-wait --wait-ready --prepare-host --reboot --proxy --no-proxy --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -418,7 +418,7 @@ _rke2__install() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        rke2__subcmd__install__subcmd__doctor)
+        rke2_install__subcmd__doctor)
             opts="-c -y -v -q -h --report --type --version --server --token --token-file --ca-file --ca-checksum --strict-verify --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -484,7 +484,7 @@ _rke2__install() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        rke2__subcmd__install__subcmd__download)
+        rke2_install__subcmd__download)
             opts="-y -v -q -h --version --channel --commit --arch --windows-build --artifact-path --artifact-url --channel-url --sha256 --download-ca --retries --stall-timeout --os --data-dir --images --proxy --no-proxy --output --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -582,7 +582,7 @@ _rke2__install() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        rke2__subcmd__install__subcmd__extract)
+        rke2_install__subcmd__extract)
             opts="-y -v -q -h --version --channel --commit --arch --windows-build --artifact-path --artifact-url --channel-url --sha256 --download-ca --retries --stall-timeout --os --data-dir --images --proxy --no-proxy --output --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -680,7 +680,7 @@ _rke2__install() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        rke2__subcmd__install__subcmd__generate)
+        rke2_install__subcmd__generate)
             opts="-h --help kubeconfig join cloud-init userdata upgrade-plan completions man"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -694,7 +694,7 @@ _rke2__install() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        rke2__subcmd__install__subcmd__generate__subcmd__cloud__subcmd__init)
+        rke2_install__subcmd__generate__subcmd__cloud__subcmd__init)
             opts="-y -v -q -h --installer-url --installer-sha256 --os --output --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -736,7 +736,7 @@ _rke2__install() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        rke2__subcmd__install__subcmd__generate__subcmd__completions)
+        rke2_install__subcmd__generate__subcmd__completions)
             opts="-y -v -q -h --shell --output --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -770,7 +770,7 @@ _rke2__install() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        rke2__subcmd__install__subcmd__generate__subcmd__join)
+        rke2_install__subcmd__generate__subcmd__join)
             opts="-y -v -q -h --type --os --address --output --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -812,7 +812,7 @@ _rke2__install() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        rke2__subcmd__install__subcmd__generate__subcmd__kubeconfig)
+        rke2_install__subcmd__generate__subcmd__kubeconfig)
             opts="-y -v -q -h --address --output --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -846,7 +846,7 @@ _rke2__install() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        rke2__subcmd__install__subcmd__generate__subcmd__man)
+        rke2_install__subcmd__generate__subcmd__man)
             opts="-y -v -q -h --output --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -876,7 +876,7 @@ _rke2__install() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        rke2__subcmd__install__subcmd__generate__subcmd__upgrade__subcmd__plan)
+        rke2_install__subcmd__generate__subcmd__upgrade__subcmd__plan)
             opts="-y -v -q -h --version --image --windows-image --rancher-agent --concurrency --drain --cordon-windows --namespace --service-account --output --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -930,7 +930,7 @@ _rke2__install() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        rke2__subcmd__install__subcmd__generate__subcmd__userdata)
+        rke2_install__subcmd__generate__subcmd__userdata)
             opts="-y -v -q -h --installer-url --installer-sha256 --os --output --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -972,7 +972,7 @@ _rke2__install() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        rke2__subcmd__install__subcmd__install)
+        rke2_install__subcmd__install)
             opts="-c -y -v -q -h --interactive --version --channel --commit --arch --windows-build --artifact-path --artifact-url --channel-url --sha256 --download-ca --retries --stall-timeout --method --rpm-url --agent-images-dir --type --prefix --data-dir --founder --server --token --token-file --ca-file --ca-checksum --strict-verify --node-name --node-ip --node-label --node-taint --tls-san --cni --profile --set --unset --config-from --registries-from --manifest --restart --no-start --no-wait --wait-ready --prepare-host --reboot --proxy --no-proxy --start --enable --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1158,7 +1158,7 @@ _rke2__install() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        rke2__subcmd__install__subcmd__job)
+        rke2_install__subcmd__job)
             opts="-h --help upgrade wait"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1172,7 +1172,7 @@ _rke2__install() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        rke2__subcmd__install__subcmd__job__subcmd__upgrade)
+        rke2_install__subcmd__job__subcmd__upgrade)
             opts="-y -v -q -h --rancher-agent --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1198,7 +1198,7 @@ _rke2__install() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        rke2__subcmd__install__subcmd__job__subcmd__wait)
+        rke2_install__subcmd__job__subcmd__wait)
             opts="-y -v -q -h --plan --version --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1232,7 +1232,7 @@ _rke2__install() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        rke2__subcmd__install__subcmd__rancher)
+        rke2_install__subcmd__rancher)
             opts="-h --help register upgrade configure uninstall"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1246,7 +1246,7 @@ _rke2__install() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        rke2__subcmd__install__subcmd__rancher__subcmd__configure)
+        rke2_install__subcmd__rancher__subcmd__configure)
             opts="-s -t -c -y -v -q -h --server --token --token-file --ca-file --ca-checksum --strict-verify --debug --delayed-start --rke2-dependency --no-wait --proxy --no-proxy --config-dir --var-dir --prefix --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1340,7 +1340,7 @@ _rke2__install() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        rke2__subcmd__install__subcmd__rancher__subcmd__register)
+        rke2_install__subcmd__rancher__subcmd__register)
             opts="-w -p -e -a -n -i -l -s -t -c -y -v -q -h --worker --controlplane --etcd --all-roles --no-roles --node-name --address --internal-address --metadata-url --label --taints --no-start --prepare-host --reboot --agent-version --agent-release-url --agent-url --agent-file --sha256 --arch --download-ca --retries --stall-timeout --server --token --token-file --ca-file --ca-checksum --strict-verify --debug --delayed-start --rke2-dependency --no-wait --proxy --no-proxy --config-dir --var-dir --prefix --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1506,7 +1506,7 @@ _rke2__install() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        rke2__subcmd__install__subcmd__rancher__subcmd__uninstall)
+        rke2_install__subcmd__rancher__subcmd__uninstall)
             opts="-y -v -q -h --config-dir --var-dir --prefix --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1544,7 +1544,7 @@ _rke2__install() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        rke2__subcmd__install__subcmd__rancher__subcmd__upgrade)
+        rke2_install__subcmd__rancher__subcmd__upgrade)
             opts="-s -t -c -y -v -q -h --agent-version --agent-release-url --agent-url --agent-file --sha256 --arch --download-ca --retries --stall-timeout --server --token --token-file --ca-file --ca-checksum --strict-verify --debug --delayed-start --rke2-dependency --no-wait --proxy --no-proxy --config-dir --var-dir --prefix --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1674,7 +1674,7 @@ _rke2__install() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        rke2__subcmd__install__subcmd__rollback)
+        rke2_install__subcmd__rollback)
             opts="-y -v -q -h --no-wait --wait-ready --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1700,7 +1700,7 @@ _rke2__install() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        rke2__subcmd__install__subcmd__self)
+        rke2_install__subcmd__self)
             opts="-h --help update"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1714,7 +1714,7 @@ _rke2__install() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        rke2__subcmd__install__subcmd__self__subcmd__update)
+        rke2_install__subcmd__self__subcmd__update)
             opts="-y -v -q -h --check --version --update-url --download-ca --retries --stall-timeout --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1760,7 +1760,7 @@ _rke2__install() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        rke2__subcmd__install__subcmd__status)
+        rke2_install__subcmd__status)
             opts="-y -v -q -h --wait --wait-ready --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1786,7 +1786,7 @@ _rke2__install() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        rke2__subcmd__install__subcmd__uninstall)
+        rke2_install__subcmd__uninstall)
             opts="-y -v -q -h --keep-data --delete-datastore --prefix --data-dir --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1820,7 +1820,7 @@ _rke2__install() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        rke2__subcmd__install__subcmd__upgrade)
+        rke2_install__subcmd__upgrade)
             opts="-c -y -v -q -h --version --channel --commit --arch --windows-build --artifact-path --artifact-url --channel-url --sha256 --download-ca --retries --stall-timeout --method --rpm-url --agent-images-dir --type --prefix --data-dir --founder --server --token --token-file --ca-file --ca-checksum --strict-verify --node-name --node-ip --node-label --node-taint --tls-san --cni --profile --set --unset --config-from --registries-from --manifest --restart --no-start --no-wait --wait-ready --prepare-host --reboot --proxy --no-proxy --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -2006,7 +2006,7 @@ _rke2__install() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        rke2__subcmd__install__subcmd__verify)
+        rke2_install__subcmd__verify)
             opts="-y -v -q -h --version --channel --commit --arch --windows-build --artifact-path --artifact-url --channel-url --sha256 --download-ca --retries --stall-timeout --os --data-dir --images --proxy --no-proxy --output --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -2108,7 +2108,7 @@ _rke2__install() {
 }
 
 if [[ "${BASH_VERSINFO[0]}" -eq 4 && "${BASH_VERSINFO[1]}" -ge 4 || "${BASH_VERSINFO[0]}" -gt 4 ]]; then
-    complete -F _rke2__install -o nosort -o bashdefault -o default rke2-install
+    complete -F _rke2_install -o nosort -o bashdefault -o default rke2-install
 else
-    complete -F _rke2__install -o bashdefault -o default rke2-install
+    complete -F _rke2_install -o bashdefault -o default rke2-install
 fi

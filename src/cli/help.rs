@@ -73,8 +73,10 @@ pub fn command() -> Command {
 
 pub fn completions(shell: Shell) -> String {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Cli::command(), NAME, &mut script);
-    String::from_utf8_lossy(&script).into_owned()
+    // With a hyphen in the name, the script for bash would never find a command's flags.
+    let name = if shell == Shell::Bash { "rke2_install" } else { NAME };
+    clap_complete::generate(shell, &mut Cli::command().name(name), name, &mut script);
+    String::from_utf8_lossy(&script).replace(" default rke2_install", &format!(" default {NAME}"))
 }
 
 /// Each command's page with its file name, the tool's own first.

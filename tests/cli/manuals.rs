@@ -84,3 +84,26 @@ fn a_build_with_no_key_updates_nothing() {
         assert!(node.mirror.server.take_requests().is_empty());
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn bash_completes_commands_and_their_flags() {
+    let script = r#". completions/rke2-install.bash; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
+        $(complete -p rke2-install | grep -o '_rke2[^ ]*') "$1" "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[@]}""#;
+    for (line, offered) in [
+        ("rol", "rollback"),
+        ("upgrade --artifact-p", "--artifact-path"),
+        ("generate cloud-init --installer-u", "--installer-url"),
+    ] {
+        let mut bash = std::process::Command::new("bash");
+        assert_eq!(
+            bash.args(["-c", script, "bash", "rke2-install"])
+                .args(line.split(' '))
+                .finish()
+                .ok()
+                .stdout
+                .trim(),
+            offered
+        );
+    }
+}

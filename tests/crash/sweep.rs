@@ -27,6 +27,17 @@ fn sweep_rke2(scenario: &Scenario, allowance: Allowance) {
 }
 
 pub fn sweep(title: &str, node: Node, arguments: &[&str], whole: Essentials, allowance: Allowance) {
+    sweep_at(|_| true, title, node, arguments, whole, allowance);
+}
+
+fn sweep_at(
+    is_meant: fn(&str) -> bool,
+    title: &str,
+    node: Node,
+    arguments: &[&str],
+    whole: Essentials,
+    allowance: Allowance,
+) {
     let essentials = |node: &Node| -> Vec<_> {
         whole.iter().map(|path| fs::read(node.path(path)).ok()).collect()
     };
@@ -42,7 +53,8 @@ pub fn sweep(title: &str, node: Node, arguments: &[&str], whole: Essentials, all
     };
     reset(&node);
     let (old, untouched) = (essentials(&node), comparable(&node));
-    let points = points(&node, arguments);
+    let mut points = points(&node, arguments);
+    points.retain(|(_, path, _)| is_meant(path));
     let (new, clean) = (essentials(&node), comparable(&node));
     assert!(old != new && points.len() > 10);
 
@@ -156,5 +168,11 @@ fn offline_upgrade_with_images_and_settings() {
         &images[..],
     ]
     .concat();
-    sweep("an offline upgrade", node, &arguments, whole.leak(), Allowance::Nothing);
+    // The other calls are those of any upgrade.
+    let is_new = |path: &str| {
+        ["images", "manifests", "registries", "etc/default", "modules-load", "journal"]
+            .iter()
+            .any(|part| path.contains(part))
+    };
+    sweep_at(is_new, "an offline upgrade", node, &arguments, whole.leak(), Allowance::Nothing);
 }

@@ -89,7 +89,9 @@ pub fn with_a_fault(
         "-e",
         &format!("inject={name}:{fault}:when={number}"),
     ];
-    let (run, trace) = traced(node, arguments, &options);
+    // The filter saves a stop at every other call, but lets no signal be injected.
+    let filter: &[&str] = if fault.starts_with("error") { &["--seccomp-bpf"] } else { &[] };
+    let (run, trace) = traced(node, arguments, &[filter, &options].concat());
     assert!(
         ["(INJECTED)", "killed by SIGKILL", "--- SIGTERM"].iter().any(|sign| trace.contains(sign)),
         "{fault} at {name} {number} of {path} was not reached"

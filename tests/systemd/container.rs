@@ -35,6 +35,8 @@ impl Container {
 
     pub fn boot_of(rig: &str) -> Self {
         let root = cached(rig);
+        let program =
+            std::env::var("RIG_PROGRAM").unwrap_or(env!("CARGO_BIN_EXE_rke2-install").into());
         let nspawn = Command::new("systemd-nspawn")
             .args([
                 "-q",
@@ -45,11 +47,7 @@ impl Container {
                 "--private-network",
                 "--volatile=overlay",
             ])
-            .args([
-                "-b",
-                "--console=pipe",
-                &format!("--bind-ro={}:/usr/bin/rke2-install", env!("CARGO_BIN_EXE_rke2-install")),
-            ])
+            .args(["-b", "--console=pipe", &format!("--bind-ro={program}:/usr/bin/rke2-install")])
             .arg("--bind=/dev/fuse")
             .env("SYSTEMD_NSPAWN_LOCK", "0")
             .stdin(Stdio::null())

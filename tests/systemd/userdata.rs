@@ -41,6 +41,8 @@ fn cloud_init_brings_a_node_up_while_the_machine_is_still_booting() {
             TOKEN,
             "--ca-file",
             "/tmp/ca",
+            "--download-ca",
+            "/tmp/ca",
             "--timeout",
             "40s",
         ],

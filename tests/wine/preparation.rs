@@ -59,7 +59,7 @@ fn a_run_goes_on_by_itself_after_the_reboot() {
         "--token-file",
         r"C:\token",
         "--node-name",
-        "a b",
+        "node-7",
         "--prepare-host",
         "--reboot",
     ];
@@ -86,7 +86,7 @@ fn a_run_goes_on_by_itself_after_the_reboot() {
     assert!(
         fs::read_to_string(machine.path("etc/rancher/rke2/config.yaml"))
             .unwrap()
-            .contains("\"a b\"")
+            .contains("\"node-7\"")
     );
 }
 

@@ -55,9 +55,9 @@ fn shell(boot: &Boot) -> String {
             word(option(boot, "--no-proxy").unwrap_or_default())
         )
     });
-    let [of_curl, of_wget] = ["--cacert", "--ca-certificate"].map(|flag| {
-        option(boot, "--download-ca").map(|name| format!(" {flag} {name}")).unwrap_or_default()
-    });
+    // The CA may be meant for another server than this one, and would replace the system's.
+    let with_the_ca =
+        option(boot, "--download-ca").map(|name| format!("fetch {name} || ")).unwrap_or_default();
     let (proxy, url, digest) = (proxy.unwrap_or_default(), word(&boot.url), boot.digest);
     format!(
         r#"#!/bin/sh
@@ -69,13 +69,13 @@ cd "$work"
 {files}url={url}
 fetch() (
 {proxy}    if command -v curl >/dev/null; then
-        curl -fsSL --connect-timeout 10 --max-time 300{of_curl} -o program "$url"
+        curl -fsSL --connect-timeout 10 --max-time 300 ${{1:+--cacert "$1"}} -o program "$url"
     else
-        wget -nv -T 30 -t 1{of_wget} -O program "$url"
+        wget -nv -T 30 -t 1 ${{1:+--ca-certificate "$1"}} -O program "$url"
     fi
 )
 for pause in 1 2 4 8 15 30 60 none; do
-    fetch && break
+    {with_the_ca}fetch && break
     [ $pause != none ] || {{ echo 'error: cannot fetch rke2-install; check --installer-url' >&2; exit 4; }}
     sleep $pause
 done
