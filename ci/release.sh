@@ -79,6 +79,7 @@ program=$target/$WINDOWS_TARGET/release/rke2-install.exe
 keep "$program" rke2-install-windows-amd64.exe
 zip -qjX "$dist/rke2-install-$version-windows-amd64.zip" "$program" LICENSE README.md completions/rke2-install.ps1
 
+unset STD_CRATES SOURCE_DATE_EPOCH
 cargo run -q --locked --example sign -- "$dist"/*.tar.gz "$dist"/*.zip
 (
     cd "$dist"

@@ -177,6 +177,10 @@ fn pitfalls_get_a_warning() {
         ("config.yml", "debug: true", "config.file-name", "config.yml"),
         ("config.yaml.txt", "debug: true", "config.file-name", "config.yaml.txt"),
     ] {
+        // That is a server's option.
+        if cfg!(windows) && id == "config.mode" {
+            continue;
+        }
         let node = Node::new(&[]);
         node.write(&format!("etc/rancher/rke2/{file}"), text);
         node.run(&["configure"]).ok().check(id, "warn").says(message).never_says("12345e3");
