@@ -58,3 +58,25 @@ impl JobResult {
             .filter(|result: &Self| result.job == job))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::error::Code;
+
+    #[test]
+    fn the_result_of_an_earlier_releases_job_opens_whole() {
+        let fixture = include_str!("../../tests/fixtures/format-1/job.json");
+        let dir = tempfile::tempdir().unwrap();
+        let root = Root::new(Some(dir.path().into())).unwrap();
+        std::fs::create_dir_all(root.locate(&layout::state_dir()).unwrap()).unwrap();
+        std::fs::write(root.locate(&JobResult::path()).unwrap(), fixture).unwrap();
+
+        let result = JobResult::of(Sha256::of(b""), &root).unwrap().unwrap();
+        assert_eq!(result.error.as_ref().unwrap().code, Code::Unhealthy);
+        let written: serde_json::Value =
+            serde_json::from_slice(&stored::to_json(&result).unwrap()).unwrap();
+        assert_eq!(written, serde_json::from_str::<serde_json::Value>(fixture).unwrap());
+        assert!(JobResult::of(Sha256::of(b"another"), &root).unwrap().is_none());
+    }
+}
