@@ -10,7 +10,7 @@ struct Flag {
     long: String,
     short: Option<char>,
     takes_value: bool,
-    /// The value may be left out, and must then be joined with `=`.
+    /// The value may be left out, so clap wants it joined with `=`.
     is_optional: bool,
 }
 
@@ -43,10 +43,11 @@ pub fn normalise(arguments: &[OsString]) -> Result<Vec<OsString>> {
     let cli = Cli::command();
     let flags = flags(&cli);
     let (mut command, mut words, mut rest) = (&cli, Vec::new(), Vec::<OsString>::new());
-    let mut after_secret = false;
+    let (mut after_secret, mut may_take_a_value) = (false, false);
     let mut arguments = arguments.iter().peekable();
     while let Some(argument) = arguments.next() {
         let text = argument.to_string_lossy();
+        let may_be_a_value = std::mem::take(&mut may_take_a_value);
         if !text.starts_with('-') {
             match text.to_lowercase().as_str() {
                 role @ ("server" | "agent") => rest.push(format!("--type={role}").into()),
@@ -58,30 +59,17 @@ pub fn normalise(arguments: &[OsString]) -> Result<Vec<OsString>> {
                     command = command.find_subcommand(name).unwrap_or(command);
                     words.push(OsString::from(name));
                 }
-                _ if after_secret => {
-                    return Err(Error::usage(
-                        "a secret is followed by a stray word",
-                        "Put the whole value in quotes.",
-                    ));
+                _ if may_be_a_value => {
+                    rest.last_mut().into_iter().for_each(|flag| flag.push(format!("={text}")))
                 }
-                _ => {
-                    return Err(Error::usage(
-                        format!("{text:?} is not a command"),
-                        "See `rke2-install --help`. A release is named with --version.",
-                    ));
-                }
+                _ => return Err(stray_word(&text, after_secret)),
             }
             continue;
         }
         let Some((flag, value)) = recognise(&text, &flags) else {
             // Refused here, or its value would be taken for a stray word.
             if text != "--" && !text.chars().skip(1).all(|short| "vqyh".contains(short)) {
-                let name = text.split([':', '=']).next().unwrap_or_default();
-                let meant = crate::text::nearest(name, flags.iter().map(|flag| flag.long.as_str()));
-                let fix = meant.map_or("See `rke2-install --help`.".into(), |long| {
-                    format!("Did you mean --{long}?")
-                });
-                return Err(Error::usage(format!("{name} is not an option"), fix));
+                return Err(unknown_flag(&text, &flags));
             }
             rest.push(argument.clone());
             continue;
@@ -107,6 +95,7 @@ pub fn normalise(arguments: &[OsString]) -> Result<Vec<OsString>> {
             Some(value) => Some(OsString::from(value)),
             None if flag.takes_value => arguments.next_if(is_value).cloned(),
             None => {
+                may_take_a_value = flag.is_optional;
                 rest.push(name.into());
                 continue;
             }
@@ -134,6 +123,27 @@ pub fn normalise(arguments: &[OsString]) -> Result<Vec<OsString>> {
         words = vec!["rancher".into(), "register".into()];
     }
     Ok(words.into_iter().chain(super::forwarding::separate(command, rest)).collect())
+}
+
+fn stray_word(word: &str, after_secret: bool) -> Error {
+    if after_secret {
+        return Error::usage(
+            "a secret is followed by a stray word",
+            "Put the whole value in quotes.",
+        );
+    }
+    Error::usage(
+        format!("{word:?} is not a command"),
+        "See `rke2-install --help`. A release is named with --version.",
+    )
+}
+
+fn unknown_flag(text: &str, flags: &[Flag]) -> Error {
+    let name = text.split([':', '=']).next().unwrap_or_default();
+    let meant = crate::text::nearest(name, flags.iter().map(|flag| flag.long.as_str()));
+    let fix =
+        meant.map_or("See `rke2-install --help`.".into(), |long| format!("Did you mean --{long}?"));
+    Error::usage(format!("{name} is not an option"), fix)
 }
 
 fn recognise<'a>(text: &'a str, flags: &'a [Flag]) -> Option<(&'a Flag, Option<&'a str>)> {
@@ -179,6 +189,10 @@ mod tests {
                 "--node-name=server --type=agent --token-file=-",
             ),
             ("--token=-Version", "--token=-Version"),
+            ("download --images cilium,multus", "download --images=cilium,multus"),
+            ("--images download", "download --images"),
+            ("-StrictVerify False", "--strict-verify=False"),
+            ("--strict-verify agent", "--strict-verify --type=agent"),
         ] {
             assert_eq!(normalised(typed).unwrap(), usual);
         }
