@@ -1,4 +1,5 @@
-//! Has the package manager install a release. It keeps its own journal, so ours covers only the repository's file.
+//! Has the package manager install a release. It keeps its own journal, so ours covers only the
+//! repository's file.
 
 use super::Transaction;
 use super::staging::{Images, Stager};
@@ -65,13 +66,33 @@ pub fn install(packages: &Packages, staged: &StagedPackages, timeout: Duration) 
     let (are_files, variables) =
         (!staged.files.is_empty(), packages.proxies.for_a_service().collect::<Vec<_>>());
     let wanted = if are_files { &staged.files } else { &packages.names };
-    packages.manager.install(wanted, are_files, packages.is_older, &variables, timeout.max(LEAST_LIMIT)).map_err(|cause| {
-        let said = cause.to_string().lines().map(|line| masked_line(line, &[])).collect::<Vec<_>>().join("\n");
-        let is_a_signature = ["gpg", "signature", "not signed"].iter().any(|word| said.to_lowercase().contains(word)) && said.to_lowercase().contains("fail");
-        let message = format!("{} cannot install {} from {}: {said}", packages.manager.name(), list(wanted), packages.repository);
-        match is_a_signature {
-            true => Error::new(Code::ChecksumMismatch, message, "A signature does not verify. Check the mirror and its public.key."),
-            false => Error::new(Code::DownloadFailed, message, "If that repository lacks the release, try --channel latest, or --method tar. Lift any version lock."),
-        }
-    })
+    let limit = timeout.max(LEAST_LIMIT);
+    let installed =
+        packages.manager.install(wanted, are_files, packages.is_older, &variables, limit);
+    installed.map_err(|cause| refusal(packages, wanted, &cause.to_string()))
+}
+
+/// A package manager's exit code does not tell a bad signature from a missing package.
+fn refusal(packages: &Packages, wanted: &[String], said: &str) -> Error {
+    let said = said.lines().map(|line| masked_line(line, &[])).collect::<Vec<_>>().join("\n");
+    let mentions = |word: &str| said.to_lowercase().contains(word);
+    let (code, fix) =
+        if ["gpg", "signature", "not signed"].into_iter().any(mentions) && mentions("fail") {
+            (
+                Code::SignatureInvalid,
+                "A signature does not verify. Check the mirror and its public.key.",
+            )
+        } else {
+            (
+                Code::DownloadFailed,
+                "If that repository lacks the release, try --channel latest, or --method tar. \
+         Lift any version lock.",
+            )
+        };
+    let (manager, repository) = (packages.manager.name(), &packages.repository);
+    Error::new(
+        code,
+        format!("{manager} cannot install {} from {repository}: {said}", list(wanted)),
+        fix,
+    )
 }

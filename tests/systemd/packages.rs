@@ -98,7 +98,7 @@ fn zypper_is_used_when_asked() {
 fn a_repository_that_is_not_signed_by_its_key_installs_nothing() {
     let node = host(RED_HAT, "centos/9", &[V1]);
     node.sh("for file in $(find /srv/www -name repomd.xml); do echo >>$file; done");
-    node.run(&format!("--version {V1} {MIRROR}")).fails(5, "checksum-mismatch");
+    node.run(&format!("--version {V1} {MIRROR}")).fails(5, "signature-invalid");
     assert_eq!(packages(&node) + &node.sh("ls /etc/yum.repos.d"), "");
     node.run("--method tar").ok();
     node.run(&format!("--method rpm {MIRROR}"))
