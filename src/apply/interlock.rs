@@ -49,7 +49,10 @@ impl Interlock {
         }
         while is_active() {
             if began.elapsed() >= LONGEST_WAIT {
-                console.warn("the agent is still applying a plan after 5 minutes, and is restarted all the same");
+                console.warn(
+                    "the agent is still applying a plan after 5 minutes, and is restarted all the \
+                     same",
+                );
                 break;
             }
             if began.elapsed() >= timeout {

@@ -243,8 +243,8 @@ impl Entry {
 
 /// Deals with what an interrupted run left; true if there was one. Needs the lock.
 pub fn recover(root: &Root, console: &Console) -> Result<bool> {
-    let if_damaged = "Delete it and run the install again, which checks each file. Earlier files are \
-        beside their places, as .NAME.rke2-install-old0.";
+    let if_damaged = "Delete it and run the install again, which checks each file. Earlier files \
+                      are beside their places, as .NAME.rke2-install-old0.";
     let journal = stored::read::<Journal>(root, &Journal::path(), if_damaged)?;
     for path in [Journal::path(), Receipt::path(), Scope::path(), AgentRecord::path()] {
         let unfinished = files::with_suffix(&root.locate(&path)?, "new");

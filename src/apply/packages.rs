@@ -86,7 +86,7 @@ fn refusal(packages: &Packages, wanted: &[String], said: &str) -> Error {
             (
                 Code::DownloadFailed,
                 "If that repository lacks the release, try --channel latest, or --method tar. \
-         Lift any version lock.",
+                 Lift any version lock.",
             )
         };
     let (manager, repository) = (packages.manager.name(), &packages.repository);

@@ -122,7 +122,12 @@ impl Agent {
             match AgentHealth::new(None, STEADY).look() {
                 Err(NotYet { reason, is_settling: false }) => {
                     checks.extend(self.logs(root).causes().into_iter().map(|cause| cause.check));
-                    checks.push(Check::suspect("rancher.service", reason, "Mend any other fault, and run `rke2-install rancher register`, which starts it."));
+                    checks.push(Check::suspect(
+                        "rancher.service",
+                        reason,
+                        "Mend any other fault, and run `rke2-install rancher register`, which \
+                         starts it.",
+                    ));
                 }
                 _ if self.restart_is_due(root) => checks.push(Check::warn(
                     "rancher.service",

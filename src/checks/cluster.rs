@@ -105,7 +105,8 @@ pub fn proxy(server: &ServerUrl, proxies: &Proxies) -> Option<Check> {
         _ => Check::suspect(
             "server.proxy",
             format!(
-                "the service sends its traffic for {server} to its proxy, and it does not get through"
+                "the service sends its traffic for {server} to its proxy, and it does not get \
+                 through"
             ),
             fix,
         ),

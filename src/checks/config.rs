@@ -65,7 +65,7 @@ pub fn can_start(
         && token.is_some_and(|token| token.ca_hash.is_some())
     {
         let message = "a K10 token belongs to an existing cluster, but without a server this node \
-         would found a new one";
+                       would found a new one";
         checks.push(invalid(
             "config.token",
             message.into(),

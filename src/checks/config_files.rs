@@ -56,9 +56,15 @@ pub fn faults(root: &Root, config: &Config) -> Vec<Check> {
             )),
             Ok(Some(bytes)) if is_a_token && is_misread(&bytes) => {
                 let message = format!(
-                    "{path} has a byte order mark, UTF-16 or quotes, which RKE2 takes for part of the token"
+                    "{path} has a byte order mark, UTF-16 or quotes, which RKE2 takes for part of \
+                     the token"
                 );
-                checks.push(Check::suspect("config.token-file", message, "Save it as plain UTF-8, or pass it with --token-file, which reads all of these."));
+                checks.push(Check::suspect(
+                    "config.token-file",
+                    message,
+                    "Save it as plain UTF-8, or pass it with --token-file, which reads all of \
+                     these.",
+                ));
             }
             _ if key == "token-file" && config.text("token").is_some() => {
                 checks.push(Check::warn(

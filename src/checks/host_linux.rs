@@ -134,9 +134,15 @@ fn default_route(subject: &Subject<'_>) -> Option<Check> {
             .collect::<Vec<Vec<String>>>()
     };
     let is_zero = |text: &String| text.chars().all(|digit| digit == '0');
-    let has_v4 = rows("/proc/net/route").iter().any(|row| matches!(row.as_slice(), [_, to, _, _, _, _, _, mask, ..] if is_zero(to) && is_zero(mask)));
+    let has_v4 = rows("/proc/net/route").iter().any(|row| match row.as_slice() {
+        [_, to, _, _, _, _, _, mask, ..] => is_zero(to) && is_zero(mask),
+        _ => false,
+    });
     // The kernel lists one that rejects everything, on lo.
-    let has_v6 = rows("/proc/net/ipv6_route").iter().any(|row| matches!(row.as_slice(), [to, bits, .., device] if is_zero(to) && is_zero(bits) && device != "lo"));
+    let has_v6 = rows("/proc/net/ipv6_route").iter().any(|row| match row.as_slice() {
+        [to, bits, .., device] => is_zero(to) && is_zero(bits) && device != "lo",
+        _ => false,
+    });
     let check = Check::fail(
         "host.default-route",
         "there is no default route, which RKE2 and kube-proxy need",
@@ -160,7 +166,8 @@ fn cgroups(root: &Root) -> Option<Check> {
             .into_iter()
             .filter(|name| !enabled.split_whitespace().any(|word| word == *name)),
     );
-    let fix = "Enable them on the kernel's command line, as with cgroup_enable=memory, or delegate them to this container.";
+    let fix = "Enable them on the kernel's command line, as with cgroup_enable=memory, or \
+               delegate them to this container.";
     (!missing.is_empty()).then(|| {
         Check::suspect(
             "host.cgroups",
@@ -173,7 +180,14 @@ fn cgroups(root: &Root) -> Option<Check> {
 fn iptables(root: &Root) -> Option<Check> {
     let dirs = ["/usr/sbin", "/sbin", "/usr/bin", "/bin", "/usr/local/sbin", "/usr/local/bin"];
     let is_there = dirs.into_iter().any(|dir| root.exists(&NodePath::fixed(dir).join("iptables")));
-    (!is_there).then(|| Check::warn("host.iptables", "iptables is not installed, so pods with a hostPort, such as the ingress, will not start", "Install the package iptables."))
+    (!is_there).then(|| {
+        Check::warn(
+            "host.iptables",
+            "iptables is not installed, so pods with a hostPort, such as the ingress, will not \
+             start",
+            "Install the package iptables.",
+        )
+    })
 }
 
 /// The links that enable it.
@@ -301,7 +315,8 @@ fn selinux(subject: &Subject<'_>) -> Option<Check> {
     {
         return None;
     }
-    let fix = "Install the package rke2-selinux from Rancher's common repository, and set selinux: true; or use --method rpm.";
+    let fix = "Install the package rke2-selinux from Rancher's common repository, and set \
+               selinux: true; or use --method rpm.";
     Some(
         Check::fail(
             "host.selinux",
@@ -323,7 +338,8 @@ fn umask(subject: &Subject<'_>) -> Option<Check> {
     Some(Check::warn(
         "host.umask",
         format!(
-            "{name} runs with the umask {mask:04o}, so etcd and other pods may be unable to read their files"
+            "{name} runs with the umask {mask:04o}, so etcd and other pods may be unable to read \
+             their files"
         ),
         "Set UMask=0022 in a drop-in for it.",
     ))

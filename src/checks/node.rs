@@ -42,7 +42,8 @@ pub fn accepts_a_tarball(node: &Node) -> Option<Check> {
         Check::fail(
             "node.method",
             message,
-            "Use --method rpm, which takes only image archives from a folder, or uninstall RKE2 first.",
+            "Use --method rpm, which takes only image archives from a folder, or uninstall RKE2 \
+             first.",
         )
         .firm()
     })
@@ -62,7 +63,8 @@ pub fn accepts_packages(node: &Node) -> Option<Check> {
 pub fn package_agrees(node: &Node) -> Option<Check> {
     let binary = node.version().filter(|_| node.layout.is_packaged)?;
     let package: Version = packages::installed_version("rke2-common")?.parse().ok()?;
-    let fix = "A system update would put the package's release back. Lock it, or upgrade with `rke2-install upgrade`.";
+    let fix = "A system update would put the package's release back. Lock it, or upgrade with \
+               `rke2-install upgrade`.";
     (package != *binary).then(|| {
         Check::warn(
             "node.rpm",
@@ -110,7 +112,7 @@ pub fn may_be_removed(
     }
     if !keep_data && found.data.contains(&NodePath::fixed(NODE_PASSWORD_DIR)) {
         let message = "the node's password is deleted, so the cluster will reject a new node of \
-         the same name";
+                       the same name";
         checks.push(Check::warn(
             "node.password",
             message,
@@ -119,8 +121,8 @@ pub fn may_be_removed(
     }
     checks.extend(found.neighbour.as_ref().map(|sign| {
         let message = format!(
-            "{sign} shows another Kubernetes here, so the kubelet's files, the \
-         mounts and the network are left alone"
+            "{sign} shows another Kubernetes here, so the kubelet's files, the mounts and the \
+             network are left alone"
         );
         Check::warn("node.neighbour", message, "Remove what is left together with that one.")
     }));

@@ -53,10 +53,18 @@ pub fn may_register(root: &Root, node: &Node, agent: &Agent) -> Option<Check> {
 pub fn sees_the_host(root: &Root) -> Option<Check> {
     (root.is_live() && !system::sees_the_host()).then(|| {
         let (why, fix) = match Os::HOST {
-            Os::Linux => ("systemd is not running here", "Run it on the host, or in `chroot /host` of a privileged pod with hostPID. For an image, use --no-start or --root."),
-            Os::Windows => ("this is a container with services of its own", r"Run it on the host, or in a HostProcess container as NT AUTHORITY\SYSTEM."),
+            Os::Linux => (
+                "systemd is not running here",
+                "Run it on the host, or in `chroot /host` of a privileged pod with hostPID. For \
+                 an image, use --no-start or --root.",
+            ),
+            Os::Windows => (
+                "this is a container with services of its own",
+                r"Run it on the host, or in a HostProcess container as NT AUTHORITY\SYSTEM.",
+            ),
         };
-        Check::fail("host.service-manager", format!("no access to the host's services: {why}"), fix).with_code(Code::NoPrivilege)
+        Check::fail("host.service-manager", format!("no access to the host's services: {why}"), fix)
+            .with_code(Code::NoPrivilege)
     })
 }
 
@@ -115,7 +123,8 @@ pub fn honours_strict(version: Option<&AgentVersion>) -> Option<Check> {
         Some(true) => None,
         Some(false) => {
             let fix = format!(
-                "Install v{first} or later with `rke2-install rancher upgrade --agent-version`, or pass --strict-verify=false."
+                "Install v{first} or later with `rke2-install rancher upgrade --agent-version`, \
+                 or pass --strict-verify=false."
             );
             Some(
                 Check::fail(
@@ -137,6 +146,7 @@ pub fn honours_strict(version: Option<&AgentVersion>) -> Option<Check> {
 }
 
 pub fn strict_without_a_ca(why: &str) -> Check {
-    let fix = "Give Rancher its CA (the cacerts setting) and pass --ca-checksum, or set agent-tls-mode to system-store and pass --strict-verify=false.";
+    let fix = "Give Rancher its CA (the cacerts setting) and pass --ca-checksum, or set \
+               agent-tls-mode to system-store and pass --strict-verify=false.";
     Check::fail("rancher.strict", format!("strict verification is on, but {why}"), fix).firm()
 }

@@ -50,7 +50,7 @@ impl CaPin {
         }
         if let Some(file) = &self.file {
             let fix = "Check the address. A server has its CA in \
-             /var/lib/rancher/rke2/server/tls/server-ca.crt.";
+                       /var/lib/rancher/rke2/server/tls/server-ca.crt.";
             trusted = ca.vouched_for_by(file).ok_or_else(|| {
                 differs("--ca-file", file.as_served().checksum(), ca.checksum(), fix)
             })?;
@@ -262,7 +262,8 @@ impl Visit<'_> {
                 "A server joins with the token in /var/lib/rancher/rke2/server/token on a server."
             }
             (401 | 403, Role::Agent) => {
-                "An agent joins with the token in /var/lib/rancher/rke2/server/agent-token on a server."
+                "An agent joins with the token in /var/lib/rancher/rke2/server/agent-token on a \
+                 server."
             }
             _ => {
                 return Check::warn(

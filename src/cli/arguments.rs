@@ -226,7 +226,8 @@ pub struct Stage {
     #[arg(long, value_name = "DIR")]
     pub data_dir: Option<String>,
     /// Also download image archives: the combined one, or the core and these
-    #[arg(long, value_name = "CNI,...", num_args = 0..=1, require_equals = true, value_delimiter = ',', value_parser = images::COMPONENTS, hide_possible_values = true)]
+    #[arg(long, value_name = "CNI,...", num_args = 0..=1, require_equals = true)]
+    #[arg(value_delimiter = ',', value_parser = images::COMPONENTS, hide_possible_values = true)]
     pub images: Option<Vec<String>>,
     #[command(flatten)]
     pub proxy: Proxy,

@@ -103,7 +103,8 @@ pub fn normalise(arguments: &[OsString]) -> Result<Vec<OsString>> {
         let Some(value) = value.filter(|value| !value.as_encoded_bytes().trim_ascii().is_empty())
         else {
             let fix = format!(
-                "A shell variable may be unset. A value that starts with - is written {name}=VALUE."
+                "A shell variable may be unset. A value that starts with - is written \
+                 {name}=VALUE."
             );
             return Err(Error::usage(format!("{name} has no value"), fix));
         };

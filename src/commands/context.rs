@@ -42,8 +42,8 @@ impl Context<'_> {
         if self.dry_run {
             if self.root.exists(&apply::Journal::path()) {
                 self.console.warn(
-                    "an earlier run is unfinished; a real run would undo it first, \
-                 and may then plan otherwise",
+                    "an earlier run is unfinished; a real run would undo it first, and may then \
+                     plan otherwise",
                 );
             }
             return Ok(None);

@@ -101,7 +101,8 @@ pub fn wait(
     let (plans, began, mut said) = (Plans::of_this_pod()?, Instant::now(), String::new());
     while let Err(reason) = names.iter().try_for_each(|name| plans.is_complete(name, version)) {
         if began.elapsed() >= context.timeout {
-            let fix = "See the logs of that Plan's jobs. The jobs' account must be able to get Plans and list nodes.";
+            let fix = "See the logs of that Plan's jobs. The jobs' account must be able to get \
+                       Plans and list nodes.";
             return Err(Error::new(
                 Code::Unhealthy,
                 format!("after {}: {reason}", humantime::format_duration(context.timeout)),

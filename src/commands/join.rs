@@ -186,7 +186,7 @@ impl Joining<'_> {
         self.context.enforce(outcome, disagreement.map(|message| ca_failure(message, fix)))?;
         if offline.is_none() {
             let message = "without the server, --ca-checksum is pinned as it is, which is right \
-             for RKE2's own CA";
+                           for RKE2's own CA";
             self.context.enforce(
                 outcome,
                 [Check::warn("server.ca", message, "For a custom CA with a chain, use --ca-file.")],

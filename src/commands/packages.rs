@@ -124,7 +124,8 @@ pub fn wanted(
         ),
         false => {
             let message = format!(
-                "RKE2 is installed from RPMs with {}, so a system update can upgrade and restart it",
+                "RKE2 is installed from RPMs with {}, so a system update can upgrade and restart \
+                 it",
                 manager.name()
             );
             Some(Check::warn(

@@ -18,7 +18,8 @@ pub fn run(service: ServiceWish, context: &Context, outcome: &mut Outcome) -> Re
     context.enforce(outcome, checks::rancher::may_change_rke2(&context.root, &node)?)?;
     node.readable_config()?;
     if node.layout.is_packaged {
-        let fix = "Name the earlier release: `rke2-install upgrade --version VERSION --skip-check version.downgrade`.";
+        let fix = "Name the earlier release: `rke2-install upgrade --version VERSION --skip-check \
+                   version.downgrade`.";
         context.enforce(
             outcome,
             [Check::fail(

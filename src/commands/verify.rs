@@ -80,7 +80,8 @@ fn verify_installed(
         return Err(Error::new(
             Code::ChecksumMismatch,
             format!("these files of RKE2 {} are missing or changed: {changed}", record.version),
-            "Find out what changed them. To put them back, delete them and run `rke2-install install`.",
+            "Find out what changed them. To put them back, delete them and run `rke2-install \
+             install`.",
         ));
     }
     passed(

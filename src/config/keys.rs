@@ -29,34 +29,36 @@ const TABLE: [(Kind, bool, &str); 8] = [
         Kind::Text,
         false,
         "config data-dir server token token-file node-name bind-address resolv-conf kubelet-path \
-         image-credential-provider-bin-dir image-credential-provider-config container-runtime-endpoint \
-         default-runtime snapshotter private-registry profile audit-policy-file \
-         pod-security-admission-config-file cloud-provider-name cloud-provider-config pause-image \
-         runtime-image vmodule log system-default-registry",
+         image-credential-provider-bin-dir image-credential-provider-config \
+         container-runtime-endpoint default-runtime snapshotter private-registry profile \
+         audit-policy-file pod-security-admission-config-file cloud-provider-name \
+         cloud-provider-config pause-image runtime-image vmodule log system-default-registry",
     ),
     (Kind::Number, false, "lb-server-port v"),
     (
         Kind::Switch,
         false,
         "debug with-node-id disable-default-registry-endpoint nonroot-devices selinux \
-         protect-kernel-defaults enable-pprof node-name-from-cloud-provider-metadata alsologtostderr",
+         protect-kernel-defaults enable-pprof node-name-from-cloud-provider-metadata \
+         alsologtostderr",
     ),
     (
         Kind::List,
         false,
-        "node-label node-taint node-ip node-external-ip node-internal-dns node-external-dns kubelet-arg \
-         kube-proxy-arg airgap-extra-registry control-plane-resource-requests \
+        "node-label node-taint node-ip node-external-ip node-internal-dns node-external-dns \
+         kubelet-arg kube-proxy-arg airgap-extra-registry control-plane-resource-requests \
          control-plane-resource-limits control-plane-probe-configuration",
     ),
     (
         Kind::Text,
         true,
-        "advertise-address cluster-domain service-node-port-range egress-selector-mode servicelb-namespace \
-         agent-token agent-token-file cluster-reset-restore-path write-kubeconfig write-kubeconfig-mode \
-         write-kubeconfig-group write-kubeconfig-name datastore-endpoint datastore-cafile \
-         datastore-certfile datastore-keyfile helm-job-image secrets-encryption-provider \
-         etcd-snapshot-name etcd-snapshot-dir etcd-snapshot-schedule-cron etcd-snapshot-reconcile-interval \
-         etcd-s3-endpoint etcd-s3-endpoint-ca etcd-s3-access-key etcd-s3-secret-key etcd-s3-session-token \
+        "advertise-address cluster-domain service-node-port-range egress-selector-mode \
+         servicelb-namespace agent-token agent-token-file cluster-reset-restore-path \
+         write-kubeconfig write-kubeconfig-mode write-kubeconfig-group write-kubeconfig-name \
+         datastore-endpoint datastore-cafile datastore-certfile datastore-keyfile helm-job-image \
+         secrets-encryption-provider etcd-snapshot-name etcd-snapshot-dir \
+         etcd-snapshot-schedule-cron etcd-snapshot-reconcile-interval etcd-s3-endpoint \
+         etcd-s3-endpoint-ca etcd-s3-access-key etcd-s3-secret-key etcd-s3-session-token \
          etcd-s3-bucket etcd-s3-bucket-lookup-type etcd-s3-region etcd-s3-folder etcd-s3-proxy \
          etcd-s3-config-secret etcd-s3-timeout",
     ),
@@ -64,17 +66,18 @@ const TABLE: [(Kind, bool, &str); 8] = [
     (
         Kind::Switch,
         true,
-        "tls-san-security enable-servicelb cluster-reset disable-scheduler disable-cloud-controller \
-         disable-kube-proxy disable-apiserver disable-controller-manager disable-etcd embedded-registry \
-         supervisor-metrics etcd-expose-metrics etcd-disable-snapshots etcd-snapshot-compress etcd-s3 \
-         etcd-s3-insecure etcd-s3-skip-ssl-verify disable-agent secrets-encryption prime",
+        "tls-san-security enable-servicelb cluster-reset disable-scheduler \
+         disable-cloud-controller disable-kube-proxy disable-apiserver disable-controller-manager \
+         disable-etcd embedded-registry supervisor-metrics etcd-expose-metrics \
+         etcd-disable-snapshots etcd-snapshot-compress etcd-s3 etcd-s3-insecure \
+         etcd-s3-skip-ssl-verify disable-agent secrets-encryption prime",
     ),
     (
         Kind::List,
         true,
-        "tls-san cluster-cidr service-cidr cluster-dns cni ingress-controller disable kube-apiserver-arg \
-         kube-scheduler-arg kube-controller-manager-arg kube-cloud-controller-manager-arg etcd-arg \
-         helm-controller-arg",
+        "tls-san cluster-cidr service-cidr cluster-dns cni ingress-controller disable \
+         kube-apiserver-arg kube-scheduler-arg kube-controller-manager-arg \
+         kube-cloud-controller-manager-arg etcd-arg helm-controller-arg",
     ),
 ];
 

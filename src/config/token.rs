@@ -42,9 +42,8 @@ impl FromStr for Token {
                 (hash, credentials) => match credentials.split_once(':') {
                     Some((user, password)) if !password.is_empty() => (hash, Some(user), password),
                     _ => {
-                        return Err(
-                            "it starts with K10 but is not K10<hash>::<user>:<password>; it may be cut short",
-                        );
+                        return Err("it starts with K10 but is not K10<hash>::<user>:<password>; \
+                                    it may be cut short");
                     }
                 },
             },
@@ -54,9 +53,8 @@ impl FromStr for Token {
             // RKE2 compares the text, so capitals would never match.
             Ok(parsed) if parsed.to_string() == hash => Some(parsed),
             _ => {
-                return Err(
-                    "the CA hash after K10 is not 64 lower-case hexadecimal digits; it may be damaged",
-                );
+                return Err("the CA hash after K10 is not 64 lower-case hexadecimal digits; it \
+                            may be damaged");
             }
         };
         let is_bootstrap = user.is_none() && is_bootstrap(secret);

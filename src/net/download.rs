@@ -17,9 +17,9 @@ const CONNECT_LIMIT: Duration = Duration::from_secs(10);
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
-const CHECK_THE_NETWORK: &str = "Check the address, the network and any proxy, then run again; a download \
-    resumes. With no route out, copy the release's tarball and sha256sum-ARCH.txt into a folder and \
-    pass --artifact-path.";
+const CHECK_THE_NETWORK: &str = "Check the address, the network and any proxy, then run again; a \
+                                 download resumes. With no route out, copy the release's tarball \
+                                 and sha256sum-ARCH.txt into a folder and pass --artifact-path.";
 
 #[derive(Clone)]
 pub struct DownloadSettings {

@@ -4,8 +4,10 @@ use super::{Ask, Credential, Failure, Probe, Reply};
 use reqwest::{Method, Url};
 use secrecy::SecretString;
 
-const MANIFESTS: &str = "application/vnd.oci.image.index.v1+json, application/vnd.oci.image.manifest.v1+json, \
-    application/vnd.docker.distribution.manifest.list.v2+json, application/vnd.docker.distribution.manifest.v2+json";
+const MANIFESTS: &str = "application/vnd.oci.image.index.v1+json, \
+                         application/vnd.oci.image.manifest.v1+json, \
+                         application/vnd.docker.distribution.manifest.list.v2+json, \
+                         application/vnd.docker.distribution.manifest.v2+json";
 
 pub struct Registry<'a> {
     pub probe: Probe,

@@ -31,7 +31,7 @@ pub fn enable_link(role: Role) -> NodePath {
 /// install.ps1 unpacks the Linux ones too.
 pub fn usual_members() -> Vec<String> {
     let linux = "bin/rke2 bin/rke2-killall.sh bin/rke2-uninstall.sh share/rke2/LICENSE.txt \
-        share/rke2/rke2-cis-sysctl.conf";
+                 share/rke2/rke2-cis-sysctl.conf";
     let windows =
         "bin/rke2.exe bin/rke2-uninstall.ps1".split(' ').filter(|_| Os::HOST == Os::Windows);
     let units = ["server.service", "server.env", "agent.service", "agent.env"]

@@ -202,7 +202,8 @@ impl fmt::Display for AgentStep {
             Self::AddToMachinePath(dirs) => write!(f, "add {} to the machine's Path", list(dirs)),
             Self::Trust(root) => write!(
                 f,
-                "put {} into the machine's root store, where wins needs it; every program here then trusts it",
+                "put {} into the machine's root store, where wins needs it; every program here \
+                 then trusts it",
                 subject_of(root)
             ),
             Self::Register { registration, environment } => {

@@ -98,7 +98,10 @@ pub fn converge(node: &Node, goal: Goal<'_>) -> Result<Plan> {
     }
 
     let outdated = node.restart_is_due || installs || steps.iter().any(Step::outdates_the_service);
-    let takes_a_reboot = matches!(&goal.release, Some(ReleaseChange::Packages(packages)) if packages.manager.is_transactional);
+    let takes_a_reboot = match &goal.release {
+        Some(ReleaseChange::Packages(packages)) => packages.manager.is_transactional,
+        _ => false,
+    };
     let activation = activation(node, *service, outdated).filter(|_| !takes_a_reboot);
     let mut receipt = receipt(node, &goal, &steps);
     if service.restart && activation.is_some() && (node.is_started() || node.cluster.exists()) {

@@ -22,12 +22,14 @@ const KEYWORDS: [(&str, &str, &str); 11] = [
     (
         "azprivate",
         LINK_LOCAL,
-        "/metadata/instance/network/interface/0/ipv4/ipAddress/0/privateIpAddress?api-version=2017-08-01&format=text",
+        "/metadata/instance/network/interface/0/ipv4/ipAddress/0/privateIpAddress?\
+         api-version=2017-08-01&format=text",
     ),
     (
         "azpublic",
         LINK_LOCAL,
-        "/metadata/instance/network/interface/0/ipv4/ipAddress/0/publicIpAddress?api-version=2017-08-01&format=text",
+        "/metadata/instance/network/interface/0/ipv4/ipAddress/0/publicIpAddress?\
+         api-version=2017-08-01&format=text",
     ),
     ("gceinternal", GOOGLE, "/computeMetadata/v1/instance/network-interfaces/0/ip"),
     (
@@ -55,10 +57,18 @@ impl Resolver<'_> {
             KEYWORDS.into_iter().find(|(keyword, ..)| keyword.eq_ignore_ascii_case(text))
         {
             let service = self.metadata_url.map_or(service.into(), ToString::to_string);
-            return self.ask(keyword, &service, path).map(|address| address.to_string()).map_err(|cause| {
-                let message = format!("the address {keyword} cannot be had from {service}: {cause}");
-                Error::new(Code::ServerUnreachable, message, "Check that this machine is in that cloud and has such an address, or give the address itself.")
-            });
+            return self.ask(keyword, &service, path).map(|address| address.to_string()).map_err(
+                |cause| {
+                    let message =
+                        format!("the address {keyword} cannot be had from {service}: {cause}");
+                    Error::new(
+                        Code::ServerUnreachable,
+                        message,
+                        "Check that this machine is in that cloud and has such an address, or \
+                         give the address itself.",
+                    )
+                },
+            );
         }
         match crate::host::address::of_interface(text) {
             Ok(address) => Ok(address.to_string()),

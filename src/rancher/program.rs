@@ -119,7 +119,8 @@ impl Download {
         source.by_ref().take(HEAD).read_to_end(&mut head).on("read", &name)?;
         // PowerShell scripts open with a comment in angle brackets.
         if text::is_web_page(&head) && !head.windows(2).take(8).any(|pair| pair == b"<#") {
-            let fix = "Rancher answers so for a file that it lacks; name a release with --agent-version. Or a proxy or a login page is in the way.";
+            let fix = "Rancher answers so for a file that it lacks; name a release with \
+                       --agent-version. Or a proxy or a login page is in the way.";
             return Err(Error::new(Code::WebPage, format!("{origin} is a web page"), fix));
         }
         let unusable = |why: String| {
@@ -145,9 +146,11 @@ impl Download {
             (found, Some(expected)) if found != expected => Err(Error::new(
                 Code::ChecksumMismatch,
                 format!(
-                    "{origin} does not match its checksum\n  expected {expected}\n  found    {found}"
+                    "{origin} does not match its checksum\n  expected {expected}\n  found    \
+                     {found}"
                 ),
-                "The file is damaged or of another release. Check the checksum, or use another source.",
+                "The file is damaged or of another release. Check the checksum, or use another \
+                 source.",
             )),
             (found, _) => Ok(found),
         }

@@ -16,7 +16,8 @@ const QUICK: Duration = Duration::from_secs(15);
 const CONNECT_LIMIT: Duration = Duration::from_secs(150);
 const SHORTEST: Duration = Duration::from_secs(2);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
-const CHECK_THE_URL: &str = "Use Rancher's own address, as in the command that its UI prints, and check for a proxy or a login page in the way.";
+const CHECK_THE_URL: &str = "Use Rancher's own address, as in the command that its UI prints, and \
+                             check for a proxy or a login page in the way.";
 
 #[derive(Clone, PartialEq)]
 pub struct RancherUrl(pub WebUrl);
@@ -63,11 +64,13 @@ impl<'a> Line<'a> {
     pub fn ca_with(&self, checksum: Sha256) -> Result<CaBundle> {
         let (url, fix) = (
             self.url,
-            "Copy a fresh registration command from Rancher. If that has the same checksum, something in between is answering.",
+            "Copy a fresh registration command from Rancher. If that has the same checksum, \
+             something in between is answering.",
         );
         let body = self.expect_ok("/cacerts", &Trust::Anyone)?.body;
         if body.trim_ascii().is_empty() {
-            let fix = "Leave out the checksum if a public CA signed Rancher's certificate; otherwise give Rancher its CA.";
+            let fix = "Leave out the checksum if a public CA signed Rancher's certificate; \
+                       otherwise give Rancher its CA.";
             return Err(Error::new(
                 Code::CaMismatch,
                 format!("a CA checksum is given, but {url}/cacerts is empty"),
@@ -77,7 +80,8 @@ impl<'a> Line<'a> {
         let ca = CaBundle::parse(&body).ok_or_else(|| self.not_the_file("/cacerts", &body))?;
         if ca.checksum() != checksum {
             let message = format!(
-                "the CA of {url} does not match its checksum\n  expected {checksum}\n  found    {} ({})",
+                "the CA of {url} does not match its checksum\n  expected {checksum}\n  found    \
+                 {} ({})",
                 ca.checksum(),
                 ca.subject()
             );
@@ -144,7 +148,8 @@ impl<'a> Line<'a> {
             };
             interrupt::check()?;
             if Instant::now() + pause >= self.deadline {
-                let fix = "Check the address, the network, any proxy, and that Rancher is up; then run the command again.";
+                let fix = "Check the address, the network, any proxy, and that Rancher is up; \
+                           then run the command again.";
                 return Err(Error::new(
                     Code::ServerUnreachable,
                     format!("{url} gave no usable answer within --timeout: {cause}"),
@@ -167,7 +172,8 @@ impl<'a> Line<'a> {
             ),
             (Failure::Untrusted(_), _) => (
                 Code::CaMismatch,
-                "If Rancher has a new CA, pass its --ca-checksum and a --token. Otherwise its cacerts setting did not sign its certificate, or something in between ends TLS.",
+                "If Rancher has a new CA, pass its --ca-checksum and a --token. Otherwise its \
+                 cacerts setting did not sign its certificate, or something in between ends TLS.",
             ),
             (Failure::WrongName(_), _) => {
                 (Code::CaMismatch, "Use a name that Rancher's certificate holds.")

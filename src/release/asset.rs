@@ -103,7 +103,8 @@ impl Asset {
                 "{origin} does not match its checksum\n  expected {}\n  found    {found}",
                 self.digest
             ),
-            "The file is damaged, incomplete or of another release. Fetch it again, or use another source.",
+            "The file is damaged, incomplete or of another release. Fetch it again, or use \
+             another source.",
         ))
     }
 }

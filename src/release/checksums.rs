@@ -93,7 +93,8 @@ impl ChecksumList {
         Err(Error::new(
             Code::ChecksumMismatch,
             format!("--sha256 wants {pinned} for {name}, but {} gives {found}", self.origin),
-            "Check that the checksum belongs to this version and architecture; if so, distrust the source.",
+            "Check that the checksum belongs to this version and architecture; if so, distrust \
+             the source.",
         ))
     }
 }

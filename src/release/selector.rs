@@ -57,9 +57,8 @@ impl FromStr for Selector {
             _ if is_name && number.matches('.').count() == 1 => {
                 Ok(Self::Channel(Channel(format!("v{number}"))))
             }
-            _ => Err(
-                "it is neither a release like v1.33.1+rke2r1 nor a channel like stable or v1.33",
-            ),
+            _ => Err("it is neither a release like v1.33.1+rke2r1 nor a channel like stable or \
+                     v1.33"),
         }
     }
 }

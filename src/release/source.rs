@@ -56,7 +56,8 @@ impl Release {
                 Code::UnknownRelease,
                 format!("there is no {tarball} in {}", dir.display()),
                 format!(
-                    "The folder needs that file and {}; `rke2-install download --output DIR` makes one.",
+                    "The folder needs that file and {}; `rke2-install download --output DIR` \
+                     makes one.",
                     checksum_name(platform.arch)
                 ),
             ));
@@ -243,8 +244,9 @@ impl Source<'_> {
             Code::UnknownRelease,
             format!("{source} has no release {version}: there is no {}", checksum_name(arch)),
             format!(
-                "Check the version, or take the newest patch with --channel v{major}.{minor}. Late patches \
-                 of an old minor may be for Rancher Prime only; give its address with --artifact-url."
+                "Check the version, or take the newest patch with --channel v{major}.{minor}. \
+                 Late patches of an old minor may be for Rancher Prime only; give its address \
+                 with --artifact-url."
             ),
         ))
     }

@@ -85,7 +85,8 @@ impl Visit<'_> {
                 Ok(status @ (401 | 403)) if !self.may_log_in_otherwise(&login) => (
                     Some(false),
                     Some(format!(
-                        "{origin} has no {repository}, or does not let this node pull it ({status})"
+                        "{origin} has no {repository}, or does not let this node pull it \
+                         ({status})"
                     )),
                 ),
                 Ok(status) => (None, Some(format!("{origin} answers {status} for it"))),
@@ -237,7 +238,8 @@ impl Visit<'_> {
         let fix = match self.endpoint.mirror_of {
             Some(_) => format!("In {path}, write its endpoint as {right}://{host}.{remark}"),
             None => format!(
-                "In {path}, add: mirrors: {{\"{host}\": {{endpoint: [\"{right}://{host}\"]}}}}.{remark}"
+                "In {path}, add: mirrors: {{\"{host}\": {{endpoint: \
+                 [\"{right}://{host}\"]}}}}.{remark}"
             ),
         };
         Check::fail(
@@ -274,7 +276,8 @@ impl Visit<'_> {
             _ => Check::suspect(
                 "registry.reachable",
                 message,
-                "Check the address, DNS, the firewall, the service's proxy, and whether it wants a client certificate.",
+                "Check the address, DNS, the firewall, the service's proxy, and whether it wants \
+                 a client certificate.",
             ),
         }
     }

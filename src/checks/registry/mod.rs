@@ -143,7 +143,8 @@ fn judge(image: &Image, answers: &[Answer], subject: &Subject<'_>) -> Check {
         "RKE2 needs {image}, and {} has no archive of this release:{reasons}",
         subject.layout.images_dir()
     );
-    let fix = "Push this release's images to a registry that the node can use, or install with --artifact-path from a folder that has their archive.";
+    let fix = "Push this release's images to a registry that the node can use, or install with \
+               --artifact-path from a folder that has their archive.";
     if answers.iter().all(|answer| answer.has_image == Some(false)) {
         Check::fail("registry.image", message, fix)
     } else {

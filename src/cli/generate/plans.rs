@@ -70,7 +70,8 @@ impl Arguments {
         if options.iter().any(|option| split(option).0 == "--token") {
             return Err(Error::usage(
                 "a token does not belong in a Plan",
-                "Leave it out; the jobs for Rancher's agent get it from the secret stv-aggregation.",
+                "Leave it out; the jobs for Rancher's agent get it from the secret \
+                 stv-aggregation.",
             ));
         }
         options.extend((!self.rancher_agent).then(|| format!("--version={version}")));

@@ -125,7 +125,9 @@ pub fn join(address: Option<&str>, role: Role, os: Os, context: &Context) -> Res
     if role == Role::Server {
         words.extend(["--type".into(), "server".into()]);
         // RKE2 refuses a server whose values differ, and one with another CNI would install it too.
-        let shared = "cni cluster-cidr service-cidr cluster-dns cluster-domain agent-token egress-selector-mode disable-cloud-controller disable-kube-proxy profile system-default-registry";
+        let shared = "cni cluster-cidr service-cidr cluster-dns cluster-domain agent-token \
+                      egress-selector-mode disable-cloud-controller disable-kube-proxy profile \
+                      system-default-registry";
         let settings = shared.split(' ').flat_map(|key| {
             node.config
                 .list(key)

@@ -153,7 +153,8 @@ impl<'a> Contact<'a> {
             && !self.connects()
             && self.request.action != Action::Prepare
         {
-            let message = "the agent gets a new CA only with its connection file, and fetching that needs a token";
+            let message = "the agent gets a new CA only with its connection file, and fetching \
+                           that needs a token";
             return Err(Error::usage(
                 message,
                 "Add --token, from the cluster's registration command.",
@@ -252,7 +253,8 @@ impl<'a> Contact<'a> {
                 format!(
                     "{path} holds no id, and with a new one Rancher would make a second machine"
                 ),
-                "Set CATTLE_ID to the node's id. To register it anew, run `rke2-install rancher uninstall` and then `rancher register`.",
+                "Set CATTLE_ID to the node's id. To register it anew, run `rke2-install rancher \
+                 uninstall` and then `rancher register`.",
             ),
         }
     }

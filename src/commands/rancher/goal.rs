@@ -296,7 +296,9 @@ impl Wanted<'_> {
             }
         };
         let fix = match (error.code, &connection.ca) {
-            (Code::CaMismatch, None) => "Rancher gives its agents no CA. Set its cacerts setting, or add its CA to this machine's trust store.".into(),
+            (Code::CaMismatch, None) => "Rancher gives its agents no CA. Set its cacerts setting, \
+                                         or add its CA to this machine's trust store."
+                .into(),
             _ => error.fix,
         };
         let kept = if agent.state() == State::Running {

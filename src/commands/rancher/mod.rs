@@ -138,7 +138,8 @@ fn admit(
     }
     context.enforce(outcome, guards::runs_the_agent(agent))?;
     if request.settings.rke2_dependency == Some(true) && agent.rke2.registration.is_none() {
-        let fix = "Run `rke2-install rancher configure --rke2-dependency` once Rancher has provisioned the node.";
+        let fix = "Run `rke2-install rancher configure --rke2-dependency` once Rancher has \
+                   provisioned the node.";
         context.enforce(
             outcome,
             [Check::warn(

@@ -113,7 +113,8 @@ fn download_settings(contact: &Contact<'_>, is_from_rancher: bool) -> DownloadSe
         },
         proxies: contact.proxies.clone(),
         deadline: Some(contact.deadline),
-        advice: "Check the address, the network and any proxy. With no route to it, pass --agent-file.",
+        advice: "Check the address, the network and any proxy. With no route to it, pass \
+                 --agent-file.",
         stall_limit: usual.stall_limit.min(left.max(Duration::from_secs(1))),
         retries: usual.retries,
     }
@@ -137,7 +138,10 @@ impl Sources {
                          targets: &[NodePath],
                          vet: &dyn Fn(&[u8]) -> Result<(), String>| {
             let (proof, file) = (download.proof()?, scratch.map(|dir| dir.join(name)));
-            let is_from_rancher = matches!((&download.origin, contact.server), (Origin::Url(url), Some(server)) if url.has_the_host_of(&server.0));
+            let is_from_rancher = match (&download.origin, contact.server) {
+                (Origin::Url(url), Some(server)) => url.has_the_host_of(&server.0),
+                _ => false,
+            };
             let settings =
                 download_settings(contact, is_from_rancher && download.checksum.is_none());
             let digest = download.fetch(

@@ -72,7 +72,8 @@ pub fn run(request: &AgentRemoval, context: &Context, outcome: &mut Outcome) -> 
 fn warnings(agent: &Agent, record: &AgentRecord, root: &Root) -> Vec<Check> {
     let mut checks = Vec::new();
     if root.exists(&agent.layout.cattle_id()) {
-        let message = "the node's id is deleted, and Rancher is not told; registering again makes a new machine";
+        let message = "the node's id is deleted, and Rancher is not told; registering again makes \
+                       a new machine";
         checks.push(Check::warn(
             "rancher.identity",
             message,
@@ -86,10 +87,24 @@ fn warnings(agent: &Agent, record: &AgentRecord, root: &Root) -> Vec<Check> {
         .and_then(|raw| CaBundle::parse(&raw));
     let roots =
         ca.iter().flat_map(|ca| ca.certificates()).map(|each| RootCertificate(each.to_vec()));
-    checks.extend(roots.filter(|each| root.is_live() && !record.roots.contains(each) && system::has_root(&each.0)).map(|each| {
-        let message = format!("{} stays in the machine's root store, since something else put it there", subject_of(&each));
-        Check::warn("rancher.root-store", message, "If that was Rancher's script and nothing else needs it, delete it with certlm.msc.")
-    }));
+    checks.extend(
+        roots
+            .filter(|each| {
+                root.is_live() && !record.roots.contains(each) && system::has_root(&each.0)
+            })
+            .map(|each| {
+                let message = format!(
+                    "{} stays in the machine's root store, since something else put it there",
+                    subject_of(&each)
+                );
+                Check::warn(
+                    "rancher.root-store",
+                    message,
+                    "If that was Rancher's script and nothing else needs it, delete it with \
+                     certlm.msc.",
+                )
+            }),
+    );
     checks
 }
 

@@ -7,8 +7,9 @@ use std::time::Duration;
 use std::{fmt, io};
 
 const LIMIT: Duration = Duration::from_secs(120);
-const INTERFACES: &str = "cni0 flannel.1 flannel.4096 flannel-v6.1 flannel-v6.4096 flannel-wg flannel-wg-v6 \
-    vxlan.calico vxlan-v6.calico cilium_vxlan cilium_net cilium_wg0 kube-ipvs0 nodelocaldns";
+const INTERFACES: &str = "cni0 flannel.1 flannel.4096 flannel-v6.1 flannel-v6.4096 flannel-wg \
+                          flannel-wg-v6 vxlan.calico vxlan-v6.calico cilium_vxlan cilium_net \
+                          cilium_wg0 kube-ipvs0 nodelocaldns";
 const CHAINS: [&str; 6] = ["KUBE-", "CNI-", "cali-", "CILIUM_", "OLD_CILIUM_", "FLANNEL-"];
 const COMMENTS: [&str; 3] = ["cali:", "flanneld ", "NodeLocal DNS Cache"];
 

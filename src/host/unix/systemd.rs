@@ -23,10 +23,12 @@ pub fn has_service_manager() -> bool {
 }
 
 pub fn service_status(name: &str) -> Result<Status> {
-    let properties = "--property=LoadState,ActiveState,SubState,MainPID,NRestarts,Environment,ExecMainStartTimestampMonotonic";
+    let properties = "--property=LoadState,ActiveState,SubState,MainPID,NRestarts,Environment,\
+                      ExecMainStartTimestampMonotonic";
     let shown = run("systemctl", &["show", properties, &format!("{name}.service")])?;
     if shown.is_empty() {
-        let fix = "Run it on the host, or in `chroot /host` of a privileged pod with hostPID. For an image, use --root.";
+        let fix = "Run it on the host, or in `chroot /host` of a privileged pod with hostPID. For \
+                   an image, use --root.";
         return Err(Error::new(
             Code::NoPrivilege,
             "systemctl ignores requests from this chroot",

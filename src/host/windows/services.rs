@@ -54,10 +54,13 @@ pub fn has_service_manager() -> bool {
 }
 
 pub fn service_status(name: &str) -> Result<Status> {
+    let fix = r"Run it as an elevated Administrator, or in a HostProcess container as NT AUTHORITY\SYSTEM.";
     query(name).map_err(|cause| match cause.kind() {
-    io::ErrorKind::PermissionDenied => Error::new(Code::NoPrivilege, format!("no access to the service {name}: {cause}"), r"Run it as an elevated Administrator, or in a HostProcess container as NT AUTHORITY\SYSTEM."),
-    _ => failure(&format!("query the service {name}"), cause),
-})
+        io::ErrorKind::PermissionDenied => {
+            Error::new(Code::NoPrivilege, format!("no access to the service {name}: {cause}"), fix)
+        }
+        _ => failure(&format!("query the service {name}"), cause),
+    })
 }
 
 fn query(name: &str) -> io::Result<Status> {
