@@ -186,7 +186,8 @@ fn pitfalls_get_a_warning() {
         node.run(&["configure"]).ok().check(id, "warn").says(message).never_says("12345e3");
     }
     let node = Node::new(&[]);
-    node.write(CONFIG, "write-kubeconfig-mode: 644\ntoken: abc # ours\n");
+    let mode = if cfg!(windows) { "" } else { "write-kubeconfig-mode: 644\n" };
+    node.write(CONFIG, format!("{mode}token: abc # ours\n"));
     node.run(&["configure"]).ok().never_says("warn");
     node.run(&["configure", "--set", "node-lable=a"]).ok().check("config.unknown-key", "warn");
 }
