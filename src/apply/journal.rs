@@ -8,7 +8,7 @@ use crate::digest::Sha256;
 use crate::error::Result;
 use crate::host::files::{self, FileAccess};
 use crate::host::service::Registration;
-use crate::host::{NodePath, Root, search_path, system};
+use crate::host::{NodePath, Root, deletion, search_path, system};
 use crate::node::agent::AgentRecord;
 use crate::node::{Receipt, Scope, layout, stored};
 use serde::{Deserialize, Serialize};
@@ -192,7 +192,7 @@ impl Journal {
         }
         for entry in &self.entries {
             match entry {
-                Entry::Scratch { path } => files::remove_tree(&root.entry(path)?)?,
+                Entry::Scratch { path } => deletion::remove_staging(&root.entry(path)?)?,
                 Entry::File(file) => file.tidy(root)?,
                 _ => {}
             }
@@ -217,7 +217,7 @@ impl Journal {
 impl Entry {
     fn undo(&self, root: &Root) -> Result<()> {
         match self {
-            Self::Scratch { path } => files::remove_tree(&root.entry(path)?),
+            Self::Scratch { path } => deletion::remove_staging(&root.entry(path)?),
             Self::File(file) => file.undo(root),
             // It stays if it holds anything, such as a download to resume.
             Self::Directory { path } => fs::remove_dir(root.entry(path)?).or(Ok(())),

@@ -4,7 +4,7 @@ use super::journal::{Entry, FileEntry, Journal, Phase};
 use crate::digest::Sha256;
 use crate::error::{Code, Error, FileContext, Result};
 use crate::host::files::{self, DirAccess, Fingerprint};
-use crate::host::{NodePath, Root, system};
+use crate::host::{NodePath, Root, deletion, system};
 use crate::plan::{Content, NewFile};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -74,7 +74,7 @@ impl<'a> Transaction<'a> {
             .iter()
             .any(|entry| matches!(entry, Entry::Scratch { path: known } if *known == path))
         {
-            files::remove_tree(&located)?;
+            deletion::remove_staging(&located)?;
             self.declare_dir(dir, DirAccess::Shared);
             self.journal.entries.push(Entry::Scratch { path: path.clone() });
             self.dirs_to_make.push((path, DirAccess::Private));

@@ -7,7 +7,7 @@ use crate::apply::Lock;
 use crate::checks::Check;
 use crate::error::{Code, Error, FileContext, Result};
 use crate::host::files::{self, DirAccess, FileAccess};
-use crate::host::{Os, command, interrupt, packages, system};
+use crate::host::{Os, command, deletion, interrupt, packages, system};
 use crate::release::Asset;
 use crate::release::tool::ToolSource;
 use semver::Version;
@@ -44,9 +44,10 @@ pub fn run(request: &SelfUpdate, context: &Context, outcome: &mut Outcome) -> Re
             }),
         )?;
         let _lock = Lock::folder(dir, context.timeout, context.console)?;
-        files::remove_tree(&work)?;
+        deletion::remove_staging(&work)?;
         if Os::HOST == Os::Windows {
-            files::remove(&aside)?;
+            // It may still be running; a later update removes it.
+            let _ = files::remove(&aside);
         }
         let replaced = if is_due {
             stage(&source, &archive, &version, &work, context)

@@ -1,8 +1,21 @@
 //! Deletes a tree without ever passing through a mount, a link or a reparse point.
 
-use super::{Os, system};
+use super::{NodePath, Os, files, processes, system};
+use crate::error::Result;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
+
+/// A killed run may have been asking a program in there for its version, and Windows deletes no
+/// running program.
+pub fn remove_staging(dir: &Path) -> Result<()> {
+    files::remove_tree(dir).or_else(|error| {
+        let inside =
+            dir.to_string_lossy().parse::<NodePath>().ok().filter(|_| Os::HOST == Os::Windows);
+        let inside = inside.ok_or(error)?;
+        processes::end_all(|| processes::family(|program| program.is_inside(&inside)))?;
+        files::remove_tree(dir)
+    })
+}
 
 /// What is left of `path`, each with the reason.
 ///

@@ -4,6 +4,7 @@ use crate::machine::*;
 use crate::support::signing::{key, signed};
 use crate::support::tool;
 use std::fs;
+use std::io::Read;
 use std::process::Stdio;
 use std::time::Instant;
 
@@ -59,6 +60,29 @@ fn a_killed_update_leaves_a_whole_program() {
         assert!(fs::read(&own).unwrap() == new);
     }
     assert!(cut_short > 0);
+}
+
+#[test]
+fn a_program_that_a_killed_run_left_running_is_no_obstacle() {
+    let machine = Machine::boot();
+    let (name, bytes) = tool::archive(true, "9.1.0", &Machine::stand_in("9.1.0", "sound"));
+    tool::publish(&machine.mirror, "9.1.0", &name, &signed(&name, &bytes, key()));
+    machine.write("tool/rke2-install.exe", fs::read(built("rke2-install.exe")).unwrap());
+    let mirror = machine.mirror.releases_url();
+    for (folder, command) in [
+        ("usr/local/.rke2-install-staging", [OWN, "--version", V1].as_slice()),
+        ("tool/.rke2-install-update", &[OWN, "self", "update", "--update-url", &mirror]),
+    ] {
+        let program = format!("{folder}/left.exe");
+        machine.write(&program, fs::read(machine.path("windows/system32/probe.exe")).unwrap());
+        let mut left = machine.command(&[&format!("C:/{program}"), "listen", "cmd"]);
+        let mut left = left.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        // The shell that it waits for has shown its banner.
+        left.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+        machine.wine(command).ok();
+        assert!(!machine.path(folder).exists());
+        left.wait().unwrap();
+    }
 }
 
 #[test]
