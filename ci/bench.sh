@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Compares a release build with what install.sh comes down to, running the two in turn.
 # The payload is a real 92 MB Go program, served by nginx in a network namespace of our own.
-#   [RIG_PROGRAM=FILE] ci/bench.sh [ROUNDS]
+#   [RIG_PROGRAM=FILE] [BENCH_LARGE_MIB=7750] ci/bench.sh [ROUNDS]
 # shellcheck source=ci/lib.sh
 . "$(dirname "$0")/lib.sh"
 
@@ -13,7 +13,7 @@ if [ -z "${BENCH_IS_ISOLATED:-}" ]; then
     RIG_PROGRAM=$(realpath "${RIG_PROGRAM:-${CARGO_TARGET_DIR:-target}/release/rke2-install}")
     export RIG_PROGRAM
     BENCH_IS_ISOLATED=1 unshare --net "$PWD/ci/bench.sh" "$@"
-    RIG_THREADS=1  ci/systemd.sh --ignored --nocapture benchmark | grep 'met$\|MISSED$'
+    RIG_THREADS=1 ci/systemd.sh --ignored --nocapture benchmark | grep 'met$\|MISSED$'
     exit
 fi
 
@@ -131,7 +131,8 @@ images() {
     report_memory "peak memory, $1 MiB of images"
 }
 images 775 5
-images 7750 3
+# Only on request: a thin virtual disk can have less room than df says.
+[ -z "${BENCH_LARGE_MIB:-}" ] || images "$BENCH_LARGE_MIB" 3
 rm -r "$work/bundle"
 
 ip link set lo mtu 1500
