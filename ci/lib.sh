@@ -81,7 +81,7 @@ cargo_windows() {
 
 # debian_root PACKAGES DIR: a minimal Debian with systemd and these, separated by commas.
 debian_root() {
-    debootstrap --variant=minbase "--include=systemd,systemd-sysv,dbus,ca-certificates,procps,iproute2,$1" bookworm "$2" >/dev/null
+    mmdebstrap --quiet --variant=minbase "--include=systemd,systemd-sysv,dbus,ca-certificates,procps,iproute2,$1" bookworm "$2"
 }
 
 new_key() {

@@ -5,7 +5,7 @@
 . "$(dirname "$0")/lib.sh"
 
 need_root "the systemd rig"
-need_packages debootstrap strace systemd-container util-linux
+need_packages mmdebstrap strace systemd-container util-linux
 trust_a_key
 cached debian-rig debian_root iptables
 cached rpm-rig debian_root iptables,rpm,dnf,zypper,createrepo-c,gnupg

@@ -14,3 +14,10 @@ pub fn label() -> (String, String) {
     let (version, behaviour) = tail.rsplit('\n').next().unwrap().split_once(' ').unwrap();
     (version.into(), behaviour.into())
 }
+
+/// As RKE2 does, it calls itself by the name of its file.
+#[allow(dead_code)]
+pub fn print_version() {
+    let program = std::env::current_exe().unwrap();
+    println!("{} version {} (stand-in)", program.file_name().unwrap().display(), label().0);
+}

@@ -34,11 +34,7 @@ fn main() {
             std::thread::sleep(Duration::from_secs(600));
         }
         Some("etcd-snapshot") => server::snapshot(&Node::load(), &arguments),
-        Some("--version") => println!(
-            "{} version {} (stand-in)",
-            program.file_name().unwrap().display(),
-            label::label().0
-        ),
+        Some("--version") => label::print_version(),
         Some("kubelet") => {
             let _healthz = Server::start(10248, None, |_| Response::new(200, "ok"));
             // The pipe closes when the service ends.

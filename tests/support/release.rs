@@ -37,7 +37,7 @@ pub fn labelled(program: &Path, version: &str, behaviour: &str) -> Vec<u8> {
 /// A program that only tells its version.
 pub fn version_only(version: &str) -> Vec<u8> {
     if cfg!(windows) {
-        return labelled(&stand_in_program(), version, "sound");
+        return labelled(&example("stand-in-version"), version, "sound");
     }
     format!("#!/bin/sh\n# A stand-in, not RKE2.\necho \"${{0##*/}} version {version} (stand-in)\"\necho 'go version go1.24'\n").into()
 }
