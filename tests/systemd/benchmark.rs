@@ -64,4 +64,6 @@ fn time_of_doctor() {
     report("on a sound node", 0, 300);
     node.sh("echo 'mirrors: {docker.io: {endpoint: [https://127.0.0.1:5000]}}' >/etc/rancher/rke2/registries.yaml; iptables -A INPUT -j DROP");
     report("when nothing answers", 3, 5000);
+    // The servers end by connecting to themselves.
+    node.sh("iptables -F INPUT");
 }
