@@ -1,6 +1,7 @@
-//! SHA-256 digests.
+//! SHA-256 checksums, and the digests in our own records.
 
 use crate::text::stored_as_text;
+use aws_lc_rs::digest::{Context, SHA256};
 use sha2::Digest as _;
 use std::{fmt, io, str::FromStr};
 
@@ -33,27 +34,92 @@ impl fmt::Display for Sha256 {
 
 stored_as_text!(Sha256);
 
-/// Hashes what is read through it. Bulk data goes to aws-lc, whose assembly is the faster one on
-/// processors without SHA instructions.
-pub struct Hashing<R> {
-    inner: R,
-    context: aws_lc_rs::digest::Context,
+/// A file's content, as our own records name it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Digest {
+    /// For a file that came with a checksum, so that it is hashed only once.
+    Sha256(Sha256),
+    /// For the rest. Without SHA instructions, SHA-256 would be half the work of an install.
+    Blake3(blake3::Hash),
 }
 
-impl<R> Hashing<R> {
-    pub fn new(inner: R) -> Self {
-        Self { inner, context: aws_lc_rs::digest::Context::new(&aws_lc_rs::digest::SHA256) }
+impl Digest {
+    pub fn of(bytes: &[u8]) -> Self {
+        Self::Blake3(blake3::hash(bytes))
+    }
+
+    /// Digests of two kinds differ even for the same content.
+    pub fn is_comparable_with(self, other: Self) -> bool {
+        std::mem::discriminant(&self) == std::mem::discriminant(&other)
+    }
+}
+
+impl From<Sha256> for Digest {
+    fn from(checksum: Sha256) -> Self {
+        Self::Sha256(checksum)
+    }
+}
+
+impl FromStr for Digest {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text.split_once(':') {
+            Some(("sha256", hex)) => hex.parse().ok().map(Self::Sha256),
+            Some(("blake3", hex)) => hex.parse().ok().map(Self::Blake3),
+            _ => None,
+        }
+        .ok_or("a digest is sha256: or blake3:, then 64 hexadecimal digits")
+    }
+}
+
+impl fmt::Display for Digest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Sha256(hash) => write!(f, "sha256:{hash}"),
+            Self::Blake3(hash) => write!(f, "blake3:{hash}"),
+        }
+    }
+}
+
+stored_as_text!(Digest);
+
+/// Hashes what is read through it.
+pub struct Hashing<R, H> {
+    inner: R,
+    hasher: H,
+    update: fn(&mut H, &[u8]),
+}
+
+impl<R> Hashing<R, Context> {
+    /// Bulk data goes to aws-lc, whose assembly beats `sha2` without SHA instructions.
+    pub fn sha256(inner: R) -> Self {
+        Self { inner, hasher: Context::new(&SHA256), update: Context::update }
     }
 
     pub fn finish(self) -> Sha256 {
-        Sha256(self.context.finish().as_ref().try_into().unwrap_or_default())
+        Sha256(self.hasher.finish().as_ref().try_into().unwrap_or_default())
     }
 }
 
-impl<R: io::Read> io::Read for Hashing<R> {
+impl<R> Hashing<R, blake3::Hasher> {
+    pub fn blake3(inner: R) -> Self {
+        Self {
+            inner,
+            hasher: blake3::Hasher::new(),
+            update: |hasher, bytes| _ = hasher.update(bytes),
+        }
+    }
+
+    pub fn finish(self) -> Digest {
+        Digest::Blake3(self.hasher.finalize())
+    }
+}
+
+impl<R: io::Read, H> io::Read for Hashing<R, H> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.inner.read(buffer)?;
-        self.context.update(buffer.get(..count).unwrap_or_default());
+        (self.update)(&mut self.hasher, buffer.get(..count).unwrap_or_default());
         Ok(count)
     }
 }
@@ -65,9 +131,27 @@ mod tests {
     #[test]
     fn both_hashers_give_the_published_digest() {
         let known = "BA7816BF8F01CFEA414140DE5DAE2223B00361A396177A9CB410FF61F20015AD".parse();
-        let mut reader = Hashing::new(&b"abc"[..]);
+        let mut reader = Hashing::sha256(&b"abc"[..]);
         io::copy(&mut reader, &mut io::sink()).unwrap();
         assert_eq!(Ok(reader.finish()), known);
         assert_eq!(Ok(Sha256::of(b"abc")), known);
+    }
+
+    #[test]
+    fn a_stored_digest_names_its_kind() {
+        let known = "blake3:6437b3ac38465133ffb63b75273a8db548c558465d79db03fd359c6cd5bd9d85";
+        let mut reader = Hashing::blake3(&b"abc"[..]);
+        io::copy(&mut reader, &mut io::sink()).unwrap();
+        assert_eq!(reader.finish().to_string(), known);
+        for digest in [Digest::of(b"abc"), Sha256::of(b"abc").into()] {
+            assert_eq!(digest.to_string().parse(), Ok(digest));
+            assert_eq!(
+                digest.is_comparable_with(known.parse().unwrap()),
+                digest.to_string() == known
+            );
+        }
+        for bad in ["blake3:", "blake", "85"].map(|part| known.replace(part, "")) {
+            assert!(bad.parse::<Digest>().is_err(), "{bad}");
+        }
     }
 }

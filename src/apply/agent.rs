@@ -96,15 +96,15 @@ impl AgentExecutor<'_> {
             let (path, access, file) =
                 (new.file.path.clone(), new.file.access, root.locate(&new.file.path)?);
             if !trial.keeps(&path) {
-                let sha256 = file.is_file().then(|| files::hash(&file)).transpose()?;
-                files.extend(sha256.map(|digest| {
+                let digest = file.is_file().then(|| files::digest(&file)).transpose()?;
+                files.extend(digest.map(|digest| {
                     private(
                         AgentTrial::kept_file(trial.kept.len()),
                         Content::Copy { file, digest },
                         access,
                     )
                 }));
-                trial.kept.push(Kept { path, access, sha256 });
+                trial.kept.push(Kept { path, access, digest });
             }
         }
         files.push(private(

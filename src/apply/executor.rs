@@ -338,10 +338,10 @@ fn prepare_all(transaction: &Transaction<'_>, files: &[NewFile]) -> Result<Vec<F
     for file in files {
         let facts = transaction.prepare(file)?.zip(file.content.digest());
         let (path, access) = (file.path.clone(), file.access);
-        records.extend(facts.map(|(fingerprint, sha256)| FileRecord {
+        records.extend(facts.map(|(fingerprint, digest)| FileRecord {
             path,
             access,
-            sha256,
+            digest,
             fingerprint,
         }));
     }

@@ -4,7 +4,7 @@
 //! made, half made or undone already. So a failed run and the run after a kill do the same thing.
 
 use crate::console::Console;
-use crate::digest::Sha256;
+use crate::digest::Digest;
 use crate::error::Result;
 use crate::host::files::{self, FileAccess};
 use crate::host::service::Registration;
@@ -77,18 +77,18 @@ pub(super) struct FileEntry {
     /// `None` if there was no such file.
     pub backup: Option<NodePath>,
     /// Of the new content. A file that someone has changed since is theirs, and stays.
-    pub sha256: Option<Sha256>,
+    pub digest: Option<Digest>,
     /// The file goes, and nothing takes its place.
     pub removed: bool,
 }
 
 impl FileEntry {
-    pub fn new(root: &Root, path: &NodePath, sha256: Option<Sha256>) -> Self {
+    pub fn new(root: &Root, path: &NodePath, digest: Option<Digest>) -> Self {
         // On Windows an older backup may still be a running program, and cannot be removed.
         let mut names = (0..u32::MAX).map(|number| beside(path, &format!("old{number}")));
         let backup =
             root.has_entry(path).then(|| names.find(|name| !root.has_entry(name))).flatten();
-        Self { path: path.clone(), backup, sha256, removed: false }
+        Self { path: path.clone(), backup, digest, removed: false }
     }
 
     /// Where the new content waits, beside the file so that a rename can replace it.
@@ -116,8 +116,8 @@ impl FileEntry {
     fn undo(&self, root: &Root) -> Result<()> {
         let target = root.entry(&self.path)?;
         let backup = self.backup.as_ref().map(|backup| root.entry(backup)).transpose()?;
-        let is_ours = match self.sha256 {
-            Some(ours) if target.exists() => files::hash(&target)? == ours,
+        let is_ours = match self.digest {
+            Some(ours) if target.exists() => files::has_digest(&target, ours)?,
             _ => true,
         };
         match &backup {

@@ -107,7 +107,7 @@ impl Stager<'_> {
         };
         for file in kept.files.iter().chain(kept.images.iter().filter(leaves)) {
             let content =
-                Content::Copy { file: self.root.locate(&file.path)?, digest: file.sha256 };
+                Content::Copy { file: self.root.locate(&file.path)?, digest: file.digest };
             let path = self.layout.store().replaced_file(&old.store, &file.path);
             staged.for_store.push(NewFile {
                 path,
@@ -133,11 +133,11 @@ impl Stager<'_> {
                     .root
                     .locate(&self.layout.store().replaced_file(&previous.store, &file.path))?;
                 if let Some(found) =
-                    self.already_in_place(&file.path, file.access, Some(file.sha256))
+                    self.already_in_place(&file.path, file.access, Some(file.digest))
                 {
                     in_place.push(found);
                 } else if is_needed || kept.exists() {
-                    if !files::hash(&kept).is_ok_and(|found| found == file.sha256) {
+                    if !files::has_digest(&kept, file.digest).unwrap_or(false) {
                         let fix = format!(
                             "Install it anew: rke2-install --version {} --restart --skip-check \
                              version.downgrade",
@@ -149,7 +149,7 @@ impl Stager<'_> {
                             fix,
                         ));
                     }
-                    let content = Content::Copy { file: kept, digest: file.sha256 };
+                    let content = Content::Copy { file: kept, digest: file.digest };
                     to_write.push(NewFile {
                         path: file.path.clone(),
                         content,

@@ -1,7 +1,7 @@
 //! The slow and fallible part of installing a release, done while the node is still untouched.
 
 use super::Transaction;
-use crate::digest::Sha256;
+use crate::digest::Digest;
 use crate::error::{Code, Error, FileContext, Result};
 use crate::host::files::{self, DirAccess, FileAccess};
 use crate::host::{NodePath, Os, Root, system};
@@ -83,7 +83,8 @@ impl Stager<'_> {
             for_store.push(NewFile::public(list, Content::Bytes(bytes.to_vec())));
         }
         if let Some(Received(file)) = &fetched.received {
-            let content = Content::Staged { file: file.clone(), digest: release.tarball.digest };
+            let content =
+                Content::Staged { file: file.clone(), digest: release.tarball.digest.into() };
             for_store
                 .push(NewFile::public(store.folder(&name).join(&release.tarball.name), content));
         }
@@ -136,13 +137,13 @@ impl Stager<'_> {
         for (image, incoming) in images.iter().zip(incoming.iter().cycle()) {
             let path = images_dir.join(&image.name);
             if let Some(record) =
-                self.already_in_place(&path, FileAccess::Public, Some(image.digest))
+                self.already_in_place(&path, FileAccess::Public, Some(image.digest.into()))
             {
                 staged.in_place.push(record);
             } else if let Some(received) = self.fetcher.copy(image, &incoming.join(&image.name))? {
                 staged.new.push(NewFile::public(
                     path,
-                    Content::Staged { file: received.0.clone(), digest: image.digest },
+                    Content::Staged { file: received.0.clone(), digest: image.digest.into() },
                 ));
                 staged.received.push(received);
             }
@@ -216,10 +217,16 @@ impl Stager<'_> {
         &self,
         path: &NodePath,
         access: FileAccess,
-        digest: Option<Sha256>,
+        digest: Option<Digest>,
     ) -> Option<FileRecord> {
-        self.as_found(path, access)
-            .filter(|found| Some(found.sha256) == digest && found.is_intact(self.root))
+        let (digest, found) = (digest?, self.as_found(path, access)?);
+        let wanted = FileRecord { digest, ..found.clone() };
+        let is_the_same = if found.digest.is_comparable_with(digest) {
+            found.digest == digest
+        } else {
+            wanted.has_its_content(self.root)
+        };
+        (is_the_same && wanted.is_intact(self.root)).then_some(wanted)
     }
 
     /// What is at `path` now, hashed only if the receipt cannot tell.

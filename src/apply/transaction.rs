@@ -1,7 +1,7 @@
 //! Changes to the node that take effect together or not at all.
 
 use super::journal::{Entry, FileEntry, Journal, Phase};
-use crate::digest::Sha256;
+use crate::digest::Digest;
 use crate::error::{Code, Error, FileContext, Result};
 use crate::host::files::{self, DirAccess, Fingerprint};
 use crate::host::{NodePath, Root, deletion, system};
@@ -86,7 +86,7 @@ impl<'a> Transaction<'a> {
         &mut self,
         path: &NodePath,
         dir_access: DirAccess,
-        digest: Option<Sha256>,
+        digest: Option<Digest>,
     ) -> Result<()> {
         if self.root.entry(path)?.symlink_metadata().is_ok_and(|found| found.is_dir()) {
             return Err(Error::new(

@@ -59,7 +59,7 @@ pub fn run(request: &Stage, context: &Context, outcome: &mut Outcome) -> Result<
 
 fn is_in_place(member: &Member, target: &Path) -> bool {
     let path = target.join(&member.name);
-    files::hash(&path).is_ok_and(|found| found == member.digest)
+    files::has_digest(&path, member.digest).unwrap_or(false)
         && (member.access != files::FileAccess::Executable || system::is_executable(&path))
 }
 

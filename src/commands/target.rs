@@ -162,8 +162,9 @@ impl Target<'_> {
                         .images
                         .iter()
                         .filter(|placed| placed.path == images_dir.join(&image.name));
-                    placed
-                        .any(|placed| placed.sha256 == image.digest && placed.is_intact(self.root))
+                    placed.any(|placed| {
+                        placed.digest == image.digest.into() && placed.is_intact(self.root)
+                    })
                 })
         });
         (!in_place).then(|| NewRelease {

@@ -1,7 +1,7 @@
 //! File operations that set their own permissions and survive a power cut.
 
 use super::system;
-use crate::digest::{Hashing, Sha256};
+use crate::digest::{Digest, Hashing, Sha256};
 use crate::error::{Code, Error, FREE_SPACE, FileContext, Result};
 use crate::text;
 use indicatif::HumanBytes;
@@ -127,7 +127,7 @@ pub fn copy(from: &Path, to: &Path, access: FileAccess) -> Result<()> {
 pub fn copy_hashed(from: &Path, to: &Path, access: FileAccess) -> Result<Sha256> {
     let (source, mut writer) = (File::open(from).on("open", from)?, Writer::create(to, access)?);
     let (arrived, lengths) = std::sync::mpsc::channel::<u64>();
-    let mut copy = Hashing::new(File::open(to).on("open", to)?);
+    let mut copy = Hashing::sha256(File::open(to).on("open", to)?);
     std::thread::scope(|scope| {
         let hash = move || {
             lengths
@@ -282,9 +282,22 @@ pub fn tail(path: &Path, bytes: u64) -> io::Result<Vec<String>> {
 }
 
 pub fn hash(path: &Path) -> Result<Sha256> {
-    let mut reader = Hashing::new(File::open(path).on("open", path)?);
+    let mut reader = Hashing::sha256(File::open(path).on("open", path)?);
     pump(&mut reader, io::sink()).on("read", path)?;
     Ok(reader.finish())
+}
+
+pub fn digest(path: &Path) -> Result<Digest> {
+    let mut reader = Hashing::blake3(File::open(path).on("open", path)?);
+    pump(&mut reader, io::sink()).on("read", path)?;
+    Ok(reader.finish())
+}
+
+pub fn has_digest(path: &Path, wanted: Digest) -> Result<bool> {
+    Ok(match wanted {
+        Digest::Sha256(checksum) => hash(path)? == checksum,
+        Digest::Blake3(_) => digest(path)? == wanted,
+    })
 }
 
 /// The nearest directory at or above `path` that exists.

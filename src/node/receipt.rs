@@ -1,7 +1,7 @@
 //! The record of what we put on the node. The disk is the truth; this saves reading all of it.
 
 use super::{layout, stored};
-use crate::digest::Sha256;
+use crate::digest::{Digest, Sha256};
 use crate::error::Result;
 use crate::host::files::{self, FileAccess, Fingerprint};
 use crate::host::service::Process;
@@ -52,7 +52,7 @@ pub struct ReleaseRecord {
 pub struct FileRecord {
     pub path: NodePath,
     pub access: FileAccess,
-    pub sha256: Sha256,
+    pub digest: Digest,
     #[serde(flatten)]
     pub fingerprint: Fingerprint,
 }
@@ -98,7 +98,7 @@ impl FileRecord {
             path: path.clone(),
             access,
             fingerprint: Fingerprint::of(&file)?,
-            sha256: files::hash(&file)?,
+            digest: files::digest(&file)?,
         })
     }
 
@@ -114,7 +114,7 @@ impl FileRecord {
 
     pub fn has_its_content(&self, root: &Root) -> bool {
         root.locate(&self.path)
-            .and_then(|file| files::hash(&file))
-            .is_ok_and(|found| found == self.sha256)
+            .and_then(|file| files::has_digest(&file, self.digest))
+            .unwrap_or(false)
     }
 }

@@ -1,6 +1,6 @@
 //! A file that is to be written.
 
-use crate::digest::Sha256;
+use crate::digest::Digest;
 use crate::host::NodePath;
 use crate::host::files::{DirAccess, FileAccess};
 use std::path::PathBuf;
@@ -18,12 +18,12 @@ pub enum Content {
     /// A synced file, which is moved.
     Staged {
         file: PathBuf,
-        digest: Sha256,
+        digest: Digest,
     },
     /// A file that stays where it is.
     Copy {
         file: PathBuf,
-        digest: Sha256,
+        digest: Digest,
     },
     Link(NodePath),
 }
@@ -44,9 +44,9 @@ impl NewFile {
 }
 
 impl Content {
-    pub fn digest(&self) -> Option<Sha256> {
+    pub fn digest(&self) -> Option<Digest> {
         match self {
-            Self::Bytes(bytes) => Some(Sha256::of(bytes)),
+            Self::Bytes(bytes) => Some(Digest::of(bytes)),
             Self::Staged { digest, .. } | Self::Copy { digest, .. } => Some(*digest),
             Self::Link(_) => None,
         }

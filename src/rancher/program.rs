@@ -115,7 +115,7 @@ impl Download {
                 )
             })?),
         };
-        let (mut source, mut head) = (Hashing::new(source.take(MAX_BYTES + 1)), Vec::new());
+        let (mut source, mut head) = (Hashing::sha256(source.take(MAX_BYTES + 1)), Vec::new());
         source.by_ref().take(HEAD).read_to_end(&mut head).on("read", &name)?;
         // PowerShell scripts open with a comment in angle brackets.
         if text::is_web_page(&head) && !head.windows(2).take(8).any(|pair| pair == b"<#") {

@@ -2,7 +2,7 @@
 //!
 //! Members are written under numbers, so nothing that the archive says can choose a path.
 
-use crate::digest::{Hashing, Sha256};
+use crate::digest::{Digest, Hashing};
 use crate::error::{Code, Error, Result};
 use crate::host::Os;
 use crate::host::files::{self, FileAccess, SpaceCheck, Writer};
@@ -24,7 +24,7 @@ pub struct Member {
     /// Relative to the prefix, with forward slashes.
     pub name: String,
     pub staged: PathBuf,
-    pub digest: Sha256,
+    pub digest: Digest,
     pub access: FileAccess,
 }
 
@@ -77,7 +77,7 @@ impl Unpacker<'_> {
     }
 
     fn write(&self, index: usize, name: String, size: u64, content: impl Read) -> Result<Member> {
-        let (access, mut content) = (access_of(&name), Hashing::new(content));
+        let (access, mut content) = (access_of(&name), Hashing::blake3(content));
         // Windows runs only what ends in .exe.
         let file = if name.ends_with(".exe") { format!("{index}.exe") } else { index.to_string() };
         let staged = self.into.map(|dir| dir.join(file));

@@ -69,7 +69,7 @@ impl Asset {
         origin: &dyn std::fmt::Display,
         consume: impl FnOnce(&mut Ahead) -> Result<T>,
     ) -> Result<T> {
-        let mut hashing = Hashing::new(stream);
+        let mut hashing = Hashing::sha256(stream);
         let origin_path = Path::new(&self.name);
         let consumed = read_ahead(&mut hashing, |ahead| {
             if text::is_web_page(ahead.fill_buf().on("read", origin_path)?) {
@@ -183,7 +183,7 @@ impl Fetcher<'_> {
             let received = Received(files::with_suffix(keep, "partial"));
             let mut stream = io::BufReader::with_capacity(
                 files::BUFFER,
-                Hashing::new(Tee {
+                Hashing::sha256(Tee {
                     from: transfer,
                     copy: Writer::create(&received.0, FileAccess::Public)?,
                     room: u64::MAX,

@@ -236,3 +236,21 @@ fn archives_that_the_script_placed_go_and_come_back_with_their_release() {
     node.run(&["rollback"]).ok();
     assert_eq!(tree(&node.path(IMAGES)), before);
 }
+
+#[test]
+fn an_archive_that_the_script_placed_stays_only_if_it_is_the_published_one() {
+    let (node, name) = (published(), own_archives().remove(0));
+    let (path, folder) = (format!("{IMAGES}/{name}"), bundle(&node, V1, WITH_IMAGES));
+    let modified = || node.path(&path).metadata().unwrap().modified().unwrap();
+    for (version, stays) in [(V1, true), (V2, false)] {
+        node.plant(V1);
+        node.write(&path, layers(version, &name));
+        let planted = modified();
+        node.run(&["--artifact-path", &folder]).ok();
+        assert_eq!((node.read(&path), modified() == planted), (layers(V1, &name), stays));
+        let receipt = format!("{STATE}/receipt.json");
+        assert!(node.read(&receipt).contains(&format!("sha256:{}", sha256(layers(V1, &name)))));
+        node.run(&["--artifact-path", &folder]).ok().has(json!({"changed": false}));
+        fs::remove_file(node.path(&receipt)).unwrap();
+    }
+}

@@ -153,7 +153,10 @@ impl Sources {
                 |path| AgentFile {
                     file: NewFile {
                         path: path.clone(),
-                        content: Content::Copy { file: file.clone().unwrap_or_default(), digest },
+                        content: Content::Copy {
+                            file: file.clone().unwrap_or_default(),
+                            digest: digest.into(),
+                        },
                         access: FileAccess::Executable,
                         dir_access: DirAccess::Public,
                     },

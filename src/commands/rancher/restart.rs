@@ -157,12 +157,12 @@ fn earlier(trial: &AgentTrial, agent: &Agent, context: &Context) -> Result<Goal>
         ..Goal::default()
     };
     for (index, kept) in trial.kept.iter().enumerate() {
-        let Some(digest) = kept.sha256 else {
+        let Some(digest) = kept.digest else {
             goal.removed
                 .extend(Some(kept.path.clone()).filter(|path| context.root.has_entry(path)));
             continue;
         };
-        if files::hash(&context.root.locate(&kept.path)?).ok() != Some(digest) {
+        if !files::has_digest(&context.root.locate(&kept.path)?, digest).unwrap_or(false) {
             let content =
                 Content::Copy { file: context.root.locate(&AgentTrial::kept_file(index))?, digest };
             let file = NewFile {

@@ -49,7 +49,7 @@ impl Wanted<'_> {
         }
         let powershell = root.locate(&NodePath::fixed(POWERSHELL))?;
         if request.action.installs() && powershell.is_file() && !root.exists(&layout.powershell()) {
-            let content = Content::Copy { digest: files::hash(&powershell)?, file: powershell };
+            let content = Content::Copy { digest: files::digest(&powershell)?, file: powershell };
             let file = NewFile {
                 path: layout.powershell(),
                 content,

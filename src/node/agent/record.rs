@@ -1,7 +1,7 @@
 //! What we store about the agent: only what its own files cannot tell.
 
 use super::{AgentLayout, InForce};
-use crate::digest::Sha256;
+use crate::digest::Digest;
 use crate::error::Result;
 use crate::host::files::FileAccess;
 use crate::host::service::{Process, Registration};
@@ -41,7 +41,7 @@ pub struct Kept {
     pub path: NodePath,
     pub access: FileAccess,
     /// `None` if there was no such file.
-    pub sha256: Option<Sha256>,
+    pub digest: Option<Digest>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
