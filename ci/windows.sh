@@ -6,6 +6,11 @@
 # shellcheck source=ci/lib.sh
 . "$(dirname "$0")/lib.sh"
 
+# Debian's Wine has no preloader, so a randomly placed heap can cover the page that Windows has at
+# 0x7ffe0000. About one start in 10,000 then exits with 1 before the program runs.
+ADDR_NO_RANDOMIZE=0x40000
+((0x$(cat /proc/self/personality) & ADDR_NO_RANDOMIZE)) || exec setarch --addr-no-randomize ci/windows.sh "$@"
+
 # Without its debugger, a program that faults ends instead of hanging.
 export WINEDEBUG=-all WINEDLLOVERRIDES="mscoree=;mshtml=;netsh.exe,dism.exe,shutdown.exe=n,b;winedbg.exe=d" LC_ALL=C.UTF-8
 unset DISPLAY

@@ -4,7 +4,7 @@ use crate::support::http::Server;
 use crate::support::mirror::Mirror;
 use crate::support::pki::Identity;
 use crate::support::release::{Tarball, labelled};
-use crate::support::run::{Finish, Run, isolated};
+use crate::support::run::{Finish, Run, eventually, isolated};
 use crate::support::supervisor::{PASSWORD, Supervisor};
 use rustix::thread::{UnshareFlags, unshare_unsafe};
 use std::fs;
@@ -89,23 +89,12 @@ impl Machine {
 
     /// The service manager reports the settings that it does not keep into `services.log`.
     fn power_on(&self) {
-        let boots = || {
-            assert!(self.quietly("wineserver", &["-p"]));
-            let log = fs::File::create(self.path("services.log")).unwrap();
-            let mut first = self.host_command("wine", &["cmd", "/c", "exit"]);
-            first
-                .env("WINEDEBUG", "-all,fixme+service")
-                .stdout(Stdio::null())
-                .stderr(log)
-                .status()
-                .unwrap()
-                .success()
-        };
-        // On a busy machine Wine itself now and then fails to start.
-        if !boots() {
-            self.power_off();
-            assert!(boots(), "{}", fs::read_to_string(self.path("services.log")).unwrap());
-        }
+        assert!(self.quietly("wineserver", &["-p"]));
+        let log = self.path("services.log");
+        let mut first = self.host_command("wine", &["cmd", "/c", "exit"]);
+        first.env("WINEDEBUG", "-all,fixme+service").stdout(Stdio::null());
+        let status = first.stderr(fs::File::create(&log).unwrap()).status().unwrap();
+        assert!(status.success(), "{status}: {}", fs::read_to_string(log).unwrap());
     }
 
     fn power_off(&self) {
@@ -172,4 +161,18 @@ impl Drop for Machine {
         }
         self.power_off();
     }
+}
+
+/// Where it can, Wine now and then exits with 1 and no word; see `ci/windows.sh`.
+#[test]
+fn wines_heap_cannot_cover_the_page_that_windows_shares() {
+    let machine = Machine::boot();
+    let mut shell =
+        machine.command(&["cmd"]).stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
+    let maps = || fs::read_to_string(format!("/proc/{}/maps", shell.id())).unwrap();
+    eventually("Wine maps the page", || maps().contains("\n7ffe0000-"));
+    let heap = maps().lines().find(|line| line.ends_with("[heap]")).unwrap().to_owned();
+    assert!(heap.starts_with("7d0"), "not just after the loader: {heap}");
+    shell.kill().unwrap();
+    shell.wait().unwrap();
 }
