@@ -34,6 +34,11 @@ pub(super) fn process(pid: u32) -> Option<Process> {
     identify(&open(pid, 0)?, pid)
 }
 
+/// Windows gives a process's id to no other while a handle to it is open, even after it has ended.
+pub(super) fn reserve_id(process: Process) -> Option<OwnedHandle> {
+    open(process.pid, 0)
+}
+
 /// False for a process that we may not look at.
 pub(super) fn has_ended(pid: u32) -> bool {
     match open(pid, 0) {
@@ -144,4 +149,31 @@ fn listening_pid(port: u16) -> Option<u32> {
     let mut rows = rows.as_chunks::<6>().0.iter().take(*count as usize);
     let [.., pid] = rows.find(|[_, _, local, ..]| u16::from_be(*local as u16) == port)?;
     Some(*pid)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::process::{Command, Stdio};
+    use std::time::Instant;
+
+    #[test]
+    fn a_reserved_id_stays_taken_after_its_process_has_ended() {
+        let [reserved, other] = [true, false].map(|reserves| {
+            let mut shell = Command::new("cmd.exe");
+            let mut child = shell.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
+            let running = process(child.id()).unwrap();
+            let reservation = reserves.then(|| reserve_id(running));
+            child.kill().unwrap();
+            child.wait().unwrap();
+            (running.pid, reservation)
+        });
+        let is_held_by_the_dead = |pid| open(pid, 0).is_some() && has_ended(pid);
+        let began = Instant::now();
+        while is_held_by_the_dead(other.0) {
+            assert!(began.elapsed() < Duration::from_secs(60), "the other id never came free");
+            std::thread::sleep(Duration::from_millis(20));
+        }
+        assert!(is_held_by_the_dead(reserved.0));
+    }
 }

@@ -1,12 +1,13 @@
 //! Asking, starting and stopping Windows services.
 
 use super::environment::{expand, is_delayed, service_list, wrapped_program};
-use super::process::{has_ended, process};
+use super::process::{has_ended, process, reserve_id};
 use crate::error::{Code, Error, Result};
 use crate::host::processes;
 use crate::host::service::{
     Process, Registration, StartMode, State, Status, failure, is_named_like_rke2,
 };
+use std::os::windows::io::OwnedHandle;
 use std::time::{Duration, Instant, SystemTime};
 use std::{io, thread};
 use windows_service::service::{
@@ -127,16 +128,17 @@ pub fn restart_service(name: &str, limit: Duration) -> Result<()> {
 pub fn stop_service(name: &str, limit: Duration) -> Result<()> {
     let old =
         stop(name, limit).map_err(|cause| failure(&format!("stop the service {name}"), cause))?;
-    old.map_or(Ok(()), |old| processes::outlast(old, |_| true, limit))
+    old.map_or(Ok(()), |(old, _reservation)| processes::outlast(old, |_| true, limit))
 }
 
-/// Returns the process that the service had.
-fn stop(name: &str, limit: Duration) -> io::Result<Option<Process>> {
+/// Returns the process that the service had, with its id reserved, so that the children of a
+/// stranger cannot pass for its own.
+fn stop(name: &str, limit: Duration) -> io::Result<Option<(Process, Option<OwnedHandle>)>> {
     let service = open(name, ServiceAccess::STOP)?;
     let (began, mut old, mut refusal) = (Instant::now(), None, None);
     while began.elapsed() <= limit {
         let status = query(name)?;
-        old = old.or(status.process);
+        old = old.or_else(|| status.process.map(|process| (process, reserve_id(process))));
         match status.state {
             // It may have died, or begun to stop, since it was asked.
             State::Running => refusal = service.stop().err().map(os_error),
