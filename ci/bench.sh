@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Compares a release build with what install.sh comes down to, running the two in turn.
 # The payload is a real 92 MB Go program, served by nginx in a network namespace of our own.
-#   [RIG_PROGRAM=FILE] [BENCH_LARGE_MIB=7750] ci/bench.sh [ROUNDS]
+#   [RIG_PROGRAM=FILE] ci/bench.sh [ROUNDS]
 # shellcheck source=ci/lib.sh
 . "$(dirname "$0")/lib.sh"
 
@@ -109,6 +109,34 @@ compare "rerun with nothing to do" rerun baseline 0.03
 peak_memory "peak memory" $small
 peak_memory "peak memory, 10x payload" $large
 
+# Ten times the input may take at most 13 times as long.
+configure() { "$program" --root "$work/target" configure --set debug=true -q; }
+from_folder() { "$program" --root "$work/target" --artifact-path "$work/members" -q; }
+# Without a journal, ext4 steps over every inode that was just freed each time it makes a file.
+set_aside() {
+    mv "$work/target" "$(mktemp -d "$work/old.XXXXXX")"
+    clean
+}
+# scale COUNT: measures a config with five times COUNT items, and a tarball with COUNT members.
+scale() {
+    mkdir -p "$work/members/bin" "$work/members/share/rke2"
+    printf '#!/bin/sh\necho rke2 version %s\n' $small >"$work/members/bin/rke2"
+    (cd "$work/members/share/rke2" && seq "$1" | split -l 1 -a 4)
+    tar czf "$work/members/$tarball" -C "$work/members" bin share
+    (cd "$work/members" && sha256sum "$tarball" >"sha256sum-$arch.txt")
+    for _ in 1 2 3; do
+                set_aside && measure "members-$1" from_folder
+        set_aside && mkdir -p "$work/target/etc/rancher/rke2"
+        { echo etcd-extra-env:; seq -f '  - NAME_%g=a-secret-value' $(($1 * 5)); } >"$work/target/etc/rancher/rke2/config.yaml"
+        measure "items-$1" configure
+    done
+        mv "$work/members" "$work/members-$1.done"
+}
+scale 500
+scale 5000
+compare "25,000 items, against 2,500" items-5000 items-500 13
+compare "5,000 members, against 500" members-5000 members-500 13
+
 # images MIB ROUNDS: an install from a bundle with an image archive of that size.
 archive=$work/bundle/rke2-images.linux-$arch.tar.zst
 hash_alone() { openssl dgst -sha256 "$archive"; }
@@ -131,8 +159,6 @@ images() {
     report_memory "peak memory, $1 MiB of images"
 }
 images 775 5
-# Only on request: a thin virtual disk can have less room than df says.
-[ -z "${BENCH_LARGE_MIB:-}" ] || images "$BENCH_LARGE_MIB" 3
 rm -r "$work/bundle"
 
 ip link set lo mtu 1500

@@ -1,9 +1,12 @@
 #!/usr/bin/env bash
-# Writes completions/, man/ and the README's picture anew. `cargo test` fails if the first two are out of date.
+# Writes completions/, man/, the tables in docs/ and the README's picture anew.
+# `cargo test` fails if any but the picture is out of date.
 # shellcheck source=ci/lib.sh
 . "$(dirname "$0")/lib.sh"
 
 generate() { cargo run -q --locked -- generate "$@" --quiet; }
+
+UPDATE_DOCS=1 cargo test -q --locked --lib the_table_of
 
 rm -rf completions man
 mkdir completions

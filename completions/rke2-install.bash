@@ -150,7 +150,18 @@ _rke2_install() {
                     return 0
                     ;;
                 --download-ca)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
                     COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
                     return 0
                     ;;
                 --retries)
@@ -198,11 +209,33 @@ _rke2_install() {
                     return 0
                     ;;
                 --token-file)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
                     COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
                     return 0
                     ;;
                 --ca-file)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
                     COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
                     return 0
                     ;;
                 --ca-checksum)
@@ -254,15 +287,48 @@ _rke2_install() {
                     return 0
                     ;;
                 --config-from)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
                     COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
                     return 0
                     ;;
                 --registries-from)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
                     COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
                     return 0
                     ;;
                 --manifest)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
                     COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
                     return 0
                     ;;
                 --proxy)
@@ -282,7 +348,7 @@ _rke2_install() {
                     return 0
                     ;;
                 --skip-check)
-                    COMPREPLY=($(compgen -f "${cur}"))
+                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.containers host.path node.health node.ready node.drift node.interrupted node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.fatal" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -324,11 +390,33 @@ _rke2_install() {
                     return 0
                     ;;
                 --token-file)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
                     COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
                     return 0
                     ;;
                 --ca-file)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
                     COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
                     return 0
                     ;;
                 --ca-checksum)
@@ -380,15 +468,48 @@ _rke2_install() {
                     return 0
                     ;;
                 --config-from)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
                     COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
                     return 0
                     ;;
                 --registries-from)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
                     COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
                     return 0
                     ;;
                 --manifest)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
                     COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
                     return 0
                     ;;
                 --proxy)
@@ -408,7 +529,7 @@ _rke2_install() {
                     return 0
                     ;;
                 --skip-check)
-                    COMPREPLY=($(compgen -f "${cur}"))
+                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.containers host.path node.health node.ready node.drift node.interrupted node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.fatal" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -446,11 +567,33 @@ _rke2_install() {
                     return 0
                     ;;
                 --token-file)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
                     COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
                     return 0
                     ;;
                 --ca-file)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
                     COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
                     return 0
                     ;;
                 --ca-checksum)
@@ -474,7 +617,7 @@ _rke2_install() {
                     return 0
                     ;;
                 --skip-check)
-                    COMPREPLY=($(compgen -f "${cur}"))
+                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.containers host.path node.health node.ready node.drift node.interrupted node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.fatal" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -528,7 +671,18 @@ _rke2_install() {
                     return 0
                     ;;
                 --download-ca)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
                     COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
                     return 0
                     ;;
                 --retries)
@@ -572,7 +726,7 @@ _rke2_install() {
                     return 0
                     ;;
                 --skip-check)
-                    COMPREPLY=($(compgen -f "${cur}"))
+                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.containers host.path node.health node.ready node.drift node.interrupted node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.fatal" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -626,7 +780,18 @@ _rke2_install() {
                     return 0
                     ;;
                 --download-ca)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
                     COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
                     return 0
                     ;;
                 --retries)
@@ -670,7 +835,7 @@ _rke2_install() {
                     return 0
                     ;;
                 --skip-check)
-                    COMPREPLY=($(compgen -f "${cur}"))
+                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.containers host.path node.health node.ready node.drift node.interrupted node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.fatal" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -726,7 +891,7 @@ _rke2_install() {
                     return 0
                     ;;
                 --skip-check)
-                    COMPREPLY=($(compgen -f "${cur}"))
+                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.containers host.path node.health node.ready node.drift node.interrupted node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.fatal" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -760,7 +925,7 @@ _rke2_install() {
                     return 0
                     ;;
                 --skip-check)
-                    COMPREPLY=($(compgen -f "${cur}"))
+                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.containers host.path node.health node.ready node.drift node.interrupted node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.fatal" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -802,7 +967,7 @@ _rke2_install() {
                     return 0
                     ;;
                 --skip-check)
-                    COMPREPLY=($(compgen -f "${cur}"))
+                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.containers host.path node.health node.ready node.drift node.interrupted node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.fatal" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -836,7 +1001,7 @@ _rke2_install() {
                     return 0
                     ;;
                 --skip-check)
-                    COMPREPLY=($(compgen -f "${cur}"))
+                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.containers host.path node.health node.ready node.drift node.interrupted node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.fatal" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -866,7 +1031,7 @@ _rke2_install() {
                     return 0
                     ;;
                 --skip-check)
-                    COMPREPLY=($(compgen -f "${cur}"))
+                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.containers host.path node.health node.ready node.drift node.interrupted node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.fatal" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -920,7 +1085,7 @@ _rke2_install() {
                     return 0
                     ;;
                 --skip-check)
-                    COMPREPLY=($(compgen -f "${cur}"))
+                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.containers host.path node.health node.ready node.drift node.interrupted node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.fatal" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -962,7 +1127,7 @@ _rke2_install() {
                     return 0
                     ;;
                 --skip-check)
-                    COMPREPLY=($(compgen -f "${cur}"))
+                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.containers host.path node.health node.ready node.drift node.interrupted node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.fatal" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -1016,7 +1181,18 @@ _rke2_install() {
                     return 0
                     ;;
                 --download-ca)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
                     COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
                     return 0
                     ;;
                 --retries)
@@ -1064,11 +1240,33 @@ _rke2_install() {
                     return 0
                     ;;
                 --token-file)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
                     COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
                     return 0
                     ;;
                 --ca-file)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
                     COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
                     return 0
                     ;;
                 --ca-checksum)
@@ -1120,15 +1318,48 @@ _rke2_install() {
                     return 0
                     ;;
                 --config-from)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
                     COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
                     return 0
                     ;;
                 --registries-from)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
                     COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
                     return 0
                     ;;
                 --manifest)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
                     COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
                     return 0
                     ;;
                 --proxy)
@@ -1148,7 +1379,7 @@ _rke2_install() {
                     return 0
                     ;;
                 --skip-check)
-                    COMPREPLY=($(compgen -f "${cur}"))
+                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.containers host.path node.health node.ready node.drift node.interrupted node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.fatal" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -1188,7 +1419,7 @@ _rke2_install() {
                     return 0
                     ;;
                 --skip-check)
-                    COMPREPLY=($(compgen -f "${cur}"))
+                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.containers host.path node.health node.ready node.drift node.interrupted node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.fatal" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -1222,7 +1453,7 @@ _rke2_install() {
                     return 0
                     ;;
                 --skip-check)
-                    COMPREPLY=($(compgen -f "${cur}"))
+                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.containers host.path node.health node.ready node.drift node.interrupted node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.fatal" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -1247,7 +1478,7 @@ _rke2_install() {
             return 0
             ;;
         rke2_install__subcmd__rancher__subcmd__configure)
-            opts="-s -t -c -y -v -q -h --server --token --token-file --ca-file --ca-checksum --strict-verify --debug --delayed-start --rke2-dependency --no-wait --proxy --no-proxy --config-dir --var-dir --prefix --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
+            opts="-s -t -c -y -v -q -h --server --token --token-file --ca-file --ca-checksum --strict-verify --debug --delayed-start --rke2-dependency --no-wait --proxy --no-proxy --config-dir --var-dir --prefix --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --download-ca --retries --stall-timeout --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1270,11 +1501,33 @@ _rke2_install() {
                     return 0
                     ;;
                 --token-file)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
                     COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
                     return 0
                     ;;
                 --ca-file)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
                     COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
                     return 0
                     ;;
                 --ca-checksum)
@@ -1330,6 +1583,29 @@ _rke2_install() {
                     return 0
                     ;;
                 --skip-check)
+                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.containers host.path node.health node.ready node.drift node.interrupted node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.fatal" -- "${cur}"))
+                    return 0
+                    ;;
+                --download-ca)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                --retries)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --stall-timeout)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1408,7 +1684,18 @@ _rke2_install() {
                     return 0
                     ;;
                 --download-ca)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
                     COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
                     return 0
                     ;;
                 --retries)
@@ -1436,11 +1723,33 @@ _rke2_install() {
                     return 0
                     ;;
                 --token-file)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
                     COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
                     return 0
                     ;;
                 --ca-file)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
                     COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
                     return 0
                     ;;
                 --ca-checksum)
@@ -1496,7 +1805,7 @@ _rke2_install() {
                     return 0
                     ;;
                 --skip-check)
-                    COMPREPLY=($(compgen -f "${cur}"))
+                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.containers host.path node.health node.ready node.drift node.interrupted node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.fatal" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -1534,7 +1843,7 @@ _rke2_install() {
                     return 0
                     ;;
                 --skip-check)
-                    COMPREPLY=($(compgen -f "${cur}"))
+                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.containers host.path node.health node.ready node.drift node.interrupted node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.fatal" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -1576,7 +1885,18 @@ _rke2_install() {
                     return 0
                     ;;
                 --download-ca)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
                     COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
                     return 0
                     ;;
                 --retries)
@@ -1604,11 +1924,33 @@ _rke2_install() {
                     return 0
                     ;;
                 --token-file)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
                     COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
                     return 0
                     ;;
                 --ca-file)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
                     COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
                     return 0
                     ;;
                 --ca-checksum)
@@ -1664,7 +2006,7 @@ _rke2_install() {
                     return 0
                     ;;
                 --skip-check)
-                    COMPREPLY=($(compgen -f "${cur}"))
+                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.containers host.path node.health node.ready node.drift node.interrupted node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.fatal" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -1690,7 +2032,7 @@ _rke2_install() {
                     return 0
                     ;;
                 --skip-check)
-                    COMPREPLY=($(compgen -f "${cur}"))
+                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.containers host.path node.health node.ready node.drift node.interrupted node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.fatal" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -1730,7 +2072,18 @@ _rke2_install() {
                     return 0
                     ;;
                 --download-ca)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
                     COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
                     return 0
                     ;;
                 --retries)
@@ -1750,7 +2103,7 @@ _rke2_install() {
                     return 0
                     ;;
                 --skip-check)
-                    COMPREPLY=($(compgen -f "${cur}"))
+                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.containers host.path node.health node.ready node.drift node.interrupted node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.fatal" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -1776,7 +2129,7 @@ _rke2_install() {
                     return 0
                     ;;
                 --skip-check)
-                    COMPREPLY=($(compgen -f "${cur}"))
+                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.containers host.path node.health node.ready node.drift node.interrupted node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.fatal" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -1810,7 +2163,7 @@ _rke2_install() {
                     return 0
                     ;;
                 --skip-check)
-                    COMPREPLY=($(compgen -f "${cur}"))
+                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.containers host.path node.health node.ready node.drift node.interrupted node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.fatal" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -1864,7 +2217,18 @@ _rke2_install() {
                     return 0
                     ;;
                 --download-ca)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
                     COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
                     return 0
                     ;;
                 --retries)
@@ -1912,11 +2276,33 @@ _rke2_install() {
                     return 0
                     ;;
                 --token-file)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
                     COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
                     return 0
                     ;;
                 --ca-file)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
                     COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
                     return 0
                     ;;
                 --ca-checksum)
@@ -1968,15 +2354,48 @@ _rke2_install() {
                     return 0
                     ;;
                 --config-from)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
                     COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
                     return 0
                     ;;
                 --registries-from)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
                     COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
                     return 0
                     ;;
                 --manifest)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
                     COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
                     return 0
                     ;;
                 --proxy)
@@ -1996,7 +2415,7 @@ _rke2_install() {
                     return 0
                     ;;
                 --skip-check)
-                    COMPREPLY=($(compgen -f "${cur}"))
+                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.containers host.path node.health node.ready node.drift node.interrupted node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.fatal" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -2050,7 +2469,18 @@ _rke2_install() {
                     return 0
                     ;;
                 --download-ca)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
                     COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
                     return 0
                     ;;
                 --retries)
@@ -2094,7 +2524,7 @@ _rke2_install() {
                     return 0
                     ;;
                 --skip-check)
-                    COMPREPLY=($(compgen -f "${cur}"))
+                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.containers host.path node.health node.ready node.drift node.interrupted node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.fatal" -- "${cur}"))
                     return 0
                     ;;
                 *)

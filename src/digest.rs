@@ -1,16 +1,18 @@
 //! SHA-256 checksums, and the digests in our own records.
 
-use crate::text::stored_as_text;
-use aws_lc_rs::digest::{Context, SHA256};
-use sha2::Digest as _;
-use std::{fmt, io, str::FromStr};
+use serde_with::{DeserializeFromStr, SerializeDisplay};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+use aws_lc_rs::digest::{Context, SHA256};
+
+use std::str::FromStr;
+use std::{fmt, io};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, SerializeDisplay, DeserializeFromStr)]
 pub struct Sha256([u8; 32]);
 
 impl Sha256 {
     pub fn of(bytes: &[u8]) -> Self {
-        Self(sha2::Sha256::digest(bytes).into())
+        Self(aws_lc_rs::digest::digest(&SHA256, bytes).as_ref().try_into().unwrap_or_default())
     }
 }
 
@@ -32,10 +34,8 @@ impl fmt::Display for Sha256 {
     }
 }
 
-stored_as_text!(Sha256);
-
 /// A file's content, as our own records name it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, SerializeDisplay, DeserializeFromStr)]
 pub enum Digest {
     /// For a file that came with a checksum, so that it is hashed only once.
     Sha256(Sha256),
@@ -82,8 +82,6 @@ impl fmt::Display for Digest {
     }
 }
 
-stored_as_text!(Digest);
-
 /// Hashes what is read through it.
 pub struct Hashing<R, H> {
     inner: R,
@@ -92,7 +90,6 @@ pub struct Hashing<R, H> {
 }
 
 impl<R> Hashing<R, Context> {
-    /// Bulk data goes to aws-lc, whose assembly beats `sha2` without SHA instructions.
     pub fn sha256(inner: R) -> Self {
         Self { inner, hasher: Context::new(&SHA256), update: Context::update }
     }

@@ -1,43 +1,77 @@
 //! The one error type: a stable code, the cause, and the fix.
 
 use serde::{Deserialize, Serialize};
-use std::{fmt, io, path::Path};
+use std::path::Path;
+use std::{fmt, io};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Scripts match on these names, so none may be renamed.
+///
+/// The comment on a variant is its line in the manual.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(strum::EnumIter, strum::EnumMessage))]
 #[serde(rename_all = "kebab-case")]
 pub enum Code {
+    /// A file could not be read or written.
     Io,
+    /// systemd, the Windows service manager or another system tool failed.
     ServiceManager,
+    /// The run was ended by Ctrl-C or SIGTERM.
     Interrupted,
+    /// An uninstall could not remove everything.
     Leftovers,
+    /// A flag or a variable is wrong.
     Usage,
+    /// The command needs root or Administrator.
     NoPrivilege,
+    /// A check failed, or the node is in the wrong state for the command.
     CheckFailed,
+    /// A disk has too little space.
     DiskFull,
+    /// A config file cannot be used or cannot be edited safely.
     ConfigInvalid,
+    /// Another file would override the change.
     ConfigShadowed,
+    /// A file in the state dir is damaged, or comes from a newer rke2-install.
     StateUnreadable,
+    /// The address leads to another kind of server.
     WrongServer,
+    /// The server rejects the token.
     TokenRejected,
+    /// A download failed after its retries.
     DownloadFailed,
+    /// A web page came in place of the file, as from a proxy.
     WebPage,
+    /// There is no such channel.
     UnknownChannel,
+    /// There is no such release, or it lacks a file.
     UnknownRelease,
+    /// The release is not built for this processor.
     MissingArchitecture,
+    /// The server or Rancher does not answer.
     ServerUnreachable,
+    /// There is no checksum for a file.
     ChecksumMissing,
+    /// A file does not match its checksum.
     ChecksumMismatch,
+    /// An archive cannot be unpacked.
     ArchiveDamaged,
+    /// An archive has a member that would land outside its folder.
     ArchiveUnsafe,
+    /// An archive is over a size limit.
     ArchiveTooLarge,
+    /// The new binary does not run, or reports another version.
     BinaryUnusable,
+    /// The server does not have the CA that you gave.
     CaMismatch,
+    /// A signature does not verify.
     SignatureInvalid,
+    /// The node or the agent did not become healthy.
     Unhealthy,
+    /// Another run, or a plan of Rancher's agent, did not end in time.
     Locked,
+    /// Windows must reboot before the command can continue.
     RebootRequired,
 }
 
@@ -74,6 +108,11 @@ impl Error {
 
     pub fn usage(message: impl Into<String>, fix: impl Into<String>) -> Self {
         Self::new(Code::Usage, message, fix)
+    }
+
+    /// The same error, with a line on what happened next.
+    pub fn followed_by(self, sequel: impl fmt::Display) -> Self {
+        Self { message: format!("{}\n{sequel}", self.message), ..self }
     }
 
     /// A failed file operation; `action` completes "cannot ... PATH".

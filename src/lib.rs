@@ -16,11 +16,16 @@ mod digest;
 mod error;
 #[allow(unsafe_code)]
 mod host;
+mod kube;
 mod net;
 mod node;
 mod plan;
 mod rancher;
+mod reconcile;
 mod release;
+mod request;
+mod resolve;
+mod run;
 mod text;
 
 use std::ffi::OsString;

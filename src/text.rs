@@ -6,27 +6,26 @@ use std::io::{self, Read};
 pub const SMALL_INPUT: u64 = 1 << 20;
 
 pub fn read_small(reader: impl Read) -> io::Result<Vec<u8>> {
+    read_up_to(reader, SMALL_INPUT >> 20)
+}
+
+pub fn read_up_to(reader: impl Read, mib: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    reader.take(SMALL_INPUT + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > SMALL_INPUT {
-        return Err(io::Error::new(io::ErrorKind::FileTooLarge, "it is over the limit of 1 MiB"));
+    reader.take((mib << 20) + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > mib << 20 {
+        let message = format!("it is over the limit of {mib} MiB");
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
     }
     Ok(bytes)
 }
 
 /// UTF-8, or UTF-16 as PowerShell writes it, without byte order mark and with LF line ends.
 pub fn decode(bytes: &[u8]) -> Option<String> {
-    let text = match bytes {
-        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes)?,
-        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes)?,
-        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => String::from_utf8(rest.to_vec()).ok()?,
-    };
+    let (text, _, has_errors) = encoding_rs::UTF_8.decode(bytes);
+    if has_errors {
+        return None;
+    }
     (!text.contains('\0')).then(|| text.replace("\r\n", "\n").replace('\r', "\n"))
-}
-
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Option<String> {
-    let (pairs, []) = bytes.as_chunks::<2>() else { return None };
-    String::from_utf16(&pairs.iter().copied().map(unit).collect::<Vec<_>>()).ok()
 }
 
 /// None of the files that we fetch starts with `<`; a login or error page does.
@@ -60,7 +59,9 @@ pub fn is_label_value(text: &str) -> bool {
 
 /// Splits a line of a systemd unit, or a list as `systemctl show` prints it.
 pub fn words(list: &str) -> Vec<String> {
-    let (mut words, mut word, mut quote) = (Vec::new(), String::new(), None);
+    let mut words = Vec::new();
+    let mut word = String::new();
+    let mut quote = None;
     let mut chars = list.chars();
     while let Some(c) = chars.next() {
         match (c, quote) {
@@ -108,24 +109,6 @@ pub fn nearest<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Opt
 pub fn table(rows: &[(&str, String)]) -> String {
     rows.iter().map(|(name, value)| format!("{name:<10} {value}\n")).collect()
 }
-
-/// Implements `Serialize` and `Deserialize` through `Display` and `FromStr`.
-macro_rules! stored_as_text {
-    ($name:ty) => {
-        impl serde::Serialize for $name {
-            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                serializer.collect_str(self)
-            }
-        }
-
-        impl<'de> serde::Deserialize<'de> for $name {
-            fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-                String::deserialize(from)?.parse().map_err(serde::de::Error::custom)
-            }
-        }
-    };
-}
-pub(crate) use stored_as_text;
 
 /// Makes a property test give the same cases on every run.
 #[cfg(test)]

@@ -17,12 +17,13 @@ pub fn append_to_log(root: &Root, lines: &[String]) {
         if log.metadata().is_ok_and(|log| log.len() > LOG_LIMIT) {
             files::rename(&log, &files::with_suffix(&log, "1"))?;
         }
-        let (time, version) = (
-            humantime::format_rfc3339_seconds(SystemTime::now().max(SystemTime::UNIX_EPOCH)),
-            env!("CARGO_PKG_VERSION"),
-        );
-        Writer::append(&log, FileAccess::Secret)?
-            .put(format!("== {time} rke2-install {version}\n{}\n", lines.join("\n")).as_bytes())
+        let time = humantime::format_rfc3339_seconds(SystemTime::now().max(SystemTime::UNIX_EPOCH));
+        let version = env!("CARGO_PKG_VERSION");
+        let mut writer = Writer::append(&log, FileAccess::Secret)?;
+        writer
+            .put(format!("== {time} rke2-install {version}\n{}\n", lines.join("\n")).as_bytes())?;
+        writer.sync()?;
+        files::sync_parent(&log)
     };
     let _ = append();
 }
@@ -56,7 +57,8 @@ pub fn prune(root: &Root, store: &Store, receipt: &Receipt) -> Result<()> {
     }
     let Some(current) = &receipt.release else { return Ok(()) };
     for name in store.releases(root)? {
-        let is_previous = receipt.previous.as_ref().is_some_and(|previous| previous.store == name);
+        let earlier = receipt.trial.as_ref().and_then(|trial| trial.earlier.as_ref());
+        let is_previous = receipt.previous.iter().chain(earlier).any(|kept| kept.store == name);
         if !is_previous
             && name != current.store
             && name.version().is_none_or(|version| *version < current.version)

@@ -9,8 +9,8 @@ use crate::error::Result;
 use crate::host::files::{self, FileAccess};
 use crate::host::service::Registration;
 use crate::host::{NodePath, Root, deletion, search_path, system};
-use crate::node::agent::AgentRecord;
-use crate::node::{Receipt, Scope, layout, stored};
+use crate::node::rancher::AgentRecord;
+use crate::node::{Receipt, Scope, StartedWith, layout, stored};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::fs;
@@ -91,14 +91,14 @@ impl FileEntry {
         Self { path: path.clone(), backup, digest, removed: false }
     }
 
-    /// Where the new content waits, beside the file so that a rename can replace it.
-    pub fn waiting(&self) -> NodePath {
-        beside(&self.path, "new")
+    fn waiting(&self) -> NodePath {
+        waiting_place(&self.path)
     }
 
     /// Safe to repeat.
     pub fn swap_in(&self, root: &Root) -> Result<()> {
-        let (target, waiting) = (root.entry(&self.path)?, root.entry(&self.waiting())?);
+        let target = root.entry(&self.path)?;
+        let waiting = root.entry(&self.waiting())?;
         if !self.removed && !root.has_entry(&self.waiting()) {
             return Ok(());
         }
@@ -117,6 +117,8 @@ impl FileEntry {
         let target = root.entry(&self.path)?;
         let backup = self.backup.as_ref().map(|backup| root.entry(backup)).transpose()?;
         let is_ours = match self.digest {
+            // A folder in the file's place is why the rename failed.
+            _ if target.symlink_metadata().is_ok_and(|found| found.is_dir()) => false,
             Some(ours) if target.exists() => files::has_digest(&target, ours)?,
             _ => true,
         };
@@ -138,6 +140,11 @@ impl FileEntry {
             _ => Ok(()),
         }
     }
+}
+
+/// Where the new content waits, beside the file so that a rename can replace it.
+pub(super) fn waiting_place(path: &NodePath) -> NodePath {
+    beside(path, "new")
 }
 
 fn beside(path: &NodePath, kind: &str) -> NodePath {
@@ -197,19 +204,26 @@ impl Journal {
                 _ => {}
             }
         }
-        files::remove(&root.locate(&Self::path())?)
+        // Without the sync, a power cut could bring the journal of a finished run back.
+        let journal = root.locate(&Self::path())?;
+        files::remove(&journal)?;
+        files::sync_parent(&journal)
     }
 
     /// Best effort: either may be the very thing that failed, and must not block every later run.
     fn tell_the_system(&self, root: &Root) {
-        for entry in self.entries.iter().filter(|_| root.is_live()) {
-            let _ = match entry {
-                Entry::Relabelled if self.phase == Phase::Forward => {
-                    system::relabel(&self.written())
-                }
-                Entry::UnitsReloaded if system::has_service_manager() => system::reload_services(),
-                _ => Ok(()),
-            };
+        if root.is_live() {
+            for entry in self.entries.iter() {
+                let _ = match entry {
+                    Entry::Relabelled if self.phase == Phase::Forward => {
+                        system::relabel(&self.written())
+                    }
+                    Entry::UnitsReloaded if system::has_service_manager() => {
+                        system::reload_services()
+                    }
+                    _ => Ok(()),
+                };
+            }
         }
     }
 }
@@ -246,7 +260,9 @@ pub fn recover(root: &Root, console: &Console) -> Result<bool> {
     let if_damaged = "Delete it and run the install again, which checks each file. Earlier files \
                       are beside their places, as .NAME.rke2-install-old0.";
     let journal = stored::read::<Journal>(root, &Journal::path(), if_damaged)?;
-    for path in [Journal::path(), Receipt::path(), Scope::path(), AgentRecord::path()] {
+    for path in
+        [Journal::path(), Receipt::path(), Scope::path(), StartedWith::path(), AgentRecord::path()]
+    {
         let unfinished = files::with_suffix(&root.locate(&path)?, "new");
         if unfinished.exists() {
             files::remove(&unfinished)?;

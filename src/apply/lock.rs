@@ -49,7 +49,9 @@ impl Lock {
         timeout: Duration,
         console: &Console,
     ) -> Result<Self> {
-        let (began, mut made, mut announced) = (Instant::now(), Vec::new(), false);
+        let began = Instant::now();
+        let mut made = Vec::new();
+        let mut announced = false;
         loop {
             made.extend(files::make_dirs(path.parent().unwrap_or(path), access)?);
             if let Some(file) =

@@ -3,6 +3,7 @@
 use crate::error::{FileContext, Result};
 use crate::host::command;
 use crate::host::service::failure;
+use crate::plan::Step;
 use crate::plan::preparation::HostAction;
 use std::path::PathBuf;
 use std::process::Command;
@@ -13,7 +14,7 @@ pub fn carry_out(action: &HostAction, limit: Duration) -> Result<()> {
     let run = |program: &str, arguments: Vec<String>| {
         command::output(Command::new(program).args(arguments), limit)
             .map(drop)
-            .map_err(|cause| failure(&action.to_string(), format!("{program}: {cause}")))
+            .map_err(|cause| failure(&action.describe().text, format!("{program}: {cause}")))
     };
     let words = |text: &str| text.split(' ').map(str::to_owned).collect::<Vec<_>>();
     match action {

@@ -1,31 +1,32 @@
 //! Carries out an uninstall's steps. Each is safe to repeat, and says what it had to leave.
 
-use super::{agent, containers};
+use super::{containers, reserve, trial};
 use crate::error::Result;
 use crate::host::files::{self, FileAccess};
 use crate::host::{NodePath, Root, deletion, processes, search_path, system};
-use crate::node::agent::AgentRecord;
-use crate::node::{Receipt, Scope, layout, stored};
+use crate::node::rancher::AgentRecord;
+use crate::node::{Receipt, Rke2Details, Scope, StartedWith, layout, stored};
+use crate::plan::Step;
 use crate::plan::uninstall::Removal;
 use std::time::Duration;
 
 pub struct Remover<'a> {
     pub root: &'a Root,
-    pub subject: Subject<'a>,
+    pub target: RemovalTarget<'a>,
     pub timeout: Duration,
 }
 
 /// It is stored first, because the removal deletes the files from which it was learnt.
-pub enum Subject<'a> {
+pub enum RemovalTarget<'a> {
     Rke2(&'a Scope),
-    Agent(&'a AgentRecord),
+    RancherAgent(&'a AgentRecord),
 }
 
 impl Remover<'_> {
     fn note(&self) -> NodePath {
-        match self.subject {
-            Subject::Rke2(_) => Scope::path(),
-            Subject::Agent(_) => AgentRecord::path(),
+        match self.target {
+            RemovalTarget::Rke2(_) => Scope::path(),
+            RemovalTarget::RancherAgent(_) => AgentRecord::path(),
         }
     }
 
@@ -33,34 +34,56 @@ impl Remover<'_> {
         let store = |json: Vec<u8>| {
             files::replace(&self.root.locate(&self.note())?, &json, FileAccess::Public)
         };
-        match self.subject {
-            Subject::Rke2(scope) => store(stored::to_json(scope)?)
+        match self.target {
+            RemovalTarget::Rke2(scope) => store(stored::to_json(scope)?)
                 .and_then(|()| files::remove(&self.root.locate(&Receipt::path())?)),
-            Subject::Agent(record) => store(stored::to_json(record)?),
+            RemovalTarget::RancherAgent(record) => store(stored::to_json(record)?),
         }
     }
 
     /// The log stays for as long as the other of the two is there.
     pub fn end(&self, keep_data: bool) -> Result<()> {
-        let (own, other): (&[&str], _) = match self.subject {
-            Subject::Rke2(_) => (&["configs"], AgentRecord::path()),
-            Subject::Agent(_) => (&[], Receipt::path()),
-        };
-        let logs = ["log", "log.1", "job.json", "job.lock", "pending"]
-            .iter()
-            .filter(|_| !self.root.exists(&other));
-        for name in own.iter().chain(logs).filter(|_| !keep_data) {
-            deletion::delete(&self.root.entry(&layout::state_dir().join(name))?);
+        if let RemovalTarget::Rke2(_) = self.target {
+            for path in [Receipt::path(), StartedWith::path(), reserve::path()] {
+                files::remove(&self.root.locate(&path)?)?;
+            }
+            trial::end::<Rke2Details>(self.root)?;
         }
-        files::remove(&self.root.locate(&self.note())?)
+        let (own, other): (&[&str], _) = match self.target {
+            RemovalTarget::Rke2(_) => (&["configs"], AgentRecord::path()),
+            RemovalTarget::RancherAgent(_) => (&[], Receipt::path()),
+        };
+        let logs: &[&str] = if self.root.exists(&other) {
+            &[]
+        } else {
+            &["log", "log.1", "job.json", "job.lock", "pending"]
+        };
+        if !keep_data {
+            for name in own.iter().chain(logs) {
+                deletion::delete(&self.root.entry(&layout::state_dir().join(name))?);
+            }
+        }
+        let note = self.root.locate(&self.note())?;
+        if note.exists() {
+            files::remove(&note)?;
+            // Only a note that came back after a power cut would be the worse for a failure here.
+            let _ = files::sync_parent(&note);
+        }
+        Ok(())
     }
 
     /// What is left, each with the reason.
     pub fn carry_out(&self, step: &Removal) -> Vec<String> {
-        let cannot = |cause: std::io::Error| vec![format!("cannot {step}: {cause}")];
+        let description = step.describe().text;
+        let cannot = |cause: std::io::Error| vec![format!("cannot {description}: {cause}")];
         let done = match step {
             Removal::Delete(path) => match self.root.entry(path) {
-                Ok(located) => return deletion::delete(&located),
+                Ok(located) => {
+                    let left = deletion::delete(&located);
+                    // What is reported as deleted must not come back after a power cut.
+                    let _ = files::sync_parent(&located);
+                    return left;
+                }
                 Err(error) => Err(error),
             },
             Removal::Containers { keep_images } => self.scope().map_or(Ok(()), |scope| {
@@ -68,7 +91,7 @@ impl Remover<'_> {
             }),
             Removal::StopService(name) => system::stop_service(name, self.timeout),
             Removal::DeleteService(name) => system::register_service(name, None, &[]),
-            Removal::Dependency => agent::set_dependency(false),
+            Removal::Dependency => super::rancher::set_dependency(false),
             Removal::Root(root) => system::set_root(&root.0, false),
             Removal::Kill { .. } => self.kill(),
             Removal::Packages(manager, names) => {
@@ -86,13 +109,13 @@ impl Remover<'_> {
             }
             Removal::ReloadFapolicyd => system::reload_fapolicyd(),
             Removal::Network(item) => return item.remove().err().map(cannot).unwrap_or_default(),
-            Removal::Unknown(_) => return vec![format!("cannot {step}")],
+            Removal::Unknown(_) => return vec![format!("cannot {description}")],
         };
         done.err().map(|error| error.message).into_iter().collect()
     }
 
     fn scope(&self) -> Option<&Scope> {
-        if let Subject::Rke2(scope) = self.subject { Some(scope) } else { None }
+        if let RemovalTarget::Rke2(scope) = self.target { Some(scope) } else { None }
     }
 
     pub fn kill(&self) -> Result<()> {

@@ -1,11 +1,12 @@
 //! Changes to the node that take effect together or not at all.
 
-use super::journal::{Entry, FileEntry, Journal, Phase};
+use super::journal::{self, Entry, FileEntry, Journal, Phase};
 use crate::digest::Digest;
 use crate::error::{Code, Error, FileContext, Result};
 use crate::host::files::{self, DirAccess, Fingerprint};
 use crate::host::{NodePath, Root, deletion, system};
 use crate::plan::{Content, NewFile};
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -14,7 +15,10 @@ use std::path::{Path, PathBuf};
 pub struct Transaction<'a> {
     root: &'a Root,
     journal: Journal,
-    dirs_to_make: Vec<(NodePath, DirAccess)>,
+    /// Outermost first.
+    dirs_to_make: Vec<NodePath>,
+    dir_access: HashMap<NodePath, DirAccess>,
+    declared_files: HashSet<NodePath>,
     /// It is unknown which journal is on disk, so only the next run, which reads it, may act.
     is_in_doubt: bool,
 }
@@ -26,6 +30,8 @@ impl<'a> Transaction<'a> {
             root,
             journal: Journal::default(),
             dirs_to_make: Vec::new(),
+            dir_access: HashMap::new(),
+            declared_files: HashSet::new(),
             is_in_doubt: false,
         };
         let worked = work(&mut transaction);
@@ -55,12 +61,15 @@ impl<'a> Transaction<'a> {
     }
 
     pub fn declare_dir(&mut self, dir: &NodePath, access: DirAccess) {
-        if let Some(declared) = self.dirs_to_make.iter_mut().find(|(declared, _)| declared == dir) {
-            declared.1 = if access == DirAccess::Shared { declared.1 } else { access };
+        if let Some(declared) = self.dir_access.get_mut(dir) {
+            if access != DirAccess::Shared {
+                *declared = access;
+            }
         } else if !self.root.exists(dir) && !dir.names().is_empty() {
             self.declare_dir(&dir.parent(), DirAccess::Shared);
             self.journal.entries.push(Entry::Directory { path: dir.clone() });
-            self.dirs_to_make.push((dir.clone(), access));
+            self.dirs_to_make.push(dir.clone());
+            self.dir_access.insert(dir.clone(), access);
         }
     }
 
@@ -77,7 +86,8 @@ impl<'a> Transaction<'a> {
             deletion::remove_staging(&located)?;
             self.declare_dir(dir, DirAccess::Shared);
             self.journal.entries.push(Entry::Scratch { path: path.clone() });
-            self.dirs_to_make.push((path, DirAccess::Private));
+            self.dirs_to_make.push(path.clone());
+            self.dir_access.insert(path, DirAccess::Private);
         }
         Ok(located)
     }
@@ -97,6 +107,7 @@ impl<'a> Transaction<'a> {
         }
         self.declare_dir(&path.parent(), dir_access);
         self.journal.entries.push(Entry::File(FileEntry::new(self.root, path, digest)));
+        self.declared_files.insert(path.clone());
         Ok(())
     }
 
@@ -113,7 +124,8 @@ impl<'a> Transaction<'a> {
 
     pub fn begin(&mut self) -> Result<()> {
         self.journal.save(self.root)?;
-        for (dir, access) in self.dirs_to_make.drain(..) {
+        for dir in self.dirs_to_make.drain(..) {
+            let access = self.dir_access.remove(&dir).unwrap_or(DirAccess::Shared);
             let located = self.root.locate(&dir)?;
             system::create_dir(&located, access).on("create the directory", &located)?;
         }
@@ -126,15 +138,11 @@ impl<'a> Transaction<'a> {
 
     /// Puts a declared file's content beside its place. A rename keeps the fingerprint.
     pub fn prepare(&self, file: &NewFile) -> Result<Option<Fingerprint>> {
-        let entry = self.journal.files().find(|entry| entry.path == file.path);
-        let entry = entry.ok_or_else(|| {
-            Error::new(
-                Code::Io,
-                format!("{} is not in the journal", file.path),
-                "Report this as a bug.",
-            )
-        })?;
-        let waiting = self.root.entry(&entry.waiting())?;
+        if !self.declared_files.contains(&file.path) {
+            let message = format!("{} is not in the journal", file.path);
+            return Err(Error::new(Code::Io, message, "Report this as a bug."));
+        }
+        let waiting = self.root.entry(&journal::waiting_place(&file.path))?;
         match &file.content {
             Content::Bytes(bytes) => files::write(&waiting, bytes, file.access)?,
             Content::Staged { file: staged, .. } => files::transfer(staged, &waiting, file.access)?,
@@ -157,7 +165,8 @@ impl<'a> Transaction<'a> {
         let mut has_backups = false;
         for file in self.journal.files() {
             let target = self.root.entry(&file.path)?;
-            if let Some(backup) = file.backup.as_ref().filter(|_| !system::must_move_aside(&target))
+            if let Some(backup) = file.backup.as_ref()
+                && !system::must_move_aside(&target)
             {
                 keep_copy(&target, &self.root.entry(backup)?)?;
                 has_backups = true;

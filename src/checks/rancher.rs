@@ -1,17 +1,18 @@
 //! Guards on Rancher's agent, and between nodes that Rancher manages and those that it does not.
 
 use super::Check;
+use crate::checks::CheckId;
 use crate::error::{Code, Result};
 use crate::host::{Os, Root, system};
-use crate::node::Node;
-use crate::node::agent::{Agent, Management, Places};
-use crate::rancher::{AGENT, AgentVersion};
+use crate::node::Rke2State;
+use crate::node::rancher::{Management, Places, RancherAgent};
+use crate::rancher::{AGENT, AgentVersion, FALLBACK_VERSION};
 
-fn management(root: &Root, node: &Node) -> Result<Management> {
-    Ok(Agent::observe(root, &Places::default())?.management(root, &node.layout.data_dir))
+fn management(root: &Root, node: &Rke2State) -> Result<Management> {
+    Ok(RancherAgent::observe(root, &Places::default())?.management(root, &node.layout.data_dir))
 }
 
-pub fn may_change_rke2(root: &Root, node: &Node) -> Result<Option<Check>> {
+pub fn may_change_rke2(root: &Root, node: &Rke2State) -> Result<Option<Check>> {
     let (message, fix) = match management(root, node)? {
         Management::None => return Ok(None),
         Management::Registered => (
@@ -23,26 +24,26 @@ pub fn may_change_rke2(root: &Root, node: &Node) -> Result<Option<Check>> {
             "Change the cluster in Rancher, or run `rke2-install uninstall` to start afresh.",
         ),
     };
-    Ok(Some(Check::fail("rancher.managed", message, fix)))
+    Ok(Some(Check::fail(CheckId::RancherManaged, message, fix)))
 }
 
-pub fn may_remove_rke2(root: &Root, node: &Node) -> Result<Option<Check>> {
+pub fn may_remove_rke2(root: &Root, node: &Rke2State) -> Result<Option<Check>> {
     Ok(matches!(management(root, node)?, Management::Registered).then(|| {
         let fix = "Delete the machine in Rancher, and run `rke2-install rancher uninstall` first.";
         Check::fail(
-            "rancher.managed",
+            CheckId::RancherManaged,
             "this node is registered with Rancher, whose agent would install RKE2 again",
             fix,
         )
     }))
 }
 
-pub fn may_register(root: &Root, node: &Node, agent: &Agent) -> Option<Check> {
+pub fn may_register(root: &Root, node: &Rke2State, agent: &RancherAgent) -> Option<Check> {
     let is_standalone = matches!(agent.management(root, &node.layout.data_dir), Management::None);
     (is_standalone && (node.is_started() || node.is_enabled || node.cluster.exists())).then(|| {
         let fix = "Run `rke2-install uninstall` first, or import its cluster into Rancher instead.";
         Check::fail(
-            "rancher.standalone",
+            CheckId::RancherStandalone,
             "this node runs RKE2 on its own, and Rancher would take it over for another cluster",
             fix,
         )
@@ -63,41 +64,43 @@ pub fn sees_the_host(root: &Root) -> Option<Check> {
                 r"Run it on the host, or in a HostProcess container as NT AUTHORITY\SYSTEM.",
             ),
         };
-        Check::fail("host.service-manager", format!("no access to the host's services: {why}"), fix)
-            .with_code(Code::NoPrivilege)
+        Check::fail(
+            CheckId::HostServiceManager,
+            format!("no access to the host's services: {why}"),
+            fix,
+        )
+        .with_code(Code::NoPrivilege)
     })
 }
 
-pub fn is_installed(agent: &Agent) -> Option<Check> {
+pub fn is_installed(agent: &RancherAgent) -> Option<Check> {
     let fix = "Register the node with `rke2-install rancher register`.";
     (!agent.is_installed).then(|| match agent.connection {
         Ok(None) => {
-            Check::fail("rancher.installed", format!("{AGENT} is not installed here"), fix).firm()
+            Check::fail(CheckId::RancherInstalled, format!("{AGENT} is not installed here"), fix)
         }
         _ => Check::fail(
-            "rancher.installed",
+            CheckId::RancherInstalled,
             format!("{AGENT} has no service, though {} is there", agent.layout.connection),
             fix,
-        )
-        .firm(),
+        ),
     })
 }
 
 /// A wrapper must not be taken for the agent and replaced.
-pub fn runs_the_agent(agent: &Agent) -> Option<Check> {
-    let (program, stem) =
-        (&agent.layout.program, if Os::HOST == Os::Linux { AGENT } else { "wins" });
+pub fn runs_the_agent(agent: &RancherAgent) -> Option<Check> {
+    let program = &agent.layout.program;
+    let stem = if Os::HOST == Os::Linux { AGENT } else { "wins" };
     (!program.name().to_lowercase().starts_with(stem)).then(|| {
         Check::fail(
-            "rancher.program",
+            CheckId::RancherProgram,
             format!("the service {AGENT} runs {program}, which is not named like the agent"),
             "Make the service run the agent itself.",
         )
-        .firm()
     })
 }
 
-pub fn keeps_its_places(agent: &Agent, places: &Places) -> Vec<Check> {
+pub fn keeps_its_places(agent: &RancherAgent, places: &Places) -> Vec<Check> {
     let layout = &agent.layout;
     let pairs = [
         (&places.config_dir, layout.config_dir()),
@@ -110,8 +113,11 @@ pub fn keeps_its_places(agent: &Agent, places: &Places) -> Vec<Check> {
     let fix = "Leave out that flag or variable, or run `rke2-install rancher uninstall` first.";
     moved
         .map(|(wanted, found)| {
-            Check::fail("rancher.places", format!("the agent uses {found}, not {wanted}"), fix)
-                .firm()
+            Check::fail(
+                CheckId::RancherPlaces,
+                format!("the agent uses {found}, not {wanted}"),
+                fix,
+            )
         })
         .collect()
 }
@@ -123,22 +129,20 @@ pub fn honours_strict(version: Option<&AgentVersion>) -> Option<Check> {
         Some(true) => None,
         Some(false) => {
             let fix = format!(
-                "Install v{first} or later with `rke2-install rancher upgrade --agent-version`, \
-                 or pass --strict-verify=false."
+                "Run `rke2-install rancher upgrade --agent-version {FALLBACK_VERSION}`, or add \
+                 that flag when you register the node. To keep the old agent, pass \
+                 --strict-verify=false."
             );
-            Some(
-                Check::fail(
-                    "rancher.strict",
-                    format!(
-                        "{name} ignores strict verification; the first that honours it is v{first}"
-                    ),
-                    fix,
-                )
-                .firm(),
-            )
+            Some(Check::fail(
+                CheckId::RancherStrict,
+                format!(
+                    "{name} ignores strict verification; the first that honours it is v{first}"
+                ),
+                fix,
+            ))
         }
         None => Some(Check::warn(
-            "rancher.strict",
+            CheckId::RancherStrict,
             format!("nothing tells whether {name} honours strict verification"),
             format!("Make sure that it is v{first} or later."),
         )),
@@ -148,5 +152,5 @@ pub fn honours_strict(version: Option<&AgentVersion>) -> Option<Check> {
 pub fn strict_without_a_ca(why: &str) -> Check {
     let fix = "Give Rancher its CA (the cacerts setting) and pass --ca-checksum, or set \
                agent-tls-mode to system-store and pass --strict-verify=false.";
-    Check::fail("rancher.strict", format!("strict verification is on, but {why}"), fix).firm()
+    Check::fail(CheckId::RancherStrict, format!("strict verification is on, but {why}"), fix)
 }

@@ -1,16 +1,19 @@
 //! Guards on the step from one release to another.
 
-use super::Check;
-use super::kubeconfig::Kubeconfig;
+use super::{Check, restore};
+use crate::checks::CheckId;
 use crate::host::{Role, Root};
-use crate::node::Node;
-use crate::release::{Version, etcd};
-use crate::text::list;
+use crate::kube::Kubeconfig;
+use crate::node::{Datastore, Rke2State};
+use crate::release::{Patch, Version, etcd};
+use std::time::Duration;
 
+/// RKE2 saves a snapshot by itself every 12 hours.
+const RECENT: Duration = Duration::from_secs(24 * 60 * 60);
 const MOST_MINORS_LISTED: usize = 20;
 
 /// `will_run` says that the target is to be started now.
-pub fn step_to(root: &Root, node: &Node, target: &Version, will_run: bool) -> Vec<Check> {
+pub fn step_to(root: &Root, node: &Rke2State, target: &Version, will_run: bool) -> Vec<Check> {
     let Some(from) =
         node.last_run_version().filter(|&from| from != target && node.cluster.exists())
     else {
@@ -20,95 +23,198 @@ pub fn step_to(root: &Root, node: &Node, target: &Version, will_run: bool) -> Ve
     if target < from {
         let message = format!("this node has run {from}, so {target} would be a downgrade");
         let fix = "Name that release or a later one. `rke2-install rollback` undoes an upgrade.";
-        checks.push(Check::fail("version.downgrade", message, fix));
+        checks.push(Check::fail(CheckId::VersionDowngrade, message, fix));
         if node.is_one_way(target) {
             // With the service stopped, this is a step of the restore procedure.
-            let check = no_way_back(from, target, node);
+            let check = no_way_back(root, from, target, node);
             checks.insert(0, if node.is_started() { check.firm() } else { check });
         }
         return checks;
     }
     // A release that was put in place but never started is no step on the way.
     let from = node.cluster.version.as_ref().map_or(from, |unpacked| unpacked.min(from));
-    let ((major, minor), (target_major, target_minor)) = (from.minor(), target.minor());
-    if major != target_major || target_minor - minor > 1 {
-        let between = (minor.saturating_add(1)..target_minor)
-            .take(MOST_MINORS_LISTED)
-            .map(|minor| format!("--channel v{major}.{minor}"));
-        let path = list(between.chain([format!("--version {target}")]));
-        let fix = format!("Upgrade the whole cluster one minor at a time: {path}.");
-        checks.push(Check::fail(
-            "version.skip",
-            format!("going from {from} to {target} skips a minor version"),
-            fix,
-        ));
-    }
+    checks.extend(path_to(node, from, target));
     if node.role == Role::Agent {
         checks.extend(skew(root, node, target));
     }
-    if node.has_etcd() {
-        checks.extend(etcd::stop_before(from, target).map(|stop| {
-            let message = format!(
-                "{target} has etcd 3.6, and after {from} removed members could \
-             return and break quorum"
-            );
-            Check::fail(
-                "etcd.version",
-                message,
-                format!("First bring every server to etcd 3.5.26: --version {stop}."),
-            )
-        }));
-        if !node.is_running() {
-            let check = Check::fail(
-                "etcd.snapshot",
-                "no etcd snapshot can be saved while the server is not running",
-                "Start it first.",
-            );
-            checks.push(check.fatal_if(will_run && node.is_one_way(target)));
+    checks.extend(backup(root, node, target, will_run));
+    checks
+}
+
+/// Fails if `target` cannot be reached in one step. Both findings print the whole way there.
+fn path_to(node: &Rke2State, from: &Version, target: &Version) -> Vec<Check> {
+    let (major, minor) = from.minor();
+    let (target_major, target_minor) = target.minor();
+    let etcd_stop = if node.datastore() == Some(Datastore::Etcd) {
+        etcd::stop_before(from, target)
+    } else {
+        None
+    };
+
+    let mut stops = Vec::new();
+    for step in (minor..target_minor).take(MOST_MINORS_LISTED) {
+        match &etcd_stop {
+            Some(stop) if stop.minor().1 == step => stops.push(format!("--version {stop}")),
+            _ if step > minor => stops.push(format!("--channel v{major}.{step}")),
+            _ => {}
         }
+    }
+    if let Some(stop) =
+        etcd_stop.as_ref().filter(|stop| !(minor..target_minor).contains(&stop.minor().1))
+    {
+        stops.push(format!("--version {stop}"));
+    }
+    stops.push(format!("--version {target}"));
+    let mut fix = String::from(
+        "Upgrade in these steps. Finish each on every node, servers first, before the next:",
+    );
+    for (number, flags) in (1..).zip(stops) {
+        fix.push_str(&format!("\n    {number}. `rke2-install upgrade {flags}`"));
+    }
+
+    let mut checks = Vec::new();
+    if major != target_major || target_minor - minor > 1 {
+        let message = format!("going from {from} to {target} skips a minor version");
+        checks.push(Check::fail(CheckId::VersionSkip, message, &fix));
+    }
+    if etcd_stop.is_some() {
+        let message = format!(
+            "{target} has etcd 3.6. Every server needs etcd 3.5.26 or later first, or removed \
+             members can return and break quorum"
+        );
+        checks.push(Check::fail(CheckId::EtcdVersion, message, &fix));
     }
     checks
 }
 
-fn skew(root: &Root, node: &Node, target: &Version) -> Option<Check> {
+/// Where the upgrade cannot make a backup by itself, a step that cannot be undone needs one that is there.
+fn backup(root: &Root, node: &Rke2State, target: &Version, will_run: bool) -> Option<Check> {
+    let is_one_way = node.is_one_way(target);
+    match node.datastore()? {
+        Datastore::Etcd if !node.is_running() => {
+            let newest = node.snapshots(root, "").pop();
+            let recent =
+                newest.filter(|newest| newest.saved.elapsed().unwrap_or_default() < RECENT);
+            let state = match &recent {
+                Some(recent) => format!("the newest is {}", recent.path),
+                None => format!("{} has none from the last day", node.snapshot_dir()),
+            };
+            let check = Check::fail(
+                CheckId::EtcdSnapshot,
+                format!(
+                    "no etcd snapshot can be saved while the server is not running, and {state}"
+                ),
+                "Start it first, with `rke2-install --start`.",
+            );
+            Some(check.fatal_if(is_one_way && (will_run || recent.is_none())))
+        }
+        Datastore::External if is_one_way => Some(Check::fail(
+            CheckId::EtcdSnapshot,
+            format!(
+                "the step to {target} can only be undone from a backup, and rke2-install cannot \
+                 back up an external datastore"
+            ),
+            "Back the database up with its own tools first.",
+        )),
+        _ => None,
+    }
+}
+
+fn skew(root: &Root, node: &Rke2State, target: &Version) -> Option<Check> {
     let path = node.layout.kubelet_kubeconfig();
     if !root.exists(&path) {
         return None;
     }
-    Some(match Kubeconfig::load(root, &path).and_then(|api| api.kubernetes_version()) {
+    Some(match Kubeconfig::load(root, &path).and_then(|config| config.api.kubernetes_version()) {
         Ok(servers) if servers >= target.kubernetes => {
-            Check::pass("version.skew", format!("the servers run {servers}"))
+            Check::pass(CheckId::VersionSkew, format!("the servers run {servers}"))
         }
         Ok(servers) => {
             let message =
                 format!("the servers run {servers}, and an agent with {target} would be newer");
-            Check::fail("version.skew", message, "Upgrade the servers first.")
+            Check::fail(CheckId::VersionSkew, message, "Upgrade the servers first.")
         }
         Err(cause) => Check::warn(
-            "version.skew",
+            CheckId::VersionSkew,
             format!("the servers' version is unknown: {cause}"),
             "Make sure that they were upgraded first.",
         ),
     })
 }
 
-pub fn no_way_back(newer: &Version, older: &Version, node: &Node) -> Check {
+pub fn no_way_back(root: &Root, newer: &Version, older: &Version, node: &Rke2State) -> Check {
     let message = format!(
         "{newer} may have started on this server, and {older} has an older Kubernetes or etcd \
          minor that may not read its data"
     );
-    Check::fail("etcd.downgrade", message, restore_procedure(older, node))
+    Check::fail(CheckId::EtcdDowngrade, message, restore::procedure(root, node, older))
 }
 
-pub fn restore_procedure(older: &Version, node: &Node) -> String {
-    let (db, snapshot) = (node.layout.data_dir.join("server/db"), older.snapshot_name());
-    format!(
-        "Go forward, or restore the whole cluster from a snapshot taken on {older}:\n    \
-         1. Drain the nodes, and run rke2-killall.sh on each.\n    \
-         2. On each: rke2-install --version {older} --skip-check version,etcd\n    \
-         3. On the first server: rke2 server --cluster-reset --cluster-reset-restore-path=FILE, then start it.\n       \
-         An upgrade saves FILE as {db}/snapshots/{snapshot}-*, unless etcd-snapshot-dir is set.\n    \
-         4. On each other server: delete {db}, then start it.\n    \
-         5. Start the agents."
-    )
+/// For a node that is about to join. `cluster` is the servers' version, or why that is unknown.
+pub fn fits_the_cluster(
+    target: &Version,
+    cluster: &Result<Patch, String>,
+    is_a_guess: bool,
+) -> Option<Check> {
+    match cluster {
+        Ok(servers) if target.kubernetes > *servers => Some(Check::warn(
+            CheckId::VersionSkew,
+            format!("the cluster runs {servers}, and this node would be newer with {target}"),
+            format!("Add `--version {servers}` to this command, or upgrade the servers first."),
+        )),
+        Err(cause) if is_a_guess => Some(Check::warn(
+            CheckId::VersionSkew,
+            format!(
+                "the cluster's version is unknown, so this node gets the stable {target}: {cause}"
+            ),
+            "If the cluster is older, name its release with --version.",
+        )),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::node::rke2::samples;
+
+    fn findings(node: &Rke2State, target: &str) -> Vec<Check> {
+        step_to(&samples::empty_root().0, node, &target.parse().unwrap(), true)
+    }
+
+    fn ids(node: &Rke2State, target: &str) -> Vec<&'static str> {
+        findings(node, target).iter().map(|check| check.id.name()).collect()
+    }
+
+    #[test]
+    fn only_a_step_to_the_next_patch_or_minor_passes() {
+        let node = samples::running_server("v1.34.2+rke2r1");
+        assert_eq!(ids(&node, "v1.34.3+rke2r1"), [""; 0]);
+        assert_eq!(ids(&node, "v1.35.0+rke2r1"), [""; 0]);
+        assert_eq!(ids(&node, "v1.36.0+rke2r1"), ["version.skip"]);
+        assert_eq!(ids(&node, "v1.34.1+rke2r1"), ["version.downgrade"]);
+        assert_eq!(ids(&node, "v1.33.12+rke2r1"), ["etcd.downgrade", "version.downgrade"]);
+    }
+
+    #[test]
+    fn a_minor_upgrade_of_a_stopped_server_needs_a_snapshot() {
+        let node = Rke2State { service: None, ..samples::running_server("v1.34.2+rke2r1") };
+        assert_eq!(findings(&node, "v1.35.0+rke2r1")[0].verdict, crate::checks::Verdict::Fail);
+        assert_eq!(findings(&node, "v1.34.3+rke2r1")[0].verdict, crate::checks::Verdict::Warn);
+    }
+
+    #[test]
+    fn the_path_is_one_numbered_list_with_the_stop_for_etcd() {
+        let node = samples::running_server("v1.31.4+rke2r1");
+        let found = findings(&node, "v1.34.1+rke2r1");
+        assert_eq!(found[0].fix, found[1].fix);
+        let steps: Vec<&str> =
+            found[0].fix.as_ref().unwrap().lines().skip(1).map(str::trim).collect();
+        let wanted = [
+            "1. `rke2-install upgrade --version v1.32.11+rke2r2`",
+            "2. `rke2-install upgrade --channel v1.33`",
+            "3. `rke2-install upgrade --version v1.34.1+rke2r1`",
+        ];
+        assert_eq!(steps, wanted);
+    }
 }

@@ -1,25 +1,23 @@
 //! Options that a command only passes on, to a run on another machine or outside its container.
 
-use super::arguments::Command;
-use super::edits::edits;
-use super::inputs::{flag, parsed};
-use super::rancher;
-use crate::config::{ServerUrl, Token};
-use crate::error::{Error, Result};
-use crate::release::Selector;
+use crate::cli::Cli;
+use crate::error::Result;
+use clap::{CommandFactory, ValueHint};
 use std::ffi::OsString;
+use std::sync::LazyLock;
 
 /// The argument that takes them.
 pub const ID: &str = "forwarded";
-/// Those that name a file to read.
-pub const FILE_FLAGS: [&str; 6] = [
-    "--token-file",
-    "--ca-file",
-    "--download-ca",
-    "--config-from",
-    "--registries-from",
-    "--manifest",
-];
+/// The flag, if it names a small file that has to travel with the command line.
+pub fn file_flag(name: &str) -> Option<&'static str> {
+    static FLAGS: LazyLock<Vec<String>> = LazyLock::new(|| {
+        let cli = Cli::command();
+        let of_files =
+            cli.get_arguments().filter(|flag| flag.get_value_hint() == ValueHint::FilePath);
+        of_files.filter_map(|flag| Some(format!("--{}", flag.get_long()?))).collect()
+    });
+    FLAGS.iter().map(String::as_str).find(|flag| *flag == name)
+}
 
 /// A normalised argument's flag and value.
 pub fn split(argument: &str) -> (&str, &str) {
@@ -31,7 +29,8 @@ pub fn separate(command: &clap::Command, arguments: Vec<OsString>) -> Vec<OsStri
     if command.get_arguments().all(|argument| argument.get_id() != ID) {
         return arguments;
     }
-    let (mut own, mut others) = (Vec::new(), vec!["--".into()]);
+    let mut own = Vec::new();
+    let mut others = vec!["--".into()];
     for argument in arguments.into_iter().filter(|argument| argument != "--") {
         let text = argument.to_string_lossy().into_owned();
         let name = split(&text).0.strip_prefix("--");
@@ -53,18 +52,8 @@ pub fn vet(arguments: &[String]) -> Result<()> {
         .filter(|argument| split(argument).0 != "--node-ip")
         .map(Into::into)
         .collect();
-    let placement = match super::parse(&here)? {
-        Some(Command::Install(install)) if install.interactive => {
-            return Err(Error::usage("nobody is there to answer --interactive", "Leave it out."));
-        }
-        Some(Command::Install(install)) => install.placement,
-        Some(Command::Upgrade(upgrade)) => upgrade.placement,
-        Some(Command::Rancher(command)) => return rancher::vet(&command),
-        _ => return Ok(()),
-    };
-    let (release, settings) = (&placement.release, &placement.settings);
-    parsed(flag("--version", release.version.as_ref()), str::parse::<Selector>)?;
-    parsed(flag("--server", settings.join.server.as_ref()), str::parse::<ServerUrl>)?;
-    parsed(flag("--token", settings.join.token.as_ref()), str::parse::<Token>)?;
-    edits(&settings.config).map(drop)
+    match super::parse(&here)? {
+        Some(command) => command.arguments().vet(),
+        None => Ok(()),
+    }
 }

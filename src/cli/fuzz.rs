@@ -1,7 +1,7 @@
 //! Mutated input for every parser of our own. `PROPTEST_CASES` makes the run longer.
 
 use crate::config::registries::Registries;
-use crate::config::{ConfigFile, ServerUrl, Token, Variable, masked_line, redaction};
+use crate::config::{ConfigFile, Mask, ServerUrl, Token, Variable, masked_line, redaction};
 use crate::host::NodePath;
 use crate::release::{ChecksumList, Selector, Version};
 use proptest::prelude::*;
@@ -66,14 +66,14 @@ proptest! {
     #[test]
     fn nothing_panics_and_what_parses_can_be_written_again(text in mutated()) {
         if let Ok(document) = (ConfigFile { name: "a".into(), bytes: text.clone().into() }).parse() {
-            let _ = (redaction::of_config(&document, &[]), redaction::of_registries(&document, &[]));
+            let _ = (redaction::of_config(&document, &Mask::of(&[])), redaction::of_registries(&document, &Mask::of(&[])));
             let registries = Registries { path: NodePath::fixed("/a"), document };
             let _ = (registries.flaws(), registries.all_mirrors(), registries.rewritten("a", "b"), registries.login("a:5000"));
         }
         let _ = (ChecksumList::parse("a", text.clone().into()).digest_of("a"), text.parse::<Token>(), text.parse::<Selector>());
-        let _ = (masked_line(&text, &[]), Variable::parse(&text, "a"), crate::rancher::unit::program(&text), super::wizard::paste::parse(&text));
+        let _ = (masked_line(&text, &[]), Variable::parse(&text, "a"), super::wizard::paste::parse(&text));
         if let Some((_, arguments)) = text.split_once("sh -s - ") {
-let _ = super::spelling::normalise(&arguments.split(' ').map(Into::into).collect::<Vec<_>>());
+let _ = crate::cli::compat::spelling::normalise(&arguments.split(' ').map(Into::into).collect::<Vec<_>>());
 }
         if let Ok(version) = text.parse::<Version>() {
             prop_assert_eq!(version.to_string().parse::<Version>().ok(), Some(version));

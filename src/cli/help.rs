@@ -1,15 +1,17 @@
 //! The command line with its examples, and the manuals made from it.
 
-use super::arguments::Cli;
+use crate::cli::Cli;
 use clap::{Command, CommandFactory};
 use clap_complete::Shell;
 
 const NAME: &str = "rke2-install";
+const FIRST_FLAGS: [&str; 8] =
+    ["version", "type", "server", "token", "set", "start", "dry-run", "json"];
 
 /// Each line is a command line without the program's name, and belongs to the command that it starts with.
 const EXAMPLES: &str = "\
 --version v1.33.1+rke2r1      # install, and start nothing
---start                       # found a cluster
+--start                       # create a cluster
 --server HOST --token TOKEN   # join one, as an agent
 -V                            # show this tool's own version
 install --version v1.33 --cni cilium --start
@@ -45,10 +47,9 @@ fn examples(words: &str) -> String {
         if words.is_empty() { line.starts_with('-') } else { format!("{line} ").starts_with(words) }
     };
     // A long one goes on in a second line, to fit 80 columns.
-    let fitted = |line: &str| {
-        line.rsplit_once(" --")
-            .filter(|_| line.len() > 65)
-            .map_or(line.to_owned(), |(start, end)| format!("{start} \\\n    --{end}"))
+    let fitted = |line: &str| match line.rsplit_once(" --") {
+        Some((start, end)) if line.len() > 65 => format!("{start} \\\n    --{end}"),
+        _ => line.to_owned(),
     };
     EXAMPLES.lines().filter(is_meant).map(|line| format!("\n  {NAME} {}", fitted(line))).collect()
 }
@@ -64,11 +65,18 @@ fn with_examples(command: Command, words: &str) -> Command {
     } else {
         command.override_usage(format!("{NAME} {words}[OPTIONS]"))
     };
-    command.before_help(format!("Examples:{}", examples(words))).args_override_self(true)
+    let footer = format!("Examples:{}", examples(words));
+    let short_footer = format!("{footer}\n\n--help explains every option.");
+    command.after_help(short_footer).after_long_help(footer).args_override_self(true)
 }
 
 pub fn command() -> Command {
-    with_examples(Cli::command(), "")
+    // Beside the list of commands, there is room only for the flags that most installs need.
+    let command = Cli::command().mut_args(|flag| {
+        let is_rare = !FIRST_FLAGS.contains(&flag.get_long().unwrap_or_default());
+        flag.hide_short_help(is_rare)
+    });
+    with_examples(command, "")
 }
 
 pub fn completions(shell: Shell) -> String {
@@ -87,7 +95,8 @@ pub fn man_pages() -> Vec<(String, String)> {
 }
 
 fn pages(command: &Command, words: &str) -> Vec<(String, String)> {
-    let (man, mut page) = (clap_mangen::Man::new(command.clone()).source(NAME), Vec::new());
+    let man = clap_mangen::Man::new(command.clone()).source(NAME);
+    let mut page = Vec::new();
     // Writing to memory does not fail.
     let _ = man.render(&mut page);
     let examples = examples(words).replace('\\', r"\e").replace('-', r"\-");

@@ -1,16 +1,24 @@
 //! `job` on the command line.
 
-use super::arguments::Common;
-use super::{forwarding, inputs, resume, values};
-use crate::commands::request::Request;
+use super::shared::{inputs, values};
+use super::{forwarding, resume};
+use crate::cli::command::{CommandArgs, JsonAnswer};
+use crate::cli::shared::CommonArgs;
+use crate::commands;
 use crate::digest::Sha256;
 use crate::error::Result;
 use crate::node::pending::Pending;
+use crate::request::AwaitPlans;
+use crate::run::Context;
+
 use clap::{Args, Subcommand};
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// From a privileged or HostProcess container: upgrade the host, in a service that outlasts the container
+    /// Upgrade the host from a container
+    ///
+    /// The container must be privileged, or on Windows a HostProcess container. The upgrade runs in
+    /// a service on the host, so it continues if the restart of RKE2 ends the container.
     Upgrade(Upgrade),
     /// From a pod: wait until other Plans are complete
     Wait(Wait),
@@ -25,7 +33,7 @@ pub struct Upgrade {
     #[arg(id = forwarding::ID, last = true, value_name = "OPTIONS")]
     forwarded: Vec<String>,
     #[command(flatten)]
-    common: Common,
+    common: CommonArgs,
 }
 
 #[derive(Args)]
@@ -37,38 +45,39 @@ pub struct Wait {
     #[arg(long)]
     version: String,
     #[command(flatten)]
-    common: Common,
+    common: CommonArgs,
 }
 
 pub fn upgrade_words(of_the_agent: bool) -> Vec<String> {
     of_the_agent.then_some("rancher").into_iter().chain(["upgrade"]).map(String::from).collect()
 }
 
-impl Command {
-    pub fn common(&self) -> &Common {
+impl CommandArgs for Command {
+    fn common(&self) -> &CommonArgs {
         match self {
             Self::Upgrade(Upgrade { common, .. }) | Self::Wait(Wait { common, .. }) => common,
         }
     }
 
-    pub fn request(&self) -> Result<Request> {
-        match self {
+    fn run(&self, context: &Context) -> Result<JsonAnswer> {
+        let answer = match self {
+            Self::Upgrade(upgrade) => commands::job::upgrade(&upgrade.pending()?, context)?,
             Self::Wait(wait) => {
-                Ok(Request::AwaitPlans { names: wait.plan.clone(), version: wait.version.clone() })
+                let request =
+                    AwaitPlans { names: wait.plan.clone(), version: wait.version.clone() };
+                commands::job::wait(&request, context)?
             }
-            Self::Upgrade(upgrade) => {
-                let arguments =
-                    [upgrade_words(upgrade.rancher_agent), upgrade.forwarded.clone()].concat();
-                forwarding::vet(&arguments)?;
-                let plan = inputs::raw_variable("SYSTEM_UPGRADE_PLAN_LATEST_HASH");
-                let job = Some(Sha256::of(format!("{plan:?} {arguments:?}").as_bytes()));
-                Ok(Request::Job(Pending {
-                    arguments,
-                    variables: resume::variables(),
-                    job,
-                    ..Pending::default()
-                }))
-            }
-        }
+        };
+        Ok(answer.into_json())
+    }
+}
+
+impl Upgrade {
+    fn pending(&self) -> Result<Pending> {
+        let arguments = [upgrade_words(self.rancher_agent), self.forwarded.clone()].concat();
+        forwarding::vet(&arguments)?;
+        let plan = inputs::raw_variable("SYSTEM_UPGRADE_PLAN_LATEST_HASH");
+        let job = Some(Sha256::of(format!("{plan:?} {arguments:?}").as_bytes()));
+        Ok(Pending { arguments, variables: resume::variables(), job, ..Pending::default() })
     }
 }

@@ -1,47 +1,53 @@
-//! The command line: arguments in, an outcome and an exit code out.
+//! The command line: arguments in, output and an exit code out.
 
-mod arguments;
-mod edits;
+mod command;
+mod compat;
+mod configure;
+mod dispatch;
+mod doctor;
+mod download;
+mod extract;
 mod forwarding;
 #[cfg(test)]
 mod fuzz;
 mod generate;
 mod help;
-mod inputs;
+mod install;
 mod job;
-mod node;
-mod options;
 mod output;
 mod rancher;
-mod requests;
+#[cfg(test)]
+mod reference;
 mod resume;
+mod rollback;
 mod self_update;
-mod spelling;
-mod values;
+mod shared;
+mod status;
+mod uninstall;
+mod upgrade;
+mod verify;
 mod wizard;
 
 use crate::apply;
-use crate::commands::{self, Outcome};
+use crate::checks::Skip;
+use crate::cli::command::CommandArgs;
 use crate::console::{Console, Verbosity};
 use crate::error::{Error, Result};
-
-use crate::host::{Os, Root, system};
-use arguments::{Cli, Command};
+use crate::host::system;
+use crate::run::Answer;
 use clap::FromArgMatches;
 use clap::error::ErrorKind;
+use compat::spelling;
+use dispatch::{Cli, Command};
+use output::{Finished, Format};
 use std::ffi::OsString;
 
 pub fn run(arguments: Vec<OsString>) -> i32 {
-    if arguments.iter().any(|argument| argument == "-V") || arguments == ["--version"] {
-        output::print(concat!("rke2-install ", env!("CARGO_PKG_VERSION")));
-        if arguments == ["--version"] {
-            Console::new(Verbosity::Normal)
-                .info("To install a release of RKE2, name it: --version v1.33.1+rke2r1");
-        }
-        return 0;
+    if arguments == ["-V"] || arguments == ["--version"] {
+        return print_own_version(&arguments);
     }
-    if let Some(code) =
-        (arguments == ["resume"]).then(|| system::run_as_service(resume::run)).flatten()
+    if arguments == ["resume"]
+        && let Some(code) = system::run_as_service(resume::run)
     {
         return code;
     }
@@ -49,56 +55,62 @@ pub fn run(arguments: Vec<OsString>) -> i32 {
         Ok(Some(Command::Install(install)))
             if install.interactive || arguments.is_empty() && wizard::is_expected() =>
         {
-            wizard::run(&arguments, install)
+            wizard::run(&arguments, &install)
         }
-        Ok(Some(command)) => execute(&command, &arguments),
+        Ok(Some(command)) => execute(command.arguments(), &arguments),
         Ok(None) => 0,
         Err(error) => {
-            let json = arguments
-                .iter()
-                .any(|argument| argument == "--json" || argument.eq_ignore_ascii_case("-json"));
-            output::finish(
-                Outcome::default(),
-                Err(error),
-                json,
-                false,
-                &Console::new(Verbosity::Normal),
-            )
+            let asks_for_json = |argument: &OsString| {
+                argument == "--json" || argument.eq_ignore_ascii_case("-json")
+            };
+            let format =
+                if arguments.iter().any(asks_for_json) { Format::Json } else { Format::Text };
+            Finished::failed(error).show(format, &Console::new(Verbosity::Normal))
         }
     }
 }
 
-fn execute(command: &Command, arguments: &[OsString]) -> i32 {
+fn print_own_version(arguments: &[OsString]) -> i32 {
+    let console = Console::new(Verbosity::Normal);
+    if arguments == ["--version"] {
+        console.info("To install a release of RKE2, name it: --version v1.33.1+rke2r1");
+    }
+    let answer = Answer::saying(concat!("rke2-install ", env!("CARGO_PKG_VERSION")));
+    Finished { answer, ..Finished::default() }.show(Format::Text, &console)
+}
+
+fn execute(command: &dyn CommandArgs, arguments: &[OsString]) -> i32 {
     let common = command.common();
-    let console = Console::new(requests::verbosity(common));
-    let (outcome, result, root) = attempt(command, arguments, &console);
-    let log = root.filter(|_| outcome.is_logged && outcome.changed);
-    let code = output::finish(outcome, result, common.json, common.dry_run, &console);
-    if let Some(root) = log {
-        apply::append_to_log(&root, &console.transcript());
+    let console = Console::new(common.verbosity());
+    let finished = attempt(command, arguments, &console);
+    let code = finished.show(Format::of(common), &console);
+    if let Some(root) = &finished.root
+        && finished.outcome.is_logged
+        && finished.outcome.changed
+    {
+        apply::append_to_log(root, &console.transcript());
     }
     code
 }
 
-fn attempt(
-    command: &Command,
-    arguments: &[OsString],
-    console: &Console,
-) -> (Outcome, Result<()>, Option<Root>) {
-    let mut outcome = Outcome::default();
-    let mut context = match requests::context(command, console) {
+fn attempt(command: &dyn CommandArgs, arguments: &[OsString], console: &Console) -> Finished {
+    system::catch_signals();
+    for warning in command.common().skip_check.iter().filter_map(Skip::warning) {
+        console.warn(warning);
+    }
+    let mut context = match command.context(console) {
         Ok(context) => context,
-        Err(error) => return (outcome, Err(error), None),
+        Err(error) => return Finished::failed(error),
     };
-    let result = requests::request(command, console).and_then(|request| {
-        if Os::HOST == Os::Windows {
-            context.invocation = resume::invocation(arguments, &request)?;
-        }
-        // Not earlier, so that Ctrl-C still ends a wait for a token on stdin.
-        system::catch_signals();
-        commands::run(&request, &context, &mut outcome)
+    let answer = resume::invocation(arguments).and_then(|invocation| {
+        context.invocation = invocation;
+        command.run(&context)
     });
-    (outcome, result, Some(context.root))
+    Finished {
+        answer: answer.unwrap_or_else(|error| Answer::default().ending_with(Err(error))),
+        outcome: context.report.outcome(),
+        root: Some(context.root),
+    }
 }
 
 /// `None` if help was asked for, and has been shown.
@@ -109,7 +121,7 @@ fn parse(arguments: &[OsString]) -> Result<Option<Command>> {
     match matches.and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(cli) => Ok(Some(cli.command.unwrap_or(Command::Install(cli.install)))),
         Err(error) if error.kind() == ErrorKind::DisplayHelp => {
-            output::print(&error.to_string());
+            output::print(&error.to_string())?;
             Ok(None)
         }
         Err(error) => {

@@ -1,14 +1,17 @@
 //! `self` on the command line.
 
-use super::arguments::{Common, Fetching};
-use super::inputs::{either, parsed};
-use crate::commands::request::{Request, SelfUpdate};
+use super::shared::inputs::{either, parsed};
+use crate::cli::command::{CommandArgs, JsonAnswer};
+use crate::cli::shared::{CommonArgs, DownloadArgs};
+use crate::commands;
 use crate::error::Result;
+use crate::request::SelfUpdate;
+use crate::run::Context;
 use clap::{Args, Subcommand};
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Replace this program with a newer, signed one
+    /// Replace rke2-install with a newer, signed release
     Update(Update),
 }
 
@@ -17,34 +20,41 @@ pub struct Update {
     /// Only tell whether there is a newer one
     #[arg(long)]
     check: bool,
-    /// This version of the tool, even an older one [default: the latest]
+    /// The version to install
+    ///
+    /// It may be older than this one. The default is the latest.
     #[arg(long, value_parser = |text: &str| text.trim_start_matches('v').parse::<semver::Version>())]
     version: Option<semver::Version>,
-    /// A mirror of the tool's releases [RKE2_INSTALL_UPDATE_URL]
+    /// A mirror of rke2-install's releases
+    ///
+    /// [RKE2_INSTALL_UPDATE_URL]
     #[arg(long, value_name = "URL")]
     update_url: Option<String>,
     #[command(flatten)]
-    pub fetching: Fetching,
+    pub downloads: DownloadArgs,
     #[command(flatten)]
-    pub common: Common,
+    pub common: CommonArgs,
 }
 
-impl Command {
-    pub fn update(&self) -> &Update {
+impl CommandArgs for Command {
+    fn common(&self) -> &CommonArgs {
         let Self::Update(update) = self;
-        update
+        &update.common
     }
 
-    pub fn request(&self) -> Result<Request> {
-        let update = self.update();
-        let mirror = parsed(
-            either("--update-url", update.update_url.as_ref(), "RKE2_INSTALL_UPDATE_URL"),
-            str::parse,
-        )?;
-        Ok(Request::SelfUpdate(SelfUpdate {
+    fn downloads(&self) -> Option<&DownloadArgs> {
+        let Self::Update(update) = self;
+        Some(&update.downloads)
+    }
+
+    fn run(&self, context: &Context) -> Result<JsonAnswer> {
+        let Self::Update(update) = self;
+        let mirror = either("--update-url", update.update_url.as_ref(), "RKE2_INSTALL_UPDATE_URL");
+        let request = SelfUpdate {
             only_checks: update.check,
             version: update.version.clone(),
-            mirror,
-        }))
+            mirror: parsed(mirror, str::parse)?,
+        };
+        Ok(commands::self_update::run(&request, context)?.into_json())
     }
 }

@@ -1,16 +1,19 @@
 //! `configure`: config and PATH, with or without an installed release.
 
-use super::converge::Change;
-use super::request::Settings;
-use super::{Context, Outcome, settings};
 use crate::error::Result;
+use crate::reconcile::{self, containers_feature};
+use crate::request::NodeSpec;
+use crate::resolve::rke2::node;
+use crate::resolve::rke2::target::Target;
+use crate::run::{Answer, Context};
 
-pub fn run(request: &Settings, context: &Context, outcome: &mut Outcome) -> Result<()> {
-    let _lock = context.take_node(outcome)?;
-    if !super::preparation::of_windows(request.host, context, outcome)? {
-        return Ok(());
+pub fn run(request: &NodeSpec, context: &Context) -> Result<Answer> {
+    let _lock = context.take_node()?;
+    if containers_feature::enable(request.host, context)?.is_break() {
+        return Ok(Answer::default());
     }
-    let convergence =
-        settings::prepare(request, settings::observe(request, context)?, None, context, outcome)?;
-    convergence.finish(Change::default(), &context.fetcher(), |_, _| Ok(()), outcome)
+    let mut node = node::observe(request, context)?;
+    reconcile::rke2::end_if_passed(&mut node, request.service, context)?;
+    let target = Target::keeping_the_release(request, node, context)?;
+    reconcile::rke2::run(target, context)
 }

@@ -1,31 +1,35 @@
 //! `job`: what system-upgrade-controller's pods run.
 
-use super::{Context, Outcome, pending};
 use crate::apply::Lock;
-use crate::checks::{plans::Plans, rancher::sees_the_host};
+use crate::checks::rancher::sees_the_host;
+use crate::checks::upgrade_plans::Plans;
 use crate::error::{Code, Error, Result};
 use crate::host::service::{RESUME, StartMode, State};
 use crate::host::{files, interrupt, system};
 use crate::node::layout;
 use crate::node::pending::{JobResult, Pending};
+use crate::plan::Chore;
+use crate::request::AwaitPlans;
+use crate::run::{Answer, Context, handover};
 use std::time::{Duration, Instant};
 
 /// A run may wait this often: for the lock, for health, for health after a rollback, and to download.
 const WAITS: u32 = 4;
 
 /// The restart of RKE2 may end this process. The run goes on, and the next pod takes up its result.
-pub fn upgrade(run: &Pending, context: &Context, outcome: &mut Outcome) -> Result<()> {
-    let (root, program) = (&context.root, pending::this_program()?);
+pub fn upgrade(run: &Pending, context: &Context) -> Result<Answer> {
+    let root = &context.root;
+    let program = handover::this_binary()?;
     if !root.is_live() {
         return Err(Error::usage("a job works on a running host", "Leave out --root."));
     }
     if context.dry_run {
-        outcome.add_step("run-on-host", format!("run the upgrade in the host's service {RESUME}"));
-        return Ok(());
+        context.report.add_step(&Chore::RunOnHost);
+        return Ok(Answer::default());
     }
     context.require_privilege()?;
     system::enter_the_host()?;
-    context.enforce(outcome, sees_the_host(root))?;
+    context.enforce(sees_the_host(root))?;
     let _lock = Lock::node(
         &root.locate(&layout::state_dir().join("job.lock"))?,
         context.timeout,
@@ -40,11 +44,11 @@ pub fn upgrade(run: &Pending, context: &Context, outcome: &mut Outcome) -> Resul
     let mut result = result_of_this()?.filter(|result| was_running || has_failed(result));
     if result.is_none() {
         files::remove(&root.locate(&JobResult::path())?)?;
-        system::add_own_service(&pending::leave(root, run, &program)?, StartMode::Manual)?;
+        system::add_own_service(&handover::leave(root, run, &program)?, StartMode::Manual)?;
         await_the_service(context)?;
         result = result_of_this()?;
     }
-    // It holds secrets if the run died, and on Windows the program.
+    // It holds secrets if the run died, and on Windows the binary.
     let _ = files::remove_tree(&root.locate(&Pending::dir())?);
     let result = result.ok_or_else(|| {
         Error::new(
@@ -54,17 +58,21 @@ pub fn upgrade(run: &Pending, context: &Context, outcome: &mut Outcome) -> Resul
         )
     })?;
     result.messages.iter().for_each(|line| context.console.info(line));
-    let hint = has_failed(&result).then(|| {
-        format!(
-            " This job is not tried again until the Plan's version changes or {} is deleted.",
-            JobResult::path()
-        )
-    });
-    (outcome.changed, outcome.rolled_back, outcome.summary) =
-        (result.changed, result.rolled_back, result.summary);
-    result
-        .error
-        .map_or(Ok(()), |error| Err(Error { fix: error.fix + &hint.unwrap_or_default(), ..error }))
+    if result.changed {
+        context.report.mark_changed();
+    }
+    if result.rolled_back {
+        context.report.mark_rolled_back();
+    }
+    let is_final = has_failed(&result);
+    let Some(mut error) = result.error else { return Ok(Answer::saying(result.summary)) };
+    if is_final {
+        let path = JobResult::path();
+        error.fix += &format!(
+            " This job is not tried again until the Plan's version changes or {path} is deleted."
+        );
+    }
+    Err(error)
 }
 
 /// True if it was running.
@@ -75,7 +83,8 @@ fn await_the_service(context: &Context) -> Result<bool> {
             State::Starting | State::Running | State::Stopping
         ))
     };
-    let (began, was_running) = (Instant::now(), is_running()?);
+    let began = Instant::now();
+    let was_running = is_running()?;
     if was_running {
         context.console.info(format!("Waiting for the upgrade in the host's service {RESUME}"));
     }
@@ -92,13 +101,11 @@ fn await_the_service(context: &Context) -> Result<bool> {
     Ok(was_running)
 }
 
-pub fn wait(
-    names: &[String],
-    version: &str,
-    context: &Context,
-    outcome: &mut Outcome,
-) -> Result<()> {
-    let (plans, began, mut said) = (Plans::of_this_pod()?, Instant::now(), String::new());
+pub fn wait(request: &AwaitPlans, context: &Context) -> Result<Answer> {
+    let AwaitPlans { names, version } = request;
+    let plans = Plans::of_this_pod()?;
+    let began = Instant::now();
+    let mut said = String::new();
     while let Err(reason) = names.iter().try_for_each(|name| plans.is_complete(name, version)) {
         if began.elapsed() >= context.timeout {
             let fix = "See the logs of that Plan's jobs. The jobs' account must be able to get \
@@ -115,6 +122,5 @@ pub fn wait(
         }
         interrupt::sleep(Duration::from_secs(5).min(context.timeout))?;
     }
-    outcome.summary = format!("Complete at {version}: {}", crate::text::list(names));
-    Ok(())
+    Ok(Answer::saying(format!("Complete at {version}: {}", crate::text::list(names))))
 }

@@ -1,83 +1,110 @@
-//! `self update`: replaces this program with a verified one.
+//! `self update`: replaces this binary with a verified one.
 
-use super::bundle::tool_name;
-use super::request::SelfUpdate;
-use super::{Context, Outcome};
+use super::download::bundle::tool_name;
 use crate::apply::Lock;
-use crate::checks::Check;
+use crate::checks::{Check, CheckId};
 use crate::error::{Code, Error, FileContext, Result};
 use crate::host::files::{self, DirAccess, FileAccess};
 use crate::host::{Os, command, deletion, interrupt, packages, system};
+use crate::plan::Chore;
 use crate::release::Asset;
 use crate::release::tool::ToolSource;
+use crate::request::SelfUpdate;
+use crate::run::{Answer, Context};
 use semver::Version;
+use serde::Serialize;
+use std::cmp::Ordering;
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
 const OWN: &str = env!("CARGO_PKG_VERSION");
 
-pub fn run(request: &SelfUpdate, context: &Context, outcome: &mut Outcome) -> Result<()> {
+#[derive(Serialize)]
+pub struct Installer {
+    path: String,
+    /// The version that the run has left in place, or would.
+    tool_version: String,
+}
+
+pub fn run(request: &SelfUpdate, context: &Context) -> Result<Answer<Installer>> {
     let source = ToolSource::new(request.mirror.as_ref())?;
     let (version, archive) =
         source.find(request.version.as_ref(), &context.fetcher().downloader)?;
-    let is_newer =
-        self_update::version::bump_is_greater(OWN, &version.to_string()).unwrap_or(false);
-    let is_due = is_newer || request.version.is_some() && version.to_string() != OWN;
-    let own = std::env::current_exe().on("find", "this program".as_ref())?;
-    let (dir, only_looks) = (own.parent().unwrap_or(&own), request.only_checks || context.dry_run);
-    let (work, aside) = (dir.join(".rke2-install-update"), files::with_suffix(&own, "old"));
-    (outcome.path, outcome.tool_version) = (
-        Some(own.display().to_string()),
-        Some(if is_due { version.to_string() } else { OWN.into() }),
-    );
-    if !only_looks && (is_due || work.exists() || aside.exists()) {
-        let owner = is_due.then(|| packages::owner_of(&own)).flatten();
-        context.enforce(
-            outcome,
-            owner.map(|tool| {
-                Check::fail(
-                    "host.package",
-                    format!("{} belongs to a package of {tool}", own.display()),
-                    "Install the newer package.",
-                )
-            }),
-        )?;
-        let _lock = Lock::folder(dir, context.timeout, context.console)?;
-        deletion::remove_staging(&work)?;
-        if Os::HOST == Os::Windows {
-            // It may still be running; a later update removes it.
-            let _ = files::remove(&aside);
-        }
-        let replaced = if is_due {
-            stage(&source, &archive, &version, &work, context)
-                .and_then(|()| swap(&work.join("new.exe"), &own, &aside))
-        } else {
-            Ok(())
-        };
-        let _ = files::remove_tree(&work);
-        replaced?;
-    }
-    outcome.summary = match is_due {
-        false => format!("rke2-install {OWN} is up to date."),
-        true if only_looks => format!("rke2-install {version} is available; this is {OWN}."),
-        true => format!("rke2-install {version} has replaced {OWN}."),
+    let is_due = match Version::parse(OWN).map(|own| version.cmp_precedence(&own)) {
+        Ok(Ordering::Greater) => true,
+        Ok(Ordering::Less) => request.version.is_some(),
+        Ok(Ordering::Equal) | Err(_) => false,
     };
-    if is_due {
-        outcome.add_step("replace-installer", format!("replace {} with {version}", own.display()));
+    let own = std::env::current_exe().on("find", "rke2-install".as_ref())?;
+    let only_looks = request.only_checks || context.dry_run;
+    let mut result = Ok(());
+    if !only_looks {
+        let update = Update { source: &source, archive: &archive, version: &version };
+        result = replace(&own, is_due.then_some(update), context);
     }
-    Ok(())
+
+    let mut answer = Answer::new(
+        format!("rke2-install {OWN} is up to date."),
+        Installer { path: own.display().to_string(), tool_version: OWN.into() },
+    );
+    if is_due {
+        answer.fields.tool_version = version.to_string();
+        answer.text = if only_looks {
+            format!("rke2-install {version} is available; this is {OWN}.")
+        } else {
+            format!("rke2-install {version} has replaced {OWN}.")
+        };
+    }
+    if is_due && result.is_ok() {
+        context.report.add_step(&Chore::ReplaceInstaller { path: &own, version: &version });
+    }
+    Ok(answer.ending_with(result))
 }
 
-fn stage(
-    source: &ToolSource,
-    archive: &Asset,
-    version: &Version,
-    work: &Path,
-    context: &Context,
-) -> Result<()> {
+struct Update<'a> {
+    source: &'a ToolSource,
+    archive: &'a Asset,
+    version: &'a Version,
+}
+
+/// Without an update, it only removes what an interrupted one has left.
+fn replace(own: &Path, update: Option<Update<'_>>, context: &Context) -> Result<()> {
+    let dir = own.parent().unwrap_or(own);
+    let work = dir.join(".rke2-install-update");
+    let aside = files::with_suffix(own, "old");
+    if update.is_none() && !work.exists() && !aside.exists() {
+        return Ok(());
+    }
+    if update.is_some()
+        && let Some(tool) = packages::owner_of(own)
+    {
+        let message = format!("{} belongs to a package of {tool}", own.display());
+        context.enforce([Check::fail(
+            CheckId::HostPackage,
+            message,
+            "Install the newer package.",
+        )])?;
+    }
+    let _lock = Lock::folder(dir, context.timeout, context.console)?;
+    deletion::remove_staging(&work)?;
+    if Os::HOST == Os::Windows {
+        // It may still be running, and then a later update removes it.
+        let _ = files::remove(&aside);
+    }
+    let Some(update) = update else { return Ok(()) };
+    let replaced =
+        stage(update, &work, context).and_then(|()| swap(&work.join("new.exe"), own, &aside));
+    let _ = files::remove_tree(&work);
+    replaced
+}
+
+fn stage(update: Update<'_>, work: &Path, context: &Context) -> Result<()> {
+    let Update { source, archive, version } = update;
     files::make_dirs(work, DirAccess::Private)?;
-    let (path, name, new) = (work.join(&archive.name), tool_name(Os::HOST), work.join("new.exe"));
+    let path = work.join(&archive.name);
+    let name = tool_name(Os::HOST);
+    let new = work.join("new.exe");
     context
         .fetcher()
         .copy(archive, &path)?
@@ -90,7 +117,7 @@ fn stage(
     if told.trim() != format!("rke2-install {version}") {
         return Err(Error::new(
             Code::BinaryUnusable,
-            format!("the new program does not run here as {version}: {}", told.trim()),
+            format!("the new binary does not run here as {version}: {}", told.trim()),
             "Keep this one, or name another --version.",
         ));
     }

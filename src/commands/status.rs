@@ -1,64 +1,77 @@
 //! `status`: what is installed and running. It changes nothing.
 
-use super::context::lock_path;
-use super::outcome::NodeStatus;
 use super::rancher::status::AgentStatus;
-use super::{Context, Outcome, unhealthy};
 use crate::apply::{Journal, Lock};
-use crate::checks::health::Health;
+use crate::checks::health::waiting::{self, Watch};
+use crate::checks::health::{Health, NotYet, Steadiness, last_image_write};
 use crate::checks::logs::Cause;
-use crate::checks::survey::Subject;
-use crate::checks::{Check, waiting};
+use crate::checks::{Check, CheckId, CheckInput};
 use crate::error::{Code, Error, Result};
-use crate::host::{NodePath, Os, search_path};
-use crate::node::agent::{Agent, Places};
+use crate::host::{NodePath, Os, Role, search_path};
 use crate::node::layout::PROFILE_SCRIPT;
-use crate::node::{Node, kubeconfig_of, templates};
-use crate::plan::ServiceWish;
+use crate::node::rancher::{Places, RancherAgent};
+use crate::node::rke2::templates;
+use crate::node::{Method, Rke2State, kubeconfig_of};
+use crate::plan::Wait;
+use crate::reconcile::unhealthy;
+use crate::release::Version;
+use crate::run::context::lock_path;
+use crate::run::{Answer, Context};
 use crate::text::{self, list};
+use serde::Serialize;
+use std::time::SystemTime;
 
-pub fn run(wish: ServiceWish, context: &Context, outcome: &mut Outcome) -> Result<()> {
+#[derive(Serialize)]
+pub struct NodeStatus {
+    installed: bool,
+    running_version: Option<Version>,
+    previous_version: Option<Version>,
+    #[serde(rename = "type")]
+    role: Option<Role>,
+    method: Option<Method>,
+    prefix: Option<NodePath>,
+    data_dir: NodePath,
+    /// `None` where no service manager can be asked.
+    service: Option<String>,
+    enabled: bool,
+    healthy: Option<bool>,
+    interrupted: bool,
+    drift: Vec<NodePath>,
+    agent: Option<AgentStatus>,
+}
+
+pub fn run(wait: Wait, context: &Context) -> Result<Answer<NodeStatus>> {
     let root = &context.root;
-    let observe = || Node::observe(root, None, None);
+    let observe = || Rke2State::observe(root, None, None);
     let mut node = observe()?;
-    if wish.wait && node.service.is_none() {
+    if wait != Wait::No && node.service.is_none() {
         return Err(Error::usage(
             "there is no service manager to ask, so no health to wait for",
             "Leave out --root, or the wait.",
         ));
     }
     let mut waited = Ok(());
-    if wish.wait {
-        // Seen anew each time, since another run may be installing it.
-        let look = || {
-            node = observe().map_err(|error| error.message)?;
-            health_of(&node, wish, context).look()
-        };
-        // Another run may be mending the cause, so none is final.
-        let causes = || {
-            let causes =
-                observe().map(|node| Subject::of(root, &node).logs().causes()).unwrap_or_default();
-            causes.into_iter().map(|cause| Cause { is_final: false, ..cause }).collect()
-        };
-        waited = waiting::wait(context.timeout, context.console, look, || false, causes)?;
+    if wait != Wait::No {
+        let mut watch = AnyNode { context, wait, steadiness: Steadiness::of_a_running_node() };
+        waited = waiting::wait(context.health_limit, context.console, &mut watch)?;
+        node = observe()?;
     }
     let unreadable = node.config_error.as_ref();
     context.enforce(
-        outcome,
-        unreadable.map(|error| Check::warn("config.readable", &error.message, &error.fix)),
+        unreadable.map(|error| Check::warn(CheckId::ConfigReadable, &error.message, &error.fix)),
     )?;
 
     let may_look =
         node.service.is_some() && unreadable.is_none_or(|error| error.code != Code::NoPrivilege);
-    let (layout, probe) = (&node.layout, health_of(&node, wish, context));
-    let health = may_look.then(|| probe.look().map_err(|not_yet| not_yet.reason));
+    let layout = &node.layout;
+    let probe = health_of(&node, wait, context);
+    let health = may_look.then(|| probe.look_once().map_err(|not_yet| not_yet.reason));
     let installed = node.installed.as_ref();
-    let rancher = Agent::observe(root, &Places::default())?;
+    let rancher = RancherAgent::observe(root, &Places::default())?;
     let agent = AgentStatus::of(&rancher, root);
-    context
-        .enforce(outcome, agent.as_ref().and_then(|agent| agent.ignored_strictness(&rancher)))?;
+    context.enforce(agent.as_ref().and_then(|agent| agent.ignored_strictness(&rancher)))?;
     let is_on_trial =
-        node.trial().is_some() || agent.as_ref().is_some_and(|agent| agent.is_on_trial);
+        node.trial_mark().is_some() || agent.as_ref().is_some_and(|agent| agent.is_on_trial);
     let status = NodeStatus {
         installed: installed.is_some(),
         running_version: node.running_version.clone(),
@@ -75,29 +88,64 @@ pub fn run(wish: ServiceWish, context: &Context, outcome: &mut Outcome) -> Resul
         drift: drift(&node),
         agent,
     };
-    outcome.version = node.version().cloned();
-    outcome.restart_required = node.restart_is_due;
-    outcome.summary = table(&node, &status, health);
-    outcome.status = Some(status);
-    waited.map_err(|reason| {
-        unhealthy::explain(&Subject::of(root, &node).logs(), &reason, node.restart_is_due, outcome)
-    })
+    context.report.set_version(node.version());
+    context.report.set_restart_required(node.restart_is_due);
+    let result = waited.map_err(|reason| {
+        let logs = CheckInput::of(root, &node).logs();
+        unhealthy::explain(&logs, &reason, node.restart_is_due, context)
+    });
+    Ok(Answer::new(table(&node, &status, health), status).ending_with(result))
 }
 
-fn health_of<'a>(node: &'a Node, wish: ServiceWish, context: &'a Context) -> Health<'a> {
+/// Another run may be installing the node or repairing it, so the node is observed anew for each
+/// look, and no fault ends the wait.
+struct AnyNode<'a> {
+    context: &'a Context<'a>,
+    wait: Wait,
+    steadiness: Steadiness,
+}
+
+impl AnyNode<'_> {
+    fn node(&self) -> Result<Rke2State> {
+        Rke2State::observe(&self.context.root, None, None)
+    }
+}
+
+impl Watch for AnyNode<'_> {
+    fn look(&mut self) -> Result<(), NotYet> {
+        let node = self.node().map_err(|error| error.message)?;
+        self.steadiness.judge(health_of(&node, self.wait, self.context).look())
+    }
+
+    fn crash_loop(&mut self, _reason: &str) -> Option<String> {
+        None
+    }
+
+    fn causes(&self) -> Vec<Cause> {
+        let Ok(node) = self.node() else { return Vec::new() };
+        let causes = CheckInput::of(&self.context.root, &node).logs().causes();
+        causes.into_iter().map(|cause| Cause { is_final: false, ..cause }).collect()
+    }
+
+    fn last_progress(&self) -> Option<SystemTime> {
+        last_image_write(&self.context.root, &self.node().ok()?.layout.data_dir)
+    }
+}
+
+fn health_of<'a>(node: &'a Rke2State, wait: Wait, context: &'a Context) -> Health<'a> {
     let health = Health::of(&context.root, node.role, &node.layout, &node.config);
-    Health { version: node.running_version.as_ref(), ready: wish.wait_ready, ..health }
+    Health { version: node.running_version.as_ref(), ready: wait == Wait::UntilReady, ..health }
 }
 
 /// What differs from the way that we left it; on Windows also directories gone from the Path.
-pub fn drift(node: &Node) -> Vec<NodePath> {
+pub fn drift(node: &Rke2State) -> Vec<NodePath> {
     let mut drift =
         node.installed.as_ref().map(|installed| installed.drift.clone()).unwrap_or_default();
     if node.receipt.is_none() || node.config_error.is_some() {
         return drift;
     }
     let profile = templates::profile_script(&node.layout, &kubeconfig_of(&node.config));
-    if Os::HOST == Os::Linux && node.profile_script != Some(profile) {
+    if Os::HOST == Os::Linux && !node.profile_is_read_only && node.profile_script != Some(profile) {
         drift.push(NodePath::fixed(PROFILE_SCRIPT));
     }
     let missing = node
@@ -108,11 +156,11 @@ pub fn drift(node: &Node) -> Vec<NodePath> {
     drift
 }
 
-fn table(node: &Node, status: &NodeStatus, health: Option<Result<(), String>>) -> String {
+fn table(node: &Rke2State, status: &NodeStatus, health: Option<Result<(), String>>) -> String {
     let mut rows = Vec::new();
     if let Some(method) = status.method {
         let version = node.version().map_or("unknown version".into(), ToString::to_string);
-        let method = format!("{method:?}").to_lowercase();
+
         rows.push(("installed", format!("{version} ({method}, in {})", node.layout.prefix)));
         rows.extend(
             status.previous_version.as_ref().map(|version| ("previous", version.to_string())),

@@ -1,76 +1,100 @@
 //! `uninstall`: stops everything and removes what is RKE2's.
 
-use super::removing::{carry_out, conclude, remove_empty};
-use super::request::Uninstall;
-use super::{Context, Outcome};
-use crate::apply::{Remover, Subject};
+use crate::apply::{RemovalTarget, Remover};
 use crate::checks;
-use crate::error::Result;
-use crate::node::{Node, Scope};
+use crate::error::{Code, Result};
+use crate::node::{Rke2State, Scope};
 use crate::plan::uninstall::{self as plan, Removal};
+use crate::reconcile::removal::{Leftovers, carry_out, conclude, remove_empty};
+use crate::request::Uninstall;
+use crate::run::context::lock_path;
+use crate::run::{Answer, Context};
 
-pub fn run(request: &Uninstall, context: &Context, outcome: &mut Outcome) -> Result<()> {
-    let (root, keep_data) = (&context.root, request.keep_data);
-    let lock = context.take_node(outcome)?;
-    let node = Node::observe(root, None, request.prefix.as_ref())?;
-    context.enforce(outcome, checks::rancher::may_remove_rke2(root, &node)?)?;
+pub fn run(request: &Uninstall, context: &Context) -> Result<Answer<Leftovers>> {
+    let root = &context.root;
+    let keep_data = request.keep_data;
+    let lock = match context.take_node_to_leave() {
+        // There is no room for a first lock file, so no other run can have one either.
+        Err(error) if error.code == Code::DiskFull && !root.exists(&lock_path()) => None,
+        taken => taken?,
+    };
+    let node = Rke2State::observe(root, None, request.prefix.as_ref())?;
+    context.enforce(checks::rancher::may_remove_rke2(root, &node)?)?;
     let scope = Scope::observe(root, &node, request.data_dir.as_ref())?;
     let found = scope.footprint(root)?;
-    context
-        .enforce(outcome, checks::node::keeps_its_identity(&node, None, request.prefix.as_ref()))?;
-    context.enforce(
-        outcome,
-        checks::node::may_be_removed(&node, &scope, &found, keep_data, request.delete_datastore),
-    )?;
+    context.enforce(checks::node::keeps_its_data_dir(root, &node, &scope.layout.data_dir))?;
+    context.enforce(checks::node::keeps_its_identity(&node, None, request.prefix.as_ref()))?;
+    context.enforce(checks::node::may_be_removed(
+        &node,
+        &scope,
+        &found,
+        keep_data,
+        request.delete_datastore,
+    ))?;
 
-    let (stopping, removing) =
-        (plan::stopping(&found, keep_data), plan::removing(found, keep_data));
+    let stopping = plan::stopping(&found, keep_data);
+    let removing = plan::removing(found, keep_data);
     if context.dry_run {
-        stopping
-            .iter()
-            .chain(&removing)
-            .for_each(|step| outcome.add_step(step.action(), step.to_string()));
-        return Ok(());
+        stopping.iter().chain(&removing).for_each(|step| context.report.add_step(step));
+        return Ok(Answer::default());
     }
-    let remover = Remover { root, subject: Subject::Rke2(&scope), timeout: context.timeout };
+    let remover = Remover { root, target: RemovalTarget::Rke2(&scope), timeout: context.timeout };
     let mut leftovers = Vec::new();
-    if stopping.is_empty()
+    let mut text = String::from("Nothing of RKE2's is left to remove.");
+    let is_gone = stopping.is_empty()
         && removing.is_empty()
         && node.receipt.is_none()
-        && !root.exists(&Scope::path())
-    {
-        outcome.summary = "Nothing of RKE2's is left to remove.".into();
-    } else {
+        && !root.exists(&Scope::path());
+    if !is_gone {
         let what = if keep_data {
             "keeping its data"
         } else {
             &format!("with its data in {}", scope.layout.data_dir)
         };
-        request.confirm.map_or(Ok(()), |confirm| {
-            confirm(&format!("Stop all pods and remove RKE2, {what}?"))
-        })?;
-        remover.begin()?;
-        outcome.changed = true;
-        // A service that will not stop is ended with its processes, so only that must succeed.
-        carry_out(&stopping, &remover, context, outcome)?
-            .iter()
-            .for_each(|problem| context.console.warn(problem));
-        if root.is_live() {
-            remover.kill()?;
+        if let Some(confirm) = request.confirm {
+            confirm(&format!("Stop all pods and remove RKE2, {what}?"))?;
         }
-        // Pods may have mounted more until then.
-        let found = scope.footprint(root)?;
-        let again = plan::stopping(&found, keep_data)
-            .into_iter()
-            .filter(|step| !matches!(step, Removal::Containers { .. }));
-        let steps: Vec<Removal> = again.chain(plan::removing(found, keep_data)).collect();
-        leftovers = carry_out(&steps, &remover, context, outcome)?;
-        outcome.summary = format!("RKE2 is removed, {what}.");
+        leftovers = remove(&remover, &scope, &stopping, keep_data, context)?;
+        text = format!("RKE2 is removed, {what}.");
     }
-
-    conclude(&remover, "RKE2", leftovers, keep_data, outcome)?;
-    if outcome.changed {
+    let result = conclude(&remover, "RKE2", &leftovers, keep_data, context);
+    if result.is_ok() && context.report.has_changed() {
         remove_empty(&plan::directories(&scope), lock, context);
     }
-    Ok(())
+    Ok(Answer::new(text, Leftovers { leftovers: Some(leftovers) }).ending_with(result))
+}
+
+/// Returns what is left.
+fn remove(
+    remover: &Remover<'_>,
+    scope: &Scope,
+    stopping: &[Removal],
+    keep_data: bool,
+    context: &Context,
+) -> Result<Vec<String>> {
+    let is_noted = match remover.begin() {
+        Ok(()) => true,
+        Err(error) if error.code == Code::DiskFull => false,
+        Err(error) => return Err(error),
+    };
+    context.report.mark_changed();
+    // A service that will not stop is ended with its processes, so only that must succeed.
+    for problem in carry_out(stopping, remover, context)? {
+        context.console.warn(problem);
+    }
+    if context.root.is_live() {
+        remover.kill()?;
+    }
+
+    // Pods may have mounted more until then.
+    let found = scope.footprint(&context.root)?;
+    let mut steps = plan::stopping(&found, keep_data);
+    steps.retain(|step| !matches!(step, Removal::Containers { .. }));
+    steps.extend(plan::removing(found, keep_data));
+    let leftovers = carry_out(&steps, remover, context)?;
+    // The removal has made room by now.
+    if !is_noted && let Err(error) = remover.begin() {
+        context.console.detail(error.message);
+    }
+    Ok(leftovers)
 }

@@ -1,17 +1,24 @@
 //! `upgrade`: `install --restart` on an installed node, by default to its minor's newest patch.
 
-use super::request::Install;
-use super::target::Unnamed;
-use super::{Context, Outcome, install, settings};
 use crate::error::{Code, Error, Result};
+use crate::reconcile;
+use crate::request::Install;
+use crate::resolve::rke2::target::Target;
+use crate::resolve::rke2::{Unnamed, node};
+use crate::run::{Answer, Context};
 
-pub fn run(request: &Install, context: &Context, outcome: &mut Outcome) -> Result<()> {
-    let _lock = context.take_node(outcome)?;
-    let node = settings::observe(&request.settings, context)?;
+pub fn run(request: &Install, context: &Context) -> Result<Answer> {
+    let _lock = context.take_node()?;
+    let mut node = node::observe(&request.settings, context)?;
     if node.installed.is_none() {
         let fix =
             "Use `rke2-install install`. If it is under another prefix, name that with --prefix.";
         return Err(Error::new(Code::CheckFailed, "RKE2 is not installed here", fix));
     }
-    install::on(node, request, Unnamed::NewestPatch, context, outcome)
+    // An upgrade that was interrupted is finished before another is begun.
+    let unnamed =
+        if node.trial_mark().is_some() { Unnamed::Installed } else { Unnamed::NewestPatch };
+    reconcile::rke2::end_if_passed(&mut node, request.settings.service, context)?;
+    let target = Target::with_a_release(request, node, unnamed, context)?;
+    reconcile::rke2::run(target, context)
 }

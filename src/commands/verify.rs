@@ -1,22 +1,32 @@
 //! `verify`: hashes downloaded and installed files anew. It changes nothing.
 
-use super::bundle::{TOOL_CHECKSUM, tool_name};
-use super::request::Stage;
-use super::{Context, Outcome, choose};
-use crate::checks::Check;
+use super::download::bundle::{TOOL_CHECKSUM, tool_name};
+use crate::checks::{Check, CheckId};
 use crate::error::{Code, Error, Result};
 use crate::host::files;
-use crate::node::{Node, ReleaseRecord, is_masked};
+use crate::node::{ReleaseRecord, Rke2State, is_the_users};
 use crate::release::archive::Unpacker;
 use crate::release::{Asset, ChecksumList, Origin, Release};
+use crate::request::Stage;
+use crate::resolve::choose;
+use crate::run::{Answer, Context, PathField};
 use crate::text::list;
 use std::path::Path;
 
-pub fn run(request: &Stage, context: &Context, outcome: &mut Outcome) -> Result<()> {
+pub fn run(request: &Stage, context: &Context) -> Result<Answer<PathField>> {
+    let mut last_folder = PathField::default();
+    let result = verify_all(request, &mut last_folder, context);
+    let passed = context.report.outcome().checks;
+    let text: String = passed.iter().map(|check| format!("{}\n", check.message)).collect();
+    Ok(Answer::new(text, last_folder).ending_with(result))
+}
+
+fn verify_all(request: &Stage, last_folder: &mut PathField, context: &Context) -> Result<()> {
     if let Some(folder) = &request.release.sources.artifact_path {
-        return verify_folder(request, folder, context, outcome);
+        *last_folder = PathField::of(folder);
+        return verify_folder(request, folder, context);
     }
-    let node = Node::observe(&context.root, None, None)?;
+    let node = Rke2State::observe(&context.root, None, None)?;
     let store = choose::store(request, &node)?;
     let stored = choose::stored(request, context, &store)?;
     let recorded = node.receipt.as_ref().and_then(|receipt| receipt.release.as_ref());
@@ -27,30 +37,31 @@ pub fn run(request: &Stage, context: &Context, outcome: &mut Outcome) -> Result<
         return Err(choose::not_downloaded(request, &store));
     }
     for (name, folder) in &stored {
-        outcome.version = name.version().cloned();
-        verify_folder(request, folder, context, outcome)?;
+        context.report.set_version(name.version());
+        *last_folder = PathField::of(folder);
+        verify_folder(request, folder, context)?;
     }
-    installed.map_or(Ok(()), |record| verify_installed(record, context, outcome))
+    installed.map_or(Ok(()), |record| verify_installed(record, context))
 }
 
-fn verify_folder(
-    request: &Stage,
-    folder: &Path,
-    context: &Context,
-    outcome: &mut Outcome,
-) -> Result<()> {
+fn verify_folder(request: &Stage, folder: &Path, context: &Context) -> Result<()> {
     let wish = &request.release;
-    outcome.path = Some(folder.display().to_string());
+
     let release = Release::in_folder(folder, wish.platform, &wish.sources.pins)?;
     let unpacker = Unpacker { os: wish.platform.os, into: None, space: context.fetcher().space };
     let tarball = folder.join(&release.tarball.name);
     release.tarball.read_from(&tarball, |stream| unpacker.unpack(stream))?;
-    passed(outcome, "verify.asset", format!("{}: OK", tarball.display()));
+    passed(context, CheckId::VerifyAsset, format!("{}: OK", tarball.display()));
     for image in &release.images {
         image.read_from(&folder.join(&image.name), |_| Ok(()))?;
-        passed(outcome, "verify.asset", format!("{}: OK", folder.join(&image.name).display()));
+        passed(
+            context,
+            CheckId::VerifyAsset,
+            format!("{}: OK", folder.join(&image.name).display()),
+        );
     }
-    let (name, list) = (tool_name(wish.platform.os), folder.join(TOOL_CHECKSUM));
+    let name = tool_name(wish.platform.os);
+    let list = folder.join(TOOL_CHECKSUM);
     if let Some(raw) = files::read_small(&list)? {
         let tool = Asset {
             name: name.into(),
@@ -58,22 +69,18 @@ fn verify_folder(
             origin: Origin::Local(folder.join(name)),
         };
         tool.read_from(&folder.join(name), |_| Ok(()))?;
-        passed(outcome, "verify.asset", format!("{}: OK", folder.join(name).display()));
+        passed(context, CheckId::VerifyAsset, format!("{}: OK", folder.join(name).display()));
     }
     Ok(())
 }
 
-fn verify_installed(
-    record: &ReleaseRecord,
-    context: &Context,
-    outcome: &mut Outcome,
-) -> Result<()> {
+fn verify_installed(record: &ReleaseRecord, context: &Context) -> Result<()> {
     let root = &context.root;
-    outcome.version = Some(record.version.clone());
+    context.report.set_version(Some(&record.version));
     // Image archives may be deleted once RKE2 has imported them.
     let images = record.images.iter().filter(|image| root.exists(&image.path));
     let files: Vec<_> =
-        record.files.iter().filter(|file| !is_masked(root, &file.path)).chain(images).collect();
+        record.files.iter().filter(|file| !is_the_users(root, &file.path)).chain(images).collect();
     let changed =
         list(files.iter().filter(|file| !file.has_its_content(root)).map(|file| &file.path));
     if !changed.is_empty() {
@@ -85,14 +92,13 @@ fn verify_installed(
         ));
     }
     passed(
-        outcome,
-        "verify.installed",
+        context,
+        CheckId::VerifyInstalled,
         format!("{} installed files of {}: OK", files.len(), record.version),
     );
     Ok(())
 }
 
-fn passed(outcome: &mut Outcome, id: &'static str, message: String) {
-    outcome.summary.push_str(&format!("{message}\n"));
-    outcome.checks.push(Check::pass(id, message));
+fn passed(context: &Context, id: CheckId, message: String) {
+    context.report.add_checks([Check::pass(id, message)]);
 }

@@ -2,6 +2,7 @@
 
 use super::keys::is_secret;
 use super::yaml::{Document, Value};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use regex_lite::Regex;
 use similar::{ChangeTag, TextDiff};
 use std::sync::LazyLock;
@@ -20,16 +21,42 @@ pub(super) fn secret_values(document: &Document) -> Vec<String> {
     texts.collect()
 }
 
-/// A line from a config or a log, without `secrets` and without what looks like one.
+/// Hides any number of secrets in one pass over a line.
+pub struct Mask(Option<AhoCorasick>);
+
+impl Mask {
+    pub fn of(secrets: &[String]) -> Self {
+        let known = secrets.iter().filter(|secret| secret.len() >= SHORTEST_SECRET);
+        let mut builder = AhoCorasick::builder();
+        builder
+            .kind(Some(AhoCorasickKind::NoncontiguousNFA))
+            .match_kind(MatchKind::LeftmostLongest);
+        Self(builder.build(known).ok())
+    }
+
+    /// A line from a config or a log, without the secrets and without what looks like one.
+    pub fn line(&self, line: &str) -> String {
+        let Some(secrets) = &self.0 else { return MASK.into() };
+        let mut masked = String::new();
+        secrets.replace_all_with(line, &mut masked, |_, _, masked| {
+            masked.push_str(MASK);
+            true
+        });
+        without_likely_secrets(masked)
+    }
+}
+
 pub fn masked_line(line: &str, secrets: &[String]) -> String {
-    let known = secrets.iter().filter(|secret| secret.len() >= SHORTEST_SECRET);
-    let mut line = known.fold(line.to_owned(), |line, secret| line.replace(secret, MASK));
+    Mask::of(secrets).line(line)
+}
+
+fn without_likely_secrets(mut line: String) -> String {
     if let Some((scheme, rest)) = line.split_once("://")
         && let Some((_, host)) = rest.rsplit_once('@')
     {
         line = format!("{scheme}://{MASK}@{host}");
     }
-    let line = without_credentials(&line);
+    let line = without_logins(&without_credentials(&line));
     let mut shown = String::new();
     for piece in line.split_inclusive([':', '=']) {
         let name = piece
@@ -39,7 +66,11 @@ pub fn masked_line(line: &str, secrets: &[String]) -> String {
             .unwrap_or_default();
         let is_hash_of_token = name.trim_start_matches(['"', '\'']).starts_with("K10");
         shown.push_str(piece);
-        if (is_secret(name) || is_hash_of_token) && shown.trim_end().len() < line.trim_end().len() {
+        // People put the token itself where the name of its file belongs.
+        let is_no_path = name.ends_with("token-file") && !line.contains(['/', '\\']);
+        if (is_secret(name) || is_hash_of_token || is_no_path)
+            && shown.trim_end().len() < line.trim_end().len()
+        {
             return format!("{shown}{}{MASK}", if piece.ends_with(':') { " " } else { "" });
         }
     }
@@ -61,13 +92,27 @@ fn without_credentials(line: &str) -> String {
     })
 }
 
+/// As in a proxy's address without a scheme. An image's `name:tag@sha256:` looks alike, and stays.
+fn without_logins(line: &str) -> String {
+    let hide = |word: &str| match word.rsplit_once('@') {
+        Some((before, host)) if !host.starts_with("sha256:") && !before.contains("://") => {
+            match before.split_once(':') {
+                Some((user, _)) => format!("{user}:{MASK}@{host}"),
+                None => word.to_owned(),
+            }
+        }
+        _ => word.to_owned(),
+    };
+    line.split_inclusive(' ').map(hide).collect()
+}
+
 fn masked_lines(text: &str) -> Vec<String> {
     // Where a file does not parse, nothing tells which of its lines are secret.
     let Ok(document) = Document::parse(text.to_owned()) else {
         return text.lines().map(|_| MASK.to_owned()).collect();
     };
-    let secrets = secret_values(&document);
-    let mut lines: Vec<String> = text.lines().map(|line| masked_line(line, &secrets)).collect();
+    let mask = Mask::of(&secret_values(&document));
+    let mut lines: Vec<String> = text.lines().map(|line| mask.line(line)).collect();
     for (index, entry) in
         document.entries.iter().enumerate().filter(|(_, entry)| is_secret(&entry.key))
     {
@@ -87,7 +132,8 @@ fn masked_lines(text: &str) -> Vec<String> {
 
 /// A unified diff of the real texts, printed from masked ones, so that a changed token shows.
 pub fn masked_diff(name: &str, old: &str, new: &str) -> String {
-    let (old_shown, new_shown) = (masked_lines(old), masked_lines(new));
+    let old_shown = masked_lines(old);
+    let new_shown = masked_lines(new);
     let (old, new): (Vec<&str>, Vec<&str>) = (old.lines().collect(), new.lines().collect());
     let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_slices(&old, &new);
     let mut shown = format!("--- {name}\n+++ {name}\n");
@@ -122,6 +168,8 @@ mod tests {
             "etcd-extra-env:\n- KEY=hunter2",
             "etcd-s3-proxy: http://me:hunter2@proxy",
             "kube-apiserver-arg: [oidc-client-secret=hunter2]",
+            "etcd-s3-proxy: me:hunter2@proxy:3128",
+            "token-file: hunter2",
             "token: ]hunter2\n  hunter2",
         ] {
             let shown = masked_diff("config", text, "debug: true\n");

@@ -1,8 +1,9 @@
 //! Changes one setting in a document's text and leaves every other byte.
 
 use super::keys::{self, Kind};
-use super::scalar;
 use super::yaml::{Document, Entry, Value};
+use super::{proof, scalar};
+use std::collections::HashSet;
 use std::ops::Range;
 
 #[derive(Clone)]
@@ -36,7 +37,8 @@ impl Edit {
     /// `KEY=VALUE` or `KEY+=VALUE`. The error never holds the value.
     pub fn assignment(text: &str) -> Result<Self, String> {
         let (key, value) = text.split_once('=').ok_or("it must be KEY=VALUE or KEY+=VALUE")?;
-        let (appends, key) = (key.ends_with('+'), key_name(key.trim_end_matches('+'))?);
+        let appends = key.ends_with('+');
+        let key = key_name(key.trim_end_matches('+'))?;
         let bare = |text: String| Change::Set(Value::Scalar { text, bare: true });
         let change = match (keys::lookup(key).map(|key| key.kind), appends) {
             (Some(Kind::List) | None, true) => Change::Append(list_items(value)),
@@ -61,7 +63,8 @@ impl Edit {
         match &self.change {
             Change::Set(value) => items == Some(&read(value.items())),
             Change::Append(new) => {
-                read(new).iter().all(|item| items.unwrap_or_default().contains(item))
+                let present: HashSet<&String> = items.unwrap_or_default().iter().collect();
+                read(new).iter().all(|item| present.contains(item))
             }
             Change::Unset => items.is_none(),
         }
@@ -77,7 +80,8 @@ fn key_name(key: &str) -> Result<&str, String> {
 
 /// `[a, b]` is two items, and nothing is none; any other text is one item, commas and all.
 fn list_items(text: &str) -> Vec<Value> {
-    let parsed = Document::parse(format!("list: {text}")).ok().filter(|_| text.starts_with('['));
+    let parsed =
+        if text.starts_with('[') { Document::parse(format!("list: {text}")).ok() } else { None };
     let as_text = |item: &Value| match item {
         Value::Scalar { text, .. } => Some(Value::text(text)),
         _ => None,
@@ -141,8 +145,19 @@ impl Document {
             let others = document.entries.iter().filter(|entry| !entry.is_for(&edit.key));
             others.map(|entry| (entry.key.clone(), entry.value.clone())).collect()
         };
-        (edit.holds_for(edited.items(&edit.key).as_deref()) && others(&edited) == others(&self))
-            .then_some(edited)
+        let is_right = edit.holds_for(edited.items(&edit.key).as_deref())
+            && others(&edited) == others(&self)
+            && self.is_kept_in(&edited.text, &edit.key);
+        is_right.then_some(edited)
+    }
+
+    fn is_kept_in(&self, edited: &str, key: &str) -> bool {
+        if !self.is_flow {
+            return proof::keeps_other_lines(&self.text, edited, key);
+        }
+        let replaced = self.entries.iter().filter(|entry| entry.is_for(key));
+        let replaced: String = replaced.map(|entry| render(key, &entry.value, "", "")).collect();
+        proof::keeps_other_words(&self.text, edited, &replaced)
     }
 
     /// A copy with one entry per line and a final line break.
@@ -153,6 +168,7 @@ impl Document {
                 self.comments.iter().filter_map(|comment| self.text.get(comment.clone()));
             let entries = self.entries.iter().map(|entry| render(&entry.key, &entry.value, "", ""));
             text = comments.map(|comment| format!("{comment}\n")).chain(entries).collect();
+            text.push_str(self.text.get(self.end..)?);
         }
         if !text.is_empty() && !text.ends_with('\n') {
             text.push('\n');
@@ -172,9 +188,9 @@ impl Document {
             .and_then(|&index| Some((self.entries.get(index)?, self.region(index)?)));
         let (key, value, removed) = match (&edit.change, &last) {
             (Change::Append(new), _) => {
-                let mut absent: Vec<Value> =
-                    new.iter().filter(|item| !present.contains(&item.as_read())).cloned().collect();
-                absent.dedup();
+                let mut seen: HashSet<String> = present.iter().cloned().collect();
+                let absent: Vec<Value> =
+                    new.iter().filter(|item| seen.insert(item.as_read())).cloned().collect();
                 match &last {
                     Some((entry, region)) if entry.is_block_list => {
                         let mut lines = self.text.get(region.clone())?.lines();
@@ -221,7 +237,8 @@ impl Document {
         indent: &str,
     ) -> Option<String> {
         let first_line_end = region.start + self.text.get(region.clone())?.find('\n')?;
-        let (mut beside, mut below) = ("", String::new());
+        let mut beside = "";
+        let mut below = String::new();
         for comment in self.comments.iter().filter(|comment| region.contains(&comment.start)) {
             if comment.start < first_line_end && value.is_some() {
                 beside =

@@ -1,7 +1,8 @@
-//! The configuration as RKE2 will see it: the service's environment, config.yaml, then drop-ins.
+//! The configuration as RKE2 will see it: the service's environment, config.yaml, its drop-ins,
+//! then the service's command line.
 
 use super::yaml::{Document, SyntaxError};
-use super::{Edit, ServerUrl, Token, Variable, keys, scalar};
+use super::{Edit, Launch, ServerUrl, Token, keys, scalar};
 use crate::error::{Code, Error, Result};
 use crate::host::{NodePath, Root};
 use crate::text;
@@ -13,11 +14,12 @@ pub struct ConfigFile {
     pub bytes: Vec<u8>,
 }
 
+#[derive(Clone)]
 pub struct Config {
     pub path: NodePath,
     pub main: Document,
     drop_ins: Vec<(String, Document)>,
-    environment: Vec<Variable>,
+    launch: Launch,
 }
 
 impl ConfigFile {
@@ -38,24 +40,55 @@ impl ConfigFile {
     }
 
     pub fn parse(&self) -> Result<Document> {
-        let name = &self.name;
-        let text = self.text().ok_or_else(|| {
-            Error::new(
-                Code::ConfigInvalid,
-                format!("{name} is neither UTF-8 nor UTF-16 text"),
-                "Save it as UTF-8.",
-            )
-        })?;
-        let fix = stray_characters(&text)
-            .unwrap_or("Mend that line; a value with punctuation, such as a token, needs quotes.");
-        Document::parse(text).map_err(|SyntaxError { line, column, problem }| {
-            Error::new(
-                Code::ConfigInvalid,
-                format!("{name} does not parse at line {line}, column {column}: {problem}"),
-                fix,
-            )
+        let text = self.readable_text()?;
+        let stray = stray_characters(&text);
+        Document::parse(text).map_err(|error| self.syntax_error(error, stray))
+    }
+
+    /// The text of a Kubernetes manifest, which may hold many documents.
+    pub fn as_a_manifest(&self) -> Result<String> {
+        let text = self.readable_text()?;
+        super::yaml_reader::check_manifest(&text)
+            .map_err(|error| self.syntax_error(error, stray_characters(&text)))?;
+        Ok(text)
+    }
+
+    /// It has no setting at all, as when the command that was to write it failed.
+    pub fn is_blank(&self) -> bool {
+        self.parse().is_ok_and(|document| document.entries.is_empty())
+    }
+
+    fn readable_text(&self) -> Result<String> {
+        self.text().ok_or_else(|| {
+            let message = format!("{} is neither UTF-8 nor UTF-16 text", self.name);
+            Error::new(Code::ConfigInvalid, message, "Save it as UTF-8.")
         })
     }
+
+    fn syntax_error(&self, error: SyntaxError, stray: Option<&str>) -> Error {
+        let SyntaxError { line, column, problem } = error;
+        Error::new(
+            Code::ConfigInvalid,
+            format!("{} does not parse at line {line}, column {column}: {problem}", self.name),
+            stray.unwrap_or(
+                "Fix that line; a value with punctuation, such as a token, needs quotes.",
+            ),
+        )
+    }
+}
+
+/// RKE2 silently ignores all of a file from the first line that is indented less than the first.
+pub fn ignored_lines(file: &str, document: &Document) -> Option<Error> {
+    if !document.is_cut_short {
+        return None;
+    }
+    let line = document.first_unread_line()?;
+    let first = document.entries.first().map_or(1, |entry| entry.line);
+    Some(Error::new(
+        Code::ConfigInvalid,
+        format!("{file}, line {line}: RKE2 ignores this line and all that follow it"),
+        format!("Start line {first} and every other setting in the same column."),
+    ))
 }
 
 /// What comes along with text from a web page or an editor, and cannot be seen to be wrong.
@@ -72,18 +105,23 @@ pub fn stray_characters(text: &str) -> Option<&'static str> {
     })
 }
 
+fn drop_in_dir(config: &NodePath) -> NodePath {
+    config.parent().join(format!("{}.d", config.name()))
+}
+
 impl Config {
     /// `main` stands in for the file at `path`; the drop-ins are read from beside it.
     pub fn load(
         root: &Root,
         path: &NodePath,
         main: Option<&ConfigFile>,
-        environment: &[Variable],
+        launch: &Launch,
     ) -> Result<Self> {
-        let dir = path.parent().join(format!("{}.d", path.name()));
+        let dir = drop_in_dir(path);
         let mut drop_ins = Vec::new();
         for name in root.list(&dir)? {
-            let (lower, path) = (name.to_lowercase(), dir.join(&name));
+            let lower = name.to_lowercase();
+            let path = dir.join(&name);
             if (lower.ends_with(".yaml") || lower.ends_with(".yml"))
                 && !root.locate(&path)?.is_dir()
                 && let Some(file) = ConfigFile::read(root, &path)?
@@ -92,13 +130,17 @@ impl Config {
             }
         }
         let main = main.map(ConfigFile::parse).transpose()?.unwrap_or_default();
-        Ok(Self { path: path.clone(), main, drop_ins, environment: environment.to_vec() })
+        Ok(Self { path: path.clone(), main, drop_ins, launch: launch.clone() })
     }
 
     /// What is known when the files cannot be read.
-    pub fn without_files(path: &NodePath, environment: &[Variable]) -> Self {
+    pub fn without_files(path: &NodePath, launch: &Launch) -> Self {
         let (main, drop_ins) = Default::default();
-        Self { path: path.clone(), main, drop_ins, environment: environment.to_vec() }
+        Self { path: path.clone(), main, drop_ins, launch: launch.clone() }
+    }
+
+    pub fn drop_in_dir(&self) -> NodePath {
+        drop_in_dir(&self.path)
     }
 
     /// Each file with its name, in the order in which RKE2 reads them.
@@ -109,17 +151,24 @@ impl Config {
 
     /// The key's items, and the last place that gave any.
     fn lookup(&self, key: &str) -> Option<(Vec<String>, String)> {
-        let (mut merged, mut source) = (None, None);
+        let mut merged = None;
+        let mut source = None;
         for (name, document) in self.files() {
             if document.merge_into(key, &mut merged) {
                 source = Some(name);
             }
         }
+        let is_a_list = keys::lookup(key).is_some_and(|known| known.kind == keys::Kind::List);
+        for argument in self.launch.arguments_for(key) {
+            let items = merged.get_or_insert_default();
+            if !is_a_list {
+                items.clear();
+            }
+            items.push(argument.value.clone());
+            source = Some(argument.source.clone());
+        }
         merged.zip(source).or_else(|| {
-            let variable = self
-                .environment
-                .iter()
-                .rfind(|each| Some(each.name.as_str()) == keys::variable(key))?;
+            let variable = super::Variable::find(&self.launch.variables, keys::variable(key)?)?;
             Some((vec![variable.value.clone()], variable.source.clone()))
         })
     }
@@ -141,6 +190,11 @@ impl Config {
 
     pub fn is_on(&self, key: &str) -> bool {
         self.text(key).is_some_and(|text| text == "1" || scalar::boolean(&text) == Some(true))
+    }
+
+    /// Whether a server with this config is an etcd member.
+    pub fn runs_etcd(&self) -> bool {
+        !self.is_on("disable-etcd") && self.text("datastore-endpoint").is_none()
     }
 
     pub fn path_in(&self, key: &str) -> Result<Option<NodePath>> {
@@ -186,6 +240,9 @@ impl Config {
 
     /// Where the key gets its value, down to the column.
     pub fn place_of(&self, key: &str) -> Option<String> {
+        if let Some(argument) = self.launch.arguments_for(key).last() {
+            return Some(argument.source.clone());
+        }
         let entries = self.files().flat_map(|(file, document)| {
             document.entries.iter().map(move |entry| (file.clone(), entry))
         });
@@ -199,13 +256,19 @@ impl Config {
     /// Values that must not be shown, wherever they turn up.
     pub fn secrets(&self) -> Vec<String> {
         let files = self.files().flat_map(|(_, document)| super::diff::secret_values(document));
-        let variables = self.environment.iter().filter(|each| keys::is_secret(&each.name));
-        files.chain(variables.map(|each| each.value.clone())).collect()
+        let variables = self.launch.variables.iter().map(|each| (&each.name, &each.value));
+        let arguments = self.launch.arguments.iter().map(|each| (&each.key, &each.value));
+        let given = variables.chain(arguments).filter(|(name, _)| keys::is_secret(name));
+        files.chain(given.map(|(_, value)| value.clone())).collect()
     }
 
     /// Changes config.yaml, unless RKE2 would then still read something else.
     pub fn edited(mut self, edit: &Edit) -> Result<Self> {
-        let (key, path) = (&edit.key, &self.path);
+        let key = &edit.key;
+        let path = &self.path;
+        if let Some(error) = ignored_lines(&path.to_string(), &self.main) {
+            return Err(error);
+        }
         self.main = self.main.edited(edit).ok_or_else(|| {
             Error::new(
                 Code::ConfigInvalid,
@@ -224,9 +287,15 @@ impl Config {
                     (!edit.holds_for(effective.as_deref())).then(|| shadow.take().unwrap_or(name));
             }
         }
-        let from_environment =
-            self.lookup(key).filter(|_| effective.is_none()).map(|(_, source)| source);
-        match shadow.filter(|name| *name != self.path.to_string()).or(from_environment) {
+        let of_the_service = self.lookup(key).filter(|(items, _)| {
+            let is_added_to = keys::lookup(key).is_some_and(|known| known.kind == keys::Kind::List);
+            effective.is_none()
+                || !is_added_to
+                    && self.launch.arguments_for(key).next().is_some()
+                    && !edit.holds_for(Some(items))
+        });
+        let shadow = shadow.filter(|name| *name != self.path.to_string());
+        match shadow.or(of_the_service.map(|(_, source)| source)) {
             Some(source) => Err(Error::new(
                 Code::ConfigShadowed,
                 format!(

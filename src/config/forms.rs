@@ -12,13 +12,13 @@ fn is_pair(key: &str, value: &str) -> bool {
 }
 
 pub fn is_label(text: &str) -> bool {
-    text.split_once('=').is_some_and(|(key, value)| is_pair(key, value))
+    let (key, value) = text.split_once('=').unwrap_or((text, ""));
+    is_pair(key, value)
 }
 
 pub fn is_taint(text: &str) -> bool {
     text.rsplit_once(':').is_some_and(|(label, effect)| {
-        let (key, value) = label.split_once('=').unwrap_or((label, ""));
-        is_pair(key, value) && matches!(effect, "NoSchedule" | "PreferNoSchedule" | "NoExecute")
+        is_label(label) && matches!(effect, "NoSchedule" | "PreferNoSchedule" | "NoExecute")
     })
 }
 

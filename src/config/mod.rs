@@ -5,6 +5,8 @@ mod edit;
 mod effective;
 pub mod forms;
 pub mod keys;
+mod launch;
+mod proof;
 pub mod redaction;
 pub mod registries;
 
@@ -13,10 +15,12 @@ mod server_url;
 mod token;
 mod variable;
 mod yaml;
+mod yaml_reader;
 
-pub use diff::{MASK, masked_diff, masked_line};
+pub use diff::{MASK, Mask, masked_diff, masked_line};
 pub use edit::{Change, Edit};
-pub use effective::{Config, ConfigFile, stray_characters};
+pub use effective::{Config, ConfigFile, ignored_lines, stray_characters};
+pub use launch::{Argument, Launch};
 pub use variable::Variable;
 
 pub use server_url::ServerUrl;

@@ -2,14 +2,15 @@
 //! comment or under a misspelt key is not in it.
 
 use super::registries::fields_at;
-use super::{Document, MASK, Value, keys, masked_line};
+use super::{Document, MASK, Mask, Value, keys};
 
-pub fn of_config(document: &Document, secrets: &[String]) -> String {
+pub fn of_config(document: &Document, mask: &Mask) -> String {
     let line = |entry: &super::Entry| {
         let key = entry.key.trim_end_matches('+');
-        let is_plain = keys::lookup(key).is_some() && !keys::is_secret(key);
+        let is_plain =
+            keys::lookup(key).is_some() && !keys::is_secret(key) && !key.ends_with("token-file");
         let shown = |item: &Value| {
-            if is_plain { masked_line(&item.render(), secrets) } else { MASK.into() }
+            if is_plain { mask.line(&item.render()) } else { MASK.into() }
         };
         match &entry.value {
             Value::List(items) => format!(
@@ -23,23 +24,23 @@ pub fn of_config(document: &Document, secrets: &[String]) -> String {
     document.entries.iter().map(line).collect()
 }
 
-pub fn of_registries(document: &Document, secrets: &[String]) -> String {
-    document.entries.iter().map(|entry| nested(&[&entry.key], &entry.value, secrets)).collect()
+pub fn of_registries(document: &Document, mask: &Mask) -> String {
+    document.entries.iter().map(|entry| nested(&[&entry.key], &entry.value, mask)).collect()
 }
 
-fn nested(path: &[&str], value: &Value, secrets: &[String]) -> String {
+fn nested(path: &[&str], value: &Value, mask: &Mask) -> String {
     let Some((key, above)) = path.split_last() else { return String::new() };
     let is_known = fields_at(above).is_some_and(|fields| fields.is_empty() || fields.contains(key));
-    let name = if is_known { masked_line(key, secrets) } else { keys::shown(key).into() };
+    let name = if is_known { mask.line(key) } else { keys::shown(key).into() };
     let heading = format!("{}{}:", "  ".repeat(above.len()), Value::text(&name).render());
     match (path, value) {
         (_, Value::Map(_)) if is_known => {
             let inner =
-                value.pairs().map(|(key, value)| nested(&[path, &[&key]].concat(), value, secrets));
+                value.pairs().map(|(key, value)| nested(&[path, &[&key]].concat(), value, mask));
             format!("{heading}\n{}", inner.collect::<String>())
         }
         (["mirrors", ..] | ["configs", _, "tls", _], _) if is_known => {
-            format!("{heading} {}\n", masked_line(&value.render(), secrets))
+            format!("{heading} {}\n", mask.line(&value.render()))
         }
         _ => format!("{heading} {MASK}\n"),
     }

@@ -148,7 +148,7 @@ impl Registries {
 
     /// A field of the host's `auth` or `tls`, exactly as written.
     pub fn setting(&self, host: &str, part: &str, field: &str) -> Option<String> {
-        let old_form = || self.entry_for("auths", host).filter(|_| part == "auth");
+        let old_form = || if part == "auth" { self.entry_for("auths", host) } else { None };
         match self
             .entry_for("configs", host)
             .and_then(|config| config.get(part))
@@ -222,11 +222,12 @@ impl Registries {
 
     /// The line and column of the last of `keys`, each looked for after the one before.
     pub fn place_of(&self, keys: &[String]) -> String {
-        let (mut lines, mut place) = (self.document.text.lines().enumerate().peekable(), (0, 0));
+        let mut lines = self.document.text.lines().enumerate().peekable();
+        let mut place = (0, 0);
         for key in keys {
             while let Some(&(number, line)) = lines.peek() {
-                if let Some(column) =
-                    line.find(key.as_str()).filter(|_| !line.trim_start().starts_with('#'))
+                if let Some(column) = line.find(key.as_str())
+                    && !line.trim_start().starts_with('#')
                 {
                     place = (number, column);
                     break;
@@ -255,7 +256,8 @@ pub fn fields_at(keys: &[&str]) -> Option<&'static [&'static str]> {
 
 fn inspect(value: &Value, keys: &mut Vec<String>, flaws: &mut Vec<Flaw>) {
     let path: Vec<&str> = keys.iter().map(String::as_str).collect();
-    let (name, fields) = (path.last().copied().unwrap_or_default(), fields_at(&path));
+    let name = path.last().copied().unwrap_or_default();
+    let fields = fields_at(&path);
     let is_empty = value.items().is_empty();
     let (problem, fix, is_fatal) = match (path.as_slice(), value) {
         ([_, host], _) if host.contains("://") => (

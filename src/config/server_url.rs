@@ -1,8 +1,9 @@
 //! The address at which a node joins.
 
 use reqwest::Url;
+use std::fmt;
 use std::net::Ipv6Addr;
-use std::{fmt, str::FromStr};
+use std::str::FromStr;
 
 const SUPERVISOR_PORT: u16 = 9345;
 

@@ -77,11 +77,16 @@ impl Token {
         self.secret.expose_secret()
     }
 
+    pub fn has_the_secret_of(&self, other: &Self) -> bool {
+        self.expose_secret_part() == other.expose_secret_part()
+    }
+
     /// RKE2 ignores the user in a token and sends the one of its role.
     pub fn credential(&self, role: Role) -> Credential<'_> {
-        match self.is_bootstrap {
-            true => Credential::Bearer(&self.secret),
-            false => Credential::Basic { user: user_of(role), password: &self.secret },
+        if self.is_bootstrap {
+            Credential::Bearer(&self.secret)
+        } else {
+            Credential::Basic { user: user_of(role), password: &self.secret }
         }
     }
 

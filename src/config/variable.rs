@@ -1,5 +1,6 @@
 //! The variables of a service's environment.
 
+use crate::host::{NodePath, Root};
 use crate::text;
 
 #[derive(Clone)]
@@ -19,6 +20,12 @@ impl Variable {
             bare => bare.to_owned(),
         };
         Some(Self { name: name.trim().into(), value, source: source.to_string() })
+    }
+
+    /// Those of an environment file. One that is missing or cannot be read has none.
+    pub fn all_in(root: &Root, file: &NodePath) -> Vec<Self> {
+        let text = root.peek(file).unwrap_or_default();
+        text.lines().filter_map(|line| Self::parse(line, file)).collect()
     }
 
     /// A line of an environment file. It is bare where it can be, as Rancher's own job reads no quotes.

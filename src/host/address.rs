@@ -21,9 +21,9 @@ pub fn interfaces() -> Vec<(String, IpAddr)> {
 
 /// Its first IPv4 address, or failing that its first. The error lists the interfaces.
 pub fn of_interface(wanted: &str) -> Result<IpAddr, String> {
-    let (all, is_meant) = (interfaces(), |name: &str| {
-        name == wanted || cfg!(windows) && name.eq_ignore_ascii_case(wanted)
-    });
+    let all = interfaces();
+    let is_meant =
+        |name: &str| name == wanted || cfg!(windows) && name.eq_ignore_ascii_case(wanted);
     let addresses = all.iter().filter(|(name, _)| is_meant(name)).map(|(_, address)| *address);
     addresses.min_by_key(IpAddr::is_ipv6).ok_or_else(|| {
         crate::text::list(

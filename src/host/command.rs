@@ -1,7 +1,7 @@
 //! Runs another program, for a bounded time.
 
 use super::interrupt;
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Seek, Write};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::Receiver;
 use std::thread;
@@ -44,17 +44,9 @@ impl Ended {
     }
 }
 
-/// Fails only if it cannot be started, or does not end.
-pub fn run(command: &mut Command, limit: Duration) -> io::Result<Ended> {
-    run_with(command, String::new(), limit)
-}
-
 fn run_with(command: &mut Command, input: String, limit: Duration) -> io::Result<Ended> {
-    // A terminal sends Ctrl-C to our whole group, and the program must not stop half way.
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(command, 0);
-    let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = piped.env_remove("RKE2_TOKEN").env_remove("CATTLE_TOKEN").spawn()?;
+    let mut child =
+        spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()))?;
     let result = collect(&mut child, input, limit);
     if result.is_err() {
         let _ = child.kill();
@@ -66,14 +58,18 @@ fn run_with(command: &mut Command, input: String, limit: Duration) -> io::Result
 fn collect(child: &mut Child, input: String, limit: Duration) -> io::Result<Ended> {
     let started = Instant::now();
     let late = || io::Error::other(format!("it did not end within {}s", limit.as_secs()));
-    if let Some(mut stdin) = child.stdin.take().filter(|_| !input.is_empty()) {
+    if let Some(mut stdin) = child.stdin.take()
+        && !input.is_empty()
+    {
         interrupt::detach(move || stdin.write_all(input.as_bytes()))?;
     }
-    let (stdout, stderr) = (drain(child.stdout.take())?, drain(child.stderr.take())?);
+    let stdout = drain(child.stdout.take())?;
+    let stderr = drain(child.stderr.take())?;
     let receive = |stream: Receiver<String>| {
         stream.recv_timeout(limit.saturating_sub(started.elapsed())).map_err(|_| late())
     };
-    let (stdout, stderr) = (receive(stdout)?, receive(stderr)?);
+    let stdout = receive(stdout)?;
+    let stderr = receive(stderr)?;
     while started.elapsed() < limit {
         match child.try_wait()? {
             Some(status) => return Ok(Ended { status, stdout, stderr }),
@@ -89,4 +85,35 @@ fn drain(stream: Option<impl Read + Send + 'static>) -> io::Result<Receiver<Stri
         let _ = stream.map(|stream| stream.take(MAX_OUTPUT).read_to_end(&mut bytes));
         String::from_utf8_lossy(&bytes).into_owned()
     })?)
+}
+
+/// For a program that would do harm if it were killed half way, such as a package manager.
+/// After `limit` it is left to finish by itself, so its output goes to a file and not to a pipe.
+pub fn run_without_killing(command: &mut Command, limit: Duration) -> io::Result<Ended> {
+    let mut log = tempfile::tempfile()?;
+    command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?);
+    let mut child = spawn(command)?;
+    let started = Instant::now();
+    while started.elapsed() < limit {
+        if let Some(status) = child.try_wait()? {
+            let mut output = Vec::new();
+            log.rewind()?;
+            log.take(MAX_OUTPUT).read_to_end(&mut output)?;
+            let stdout = String::from_utf8_lossy(&output).into_owned();
+            return Ok(Ended { status, stdout, stderr: String::new() });
+        }
+        thread::sleep(Duration::from_millis(20));
+    }
+    Err(io::Error::other(format!(
+        "it is still running after {}s as process {}, and was left to finish",
+        limit.as_secs(),
+        child.id()
+    )))
+}
+
+fn spawn(command: &mut Command) -> io::Result<Child> {
+    // A terminal sends Ctrl-C to our whole group, and the program must not stop half way.
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(command, 0);
+    command.env_remove("RKE2_TOKEN").env_remove("CATTLE_TOKEN").spawn()
 }

@@ -9,8 +9,11 @@ use std::{fs, io};
 /// running program.
 pub fn remove_staging(dir: &Path) -> Result<()> {
     files::remove_tree(dir).or_else(|error| {
-        let inside =
-            dir.to_string_lossy().parse::<NodePath>().ok().filter(|_| Os::HOST == Os::Windows);
+        let inside = if Os::HOST == Os::Windows {
+            dir.to_string_lossy().parse::<NodePath>().ok()
+        } else {
+            None
+        };
         let inside = inside.ok_or(error)?;
         processes::end_all(|| processes::family(|program| program.is_inside(&inside)))?;
         files::remove_tree(dir)

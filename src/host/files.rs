@@ -125,7 +125,8 @@ pub fn copy(from: &Path, to: &Path, access: FileAccess) -> Result<()> {
 /// Copies and syncs a large file, and returns the hash of the copy. The kernel copies while a
 /// second thread hashes what has arrived.
 pub fn copy_hashed(from: &Path, to: &Path, access: FileAccess) -> Result<Sha256> {
-    let (source, mut writer) = (File::open(from).on("open", from)?, Writer::create(to, access)?);
+    let source = File::open(from).on("open", from)?;
+    let mut writer = Writer::create(to, access)?;
     let (arrived, lengths) = std::sync::mpsc::channel::<u64>();
     let mut copy = Hashing::sha256(File::open(to).on("open", to)?);
     std::thread::scope(|scope| {
@@ -215,7 +216,11 @@ pub fn sync_parent(path: &Path) -> Result<()> {
 }
 
 pub fn remove(path: &Path) -> Result<()> {
-    unless_absent(fs::remove_file(path)).on("remove", path).map(drop)
+    match unless_absent(fs::remove_file(path)) {
+        // A read-only filesystem refuses before it looks whether there is such a file.
+        Err(_) if matches!(unless_absent(path.symlink_metadata()), Ok(None)) => Ok(()),
+        removed => removed.on("remove", path).map(drop),
+    }
 }
 
 pub fn remove_tree(dir: &Path) -> Result<()> {
@@ -269,7 +274,8 @@ pub fn read_small(path: &Path) -> Result<Option<Vec<u8>>> {
 
 /// The whole lines within the last `bytes` of a file.
 pub fn tail(path: &Path, bytes: u64) -> io::Result<Vec<String>> {
-    let (mut file, mut end) = (File::open(path)?, Vec::new());
+    let mut file = File::open(path)?;
+    let mut end = Vec::new();
     let start = file.metadata()?.len().saturating_sub(bytes);
     io::Seek::seek(&mut file, io::SeekFrom::Start(start))?;
     file.take(bytes).read_to_end(&mut end)?;
@@ -316,7 +322,9 @@ impl SpaceCheck {
         let dir = existing_ancestor(path);
         match system::free_space(dir) {
             Some(free) if self.enabled && free < bytes => {
-                let (need, free, dir) = (HumanBytes(bytes), HumanBytes(free), dir.display());
+                let need = HumanBytes(bytes);
+                let free = HumanBytes(free);
+                let dir = dir.display();
                 let message =
                     format!("not enough space: {what} needs {need}, and {dir} has {free} free");
                 Err(Error::new(Code::DiskFull, message, FREE_SPACE))

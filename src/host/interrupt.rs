@@ -13,13 +13,14 @@ const POLL: Duration = Duration::from_millis(50);
 pub(super) static REQUESTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
 pub fn check() -> Result<()> {
-    match REQUESTED.load(Ordering::Relaxed) {
-        true => Err(Error::new(
+    if REQUESTED.load(Ordering::Relaxed) {
+        Err(Error::new(
             Code::Interrupted,
             "interrupted",
             "The same command, run again, finishes the job.",
-        )),
-        false => Ok(()),
+        ))
+    } else {
+        Ok(())
     }
 }
 

@@ -6,6 +6,7 @@ pub mod command;
 pub mod deletion;
 pub mod files;
 pub mod interrupt;
+pub mod libyaml;
 pub mod packages;
 mod path;
 mod platform;

@@ -8,6 +8,9 @@ use std::time::Duration;
 
 const ZYPPER_NOTICES: std::ops::RangeInclusive<i32> = 100..=103;
 
+/// A short `--timeout` is meant for the node, and would be too short for a package manager.
+const LEAST_WAIT: Duration = Duration::from_secs(10 * 60);
+
 #[derive(Clone)]
 pub struct PackageManager {
     program: &'static str,
@@ -20,7 +23,7 @@ pub struct PackageManager {
     pub is_the_default: bool,
 }
 
-fn is_on_path(name: &str) -> bool {
+pub fn is_on_path(name: &str) -> bool {
     std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default())
         .any(|dir| dir.join(name).is_file())
 }
@@ -39,16 +42,18 @@ pub fn owner_of(file: &std::path::Path) -> Option<&'static str> {
     let owns = |(tool, flag): &(&str, &str)| {
         command::output(Command::new(tool).arg(flag).arg(file), Duration::from_secs(60)).is_ok()
     };
-    [("dpkg", "-S"), ("rpm", "-qf")]
-        .into_iter()
-        .filter(|_| file.starts_with("/usr/bin"))
-        .find(owns)
-        .map(|(tool, _)| tool)
+    if !file.starts_with("/usr/bin") {
+        return None;
+    }
+    [("dpkg", "-S"), ("rpm", "-qf")].into_iter().find(owns).map(|(tool, _)| tool)
 }
 
 impl PackageManager {
     pub fn detect(root: &Root) -> Option<Self> {
-        let release = root.peek(&NodePath::fixed("/etc/os-release")).filter(|_| root.is_live())?;
+        if !root.is_live() {
+            return None;
+        }
+        let release = root.peek(&NodePath::fixed("/etc/os-release"))?;
         let field = |name: &str| {
             release
                 .lines()
@@ -56,11 +61,9 @@ impl PackageManager {
                 .map(unquoted)
                 .unwrap_or_default()
         };
-        let (id, variant, major) = (
-            field("ID"),
-            field("VARIANT_ID"),
-            field("VERSION_ID").split('.').next().unwrap_or_default(),
-        );
+        let id = field("ID");
+        let variant = field("VARIANT_ID");
+        let major = field("VERSION_ID").split('.').next().unwrap_or_default();
         let is_suse = field("ID_LIKE").split(' ').next() == Some("suse");
         let has_zypp = root.exists(&NodePath::fixed("/etc/zypp/repos.d"));
         Some(Self {
@@ -164,7 +167,10 @@ impl PackageManager {
         let spellings = variables
             .iter()
             .flat_map(|(name, value)| [(name.to_string(), value), (name.to_lowercase(), value)]);
-        let ended = command::run(command.args(words).envs(spellings), limit)?;
+        let ended = command::run_without_killing(
+            command.args(words).envs(spellings),
+            limit.max(LEAST_WAIT),
+        )?;
         let is_a_notice = self.program == "zypper"
             && ended.status.code().is_some_and(|code| ZYPPER_NOTICES.contains(&code));
         if ended.status.success() || is_a_notice {

@@ -1,15 +1,18 @@
 //! A path as the node sees it.
 
 use super::Os;
-use crate::text::stored_as_text;
+use serde_with::{DeserializeFromStr, SerializeDisplay};
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::path::{MAIN_SEPARATOR, MAIN_SEPARATOR_STR};
-use std::{fmt, str::FromStr};
+use std::str::FromStr;
 
 const SEPARATORS: [char; 2] = ['/', MAIN_SEPARATOR];
 
 /// Absolute, normalised, and without `--root`, so it can be written into files.
 /// [`Root`](super::Root) turns it into a path that can be opened.
-#[derive(Clone, Debug, Eq)]
+#[derive(Clone, Debug, Eq, SerializeDisplay, DeserializeFromStr)]
 pub struct NodePath {
     drive: Option<char>,
     names: Vec<String>,
@@ -79,6 +82,15 @@ impl PartialEq for NodePath {
     }
 }
 
+impl Hash for NodePath {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match Os::HOST {
+            Os::Linux => self.names.hash(state),
+            Os::Windows => self.to_string().to_lowercase().hash(state),
+        }
+    }
+}
+
 impl FromStr for NodePath {
     type Err = &'static str;
 
@@ -113,8 +125,6 @@ impl fmt::Display for NodePath {
         write!(f, "{MAIN_SEPARATOR}{}", self.names.join(MAIN_SEPARATOR_STR))
     }
 }
-
-stored_as_text!(NodePath);
 
 #[cfg(test)]
 mod tests {

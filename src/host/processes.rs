@@ -30,13 +30,16 @@ impl Running {
 /// The processes whose program `is_head` accepts and their descendants, but not this process or
 /// those that it runs beneath.
 pub fn family(is_head: impl Fn(&NodePath) -> bool) -> Vec<Running> {
+    family_of(|running| running.program.as_ref().is_some_and(&is_head))
+}
+
+pub fn family_of(is_head: impl Fn(&Running) -> bool) -> Vec<Running> {
     let mut others = system::processes();
     let mut own = std::process::id();
     while let Some(index) = others.iter().position(|running| running.process.pid == own) {
         own = others.swap_remove(index).parent;
     }
-    let (mut family, mut others): (Vec<_>, Vec<_>) =
-        others.into_iter().partition(|running| running.program.as_ref().is_some_and(&is_head));
+    let (mut family, mut others): (Vec<_>, Vec<_>) = others.into_iter().partition(is_head);
     let mut next = 0;
     while let Some(parent) = family.get(next).map(|running| running.process) {
         family.extend(others.extract_if(.., |running| running.is_child_of(parent)));
@@ -62,7 +65,8 @@ pub fn outlast(old: Process, is_its: impl Fn(&Running) -> bool, limit: Duration)
 
 /// Kills what `find` returns until nothing is left, also of what it returned earlier.
 pub fn end_all(find: impl Fn() -> Vec<Running>) -> Result<()> {
-    let (began, mut alive) = (Instant::now(), Vec::<Process>::new());
+    let began = Instant::now();
+    let mut alive = Vec::<Process>::new();
     loop {
         alive.extend(find().into_iter().map(|running| running.process));
         alive.sort_by_key(|process| process.pid);

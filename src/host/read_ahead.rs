@@ -53,8 +53,8 @@ pub struct Ahead {
 
 impl Ahead {
     fn new() -> (Self, SyncSender<Chunk>, Receiver<Vec<u8>>) {
-        let ((filled, chunks), (spent, spares)) =
-            (mpsc::sync_channel(CHUNKS_IN_FLIGHT), mpsc::channel());
+        let (filled, chunks) = mpsc::sync_channel(CHUNKS_IN_FLIGHT);
+        let (spent, spares) = mpsc::channel();
         (Self { chunks, spent, chunk: Vec::new(), unread: 0..0 }, filled, spares)
     }
 

@@ -46,7 +46,7 @@ impl Root {
             };
             links += 1;
             if links > MAX_LINKS {
-                return Err(Error::new(Code::Io, format!("{next} is a loop of links"), "Mend it."));
+                return Err(Error::new(Code::Io, format!("{next} is a loop of links"), "Fix it."));
             }
             let target = target.to_string_lossy();
             if let Ok(absolute) = target.parse::<NodePath>() {

@@ -9,7 +9,8 @@ use std::time::SystemTime;
 pub const RESUME: &str = "rke2-install-resume";
 pub const WINS: &str = "rancher-wins";
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub enum State {
     #[default]
     Absent,
@@ -24,12 +25,6 @@ pub enum State {
 impl State {
     pub fn is_started(self) -> bool {
         matches!(self, Self::Starting | Self::Running)
-    }
-}
-
-impl fmt::Display for State {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&format!("{self:?}").to_lowercase())
     }
 }
 
@@ -57,7 +52,11 @@ pub struct Status {
     pub is_delayed: bool,
     /// Windows only: the services that it needs.
     pub dependencies: Vec<String>,
-    /// `NAME=value` entries that the manager gives the service.
+    /// Linux only: the unit and the drop-ins that systemd has loaded.
+    pub unit_files: Vec<NodePath>,
+    /// Linux only: those files have changed since.
+    pub needs_reload: bool,
+    /// Windows only: `NAME=value` entries that the manager gives the service.
     pub environment: Vec<String>,
     /// Windows only; a unit is a file.
     pub registration: Option<Registration>,
@@ -72,8 +71,9 @@ pub struct Registration {
     pub start: StartMode,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum StartMode {
     Automatic,
     Manual,
@@ -101,11 +101,16 @@ impl Registration {
 
     /// The value of `--config`.
     pub fn config(&self) -> Option<NodePath> {
-        let value = self.command.split_once(" --config")?.1.trim_start_matches([' ', '=']);
-        match value.strip_prefix('"') {
-            Some(quoted) => quoted.split('"').next()?.parse().ok(),
-            None => value.split(' ').next()?.parse().ok(),
-        }
+        let arguments = self.arguments();
+        let mut words = arguments.iter().flat_map(|word| word.splitn(2, '='));
+        words.find(|word| *word == "--config")?;
+        words.next()?.parse().ok()
+    }
+
+    /// The words after the program. A backslash is part of a path here, and no escape.
+    pub fn arguments(&self) -> Vec<String> {
+        let rest = self.split().map_or("", |(_, rest)| rest);
+        crate::text::words(&rest.replace('\\', r"\\"))
     }
 }
 
@@ -119,7 +124,7 @@ pub fn failure(action: &str, cause: impl fmt::Display) -> Error {
     Error::new(
         Code::ServiceManager,
         format!("cannot {action}: {cause}"),
-        "Mend what the system reports, then run the command again.",
+        "Fix what the system reports, then run the command again.",
     )
 }
 

@@ -115,7 +115,9 @@ impl CaBundle {
     fn chain(&self) -> Vec<Certificate> {
         const LONGEST: usize = 8;
         let mut chain: Vec<Certificate> = self.certificates.iter().take(1).cloned().collect();
-        while let Some(last) = chain.last().filter(|_| chain.len() < LONGEST) {
+        while let Some(last) = chain.last()
+            && chain.len() < LONGEST
+        {
             let mut unused = self.certificates.iter().filter(|each| !chain.contains(each));
             let Some(issuer) = unused.find(|each| has_issued(each, last)) else { break };
             chain.push(issuer.clone());
@@ -134,7 +136,8 @@ fn has_issued(issuer: &Certificate, ca: &Certificate) -> bool {
 
 /// RKE2's test: no authority key id, or one equal to the certificate's own.
 fn is_root(certificate: &X509Certificate<'_>) -> bool {
-    let (mut own, mut authority) = (None, None);
+    let mut own = None;
+    let mut authority = None;
     for extension in certificate.extensions() {
         match extension.parsed_extension() {
             ParsedExtension::SubjectKeyIdentifier(id) => own = Some(id),

@@ -159,17 +159,16 @@ impl<'a> Downloader<'a> {
         let client =
             self.client.get_or_init(|| self.connect(first)).clone().map_err(Setback::Final)?;
         let refuse =
-            |cause: &str| Setback::Final(failed(first, cause, "Mend the redirect on that server."));
+            |cause: &str| Setback::Final(failed(first, cause, "Fix the redirect on that server."));
         let mut url = first.clone();
         for _ in 0..=MAX_REDIRECTS {
             self.console.detail(format!("GET {url}"));
             let request = adjust(client.get(url.0.clone()));
             let sent = interrupt::during(|| request.send()).map_err(Setback::Final)?;
             let response = sent.map_err(|error| Setback::of(&url, Failure::of_request(error)))?;
-            let Some(location) =
-                header(&response, LOCATION).filter(|_| response.status().is_redirection())
-            else {
-                return Ok(Arrival::Answer(response));
+            let location = match header(&response, LOCATION) {
+                Some(location) if response.status().is_redirection() => location,
+                _ => return Ok(Arrival::Answer(response)),
             };
             let next =
                 url.0.join(location).ok().and_then(|next| next.as_str().parse::<WebUrl>().ok());
@@ -237,7 +236,8 @@ impl<'a> Downloader<'a> {
             return Err(failed(url, cause, self.settings.advice));
         }
         *failures += 1;
-        let (retries, seconds) = (self.settings.retries, pause.as_secs_f32());
+        let retries = self.settings.retries;
+        let seconds = pause.as_secs_f32();
         self.console.info(format!("{url}: {cause}; retry {failures} of {retries} in {seconds}s"));
         interrupt::sleep(pause)
     }

@@ -14,6 +14,6 @@ pub use ca::{CaBundle, Certificate};
 pub use download::{DownloadSettings, Downloader, Redirected};
 pub use failure::Failure;
 pub use probe::{Ask, Credential, Probe, Reply};
-pub use proxy::Proxies;
+pub use proxy::{Proxies, with_its_login_encoded};
 pub use trust::{ClientIdentity, Trust};
 pub use url::WebUrl;

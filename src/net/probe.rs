@@ -22,12 +22,13 @@ pub struct Ask<'a> {
     pub url: &'a str,
     pub credential: Option<Credential<'a>>,
     pub headers: &'a [(&'a str, String)],
+    pub body: Option<String>,
     pub limit: Duration,
 }
 
 impl<'a> Ask<'a> {
     pub fn get(url: &'a str) -> Self {
-        Self { method: Method::GET, url, credential: None, headers: &[], limit: LIMIT }
+        Self { method: Method::GET, url, credential: None, headers: &[], body: None, limit: LIMIT }
     }
 }
 
@@ -97,6 +98,10 @@ impl Probe {
             self.0.as_ref().ok_or(Failure::Silent)?.request(ask.method, ask.url).timeout(ask.limit);
         let request =
             ask.headers.iter().fold(request, |request, (name, value)| request.header(*name, value));
+        let request = match ask.body {
+            Some(body) => request.body(body),
+            None => request,
+        };
         let request = match ask.credential {
             Some(Credential::Basic { user, password }) => {
                 request.basic_auth(user, Some(password.expose_secret()))
@@ -106,7 +111,8 @@ impl Probe {
         };
         let exchange = || {
             let response = request.send().map_err(Failure::of_request)?;
-            let (status, headers) = (response.status().as_u16(), response.headers().clone());
+            let status = response.status().as_u16();
+            let headers = response.headers().clone();
             Ok(Reply {
                 status,
                 headers,

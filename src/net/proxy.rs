@@ -3,6 +3,7 @@
 use super::WebUrl;
 use crate::error::{Error, Result};
 use hyper_util::client::proxy::matcher::Matcher;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
 use reqwest::blocking::ClientBuilder;
 use reqwest::{NoProxy, Proxy};
 
@@ -12,9 +13,30 @@ const NAMES: [&str; 4] = ["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "ALL_PROXY"];
 #[derive(Clone, Default)]
 pub struct Proxies(Vec<(&'static str, String)>);
 
+/// Go refuses a proxy's URL whose password holds `^`, `#`, a space or a stray `%`, and then silently
+/// uses no proxy. What is percent-encoded already stays so.
+pub fn with_its_login_encoded(url: &str) -> String {
+    const UNSAFE: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+    let Some((before, host)) = url.rsplit_once('@') else { return url.to_owned() };
+    let (scheme, login) = match before.split_once("://") {
+        Some((scheme, login)) => (format!("{scheme}://"), login),
+        None => (String::new(), before),
+    };
+    let encoded = |part: &str| {
+        percent_encode(&percent_decode_str(part).collect::<Vec<_>>(), UNSAFE).to_string()
+    };
+    let parts: Vec<String> = login.splitn(2, ':').map(encoded).collect();
+    format!("{scheme}{}@{host}", parts.join(":"))
+}
+
 impl Proxies {
     pub fn of_this_process() -> Self {
-        Self::from(|name| std::env::var(name).ok())
+        Self::of_the_user(|name| std::env::var(name).ok())
+    }
+
+    /// As the user has typed them into variables, which may be passed on to a service.
+    pub fn of_the_user(lookup: impl Fn(&str) -> Option<String>) -> Self {
+        Self::from(|name| lookup(name).map(|value| with_its_login_encoded(&value)))
     }
 
     /// Takes the first of a variable's two spellings that is not empty. reqwest would stop at an empty one.

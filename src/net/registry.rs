@@ -44,10 +44,8 @@ impl Registry<'_> {
             Err(status) => return Ok(status),
         };
         let query = namespace.map(|name| format!("?ns={name}")).unwrap_or_default();
-        let (url, headers) = (
-            format!("{}/{repository}/manifests/{reference}{query}", self.base),
-            [("Accept", MANIFESTS.to_owned())],
-        );
+        let url = format!("{}/{repository}/manifests/{reference}{query}", self.base);
+        let headers = [("Accept", MANIFESTS.to_owned())];
         let credential = token.as_ref().map(Credential::Bearer).or(self.basic());
         Ok(self
             .probe
@@ -85,10 +83,11 @@ impl Registry<'_> {
             .extend_pairs(scope);
         let reply = self.probe.get(realm.as_str(), self.basic())?;
         let body: serde_json::Value = serde_json::from_slice(&reply.body).unwrap_or_default();
-        let token = ["token", "access_token"]
-            .into_iter()
-            .find_map(|name| body.get(name)?.as_str())
-            .filter(|_| reply.status == 200);
+        let token = if reply.status == 200 {
+            ["token", "access_token"].into_iter().find_map(|name| body.get(name)?.as_str())
+        } else {
+            None
+        };
         Ok(Some(token.map(Into::into).ok_or(if reply.status == 200 { 502 } else { reply.status })))
     }
 }

@@ -19,7 +19,7 @@ pub enum Trust {
     System(Vec<Certificate>),
     /// These CAs alone.
     Only(Vec<Certificate>),
-    /// These CAs alone, for the name 127.0.0.1 too: agents reach a server through a balancer on
+    /// These CAs alone, for the name 127.0.0.1 too: agents reach a server through a load balancer on
     /// loopback, so its certificate need not hold the name that they were given.
     Cluster(Vec<Certificate>),
     /// Anyone. Only for fetching a CA, never for sending a secret.

@@ -2,7 +2,8 @@
 
 use percent_encoding::percent_decode_str;
 use reqwest::Url;
-use std::{fmt, str::FromStr};
+use std::fmt;
+use std::str::FromStr;
 
 /// An `http` or `https` URL. Shown without its credentials and query, which may be secret.
 #[derive(Clone, PartialEq, Eq)]

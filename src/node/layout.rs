@@ -32,8 +32,11 @@ pub fn enable_link(role: Role) -> NodePath {
 pub fn usual_members() -> Vec<String> {
     let linux = "bin/rke2 bin/rke2-killall.sh bin/rke2-uninstall.sh share/rke2/LICENSE.txt \
                  share/rke2/rke2-cis-sysctl.conf";
-    let windows =
-        "bin/rke2.exe bin/rke2-uninstall.ps1".split(' ').filter(|_| Os::HOST == Os::Windows);
+    let windows = if Os::HOST == Os::Windows {
+        vec!["bin/rke2.exe", "bin/rke2-uninstall.ps1"]
+    } else {
+        Vec::new()
+    };
     let units = ["server.service", "server.env", "agent.service", "agent.env"]
         .map(|unit| format!("{PACKAGED_UNITS}/rke2-{unit}"));
     linux.split(' ').chain(windows).map(str::to_owned).chain(units).collect()

@@ -1,26 +1,17 @@
 //! What is on a node: where things go, what we recorded, and what is really there.
 
-pub mod agent;
-mod cluster;
-mod firewall;
-mod footprint;
-mod history;
-mod installed;
 pub mod layout;
-mod observe;
 pub mod pending;
-mod receipt;
-mod scope;
-mod service_environment;
-mod services;
+pub mod rancher;
+pub mod rke2;
 pub mod stored;
-pub mod templates;
+pub mod trial;
+mod unit;
 
-pub use cluster::ClusterData;
-pub use firewall::Firewall;
-pub use footprint::{Footprint, NODE_PASSWORD_DIR};
-pub use installed::{Installed, is_masked};
 pub use layout::Layout;
-pub use observe::{Node, data_dir_of, kubeconfig_of};
-pub use receipt::{FileRecord, Method, OutdatedProcess, Receipt, ReleaseRecord, Trial};
-pub use scope::{DEFAULT_KUBELET_DIR, Scope};
+pub use rke2::{
+    ClusterData, DEFAULT_KUBELET_DIR, Datastore, FileRecord, Firewall, Footprint, Installed,
+    Method, NODE_PASSWORD_DIR, OutdatedProcess, Receipt, ReleaseRecord, Rke2Details, Rke2State,
+    Rke2Trial, SQLITE_DATABASE, Scope, StartedWith, TrialMark, data_dir_of, is_masked,
+    is_the_users, kubeconfig_of,
+};

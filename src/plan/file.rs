@@ -1,10 +1,12 @@
 //! A file that is to be written.
 
+use super::step::{Description, Step};
 use crate::digest::Digest;
 use crate::host::NodePath;
 use crate::host::files::{DirAccess, FileAccess};
 use std::path::PathBuf;
 
+#[derive(Clone)]
 pub struct NewFile {
     pub path: NodePath,
     pub content: Content,
@@ -13,6 +15,7 @@ pub struct NewFile {
     pub dir_access: DirAccess,
 }
 
+#[derive(Clone)]
 pub enum Content {
     Bytes(Vec<u8>),
     /// A synced file, which is moved.
@@ -49,6 +52,31 @@ impl Content {
             Self::Bytes(bytes) => Some(Digest::of(bytes)),
             Self::Staged { digest, .. } | Self::Copy { digest, .. } => Some(*digest),
             Self::Link(_) => None,
+        }
+    }
+}
+
+/// Puts a file back as it was before a trial.
+pub enum Restoration {
+    Write(NewFile),
+    /// There was no such file.
+    Remove(NodePath),
+}
+
+impl Restoration {
+    pub fn path(&self) -> &NodePath {
+        match self {
+            Self::Write(file) => &file.path,
+            Self::Remove(path) => path,
+        }
+    }
+}
+
+impl Step for Restoration {
+    fn describe(&self) -> Description {
+        match self {
+            Self::Write(file) => Description::new("write-file", format!("restore {}", file.path)),
+            Self::Remove(path) => Description::new("delete", format!("delete {path}")),
         }
     }
 }

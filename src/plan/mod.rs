@@ -1,15 +1,18 @@
-//! From what is wanted and what is there to a list of steps. Nothing here does I/O.
+//! Turns a goal and the node's state into steps. Nothing here does I/O.
 
-pub mod agent;
-mod converge;
+mod chore;
 mod file;
+mod file_change;
 pub mod preparation;
-mod setting;
+pub mod rancher;
+pub mod rke2;
+mod service;
 mod step;
 pub mod uninstall;
 pub mod windows;
 
-pub use converge::{Goal, NewRelease, Packages, ReleaseChange, Security, ServiceWish, converge};
-pub use file::{Content, NewFile};
-pub use setting::Setting;
-pub use step::{ConfigChange, Plan, Step};
+pub use chore::Chore;
+pub use file::{Content, NewFile, Restoration};
+pub use file_change::{FileChange, Reader};
+pub use service::{Activation, Direction, ServiceAction, ServiceIntent, ServiceRequest, Wait};
+pub use step::{Description, Step};

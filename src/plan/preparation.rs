@@ -1,8 +1,8 @@
 //! What `--prepare-host` and a hardening profile change on the machine, beyond files.
 
+use super::step::{Description, Step};
 use crate::node::Firewall;
 use crate::text::list;
-use std::fmt;
 
 #[derive(Clone)]
 pub enum HostAction {
@@ -15,37 +15,31 @@ pub enum HostAction {
     OpenFirewall(Firewall),
 }
 
-impl HostAction {
-    /// The stable name in `--json`.
-    pub fn action(&self) -> &'static str {
-        match self {
-            Self::SetKernelParameters(_) => "set-kernel-parameters",
-            Self::CreateEtcdAccount(_) => "create-account",
-            Self::LoadModules(_) => "load-modules",
-            Self::ReloadNetworkManager => "reload-network-manager",
-            Self::DisableCloudSetup(_) => "disable-nm-cloud-setup",
-            Self::OpenFirewall(_) => "open-firewall",
-        }
-    }
-}
-
-impl fmt::Display for HostAction {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
+impl Step for HostAction {
+    fn describe(&self) -> Description {
+        let (action, text) = match self {
             Self::SetKernelParameters(all) => {
-                write!(f, "set {}", list(all.iter().map(|(name, value)| format!("{name}={value}"))))
+                let assignments = list(all.iter().map(|(name, value)| format!("{name}={value}")));
+                ("set-kernel-parameters", format!("set {assignments}"))
             }
-            Self::CreateEtcdAccount(_) => f.write_str("create the user and the group etcd"),
-            Self::LoadModules(names) => write!(f, "load the kernel modules {}", list(names)),
-            Self::ReloadNetworkManager => f.write_str("reload NetworkManager's config"),
-            Self::DisableCloudSetup(units) => {
-                write!(f, "stop and disable {}; its routes go with the next boot", list(units))
+            Self::CreateEtcdAccount(_) => {
+                ("create-account", "create the user and the group etcd".into())
             }
-            Self::OpenFirewall(firewall) => write!(
-                f,
-                "have firewalld admit {}",
-                list(firewall.ports.iter().chain(&firewall.trusted))
+            Self::LoadModules(names) => {
+                ("load-modules", format!("load the kernel modules {}", list(names)))
+            }
+            Self::ReloadNetworkManager => {
+                ("reload-network-manager", "reload NetworkManager's config".into())
+            }
+            Self::DisableCloudSetup(units) => (
+                "disable-nm-cloud-setup",
+                format!("stop and disable {}; its routes remain until the next boot", list(units)),
             ),
-        }
+            Self::OpenFirewall(firewall) => {
+                let opened = list(firewall.ports.iter().chain(&firewall.trusted));
+                ("open-firewall", format!("open firewalld for {opened}"))
+            }
+        };
+        Description::new(action, text)
     }
 }

@@ -1,17 +1,18 @@
 //! The steps of a removal, none of which can be undone, and the plan that removes RKE2.
 
-use super::agent::AgentStep;
 use crate::host::packages::PackageManager;
 use crate::host::service::{State, Status};
 use crate::host::system::NetworkItem;
 use crate::host::{NodePath, Os, Role};
-use crate::node::agent::RootCertificate;
 use crate::node::layout::{self, FAPOLICYD_RULES};
+use crate::node::rancher::RootCertificate;
 use crate::node::{Footprint, Scope};
+use crate::plan::rancher::{AgentSwapStep, AgentSystemStep};
 use crate::text::list;
 use std::collections::BTreeSet;
-use std::fmt;
 use std::path::PathBuf;
+
+use super::step::{Description, Step};
 
 pub enum Removal {
     /// On Windows only containerd can delete a container's layers, so this comes while it runs.
@@ -94,11 +95,15 @@ pub fn removing(found: Footprint, keep_data: bool) -> Vec<Removal> {
 /// Directories that go if nothing is left in them, innermost first.
 pub fn directories(scope: &Scope) -> Vec<NodePath> {
     let layout = &scope.layout;
-    let mut dirs = vec![
-        layout.prefix.join("share/rke2"),
-        layout.prefix.join("share/rke2-windows"),
-        layout.data_dir.clone(),
-    ];
+    let mut dirs = vec![layout.prefix.join("share/rke2"), layout.prefix.join("share/rke2-windows")];
+    if !scope.is_misnamed {
+        let inner = ["agent/images", "agent", "bin", "data", "releases", "server"];
+        dirs.extend(inner.map(|dir| layout.data_dir.join(dir)));
+        // A folder such as /mnt or /srv is the system's own.
+        if Os::HOST == Os::Windows || layout.data_dir.names().len() > 1 {
+            dirs.push(layout.data_dir.clone());
+        }
+    }
     if Os::HOST == Os::Windows
         || !layout.has_default_prefix() && layout.prefix != NodePath::fixed(layout::RPM_PREFIX)
     {
@@ -108,7 +113,8 @@ pub fn directories(scope: &Scope) -> Vec<NodePath> {
         );
     }
     if scope.has_run {
-        dirs.extend([scope.kubelet_dir.clone(), NodePath::fixed("/opt/cni")]);
+        dirs.push(scope.kubelet_dir.clone());
+        dirs.extend(["/opt/cni", "/etc/cni/net.d", "/etc/cni"].map(NodePath::fixed));
     }
     dirs.extend(shared_directories());
     dirs
@@ -129,51 +135,36 @@ pub fn shared_directories() -> Vec<NodePath> {
     dirs
 }
 
-impl Removal {
-    /// The stable name in `--json`.
-    pub fn action(&self) -> &'static str {
-        match self {
-            Self::Containers { .. } => "delete-containers",
-            Self::StopService(_) => "stop-service",
-            Self::DeleteService(_) => "delete-service",
-            Self::Dependency => AgentStep::Dependency(false).action(),
-            Self::Root(root) => AgentStep::Distrust(root.clone()).action(),
-            Self::Kill { .. } => "kill-processes",
-            Self::Packages(..) => "remove-packages",
-            Self::Unmount(_) => "unmount",
-            Self::Delete(_) => "delete",
-            Self::PathEntries(_) => "remove-from-path",
-            Self::ReloadUnits(_) => "reload-units",
-            Self::ReloadFapolicyd => "reload-fapolicyd",
-            Self::Network(_) | Self::Unknown(_) => "remove-network",
-        }
-    }
-}
-
-impl fmt::Display for Removal {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Containers { keep_images: true } => f.write_str("delete containerd's containers"),
+impl Step for Removal {
+    fn describe(&self) -> Description {
+        let (action, text) = match self {
+            Self::Containers { keep_images: true } => {
+                ("delete-containers", "delete containerd's containers".into())
+            }
             Self::Containers { keep_images: false } => {
-                f.write_str("delete containerd's containers, images and layers")
+                ("delete-containers", "delete containerd's containers, images and layers".into())
             }
-            Self::StopService(name) => write!(f, "stop {name}"),
-            Self::Dependency => AgentStep::Dependency(false).fmt(f),
-            Self::Root(root) => AgentStep::Distrust(root.clone()).fmt(f),
-            Self::DeleteService(name) => write!(f, "delete the service {name}"),
-            Self::Kill { count, names } => {
-                write!(f, "end RKE2's and its pods' processes ({count}): {}", list(names))
-            }
+            Self::StopService(name) => ("stop-service", format!("stop {name}")),
+            Self::DeleteService(name) => ("delete-service", format!("delete the service {name}")),
+            Self::Dependency => return AgentSystemStep::Dependency(false).describe(),
+            Self::Root(root) => return AgentSwapStep::Distrust(root.clone()).describe(),
+            Self::Kill { count, names } => (
+                "kill-processes",
+                format!("end RKE2's and its pods' processes ({count}): {}", list(names)),
+            ),
             Self::Packages(manager, names) => {
-                write!(f, "remove {} with {}", list(names), manager.name())
+                ("remove-packages", format!("remove {} with {}", list(names), manager.name()))
             }
-            Self::Unmount(point) => write!(f, "unmount {}", point.display()),
-            Self::Delete(path) => write!(f, "delete {path}"),
-            Self::PathEntries(dirs) => write!(f, "remove {} from the machine's Path", list(dirs)),
-            Self::ReloadUnits(_) => f.write_str("reload systemd's units"),
-            Self::ReloadFapolicyd => f.write_str("reload fapolicyd's rules"),
-            Self::Network(item) => write!(f, "remove {item}"),
-            Self::Unknown(what) => write!(f, "look at {what}"),
-        }
+            Self::Unmount(point) => ("unmount", format!("unmount {}", point.display())),
+            Self::Delete(path) => ("delete", format!("delete {path}")),
+            Self::PathEntries(dirs) => {
+                ("remove-from-path", format!("remove {} from the machine's Path", list(dirs)))
+            }
+            Self::ReloadUnits(_) => ("reload-units", "reload systemd's units".into()),
+            Self::ReloadFapolicyd => ("reload-fapolicyd", "reload fapolicyd's rules".into()),
+            Self::Network(item) => ("remove-network", format!("remove {item}")),
+            Self::Unknown(what) => ("remove-network", format!("inspect {what}")),
+        };
+        Description::new(action, text)
     }
 }

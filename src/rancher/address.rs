@@ -116,10 +116,8 @@ impl Resolver<'_> {
 
 /// Newer instances answer nothing without one.
 fn aws_session(probe: &Probe, service: &str, limit: Duration) -> Option<String> {
-    let (url, headers) = (
-        format!("{service}/latest/api/token"),
-        [("X-aws-ec2-metadata-token-ttl-seconds", "60".into())],
-    );
+    let url = format!("{service}/latest/api/token");
+    let headers = [("X-aws-ec2-metadata-token-ttl-seconds", "60".into())];
     let reply = probe
         .send(Ask {
             method: Method::PUT,
@@ -128,7 +126,7 @@ fn aws_session(probe: &Probe, service: &str, limit: Duration) -> Option<String> 
             ..Ask::get(&url)
         })
         .ok()?;
-    String::from_utf8(reply.body).ok().filter(|_| reply.status == 200)
+    if reply.status == 200 { String::from_utf8(reply.body).ok() } else { None }
 }
 
 /// Not a mistyped address or a VLAN's interface, whose last part is a number.

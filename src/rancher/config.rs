@@ -25,7 +25,8 @@ impl AgentConfig {
 
     /// An absent switch is off already. `None` removes a key from its section.
     fn with(self, section: Option<&str>, key: &str, value: Option<Value>) -> Option<Self> {
-        let (old, new) = (self.get(section, key), value.as_ref().map(Value::as_read));
+        let old = self.get(section, key);
+        let new = value.as_ref().map(Value::as_read);
         if old == new || old.is_none() && new.as_deref() == Some("false") && key != "insecure" {
             return Some(self);
         }

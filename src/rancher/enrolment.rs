@@ -5,7 +5,8 @@ use crate::host::Os;
 use crate::net::Credential;
 use crate::text::is_label_value;
 use secrecy::{ExposeSecret, SecretString};
-use std::{fmt, str::FromStr};
+use std::fmt;
+use std::str::FromStr;
 
 /// It has no `Display` or `Debug`, so that it cannot end up in a message.
 #[derive(Clone)]

@@ -1,18 +1,18 @@
 //! Rancher's side of a registration, and the formats of its agents' files.
 
 pub mod address;
+mod binary;
 pub mod config;
 mod connection;
 mod enrolment;
-mod program;
 mod script;
 mod server;
 pub mod unit;
 mod version;
 
+pub use binary::{Download, FALLBACK_VERSION, Origin, asset_name, require_a_program};
 pub use connection::Connection;
 pub use enrolment::{CattleId, Enrolment, RegistrationToken, Roles};
-pub use program::{Download, FALLBACK_VERSION, Origin, asset_name, require_a_program};
 pub use script::{CsiProxy, Script};
 pub use server::{Line, Rancher, RancherUrl};
 pub use version::AgentVersion;

@@ -7,9 +7,11 @@ use crate::digest::Sha256;
 use crate::error::{Code, Error, Result};
 use crate::host::{Os, interrupt};
 use crate::net::{Ask, CaBundle, Certificate, Failure, Probe, Proxies, Reply, Trust, WebUrl};
-use crate::text::{self, stored_as_text};
+use crate::text::{self};
+use serde_with::{DeserializeFromStr, SerializeDisplay};
+use std::fmt;
+use std::str::FromStr;
 use std::time::{Duration, Instant};
-use std::{fmt, str::FromStr};
 
 const QUICK: Duration = Duration::from_secs(15);
 /// Rancher holds the request for up to two minutes while it makes the machine.
@@ -19,7 +21,7 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 const CHECK_THE_URL: &str = "Use Rancher's own address, as in the command that its UI prints, and \
                              check for a proxy or a login page in the way.";
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, SerializeDisplay, DeserializeFromStr)]
 pub struct RancherUrl(pub WebUrl);
 
 impl FromStr for RancherUrl {
@@ -29,9 +31,10 @@ impl FromStr for RancherUrl {
         let text = text::unquoted(text.trim());
         let url: WebUrl =
             if text.contains("://") { text.parse() } else { format!("https://{text}").parse() }?;
-        match url.is_plain_http() || text.contains(['@', '?', '#']) {
-            true => Err("it must be https://HOST, with no user or query"),
-            false => Ok(Self(url)),
+        if url.is_plain_http() || text.contains(['@', '?', '#']) {
+            Err("it must be https://HOST, with no user or query")
+        } else {
+            Ok(Self(url))
         }
     }
 }
@@ -41,8 +44,6 @@ impl fmt::Display for RancherUrl {
         self.0.fmt(f)
     }
 }
-
-stored_as_text!(RancherUrl);
 
 /// Requests to one server, which wait out its passing troubles until one deadline.
 #[derive(Clone, Copy)]
@@ -62,11 +63,9 @@ pub struct Rancher<'a> {
 impl<'a> Line<'a> {
     /// The CA that the server offers, if it has this checksum.
     pub fn ca_with(&self, checksum: Sha256) -> Result<CaBundle> {
-        let (url, fix) = (
-            self.url,
-            "Copy a fresh registration command from Rancher. If that has the same checksum, \
-             something in between is answering.",
-        );
+        let url = self.url;
+        let fix = "Copy a fresh registration command from Rancher. If that has the same checksum, \
+             something in between is answering.";
         let body = self.expect_ok("/cacerts", &Trust::Anyone)?.body;
         if body.trim_ascii().is_empty() {
             let fix = "Leave out the checksum if a public CA signed Rancher's certificate; \
@@ -130,7 +129,8 @@ impl<'a> Line<'a> {
     ) -> Result<Reply> {
         let probe = Probe::through(self.proxies, trust.clone(), None)
             .map_err(|failure| self.refusal(&failure, trust))?;
-        let (mut pause, mut announced) = (Duration::from_millis(250), None);
+        let mut pause = Duration::from_millis(250);
+        let mut announced = None;
         loop {
             self.console.detail(format!("GET {url}"));
             let cause = match send(
@@ -238,7 +238,8 @@ impl Rancher<'_> {
         enrolment: &Enrolment,
     ) -> Result<Connection> {
         const PATH: &str = "/v3/connect/agent";
-        let (server, headers) = (self.line.url, enrolment.headers(id));
+        let server = self.line.url;
+        let headers = enrolment.headers(id);
         let url = format!("{server}{PATH}");
         let is_unknown = |reply: &Reply| {
             reply.status == 403
@@ -283,10 +284,10 @@ impl Rancher<'_> {
 /// The start of an error's text, which names Rancher's reason.
 fn excerpt(reply: &Reply, secrets: &[String]) -> String {
     let body = String::from_utf8_lossy(&reply.body);
-    match body.trim().lines().next().filter(|_| !text::is_web_page(&reply.body)) {
-        Some(line) => {
+    match body.trim().lines().next() {
+        Some(line) if !text::is_web_page(&reply.body) => {
             format!(" ({})", masked_line(line, secrets).chars().take(200).collect::<String>())
         }
-        None => String::new(),
+        _ => String::new(),
     }
 }

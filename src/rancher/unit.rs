@@ -1,6 +1,5 @@
 //! rancher-system-agent's systemd unit and its environment file.
 
-use crate::config::Variable;
 use crate::host::NodePath;
 use crate::text::words;
 
@@ -13,7 +12,8 @@ pub const LOG_LEVEL: &str = "CATTLE_LOGLEVEL";
 pub const CONFIG: &str = "CATTLE_AGENT_CONFIG";
 
 pub fn new(program: &NodePath, config: &NodePath) -> String {
-    let (program, config) = (word(&program.to_string()), word(&format!("{CONFIG}={config}")));
+    let program = word(&program.to_string());
+    let config = word(&format!("{CONFIG}={config}"));
     format!(
         "[Unit]\nDescription=Rancher System Agent\nWants=network-online.target\nAfter=network-online.target\n\n\
          [Service]\nType=simple\nRestart=always\nRestartSec=5s\n\
@@ -30,28 +30,11 @@ fn word(text: &str) -> String {
 }
 
 /// The values of one directive, in order.
-pub fn directives<'a>(
-    unit: &'a str,
-    name: &'a str,
-) -> impl DoubleEndedIterator<Item = String> + 'a {
+fn directives<'a>(unit: &'a str, name: &'a str) -> impl DoubleEndedIterator<Item = String> + 'a {
     let assignments = unit.lines().filter_map(|line| line.split_once('='));
     assignments
         .filter(move |(key, _)| key.trim() == name)
         .map(|(_, value)| value.trim().replace("%%", "%"))
-}
-
-pub fn program(unit: &str) -> Option<NodePath> {
-    words(&directives(unit, "ExecStart").next_back()?)
-        .first()?
-        .trim_start_matches(['-', '+', '!', ':'])
-        .parse()
-        .ok()
-}
-
-/// What `Environment=` lines set.
-pub fn variables(unit: &str, source: &NodePath) -> Vec<Variable> {
-    let entries = directives(unit, "Environment").flat_map(|line| words(&line));
-    entries.filter_map(|entry| Variable::parse(&entry, source)).collect()
 }
 
 /// The unit with a plain word as the variable's last value; every other line stays.
@@ -80,14 +63,11 @@ mod tests {
 
     #[test]
     fn paths_stay_text_and_an_edit_keeps_the_other_lines() {
-        let (path, config) = (NodePath::fixed("/50% off/agent"), NodePath::fixed("/a b/%h.yaml"));
+        let path = NodePath::fixed("/50% off/agent");
+        let config = NodePath::fixed("/a b/%h.yaml");
         let unit = new(&path, &config);
-        assert_eq!(program(&unit), Some(path.clone()));
-        assert!(
-            variables(&unit, &path)
-                .iter()
-                .any(|each| each.name == CONFIG && each.value == "/a b/%h.yaml")
-        );
+        assert!(unit.contains("ExecStart=\"/50%% off/agent\" "), "{unit}");
+        assert!(unit.contains(&format!("=\"{CONFIG}=/a b/%%h.yaml\"")), "{unit}");
         assert_eq!(
             with_variable(&unit, STRICT, "true"),
             unit.replace("VERIFY=false", "VERIFY=true")

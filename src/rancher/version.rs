@@ -2,16 +2,18 @@
 
 use super::AGENT;
 use crate::host::{Os, command};
-use crate::text::stored_as_text;
+use serde_with::{DeserializeFromStr, SerializeDisplay};
+
+use std::fmt;
 use std::path::Path;
 use std::process::Command;
+use std::str::FromStr;
 use std::time::Duration;
-use std::{fmt, str::FromStr};
 
 const LIMIT: Duration = Duration::from_secs(30);
 
 /// A tag, or whatever an untagged build calls itself.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, SerializeDisplay, DeserializeFromStr)]
 pub struct AgentVersion(String);
 
 impl AgentVersion {
@@ -58,8 +60,6 @@ impl fmt::Display for AgentVersion {
         f.write_str(&self.0)
     }
 }
-
-stored_as_text!(AgentVersion);
 
 #[cfg(test)]
 mod tests {

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use tar::EntryType;
 
 const MAX_MEMBERS: usize = 10_000;
-pub const MAX_BYTES: u64 = 4 << 30;
+const MAX_BYTES: u64 = 4 << 30;
 /// For what lies between two members' contents; the tar crate holds long names in memory.
 const MAX_HEADER_BYTES: u64 = 1 << 20;
 const MAX_NAME_BYTES: usize = 512;
@@ -52,7 +52,9 @@ impl Unpacker<'_> {
     fn walk(&self, tar: &mut Ahead) -> Result<Vec<Member>> {
         let allowance = Cell::new(MAX_HEADER_BYTES);
         let mut archive = tar::Archive::new(Rationed { inner: tar, allowance: &allowance });
-        let (mut members, mut names, mut total) = (Vec::new(), Names::default(), 0u64);
+        let mut members = Vec::new();
+        let mut names = Names::default();
+        let mut total = 0u64;
         for (index, entry) in archive.entries().map_err(damaged)?.enumerate() {
             let mut entry = entry.map_err(damaged)?;
             total = total.saturating_add(entry.size());
@@ -77,7 +79,8 @@ impl Unpacker<'_> {
     }
 
     fn write(&self, index: usize, name: String, size: u64, content: impl Read) -> Result<Member> {
-        let (access, mut content) = (access_of(&name), Hashing::blake3(content));
+        let access = access_of(&name);
+        let mut content = Hashing::blake3(content);
         // Windows runs only what ends in .exe.
         let file = if name.ends_with(".exe") { format!("{index}.exe") } else { index.to_string() };
         let staged = self.into.map(|dir| dir.join(file));
@@ -181,7 +184,11 @@ impl<R: BufRead> Read for Gunzip<R> {
                 return Ok(count);
             }
             let more = decoder.get_mut().fill_buf()?.first().is_some_and(|&byte| byte != 0);
-            self.0 = self.0.take().filter(|_| more).map(|done| GzDecoder::new(done.into_inner()));
+            self.0 = if more {
+                self.0.take().map(|done| GzDecoder::new(done.into_inner()))
+            } else {
+                None
+            };
         }
         Ok(0)
     }

@@ -1,6 +1,5 @@
 //! One file of a release: read it from where it is, hash it and keep it, in one pass.
 
-use super::archive::MAX_BYTES;
 use crate::console::Console;
 use crate::digest::{Hashing, Sha256};
 use crate::error::{Code, Error, FileContext, Result};
@@ -11,6 +10,10 @@ use crate::text;
 use std::fs::File;
 use std::io::{self, BufRead, Read};
 use std::path::{Path, PathBuf};
+
+/// RKE2's tarballs have about 40 MiB, and its largest image archives a few GiB.
+const MAX_TARBALL_GIB: u64 = 1;
+const MAX_ARCHIVE_GIB: u64 = 32;
 
 #[derive(Clone)]
 pub struct Asset {
@@ -186,7 +189,7 @@ impl Fetcher<'_> {
                 Hashing::sha256(Tee {
                     from: transfer,
                     copy: Writer::create(&received.0, FileAccess::Public)?,
-                    room: u64::MAX,
+                    limit: Limit::of(&name, 0),
                 }),
             );
             if text::is_web_page(stream.fill_buf().on("read", keep)?) {
@@ -220,7 +223,7 @@ impl Fetcher<'_> {
                 )?;
                 let copy = Writer::create(partial, FileAccess::Public)?;
                 return asset.verified(
-                    Tee { from: Named { file, path }, copy, room: u64::MAX },
+                    Tee { from: Named { file, path }, copy, limit: Limit::of(&asset.name, 0) },
                     &path.display(),
                     consume,
                 );
@@ -231,10 +234,15 @@ impl Fetcher<'_> {
         let offset = earlier.metadata().on("inspect", partial)?.len();
         for url in urls {
             let Some(transfer) = self.downloader.large_file(url, offset)? else { continue };
+            let limit = Limit::of(&asset.name, offset);
+            limit.has_room_for(transfer.remaining().unwrap_or(0))?;
             self.space.require(partial, &asset.name, transfer.remaining().unwrap_or(0))?;
-            let room = if asset.name.starts_with("rke2.") { MAX_BYTES } else { u64::MAX };
             let earlier = Named { file: earlier, path: partial }.take(offset);
-            return asset.verified(earlier.chain(Tee { from: transfer, copy, room }), url, consume);
+            return asset.verified(
+                earlier.chain(Tee { from: transfer, copy, limit }),
+                url,
+                consume,
+            );
         }
         Err(Error::new(
             Code::UnknownRelease,
@@ -264,19 +272,35 @@ impl Read for Named<'_> {
 struct Tee<R> {
     from: R,
     copy: Writer,
-    room: u64,
+    limit: Limit,
+}
+
+/// Keeps a body that has no end from filling the disk.
+struct Limit {
+    gib: u64,
+    received: u64,
+}
+
+impl Limit {
+    fn of(name: &str, received: u64) -> Self {
+        let gib = if name.contains("images") { MAX_ARCHIVE_GIB } else { MAX_TARBALL_GIB };
+        Self { gib, received }
+    }
+
+    fn has_room_for(&self, bytes: u64) -> Result<()> {
+        if self.received.saturating_add(bytes) <= self.gib << 30 {
+            return Ok(());
+        }
+        let message = format!("the file is over the limit of {} GiB", self.gib);
+        Err(Error::new(Code::ArchiveTooLarge, message, "Check the URL, and what its server sends."))
+    }
 }
 
 impl<R: Read> Read for Tee<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.from.read(buffer)?;
-        self.room = self.room.checked_sub(count as u64).ok_or_else(|| {
-            Error::new(
-                Code::ArchiveTooLarge,
-                "the tarball is over the limit of 4 GiB",
-                "Check the URL.",
-            )
-        })?;
+        self.limit.has_room_for(count as u64)?;
+        self.limit.received += count as u64;
         match buffer.get(..count).unwrap_or_default() {
             [] => self.copy.sync()?,
             bytes => self.copy.put(bytes)?,

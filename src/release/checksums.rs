@@ -55,7 +55,8 @@ impl ChecksumList {
     pub fn digest_of(&self, name: &str) -> Result<Sha256> {
         let mut digests =
             self.entries.iter().filter(|(listed, _)| listed == name).map(|(_, digest)| *digest);
-        let (origin, first) = (&self.origin, digests.next());
+        let origin = &self.origin;
+        let first = digests.next();
         let problem = match first {
             Some(first) if digests.all(|other| other == first) => return Ok(first),
             Some(_) => format!("{origin} has conflicting checksums for {name}"),
@@ -116,7 +117,8 @@ mod tests {
 
     #[test]
     fn whole_names_match_in_every_line_format() {
-        let (bare, tarball) = (Sha256::of(b"a"), Sha256::of(b"b"));
+        let bare = Sha256::of(b"a");
+        let tarball = Sha256::of(b"b");
         let upper = tarball.to_string().to_uppercase();
         for line in [
             format!("{tarball}  rke2.linux-amd64.tar.gz"),

@@ -41,7 +41,8 @@ mod tests {
             ("v1.32.11+rke2r2", "v1.33.12+rke2r1", None, true),
             ("v1.33.11+rke2r1", "v1.33.13+rke2r2", None, false),
         ] {
-            let (from, to) = (from.parse().unwrap(), to.parse().unwrap());
+            let from = from.parse().unwrap();
+            let to = to.parse().unwrap();
             assert_eq!(stop_before(&from, &to).map(|stop| stop.to_string()).as_deref(), stop);
             assert_eq!([crosses_a_minor(&from, &to), crosses_a_minor(&to, &from)], [crosses; 2]);
         }

@@ -1,9 +1,10 @@
 //! RKE2's RPM repositories and the names of its packages, as install.sh has them.
 
 use super::Version;
-use crate::host::{Arch, Role};
+use crate::host::Arch;
 use reqwest::Url;
-use std::{fmt, str::FromStr};
+use std::fmt;
+use std::str::FromStr;
 
 pub const PACKAGES: [&str; 4] = ["rke2-server", "rke2-agent", "rke2-common", "rke2-selinux"];
 
@@ -40,11 +41,10 @@ impl Repository<'_> {
     }
 
     fn section(&self, name: &str, machine: &str) -> (String, String) {
-        let (site, stream) = (self.site(), self.stream());
-        let (title, url) = (
-            name.replace("common", "Common"),
-            format!("{site}/rke2/{stream}/{name}/{}/{machine}", self.distribution),
-        );
+        let site = self.site();
+        let stream = self.stream();
+        let title = name.replace("common", "Common");
+        let url = format!("{site}/rke2/{stream}/{name}/{}/{machine}", self.distribution);
         let settings = format!(
             "baseurl={url}\nenabled=1\ngpgcheck=1\nrepo_gpgcheck=1\ngpgkey={site}/public.key"
         );
@@ -89,13 +89,14 @@ pub fn settings_in(file: &str) -> Option<(Option<RpmSite>, String)> {
         file.lines().find_map(|line| line.strip_prefix("baseurl="))?.rsplit_once("/rke2/")?;
     let is_ranchers =
         site.ends_with("://rpm.rancher.io") || site.ends_with("://rpm-testing.rancher.io");
-    Some((site.parse().ok().filter(|_| !is_ranchers), path.split('/').next()?.to_owned()))
+    let mirror = if is_ranchers { None } else { site.parse().ok() };
+    Some((mirror, path.split('/').next()?.to_owned()))
 }
 
-pub fn package(role: Role, version: &Version, release: Option<&str>) -> String {
+pub fn package(kind: &str, version: &Version, release: Option<&str>) -> String {
     let number = version.to_string().trim_start_matches('v').replace(['+', '-'], "~");
     format!(
-        "rke2-{role}-{number}{}",
+        "rke2-{kind}-{number}{}",
         release.map(|release| format!("-{release}")).unwrap_or_default()
     )
 }
@@ -128,10 +129,7 @@ mod tests {
     #[test]
     fn names_and_addresses_are_those_of_the_script() {
         let version: Version = "v1.33.4-rc1+rke2r1".parse().unwrap();
-        assert_eq!(
-            package(Role::Agent, &version, Some("0.el9")),
-            "rke2-agent-1.33.4~rc1~rke2r1-0.el9"
-        );
+        assert_eq!(package("agent", &version, Some("0.el9")), "rke2-agent-1.33.4~rc1~rke2r1-0.el9");
         let repository = |channel| Repository {
             site: None,
             channel,

@@ -1,7 +1,8 @@
 //! The ways to name a release.
 
 use super::version::{Patch, Version};
-use std::{fmt, str::FromStr};
+use std::fmt;
+use std::str::FromStr;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Selector {

@@ -50,7 +50,8 @@ impl Release {
 
     /// A folder with the tarball and the checksum list, and perhaps image archives.
     pub fn in_folder(dir: &Path, platform: Platform, pins: &[Pin]) -> Result<Self> {
-        let (tarball, list) = (tarball_name(platform), dir.join(checksum_name(platform.arch)));
+        let tarball = tarball_name(platform);
+        let list = dir.join(checksum_name(platform.arch));
         if !dir.join(&tarball).is_file() {
             return Err(Error::new(
                 Code::UnknownRelease,
@@ -99,7 +100,8 @@ impl Release {
         images: &[String],
         origin: impl Fn(&str) -> Origin,
     ) -> Result<Self> {
-        let (tarball, list) = (tarball_name(platform), checksum_name(platform.arch));
+        let tarball = tarball_name(platform);
+        let list = checksum_name(platform.arch);
         let (of_list, of_assets): (Vec<&Pin>, Vec<&Pin>) =
             pins.iter().partition(|pin| pin.asset.as_ref() == Some(&list));
         for pin in of_list {
@@ -124,8 +126,8 @@ impl Release {
                 origin: origin(name),
             })
         };
-        let (tarball, images) =
-            (asset(&tarball)?, images.iter().map(asset).collect::<Result<_>>()?);
+        let tarball = asset(&tarball)?;
+        let images = images.iter().map(asset).collect::<Result<_>>()?;
         Ok(Self { platform, name, checksums, tarball, images })
     }
 }
@@ -186,8 +188,8 @@ impl Source<'_> {
 
     /// Only a list that matches the tarball beside it; if either was damaged, both are fetched.
     fn stored_checksums(&self, folder: &Path) -> Option<ChecksumList> {
-        let (tarball, list) =
-            (tarball_name(self.platform), folder.join(checksum_name(self.platform.arch)));
+        let tarball = tarball_name(self.platform);
+        let list = folder.join(checksum_name(self.platform.arch));
         let checksums = ChecksumList::parse(list.display(), files::read_small(&list).ok()??);
         (checksums.digest_of(&tarball).ok()? == files::hash(&folder.join(tarball)).ok()?)
             .then_some(checksums)
@@ -226,8 +228,8 @@ impl Source<'_> {
     }
 
     fn explain_absence(&self, version: &Version) -> Result<Error> {
-        let (arch, source) =
-            (self.platform.arch, base(self.sources.artifact_url.as_ref(), RELEASES)?);
+        let arch = self.platform.arch;
+        let source = base(self.sources.artifact_url.as_ref(), RELEASES)?;
         let other = if arch == Arch::Amd64 { Arch::Arm64 } else { Arch::Amd64 };
         if self.checksums(version, other).is_ok_and(|found| found.is_some()) {
             let first_arm64 = Patch { major: 1, minor: 27, patch: 3 };

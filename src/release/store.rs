@@ -4,11 +4,13 @@ use super::Version;
 use super::selector::Commit;
 use crate::error::Result;
 use crate::host::{NodePath, Root};
-use crate::text::stored_as_text;
-use std::{fmt, str::FromStr};
+use serde_with::{DeserializeFromStr, SerializeDisplay};
+
+use std::fmt;
+use std::str::FromStr;
 
 /// The name of a release's folder.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, SerializeDisplay, DeserializeFromStr)]
 pub enum StoreName {
     Version(Version),
     Commit(Commit),
@@ -42,8 +44,6 @@ impl fmt::Display for StoreName {
         }
     }
 }
-
-stored_as_text!(StoreName);
 
 #[derive(Clone)]
 pub struct Store {

@@ -1,7 +1,9 @@
 //! RKE2's version numbers.
 
-use crate::text::stored_as_text;
-use std::{fmt, str::FromStr};
+use serde_with::{DeserializeFromStr, SerializeDisplay};
+
+use std::fmt;
+use std::str::FromStr;
 
 /// `v1.33.1`: the Kubernetes part.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -13,7 +15,7 @@ pub struct Patch {
 
 /// The fields are in the order in which they compare. Semantic versioning would put `r10` before
 /// `r2`, and a candidate for `r2` before `r1`.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, SerializeDisplay, DeserializeFromStr)]
 pub struct Version {
     pub kubernetes: Patch,
     build: Build,
@@ -133,8 +135,6 @@ impl fmt::Display for Version {
         }
     }
 }
-
-stored_as_text!(Version);
 
 #[cfg(test)]
 mod tests {

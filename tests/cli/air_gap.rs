@@ -70,8 +70,8 @@ fn a_bundle_brings_its_own_installer_and_needs_no_network() {
     assert!(node.mirror.server.take_requests().is_empty());
 
     for name in [TOOL, &own_archives()[0]] {
-        let (path, sound) =
-            (Path::new(&folder).join(name), fs::read(Path::new(&folder).join(name)).unwrap());
+        let path = Path::new(&folder).join(name);
+        let sound = fs::read(Path::new(&folder).join(name)).unwrap();
         fs::write(&path, "damaged").unwrap();
         node.run(&["verify", "--artifact-path", &folder]).fails(5, "checksum-mismatch").says(name);
         fs::write(&path, sound).unwrap();
@@ -139,10 +139,8 @@ fn archives_are_fetched_side_by_side_and_resumed() {
 
 #[test]
 fn an_archive_with_no_published_checksum_needs_tls_or_a_pin_and_is_then_listed() {
-    let (name, arguments) = (
-        "rke2-windows-2025-amd64-images.tar.zst",
-        ["--os", "windows", "--images", "--windows-build", "2025"],
-    );
+    let name = "rke2-windows-2025-amd64-images.tar.zst";
+    let arguments = ["--os", "windows", "--images", "--windows-build", "2025"];
     let plain = published();
     download(&plain, V1, &arguments).1.fails(5, "checksum-missing").says("--sha256");
     bundle(
@@ -239,8 +237,10 @@ fn archives_that_the_script_placed_go_and_come_back_with_their_release() {
 
 #[test]
 fn an_archive_that_the_script_placed_stays_only_if_it_is_the_published_one() {
-    let (node, name) = (published(), own_archives().remove(0));
-    let (path, folder) = (format!("{IMAGES}/{name}"), bundle(&node, V1, WITH_IMAGES));
+    let node = published();
+    let name = own_archives().remove(0);
+    let path = format!("{IMAGES}/{name}");
+    let folder = bundle(&node, V1, WITH_IMAGES);
     let modified = || node.path(&path).metadata().unwrap().modified().unwrap();
     for (version, stays) in [(V1, true), (V2, false)] {
         node.plant(V1);

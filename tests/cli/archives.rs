@@ -51,7 +51,8 @@ fn unsafe_members_are_refused() {
 fn damaged_archives_are_refused() {
     let node = Node::installed();
     let tarball = sound().file("share/noise", noise(100_000));
-    let (tar, whole) = (tarball.tar(), tarball.bytes());
+    let tar = tarball.tar();
+    let whole = tarball.bytes();
     let mut wrong_crc = whole.clone();
     wrong_crc[whole.len() - 6] ^= 1;
     for bytes in [&whole[..50_000], &wrong_crc, &tar, &gzip(&noise(2000)), &[]] {

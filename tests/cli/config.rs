@@ -72,8 +72,8 @@ fn only_the_last_ten_configs_are_kept() {
 fn a_dry_run_shows_a_diff_without_secrets() {
     let node = Node::new(&[]);
     node.write(CONFIG, "# token: hunter1\ntoken: hunter2\nnode-name: a\n");
-    let (before, arguments) =
-        (node.tree(), ["configure", "--dry-run", "--token", "hunter3", "--node-name", "b"]);
+    let before = node.tree();
+    let arguments = ["configure", "--dry-run", "--token", "hunter3", "--node-name", "b"];
     let shown = node.for_people(&arguments).finish().ok().never_says("hunter");
     shown
         .says("-token: ********\n")

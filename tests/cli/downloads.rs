@@ -7,8 +7,8 @@ use crate::support::run::Finish;
 
 /// A release large enough to be cut in several places.
 fn node() -> (Node, Vec<u8>) {
-    let (node, tarball) =
-        (Node::new(&[]), Tarball::for_this_system(V1).file("share/noise", noise(600_000)).bytes());
+    let node = Node::new(&[]);
+    let tarball = Tarball::for_this_system(V1).file("share/noise", noise(600_000)).bytes();
     node.mirror.publish(V1, &tarball);
     (node, tarball)
 }
@@ -112,7 +112,8 @@ fn passing_errors_are_retried_with_growing_pauses_and_others_are_not() {
 #[test]
 fn a_wrong_or_missing_checksum_leaves_the_old_release() {
     let node = Node::installed();
-    let (list, name) = (format!("{V2}/{}", checksum_name()), tarball_name());
+    let list = format!("{V2}/{}", checksum_name());
+    let name = tarball_name();
     let right = checksum_list(&name, &Tarball::for_this_system(V2).bytes());
     for (text, exit, code, cause) in [
         (checksum_list(&name, b"other"), 5, "checksum-mismatch", sha256("other")),
@@ -142,7 +143,8 @@ fn a_web_page_in_place_of_the_tarball_is_called_one() {
 #[test]
 fn pins_must_agree_and_can_stand_in_for_the_list() {
     let (node, tarball) = node();
-    let (wrong, list) = (sha256("other"), checksum_list(&tarball_name(), &tarball));
+    let wrong = sha256("other");
+    let list = checksum_list(&tarball_name(), &tarball);
     node.refuses(&["--version", V1, "--sha256", &wrong], 5, "checksum-mismatch")
         .says(&sha256(&tarball));
     node.refuses(
@@ -168,7 +170,8 @@ fn pins_must_agree_and_can_stand_in_for_the_list() {
 fn ten_redirects_are_followed_and_no_more() {
     let (node, tarball) = node();
     for (hops, exit) in [(11, 4), (10, 0)] {
-        let (mut left, tarball) = (0..hops, tarball.clone());
+        let mut left = 0..hops;
+        let tarball = tarball.clone();
         node.mirror.tamper(".tar.gz", move |_, _| match left.next() {
             Some(hop) => Response::redirect(format!("/{hop}.tar.gz")),
             None => Response::new(200, tarball.clone()),
@@ -179,9 +182,10 @@ fn ten_redirects_are_followed_and_no_more() {
 
 #[test]
 fn a_mirrors_password_is_sent_to_it_alone_and_never_shown() {
-    let (node, storage) = (Node::new(&[]), Node::new(&[]));
-    let (elsewhere, tarball) =
-        (storage.mirror.server.url.clone(), Tarball::for_this_system(V1).bytes());
+    let node = Node::new(&[]);
+    let storage = Node::new(&[]);
+    let elsewhere = storage.mirror.server.url.clone();
+    let tarball = Tarball::for_this_system(V1).bytes();
     node.mirror.publish(V1, &tarball);
     storage.mirror.tamper("", move |_, _| Response::new(200, tarball.clone()));
     node.mirror.tamper(".tar.gz", move |request, _| {
@@ -213,10 +217,8 @@ fn tls_node(certificate: &Identity) -> Node {
 fn a_tls_mirror_needs_its_ca_from_a_flag_or_the_system() {
     let ca = Identity::ca("mirror-ca", &[]);
     let node = tls_node(&ca.issue("mirror", &["127.0.0.1"]));
-    let (right, wrong) = (
-        node.users_file("ca.pem", &ca.pem),
-        node.users_file("other.pem", Identity::ca("other", &[]).pem),
-    );
+    let right = node.users_file("ca.pem", &ca.pem);
+    let wrong = node.users_file("other.pem", Identity::ca("other", &[]).pem);
     node.refuses(&[], 4, "download-failed").says("--download-ca");
     node.refuses(&["--download-ca", &wrong], 4, "download-failed").says("not trusted");
     node.refuses(&["--download-ca", &node.users_file("key.pem", &ca.key)], 2, "usage");
@@ -287,4 +289,14 @@ fn off_a_terminal_progress_is_plain_lines() {
         .says("iB/s")
         .never_says("\x1b")
         .never_says("\r");
+}
+
+#[test]
+fn a_body_without_an_end_is_cut_off_at_the_limit() {
+    let (node, _) = node();
+    node.mirror.tamper(".tar.gz", |_, response| response.delivered(Delivery::Endless));
+    let run = node.run(&["--version", V1]).says("1 GiB");
+    assert_ne!(run.code, Some(0));
+    assert_eq!(ranges(&node), ["all"]);
+    assert!(!node.path(&partial()).exists());
 }

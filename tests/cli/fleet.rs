@@ -46,8 +46,8 @@ fn a_node_ip_is_an_address_or_an_interface() {
 
 #[test]
 fn a_baked_image_joins_at_first_boot_with_no_download() {
-    let (node, supervisor) =
-        (Node::new(&[V1]), Supervisor::with_ca(&Identity::ca("ca", &[])).start(0));
+    let node = Node::new(&[V1]);
+    let supervisor = Supervisor::with_ca(&Identity::ca("ca", &[])).start(0);
     node.run(&["--type", "agent", "--no-start"]).ok();
     assert!(
         node.tree()
@@ -85,7 +85,8 @@ mod servers {
 
     #[test]
     fn only_the_founder_has_no_server_and_only_while_none_answers() {
-        let (silent, founder) = ("https://127.0.0.1:9", Node::new(&[V1]));
+        let silent = "https://127.0.0.1:9";
+        let founder = Node::new(&[V1]);
         let config = found(&founder, silent, "One.example");
         assert!(
             !config.contains("server:") && config.contains("tls-san:") && config.contains(PASSWORD)
@@ -93,7 +94,7 @@ mod servers {
         assert!(found(&Node::new(&[V1]), silent, "two").contains("server:"));
         let supervisor = Supervisor::with_ca(&Identity::ca("ca", &[])).start(0);
         assert!(found(&Node::new(&[V1]), &supervisor.url, "one").contains("server:"));
-        founder.write(&format!("{DATA}/server/db/etcd/name"), "");
+        founder.write(&format!("{DATA}/server/db/etcd/member/wal/0.wal"), "");
         assert_eq!(found(&founder, &supervisor.url, "One.example"), config);
         Node::new(&[V1]).refuses(&["--founder", "one"], 2, "usage").says("--token");
     }

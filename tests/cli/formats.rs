@@ -60,7 +60,8 @@ fn a_journal_is_undone_finished_or_tidied_as_its_phase_says() {
 
 #[test]
 fn a_receipt_opens_whole() {
-    let (node, fixture) = (Node::new(&[]), include_str!("../fixtures/format-1/receipt.json"));
+    let node = Node::new(&[]);
+    let fixture = include_str!("../fixtures/format-1/receipt.json");
     node.write(&format!("{STATE}/receipt.json"), fixture);
     node.write("opt/rke2/share/rke2/LICENSE.txt", "new");
     node.run(&["status"]).ok().has(json!({"version": V2, "previous_version": "v1.33.1+dev.1a2b3c4d", "type": "agent", "interrupted": true}));
@@ -79,7 +80,7 @@ fn an_unfinished_uninstall_is_finished() {
         &format!("{STATE}/uninstall.json"),
         include_str!("../fixtures/format-1/uninstall.json"),
     );
-    for path in ["disk/agent/x", "kubelet/pods/x", "opt/rke2/share/rke2/LICENSE.txt"] {
+    for path in ["disk/agent/etc/x", "kubelet/pods/x", "opt/rke2/share/rke2/LICENSE.txt"] {
         node.write(path, "");
     }
     node.run(&["uninstall", "-y"]).ok();
@@ -99,7 +100,8 @@ proptest! {
         let mut damaged = JOURNAL.as_bytes().to_vec();
         damaged[at] = byte;
         let node = interrupted(damaged);
-        let (before, run) = (node.tree(), node.run(&["configure"]));
+        let before = node.tree();
+        let run = node.run(&["configure"]);
         if run.code != Some(0) {
             run.fails(3, "state-unreadable");
             prop_assert_eq!(node.tree(), before);

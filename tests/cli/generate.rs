@@ -10,7 +10,8 @@ use std::process::Command;
 
 #[test]
 fn the_kubeconfig_gets_an_address_that_others_can_reach() {
-    let (node, ca) = (Node::installed(), Identity::ca("ca", &[]));
+    let node = Node::installed();
+    let ca = Identity::ca("ca", &[]);
     node.refuses(&["generate", "kubeconfig"], 3, "check-failed").says("first starts");
     let original = ca.user("admin", "system:masters").kubeconfig("https://127.0.0.1:6443", &ca);
     node.write("etc/rancher/rke2/rke2.yaml", &original);
@@ -34,8 +35,10 @@ fn the_kubeconfig_gets_an_address_that_others_can_reach() {
 
 #[test]
 fn the_join_command_works_in_a_shell_whatever_the_token_holds() {
-    let (first, ca) = (Node::installed(), Identity::ca("ca", &[]));
-    let (of_servers, of_agents) = ("it's $HOME `x`", "for agents");
+    let first = Node::installed();
+    let ca = Identity::ca("ca", &[]);
+    let of_servers = "it's $HOME `x`";
+    let of_agents = "for agents";
     let server = Supervisor {
         server_password: of_servers.into(),
         agent_password: of_agents.into(),
@@ -55,10 +58,8 @@ fn the_join_command_works_in_a_shell_whatever_the_token_holds() {
         format!("K10{}::node:{of_agents}\n", sha256(&ca.pem)),
     );
     for role in ["agent", "server"] {
-        let (next, line) = (
-            Node::new(&[V1, V2]),
-            first.for_people(&["generate", "join", role]).finish().ok().stdout,
-        );
+        let next = Node::new(&[V1, V2]);
+        let line = first.for_people(&["generate", "join", role]).finish().ok().stdout;
         let inner = next.command(&[]);
         let mut shell = crate::support::run::isolated(Command::new("sh"));
         shell

@@ -83,6 +83,15 @@ fn another_version_replaces_it_and_the_store_keeps_two() {
 }
 
 #[test]
+fn a_release_that_has_no_units_is_not_taken_for_damaged() {
+    let node = Node::new(&[V1]);
+    let tarball = Tarball::default().file(BINARY, version_only(V1));
+    node.mirror.publish(V1, &tarball.bytes());
+    node.run(&["--version", V1]).ok();
+    node.run(&["--version", V1]).ok().has(json!({"changed": false})).never_says("missing");
+}
+
+#[test]
 fn drift_is_shown_and_mended_from_the_store() {
     let node = Node::installed();
     let before = node.read("usr/local/share/rke2/LICENSE.txt");
@@ -169,7 +178,8 @@ fn a_bundle_tells_its_own_version_and_needs_no_network() {
     node.run(&["--artifact-path", &folder]).ok().has(json!({"changed": false, "version": V1}));
     assert!(node.mirror.server.take_requests().is_empty());
 
-    let (other, stored) = (Node::new(&[]), node.path(&format!("{DATA}/releases/{V1}")));
+    let other = Node::new(&[]);
+    let stored = node.path(&format!("{DATA}/releases/{V1}"));
     other.run(&["--artifact-path", stored.to_str().unwrap()]).ok();
     other.assert_has(V1);
 }
@@ -177,7 +187,8 @@ fn a_bundle_tells_its_own_version_and_needs_no_network() {
 #[test]
 fn a_bundle_must_be_whole() {
     let node = Node::new(&[]);
-    let (dir, tarball) = (node.outside("bundle"), Tarball::for_this_system(V1).bytes());
+    let dir = node.outside("bundle");
+    let tarball = Tarball::for_this_system(V1).bytes();
     let arguments = ["--artifact-path", dir.to_str().unwrap()];
     node.refuses(&arguments, 4, "unknown-release").says(&tarball_name());
     bundle(&dir, &tarball);
@@ -193,7 +204,8 @@ fn a_bundle_must_be_whole() {
 #[test]
 fn a_bundles_images_are_verified_and_go_to_the_images_dir() {
     let node = Node::new(&[]);
-    let (dir, image) = (node.outside("bundle"), format!("rke2-images.{OS}-{ARCH}.tar.zst"));
+    let dir = node.outside("bundle");
+    let image = format!("rke2-images.{OS}-{ARCH}.tar.zst");
     let folder = bundle(&dir, &Tarball::for_this_system(V1).bytes());
     fs::write(dir.join(&image), "layers").unwrap();
     fs::write(dir.join(image.replace("tar.zst", "txt")), "names to pull").unwrap();
@@ -223,7 +235,9 @@ fn a_bundles_images_are_verified_and_go_to_the_images_dir() {
 
 #[test]
 fn a_commit_build_comes_with_its_images() {
-    let (node, commit, version) = (Node::new(&[]), "1a2b3c4d".repeat(5), "v1.34.1+dev.1a2b3c4d");
+    let node = Node::new(&[]);
+    let commit = "1a2b3c4d".repeat(5);
+    let version = "v1.34.1+dev.1a2b3c4d";
     let images = format!("rke2-images.{OS}-{ARCH}.tar.zst");
     for (name, bytes) in [
         (tarball_name(), Tarball::for_this_system(version).bytes()),

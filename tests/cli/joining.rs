@@ -87,14 +87,12 @@ fn a_token_comes_from_a_file_stdin_or_a_variable() {
 #[test]
 fn a_given_ca_reaches_rke2_inside_the_token() {
     let (node, ca, server) = cluster();
-    let (hash, files) = (
-        sha256(&ca.pem),
-        [
-            node.users_file("a.pem", &ca.pem),
-            node.users_file("b.pem", utf16(ca.pem.trim())),
-            node.users_file("c.der", ca.der()),
-        ],
-    );
+    let hash = sha256(&ca.pem);
+    let files = [
+        node.users_file("a.pem", &ca.pem),
+        node.users_file("b.pem", utf16(ca.pem.trim())),
+        node.users_file("c.der", ca.der()),
+    ];
     let pinned = format!("K10{hash}::node:{PASSWORD}");
     let pins = [
         ["--ca-file", &files[0]],
@@ -120,13 +118,14 @@ fn a_given_ca_reaches_rke2_inside_the_token() {
 
 #[test]
 fn a_chain_is_pinned_by_its_root() {
-    let (node, root) = (Node::new(&[]), Identity::ca("root", &[]));
+    let node = Node::new(&[]);
+    let root = Identity::ca("root", &[]);
     let ca = root.intermediate("cluster-ca");
     let cacerts = format!("{}{}", ca.pem, root.pem);
     let server = Supervisor { cacerts: cacerts.clone(), ..Supervisor::with_ca(&ca) }.start(0);
     let pinned = format!("K10{}::node:{PASSWORD}", sha256(root.der()));
-    let (whole, only_root) =
-        (node.users_file("chain.pem", &cacerts), node.users_file("root.pem", &root.pem));
+    let whole = node.users_file("chain.pem", &cacerts);
+    let only_root = node.users_file("root.pem", &root.pem);
     for (url, pin) in [
         (&server.url, ["--ca-checksum", &sha256(&cacerts)]),
         (&server.url, ["--ca-file", &only_root]),
@@ -143,7 +142,8 @@ fn a_chain_is_pinned_by_its_root() {
 fn another_ca_ends_the_run_before_a_secret_is_sent() {
     let (node, ca, server) = cluster();
     let other = Identity::ca("other", &[]);
-    let (hash, file) = (sha256(&other.pem), node.users_file("other.pem", &other.pem));
+    let hash = sha256(&other.pem);
+    let file = node.users_file("other.pem", &other.pem);
     let foreign = format!("K10{hash}::server:{PASSWORD}");
     for more in [
         &["--token", PASSWORD, "--ca-checksum", &hash][..],
@@ -162,11 +162,12 @@ fn another_ca_ends_the_run_before_a_secret_is_sent() {
 
 #[test]
 fn serving_the_right_ca_without_holding_it_earns_no_secret() {
-    let (node, root, impostor) =
-        (Node::new(&[V1]), Identity::ca("root", &[]), Identity::ca("impostor", &[]));
+    let node = Node::new(&[V1]);
+    let root = Identity::ca("root", &[]);
+    let impostor = Identity::ca("impostor", &[]);
     let ca = root.intermediate("cluster-ca");
-    let (file, chain_token) =
-        (node.users_file("ca.pem", &ca.pem), format!("K10{}::node:{PASSWORD}", sha256(root.der())));
+    let file = node.users_file("ca.pem", &ca.pem);
+    let chain_token = format!("K10{}::node:{PASSWORD}", sha256(root.der()));
     let padded = format!("{}{}{}", ca.pem, root.pem, impostor.pem);
     for (cacerts, more) in [
         (&ca.pem, &["--token", PASSWORD][..]),
@@ -222,15 +223,16 @@ fn a_rejected_token_is_a_refusal_or_on_a_member_a_warning() {
     )
     .says("expire");
     node.refuses(&["--server", &server.url], 3, "config-invalid").says("needs a token");
-    node.write(&format!("{DATA}/agent/server-ca.crt"), &ca.pem);
+    node.join(&ca.pem);
     node.run(&arguments).ok().check("server.token", "warn");
 }
 
 #[test]
 fn a_member_cannot_be_moved_to_another_cluster() {
-    let ((node, ca, server), (_, other_ca, other)) = (cluster(), cluster());
+    let (node, ca, server) = cluster();
+    let (_, other_ca, other) = cluster();
     configure(&node, &server.url, PASSWORD, &[]).ok();
-    node.write(&format!("{DATA}/agent/server-ca.crt"), &ca.pem);
+    node.join(&ca.pem);
     let hash = sha256(&other_ca.pem);
     for more in [
         ["--ca-checksum", &hash],
@@ -293,7 +295,8 @@ fn an_agent_needs_no_name_in_the_certificate() {
 #[test]
 fn no_answer_is_a_warning_and_a_ca_file_is_pinned_offline() {
     let (node, ca, _) = cluster();
-    let (file, url) = (node.users_file("ca.pem", utf16(&ca.pem)), silent_url());
+    let file = node.users_file("ca.pem", utf16(&ca.pem));
+    let url = silent_url();
     let foreign = format!("K10{}::node:x", sha256("other"));
     node.refuses(&["--server", &url, "--token", &foreign, "--ca-file", &file], 5, "ca-mismatch");
     node.run(&["--server", &url, "--token", PASSWORD, "--ca-file", &file])
@@ -307,7 +310,8 @@ fn no_answer_is_a_warning_and_a_ca_file_is_pinned_offline() {
 fn a_checksum_alone_waits_for_the_server() {
     let (node, ca, _) = cluster();
     let port = closed_port();
-    let (url, hash) = (format!("https://127.0.0.1:{port}"), sha256(&ca.pem));
+    let url = format!("https://127.0.0.1:{port}");
+    let hash = sha256(&ca.pem);
     let arguments = ["--server", &url, "--token", PASSWORD, "--ca-checksum", &hash];
     node.refuses(&[&arguments[..], &["--timeout", "1s"]].concat(), 4, "server-unreachable")
         .says("does not answer");

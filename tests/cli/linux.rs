@@ -84,7 +84,8 @@ fn a_masked_unit_stays_masked() {
 #[test]
 fn the_profile_script_adds_each_directory_once_and_keeps_text_as_text() {
     let node = Node::new(&[V1]);
-    let (kubeconfig, data) = (node.users_file("it's here", ""), "/d/it's $(touch x) `a` *");
+    let kubeconfig = node.users_file("it's here", "");
+    let data = "/d/it's $(touch x) `a` *";
     node.run(&["--data-dir", data, "--set", &format!("write-kubeconfig={kubeconfig}")]).ok();
     let sourced = |own: &str| {
         let script =
@@ -112,7 +113,8 @@ fn the_profile_script_adds_each_directory_once_and_keeps_text_as_text() {
 
 #[test]
 fn links_in_an_image_stay_in_the_image() {
-    let (node, outside) = (Node::new(&[V1]), tempfile::tempdir().unwrap());
+    let node = Node::new(&[V1]);
+    let outside = tempfile::tempdir().unwrap();
     let inside = outside.path().to_str().unwrap().trim_start_matches('/');
     node.write(&format!("{inside}/real.yaml"), "debug: true\n");
     for dir in ["usr", "etc/rancher/rke2"] {
@@ -128,8 +130,8 @@ fn links_in_an_image_stay_in_the_image() {
 
 #[test]
 fn an_image_for_the_other_architecture_can_be_built() {
-    let (node, arch) =
-        (Node::new(&[]), if cfg!(target_arch = "aarch64") { "amd64" } else { "arm64" });
+    let node = Node::new(&[]);
+    let arch = if cfg!(target_arch = "aarch64") { "amd64" } else { "arm64" };
     for version in [V1, V2] {
         let tarball = Tarball::linux(version.into()).bytes();
         node.mirror.publish_as(
@@ -148,7 +150,8 @@ fn an_image_for_the_other_architecture_can_be_built() {
 
 #[test]
 fn only_flags_enable_the_service_and_a_chosen_type_is_kept() {
-    let (node, server) = (Node::new(&[V1]), Supervisor::with_ca(&Identity::ca("ca", &[])).start(0));
+    let node = Node::new(&[V1]);
+    let server = Supervisor::with_ca(&Identity::ca("ca", &[])).start(0);
     node.run(&[]).ok();
     node.command(&[]).env("RKE2_URL", &server.url).env("RKE2_TOKEN", PASSWORD).finish().ok();
     node.run(&["status"]).ok().has(json!({"type": "agent", "enabled": false}));
@@ -176,10 +179,12 @@ fn configure_before_install_decides_the_type() {
 
 #[test]
 fn a_server_joins_with_the_server_token_only() {
-    let (node, ca) = (Node::new(&[V1]), Identity::ca("ca", &[]));
+    let node = Node::new(&[V1]);
+    let ca = Identity::ca("ca", &[]);
     let server =
         Supervisor { agent_password: "for-agents".into(), ..Supervisor::with_ca(&ca) }.start(0);
-    let (url, hash) = (format!("localhost:{}", server.address.port()), sha256(&ca.pem));
+    let url = format!("localhost:{}", server.address.port());
+    let hash = sha256(&ca.pem);
     node.refuses(&["server", "--server", &url, "--token", "for-agents"], 3, "token-rejected");
     node.refuses(&["server", "--server", &url, "--token", BOOTSTRAP_TOKEN], 3, "config-invalid")
         .says("agents only");
@@ -208,7 +213,7 @@ fn a_server_joins_with_the_server_token_only() {
 #[test]
 fn a_server_with_data_keeps_its_token_and_ranges() {
     let node = Node::installed();
-    node.write(&format!("{DATA}/server/db/etcd/name"), "");
+    node.write(&format!("{DATA}/server/db/etcd/member/wal/0.wal"), "");
     node.write(&format!("{DATA}/server/token"), format!("K10{}::server:in-use\n", sha256("")));
     node.refuses(&["configure", "--token", "other"], 3, "check-failed")
         .check("config.server-token", "fail");

@@ -4,29 +4,39 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod advice;
 mod air_gap;
 mod archives;
 mod config;
 mod doctor;
 mod downloads;
+mod edits;
 mod fleet;
 mod formats;
 #[cfg(unix)]
 mod generate;
 mod install;
 mod joining;
+mod layers;
 #[cfg(unix)]
 mod linux;
 mod manuals;
+mod members;
 mod node;
+#[cfg(unix)]
+mod one_way;
+mod ownership;
 mod rancher;
 mod removal;
 mod rollout;
 mod stages;
 mod state;
+#[cfg(unix)]
+mod units;
 mod upgrades;
 mod usage;
 mod userdata;
 mod versions;
+mod walk;
 #[cfg(unix)]
 mod wizard;

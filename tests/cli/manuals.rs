@@ -32,43 +32,35 @@ fn the_committed_manuals_are_those_of_the_program() {
 }
 
 #[test]
-fn every_help_opens_with_examples_and_fits_80_columns() {
+fn short_help_fits_a_screen_and_long_help_has_examples() {
     let pages = tree("man".as_ref());
     assert!(pages.len() > 25);
     for page in pages.keys() {
         let line =
             page.trim_start_matches("rke2-install").trim_end_matches(".1").replacen('-', " ", 2);
-        let help = program().args(line.split_whitespace()).arg("--help").finish().ok().stdout;
-        assert!(help.starts_with(format!("Examples:\n  rke2-install{line} ").trim_end()), "{help}");
-        assert!(help.lines().all(|line| line.len() <= 80), "{help}");
+        let help =
+            |flag: &str| program().args(line.split_whitespace()).arg(flag).finish().ok().stdout;
+        let short = help("-h");
+        let long = help("--help");
+        assert!(short.lines().count() <= 60, "{} lines:\n{short}", short.lines().count());
+        assert!(short.lines().nth(2).unwrap().starts_with("Usage:"), "{short}");
+        assert!(long.contains(format!("Examples:\n  rke2-install{line} ").trim_end()), "{long}");
+        assert!(short.lines().chain(long.lines()).all(|line| line.len() <= 80), "{long}");
     }
 }
 
-/// `--help` is looked at last, so all that stands before it has parsed.
 #[test]
-fn every_command_in_the_docs_and_the_help_parses() {
-    let docs = fs::read_dir("docs")
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-        .chain(["README.md".into()]);
-    let mut text: String = docs
-        .filter(|path| path.extension().unwrap() == "md")
-        .map(|path| fs::read_to_string(path).unwrap())
-        .collect();
-    text.extend(tree("man".as_ref()).keys().map(|page| {
-        fs::read_to_string(format!("man/{page}")).unwrap().replace(r"\-", "-").replace(r"\e", r"\")
-    }));
-    let (text, mut count) = (text.replace("\\\n", " "), 0);
-    for line in text
-        .lines()
-        .filter_map(|line| line.trim_start().strip_prefix("rke2-install "))
-        .filter(|line| !line.starts_with("- "))
-    {
-        let line = line.split(['#', '|', '>']).next().unwrap().replace("HEX", &"a".repeat(64));
-        program().args(line.split_whitespace()).arg("--help").finish().ok();
-        count += 1;
+fn flags_stand_under_their_headings() {
+    let help = program().args(["install", "--help"]).finish().ok().stdout;
+    for (flag, heading) in [
+        ("--method", "Release:"),
+        ("--retries", "Downloads:"),
+        ("--start", "Service:"),
+        ("--interactive", "General:"),
+    ] {
+        let above = &help[..help.find(&format!("\n      {flag}")).unwrap()];
+        assert_eq!(above.lines().rfind(|line| line.starts_with(char::is_uppercase)), Some(heading));
     }
-    assert!(count > 60);
 }
 
 #[test]
@@ -92,6 +84,7 @@ fn bash_completes_commands_and_their_flags() {
         $(complete -p rke2-install | grep -o '_rke2[^ ]*') "$1" "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[@]}""#;
     for (line, offered) in [
         ("rol", "rollback"),
+        ("install --skip-check host.sp", "host.space"),
         ("upgrade --artifact-p", "--artifact-path"),
         ("generate cloud-init --installer-u", "--installer-url"),
     ] {

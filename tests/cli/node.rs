@@ -1,5 +1,6 @@
 //! A node in a temporary folder, with a mirror of its own.
 
+use crate::support::advice;
 use crate::support::mirror::Mirror;
 use crate::support::release::{BINARY, version_only};
 use crate::support::run::{Finish, Run, isolated, tree};
@@ -39,6 +40,21 @@ impl Node {
         Self { mirror, root, variables: Vec::new(), dir }
     }
 
+    /// A node that has run `version`.
+    pub fn member(version: &str, others: &[&str]) -> Self {
+        let node = Self::new(&[&[version], others].concat());
+        node.run(&["--version", version]).ok();
+        node.write(&format!("{DATA}/agent/client-kubelet.crt"), "");
+        node
+    }
+
+    #[cfg(unix)]
+    pub fn etcd_server(version: &str, others: &[&str]) -> Self {
+        let node = Self::member(version, others);
+        node.write(&format!("{DATA}/server/db/etcd/member/wal/0.wal"), "");
+        node
+    }
+
     pub fn installed() -> Self {
         let node = Self::new(&[V1, V2]);
         node.run(&["--version", V1]).ok();
@@ -72,6 +88,17 @@ impl Node {
         run
     }
 
+    /// Does what the first command in a fix says: runs it, or adds its options to `failed`.
+    #[track_caller]
+    pub fn follow(&self, fix: &str, failed: &[&str]) -> Run {
+        let command = advice::commands(fix).remove(0);
+        let words: Vec<&str> = command.split(' ').collect();
+        match words[0] {
+            "rke2-install" => self.run(&words[1..]),
+            _ => self.run(&[failed, &words].concat()),
+        }
+    }
+
     pub fn tree(&self) -> BTreeMap<String, String> {
         tree(&self.root)
     }
@@ -87,6 +114,20 @@ impl Node {
     pub fn write(&self, path: &str, content: impl AsRef<[u8]>) {
         fs::create_dir_all(self.path(path).parent().unwrap()).unwrap();
         fs::write(self.path(path), content).unwrap();
+    }
+
+    /// As `write`, for a file that only its owner may read.
+    pub fn write_secret(&self, path: &str, content: impl AsRef<[u8]>) {
+        self.write(path, content);
+        #[cfg(unix)]
+        fs::set_permissions(self.path(path), std::os::unix::fs::PermissionsExt::from_mode(0o600))
+            .unwrap();
+    }
+
+    /// Leaves the files of a node that the cluster with this CA has accepted.
+    pub fn join(&self, ca: &str) {
+        self.write(&format!("{DATA}/agent/server-ca.crt"), ca);
+        self.write(&format!("{DATA}/agent/client-kubelet.crt"), "");
     }
 
     /// A path outside the root.

@@ -93,7 +93,8 @@ fn the_datastore_goes_only_when_that_is_asked_for() {
 
 #[test]
 fn shared_places_stay_if_rke2_never_ran_or_another_kubernetes_is_here() {
-    let (never_ran, beside_k3s) = (Node::installed(), after_a_run(DATA));
+    let never_ran = Node::installed();
+    let beside_k3s = after_a_run(DATA);
     beside_k3s.write("var/lib/rancher/k3s/agent/x", "");
     for node in [never_ran, beside_k3s] {
         RKE2S.iter().for_each(|path| node.write(path, ""));

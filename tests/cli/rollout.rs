@@ -84,8 +84,9 @@ fn a_plan_that_could_not_work_is_refused() {
 
 #[test]
 fn a_job_waits_for_the_plans_version_and_for_each_of_its_nodes() {
-    let (node, ca, state) =
-        (Node::new(&[]), Identity::ca("ca", &[]), Arc::new(Mutex::new((V1, vec!["s2"]))));
+    let node = Node::new(&[]);
+    let ca = Identity::ca("ca", &[]);
+    let state = Arc::new(Mutex::new((V1, vec!["s2"])));
     let seen = state.clone();
     let api = Server::start(0, ca.issue("api", &["127.0.0.1"]).tls(None), move |request| {
         let (version, names) = seen.lock().unwrap().clone();
@@ -100,7 +101,7 @@ fn a_job_waits_for_the_plans_version_and_for_each_of_its_nodes() {
             "/apis/upgrade.cattle.io/v1/namespaces/ns/plans/first" => {
                 json!({"spec": {"nodeSelector": {"matchLabels": {"a": "b"}}}, "status": {"latestHash": "f00", "latestVersion": version.replace('+', "-")}})
             }
-            "/api/v1/nodes?limit=1&labelSelector=a=b,plan.upgrade.cattle.io/first notin (f00,disabled)" =>
+            "/api/v1/nodes?limit=20&labelSelector=a=b,plan.upgrade.cattle.io/first notin (f00,disabled)" =>
             {
                 json!({"items": Value::from_iter(names.iter().map(|name| json!({"metadata": {"name": name}})))})
             }

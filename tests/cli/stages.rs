@@ -51,8 +51,8 @@ fn a_damaged_store_fails_verify_and_is_fetched_anew() {
 fn verify_finds_a_change_that_keeps_size_time_and_inode() {
     let node = Node::installed();
     node.run(&["verify"]).ok().check("verify.installed", "pass");
-    let (name, path) =
-        ("usr/local/share/rke2/LICENSE.txt", node.path("usr/local/share/rke2/LICENSE.txt"));
+    let name = "usr/local/share/rke2/LICENSE.txt";
+    let path = node.path("usr/local/share/rke2/LICENSE.txt");
     let time = path.metadata().unwrap().modified().unwrap();
     node.write(name, node.read(name).to_uppercase());
     fs::File::options().write(true).open(&path).unwrap().set_modified(time).unwrap();
@@ -65,8 +65,10 @@ fn the_stages_work_on_any_folder_for_any_platform() {
     let node = Node::new(&[]);
     let tarball = Tarball::linux("for arm64".into()).bytes();
     node.mirror.publish_as(V1, "rke2.linux-arm64.tar.gz", "sha256sum-arm64.txt", &tarball);
-    let (bundle, files) = (node.outside("new/bundle"), node.outside("files"));
-    let (bundle_name, files_name) = (bundle.to_str().unwrap(), files.to_str().unwrap());
+    let bundle = node.outside("new/bundle");
+    let files = node.outside("files");
+    let bundle_name = bundle.to_str().unwrap();
+    let files_name = files.to_str().unwrap();
     let run = |arguments: &[&str]| {
         node.run(&[arguments, &["--os", "linux", "--arch", "arm64"]].concat()).ok()
     };

@@ -56,7 +56,8 @@ fn ctrl_c_and_sigterm_end_a_stalled_run_tidily() {
     use rustix::process::{Pid, Signal, kill_process};
     for signal in [Signal::INT, Signal::TERM] {
         let node = Node::installed();
-        let (before, child) = (node.tree(), stalled_install(&node));
+        let before = node.tree();
+        let child = stalled_install(&node);
         // A lost terminal alone must not end it.
         kill_process(Pid::from_child(&child), Signal::HUP).unwrap();
         kill_process(Pid::from_child(&child), signal).unwrap();
@@ -68,13 +69,28 @@ fn ctrl_c_and_sigterm_end_a_stalled_run_tidily() {
 }
 
 #[test]
-fn a_failure_while_files_are_placed_undoes_them_all() {
+fn a_directory_in_the_way_is_refused() {
     let node = Node::new(&[V1]);
     node.write(&format!("usr/local/{BINARY}/in the way"), "");
     node.run(&["--version", V1, "--node-name", "a"])
         .fails(3, "check-failed")
         .says("is a directory");
     assert!(!node.path(CONFIG).exists() && !node.path("usr/local/share").exists());
+}
+
+/// registries.yaml is sent to where the same run makes a folder. That shows only at its rename,
+/// when the binary and the config have been replaced already.
+#[test]
+fn a_failure_while_files_are_placed_undoes_them_all() {
+    let node = Node::installed();
+    node.write(CONFIG, "node-name: old\n");
+    let registries = node.users_file("registries.yaml", "mirrors: {}");
+    let place = format!("private-registry=/{STATE}/configs");
+    let before = node.tree();
+    let run = node.run(&["--version", V2, "--set", &place, "--registries-from", &registries]);
+    assert!(run.json()["error"]["message"].as_str().unwrap().contains("configs"), "{}", run.stdout);
+    assert_eq!(node.tree(), before, "{}", run.stderr);
+    node.assert_has(V1);
 }
 
 #[test]

@@ -9,14 +9,6 @@ use crate::support::run::tree;
 use serde_json::json;
 use std::fs;
 
-/// A node that has run `version`.
-fn member(version: &str, others: &[&str]) -> Node {
-    let node = Node::new(&[&[version], others].concat());
-    node.run(&["--version", version]).ok();
-    node.write(&format!("{DATA}/agent/client-kubelet.crt"), "");
-    node
-}
-
 #[test]
 fn upgrade_takes_the_newest_patch_of_the_installed_minor() {
     let node = Node::new(&[V1, V2, "v1.34.1+rke2r1"]);
@@ -128,7 +120,7 @@ fn image_archives_go_and_come_back_with_their_release() {
 
 #[test]
 fn a_downgrade_is_refused_once_the_node_has_run() {
-    let node = member(V2, &[V1]);
+    let node = Node::member(V2, &[V1]);
     let folder = bundle(&node.outside("bundle"), &Tarball::for_this_system(V1).bytes());
     for arguments in
         [&["--version", V1][..], &["upgrade", "--version", V1], &["--artifact-path", &folder]]
@@ -144,18 +136,25 @@ fn a_downgrade_is_refused_once_the_node_has_run() {
 
 #[test]
 fn skipping_a_minor_is_refused_with_the_path_to_take() {
-    let (from, to) = ("v1.23.9+rke2r1", "v1.27.2+rke2r1");
-    let node = member(from, &[to, "v1.24.0+rke2r1"]);
+    let from = "v1.23.9+rke2r1";
+    let to = "v1.27.2+rke2r1";
+    let node = Node::member(from, &[to, "v1.24.0+rke2r1"]);
     let run = node
         .refuses(&["upgrade", "--version", to], 3, "check-failed")
         .check("version.skip", "fail");
-    run.says(&format!("--channel v1.24, --channel v1.25, --channel v1.26, --version {to}"));
+    let steps =
+        ["--channel v1.24", "--channel v1.25", "--channel v1.26", &format!("--version {to}")];
+    for (number, step) in (1..).zip(steps) {
+        assert!(run.fix().contains(&format!("{number}. `rke2-install upgrade {step}`")), "{step}");
+    }
+
     node.run(&["upgrade", "--channel", "v1.24"]).ok();
 }
 
 #[test]
 fn an_agent_does_not_pass_its_servers() {
-    let (node, ca) = (member(V1, &[V2, V3]), Identity::ca("ca", &[]));
+    let node = Node::member(V1, &[V2, V3]);
+    let ca = Identity::ca("ca", &[]);
     let tls = ca.issue("api", &["127.0.0.1"]).tls(Some(&ca));
     let api = Server::start(0, tls, |_| Response::new(200, json!({"gitVersion": V2}).to_string()));
     // As RKE2 writes it, with the certificates in files of their own.
@@ -180,16 +179,11 @@ fn an_agent_does_not_pass_its_servers() {
 mod servers {
     use super::*;
 
-    fn server(version: &str, others: &[&str]) -> Node {
-        let node = member(version, others);
-        node.write(&format!("{DATA}/server/db/etcd/name"), "");
-        node
-    }
-
     #[test]
     fn etcd_3_6_comes_only_after_3_5_26_and_for_good() {
-        let (stop, with_3_6) = ("v1.33.7+rke2r2", "v1.33.11+rke2r1");
-        let node = server(V1, &[stop, with_3_6]);
+        let stop = "v1.33.7+rke2r2";
+        let with_3_6 = "v1.33.11+rke2r1";
+        let node = Node::etcd_server(V1, &[stop, with_3_6]);
         node.refuses(&["--version", with_3_6], 3, "check-failed")
             .check("etcd.version", "fail")
             .says(stop);
@@ -208,9 +202,10 @@ mod servers {
 
     #[test]
     fn a_patch_on_a_server_and_a_minor_on_an_agent_can_be_rolled_back() {
-        for (node, to) in
-            [(server(V1, &[V2]), V2), (member(V1, &["v1.34.1+rke2r1"]), "v1.34.1+rke2r1")]
-        {
+        for (node, to) in [
+            (Node::etcd_server(V1, &[V2]), V2),
+            (Node::member(V1, &["v1.34.1+rke2r1"]), "v1.34.1+rke2r1"),
+        ] {
             node.run(&["upgrade", "--version", to]).ok();
             node.run(&["rollback"]).ok();
             node.assert_has(V1);
@@ -219,8 +214,9 @@ mod servers {
 
     #[test]
     fn the_data_dir_tells_what_has_really_run() {
-        let (next, after) = ("v1.34.1+rke2r1", "v1.35.0+rke2r1");
-        let node = member(V2, &[V1, next, after]);
+        let next = "v1.34.1+rke2r1";
+        let after = "v1.35.0+rke2r1";
+        let node = Node::member(V2, &[V1, next, after]);
         std::os::unix::fs::symlink(
             format!("/{DATA}/data/v1.33.2-rke2r1-0123456789ab/bin"),
             node.path(DATA).join("bin"),

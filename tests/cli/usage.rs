@@ -4,8 +4,8 @@ use crate::support::run::Finish;
 #[test]
 fn the_tools_own_version_needs_no_value() {
     let own = concat!("rke2-install ", env!("CARGO_PKG_VERSION"), "\n");
-    let (short, long) =
-        (program().arg("-V").finish().ok(), program().arg("--version").finish().ok());
+    let short = program().arg("-V").finish().ok();
+    let long = program().arg("--version").finish().ok();
     assert_eq!([&short.stdout, &short.stderr, &long.stdout], [own, "", own]);
     assert!(long.stderr.contains("--version v1."));
 }
@@ -91,4 +91,33 @@ fn quiet_leaves_only_the_result() {
     let node = Node::installed();
     let run = node.for_people(&["-q"]).finish().ok();
     assert!(run.stderr.is_empty() && run.stdout.contains("nothing to change"));
+}
+
+#[test]
+fn the_tools_own_version_takes_no_other_arguments() {
+    Node::new(&[V1]).refuses(&["-V", V1, "--start"], 2, "usage").says("use --version");
+}
+
+#[test]
+fn a_mistyped_command_or_check_gets_a_suggestion() {
+    let node = Node::new(&[V1]);
+    node.refuses(&["upgade"], 2, "usage").says("Did you mean upgrade?");
+    node.run(&["--dry-run", "--skip-check", "host.iptabels"])
+        .ok()
+        .says("Did you mean host.iptables?");
+    node.run(&["--dry-run", "--skip-check", "host.iptables"]).ok().never_says("Did you mean");
+}
+
+#[test]
+fn rancher_configure_takes_the_flags_for_downloads() {
+    Node::new(&[]).refuses(&["rancher", "configure", "--retries", "1"], 3, "check-failed");
+}
+
+#[test]
+fn the_output_leaves_out_the_tools_own_records() {
+    let node = Node::new(&[V1]);
+    for flags in [&["--dry-run"][..], &[]] {
+        let run = node.for_people(flags).finish().ok().says("install RKE2");
+        run.never_says("receipt").never_says("record");
+    }
 }

@@ -1,11 +1,14 @@
 //! What `generate cloud-init` and `generate userdata` refuse. The rigs run what they print.
 
 use crate::node::Node;
-use crate::support::pki::sha256;
+use crate::support::pki::{Identity, sha256};
+use crate::support::run::Run;
+use std::process::Stdio;
 
 #[test]
 fn a_mistake_is_found_before_any_machine_boots() {
-    let (node, digest) = (Node::new(&[]), sha256(""));
+    let node = Node::new(&[]);
+    let digest = sha256("");
     let generate = |kind: &str, line: &str| {
         let own = [
             "generate",
@@ -21,7 +24,7 @@ fn a_mistake_is_found_before_any_machine_boots() {
         ("--versoin v1.33", "--versoin"),
         ("--version 1.33.1+k3s1", "--version"),
         ("--server ftp://a", "--server"),
-        ("--worker --label a", "--label"),
+        ("--worker --label =a", "--label"),
         ("--worker --cni canal", "--cni"),
         ("--ca-file absent.pem", "absent.pem"),
         ("--set agent-token=hunter2", "--config-from"),
@@ -45,4 +48,21 @@ fn a_mistake_is_found_before_any_machine_boots() {
         .says("--reboot")
         .never_says("</powershell>");
     assert!(for_windows.stdout.is_ascii());
+}
+
+#[test]
+fn stdin_is_read_once_and_for_one_flag() {
+    let node = Node::new(&[]);
+    let ca = Identity::ca("piped", &[]);
+    let generate = |flags: &[&str]| {
+        let mut command =
+            node.command(&["generate", "userdata", "--installer-url", "https://127.0.0.1:9/tool"]);
+        command.args(["--installer-sha256", &sha256("")]).args(flags);
+        let file = std::fs::File::open(node.users_file("ca.pem", &ca.pem)).unwrap();
+        Run::from(command.stdin(Stdio::from(file)).output().unwrap())
+    };
+    generate(&["--ca-file", "-"]).ok().says(ca.pem.lines().nth(1).unwrap());
+    generate(&["--ca-file", "-", "--config-from", "-"])
+        .fails(2, "usage")
+        .says("cannot both read stdin");
 }

@@ -7,7 +7,8 @@ use serde_json::json;
 #[test]
 fn every_way_to_name_a_release_finds_it() {
     let node = Node::new(&[]);
-    let (r3, old) = ("v1.33.1+rke2r3", "v1.32.9+rke2r1");
+    let r3 = "v1.33.1+rke2r3";
+    let old = "v1.32.9+rke2r1";
     for version in [old, V1, r3, V2] {
         node.mirror.publish(version, b"never fetched");
     }
@@ -48,8 +49,10 @@ fn every_way_to_name_a_release_finds_it() {
 
 #[test]
 fn powershell_spellings_name_the_places_too() {
-    let (node, source) = (Node::new(&[]), Node::new(&[V1]));
-    let (releases, channels) = (source.mirror.releases_url(), source.mirror.channels_url());
+    let node = Node::new(&[]);
+    let source = Node::new(&[V1]);
+    let releases = source.mirror.releases_url();
+    let channels = source.mirror.channels_url();
     node.run(&[
         "-ArtifactURL",
         &releases,

@@ -86,9 +86,11 @@ fn a_new_cluster_for_windows_nodes_gets_a_cni_that_they_can_use() {
 
 #[test]
 fn each_answer_of_a_join_is_checked_as_it_is_given() {
-    let (node, ca) = (Node::new(&[V1]), Identity::ca("cluster-ca", &[]));
+    let node = Node::new(&[V1]);
+    let ca = Identity::ca("cluster-ca", &[]);
     let server = Supervisor::with_ca(&ca).start(0);
-    let (mut terminal, address) = (wizard(&node), format!("{}\r", server.address));
+    let mut terminal = wizard(&node);
+    let address = format!("{}\r", server.address);
     terminal.answer(MENU, &choose(1)).answer("Another server", ENTER);
     terminal
         .answer("Address of a server", &format!("127.0.0.1:{}\r", closed_port()))
@@ -110,8 +112,8 @@ fn each_answer_of_a_join_is_checked_as_it_is_given() {
 
 #[test]
 fn ranchers_command_is_pasted_whole() {
-    let (node, rancher) =
-        (Node::new(&[]), Rancher::start(labelled(&example("stand-in-agent"), A1, "sound")));
+    let node = Node::new(&[]);
+    let rancher = Rancher::start(labelled(&example("stand-in-agent"), A1, "sound"));
     let command = format!(
         "curl -fL {}/system-agent-install.sh | sudo CATTLE_NODE_NAME=\"pasted\" sh -s - {}\r",
         rancher.server.url,
@@ -161,7 +163,8 @@ fn an_installed_node_is_upgraded_diagnosed_or_removed() {
 
 #[test]
 fn ctrl_c_at_any_question_changes_nothing() {
-    let (node, server) = (Node::new(&[V1]), Supervisor::with_ca(&Identity::ca("ca", &[])).start(0));
+    let node = Node::new(&[V1]);
+    let server = Supervisor::with_ca(&Identity::ca("ca", &[])).start(0);
     let answers = [
         (MENU, choose(1)),
         ("Another server", ENTER.into()),

@@ -14,10 +14,14 @@ pub fn check(calls: &[&Call]) -> Result<usize, String> {
         .iter()
         .rposition(|call| is_rename_to(call, "/journal.json"))
         .ok_or("no commit mark")?;
-    let (mut files, mut dirs, mut backups) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
-    let (mut unsynced_journal, mut renames) = (Some("no journal yet"), 0);
+    let mut files = BTreeSet::new();
+    let mut dirs = BTreeSet::new();
+    let mut backups = BTreeSet::new();
+    let mut unsynced_journal = Some("no journal yet");
+    let mut renames = 0;
     for (index, call) in calls.iter().enumerate() {
-        let (first, last) = (call.paths[0].as_str(), call.paths.last().unwrap().as_str());
+        let first = call.paths[0].as_str();
+        let last = call.paths.last().unwrap().as_str();
         let dir = last.rsplit_once('/').unwrap().0;
         match call.name.trim_end_matches("at2").trim_end_matches("at") {
             "write" => _ = files.insert(first),

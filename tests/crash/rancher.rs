@@ -35,7 +35,8 @@ fn sweep_agent(arguments: &[&str], allowance: Allowance, prepare: impl FnOnce(&N
     let mut node = Node::new(&[]);
     let rancher = Rancher::start(agent(&node, A1));
     let variables = |rancher: &Rancher| {
-        let (url, checksum) = (rancher.server.url.clone(), rancher.checksum());
+        let url = rancher.server.url.clone();
+        let checksum = rancher.checksum();
         vec![
             ("CATTLE_SERVER", url),
             ("CATTLE_CA_CHECKSUM", checksum),

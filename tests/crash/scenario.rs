@@ -63,7 +63,7 @@ pub const SERVER_MINOR: Scenario = Scenario {
     arguments: &["upgrade", "--version", MINOR, "--skip-check", "etcd.snapshot"],
     prepare: |node| {
         installed(node);
-        node.write(&format!("{DATA}/server/db/etcd/name"), "");
+        node.write(&format!("{DATA}/server/db/etcd/member/wal/0.wal"), "");
     },
 };
 

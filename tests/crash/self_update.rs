@@ -8,8 +8,10 @@ use std::fs;
 
 #[test]
 fn self_update() {
-    let (node, new) = (Node::new(&[]), b"#!/bin/sh\necho rke2-install 9.1.0\n");
-    let ((name, bytes), own) = (archive(false, "9.1.0", new), own_copy(&node));
+    let node = Node::new(&[]);
+    let new = b"#!/bin/sh\necho rke2-install 9.1.0\n";
+    let (name, bytes) = archive(false, "9.1.0", new);
+    let own = own_copy(&node);
     publish(&node.mirror, "9.1.0", &name, &signed(&name, &bytes, key()));
     let arguments = ["self", "update", "--update-url", &node.mirror.releases_url()];
     // Another process copies it, so that no child of another test holds it open for writing.
@@ -32,10 +34,8 @@ fn self_update() {
         points.iter().flat_map(|point| FAULTS.map(|fault| (point, fault)))
     {
         reset();
-        let (run, case) = (
-            with_a_fault(&node, &arguments, (name, path, *number), fault),
-            format!("{fault} at {name} {number} of {path}"),
-        );
+        let run = with_a_fault(&node, &arguments, (name, path, *number), fault);
+        let case = format!("{fault} at {name} {number} of {path}");
         let found = fs::read(&own).unwrap();
         assert!(
             run.code.is_none_or(|code| (code == 0) == (found == new)),

@@ -2,7 +2,8 @@
 
 use crate::node::{CONFIG, DATA, Node};
 use crate::scenario::*;
-use crate::support::{air_gap, release::Tarball};
+use crate::support::air_gap;
+use crate::support::release::Tarball;
 use crate::trace::{FAULTS, points, with_a_fault};
 use std::collections::BTreeMap;
 use std::fs;
@@ -52,10 +53,12 @@ fn sweep_at(
         tree
     };
     reset(&node);
-    let (old, untouched) = (essentials(&node), comparable(&node));
+    let old = essentials(&node);
+    let untouched = comparable(&node);
     let mut points = points(&node, arguments);
     points.retain(|(_, path, _)| is_meant(path));
-    let (new, clean) = (essentials(&node), comparable(&node));
+    let new = essentials(&node);
+    let clean = comparable(&node);
     assert!(old != new && points.len() > 10);
 
     for ((name, path, number), fault) in
@@ -145,10 +148,8 @@ fn offline_upgrade_with_images_and_settings() {
     });
     node.run(&["--artifact-path", &old, "--node-name", "old"]).ok();
     save(&node);
-    let (manifest, registries) = (
-        node.users_file("app.yaml", "kind: Namespace\n"),
-        node.users_file("r.yaml", "mirrors: {}\n"),
-    );
+    let manifest = node.users_file("app.yaml", "kind: Namespace\n");
+    let registries = node.users_file("r.yaml", "mirrors: {}\n");
     let arguments = [
         "upgrade",
         "--artifact-path",

@@ -21,7 +21,8 @@ pub fn own_copy(node: &Node) -> std::path::PathBuf {
 }
 
 pub fn traced(node: &Node, arguments: &[&str], options: &[&str]) -> (Run, String) {
-    let (inner, log) = (node.command(arguments), node.outside("trace"));
+    let inner = node.command(arguments);
+    let log = node.outside("trace");
     let mut strace = isolated(Command::new("strace"));
     strace
         .args(["-f", "-y", "-qq", "-o"])

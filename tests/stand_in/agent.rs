@@ -1,79 +1,163 @@
-//! Joining, and the programs that an agent starts.
+//! Joining, and the programs that every node starts.
 
-use crate::node::Node;
+use crate::node::{Node, has_real_parts, sleep};
 use crate::support::pki::sha256;
-use reqwest::blocking::Client;
-use std::env::{self, consts::EXE_SUFFIX};
+use reqwest::blocking::{Client, RequestBuilder};
+use serde_json::Value;
+use std::env::consts::EXE_SUFFIX;
+use std::env::{self};
 use std::error::Error;
-use std::process::{ChildStdin, Command, Stdio};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 
-/// Like RKE2, it never gives up on a server or a token.
-pub fn join(node: &Node, user: &str, path: &str) {
-    let server = node.text("server").unwrap_or_else(|| node.fatal("--server is required"));
-    let token = node.text("token").unwrap_or_else(|| node.fatal("--token is required"));
-    while let Err(cause) = try_to_join(node, &server, &token, user, path) {
-        // RKE2 does not log the token; this does, so that the tests can see it masked.
-        node.log(&format!(
-            "Waiting to retrieve agent configuration with {token} from {server} - {cause}"
-        ));
-        std::thread::sleep(std::time::Duration::from_millis(500));
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+/// A server whose CA has been checked against the token.
+pub struct Contact {
+    client: Client,
+    server: String,
+    secret: String,
+    ca: String,
+}
+
+impl Contact {
+    pub fn open(server: &str, token: &str) -> Result<Self> {
+        let anyone = Client::builder().no_proxy().tls_danger_accept_invalid_certs(true).build()?;
+        let reply = anyone.get(format!("{server}/cacerts")).send();
+        let ca = reply.map_err(|_| "failed to get CA certs")?.text()?;
+        let parts = token.trim().strip_prefix("K10");
+        let secret = match parts.map(|rest| rest.split_once("::").expect("invalid token format")) {
+            Some((hash, _)) if hash != sha256(&ca) => {
+                return Err("token CA hash does not match".into());
+            }
+            Some((_, credentials)) => {
+                credentials.split_once(':').map_or(credentials, |(_, password)| password)
+            }
+            None => token,
+        };
+        let trusted = reqwest::Certificate::from_pem_bundle(ca.as_bytes())?;
+        let client = Client::builder().no_proxy().tls_certs_only(trusted).build()?;
+        Ok(Self { client, server: server.into(), secret: secret.into(), ca })
+    }
+
+    pub fn request(&self, user: &str, name: &str) -> RequestBuilder {
+        let request = self.client.get(format!("{}/v1-rke2/{name}", self.server));
+        let is_bootstrap = self.secret.len() == 23 && self.secret.find('.') == Some(6);
+        if is_bootstrap {
+            request.bearer_auth(&self.secret)
+        } else {
+            request.basic_auth(user, Some(&self.secret))
+        }
     }
 }
 
-fn try_to_join(
-    node: &Node,
-    server: &str,
-    token: &str,
-    user: &str,
-    path: &str,
-) -> Result<(), Box<dyn Error>> {
-    let anyone = Client::builder().no_proxy().tls_danger_accept_invalid_certs(true).build()?;
-    let ca = anyone
-        .get(format!("{server}/cacerts"))
-        .send()
-        .map_err(|_| "failed to get CA certs")?
-        .bytes()?;
-    let secret = match token
-        .strip_prefix("K10")
-        .map(|rest| rest.split_once("::").expect("invalid token format"))
-    {
-        Some((hash, _)) if hash != sha256(&ca) => return Err("token CA hash does not match".into()),
-        Some((_, credentials)) => {
-            credentials.split_once(':').map_or(credentials, |(_, password)| password)
+/// Like RKE2, it never gives up on a server or a token. Returns the cluster's settings.
+pub fn join(node: &Node, server: &str) -> Value {
+    let token = node.read("server/token").or(node.text("token"));
+    let token = token.unwrap_or_else(|| node.fatal("--token is required"));
+    loop {
+        match fetch_certificates(node, server, &token) {
+            Ok(settings) => return settings,
+            // RKE2 does not log the token; this does, so that the tests can see it masked.
+            Err(cause) => node.info(&format!(
+                "Waiting to retrieve agent configuration with {token} from {server} - {cause}"
+            )),
         }
-        None => token,
-    };
-    let client = Client::builder()
-        .no_proxy()
-        .tls_certs_only(reqwest::Certificate::from_pem_bundle(&ca)?)
-        .build()?;
-    let request = client.get(format!("{server}{path}"));
-    let is_bootstrap = secret.len() == 23 && secret.find('.') == Some(6);
-    if is_bootstrap { request.bearer_auth(secret) } else { request.basic_auth(user, Some(secret)) }
-        .send()?
-        .error_for_status()?;
-    node.write("agent/server-ca.crt", ca);
-    Ok(())
+        sleep(if has_real_parts() { 5.0 } else { 0.5 });
+    }
 }
 
-/// RKE2 unpacks its programs into the data dir. On Windows, releases before April 2024 then look
-/// for containerd on the PATH that they were started with.
-pub fn start_kubelet(node: &Node) -> ChildStdin {
-    let bin = node.data_dir.join("bin");
-    node.write(format!("bin/containerd{EXE_SUFFIX}"), "");
-    if cfg!(windows)
-        && !env::split_paths(&search_path()).any(|dir| dir.join("containerd.exe").exists())
+/// The CAs are written before the node has proved its password.
+fn fetch_certificates(node: &Node, server: &str, token: &str) -> Result<Value> {
+    let contact = Contact::open(server, token)?;
+    let get = |name: &str| contact.request("node", name).header("rke2-Node-Name", node.name());
+    node.write("agent/client-ca.crt", get("client-ca.crt").send()?.error_for_status()?.text()?);
+    node.write("agent/server-ca.crt", &contact.ca);
+    if cfg!(unix) && !Path::new("/etc/rancher/node/password").exists() {
+        node.write("/etc/rancher/node/password", sha256(node.name()));
+    }
+    for name in ["client-kubelet", "client-kube-proxy", "client-rke2-controller"] {
+        let reply = get(&format!("{name}.crt")).send()?;
+        if reply.status() == 403 {
+            return Err("Node password rejected, duplicate hostname".into());
+        }
+        let pair = reply.error_for_status()?.text()?;
+        let (certificate, key) = pair.split_at(pair.find("-----BEGIN PRIVATE").unwrap());
+        node.write(format!("agent/{name}.key"), key);
+        node.write(format!("agent/{name}.crt"), certificate);
+    }
+    Ok(serde_json::from_str(&get("config").send()?.text()?).unwrap_or_default())
+}
+
+/// The runtime image, containerd and the kubelet.
+pub fn start_programs(node: &'static Node) {
+    #[cfg(unix)]
+    crate::static_pods::remove(node, "kube-proxy");
+    let bin = unpack_runtime(node);
+    if node.behaviour == "never-ready" {
+        node.info("Waiting for something that never comes");
+        sleep(3600.0);
+    }
+    let mut kubelet = Command::new(bin.join(format!("kubelet{EXE_SUFFIX}")));
+    if has_real_parts() {
+        #[cfg(unix)]
+        {
+            kubelet = crate::guest::start_containerd_for_kubelet(node, &bin);
+        }
+    } else {
+        require_containerd_on_the_path(node);
+        let is_ipv6 = node.list("node-ip").first().is_some_and(|first| first.contains(':'));
+        let address = if is_ipv6 { "::1" } else { "127.0.0.1" };
+        kubelet.args(["kubelet", "--healthz-bind-address", address, "--pod-manifest-path"]);
+        kubelet.arg(node.path("agent/pod-manifests"));
+    }
+    node.info("containerd is now running");
+    import_images(node);
+    kubelet.args(node.arguments_of("kubelet"));
+    std::thread::spawn(move || supervise_kubelet(node, kubelet));
+}
+
+fn unpack_runtime(node: &Node) -> PathBuf {
+    let suffix = if cfg!(windows) { "-windows-amd64" } else { "" };
+    let release = format!("data/{}{suffix}-0123456789ab", node.tag());
+    let marker = format!("{release}/.extracted");
+    // Wine cannot make the link from `bin` to the release's folder.
+    let bin = node.data_dir.join(if cfg!(windows) { "bin".into() } else { release + "/bin" });
+    if node.read(&marker).is_some() {
+        node.info("Runtime image bin and charts directories already exist; skipping extract");
+    } else {
+        node.info(&format!("Pulling runtime image rancher/rke2-runtime:{}", node.tag()));
+        if node.behaviour == "cannot-pull" {
+            sleep(3600.0);
+        }
+    }
+    fs::create_dir_all(&bin).unwrap();
+    if has_real_parts() {
+        #[cfg(unix)]
+        crate::guest::link_runtime(node, &bin);
+    } else {
+        fs::write(bin.join(format!("containerd{EXE_SUFFIX}")), "").unwrap();
+        let kubelet = bin.join(format!("kubelet{EXE_SUFFIX}"));
+        if !kubelet.exists() {
+            fs::copy(env::current_exe().unwrap(), &kubelet).unwrap();
+        }
+    }
+    node.write(marker, "");
+    #[cfg(unix)]
     {
+        let _ = fs::remove_file(node.data_dir.join("bin"));
+        std::os::unix::fs::symlink(&bin, node.data_dir.join("bin")).unwrap();
+    }
+    bin
+}
+
+/// On Windows, releases before April 2024 look for it on the PATH that they were started with.
+fn require_containerd_on_the_path(node: &Node) {
+    let has_it = |dir: PathBuf| dir.join("containerd.exe").exists();
+    if cfg!(windows) && !env::split_paths(&search_path()).any(has_it) {
         node.fatal("exec: \"containerd\": executable file not found in %PATH%");
     }
-    let kubelet = bin.join(format!("kubelet{EXE_SUFFIX}"));
-    if !kubelet.exists() {
-        std::fs::copy(env::current_exe().unwrap(), &kubelet).unwrap();
-    }
-    let mut child = Command::new(kubelet).arg("kubelet").stdin(Stdio::piped()).spawn().unwrap();
-    let pipe = child.stdin.take().unwrap();
-    std::thread::spawn(move || child.wait());
-    pipe
 }
 
 fn search_path() -> String {
@@ -82,4 +166,29 @@ fn search_path() -> String {
         return path;
     }
     env::var("PATH").unwrap_or_default()
+}
+
+/// A large archive is imported without a line in the log; only containerd's files grow.
+fn import_images(node: &Node) {
+    let Some(seconds) = node.behaviour.strip_prefix("imports-for-") else { return };
+    node.info("Importing images from rke2-images.linux-amd64.tar.zst");
+    for _ in 0..seconds.parse().unwrap() {
+        node.append("containerd/io.containerd.content.v1.content/ingest/layer/data", "more");
+        sleep(1.0);
+    }
+}
+
+/// A kubelet that fails never ends the service.
+fn supervise_kubelet(node: &Node, mut kubelet: Command) {
+    loop {
+        node.info("Running kubelet");
+        let log = node.open_log("logs/kubelet.log");
+        kubelet.stdin(Stdio::piped()).stdout(log.try_clone().unwrap()).stderr(log);
+        let mut child = kubelet.spawn().unwrap();
+        // The played kubelet ends when this pipe closes.
+        let _pipe = child.stdin.take();
+        let code = child.wait().unwrap().code().unwrap_or(-1);
+        node.log("error", &format!("Kubelet exited: exit status {code}"));
+        sleep(5.0);
+    }
 }

@@ -7,7 +7,8 @@ use std::io::{Read, Seek, SeekFrom};
 pub fn label() -> (String, String) {
     let own =
         if cfg!(windows) { std::env::current_exe().unwrap() } else { "/proc/self/exe".into() };
-    let (mut file, mut tail) = (fs::File::open(own).unwrap(), Vec::new());
+    let mut file = fs::File::open(own).unwrap();
+    let mut tail = Vec::new();
     file.seek(SeekFrom::End(-100)).unwrap();
     file.read_to_end(&mut tail).unwrap();
     let tail = String::from_utf8_lossy(&tail);

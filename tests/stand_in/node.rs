@@ -3,9 +3,10 @@
 use crate::label::label;
 use serde_json::Value;
 use std::collections::BTreeMap;
-use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+use std::{env, fs};
 
 /// RKE2 for Windows puts the drive in front by itself, so a path that has one breaks.
 fn on_drive(path: &str) -> PathBuf {
@@ -16,63 +17,165 @@ pub struct Node {
     pub version: String,
     pub behaviour: String,
     pub data_dir: PathBuf,
-    config: BTreeMap<String, Value>,
+    config: BTreeMap<String, Vec<Value>>,
+}
+
+/// Each `--name=value`, `--name value` and `--name` on the command line.
+pub fn flags() -> Vec<(String, String)> {
+    let mut found = Vec::new();
+    let mut words = env::args().peekable();
+    while let Some(word) = words.next() {
+        let Some(flag) = word.strip_prefix("--") else { continue };
+        found.push(match flag.split_once('=') {
+            Some((name, value)) => (name.into(), value.into()),
+            None => {
+                let value = words.next_if(|next| !next.starts_with('-'));
+                (flag.into(), value.unwrap_or("true".into()))
+            }
+        });
+    }
+    found
+}
+
+pub fn flag(name: &str) -> Option<String> {
+    flags().into_iter().rfind(|(given, _)| given == name).map(|(_, value)| value)
+}
+
+fn config_files() -> Vec<PathBuf> {
+    let named = env::var("RKE2_CONFIG_FILE").ok().or(flag("config"));
+    let named = named.unwrap_or("/etc/rancher/rke2/config.yaml".into());
+    let main = if named.starts_with('/') { on_drive(&named) } else { named.into() };
+    let drop_ins = fs::read_dir(format!("{}.d", main.display())).into_iter().flatten();
+    let mut files: Vec<PathBuf> = drop_ins.map(|entry| entry.unwrap().path()).collect();
+    files.sort();
+    files.insert(0, main);
+    files
 }
 
 impl Node {
+    /// As in RKE2, the files beat the environment, and the command line beats the files.
     pub fn load() -> Self {
-        let named = std::env::args().skip_while(|argument| argument != "--config").nth(1);
-        let path = named.unwrap_or("/etc/rancher/rke2/config.yaml".into());
-        let text =
-            fs::read_to_string(if path.starts_with('/') { on_drive(&path) } else { path.into() })
-                .unwrap_or_default();
-        let config = serde_saphyr::from_str::<Option<_>>(&text)
-            .expect("config.yaml parses")
-            .unwrap_or_default();
+        let mut config: BTreeMap<String, Vec<Value>> = BTreeMap::new();
+        for (key, name) in [("data-dir", "RKE2_DATA_DIR"), ("token", "RKE2_TOKEN")] {
+            config.extend(env::var(name).map(|value| (key.into(), vec![value.into()])));
+        }
+        for file in config_files() {
+            let text = fs::read_to_string(file).unwrap_or_default();
+            let keys: Option<BTreeMap<String, Value>> =
+                serde_saphyr::from_str(&text).expect("the config parses");
+            for (key, value) in keys.unwrap_or_default() {
+                config.insert(key, value.as_array().cloned().unwrap_or(vec![value]));
+            }
+        }
+        for (key, value) in flags() {
+            config.entry(key).or_default().push(value.into());
+        }
         let (version, behaviour) = label();
         let mut node = Self { version, behaviour, data_dir: PathBuf::new(), config };
         node.data_dir = on_drive(&node.text("data-dir").unwrap_or("/var/lib/rancher/rke2".into()));
         node
     }
 
-    pub fn text(&self, key: &str) -> Option<String> {
-        self.config.get(key).map(|value| {
-            value.as_str().unwrap_or_else(|| panic!("{key} is not a string")).to_owned()
-        })
-    }
-
     pub fn list(&self, key: &str) -> Vec<String> {
-        let items = self
-            .config
-            .get(key)
-            .into_iter()
-            .flat_map(|value| value.as_array().cloned().unwrap_or(vec![value.clone()]));
-        items.map(|item| item.as_str().unwrap().to_owned()).collect()
+        let items = self.config.get(key).into_iter().flatten();
+        items.map(|item| item.as_str().expect("the value is a string").to_owned()).collect()
     }
 
+    pub fn text(&self, key: &str) -> Option<String> {
+        self.list(key).pop().filter(|text| !text.is_empty())
+    }
+
+    pub fn is_on(&self, key: &str) -> bool {
+        let last = self.config.get(key).and_then(|items| items.last());
+        last.is_some_and(|value| value == true || value == "true")
+    }
+
+    pub fn name(&self) -> String {
+        let host = || fs::read_to_string("/proc/sys/kernel/hostname").unwrap_or("windows".into());
+        self.text("node-name").unwrap_or_else(|| host().trim().to_owned())
+    }
+
+    /// The release as image tags spell it.
+    pub fn tag(&self) -> String {
+        self.version.replace('+', "-")
+    }
+
+    /// What the config gives a component. A release that is `bad-COMPONENT` adds a flag that kills it.
+    pub fn arguments_of(&self, component: &str) -> Vec<String> {
+        let mut arguments = self.list(&format!("{component}-arg"));
+        if self.behaviour == format!("bad-{component}") {
+            arguments.push("no-such-flag".into());
+        }
+        arguments.iter().map(|argument| format!("--{argument}")).collect()
+    }
+
+    pub fn path(&self, path: &str) -> String {
+        self.data_dir.join(path).display().to_string()
+    }
+
+    pub fn read(&self, path: &str) -> Option<String> {
+        fs::read_to_string(self.data_dir.join(path)).ok()
+    }
+
+    /// Whole or not at all, so that a power cut tests the installer and not the stand-in.
     pub fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) {
         let path = self.data_dir.join(path);
+        let new = path.with_file_name(format!(".{}.tmp", path.file_name().unwrap().display()));
         fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, content).unwrap();
+        let mut file = fs::File::create(&new).unwrap();
+        file.write_all(content.as_ref()).unwrap();
+        file.sync_all().unwrap();
+        drop(file);
+        fs::rename(new, path).unwrap();
+    }
+
+    pub fn open_log(&self, path: &str) -> fs::File {
+        let path = self.data_dir.join("agent").join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::File::options().create(true).append(true).open(path).unwrap()
     }
 
     pub fn append(&self, path: &str, line: &str) {
-        let path = self.data_dir.join("agent").join(path);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        writeln!(fs::File::options().create(true).append(true).open(path).unwrap(), "{line}")
-            .unwrap();
+        self.open_log(path).write_all(format!("{line}\n").as_bytes()).unwrap();
     }
 
     /// Wine keeps no event log, so there it uses the kubelet's file.
-    pub fn log(&self, line: &str) {
+    pub fn log(&self, level: &str, message: &str) {
+        let time = humantime::format_rfc3339_seconds(SystemTime::now());
+        let line = format!("time=\"{time}\" level={level} msg={message:?}");
         eprintln!("{line}");
         if cfg!(windows) {
-            self.append("logs/kubelet.log", line);
+            self.append("logs/kubelet.log", &line);
         }
     }
 
-    pub fn fatal(&self, line: &str) -> ! {
-        self.log(line);
+    pub fn info(&self, message: &str) {
+        self.log("info", message);
+    }
+
+    pub fn fatal(&self, message: &str) -> ! {
+        self.log("fatal", message);
         std::process::exit(1)
+    }
+
+    /// RKE2 ends with 0 on an error that comes late in its start.
+    pub fn shut_down(&self, cause: &str) -> ! {
+        self.log("error", &format!("Shutdown request received: {cause}"));
+        std::process::exit(if cfg!(windows) { 1 } else { 0 })
+    }
+}
+
+pub fn sleep(seconds: f32) {
+    std::thread::sleep(Duration::from_secs_f32(seconds));
+}
+
+/// True in the guest of `ci/guest.sh`, where the programs that RKE2 supervises are the real ones.
+pub fn has_real_parts() -> bool {
+    cfg!(unix) && Path::new("/usr/lib/rig").is_dir()
+}
+
+pub fn wait_until(mut is_so: impl FnMut() -> bool) {
+    while !is_so() {
+        sleep(if has_real_parts() { 3.0 } else { 0.02 });
     }
 }

@@ -14,7 +14,8 @@ use serde_json::{Value, json};
 use std::time::Duration;
 
 fn main() {
-    let (arguments, version) = (std::env::args().skip(1).collect::<Vec<_>>(), label::label().0);
+    let arguments = std::env::args().skip(1).collect::<Vec<_>>();
+    let version = label::label().0;
     match arguments.iter().map(String::as_str).collect::<Vec<_>>().as_slice() {
         ["--version"] if cfg!(windows) => println!("rancher-wins version {version}"),
         ["--version"] => println!("rancher-system-agent version {version} (stand-in)"),

@@ -1,5 +1,6 @@
-//! A stand-in for the `rke2` program. It is not RKE2: it joins, starts a "kubelet" and serves an
-//! "API" just far enough to fail where RKE2 would.
+//! A stand-in for the `rke2` program, which keeps RKE2's order of start, files, log lines and exit
+//! codes. In the guest it supervises the real containerd, kubelet and control plane; elsewhere it
+//! plays those too.
 
 #[path = "../support"]
 #[allow(dead_code)]
@@ -9,16 +10,25 @@ mod support {
     pub mod supervisor;
 }
 mod agent;
+#[cfg(unix)]
+mod datastore;
+#[cfg(unix)]
+mod guest;
+mod kubelet;
 mod label;
+#[cfg_attr(windows, allow(dead_code))]
 mod node;
+#[cfg(unix)]
+mod played_pods;
+#[cfg(unix)]
 mod server;
+#[cfg(unix)]
+mod static_pods;
 mod tools;
 #[cfg(windows)]
 mod windows;
 
-use node::Node;
-use std::time::Duration;
-use support::http::{Response, Server};
+use node::{Node, sleep};
 
 fn main() {
     let program = std::env::current_exe().unwrap();
@@ -31,74 +41,116 @@ fn main() {
         Some("-V") => println!("rke2-install {}", label::label().0),
         Some("idle") => {
             std::fs::write("idling", "").unwrap();
-            std::thread::sleep(Duration::from_secs(600));
+            sleep(600.0);
         }
-        Some("etcd-snapshot") => server::snapshot(&Node::load(), &arguments),
+        Some("pause") => sleep(86_400.0),
         Some("--version") => label::print_version(),
-        Some("kubelet") => {
-            let _healthz = Server::start(10248, None, |_| Response::new(200, "ok"));
-            // The pipe closes when the service ends.
-            let _ = std::io::stdin().read_line(&mut String::new());
-            if cfg!(windows) {
-                // There it outlives the service for a moment, and holds on to its port.
-                std::thread::sleep(Duration::from_millis(700));
-            }
-        }
+        Some("kubelet") => kubelet::play(),
         #[cfg(windows)]
-        Some("agent") => windows::run_as_service("rke2", run, || true),
+        Some("agent") => windows::run_as_service("rke2", run_agent, || true),
         #[cfg(unix)]
-        Some("agent" | "server") => run(),
+        Some("agent") => run_agent(),
+        #[cfg(unix)]
+        Some("server") => run_server(),
+        #[cfg(unix)]
+        Some("etcd-snapshot") => datastore::snapshot(&Node::load()),
+        #[cfg(unix)]
+        Some("pod") => played_pods::play(&arguments[1]),
         _ => panic!("unknown command {arguments:?}"),
     }
 }
 
-fn run() -> ! {
-    let node = Node::load();
-    node.append("starts", &node.version);
-    node.log("\"Kubelet version\" of the stand-in");
-    if let Ok(line) = std::fs::read_to_string(node.data_dir.join("last-words")) {
-        node.fatal(&line);
+fn run_agent() -> ! {
+    let node = begin("rke2 agent");
+    let server = node.text("server").unwrap_or_else(|| node.fatal("--server is required"));
+    let settings = agent::join(node, &server);
+    agent::start_programs(node);
+    #[cfg(unix)]
+    if node::has_real_parts() {
+        guest::relay_the_api(&server);
+        node::wait_until(|| static_pods::api_is_ready(node));
     }
-    if node.text("profile").is_some_and(|profile| profile == "cis") {
-        let has = |path: &str, text: &str| std::fs::read_to_string(path).unwrap().contains(text);
-        if !has("/etc/passwd", "etcd:") || !has("/proc/sys/kernel/panic", "10") {
-            node.fatal(
-                "missing required: user: unknown user etcd, or an invalid kernel parameter value",
-            );
+    say_ready(node, "rke2 agent");
+    #[cfg(unix)]
+    if settings["DisableKubeProxy"] != true {
+        static_pods::write_kube_proxy(node);
+    }
+    drop(settings);
+    live_on(node)
+}
+
+#[cfg(unix)]
+fn run_server() -> ! {
+    let node = begin("rke2");
+    if node.is_on("cluster-reset") {
+        datastore::reset(node);
+    }
+    let _supervisor = server::bootstrap(node);
+    agent::join(node, "https://127.0.0.1:9345");
+    static_pods::remove(node, "kube-apiserver");
+    agent::start_programs(node);
+    datastore::start(node);
+    if !node.is_on("disable-apiserver") {
+        static_pods::start_api_server(node);
+    }
+    say_ready(node, "rke2");
+    // Readiness does not wait for these.
+    if !node.is_on("disable-apiserver") {
+        static_pods::write_controllers(node);
+        if !node.is_on("disable-kube-proxy") {
+            static_pods::write_kube_proxy(node);
         }
     }
-    if node.behaviour == "cannot-pull" {
-        node.log("Pulling runtime image");
-        std::thread::sleep(Duration::from_secs(3600));
+    live_on(node)
+}
+
+/// The checks that come before everything else.
+fn begin(name: &str) -> &'static Node {
+    let node = Box::leak(Box::new(Node::load()));
+    node.append("logs/starts", &node.version);
+    if cfg!(windows) {
+        node.append("logs/kubelet.log", "\"Kubelet version\" of the stand-in");
     }
-    let suffix = if cfg!(windows) { "-windows-amd64" } else { "" };
-    node.write(
-        format!("data/{}{suffix}-0123456789ab/.extracted", node.version.replace('+', "-")),
-        "",
-    );
-    if node.behaviour == "crashes" || node.text("node-name").is_some_and(|name| name == "fatal") {
+    if let Some(line) = node.read("last-words") {
+        node.fatal(line.trim());
+    }
+    match node.text("profile").as_deref() {
+        Some("cis") => {
+            let read = |path: &str| std::fs::read_to_string(path).unwrap();
+            if read("/proc/sys/kernel/panic").trim() != "10" {
+                node.fatal("invalid kernel parameter value kernel.panic");
+            }
+            if name == "rke2" && !read("/etc/passwd").contains("etcd:") {
+                node.fatal("missing required: user: unknown user etcd");
+            }
+        }
+        Some(_) => {}
+        None => node.log("warning", "not running in CIS mode"),
+    }
+    node.info(&format!("Starting {name} {} (stand-in)", node.version));
+    if node.behaviour == "crashes" || node.name() == "fatal" {
         node.fatal("this release crashes at once");
     }
-    let _servers = match std::env::args().nth(1).as_deref() {
-        Some("server") => server::start(&node),
-        _ => {
-            agent::join(&node, "node", "/v1-rke2/readyz");
-            Vec::new()
-        }
-    };
-    if node.behaviour == "never-ready" {
-        node.log("Waiting for something that never comes");
-        std::thread::sleep(Duration::from_secs(3600));
+    node
+}
+
+fn say_ready(node: &Node, name: &str) {
+    if node.behaviour == "slow-then-dies" {
+        sleep(12.0);
     }
-    let _kubelet = agent::start_kubelet(&node);
     #[cfg(unix)]
     {
-        let socket = std::os::unix::net::UnixDatagram::unbound().unwrap();
-        socket
-            .send_to(b"READY=1", std::env::var("NOTIFY_SOCKET").expect("the unit has Type=notify"))
-            .unwrap();
+        let manager = std::env::var("NOTIFY_SOCKET").expect("the unit has Type=notify");
+        std::os::unix::net::UnixDatagram::unbound().unwrap().send_to(b"READY=1", manager).unwrap();
     }
-    node.log("rke2 is up and running");
-    std::thread::sleep(Duration::from_secs(if node.behaviour == "dies-later" { 5 } else { 3600 }));
-    node.fatal("this release dies after a while")
+    node.info(&format!("{name} is up and running"));
+}
+
+fn live_on(node: &Node) -> ! {
+    sleep(match node.behaviour.as_str() {
+        "dies-later" => 5.0,
+        "slow-then-dies" => 2.0,
+        _ => 86_400.0,
+    });
+    node.shut_down("this release dies after a while")
 }

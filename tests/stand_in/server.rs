@@ -1,76 +1,93 @@
-//! A server's two ports and its files.
+//! A server's certificates and token, and the port on which nodes join.
 
-use crate::node::Node;
-use crate::support::http::{Response, Server};
+use crate::agent::Contact;
+use crate::node::{Node, sleep};
+use crate::support::http::Server;
 use crate::support::pki::{Identity, sha256};
-use crate::support::supervisor::Supervisor;
+use crate::support::supervisor::{Supervisor, cluster_settings};
+use std::error::Error;
+use std::path::Path;
 
-use std::fs;
-
-pub fn start(node: &Node) -> Vec<Server> {
-    if node.text("server").is_some() {
-        crate::agent::join(node, "server", "/v1-rke2/encrypt/status");
-        node.write("server/joined", "");
+pub fn bootstrap(node: &Node) -> Server {
+    // It is written before any check of the token, so a join that fails leaves it behind.
+    if crate::datastore::is_etcd(node) && node.read("server/db/etcd/name").is_none() {
+        node.write("server/db/etcd/name", node.name());
     }
-    let ca = cluster_ca(node);
-    let password = node.text("token").unwrap_or("generated".into());
-    if password.starts_with("K10") && node.text("server").is_none() {
-        node.fatal("a first server takes only a short token");
+    let token = node.text("token").or(node.read("server/token")).unwrap_or("generated".into());
+    let is_a_member = Path::new(&node.path("server/db/etcd/member/wal")).exists();
+    match node.text("server") {
+        _ if is_a_member => node.info("Managed etcd cluster bootstrap already complete"),
+        Some(server) => fetch_cas(node, &server, &token),
+        None if token.starts_with("K10") && node.read("server/tls/server-ca.crt").is_none() => {
+            node.fatal("a first server takes only a short token")
+        }
+        None => node.info("Managed etcd cluster initializing"),
     }
+    let ca = identity(node, "server-ca", || Identity::ca("rke2-server-ca", &[]));
+    let client_ca = identity(node, "client-ca", || Identity::ca("rke2-client-ca", &[]));
+    let password = token.trim().rsplit("::server:").next().unwrap().to_owned();
     node.write("server/token", format!("K10{}::server:{password}\n", sha256(&ca.pem)));
-    node.write("server/db/etcd/name", "stand-in");
-    node.write("agent/server-ca.crt", &ca.pem);
 
-    let admin = ca.user("system:admin", "system:masters");
-    node.write("/etc/rancher/rke2/rke2.yaml", admin.kubeconfig("https://127.0.0.1:6443", &ca));
+    let usual = ["127.0.0.1", "10.43.0.1"].map(String::from).to_vec();
+    let names = [usual, node.list("node-ip"), node.list("tls-san")].concat();
+    let serving = ca.issue("rke2", &names.iter().map(String::as_str).collect::<Vec<_>>());
+    store(node, "serving-kube-apiserver", &serving);
+    identity(node, "service", || Identity::ca("service", &[]));
+    let etcd_ca = identity(node, "etcd/server-ca", || Identity::ca("etcd-server-ca", &[]));
+    identity(node, "etcd/client", || etcd_ca.issue("etcd-client", &["127.0.0.1"]));
+    let admin = client_ca.user("system:admin", "system:masters");
+    let kubeconfig = admin.kubeconfig("https://127.0.0.1:6443", &ca);
+    node.write("server/cred/admin.kubeconfig", &kubeconfig);
+    node.write("/etc/rancher/rke2/rke2.yaml", &kubeconfig);
 
-    let version =
-        if node.behaviour == "old-api" { "v1.30.0+rke2r1".into() } else { node.version.clone() };
-    let api = Server::start(
-        6443,
-        ca.issue("kube-apiserver", &["127.0.0.1"]).tls(Some(&ca)),
-        move |request| match request.path.as_str() {
-            "/readyz" => Response::new(200, "ok"),
-            "/version" => {
-                Response::new(200, serde_json::json!({"gitVersion": version}).to_string())
-            }
-            _ => Response::new(404, ""),
-        },
-    );
-    let names = [vec!["127.0.0.1".into()], node.list("node-ip"), node.list("tls-san")].concat();
+    let cni = node.text("cni").unwrap_or("canal".into());
+    let mut settings = cluster_settings(&cni, "");
+    settings["DisableKubeProxy"] = node.is_on("disable-kube-proxy").into();
     let supervisor = Supervisor {
-        certificate: ca.issue("rke2", &names.iter().map(String::as_str).collect::<Vec<_>>()),
+        certificate: serving,
+        client_ca,
         server_password: password.clone(),
         agent_password: password,
+        settings: Some(settings),
+        api_servers: node.read("peers").iter().map(|peer| peer.trim().to_owned()).collect(),
         ..Supervisor::with_ca(&ca)
     };
-    let on_the_network =
-        node.list("node-ip").first().map(|address| supervisor.clone().start_on(address, 9345));
-    [api, supervisor.start(9345)].into_iter().chain(on_the_network).collect()
+    supervisor.start_on("0.0.0.0", 9345)
 }
 
-fn cluster_ca(node: &Node) -> Identity {
-    let read = |name: &str| fs::read_to_string(node.data_dir.join("server/tls").join(name));
-    if let (Ok(pem), Ok(key)) = (read("server-ca.crt"), read("server-ca.key")) {
-        return Identity { name: "rke2-server-ca".into(), pem, key };
-    }
-    let ca = Identity::ca("rke2-server-ca", &[]);
-    node.write("server/tls/server-ca.crt", &ca.pem);
-    node.write("server/tls/server-ca.key", &ca.key);
-    ca
-}
-
-/// Like RKE2's, it needs the running server. The snapshot holds the version that saved it.
-pub fn snapshot(node: &Node, arguments: &[String]) {
-    let [_, save, _, name, _, data_dir] = arguments else {
-        panic!("unknown arguments {arguments:?}")
+/// A server that is refused exits, and one that gets no answer tries again.
+fn fetch_cas(node: &Node, server: &str, token: &str) {
+    node.info("Managed etcd cluster not yet initialized");
+    let fetch = || -> Result<_, Box<dyn Error>> {
+        Ok(Contact::open(server, token)?.request("server", "server-bootstrap").send()?)
     };
-    assert!(
-        save == "save" && !name.contains('+') && node.data_dir == std::path::Path::new(data_dir)
-    );
-    std::net::TcpStream::connect("127.0.0.1:9345").expect("the server is running");
-    if node.data_dir.join("server/db/snapshots").is_file() {
-        node.fatal("cannot write the snapshot");
+    let reply = loop {
+        match fetch() {
+            Ok(reply) if reply.status() == 200 => break reply,
+            Ok(_) => node.fatal("failed to bootstrap cluster data: not authorized"),
+            Err(cause) => node.info(&format!("Failed to validate connection to cluster: {cause}")),
+        }
+        sleep(0.5);
+    };
+    let files: Vec<(String, String)> = serde_json::from_str(&reply.text().unwrap()).unwrap();
+    for (name, content) in files {
+        node.write(format!("server/tls/{name}"), content);
     }
-    node.write(format!("server/db/snapshots/{name}-node-1"), &node.version);
+}
+
+fn identity(node: &Node, file: &str, make: impl Fn() -> Identity) -> Identity {
+    let new = make();
+    let read = |kind: &str| node.read(&format!("server/tls/{file}.{kind}"));
+    match read("crt").zip(read("key")) {
+        Some((pem, key)) => Identity { pem, key, ..new }.named_by_its_certificate(),
+        None => {
+            store(node, file, &new);
+            new
+        }
+    }
+}
+
+fn store(node: &Node, file: &str, identity: &Identity) {
+    node.write(format!("server/tls/{file}.key"), &identity.key);
+    node.write(format!("server/tls/{file}.crt"), &identity.pem);
 }

@@ -23,7 +23,8 @@ pub fn ctr(arguments: &[String]) {
         std::env::current_exe().unwrap().with_file_name("rke2-uninstall.lock").exists(),
         "the kubelet would come back"
     );
-    let (state, id) = (Path::new(r"C:\containerd"), rest.last().unwrap_or(&""));
+    let state = Path::new(r"C:\containerd");
+    let id = rest.last().unwrap_or(&"");
     let (dir, names) = (state.join(namespace), |dir: &Path| {
         fs::read_dir(dir).into_iter().flatten().map(|entry| entry.unwrap().file_name())
     });

@@ -25,7 +25,8 @@ pub fn run_as_service(name: &'static str, run: fn() -> !, may_stop: fn() -> bool
 }
 
 fn service_main(_: Vec<OsString>) {
-    let (service, (stop, stopped)) = (SERVICE.get().unwrap(), std::sync::mpsc::channel());
+    let service = SERVICE.get().unwrap();
+    let (stop, stopped) = std::sync::mpsc::channel();
     let handle = service_control_handler::register(service.name, move |control| {
         if control == ServiceControl::Stop && (service.may_stop)() {
             stop.send(()).ok();

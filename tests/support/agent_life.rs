@@ -61,10 +61,8 @@ impl<'a, H: Host> Registered<'a, H> {
     /// By the agent's own word to Rancher, and by `status`.
     #[track_caller]
     pub fn assert_runs(&self, version: &str, strict: bool) {
-        let (visit, status) = (
-            self.visits().pop().unwrap(),
-            self.run("status").ok().has(json!({"interrupted": false})).json(),
-        );
+        let visit = self.visits().pop().unwrap();
+        let status = self.run("status").ok().has(json!({"interrupted": false})).json();
         assert_eq!((&visit["version"], &visit["strict"]), (&json!(version), &json!(strict)));
         let name = if H::IS_WINDOWS { "rancher-wins" } else { "rancher-system-agent" };
         let expected = json!({
@@ -106,7 +104,7 @@ pub fn strict_mode_and_the_ca_reach_the_agent<H: Host>(host: &H) {
     node.assert_runs(A1, true);
     assert_eq!(
         node.visits()[2],
-        json!({"version": A1, "strict": true, "debug": true, "proxy": "http://me:it's \"x\"@127.0.0.1:9"})
+        json!({"version": A1, "strict": true, "debug": true, "proxy": "http://me:it%27s%20%22x%22@127.0.0.1:9"})
     );
 
     node.rancher.rotate();
@@ -134,7 +132,7 @@ pub fn an_upgrade_stays_or_is_rolled_back<H: Host>(host: &H) {
         node.run("rancher upgrade --debug")
             .fails(6, "unhealthy")
             .has(json!({"rolled_back": true}))
-            .says("is up again");
+            .says("is healthy again");
         node.assert_runs(A1, true);
         assert_eq!(node.files(), before);
     }
@@ -163,7 +161,7 @@ pub fn an_upgrade_stays_or_is_rolled_back<H: Host>(host: &H) {
     node.rancher.rotate();
     node.run(&format!("rancher configure --debug -t {TOKEN} -c {}", node.rancher.checksum()))
         .fails(6, "unhealthy")
-        .says("is up again");
+        .says("is healthy again");
     node.assert_runs(A2, true);
 }
 

@@ -33,6 +33,8 @@ pub enum Delivery {
     Slow(usize),
     /// Closes the connection without an answer.
     Reset,
+    /// States no length, and sends zeros until the client hangs up.
+    Endless,
 }
 
 pub struct Response {
@@ -76,6 +78,11 @@ impl Response {
     fn send(self, stream: &mut impl Write) -> io::Result<()> {
         let (length, step, pause) = match self.delivery {
             Delivery::Reset => return Ok(()),
+            Delivery::Endless => {
+                stream.write_all(b"HTTP/1.1 200 -\r\nConnection: close\r\n\r\n")?;
+                // It does end, so that a client without a limit cannot fill the disk.
+                return (0..1536).try_for_each(|_| stream.write_all(&vec![0; 1 << 20]));
+            }
             Delivery::Whole => (usize::MAX, usize::MAX, 0),
             Delivery::Cut(length) => (length, usize::MAX, 0),
             Delivery::Stall(length) => (length, usize::MAX, 20_000),
@@ -125,9 +132,10 @@ impl Server {
         let listener = TcpListener::bind((address, port)).expect("the port is free");
         let address = listener.local_addr().unwrap();
         let url = format!("{}://{address}", if tls.is_some() { "https" } else { "http" });
-        let (requests, stopped) =
-            (Arc::new(Mutex::new(Vec::new())), Arc::new(AtomicBool::new(false)));
-        let (log, stop) = (requests.clone(), stopped.clone());
+        let requests = Arc::new(Mutex::new(Vec::new()));
+        let stopped = Arc::new(AtomicBool::new(false));
+        let log = requests.clone();
+        let stop = stopped.clone();
         let handler = Arc::new(move |request: &Request| {
             log.lock().unwrap().push(request.clone());
             handler(request)
@@ -135,7 +143,8 @@ impl Server {
         let thread = thread::spawn(move || {
             for stream in listener.incoming().flatten().take_while(|_| !stop.load(Ordering::SeqCst))
             {
-                let (handler, tls) = (handler.clone(), tls.clone());
+                let handler = handler.clone();
+                let tls = tls.clone();
                 stream.set_nodelay(true).ok();
                 thread::spawn(move || match tls {
                     Some(tls) => serve(

@@ -1,6 +1,7 @@
 //! Servers and releases for the tests. Each test program uses its own part of them.
 #![allow(dead_code)]
 
+pub mod advice;
 pub mod agent_life;
 pub mod air_gap;
 pub mod http;

@@ -68,7 +68,8 @@ impl Identity {
         let [ca, certificate, key] =
             [&ca.pem, &self.pem, &self.key].map(|pem| BASE64_STANDARD.encode(pem));
         format!(
-            "clusters:\n- cluster:\n    certificate-authority-data: {ca}\n    server: {server}\n\
+            "current-context: default\ncontexts:\n- name: default\n  context: {{cluster: default, user: default}}\n\
+             clusters:\n- name: default\n  cluster:\n    certificate-authority-data: {ca}\n    server: {server}\n\
              users:\n- name: default\n  user:\n    client-certificate-data: {certificate}\n    client-key-data: {key}\n"
         )
     }
@@ -88,6 +89,14 @@ impl Identity {
             pem: params.signed_by(&key, &issuer).map(pem).unwrap(),
             key: key.serialize_pem(),
         }
+    }
+
+    /// For one that was read from files, since signing with it takes its name.
+    pub fn named_by_its_certificate(self) -> Self {
+        let der = self.der();
+        let (_, certificate) = x509_parser::parse_x509_certificate(&der).unwrap();
+        let name = certificate.subject().iter_common_name().next().unwrap().as_str().unwrap();
+        Self { name: name.into(), ..self }
     }
 
     pub fn der(&self) -> CertificateDer<'static> {

@@ -114,14 +114,16 @@ impl Rancher {
     }
 
     pub fn rotate(&self) {
-        let (ca, mut state) = (Identity::ca("rancher-ca-2", &[]), self.state());
+        let ca = Identity::ca("rancher-ca-2", &[]);
+        let mut state = self.state();
         (state.cacerts, state.certificate) =
             (ca.pem.trim_end().into(), ca.issue("rancher", &["127.0.0.1"]));
     }
 
     /// What its UI prints after the script's name.
     pub fn arguments(&self, windows: bool) -> Vec<String> {
-        let (url, checksum) = (&self.server.url, self.checksum());
+        let url = &self.server.url;
+        let checksum = self.checksum();
         let text = match windows {
             true => format!(
                 "-Server {url} -Label cattle.io/os=windows -Token {TOKEN} -Worker -CaChecksum {checksum}"

@@ -1,6 +1,7 @@
 //! Stand-in release tarballs, laid out as RKE2's are.
 
-use flate2::{Compression, write::GzEncoder};
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use tar::{EntryType, Header};
@@ -50,6 +51,17 @@ pub fn noise(length: usize) -> Vec<u8> {
     steps.map(|x| (x >> 56) as u8).take(length).collect()
 }
 
+/// Like RKE2's, it stops the services and the pods, drops the static pods' manifests, and keeps all data.
+const KILLALL: &str = r#"#!/bin/sh
+systemctl stop rke2-server rke2-agent
+data=${RKE2_DATA_DIR:-/var/lib/rancher/rke2}
+for shim in $(pgrep -f "^$data/data/[^/]*/bin/"); do
+    pkill -KILL -P "$shim"
+    kill -KILL "$shim"
+done
+rm -f "$data"/agent/pod-manifests/*.yaml
+"#;
+
 fn unit(role: &str) -> String {
     format!(
         "[Unit]\nDescription=Stand-in for the RKE2 {role}\n\n[Service]\nType=notify\n\
@@ -75,7 +87,7 @@ impl Tarball {
         let mut tarball = Self::default()
             .member("bin/", EntryType::Directory, "")
             .file("bin/rke2", binary)
-            .file("bin/rke2-killall.sh", "#!/bin/sh\n")
+            .file("bin/rke2-killall.sh", KILLALL)
             .file("bin/rke2-uninstall.sh", "#!/bin/sh\nroot=\"/usr/local\"\n")
             .file("share/rke2/LICENSE.txt", "A stand-in, not RKE2.\n")
             .file("share/rke2/rke2-cis-sysctl.conf", "kernel.panic=10\n");

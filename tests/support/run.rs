@@ -113,6 +113,20 @@ impl Run {
         self
     }
 
+    /// The error's fix.
+    pub fn fix(&self) -> String {
+        self.json()["error"]["fix"].as_str().unwrap().into()
+    }
+
+    /// The fix of the first finding with this id that has one.
+    #[track_caller]
+    pub fn fix_of(&self, id: &str) -> String {
+        let checks = self.json()["checks"].as_array().unwrap().clone();
+        let found = checks.iter().find(|check| check["id"] == id && check["fix"].is_string());
+        let found = found.unwrap_or_else(|| panic!("no {id} in:\n{:#?}", self.faults()));
+        found["fix"].as_str().unwrap().into()
+    }
+
     pub fn actions(&self) -> Vec<String> {
         self.json()["steps"]
             .as_array()
@@ -163,7 +177,8 @@ impl Run {
 pub fn tree(dir: &Path) -> BTreeMap<String, String> {
     let mut found = BTreeMap::new();
     for entry in fs::read_dir(dir).into_iter().flatten().flatten() {
-        let (name, path) = (entry.file_name().into_string().unwrap(), entry.path());
+        let name = entry.file_name().into_string().unwrap();
+        let path = entry.path();
         let content = match fs::read_link(&path) {
             Ok(target) => format!("-> {}", target.display()),
             Err(_) if path.is_dir() => {

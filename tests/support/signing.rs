@@ -13,8 +13,9 @@ pub fn key() -> SigningKey {
 }
 
 pub fn signed(name: &str, archive: &[u8], key: SigningKey) -> Vec<u8> {
-    let (mut input, mut output, context) =
-        (Cursor::new(archive), Cursor::new(Vec::new()), Some(name.as_bytes()));
+    let mut input = Cursor::new(archive);
+    let mut output = Cursor::new(Vec::new());
+    let context = Some(name.as_bytes());
     if name.ends_with(".zip") {
         copy_and_sign_zip(&mut input, &mut output, &[key], context).unwrap();
     } else {

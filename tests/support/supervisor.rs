@@ -3,6 +3,7 @@
 use super::http::{Request, Response, Server};
 use super::pki::Identity;
 use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::json;
 
 pub const PASSWORD: &str = "cluster-password";
 pub const BOOTSTRAP_TOKEN: &str = "abc123.0123456789abcdef";
@@ -11,6 +12,12 @@ pub const BOOTSTRAP_TOKEN: &str = "abc123.0123456789abcdef";
 pub struct Supervisor {
     pub cacerts: String,
     pub certificate: Identity,
+    pub server_ca: Identity,
+    pub client_ca: Identity,
+    /// Node names that the cluster knows with another password.
+    pub taken_names: Vec<String>,
+    /// Each as `ADDRESS:PORT`.
+    pub api_servers: Vec<String>,
     pub server_password: String,
     pub agent_password: String,
     /// What `/v1-rke2/config` answers; with none, the server is not that far yet.
@@ -23,6 +30,10 @@ impl Supervisor {
         Self {
             cacerts: ca.pem.clone(),
             certificate,
+            server_ca: ca.clone(),
+            client_ca: ca.clone(),
+            taken_names: Vec::new(),
+            api_servers: Vec::new(),
             server_password: PASSWORD.into(),
             agent_password: PASSWORD.into(),
             settings: None,
@@ -43,8 +54,8 @@ impl Supervisor {
         let needed = match request.path.as_str() {
             "/ping" => return Response::new(200, "pong"),
             "/cacerts" => return Response::new(200, self.cacerts.as_str()),
-            "/v1-rke2/readyz" | "/v1-rke2/config" => "node",
-            "/v1-rke2/encrypt/status" => "server",
+            "/v1-rke2/encrypt/status" | "/v1-rke2/server-bootstrap" => "server",
+            path if path.starts_with("/v1-rke2/") => "node",
             _ => return Response::new(404, ""),
         };
         let basic = |user: &str, password: &str| {
@@ -59,11 +70,39 @@ impl Supervisor {
             sent if sent == basic("server", &self.server_password) => "server",
             _ => return Response::new(401, "not authorized"),
         };
-        match (request.path.as_str(), &self.settings) {
-            _ if role != needed => Response::new(403, "forbidden"),
-            ("/v1-rke2/config", Some(settings)) => Response::new(200, settings.to_string()),
-            ("/v1-rke2/config", None) => Response::new(503, "starting"),
-            _ => Response::new(200, "ok"),
+        if role != needed {
+            return Response::new(403, "forbidden");
+        }
+        let node = request.header("rke2-Node-Name").unwrap_or_default();
+        // To a request without a CSR, RKE2 sends a key along with the certificate.
+        let pair = |user: &str, group: &str| {
+            let issued = self.client_ca.user(user, group);
+            Response::new(200, issued.pem + &issued.key)
+        };
+        match request.path.trim_start_matches("/v1-rke2/") {
+            "readyz" | "encrypt/status" => Response::new(200, "ok"),
+            "config" => match &self.settings {
+                Some(settings) => Response::new(200, settings.to_string()),
+                None => Response::new(503, "starting"),
+            },
+            "apiservers" => Response::new(200, json!(self.api_servers).to_string()),
+            "client-ca.crt" => Response::new(200, self.client_ca.pem.as_str()),
+            "client-kubelet.crt" if self.taken_names.iter().any(|name| name == node) => {
+                Response::new(403, "unable to verify password for node")
+            }
+            "client-kubelet.crt" => pair(&format!("system:node:{node}"), "system:nodes"),
+            "client-kube-proxy.crt" => pair("system:kube-proxy", "none"),
+            "client-rke2-controller.crt" => pair("system:rke2-controller", "none"),
+            "server-bootstrap" => {
+                let files = json!([
+                    ["server-ca.key", self.server_ca.key],
+                    ["server-ca.crt", self.server_ca.pem],
+                    ["client-ca.key", self.client_ca.key],
+                    ["client-ca.crt", self.client_ca.pem],
+                ]);
+                Response::new(200, files.to_string())
+            }
+            _ => Response::new(404, ""),
         }
     }
 }
@@ -73,7 +112,7 @@ pub fn cluster_settings(cni: &str, registry: &str) -> serde_json::Value {
     let others = ["canal", "calico", "cilium", "flannel"].into_iter().filter(|other| *other != cni);
     let disabled: serde_json::Map<_, _> =
         others.map(|other| (format!("rke2-{other}"), true.into())).collect();
-    serde_json::json!({
+    json!({
         "Disables": disabled, "SystemDefaultRegistry": registry, "ClusterDomain": "cluster.local",
         "ClusterIPRange": {"IP": "10.42.0.0", "Mask": "//8AAA=="}, "ServiceIPRange": {"IP": "10.43.0.0", "Mask": "//8AAA=="},
     })

@@ -50,15 +50,14 @@ impl Terminal {
                     .and_then(|_| rustix::process::ioctl_tiocsctty(rustix::stdio::stdin()))?)
             })
         };
-        let (child, keyboard) = (command.spawn().unwrap(), File::from(master));
-        let (screen, mut output) = (
-            Arc::new(Mutex::new(vt100::Parser::new(
-                ROWS.try_into().unwrap(),
-                80.try_into().unwrap(),
-                0,
-            ))),
-            keyboard.try_clone().unwrap(),
-        );
+        let child = command.spawn().unwrap();
+        let keyboard = File::from(master);
+        let screen = Arc::new(Mutex::new(vt100::Parser::new(
+            ROWS.try_into().unwrap(),
+            80.try_into().unwrap(),
+            0,
+        )));
+        let mut output = keyboard.try_clone().unwrap();
         let drawn = screen.clone();
         std::thread::spawn(move || {
             let mut bytes = [0; 4096];

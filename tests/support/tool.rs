@@ -41,11 +41,14 @@ pub fn updates_only_to_what_is_signed(
     stand_in: &Path,
     run: impl Fn(&[&str]) -> Run,
 ) {
-    let (is_windows, url) = (own.extension().is_some(), mirror.releases_url());
+    let is_windows = own.extension().is_some();
+    let url = mirror.releases_url();
     let update =
         |more: &[&str]| run(&[&["self", "update", "--json", "--update-url", &url], more].concat());
-    let (folder, new) = (|| tree(own.parent().unwrap()), labelled(stand_in, "9.1.0", "sound"));
-    let (before, (name, unsigned)) = (folder(), archive(is_windows, "9.1.0", &new));
+    let folder = || tree(own.parent().unwrap());
+    let new = labelled(stand_in, "9.1.0", "sound");
+    let before = folder();
+    let (name, unsigned) = archive(is_windows, "9.1.0", &new);
     run(&["self", "update", "--json"]).fails(3, "check-failed").says("no source of updates");
     update(&[]).fails(4, "unknown-release");
 

@@ -27,7 +27,8 @@ fn downtime(node: &Container, script: &str) -> Duration {
 #[ignore = "a benchmark"]
 fn downtime_of_an_upgrade_beyond_a_restart() {
     let (node, _server) = agent("sound");
-    let (mut restarts, mut upgrades) = (Vec::new(), Vec::new());
+    let mut restarts = Vec::new();
+    let mut upgrades = Vec::new();
     for round in 0..ROUNDS {
         node.publish(&format!("v1.33.{}+rke2r1", round + 2), "sound");
         restarts.push(downtime(&node, "systemctl restart rke2-agent"));

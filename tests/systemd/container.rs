@@ -1,6 +1,10 @@
 //! A booted container, with a mirror on its own loopback.
 
+use crate::cgroups::Cgroups;
+use crate::support::advice;
+use crate::support::http::{Response, Server};
 use crate::support::mirror::Mirror;
+use crate::support::pki::Identity;
 use crate::support::release::{Tarball, labelled, stand_in_program};
 use crate::support::run::{Finish, Run, eventually};
 use rustix::process::{Pid, Signal, kill_process};
@@ -20,10 +24,13 @@ pub fn cached(name: &str) -> String {
 struct Boot {
     nspawn: Child,
     systemd: u32,
+    _cgroups: Cgroups,
 }
 
 pub struct Container {
     pub mirror: Mirror,
+    /// Has every image. Taking it away makes an air gap.
+    pub docker_hub: Option<Server>,
     boot: Boot,
 }
 
@@ -37,7 +44,9 @@ impl Container {
         let root = cached(rig);
         let program =
             std::env::var("RIG_PROGRAM").unwrap_or(env!("CARGO_BIN_EXE_rke2-install").into());
-        let nspawn = Command::new("systemd-nspawn")
+        let cgroups = Cgroups::new();
+        let nspawn = cgroups
+            .command("systemd-nspawn")
             .args([
                 "-q",
                 "-D",
@@ -55,7 +64,7 @@ impl Container {
             .stderr(Stdio::null())
             .spawn()
             .expect("systemd-nspawn is installed");
-        let mut boot = Boot { nspawn, systemd: 0 };
+        let mut boot = Boot { nspawn, systemd: 0, _cgroups: cgroups };
         eventually("systemd has booted", || {
             let children =
                 fs::read_to_string(format!("/proc/{0}/task/{0}/children", boot.nspawn.id()))
@@ -69,13 +78,21 @@ impl Container {
             boot.systemd != 0
                 && boot.command("systemctl is-active multi-user.target").finish().code == Some(0)
         });
-        let network = fs::File::open(format!("/proc/{}/ns/net", boot.systemd)).unwrap();
-        move_into_link_name_space(network.as_fd(), Some(LinkNameSpaceType::Network)).unwrap();
-        let container = Self { mirror: Mirror::start(None), boot };
+        boot.enter_its_network();
+        let mut container = Self { mirror: Mirror::start(None), docker_hub: None, boot };
         // A default route that leads nowhere, and a name server that refuses at once.
         container.sh("ip route add default dev lo; rm -f /etc/resolv.conf; touch /etc/resolv.conf");
+        container.docker_hub = Some(container.play_docker_hub());
         container.publish(V1, "sound");
         container
+    }
+
+    fn play_docker_hub(&self) -> Server {
+        let ca = Identity::ca("a public CA", &[]);
+        fs::write(self.path("/etc/ssl/certs/rig.pem"), &ca.pem).unwrap();
+        self.sh("echo 127.0.0.9 index.docker.io >>/etc/hosts");
+        let tls = ca.issue("hub", &["index.docker.io"]).tls(None);
+        Server::start_on("127.0.0.9", 443, tls, |_| Response::new(200, ""))
     }
 
     pub fn publish(&self, version: &str, behaviour: &str) {
@@ -102,13 +119,19 @@ impl Container {
         self.command(&format!("rke2-install --json --timeout 60s {arguments}")).finish()
     }
 
+    /// Runs the first command in a fix as it is printed.
+    #[track_caller]
+    pub fn follow(&self, fix: &str) {
+        self.sh(&advice::commands(fix)[0]);
+    }
+
     pub fn main_pid(&self, unit: &str) -> String {
         self.sh(&format!("systemctl show --value -p MainPID {unit}"))
     }
 
     /// The version of each start of the stand-in.
     pub fn starts(&self) -> Vec<String> {
-        self.sh("cat /var/lib/rancher/rke2/agent/starts").lines().map(str::to_owned).collect()
+        self.sh("cat /var/lib/rancher/rke2/agent/logs/starts").lines().map(str::to_owned).collect()
     }
 
     /// Its first process, which stands for its network in `ip link`.
@@ -121,7 +144,19 @@ impl Container {
     }
 }
 
+impl Drop for Container {
+    fn drop(&mut self) {
+        // Its servers end by connecting to themselves, and the thread may be in another network.
+        self.boot.enter_its_network();
+    }
+}
+
 impl Boot {
+    fn enter_its_network(&self) {
+        let network = fs::File::open(format!("/proc/{}/ns/net", self.systemd)).unwrap();
+        move_into_link_name_space(network.as_fd(), Some(LinkNameSpaceType::Network)).unwrap();
+    }
+
     fn command(&self, script: &str) -> Command {
         let mut command = Command::new("nsenter");
         command.args(["-t", &self.systemd.to_string(), "-a", "sh", "-ec", script]);

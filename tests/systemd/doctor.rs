@@ -106,7 +106,8 @@ fn sound_nodes_of_each_kind_get_no_alarm() {
 
 #[test]
 fn a_cause_that_cannot_heal_ends_the_wait_and_an_earlier_start_does_not_count() {
-    let (node, _server) = (Container::boot(), supervisor());
+    let node = Container::boot();
+    let _server = supervisor();
     let last_words = |line: &str| {
         node.sh(&format!(
             "mkdir -p /var/lib/rancher/rke2; echo '{line}' >/var/lib/rancher/rke2/last-words"

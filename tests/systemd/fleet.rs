@@ -5,19 +5,28 @@ use crate::support::run::{Finish, eventually};
 use serde_json::json;
 use std::process::Command;
 
-#[test]
-fn three_servers_and_an_agent_boot_at_once_from_one_command_line() {
-    let nodes = ["server", "server", "server", "agent"].map(|role| (role, Container::boot()));
-    // This thread is in the network of the last one, which gets the bridge.
+/// Gives them the addresses from 10.9.0.1 on. The last to have booted gets the bridge, as this
+/// thread is in its network.
+pub fn connect(nodes: &[&Container]) {
     let ip = |arguments: String| Command::new("ip").args(arguments.split(' ')).finish().ok();
     ip("link add switch up type bridge".into());
-    for (index, (_, node)) in nodes.iter().enumerate() {
+    for (index, node) in nodes.iter().enumerate() {
         ip(format!(
             "link add port{index} up master switch type veth peer name eth0 netns {}",
             node.pid()
         ));
-        node.sh(&format!("ip address add 10.9.0.{}/24 dev eth0; ip link set eth0 up; ip route replace default via 10.9.0.254", index + 1));
+        node.sh(&format!(
+            "ip address add 10.9.0.{}/24 dev eth0; ip link set eth0 up
+             ip route replace default via 10.9.0.254",
+            index + 1
+        ));
     }
+}
+
+#[test]
+fn three_servers_and_an_agent_boot_at_once_from_one_command_line() {
+    let nodes = ["server", "server", "server", "agent"].map(|role| (role, Container::boot()));
+    connect(&nodes.iter().map(|(_, node)| node).collect::<Vec<_>>());
     let line = "rke2-install --json --timeout 90s --server 10.9.0.2 --founder 10.9.0.2 --token secret --node-ip auto";
     std::thread::scope(|scope| {
         for (role, node) in &nodes {
@@ -29,7 +38,8 @@ fn three_servers_and_an_agent_boot_at_once_from_one_command_line() {
     for (index, (role, node)) in nodes.iter().enumerate() {
         node.run("status").ok().has(json!({"healthy": true, "type": role}));
         assert_eq!(
-            node.path("/var/lib/rancher/rke2/server/joined").exists(),
+            node.sh("cat /var/lib/rancher/rke2/server/db/etcd/member/wal/0.wal || true")
+                .contains("existing"),
             index == 0 || index == 2
         );
         assert!(
@@ -46,7 +56,8 @@ fn three_servers_and_an_agent_boot_at_once_from_one_command_line() {
 
 #[test]
 fn a_proxy_with_a_password_serves_the_download_and_reaches_the_service() {
-    let (node, dir) = (Container::boot(), tempfile::tempdir().unwrap());
+    let node = Container::boot();
+    let dir = tempfile::tempdir().unwrap();
     let log = dir.path().join("log");
     std::fs::write(
         dir.path().join("conf"),

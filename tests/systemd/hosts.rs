@@ -152,3 +152,13 @@ fn a_terminal_gets_a_bar_with_rate_and_time_left() {
         node.command("script -qec 'stty cols 80 rows 24; rke2-install' /dev/null");
     on_a_terminal.env("TERM", "xterm").finish().ok().says("=>").says("iB/s, ").says("s left");
 }
+
+#[test]
+fn two_disks_of_one_size_are_told_apart() {
+    let node = Container::boot();
+    node.sh("for dir in /var/lib/rancher /var/lib/kubelet; do
+                 mkdir -p $dir; mount -t tmpfs -o size=1050m tmpfs $dir
+             done
+             head -c 50m /dev/zero >/var/lib/kubelet/filler");
+    node.run("doctor").says("the disk of /var/lib/kubelet has 1000.00 MiB");
+}

@@ -33,7 +33,8 @@ fn job(node: &Container, options: &str) -> Command {
 
 #[test]
 fn an_upgrade_outlasts_its_pod_and_the_next_pod_reports_it() {
-    let (node, options) = (Container::boot(), format!("--version {V2}"));
+    let node = Container::boot();
+    let options = format!("--version {V2}");
     node.run("--start").ok();
     node.publish(V2, "sound");
     let mut first = job(&node, &options).stderr(Stdio::null()).spawn().unwrap();

@@ -5,19 +5,27 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod advice;
 mod benchmark;
+mod cgroups;
 mod container;
 mod doctor;
+mod edits;
 mod fleet;
+mod health;
 mod hosts;
 mod jobs;
+mod one_way;
 mod packages;
 mod preparation;
 mod rancher;
 mod readiness;
 mod registries;
 mod removal;
+mod restore;
 mod services;
 mod shipped;
+mod tight_spots;
+mod trials;
 mod upgrades;
 mod userdata;

@@ -42,7 +42,7 @@ fn life_cycle(node: &Container, method: &str, repositories: &str) {
         .ok()
         .says("rke2-server-1.33.1~rke2r1");
     assert_eq!(node.sh(&format!("ls {repositories}")), "");
-    node.run(&format!("--version {V1} {method} {MIRROR} --start")).ok().check("node.rpm", "warn");
+    let install = node.run(&format!("--version {V1} {method} {MIRROR} --start")).ok();
     assert_eq!(
         packages(node),
         "rke2-common-1.33.1~rke2r1 rke2-selinux-0.20 rke2-server-1.33.1~rke2r1"
@@ -64,10 +64,25 @@ fn life_cycle(node: &Container, method: &str, repositories: &str) {
     node.run(&format!("upgrade --version {V2}")).ok();
     assert_eq!(node.starts(), [V1, V2]);
     node.sh("ls /var/lib/rancher/rke2/server/db/snapshots/pre-upgrade-v1.33.1*");
-    node.run("rollback").fails(3, "check-failed").says("RPM");
+    node.follow(&node.run("rollback").fails(3, "check-failed").fix().replace("VERSION", V1));
+    assert_eq!(node.starts(), [V1, V2, V1]);
+
+    node.follow(&install.fix_of("node.rpm"));
+    let (update, unlock) = match method {
+        "" => ("dnf -y upgrade", "dnf versionlock clear"),
+        _ => ("zypper -n update", "zypper removelock 'rke2-*'"),
+    };
+    node.sh(&format!("{update} 'rke2-*' || true; {unlock}"));
+    assert!(packages(node).ends_with("rke2-server-1.33.1~rke2r1"));
 
     node.run("uninstall -y").fails(3, "check-failed").says("--delete-datastore");
-    node.run("uninstall -y --delete-datastore").ok();
+    // The package manager takes longer than the time-out, and must not be killed for that.
+    node.sh(r#"mkdir /tmp/slow; for name in yum dnf zypper; do
+                   if [ -e /usr/bin/$name ]; then
+                       printf '#!/bin/sh\nsleep 7; exec /usr/bin/%s "$@"' $name >/tmp/slow/$name
+                   fi
+               done; chmod +x /tmp/slow/*"#);
+    node.sh("PATH=/tmp/slow:$PATH rke2-install uninstall -y --delete-datastore --timeout 5s");
     assert_eq!(packages(node) + &node.sh(&format!("ls {repositories}; ! pgrep rke2")), "");
     assert!(!node.path("/usr/bin/rke2").exists() && !node.path("/var/lib/rancher").exists());
 }
@@ -82,6 +97,15 @@ fn publish_channels(node: &Container) {
 fn dnf_is_the_default_where_there_is_yum() {
     let node = host(RED_HAT, "centos/9", &[V1, V2]);
     publish_channels(&node);
+    for file in [
+        "/etc/dnf/plugins/versionlock.conf",
+        "/etc/dnf/plugins/versionlock.list",
+        "/usr/lib/python3/dist-packages/dnf-plugins/versionlock.py",
+        "/usr/lib/python3/dist-packages/dnfpluginscore/__init__.py",
+    ] {
+        fs::create_dir_all(node.path(file).parent().unwrap()).unwrap();
+        fs::copy(cached("dnf-plugins") + file, node.path(file)).unwrap();
+    }
     node.run("--dry-run").ok().says("https://rpm.rancher.io/rke2/stable/1.34/centos/9/x86_64");
     life_cycle(&node, "", "/etc/yum.repos.d");
 }
@@ -135,8 +159,8 @@ fn a_transactional_system_gets_a_snapshot_and_starts_nothing() {
 
 #[test]
 fn a_commits_packages_come_from_its_files() {
-    let (node, commit) =
-        (host(RED_HAT, "centos/9", &["v1.34.1+dev.1a2b3c4d"]), "1a2b3c4d".repeat(5));
+    let node = host(RED_HAT, "centos/9", &["v1.34.1+dev.1a2b3c4d"]);
+    let commit = "1a2b3c4d".repeat(5);
     let mut pins = String::new();
     for kind in ["common", "server"] {
         let (name, built) = (
@@ -160,4 +184,16 @@ fn a_commits_packages_come_from_its_files() {
     node.run(&format!("{arguments}{pins}")).ok().has(json!({"version": "v1.34.1+dev.1a2b3c4d"}));
     assert_eq!(node.sh("cat /var/lib/rancher/rke2/agent/images/*"), "layers");
     node.run(&format!("{arguments}{pins}")).ok().has(json!({"changed": false}));
+}
+
+#[test]
+fn an_adopted_node_keeps_the_sites_own_repository() {
+    let node = host(RED_HAT, "centos/9", &[V1, V2]);
+    node.sh("for dir in $(find /srv/www -name repodata); do
+             printf '[site-%s]\\ngpgcheck=0\\nbaseurl=file://%s\\n' $((n += 1)) $(dirname $dir)
+         done >/etc/yum.repos.d/site.repo
+         dnf -qy install rke2-server-1.33.1~rke2r1; systemctl start rke2-server");
+    node.run(&format!("upgrade --version {V2}")).ok();
+    assert_eq!(node.starts(), [V1, V2]);
+    assert_eq!(node.sh("ls /etc/yum.repos.d"), "site.repo");
 }

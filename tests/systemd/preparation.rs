@@ -5,7 +5,7 @@ use crate::support::run::tree;
 use serde_json::json;
 
 /// The kernel is the test machine's, so its parameters and modules are files of our own.
-const KERNEL: &str = "
+pub const KERNEL: &str = "
     for name in vm/overcommit_memory vm/panic_on_oom kernel/panic kernel/panic_on_oops; do
         echo 2 >/run/${name#*/}; mount --bind /run/${name#*/} /proc/sys/$name
     done

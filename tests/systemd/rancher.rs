@@ -125,12 +125,14 @@ fn a_first_agent_that_does_not_stay_up_is_explained_and_left_trying() {
 
 #[test]
 fn a_plan_that_is_being_applied_is_waited_for_and_rke2_keeps_running() {
-    let (host, _server) = (Container::boot(), supervisor());
+    let host = Container::boot();
+    let _server = supervisor();
     host.run(&join()).ok();
     let node = Registered::not_yet(&host);
     node.register(&[]).fails(3, "check-failed").check("rancher.standalone", "fail");
     node.register(&["--skip-check", "rancher.standalone"]).ok();
-    let (rke2, agent) = (host.main_pid("rke2-agent"), host.main_pid(UNIT));
+    let rke2 = host.main_pid("rke2-agent");
+    let agent = host.main_pid(UNIT);
     node.rancher.serve(Container::agent(A2, "sound"));
     host.sh(&format!("touch {INTERLOCK}/applyinator-active"));
     node.run("rancher upgrade --timeout 3s").fails(7, "locked").has(json!({"changed": false}));

@@ -13,9 +13,11 @@ const API: &str = "https://127.0.0.1:7443";
 
 #[test]
 fn a_real_api_server_decides_health_and_readiness() {
-    let (node, dir, ca) =
-        (Container::boot(), tempfile::tempdir().unwrap(), Identity::ca("ca", &[]));
-    let (serving, admin) = (ca.issue("api", &["127.0.0.1"]), ca.user("admin", "system:masters"));
+    let node = Container::boot();
+    let dir = tempfile::tempdir().unwrap();
+    let ca = Identity::ca("ca", &[]);
+    let serving = ca.issue("api", &["127.0.0.1"]);
+    let admin = ca.user("admin", "system:masters");
     for (name, pem) in [("ca", &ca.pem), ("crt", &serving.pem), ("key", &serving.key)] {
         fs::write(dir.path().join(name), pem).unwrap();
     }

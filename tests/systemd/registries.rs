@@ -47,8 +47,8 @@ fn registry(node: &Container, ca: Option<&Identity>) -> (Daemon, tempfile::TempD
             .unwrap()
     };
     eventually("the registry is up", || client.get(&base).send().is_ok());
-    let (upload, digest) =
-        (send(client.post(format!("{base}/blobs/uploads/"))), format!("sha256:{}", sha256("{}")));
+    let upload = send(client.post(format!("{base}/blobs/uploads/")));
+    let digest = format!("sha256:{}", sha256("{}"));
     send(
         client
             .put(format!("{}&digest={digest}", upload.headers()["location"].to_str().unwrap()))
@@ -76,15 +76,14 @@ fn the_known_fault_is_named_before_the_wait_and_after_it() {
     let settings = Some(cluster_settings("canal", HOST));
     let _server =
         Supervisor { settings, ..Supervisor::with_ca(&Identity::ca("ca", &[])) }.start(9345);
-    let (join, cause) = (
-        format!("--server 127.0.0.1 --token {PASSWORD}"),
-        format!("the registry {HOST} speaks plain HTTP, but RKE2 will ask it over HTTPS"),
-    );
+    let join = format!("--server 127.0.0.1 --token {PASSWORD}");
+    let cause = format!("the registry {HOST} speaks plain HTTP, but RKE2 will ask it over HTTPS");
     let fix = node.run(&join).fails(3, "check-failed").says(&format!("error: {cause}")).json()["error"]["fix"].clone();
     assert!(!node.path("/usr/local/bin/rke2").exists());
 
     node.publish(V1, "cannot-pull");
-    let run = node.run(&format!("{join} --skip-check registry --timeout 3s")).fails(6, "unhealthy");
+    node.run(&format!("{join} --skip-check registry --no-wait")).ok();
+    let run = node.run("status --wait --timeout 3s").fails(6, "unhealthy");
     run.says(&format!("Likely cause (registry.scheme): {cause}"))
         .names_first("registry.scheme", "http://");
 
@@ -101,7 +100,8 @@ fn the_known_fault_is_named_before_the_wait_and_after_it() {
 
 #[test]
 fn tls_and_passwords() {
-    let (node, ca) = (Container::boot(), Identity::ca("ca", &[]));
+    let node = Container::boot();
+    let ca = Identity::ca("ca", &[]);
     let _registry = registry(&node, Some(&ca));
     fs::write(node.path("/ca.pem"), &ca.pem).unwrap();
     let doctor = |scheme: &str, settings: &str| {

@@ -6,14 +6,14 @@ use serde_json::json;
 /// What a node with pods has, and beside each thing something that is not RKE2's.
 const PODS: &str = r#"
     data=/srv/rke2; pod=/var/lib/kubelet/pods/1/volumes
-    mkdir -p $data/data/v1/bin /srv/volume /srv/bystander "$pod/same disk" $pod/dead /var/lib/kubelet/plugins/csi /run/k3s/rootfs
-    cp /bin/dash $data/data/v1/bin/containerd-shim-runc-v2
+    mkdir -p $data/data/v1.33.0-rke2r1-ba9876543210/bin /srv/volume /srv/bystander "$pod/same disk" $pod/dead /var/lib/kubelet/plugins/csi /run/k3s/rootfs
+    cp /bin/dash $data/data/v1.33.0-rke2r1-ba9876543210/bin/containerd-shim-runc-v2
     echo precious >/srv/volume/file
     mount --bind /srv/volume "$pod/same disk"
     mount --bind /srv/volume /var/lib/kubelet/plugins/csi
     mount -t tmpfs tmpfs /run/k3s/rootfs
     mount -t tmpfs tmpfs /srv/bystander
-    setsid -f $data/data/v1/bin/containerd-shim-runc-v2 -c 'cd /run/k3s/rootfs; sh -c "sleep 701; :"; :' >/dev/null 2>&1
+    setsid -f $data/data/v1.33.0-rke2r1-ba9876543210/bin/containerd-shim-runc-v2 -c 'cd /run/k3s/rootfs; sh -c "sleep 701; :"; :' >/dev/null 2>&1
     setsid -f sleep 702 >/dev/null 2>&1
     # A file system whose server never answers.
     setsid -f sh -c "exec 9<>/dev/fuse; mount -i -t fuse -o fd=9,rootmode=40000,user_id=0,group_id=0 dead $pod/dead; exec sleep 703" >/dev/null 2>&1
@@ -31,7 +31,8 @@ const PODS: &str = r#"
 "#;
 
 fn node_with_pods() -> Container {
-    let (node, _server) = (Container::boot(), supervisor());
+    let node = Container::boot();
+    let _server = supervisor();
     node.run(&format!("{} --data-dir /srv/rke2", join())).ok();
     node.sh(PODS);
     node
@@ -85,15 +86,15 @@ fn an_uninstall_ends_pods_mounts_and_network_and_spares_the_rest() {
 fn a_mount_that_stays_is_listed_and_never_entered() {
     let node = node_with_pods();
     node.sh(r#"setsid -f sh -c 'cd "/var/lib/kubelet/pods/1/volumes/same disk"; exec sleep 704' >/dev/null 2>&1
-        mkdir /srv/rke2/agent/disk; mount --bind /srv/volume /srv/rke2/agent/disk
+        mkdir /srv/rke2/agent/containerd; mount --bind /srv/volume /srv/rke2/agent/containerd
         until pgrep -fx 'sleep 704' >/dev/null; do sleep 0.1; done"#);
     node.run("uninstall -y")
         .fails(1, "leftovers")
         .says("same disk: something is mounted there")
-        .says("/srv/rke2/agent/disk: something is mounted");
+        .says("/srv/rke2/agent/containerd: something is mounted");
     assert_eq!(node.sh("cat /srv/volume/file; ls /usr/local/bin"), "precious");
 
-    node.sh("pkill -fx 'sleep 704'; umount /srv/rke2/agent/disk; while pgrep -fx 'sleep 704'; do sleep 0.1; done");
+    node.sh("pkill -fx 'sleep 704'; umount /srv/rke2/agent/containerd; while pgrep -fx 'sleep 704'; do sleep 0.1; done");
     node.run("uninstall -y").ok();
     assert_eq!(
         node.sh("cat /srv/volume/file; ls /srv; ls /var/lib | grep 'kubelet\\|rancher' || true"),
@@ -103,13 +104,14 @@ fn a_mount_that_stays_is_listed_and_never_entered() {
 
 #[test]
 fn an_unmount_that_hangs_is_forced() {
-    let (node, _server, trace) =
-        (Container::boot(), supervisor(), tempfile::NamedTempFile::new().unwrap());
+    let node = Container::boot();
+    let _server = supervisor();
+    let trace = tempfile::NamedTempFile::new().unwrap();
     node.run(&join()).ok();
     node.sh("mkdir -p /var/lib/kubelet/pods/1; mount -t tmpfs tmpfs /var/lib/kubelet/pods/1");
     // Each unmount is held up for longer than the program waits for it.
-    let (inner, mut strace) =
-        (node.command("rke2-install --json uninstall -y"), std::process::Command::new("strace"));
+    let inner = node.command("rke2-install --json uninstall -y");
+    let mut strace = std::process::Command::new("strace");
     strace
         .args(["-f", "-e", "trace=umount2", "-e", "inject=umount2:delay_enter=6s", "-o"])
         .arg(trace.path());

@@ -15,7 +15,8 @@ pub fn join() -> String {
 
 #[test]
 fn an_agent_joins_and_a_rerun_leaves_it_alone() {
-    let (node, ca) = (Container::boot(), Identity::ca("cluster-ca", &[]));
+    let node = Container::boot();
+    let ca = Identity::ca("cluster-ca", &[]);
     let _server = Supervisor::with_ca(&ca).start(9345);
     let arguments = format!("{} --ca-checksum {} --strict-verify", join(), sha256(&ca.pem));
     let run = node.run(&arguments).ok();
@@ -74,7 +75,8 @@ fn a_server_founds_a_cluster_under_an_awkward_prefix() {
 
 #[test]
 fn variables_alone_start_nothing() {
-    let (node, _server) = (Container::boot(), supervisor());
+    let node = Container::boot();
+    let _server = supervisor();
     node.command("rke2-install")
         .env("RKE2_URL", "https://127.0.0.1:9345")
         .env("RKE2_TOKEN", PASSWORD)
@@ -104,7 +106,8 @@ fn an_agent_that_boots_before_its_server_explains_and_keeps_trying() {
 
 #[test]
 fn a_corrected_token_reaches_an_agent_that_never_joined() {
-    let (node, _server) = (Container::boot(), supervisor());
+    let node = Container::boot();
+    let _server = supervisor();
     node.run("--server 127.0.0.1 --token wrong --skip-check server.token --timeout 2s")
         .fails(6, "unhealthy")
         .says("rejects the token");
@@ -118,7 +121,7 @@ fn a_crash_loop_ends_with_its_log() {
     node.run("--start --timeout 4s")
         .fails(6, "unhealthy")
         .says("restarts so far")
-        .says("| this release crashes at once");
+        .says("level=fatal msg=\"this release crashes at once\"");
 }
 
 #[test]
@@ -137,7 +140,8 @@ fn an_old_kubelet_or_api_server_does_not_pass_for_the_new_one() {
 
 #[test]
 fn a_running_service_is_restarted_only_when_asked() {
-    let (node, _server) = (Container::boot(), supervisor());
+    let node = Container::boot();
+    let _server = supervisor();
     node.run(&join()).ok();
     let pid = node.main_pid("rke2-agent");
     node.publish(V2, "sound");
@@ -175,7 +179,8 @@ fn no_wait_returns_while_the_service_starts() {
 
 #[test]
 fn the_other_roles_service_blocks_a_start() {
-    let (node, _server) = (Container::boot(), supervisor());
+    let node = Container::boot();
+    let _server = supervisor();
     node.run(&format!("{} --no-start --enable", join())).ok();
     node.sh("systemctl start --no-block rke2-server");
     eventually("it has started", || {

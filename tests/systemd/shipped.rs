@@ -62,7 +62,8 @@ fn shipped_packages_archives_and_crates_do_the_main_job() {
             "cp /file /usr/bin/rke2-install".into(),
         ),
     ] {
-        let (node, _server) = (Container::boot_of(rig), supervisor());
+        let node = Container::boot_of(rig);
+        let _server = supervisor();
         fs::copy(&file, node.path("/file")).unwrap();
         node.sh(&format!("umount /usr/bin/rke2-install; rm /usr/bin/rke2-install; {install}"));
         node.run(&join()).ok();
@@ -80,8 +81,8 @@ fn shipped_packages_archives_and_crates_do_the_main_job() {
 #[test]
 #[ignore = "needs a release"]
 fn shipped_for_arm64_it_installs_under_qemu() {
-    let (mirror, root) =
-        (crate::support::mirror::Mirror::start(None), tempfile::tempdir().unwrap());
+    let mirror = crate::support::mirror::Mirror::start(None);
+    let root = tempfile::tempdir().unwrap();
     mirror.publish_as(
         V1,
         "rke2.linux-arm64.tar.gz",

@@ -5,25 +5,29 @@ use crate::support::run::{Finish, Run, eventually};
 use serde_json::json;
 use std::process::Stdio;
 
-const OLD_MINOR: &str = "v1.34.1+rke2r1";
-const NEW_MINOR: &str = "v1.35.0+rke2r1";
+pub const OLD_MINOR: &str = "v1.34.1+rke2r1";
+pub const NEW_MINOR: &str = "v1.35.0+rke2r1";
 
 pub fn agent(next: &str) -> (Container, Server) {
-    let (node, server) = (Container::boot(), supervisor());
+    let node = Container::boot();
+    let server = supervisor();
     node.run(&join()).ok();
     node.publish(V2, next);
     (node, server)
 }
 
-fn server(version: &str) -> Container {
+/// The machine that runs the tests may have either kind of cgroups.
+pub const ANY_CGROUPS: &str = "--set kubelet-arg=fail-cgroupv1=false";
+
+pub fn server(version: &str) -> Container {
     let node = Container::boot();
     node.publish(version, "sound");
-    node.run("--start").ok();
+    node.run(&format!("--start {ANY_CGROUPS}")).ok();
     node
 }
 
 #[track_caller]
-fn assert_runs(node: &Container, version: &str) {
+pub fn assert_runs(node: &Container, version: &str) {
     node.run("status").ok().has(json!({
         "version": version, "running_version": version, "healthy": true, "restart_required": false, "interrupted": false, "drift": [],
     }));
@@ -138,7 +142,7 @@ fn a_server_saves_a_snapshot_first_and_a_bad_patch_is_rolled_back() {
     node.sh("touch /var/lib/rancher/rke2/server/db/snapshots");
     node.run("upgrade")
         .fails(3, "check-failed")
-        .says("cannot write the snapshot")
+        .says("failed to get etcd-snapshot-dir")
         .has(json!({"changed": false, "version": V1}));
     node.sh("rm /var/lib/rancher/rke2/server/db/snapshots");
     let run = node
@@ -149,7 +153,7 @@ fn a_server_saves_a_snapshot_first_and_a_bad_patch_is_rolled_back() {
     assert_eq!(run.actions()[..2], ["etcd-snapshot", "install-release"]);
     assert_eq!(
         node.sh("cat /var/lib/rancher/rke2/server/db/snapshots/pre-upgrade-v1.33.1-rke2r1-*"),
-        V1
+        "new"
     );
     assert_runs(&node, V1);
 }

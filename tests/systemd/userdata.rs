@@ -13,7 +13,8 @@ const TOKEN: &str = r#"a'b"c$(touch${IFS}/pwned)`d`\e%s{{é}}#"#;
 
 fn generate(node: &Container, kind: &str, arguments: &[&str]) -> String {
     let program = fs::read(env!("CARGO_BIN_EXE_rke2-install")).unwrap();
-    let (url, digest) = (format!("{}/tool", node.mirror.releases_url()), sha256(&program));
+    let url = format!("{}/tool", node.mirror.releases_url());
+    let digest = sha256(&program);
     node.mirror.put("tool", program);
     let mut command = node.command(&format!(
         r#"rke2-install generate {kind} --installer-url {url} --installer-sha256 {digest} "$@""#
@@ -23,7 +24,8 @@ fn generate(node: &Container, kind: &str, arguments: &[&str]) -> String {
 
 #[test]
 fn cloud_init_brings_a_node_up_while_the_machine_is_still_booting() {
-    let (node, ca) = (Container::boot_of("cloud-rig"), Identity::ca("ca", &[]));
+    let node = Container::boot_of("cloud-rig");
+    let ca = Identity::ca("ca", &[]);
     let server = Supervisor { agent_password: TOKEN.into(), ..Supervisor::with_ca(&ca) }.start(0);
     fs::write(node.path("/tmp/ca"), &ca.pem).unwrap();
     let source = node.mirror.releases_url();

@@ -10,7 +10,7 @@ use std::fs;
 fn an_upgrade_outlasts_its_job_and_a_failed_one_is_not_repeated() {
     let machine = joined();
     let starts = || {
-        fs::read_to_string(machine.path("var/lib/rancher/rke2/agent/starts"))
+        fs::read_to_string(machine.path("var/lib/rancher/rke2/agent/logs/starts"))
             .unwrap()
             .lines()
             .count()

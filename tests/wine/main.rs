@@ -6,6 +6,7 @@
 mod support;
 
 mod doctor;
+mod health;
 mod install;
 mod jobs;
 mod machine;

@@ -1,4 +1,5 @@
 use crate::machine::*;
+use crate::support::advice;
 use crate::support::agent_life::{self as life, Host, Registered};
 use crate::support::pki::Identity;
 use crate::support::rancher::*;
@@ -114,7 +115,8 @@ fn an_agent_of_the_scripts_is_adopted() {
 #[test]
 fn a_registration_makes_what_wins_needs_and_an_uninstall_takes_it_away() {
     let machine = boot();
-    let (node, path) = (Registered::not_yet(&machine), machine.value(MACHINE, "Path").1);
+    let node = Registered::not_yet(&machine);
+    let path = machine.value(MACHINE, "Path").1;
     node.register(&["-DelayedStart"]).ok().says("root store");
     let dirs = r";C:\var\lib\rancher\rke2\bin;C:\usr\local\bin";
     assert_eq!(machine.value(MACHINE, "Path").1, format!("{path}{dirs}"));
@@ -234,12 +236,26 @@ fn the_jobs_variables_are_applied_and_rke2_is_never_stopped() {
     assert!(!machine.wine(&["reg", "query", SERVICE]).ok().stdout.contains("rancher-wins"));
     node.run("status").ok().has(json!({"healthy": true, "drift": []}));
     assert_eq!(
-        fs::read_to_string(machine.path("var/lib/rancher/rke2/agent/starts"))
+        fs::read_to_string(machine.path("var/lib/rancher/rke2/agent/logs/starts"))
             .unwrap()
             .lines()
             .count(),
         1
     );
+}
+
+#[test]
+fn a_dependency_that_came_too_early_is_set_by_the_printed_fix() {
+    let machine = boot();
+    let node = Registered::not_yet(&machine);
+    let fix = node.register(&["--rke2-dependency"]).ok().fix_of("rancher.dependency");
+
+    // This stands for Rancher, which installs RKE2 later.
+    machine.join(&["--skip-check", "rancher.managed"]).ok();
+    assert!(!machine.wine(&["reg", "query", SERVICE]).ok().stdout.contains("rancher-wins"));
+    let command = advice::commands(&fix).remove(0);
+    node.run(command.strip_prefix("rke2-install ").unwrap()).ok().never_says("rancher.dependency");
+    assert_eq!(machine.value(SERVICE, "DependOnService").1, "rancher-wins");
 }
 
 #[test]

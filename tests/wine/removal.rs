@@ -74,8 +74,8 @@ fn an_uninstall_takes_all_of_rke2_and_nothing_else() {
             .spawn()
             .unwrap()
     };
-    let (mut ours, mut dockers) =
-        (start(r"C:\var\lib\rancher\rke2\bin\containerd.exe"), start(r"C:\docker\containerd.exe"));
+    let mut ours = start(r"C:\var\lib\rancher\rke2\bin\containerd.exe");
+    let mut dockers = start(r"C:\docker\containerd.exe");
     eventually("containerd runs", || {
         machine
             .run(&["uninstall", "--dry-run"])

@@ -26,21 +26,18 @@ fn the_running_tool_updates_only_to_what_is_signed() {
 #[test]
 fn a_killed_update_leaves_a_whole_program() {
     const KILLS: u32 = 10;
-    let (machine, old, new) = (
-        Machine::boot(),
-        fs::read(built("rke2-install.exe")).unwrap(),
-        Machine::stand_in("9.1.0", "sound"),
-    );
+    let machine = Machine::boot();
+    let old = fs::read(built("rke2-install.exe")).unwrap();
+    let new = Machine::stand_in("9.1.0", "sound");
     let (name, bytes) = tool::archive(true, "9.1.0", &new);
     tool::publish(&machine.mirror, "9.1.0", &name, &signed(&name, &bytes, key()));
-    let (own, update) = (
-        machine.path("tool/rke2-install.exe"),
-        [OWN, "self", "update", "--update-url", &machine.mirror.releases_url()],
-    );
+    let own = machine.path("tool/rke2-install.exe");
+    let update = [OWN, "self", "update", "--update-url", &machine.mirror.releases_url()];
     machine.write("tool/rke2-install.exe", &old);
     let began = Instant::now();
     machine.wine(&update).ok();
-    let (whole_run, mut cut_short) = (began.elapsed(), 0);
+    let whole_run = began.elapsed();
+    let mut cut_short = 0;
     for round in 1..=KILLS {
         fs::remove_file(&own).unwrap();
         fs::write(&own, &old).unwrap();
@@ -88,7 +85,8 @@ fn a_program_that_a_killed_run_left_running_is_no_obstacle() {
 #[test]
 #[ignore = "needs a release"]
 fn shipped_it_does_the_main_job() {
-    let (machine, dist) = (Machine::boot(), std::env::var("RIG_DIST").expect("run ci/release.sh"));
+    let machine = Machine::boot();
+    let dist = std::env::var("RIG_DIST").expect("run ci/release.sh");
     fs::copy(format!("{dist}/rke2-install-windows-amd64.exe"), machine.path("rke2-install.exe"))
         .unwrap();
     machine.apply_service_environment();

@@ -16,7 +16,7 @@ pub fn joined() -> Machine {
 }
 
 #[track_caller]
-fn assert_runs(machine: &Machine, version: &str) {
+pub fn assert_runs(machine: &Machine, version: &str) {
     machine.run(&["status"]).ok().has(json!({
         "version": version, "running_version": version, "healthy": true, "restart_required": false, "interrupted": false, "drift": [],
     }));
@@ -37,7 +37,7 @@ fn a_running_service_is_upgraded_and_rolled_back() {
     machine.run(&["rollback"]).ok().has(json!({"version": V1, "rolled_back": true}));
     assert_runs(&machine, V1);
     assert_eq!(
-        fs::read_to_string(machine.path("var/lib/rancher/rke2/agent/starts"))
+        fs::read_to_string(machine.path("var/lib/rancher/rke2/agent/logs/starts"))
             .unwrap()
             .lines()
             .collect::<Vec<_>>(),
@@ -49,7 +49,8 @@ fn a_running_service_is_upgraded_and_rolled_back() {
 fn readiness_and_the_servers_version_are_asked_with_the_kubelets_credentials() {
     use crate::support::http::{Response, Server};
     use std::sync::{Arc, Mutex};
-    let (machine, ca) = (joined(), crate::support::pki::Identity::ca("ca", &[]));
+    let machine = joined();
+    let ca = crate::support::pki::Identity::ca("ca", &[]);
     let ready = Arc::new(Mutex::new("False"));
     let state = ready.clone();
     let api = Server::start(0, ca.issue("api", &["127.0.0.1"]).tls(Some(&ca)), move |request| {
@@ -135,7 +136,8 @@ fn a_kill_at_any_moment_leaves_a_whole_program_and_a_rerun_finishes() {
     machine.publish(&version(0), "sound");
     let began = Instant::now();
     machine.run(&upgrade).ok();
-    let (whole_run, mut cut_short) = (began.elapsed(), 0);
+    let whole_run = began.elapsed();
+    let mut cut_short = 0;
     for round in 1..=KILLS {
         machine.run(&["status", "--wait"]).ok();
         machine.publish(&version(round), "sound");

@@ -25,14 +25,13 @@ const OF_WINDOWS: &str = r#"
 
 #[test]
 fn userdata_checks_the_tool_and_survives_the_reboot() {
-    let (machine, ca, program) = (
-        without_the_feature(),
-        Identity::ca("ca", &[]),
-        fs::read(built("rke2-install.exe")).unwrap(),
-    );
+    let machine = without_the_feature();
+    let ca = Identity::ca("ca", &[]);
+    let program = fs::read(built("rke2-install.exe")).unwrap();
     let server = Supervisor { agent_password: TOKEN.into(), ..Supervisor::with_ca(&ca) }.start(0);
-    let (url, digest, value) =
-        (format!("{}/tool", machine.mirror.releases_url()), sha256(&program), r#"a "b\" é\"#);
+    let url = format!("{}/tool", machine.mirror.releases_url());
+    let digest = sha256(&program);
+    let value = r#"a "b\" é\"#;
     machine.mirror.put("tool", program);
     machine.write("ca.pem", &ca.pem);
     let generate = [

@@ -1,8 +1,7 @@
 //! One look at one endpoint, with the settings and the proxy that RKE2 would use.
 
 use super::image::Image;
-use crate::checks::survey::Subject;
-use crate::checks::{Check, Verdict};
+use crate::checks::{Check, CheckId, CheckInput, Verdict};
 use crate::config::registries::{Endpoint, Login, Registries};
 use crate::error::Code;
 use crate::host::NodePath;
@@ -10,7 +9,7 @@ use crate::net::registry::Registry;
 use crate::net::{CaBundle, ClientIdentity, Failure, Probe, Reply, Trust};
 
 pub struct Visit<'a> {
-    pub subject: &'a Subject<'a>,
+    pub input: &'a CheckInput<'a>,
     pub registries: &'a Registries,
     pub endpoint: &'a Endpoint,
 }
@@ -34,7 +33,8 @@ impl Visit<'_> {
     }
 
     fn ask(&self, image: Option<&Image>) -> Result<Answer, Check> {
-        let (endpoint, origin) = (self.endpoint, self.endpoint.origin());
+        let endpoint = self.endpoint;
+        let origin = self.endpoint.origin();
         let login = self.registries.login(&endpoint.host);
         let password = if let Login::Password(user, password) = &login {
             Some((user.as_str(), password))
@@ -53,7 +53,7 @@ impl Visit<'_> {
                 endpoint.host, self.registries.path
             );
             return Err(Check::fail(
-                "registry.login",
+                CheckId::RegistryLogin,
                 format!("{origin} rejects the user and password"),
                 fix,
             ));
@@ -65,7 +65,7 @@ impl Visit<'_> {
             return Err(self.no_login());
         }
         let mut answer = Answer {
-            check: Check::pass("registry.reachable", format!("{origin} answers")),
+            check: Check::pass(CheckId::RegistryReachable, format!("{origin} answers")),
             has_image: None,
             lack: None,
         };
@@ -100,8 +100,8 @@ impl Visit<'_> {
         let places =
             ["/var/lib/rancher/credentialprovider/config.yaml", "/root/.docker/config.json"];
         let has_a_helper =
-            places.into_iter().any(|path| self.subject.root.exists(&NodePath::fixed(path)))
-                || self.subject.config.text("image-credential-provider-config").is_some();
+            places.into_iter().any(|path| self.input.root.exists(&NodePath::fixed(path)))
+                || self.input.config.text("image-credential-provider-config").is_some();
         matches!(login, Login::Other) || matches!(login, Login::None) && has_a_helper
     }
 
@@ -109,7 +109,7 @@ impl Visit<'_> {
         let fix =
             format!("Add auth under configs in {}{}", self.registries.path, self.under_which_key());
         Check::fail(
-            "registry.login",
+            CheckId::RegistryLogin,
             format!("{} wants a user and password, and gets none", self.endpoint.origin()),
             fix,
         )
@@ -133,14 +133,14 @@ impl Visit<'_> {
         };
         let fault = |problem: &str| {
             Check::fail(
-                "registry.tls-file",
+                CheckId::RegistryTlsFile,
                 format!("the {field} for {}, {name}, {problem}", self.endpoint.host),
                 "Put a PEM file there, as plain UTF-8, and name it by its absolute path.",
             )
         };
         let path: NodePath = name.parse().map_err(|_| fault("is not an absolute path"))?;
         let bytes =
-            self.subject.root.read_small(&path).map_err(|error| {
+            self.input.root.read_small(&path).map_err(|error| {
                 fault("cannot be read").fatal_if(error.code != Code::NoPrivilege)
             })?;
         let bytes = bytes.ok_or_else(|| fault("is missing"))?;
@@ -150,10 +150,11 @@ impl Visit<'_> {
     }
 
     fn probe(&self) -> Result<Probe, Check> {
-        let (mut trust, mut identity) = (Trust::System(Vec::new()), None);
+        let mut trust = Trust::System(Vec::new());
+        let mut identity = None;
         let unusable = |what: &str| {
             Check::fail(
-                "registry.tls-file",
+                CheckId::RegistryTlsFile,
                 format!("{what} for {} in {}", self.endpoint.host, self.registries.path),
                 "Correct tls there.",
             )
@@ -182,17 +183,13 @@ impl Visit<'_> {
         } else {
             trust
         };
-        Probe::as_a_service(
-            self.endpoint.url.as_str(),
-            &self.subject.node.proxies(),
-            trust,
-            identity,
-        )
-        .map_err(|failure| unusable(&format!("{failure},")))
+        Probe::as_a_service(self.endpoint.url.as_str(), &self.input.node.proxies(), trust, identity)
+            .map_err(|failure| unusable(&format!("{failure},")))
     }
 
     fn judge(&self, ping: &Reply) -> Result<(), Check> {
-        let (origin, status) = (self.endpoint.origin(), ping.status);
+        let origin = self.endpoint.origin();
+        let status = ping.status;
         let is_a_page = crate::text::is_web_page(&ping.body)
             && ping.header("docker-distribution-api-version").is_none();
         match status {
@@ -202,13 +199,13 @@ impl Visit<'_> {
             // A path of the mirror's own need not answer by itself.
             _ if self.endpoint.url.path() != "/v2" && status < 500 => Ok(()),
             200 if is_a_page => Err(Check::suspect(
-                "registry.reachable",
+                CheckId::RegistryReachable,
                 format!("{origin} answers with a web page, not as a registry"),
                 "Check the host and the port.",
             )),
             200..=399 | 401 | 403 => Ok(()),
             _ => Err(Check::suspect(
-                "registry.reachable",
+                CheckId::RegistryReachable,
                 format!("{origin} answers {status} for /v2/"),
                 "Check that a registry is running on that host and port.",
             )),
@@ -218,7 +215,7 @@ impl Visit<'_> {
     /// On the same port, or on that scheme's own if none is named. Nothing secret is sent.
     fn answers_over(&self, scheme: &str) -> bool {
         let url = format!("{scheme}://{}{}/", self.endpoint.host, self.endpoint.url.path());
-        let reply = Probe::as_a_service(&url, &self.subject.node.proxies(), Trust::Anyone, None)
+        let reply = Probe::as_a_service(&url, &self.input.node.proxies(), Trust::Anyone, None)
             .and_then(|probe| {
                 probe.send(crate::net::Ask {
                     limit: std::time::Duration::from_millis(700),
@@ -229,7 +226,8 @@ impl Visit<'_> {
     }
 
     fn wrong_scheme(&self, right: &str) -> Check {
-        let (host, path) = (&self.endpoint.host, &self.registries.path);
+        let host = &self.endpoint.host;
+        let path = &self.registries.path;
         let (speaks, asked, remark) = if right == "http" {
             ("plain HTTP", "HTTPS", " insecure_skip_verify does not do that.")
         } else {
@@ -243,23 +241,21 @@ impl Visit<'_> {
             ),
         };
         Check::fail(
-            "registry.scheme",
+            CheckId::RegistryScheme,
             format!("the registry {host} speaks {speaks}, but RKE2 will ask it over {asked}"),
             fix,
         )
     }
 
     fn explain(&self, failure: Failure) -> Check {
-        let (origin, other) = (
-            self.endpoint.origin(),
-            if self.endpoint.url.scheme() == "http" { "https" } else { "http" },
-        );
+        let origin = self.endpoint.origin();
+        let other = if self.endpoint.url.scheme() == "http" { "https" } else { "http" };
         let message = format!("{origin}: {failure}");
         match failure {
             Failure::NotTls => self.wrong_scheme("http"),
             Failure::Network(_) if self.answers_over(other) => self.wrong_scheme(other),
             Failure::Untrusted(_) => Check::fail(
-                "registry.ca",
+                CheckId::RegistryCa,
                 message,
                 format!(
                     "Name its CA as tls.ca_file under configs in {}{}",
@@ -268,13 +264,15 @@ impl Visit<'_> {
                 ),
             ),
             Failure::WrongName(_) => {
-                Check::fail("registry.ca", message, "Use a name that its certificate holds.")
+                Check::fail(CheckId::RegistryCa, message, "Use a name that its certificate holds.")
             }
-            Failure::NotYetValid(_) | Failure::Expired(_) => {
-                Check::fail("registry.ca", message, "Set the clock, or renew the certificate.")
-            }
+            Failure::NotYetValid(_) | Failure::Expired(_) => Check::fail(
+                CheckId::RegistryCa,
+                message,
+                "Set the clock, or renew the certificate.",
+            ),
             _ => Check::suspect(
-                "registry.reachable",
+                CheckId::RegistryReachable,
                 message,
                 "Check the address, DNS, the firewall, the service's proxy, and whether it wants \
                  a client certificate.",

@@ -1,8 +1,8 @@
 //! The image from which RKE2 unpacks containerd and the kubelet, before it does anything else.
 
-use crate::checks::survey::Subject;
+use crate::checks::CheckInput;
 use crate::config::registries::DOCKER_HUB;
-use crate::host::Os;
+use crate::host::{Os, system};
 use std::fmt;
 
 const REPOSITORY: &str = "rancher/rke2-runtime";
@@ -17,8 +17,8 @@ pub struct Image {
 }
 
 impl Image {
-    pub fn of(subject: &Subject<'_>, default_registry: Option<&str>) -> Self {
-        let named = subject.config.text("runtime-image");
+    pub fn of(input: &CheckInput<'_>, default_registry: Option<&str>) -> Self {
+        let named = input.config.text("runtime-image");
         let name = named.clone().unwrap_or_else(|| {
             format!("{}/{REPOSITORY}", default_registry.unwrap_or(DOCKER_HUB).trim_end_matches('/'))
         });
@@ -33,17 +33,18 @@ impl Image {
             .or(rest.split_once(':'))
             .map_or((rest, None), |(name, reference)| (name, Some(reference.to_owned())));
         let suffix = if Os::HOST == Os::Windows { "-windows-amd64" } else { "" };
-        let reference = reference.or(subject.version.map(|version| version.with_hyphen() + suffix));
+        let reference = reference.or(input.version.map(|version| version.with_hyphen() + suffix));
         Self {
-            registry: registry.into(),
+            // A login does not belong there, and must not reach a message.
+            registry: registry.rsplit('@').next().unwrap_or_default().into(),
             repository: repository.split(':').next().unwrap_or_default().into(),
             reference,
         }
     }
 
     /// Completes "the runtime image ...". An archive is never opened, so one of unknown origin counts.
-    pub fn local_source(&self, subject: &Subject<'_>) -> Option<String> {
-        let Subject { root, node, layout, .. } = subject;
+    pub fn local_source(&self, input: &CheckInput<'_>) -> Option<String> {
+        let CheckInput { root, node, layout, .. } = input;
         let stem = self.reference.as_ref()?.trim_start_matches("sha256:");
         let is_it = |name: &String| {
             name == stem || name.rsplit_once('-').is_some_and(|(tag, _)| tag == stem)
@@ -53,19 +54,29 @@ impl Image {
         }
         let of_another_release = node
             .record()
-            .filter(|record| Some(&record.version) != subject.version)
+            .filter(|record| Some(&record.version) != input.version)
             .map_or(&[][..], |record| &record.images);
         let archives = root
             .list(&layout.images_dir())
             .unwrap_or_default()
             .into_iter()
             .filter(|name| ARCHIVES.iter().any(|end| name.ends_with(end)));
-        let archive = archives
-            .into_iter()
-            .find(|name| of_another_release.iter().all(|old| old.path.name() != name));
+        // One that the scripts placed is on no record, but it was there when the old release last started.
+        let started = node.service.as_ref().and_then(|service| service.started);
+        let has_served_the_old = |name: &str| {
+            let file = root.locate(&layout.images_dir().join(name)).ok();
+            let placed = file.and_then(|file| system::changed_at(&file));
+            input.is_an_upgrade()
+                && name.starts_with("rke2-")
+                && placed.zip(started).is_some_and(|(placed, started)| placed < started)
+        };
+        let archive = archives.into_iter().find(|name| {
+            of_another_release.iter().all(|old| old.path.name() != name)
+                && !has_served_the_old(name)
+        });
         archive
             .map(|name| format!("may be in {name}"))
-            .or(subject.brings_images.then(|| "comes with the release".into()))
+            .or(input.brings_images.then(|| "comes with the release".into()))
     }
 }
 

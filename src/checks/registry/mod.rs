@@ -3,9 +3,9 @@
 mod endpoint;
 mod image;
 
-use super::cluster::Cluster;
-use super::survey::Subject;
+use super::server::cluster::Cluster;
 use super::{Check, Verdict};
+use crate::checks::{CheckId, CheckInput};
 use crate::config::registries::Endpoint;
 use crate::error::Code;
 use crate::host::Role;
@@ -23,19 +23,19 @@ impl Findings {
     /// Before a start, a registry's fault stops nothing if another source will do.
     pub fn before_a_start(self) -> impl Iterator<Item = Check> {
         self.checks.into_iter().map(move |check| {
-            let matters = self.is_hopeless || check.id == "registry.file";
+            let matters = self.is_hopeless || check.id == CheckId::RegistryFile;
             check.fatal_if(matters)
         })
     }
 }
 
 /// The file, and every endpoint in it.
-pub fn of_the_file(subject: &Subject<'_>) -> Vec<Check> {
-    let registries = match subject.registries() {
+pub fn of_the_file(input: &CheckInput<'_>) -> Vec<Check> {
+    let registries = match input.registries() {
         Ok(registries) => registries,
         Err(error) => {
             return vec![
-                Check::fail("registry.file", error.message, error.fix)
+                Check::fail(CheckId::RegistryFile, error.message, error.fix)
                     .with_code(error.code)
                     .fatal_if(error.code != Code::NoPrivilege),
             ];
@@ -44,9 +44,9 @@ pub fn of_the_file(subject: &Subject<'_>) -> Vec<Check> {
     let flaws = registries.flaws().into_iter().map(|flaw| {
         let message = format!("{}: {}", registries.place_of(&flaw.keys), flaw.problem);
         if flaw.is_fatal {
-            Check::fail("registry.file", message, flaw.fix).with_code(Code::ConfigInvalid)
+            Check::fail(CheckId::RegistryFile, message, flaw.fix).with_code(Code::ConfigInvalid)
         } else {
-            Check::suspect("registry.file", message, flaw.fix)
+            Check::suspect(CheckId::RegistryFile, message, flaw.fix)
         }
     });
     let mut endpoints: Vec<Endpoint> = Vec::new();
@@ -56,46 +56,45 @@ pub fn of_the_file(subject: &Subject<'_>) -> Vec<Check> {
         );
     }
     let answers = side_by_side(&endpoints, |endpoint| {
-        Visit { subject, registries: &registries, endpoint }.look(None)
+        Visit { input, registries: &registries, endpoint }.look(None)
     });
     flaws.chain(answers.into_iter().map(|answer| answer.check)).collect()
 }
 
 /// An agent takes its default registry from the cluster, so without `cluster` nothing can be told.
-pub fn of_the_image(subject: &Subject<'_>, cluster: Option<&Cluster>) -> Findings {
+pub fn of_the_image(input: &CheckInput<'_>, cluster: Option<&Cluster>) -> Findings {
     let mut findings = Findings { checks: Vec::new(), is_hopeless: false };
-    let own = subject.config.text("system-default-registry");
-    let default = match (subject.node.role, cluster) {
-        (Role::Server, _) => own,
-        (Role::Agent, None) => return findings,
-        (Role::Agent, Some(cluster)) => {
-            let theirs = cluster.default_registry();
-            let message = format!(
-                "an agent ignores system-default-registry, and the servers' is {}",
-                theirs.as_deref().unwrap_or("not set")
-            );
-            findings.checks.extend(
-                (own.is_some() && own != theirs)
-                    .then(|| Check::warn("registry.default", message, "Set it on the servers.")),
-            );
-            theirs
-        }
-    };
-    let Ok(registries) = subject.registries() else { return findings };
-    if default.as_ref().is_some_and(|default| default.contains("://")) {
-        let fix =
-            "Write HOST[:PORT]. For plain HTTP, add an http:// endpoint for it in registries.yaml.";
+    let own = input.config.text("system-default-registry");
+    let default =
+        match (input.node.role, cluster) {
+            (Role::Server, _) => own,
+            (Role::Agent, None) => return findings,
+            (Role::Agent, Some(cluster)) => {
+                let theirs = cluster.default_registry();
+                let message = format!(
+                    "an agent ignores system-default-registry, and the servers' is {}",
+                    theirs.as_deref().unwrap_or("not set")
+                );
+                findings.checks.extend((own.is_some() && own != theirs).then(|| {
+                    Check::warn(CheckId::RegistryDefault, message, "Set it on the servers.")
+                }));
+                theirs
+            }
+        };
+    let Ok(registries) = input.registries() else { return findings };
+    if default.as_ref().is_some_and(|default| default.contains("://") || default.contains('@')) {
+        let fix = "Write HOST[:PORT]. A login, or an http:// endpoint, belongs in registries.yaml.";
         findings.checks.push(Check::fail(
-            "registry.default",
-            "system-default-registry must not have a scheme",
+            CheckId::RegistryDefault,
+            "system-default-registry must not have a scheme or a login",
             fix,
         ));
         return Findings { is_hopeless: true, ..findings };
     }
-    let image = Image::of(subject, default.as_deref());
-    let local = image.local_source(subject);
+    let image = Image::of(input, default.as_deref());
+    let local = image.local_source(input);
     let mut endpoints = registries.mirrors_of(&image.registry);
-    if endpoints.is_empty() || !subject.config.is_on("disable-default-registry-endpoint") {
+    if endpoints.is_empty() || !input.config.is_on("disable-default-registry-endpoint") {
         endpoints.extend(
             Endpoint::of_registry(&image.registry)
                 .filter(|own| endpoints.iter().all(|mirror| mirror.url != own.url)),
@@ -103,9 +102,9 @@ pub fn of_the_image(subject: &Subject<'_>, cluster: Option<&Cluster>) -> Finding
     }
     let wanted = image.reference.is_some() && local.is_none();
     // That this machine reaches Docker Hub says nothing about an image that will boot elsewhere.
-    endpoints.retain(|endpoint| !endpoint.is_docker_hub() || wanted && subject.root.is_live());
+    endpoints.retain(|endpoint| !endpoint.is_docker_hub() || wanted && input.root.is_live());
     let answers = side_by_side(&endpoints, |endpoint| {
-        Visit { subject, registries: &registries, endpoint }.look(Some(&image).filter(|_| wanted))
+        Visit { input, registries: &registries, endpoint }.look(wanted.then_some(&image))
     });
     // A registry's own address is the last resort, and matters only if no mirror will do.
     let has_a_mirror = endpoints.iter().zip(&answers).any(|(endpoint, answer)| {
@@ -118,20 +117,27 @@ pub fn of_the_image(subject: &Subject<'_>, cluster: Option<&Cluster>) -> Finding
     });
     findings.checks.extend(faults.map(|(answer, _)| answer.check.clone()));
     if wanted && !answers.is_empty() {
-        let verdict = judge(&image, &answers, subject);
+        let verdict = judge(&image, &answers, input, cluster);
         findings.is_hopeless = verdict.verdict == Verdict::Fail;
         findings.checks.push(verdict);
     }
     findings.checks.extend(
-        local.map(|source| Check::pass("registry.image", format!("the runtime image {source}"))),
+        local.map(|source| {
+            Check::pass(CheckId::RegistryImage, format!("the runtime image {source}"))
+        }),
     );
     findings
 }
 
-fn judge(image: &Image, answers: &[Answer], subject: &Subject<'_>) -> Check {
+fn judge(
+    image: &Image,
+    answers: &[Answer],
+    input: &CheckInput<'_>,
+    cluster: Option<&Cluster>,
+) -> Check {
     if let Some(source) = answers.iter().find(|answer| answer.has_image == Some(true)) {
         return Check::pass(
-            "registry.image",
+            CheckId::RegistryImage,
             format!("{image} can be had: {}", source.check.message),
         );
     }
@@ -141,14 +147,23 @@ fn judge(image: &Image, answers: &[Answer], subject: &Subject<'_>) -> Check {
         .collect();
     let message = format!(
         "RKE2 needs {image}, and {} has no archive of this release:{reasons}",
-        subject.layout.images_dir()
+        input.layout.images_dir()
     );
     let fix = "Push this release's images to a registry that the node can use, or install with \
                --artifact-path from a folder that has their archive.";
-    if answers.iter().all(|answer| answer.has_image == Some(false)) {
-        Check::fail("registry.image", message, fix)
+    // A new node may wait for a registry to come up, but a working one is not stopped on that hope.
+    let has_peers = input.config.is_on("embedded-registry")
+        || cluster.is_some_and(Cluster::has_embedded_registry);
+    let needs_an_answer = input.root.is_live() && input.is_an_upgrade() && !has_peers;
+    let is_no_source = |answer: &Answer| {
+        let is_silent =
+            answer.check.id == CheckId::RegistryReachable && answer.check.verdict != Verdict::Pass;
+        answer.has_image == Some(false) || needs_an_answer && is_silent
+    };
+    if answers.iter().all(is_no_source) {
+        Check::fail(CheckId::RegistryImage, message, fix)
     } else {
-        Check::suspect("registry.image", message, fix)
+        Check::suspect(CheckId::RegistryImage, message, fix)
     }
 }
 

@@ -3,25 +3,29 @@
 mod plans;
 mod userdata;
 
-use super::arguments::Common;
-use super::{help, values};
-use crate::commands::request::{Generate, Product, Request};
+use super::help;
+use super::shared::values;
+use crate::cli::command::{CommandArgs, JsonAnswer};
+use crate::cli::shared::CommonArgs;
+use crate::commands;
 use crate::error::{Error, Result};
 use crate::host::{Os, Role};
+use crate::request::{Generate, Product};
+use crate::run::Context;
 use clap::{Args, Subcommand};
 use std::path::PathBuf;
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// On a server: the administrator's kubeconfig, for use on another machine
+    /// The admin kubeconfig of this server, for another machine
     Kubeconfig(Access),
-    /// On a server: the command that joins another node
+    /// The command that joins a node to this server
     Join(Join),
-    /// A cloud-config that fetches this tool and runs it with the other options
+    /// A cloud-config that downloads and runs rke2-install
     CloudInit(userdata::Arguments),
-    /// The same as a shell script, or with --os windows in PowerShell
+    /// User data that does the same, for sh or PowerShell
     Userdata(userdata::Arguments),
-    /// Plans with which system-upgrade-controller upgrades a whole cluster
+    /// Plans that upgrade a cluster with system-upgrade-controller
     UpgradePlan(plans::Arguments),
     /// Completions for bash, zsh, fish or powershell
     Completions(Completions),
@@ -31,7 +35,9 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Completions {
-    /// The shell; the word alone will do
+    /// The shell
+    ///
+    /// You can also give its name without --shell.
     #[arg(long, ignore_case = true)]
     shell: clap_complete::Shell,
     #[command(flatten)]
@@ -40,16 +46,20 @@ pub struct Completions {
 
 #[derive(Args)]
 pub struct Output {
-    /// Write it there; only the owner can read what may hold secrets
+    /// Write it to this file
+    ///
+    /// Only the owner can read a file that may hold secrets.
     #[arg(long = "output", value_name = "FILE")]
     file: Option<PathBuf>,
     #[command(flatten)]
-    pub common: Common,
+    pub common: CommonArgs,
 }
 
 #[derive(Args)]
 pub struct Access {
-    /// The name or address by which others reach this server [default: the first tls-san, else its own]
+    /// How other machines reach this server
+    ///
+    /// A name or an address. The default is the first tls-san, or else this server's own address.
     #[arg(long, value_name = "HOST", value_parser = values::host_name)]
     address: Option<String>,
     #[command(flatten)]
@@ -58,7 +68,7 @@ pub struct Access {
 
 #[derive(Args)]
 pub struct Join {
-    /// The kind of node that joins
+    /// The type of the node that joins
     #[arg(
         long = "type",
         value_name = "server|agent",
@@ -67,7 +77,7 @@ pub struct Join {
         hide_possible_values = true
     )]
     role: Role,
-    /// Its system
+    /// The system of that node
     #[arg(long, default_value = "linux", ignore_case = true)]
     os: Os,
     #[command(flatten)]
@@ -84,7 +94,7 @@ impl Command {
         }
     }
 
-    pub fn request(&self) -> Result<Request> {
+    fn request(&self) -> Result<Generate> {
         let product = match self {
             Self::CloudInit(arguments) => Product::CloudInit(arguments.boot(true)?),
             Self::Userdata(arguments) => Product::Userdata(arguments.boot(false)?),
@@ -104,6 +114,16 @@ impl Command {
                 Product::Join { address: access.address.clone(), role: *role, os: *os }
             }
         };
-        Ok(Request::Generate(Generate { product, output: self.output().file.clone() }))
+        Ok(Generate { product, output: self.output().file.clone() })
+    }
+}
+
+impl CommandArgs for Command {
+    fn common(&self) -> &CommonArgs {
+        &self.output().common
+    }
+
+    fn run(&self, context: &Context) -> Result<JsonAnswer> {
+        Ok(commands::generate::run(&self.request()?, context)?.into_json())
     }
 }

@@ -2,45 +2,60 @@
 
 use super::Output;
 use crate::cli::forwarding::{self, split};
-use crate::cli::inputs::unusable;
-use crate::cli::{job, values};
-use crate::commands::request::Rollout;
+use crate::cli::job;
+use crate::cli::shared::inputs::unusable;
+use crate::cli::shared::values;
 use crate::error::{Error, Result};
 use crate::release::Version;
+use crate::request::Rollout;
 use crate::text::is_label_value;
 use clap::Args;
 use std::num::NonZeroU32;
 
 #[derive(Args)]
 pub struct Arguments {
-    /// The release of RKE2; with --rancher-agent, Rancher's own version
+    /// The release of RKE2
+    ///
+    /// With --rancher-agent, give the version of Rancher itself.
     #[arg(long)]
     version: String,
-    /// An image of this tool, with a tag or digest
+    /// An image of rke2-install, with a tag or digest
     #[arg(long, value_parser = image)]
     image: String,
-    /// The image for Windows nodes [default: the same]
+    /// The image for Windows nodes
+    ///
+    /// The default is the value of --image.
     #[arg(long, value_name = "IMAGE", value_parser = image)]
     windows_image: Option<String>,
     /// Upgrade Rancher's agent on every node, and not RKE2
     #[arg(long)]
     rancher_agent: bool,
-    /// How many agents of each system to take at once
+    /// How many agents of each system to upgrade at once
     #[arg(long, value_name = "N", default_value = "1")]
     concurrency: NonZeroU32,
-    /// Drain each agent first; otherwise it is only cordoned
+    /// Drain each agent first
+    ///
+    /// Without this, an agent is only cordoned.
     #[arg(long, conflicts_with = "rancher_agent")]
     drain: bool,
-    /// Cordon or drain Windows nodes too, for which the controller needs a kubectl image
+    /// Cordon or drain Windows nodes too
+    ///
+    /// The controller then needs a kubectl image for Windows.
     #[arg(long, conflicts_with = "rancher_agent")]
     cordon_windows: bool,
-    /// The controller's [default: system-upgrade, or with --rancher-agent cattle-system]
+    /// The controller's namespace
+    ///
+    /// The default is system-upgrade, or cattle-system with --rancher-agent.
     #[arg(long, value_name = "NAME", value_parser = values::node_name)]
     namespace: Option<String>,
-    /// The jobs' [default: system-upgrade, or with --rancher-agent system-upgrade-controller]
+    /// The service account of the jobs
+    ///
+    /// The default is system-upgrade, or system-upgrade-controller with --rancher-agent.
     #[arg(long, value_name = "NAME", value_parser = values::node_name)]
     service_account: Option<String>,
-    /// Any of `upgrade`, or of `rancher upgrade`; paths are the nodes'
+    /// Flags of `upgrade` or of `rancher upgrade`
+    ///
+    /// A path is read on each node.
     #[arg(id = forwarding::ID, last = true, value_name = "OPTIONS")]
     forwarded: Vec<String>,
     #[command(flatten)]

@@ -1,14 +1,14 @@
 //! The options of `generate cloud-init` and `generate userdata`.
 
 use super::Output;
-use crate::cli::forwarding::{self, FILE_FLAGS, split};
-use crate::cli::inputs::{self, parsed, unusable};
-use crate::commands::request::{Boot, Given};
+use crate::cli::forwarding::{self, split};
+use crate::cli::shared::inputs::{self, parsed, unusable};
 use crate::config::{Token, masked_line};
 use crate::digest::Sha256;
 use crate::error::{Error, Result};
 use crate::host::Os;
 use crate::net::WebUrl;
+use crate::request::{Boot, Given};
 use crate::text::{is_name, unquoted};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use clap::Args;
@@ -16,16 +16,18 @@ use std::path::Path;
 
 #[derive(Args)]
 pub struct Arguments {
-    /// Where the machine gets this tool's bare program
+    /// Where the machine downloads the rke2-install binary
     #[arg(long, value_name = "URL")]
     installer_url: String,
-    /// That program's checksum
+    /// The SHA-256 of that binary
     #[arg(long, value_name = "HEX")]
     installer_sha256: Sha256,
     /// The machine's system
     #[arg(long, default_value = "linux", ignore_case = true)]
     os: Os,
-    /// Any of `install`, or with a role those of `rancher register`; the files that they name are embedded
+    /// Flags of `install` or of `rancher register`
+    ///
+    /// The files that they name are embedded.
     #[arg(id = forwarding::ID, last = true, value_name = "OPTIONS")]
     forwarded: Vec<String>,
     #[command(flatten)]
@@ -133,7 +135,7 @@ fn embedded(argument: &str, files: &mut Vec<(String, String)>) -> Result<Option<
             )
         }
         (flag, path) => {
-            let Some(flag) = FILE_FLAGS.into_iter().find(|known| *known == flag) else {
+            let Some(flag) = forwarding::file_flag(flag) else {
                 return Ok(None);
             };
             let own =

@@ -4,4 +4,3 @@ mod arguments;
 mod requests;
 
 pub use arguments::{Command, ROLE_FLAGS};
-pub use requests::{request, vet};

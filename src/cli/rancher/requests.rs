@@ -1,40 +1,94 @@
 //! From those flags, and the variables of Rancher's scripts and upgrade jobs, to a request.
 
-use super::arguments::{self, Command, Machine, Program, Shared};
-use crate::cli::inputs::{self, either, flag, parsed, unusable, variable};
-use crate::cli::{node, requests, values};
-use crate::commands::agent_request::{
-    Access, Action, AgentRemoval, AgentRequest, AgentSettings, ProgramSource, ProgramWish,
-};
-use crate::commands::request::{Given, HostWish, Request};
+use super::arguments::{self, BinaryArgs, Command, Machine, Shared};
+use crate::cli::command::{CommandArgs, JsonAnswer};
+use crate::cli::shared::{CommonArgs, DownloadArgs, ProxyArgs};
+use crate::commands;
+use crate::run::Context;
+
+use crate::cli::shared::inputs::{self, either, flag, parsed, unusable, variable};
+use crate::cli::shared::values;
 use crate::error::{Error, Result};
 use crate::host::{NodePath, Os};
 use crate::net::{Proxies, WebUrl};
-use crate::node::agent::{AgentLayout, Places};
+use crate::node::rancher::{AgentLayout, Places};
 use crate::rancher::{CsiProxy, Download, Enrolment, Origin, Roles, asset_name};
+use crate::request::rancher::{
+    Access, Action, AgentRemoval, AgentRequest, AgentSettings, BinaryRequest, BinarySource,
+};
+use crate::request::{Given, HostRequest};
 use crate::text::unquoted;
 use std::time::Duration;
 
-pub fn request(command: &Command) -> Result<Request> {
-    let none = Machine::default();
-    let (action, machine, program, shared): (_, _, _, &Shared) = match command {
-        Command::Register(register) => {
-            let action = if register.no_start { Action::Prepare } else { Action::Register };
-            (action, &register.machine, Some(&register.upgrade.program), &register.upgrade.shared)
+impl CommandArgs for Command {
+    fn common(&self) -> &CommonArgs {
+        match self {
+            Self::Register(register) => &register.upgrade.shared.common,
+            Self::Upgrade(upgrade) => &upgrade.shared.common,
+            Self::Configure(configure) => &configure.shared.common,
+            Self::Uninstall(uninstall) => &uninstall.common,
         }
-        Command::Upgrade(upgrade) => {
-            (Action::Upgrade, &none, Some(&upgrade.program), &upgrade.shared)
+    }
+
+    fn downloads(&self) -> Option<&DownloadArgs> {
+        match self {
+            Self::Register(register) => Some(&register.upgrade.program.downloads),
+            Self::Upgrade(upgrade) => Some(&upgrade.program.downloads),
+            Self::Configure(configure) => Some(&configure.downloads),
+            Self::Uninstall(_) => None,
         }
-        Command::Configure(shared) => (Action::Configure, &none, None, shared),
-        Command::Uninstall(uninstall) => {
-            let confirm = (!uninstall.common.yes).then_some(inputs::confirm as _);
-            return Ok(Request::RemoveAgent(AgentRemoval {
-                places: places(&uninstall.places)?,
-                confirm,
-            }));
+    }
+
+    fn proxy(&self) -> Option<&ProxyArgs> {
+        self.shared().map(|shared| &shared.proxy)
+    }
+
+    fn vet(&self) -> Result<()> {
+        let server =
+            self.shared().and_then(|shared| flag("--server", shared.access.server.as_ref()));
+        parsed(server, str::parse::<crate::rancher::RancherUrl>)?;
+        if let Command::Register(register) = self {
+            items("CATTLE_LABELS", "--label", &register.machine.label, values::label)?;
+            items("CATTLE_TAINTS", "--taints", &register.machine.taints, values::taint)?;
         }
-    };
-    let (pin, strict) = node::trust(&shared.access.trust)?;
+        Ok(())
+    }
+
+    fn run(&self, context: &Context) -> Result<JsonAnswer> {
+        let no_machine = Machine::default();
+        let request = match self {
+            Self::Register(register) => {
+                let action = if register.no_start { Action::Prepare } else { Action::Register };
+                let arguments::Upgrade { program, shared } = &register.upgrade;
+                let request = request(action, &register.machine, Some(program), shared)?;
+                AgentRequest { host: register.host.request()?, ..request }
+            }
+            Self::Upgrade(upgrade) => {
+                request(Action::Upgrade, &no_machine, Some(&upgrade.program), &upgrade.shared)?
+            }
+            Self::Configure(configure) => {
+                request(Action::Configure, &no_machine, None, &configure.shared)?
+            }
+            Self::Uninstall(uninstall) => {
+                let removal = AgentRemoval {
+                    places: places(&uninstall.places)?,
+                    confirm: uninstall.common.confirmation(),
+                };
+                return Ok(commands::rancher::uninstall::run(&removal, context)?.into_json());
+            }
+        };
+        Ok(commands::rancher::run(&request, context)?.into_json())
+    }
+}
+
+fn request(
+    action: Action,
+    machine: &Machine,
+    program: Option<&BinaryArgs>,
+    shared: &Shared,
+) -> Result<AgentRequest> {
+    let pin = shared.access.trust.pin()?;
+    let strict = shared.access.trust.strict()?;
     let token = match &shared.access.token_file {
         Some(path) => Some(inputs::text_file("--token-file", path)?),
         None => either("--token", shared.access.token.as_ref(), "CATTLE_TOKEN"),
@@ -50,38 +104,22 @@ pub fn request(command: &Command) -> Result<Request> {
     };
     let keeps_the_program =
         action == Action::Upgrade && on_windows("CATTLE_WINS_SKIP_BINARY_UPGRADE")? == Some(true);
-    Ok(Request::Agent(Box::new(AgentRequest {
+    Ok(AgentRequest {
         action,
         access,
         enrolment: enrolment(machine, action)?,
         metadata_url: parsed(flag("--metadata-url", machine.metadata_url.as_ref()), str::parse)?,
         settings: AgentSettings {
-            proxies: node::proxies(&shared.proxy)?.or(&Proxies::from(inputs::raw_variable)),
+            proxies: shared.proxy.proxies()?.or(&Proxies::of_the_user(inputs::raw_variable)),
             ..settings(&shared.settings, strict)?
         },
-        host: if let Command::Register(register) = command {
-            node::host(&register.host)?
-        } else {
-            HostWish::default()
-        },
+        host: HostRequest::default(),
         places: places(&shared.places)?,
         uninstall_script: program.map(|_| uninstall_script()).transpose()?.flatten(),
-        program: program.map(program_wish).transpose()?.filter(|_| !keeps_the_program),
+        program: if keeps_the_program { None } else { program.map(binary_request).transpose()? },
         wait: !shared.settings.no_wait,
         stop_limit: stop_limit()?,
-    })))
-}
-
-/// What does not depend on the machine.
-pub fn vet(command: &Command) -> Result<()> {
-    let server =
-        command.shared().and_then(|shared| flag("--server", shared.access.server.as_ref()));
-    parsed(server, str::parse::<crate::rancher::RancherUrl>)?;
-    if let Command::Register(register) = command {
-        items("CATTLE_LABELS", "--label", &register.machine.label, values::label)?;
-        items("CATTLE_TAINTS", "--taints", &register.machine.taints, values::taint)?;
-    }
-    Ok(())
+    })
 }
 
 fn switch(name: &'static str) -> Result<Option<bool>> {
@@ -162,7 +200,7 @@ fn items(
     Ok(items)
 }
 
-fn settings(arguments: &arguments::Settings, strict: Option<bool>) -> Result<AgentSettings> {
+fn settings(arguments: &arguments::AgentArgs, strict: Option<bool>) -> Result<AgentSettings> {
     if Os::HOST == Os::Linux && arguments.delayed_start.or(arguments.rke2_dependency).is_some() {
         return Err(Error::usage(
             "--delayed-start and --rke2-dependency are for Windows",
@@ -213,7 +251,8 @@ fn places(arguments: &arguments::Places) -> Result<Places> {
         })
     };
     // wins' upgrade job takes it for the file in one place, and for its directory in another.
-    let of_the_job = dir(variable("CATTLE_WINS_CONFIG_DIR").filter(|_| Os::HOST == Os::Windows))?;
+    let of_the_job =
+        if Os::HOST == Os::Windows { dir(variable("CATTLE_WINS_CONFIG_DIR"))? } else { None };
     let of_the_job = of_the_job.map(|path: NodePath| {
         if path.name() == AgentLayout::usual_config().name() { path.parent() } else { path }
     });
@@ -243,8 +282,8 @@ fn origin([is_local, location, url]: [&'static str; 3]) -> Result<Option<Origin>
     Ok(Some(Origin::File(path.value.into())))
 }
 
-fn program_wish(arguments: &Program) -> Result<ProgramWish> {
-    let arch = requests::arch(arguments.arch, Os::HOST)?;
+fn binary_request(arguments: &BinaryArgs) -> Result<BinaryRequest> {
+    let arch = crate::cli::shared::arch(arguments.arch, Os::HOST)?;
     let base: Option<WebUrl> = parsed(variable("CATTLE_AGENT_BINARY_BASE_URL"), str::parse)?;
     let url = parsed(flag("--agent-url", arguments.agent_url.as_ref()), str::parse)?;
     let named = match arguments.agent_file.clone().map(Origin::File).or(url.map(Origin::Url)) {
@@ -258,8 +297,8 @@ fn program_wish(arguments: &Program) -> Result<ProgramWish> {
     let named = named.or(base.map(|base| Origin::Url(base.join(&asset_name(arch)))));
     let release = parsed(flag("--agent-version", arguments.agent_version.as_ref()), str::parse)?;
     let checksum = arguments.sha256.as_ref().map(|pin| pin.digest);
-    Ok(ProgramWish {
-        source: release.map(ProgramSource::Release).or(named.map(ProgramSource::Named)),
+    Ok(BinaryRequest {
+        source: release.map(BinarySource::Release).or(named.map(BinarySource::Named)),
         checksum: checksum.or(parsed(variable("CATTLE_AGENT_BINARY_CHECKSUM"), str::parse)?),
         release_mirror: parsed(
             flag("--agent-release-url", arguments.agent_release_url.as_ref()),
@@ -284,10 +323,8 @@ fn stop_limit() -> Result<Option<Duration>> {
     let number = |name| {
         parsed(variable(name), |text| text.parse::<u16>().map_err(|_| "it must be a whole number"))
     };
-    let (attempts, seconds) = (
-        number("CATTLE_WINS_STATE_TRANSITION_ATTEMPTS")?,
-        number("CATTLE_WINS_STATE_TRANSITION_SECONDS")?,
-    );
+    let attempts = number("CATTLE_WINS_STATE_TRANSITION_ATTEMPTS")?;
+    let seconds = number("CATTLE_WINS_STATE_TRANSITION_SECONDS")?;
     let limit = u64::from(attempts.unwrap_or(12)) * u64::from(seconds.unwrap_or(5));
     Ok(attempts.or(seconds).map(|_| Duration::from_secs(limit.max(1))))
 }

@@ -4,14 +4,16 @@ pub(super) mod paste;
 mod prompts;
 mod questions;
 
-use super::arguments::{Cli, Command, Install};
-use super::{execute, output, parse, requests, spelling};
-use crate::commands::{Context, Outcome};
+use super::compat::spelling;
+use super::{execute, parse};
+use crate::cli::command::CommandArgs;
+use crate::cli::install::InstallArgs;
+use crate::cli::{Cli, Finished, Format};
 use crate::console::{Console, Verbosity};
 use crate::error::{Code, Error, Result};
 use crate::host::{Os, Role, system};
-use crate::node::{Node, kubeconfig_of};
-
+use crate::node::{Rke2State, kubeconfig_of};
+use crate::run::Context;
 use clap::CommandFactory;
 use prompts::say;
 use questions::Interview;
@@ -26,6 +28,8 @@ pub struct Choice {
     flags: Vec<String>,
     /// The names of those that were pasted.
     variables: Vec<String>,
+    /// What to tell the user if a step cannot be undone.
+    irreversible: Option<&'static str>,
 }
 
 fn has_a_terminal() -> bool {
@@ -39,34 +43,32 @@ pub fn is_expected() -> bool {
     has_a_terminal() && !std::env::vars_os().any(is_a_setting)
 }
 
-pub fn run(given: &[OsString], install: Box<Install>) -> i32 {
-    let (console, json) = (Console::new(Verbosity::Normal), install.common.json);
+pub fn run(given: &[OsString], install: &InstallArgs) -> i32 {
+    let console = Console::new(Verbosity::Normal);
     let _terminal = prompts::Terminal::borrow();
-    guide(given, &Command::Install(install), &console).unwrap_or_else(|error| {
-        output::finish(Outcome::default(), Err(error), json, false, &console)
-    })
+    guide(given, install, &console)
+        .unwrap_or_else(|error| Finished::failed(error).show(Format::of(&install.common), &console))
 }
 
-fn guide(given: &[OsString], base: &Command, console: &Console) -> Result<i32> {
-    let Command::Install(install) = base else { return Ok(0) };
+fn guide(given: &[OsString], install: &InstallArgs, console: &Console) -> Result<i32> {
     if !has_a_terminal() {
         return Err(Error::usage(
             "--interactive needs a terminal",
             "Give the answers as flags; see `rke2-install --help`.",
         ));
     }
-    let context = requests::context(base, console)?;
+    let context = install.context(console)?;
     if !context.dry_run {
         context.require_privilege()?;
     }
     system::catch_signals();
-    let wish = requests::release(&install.placement.release, Os::HOST, console)?;
+    let wish = install.placement.release.request(Os::HOST, console)?;
     let choice = Interview { context: &context, wish: &wish }.hold()?;
     let arguments = choice.arguments(given)?;
     let execute_with = |more: &[&str]| -> Result<i32> {
         let all: Vec<OsString> =
             arguments.iter().cloned().chain(more.iter().map(OsString::from)).collect();
-        Ok(parse(&all)?.map_or(0, |command| execute(&command, &all)))
+        Ok(parse(&all)?.map_or(0, |command| execute(command.arguments(), &all)))
     };
     if choice.command == ["doctor"] {
         return execute_with(&[]);
@@ -76,7 +78,11 @@ fn guide(given: &[OsString], base: &Command, console: &Console) -> Result<i32> {
     if planned != 0 || context.dry_run {
         return Ok(planned);
     }
-    if !prompts::confirm("Go ahead?", !choice.command.contains(&"uninstall"))? {
+    if let Some(warning) = choice.irreversible {
+        say(&format!("\n{warning}"));
+    }
+    let is_the_default = choice.irreversible.is_none() && !choice.command.contains(&"uninstall");
+    if !prompts::confirm("Go ahead?", is_the_default)? {
         return Err(Error::new(
             Code::CheckFailed,
             "not confirmed, so nothing was changed",
@@ -153,7 +159,7 @@ impl Choice {
 }
 
 fn next_steps(context: &Context) -> Result<String> {
-    let node = Node::observe(&context.root, None, None)?;
+    let node = Rke2State::observe(&context.root, None, None)?;
     let word = |path: crate::host::NodePath| Os::HOST.command_word(&path.to_string());
     let kubectl = match Os::HOST {
         Os::Linux => {

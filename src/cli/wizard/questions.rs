@@ -4,17 +4,19 @@ use super::prompts::{confirm, hidden, line, say, select, until};
 use super::{Choice, paste};
 use crate::checks::Check;
 use crate::checks::server::{CaPin, Visit};
-use crate::cli::{attempt, inputs, parse, spelling, values};
-use crate::commands::Context;
-use crate::commands::request::ReleaseWish;
+use crate::cli::compat::spelling;
+use crate::cli::shared::{ConfigArgs, JoinArgs, NodeArgs, TrustArgs, inputs, values};
+use crate::cli::{attempt, parse};
 use crate::config::{ServerUrl, Token};
 use crate::console::{Console, Verbosity};
 use crate::error::Result;
 use crate::host::{Os, Role};
 use crate::net::{DownloadSettings, Downloader};
-use crate::node::Node;
-use crate::node::agent::{Agent, Places};
+use crate::node::Rke2State;
+use crate::node::rancher::{Places, RancherAgent};
 use crate::release::{Selector, Source, Version};
+use crate::request::ReleaseRequest;
+use crate::run::Context;
 use crate::text::unquoted;
 use std::ffi::OsString;
 use std::time::Duration;
@@ -23,7 +25,7 @@ const MOST_CHANNELS: usize = 8;
 
 pub struct Interview<'a> {
     pub context: &'a Context<'a>,
-    pub wish: &'a ReleaseWish,
+    pub wish: &'a ReleaseRequest,
 }
 
 #[derive(Clone, Copy)]
@@ -43,14 +45,12 @@ fn told(check: &Check) -> String {
 impl Interview<'_> {
     pub fn hold(&self) -> Result<Choice> {
         let root = &self.context.root;
-        let (node, agent) =
-            (Node::observe(root, None, None)?, Agent::observe(root, &Places::default())?);
-        let (is_registered, is_in_use) = (
-            agent.is_installed && agent.connection().is_some(),
-            node.installed.is_some() && (node.cluster.exists() || node.is_started()),
-        );
-        let (is_free, has_rke2) =
-            (!is_registered && !is_in_use, !is_registered && node.installed.is_some());
+        let node = Rke2State::observe(root, None, None)?;
+        let agent = RancherAgent::observe(root, &Places::default())?;
+        let is_registered = agent.is_installed && agent.connection().is_some();
+        let is_in_use = node.installed.is_some() && (node.cluster.exists() || node.is_started());
+        let is_free = !is_registered && !is_in_use;
+        let has_rke2 = !is_registered && node.installed.is_some();
         let tasks = [
             (is_free && Os::HOST == Os::Linux, "Start a new cluster", Task::Found),
             (is_free, "Join a cluster", Task::Join),
@@ -84,12 +84,50 @@ impl Interview<'_> {
                 (command, flags.iter().map(|flag| flag.to_string()).collect())
             }
         };
-        Ok(Choice { command, flags, variables: Vec::new() })
+        let irreversible = self.irreversible(command, &flags, &node);
+        Ok(Choice { command, flags, variables: Vec::new(), irreversible })
+    }
+
+    fn irreversible(
+        &self,
+        command: &[&str],
+        flags: &[String],
+        node: &Rke2State,
+    ) -> Option<&'static str> {
+        match command {
+            ["upgrade"] if self.is_one_way(flags, node) => Some(
+                "A server's minor upgrade cannot be rolled back. It can only be undone by \
+                 restoring etcd from a snapshot.",
+            ),
+            ["uninstall"] if !flags.iter().any(|flag| flag == "--keep-data") => {
+                Some("This deletes the node's data, and cannot be undone.")
+            }
+            ["rancher", "uninstall"] => {
+                Some("This deletes the node's identity in Rancher, and cannot be undone.")
+            }
+            _ => None,
+        }
+    }
+
+    /// A server's upgrade to a release that is not known yet counts as one that is.
+    fn is_one_way(&self, flags: &[String], node: &Rke2State) -> bool {
+        let chosen = flags.iter().find_map(|flag| flag.strip_prefix("--version=")?.parse().ok());
+        let selector = chosen.or_else(|| Some(self.wish.selector.as_ref()?.value.clone()));
+        let fetcher = self.context.fetcher();
+        let source = crate::resolve::choose::source(self.wish, &fetcher);
+        match selector.and_then(|selector| source.pin_down(&selector).ok()?.version().cloned()) {
+            Some(version) => node.is_one_way(&version),
+            None => node.role == Role::Server && node.cluster.exists(),
+        }
+    }
+
+    fn has_a_release(&self) -> bool {
+        self.wish.selector.is_some() || self.wish.sources.artifact_path.is_some()
     }
 
     /// From an installed release, only what is one safe step away is offered.
     fn release(&self, installed: Option<&Version>) -> Result<Vec<String>> {
-        if self.wish.selector.is_some() || self.wish.sources.artifact_path.is_some() {
+        if self.has_a_release() {
             return Ok(Vec::new());
         }
         let settings = DownloadSettings {
@@ -160,12 +198,13 @@ impl Interview<'_> {
                 .map_err(|cause| format!("That will not do: {cause}."))
         };
         let name = until(|| line("A DNS name for the cluster, or nothing"), judge)?;
-        flags.extend(
-            [format!("--cni={cni}")]
-                .into_iter()
-                .chain(name.map(|name| format!("--tls-san={name}")))
-                .chain(["--start".into()]),
-        );
+        let config = ConfigArgs {
+            cni: vec![cni.to_string()],
+            tls_san: Vec::from_iter(name),
+            ..ConfigArgs::default()
+        };
+        flags.extend(NodeArgs { config, ..NodeArgs::default() }.to_arguments());
+        flags.push("--start".into());
         Ok(flags)
     }
 
@@ -193,33 +232,40 @@ impl Interview<'_> {
                 break (server, CaPin { file: None, checksum: Some(ca.checksum()) });
             }
         };
-        let token = until(
+        let (token, of_the_cluster) = until(
             || hidden("Token (hidden)"),
             |text| {
                 let token: Token = unquoted(text.trim())
                     .parse()
                     .map_err(|cause| format!("That will not do: {cause}."))?;
-                let findings =
-                    Visit { server: &server, role, token: Some(&token), pin: &pin }.look();
-                let is_accepted = findings
-                    .checks
-                    .iter()
-                    .any(|check| check.id == "server.token" && check.fix.is_none());
-                if is_accepted {
-                    Ok(token)
+                let visit = Visit { server: &server, role, token: Some(&token), pin: &pin };
+                let findings = visit.look();
+                if findings.is_admitted() {
+                    Ok((token.clone(), visit.kubernetes_version(&findings)))
                 } else {
                     Err(findings.problem().map(told).unwrap_or_default())
                 }
             },
         )?;
-        say("The token is accepted. Choose the servers' release, or an older one.");
-        let mut flags = self.release(None)?;
-        flags.extend([
-            format!("--type={role}"),
-            format!("--server={server}"),
-            format!("--token={}", token.expose()),
-        ]);
-        flags.extend(pin.checksum.map(|checksum| format!("--ca-checksum={checksum}")));
+        let mut flags = match of_the_cluster {
+            Ok(version) if !self.has_a_release() => {
+                say(&format!(
+                    "The token is accepted. The cluster runs {version}, so this node will too."
+                ));
+                vec![format!("--version={version}")]
+            }
+            _ => {
+                say("The token is accepted. Choose the servers' release, or an older one.");
+                self.release(None)?
+            }
+        };
+        let join = JoinArgs {
+            server: Some(server.to_string()),
+            token: Some(token.expose().into()),
+            token_file: None,
+            trust: TrustArgs { ca_checksum: pin.checksum, ..TrustArgs::default() },
+        };
+        flags.extend(NodeArgs { role: Some(role), join, ..NodeArgs::default() }.to_arguments());
         Ok(flags)
     }
 
@@ -248,7 +294,7 @@ impl Interview<'_> {
                 .collect();
             let flags =
                 self.try_out(&arguments).map_err(|error| format!("{error}\n  {}", error.fix))?;
-            Ok(Choice { command: &["rancher", "register"], flags, variables })
+            Ok(Choice { command: &["rancher", "register"], flags, variables, irreversible: None })
         })
     }
 
@@ -267,19 +313,21 @@ impl Interview<'_> {
             .chain(root)
             .chain(["--dry-run", "--timeout=10s", "--skip-check=host"].map(Into::into))
             .collect();
-        parse(&trial)?.map_or(Ok(()), |command| {
-            attempt(&command, &trial, &Console::new(Verbosity::Quiet)).1
-        })?;
+        if let Some(command) = parse(&trial)?
+            && let Some(error) =
+                attempt(command.arguments(), &trial, &Console::new(Verbosity::Quiet)).answer.failure
+        {
+            return Err(error);
+        }
         Ok(flags)
     }
 }
 
-fn remove(node: &Node) -> Result<Vec<String>> {
-    let delete = match node.cluster.has_datastore {
-        true => {
-            ("Delete it, with the cluster's datastore and snapshots", Some("--delete-datastore"))
-        }
-        false => ("Delete it", None),
+fn remove(node: &Rke2State) -> Result<Vec<String>> {
+    let delete = if node.cluster.has_datastore {
+        ("Delete it, with the cluster's datastore and snapshots", Some("--delete-datastore"))
+    } else {
+        ("Delete it", None)
     };
     let flag = select("What becomes of its data", &[("Keep it", Some("--keep-data")), delete])?;
     Ok(flag.into_iter().chain(["--yes"]).map(str::to_owned).collect())

@@ -1,18 +1,18 @@
 //! The two ways into a cluster that a server can hand out. Both hold secrets by design.
 
-use crate::checks::Check;
-use crate::commands::{Context, Outcome};
+use crate::checks::{Check, CheckId};
 use crate::config::{Config, Token};
 use crate::error::{Code, Error, Result};
 use crate::host::address::default_address;
 use crate::host::{NodePath, Os, Role, Root};
 use crate::net::{Failure, Probe, Trust};
-use crate::node::{Node, kubeconfig_of};
+use crate::node::{Rke2State, kubeconfig_of};
+use crate::run::Context;
 use crate::text::decode;
 use std::net::Ipv6Addr;
 
-fn server(root: &Root) -> Result<Node> {
-    let node = Node::observe(root, None, None)?;
+fn server(root: &Root) -> Result<Rke2State> {
+    let node = Rke2State::observe(root, None, None)?;
     node.readable_config()?;
     match node.role {
         Role::Server => Ok(node),
@@ -51,14 +51,10 @@ fn host(given: Option<&str>, config: &Config) -> Result<String> {
     Ok(if host.parse::<Ipv6Addr>().is_ok() { format!("[{host}]") } else { host })
 }
 
-pub fn kubeconfig(
-    address: Option<&str>,
-    context: &Context,
-    outcome: &mut Outcome,
-) -> Result<String> {
+pub fn kubeconfig(address: Option<&str>, context: &Context) -> Result<String> {
     let node = server(&context.root)?;
-    let (text, host) =
-        (read(&context.root, &kubeconfig_of(&node.config))?, host(address, &node.config)?);
+    let text = read(&context.root, &kubeconfig_of(&node.config))?;
+    let host = host(address, &node.config)?;
     let mut url = format!("https://{host}:6443");
     let with_address = |line: &str| match line
         .split_once("server: ")
@@ -74,12 +70,11 @@ pub fn kubeconfig(
         None => format!("{line}\n"),
     };
     let text: String = text.lines().map(with_address).collect();
-    let trust = node
-        .cluster
-        .ca
-        .as_ref()
-        .map(|ca| Trust::Only(ca.certificates().to_vec()))
-        .filter(|_| node.is_running());
+    let trust = if node.is_running() {
+        node.cluster.ca.as_ref().map(|ca| Trust::Only(ca.certificates().to_vec()))
+    } else {
+        None
+    };
     if let Some(Err(Failure::WrongName(_))) =
         trust.map(|trust| Probe::new(trust, None)?.get(&url, None))
     {
@@ -87,14 +82,11 @@ pub fn kubeconfig(
             "Run `rke2-install configure --set tls-san+={} --restart`.",
             host.trim_matches(['[', ']'])
         );
-        context.enforce(
-            outcome,
-            [Check::warn(
-                "server.name",
-                format!("the API's certificate does not hold {host}"),
-                fix,
-            )],
-        )?;
+        context.enforce([Check::warn(
+            CheckId::ServerName,
+            format!("the API's certificate does not hold {host}"),
+            fix,
+        )])?;
     }
     Ok(text)
 }
@@ -112,9 +104,9 @@ pub fn join(address: Option<&str>, role: Role, os: Os, context: &Context) -> Res
             "Restart the server, which writes it anew.",
         )
     })?;
-    let url = match node.config.server().filter(|_| address.is_none()) {
-        Some(joined) => joined.to_string(),
-        None => format!("https://{}:9345", host(address, &node.config)?),
+    let url = match node.config.server() {
+        Some(joined) if address.is_none() => joined.to_string(),
+        _ => format!("https://{}:9345", host(address, &node.config)?),
     };
     let mut words: Vec<String> = node
         .last_run_version()
@@ -127,7 +119,8 @@ pub fn join(address: Option<&str>, role: Role, os: Os, context: &Context) -> Res
         // RKE2 refuses a server whose values differ, and one with another CNI would install it too.
         let shared = "cni cluster-cidr service-cidr cluster-dns cluster-domain agent-token \
                       egress-selector-mode disable-cloud-controller disable-kube-proxy profile \
-                      system-default-registry";
+                      system-default-registry embedded-registry supervisor-metrics \
+                      secrets-encryption-provider enable-servicelb disable ingress-controller";
         let settings = shared.split(' ').flat_map(|key| {
             node.config
                 .list(key)

@@ -1,8 +1,8 @@
 //! Plans for system-upgrade-controller.
 
-use crate::commands::request::Rollout;
 use crate::config::scalar::quoted;
 use crate::host::Os;
+use crate::request::Rollout;
 
 const ETCD: &str = "node-role.kubernetes.io/etcd";
 const CONTROL_PLANE: &str = "node-role.kubernetes.io/control-plane";

@@ -1,7 +1,7 @@
 //! Scripts for a machine's first boot. They are ASCII, whatever the text that they carry.
 
-use crate::commands::request::Boot;
 use crate::host::Os;
+use crate::request::Boot;
 use crate::text::{powershell_word, shell_word};
 use base64::prelude::{BASE64_STANDARD, Engine};
 
@@ -58,7 +58,9 @@ fn shell(boot: &Boot) -> String {
     // The CA may be meant for another server than this one, and would replace the system's.
     let with_the_ca =
         option(boot, "--download-ca").map(|name| format!("fetch {name} || ")).unwrap_or_default();
-    let (proxy, url, digest) = (proxy.unwrap_or_default(), word(&boot.url), boot.digest);
+    let proxy = proxy.unwrap_or_default();
+    let url = word(&boot.url);
+    let digest = boot.digest;
     format!(
         r#"#!/bin/sh
 set -eu
@@ -91,7 +93,8 @@ $bin/rke2-install{arguments}
 
 /// One argument as a Windows program splits its command line. Windows PowerShell would lose quotes.
 fn windows_word(text: &str) -> String {
-    let (mut word, mut slashes) = (String::from('"'), 0);
+    let mut word = String::from('"');
+    let mut slashes = 0;
     for c in text.chars() {
         word.extend(std::iter::repeat_n('\\', if c == '"' { slashes + 1 } else { 0 }).chain([c]));
         slashes = if c == '\\' { slashes + 1 } else { 0 };
@@ -100,12 +103,15 @@ fn windows_word(text: &str) -> String {
 }
 
 fn powershell(boot: &Boot) -> String {
-    let value = |text: &str| match is_plain(text) && !text.contains('\n') {
-        true => powershell_word(text),
-        false => format!(
-            "[Text.Encoding]::UTF8.GetString([Convert]::FromBase64String('{}'))",
-            BASE64_STANDARD.encode(text)
-        ),
+    let value = |text: &str| {
+        if is_plain(text) && !text.contains('\n') {
+            powershell_word(text)
+        } else {
+            format!(
+                "[Text.Encoding]::UTF8.GetString([Convert]::FromBase64String('{}'))",
+                BASE64_STANDARD.encode(text)
+            )
+        }
     };
     let files: String = boot
         .files
@@ -125,7 +131,9 @@ fn powershell(boot: &Boot) -> String {
         let url = value(&if url.contains("://") { url.into() } else { format!("http://{url}") });
         format!("    $request.Proxy = [Uri]({url})\n    $request += Get-Login 'ProxyCredential' $request.Proxy\n")
     });
-    let (proxy, url, digest) = (proxy.unwrap_or_default(), value(&boot.url), boot.digest);
+    let proxy = proxy.unwrap_or_default();
+    let url = value(&boot.url);
+    let digest = boot.digest;
     format!(
         r#"#ps1_sysnative
 $ErrorActionPreference = 'Stop'

@@ -1,11 +1,11 @@
 //! The agent's part of a result.
 
-use super::restart::has_passed;
+use crate::checks::health::STEADY_AFTER_UPGRADE;
 use crate::checks::{Check, rancher as guards};
-use crate::commands::{Context, Outcome};
 use crate::host::Root;
-use crate::node::agent::{Agent, InForce, Places};
+use crate::node::rancher::{InForce, RancherAgent};
 use crate::rancher::{AGENT, RancherUrl};
+
 use serde::Serialize;
 use std::fmt;
 
@@ -24,20 +24,23 @@ pub struct AgentStatus {
 }
 
 impl AgentStatus {
-    pub fn of(agent: &Agent, root: &Root) -> Option<Self> {
+    pub fn of(agent: &RancherAgent, root: &Root) -> Option<Self> {
         agent.is_installed.then(|| Self {
             name: AGENT,
             in_force: agent.in_force(root),
             server: agent.connection().map(|connection| connection.server.clone()),
             service: agent.service.as_ref().map(|service| service.state.to_string()),
             restart_required: agent.restart_is_due(root),
-            is_on_trial: agent.trial.as_ref().is_some_and(|trial| !has_passed(trial, agent)),
+            is_on_trial: agent.trial.is_some() && !agent.has_passed_its_trial(STEADY_AFTER_UPGRADE),
         })
     }
 
     /// For an agent that is told to be strict and cannot be.
-    pub fn ignored_strictness(&self, agent: &Agent) -> Option<Check> {
-        let version = self.in_force.version.as_ref().filter(|_| agent.is_strict())?;
+    pub fn ignored_strictness(&self, agent: &RancherAgent) -> Option<Check> {
+        if !agent.is_strict() {
+            return None;
+        }
+        let version = self.in_force.version.as_ref()?;
         guards::honours_strict(Some(version)).map(|check| check.fatal_if(false))
     }
 
@@ -57,17 +60,5 @@ impl fmt::Display for AgentStatus {
             self.in_force.version.as_ref().map_or("of unknown version".into(), ToString::to_string);
         let due = if self.restart_required { ", restart required" } else { "" };
         write!(f, "{AGENT} {version}: {}{due}", self.service.as_deref().unwrap_or("installed"))
-    }
-}
-
-/// Reports the agent as it is now, whatever came of the run.
-pub(super) fn conclude(places: &Places, context: &Context, outcome: &mut Outcome) {
-    outcome.agent = Agent::observe(&context.root, places)
-        .ok()
-        .and_then(|agent| AgentStatus::of(&agent, &context.root));
-    if let Some(status) = &outcome.agent {
-        outcome.restart_required = status.restart_required;
-        outcome.summary = crate::text::table(&status.rows())
-            + if outcome.changed { "" } else { "Nothing to change." };
     }
 }

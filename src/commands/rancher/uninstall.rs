@@ -1,60 +1,60 @@
 //! `rancher uninstall`: removes the agent. It neither touches RKE2 nor tells Rancher.
 
-use super::request::AgentRemoval;
-use super::windows::path_dirs;
-use crate::apply::{Remover, Subject};
-use crate::checks::{Check, rancher as guards};
-use crate::commands::removing::{carry_out, conclude, remove_empty};
-use crate::commands::{Context, Outcome};
+use crate::apply::{RemovalTarget, Remover};
+use crate::checks::{Check, CheckId, rancher as guards};
 use crate::error::Result;
 use crate::host::{NodePath, Os, Root, search_path, system};
 use crate::net::CaBundle;
-use crate::node::agent::{Agent, AgentRecord, AgentTrial, CSI_PROXY_SERVICE, RootCertificate};
 use crate::node::layout::DEFAULT_DATA_DIR;
-use crate::plan::agent::subject_of;
+use crate::node::rancher::{
+    AgentRecord, AgentTrial, CSI_PROXY_SERVICE, RancherAgent, RootCertificate,
+};
+use crate::plan::rancher::subject_of;
 use crate::plan::uninstall::{self as plan, Removal};
 use crate::rancher::{AGENT, unit};
+use crate::reconcile::removal::{Leftovers, carry_out, conclude, remove_empty};
+use crate::request::rancher::AgentRemoval;
+use crate::resolve::rancher::windows::path_dirs;
+use crate::run::{Answer, Context};
 
-pub fn run(request: &AgentRemoval, context: &Context, outcome: &mut Outcome) -> Result<()> {
+pub fn run(request: &AgentRemoval, context: &Context) -> Result<Answer<Leftovers>> {
     let root = &context.root;
-    let lock = context.take_node(outcome)?;
+    let lock = context.take_node()?;
     // Without systemd, as while an image is built, the files can still go.
     context.enforce(
-        outcome,
         guards::sees_the_host(root).map(|check| check.fatal_if(Os::HOST == Os::Windows)),
     )?;
-    let agent = Agent::observe(root, &request.places)?;
+    let agent = RancherAgent::observe(root, &request.places)?;
     let record = AgentRecord {
         layout: agent.layout.clone(),
         roots: agent.record.iter().flat_map(|record| record.roots.clone()).collect(),
     };
     context.enforce(
-        outcome,
         guards::runs_the_agent(&agent).into_iter().chain(warnings(&agent, &record, root)),
     )?;
-    let (stopping, removing) = (stopping(&agent), removing(&agent, &record, root)?);
+    let stopping = stopping(&agent);
+    let removing = removing(&agent, &record, root)?;
     if context.dry_run {
-        stopping
-            .iter()
-            .chain(&removing)
-            .for_each(|step| outcome.add_step(step.action(), step.to_string()));
-        return Ok(());
+        stopping.iter().chain(&removing).for_each(|step| context.report.add_step(step));
+        return Ok(Answer::default());
     }
     if stopping.is_empty() && removing.is_empty() && agent.record.is_none() {
-        (outcome.summary, outcome.leftovers) =
-            (format!("Nothing of {AGENT} is left to remove."), Some(Vec::new()));
-        return Ok(());
+        return Ok(Answer::new(
+            format!("Nothing of {AGENT} is left to remove."),
+            Leftovers { leftovers: Some(Vec::new()) },
+        ));
     }
     request.confirm.map_or(Ok(()), |confirm| {
         confirm(&format!("Remove {AGENT} and this node's identity in Rancher?"))
     })?;
-    let remover = Remover { root, subject: Subject::Agent(&record), timeout: context.timeout };
+    let remover =
+        Remover { root, target: RemovalTarget::RancherAgent(&record), timeout: context.timeout };
     remover.begin()?;
-    outcome.changed = true;
+    context.report.mark_changed();
     // An agent that still runs keeps its files.
-    let mut leftovers = carry_out(&stopping, &remover, context, outcome)?;
+    let mut leftovers = carry_out(&stopping, &remover, context)?;
     if leftovers.is_empty() {
-        leftovers = carry_out(&removing, &remover, context, outcome)?;
+        leftovers = carry_out(&removing, &remover, context)?;
     }
     let layout = &agent.layout;
     let mut dirs = vec![layout.var_dir.clone(), layout.config_dir()];
@@ -63,19 +63,21 @@ pub fn run(request: &AgentRemoval, context: &Context, outcome: &mut Outcome) -> 
     }
     // While the record still names them.
     remove_empty(&dirs, None, context);
-    conclude(&remover, AGENT, leftovers, false, outcome)?;
-    remove_empty(&plan::shared_directories(), lock, context);
-    outcome.summary = format!("{AGENT} is removed. RKE2, if it is here, is left as it is.");
-    Ok(())
+    let result = conclude(&remover, AGENT, &leftovers, false, context);
+    if result.is_ok() {
+        remove_empty(&plan::shared_directories(), lock, context);
+    }
+    let text = format!("{AGENT} is removed. RKE2, if it is here, is left as it is.");
+    Ok(Answer::new(text, Leftovers { leftovers: Some(leftovers) }).ending_with(result))
 }
 
-fn warnings(agent: &Agent, record: &AgentRecord, root: &Root) -> Vec<Check> {
+fn warnings(agent: &RancherAgent, record: &AgentRecord, root: &Root) -> Vec<Check> {
     let mut checks = Vec::new();
     if root.exists(&agent.layout.cattle_id()) {
         let message = "the node's id is deleted, and Rancher is not told; registering again makes \
                        a new machine";
         checks.push(Check::warn(
-            "rancher.identity",
+            CheckId::RancherIdentity,
             message,
             "Delete the machine in Rancher. `rke2-install uninstall` removes RKE2.",
         ));
@@ -98,7 +100,7 @@ fn warnings(agent: &Agent, record: &AgentRecord, root: &Root) -> Vec<Check> {
                     subject_of(&each)
                 );
                 Check::warn(
-                    "rancher.root-store",
+                    CheckId::RancherRootStore,
                     message,
                     "If that was Rancher's script and nothing else needs it, delete it with \
                      certlm.msc.",
@@ -109,7 +111,7 @@ fn warnings(agent: &Agent, record: &AgentRecord, root: &Root) -> Vec<Check> {
 }
 
 /// The one that wins made logs into its directory.
-fn csi_proxy_program(agent: &Agent) -> Option<NodePath> {
+fn csi_proxy_program(agent: &RancherAgent) -> Option<NodePath> {
     let registration = agent
         .csi_proxy
         .registration
@@ -121,7 +123,7 @@ fn csi_proxy_program(agent: &Agent) -> Option<NodePath> {
         .filter(|program| program.name() == "csi-proxy.exe")
 }
 
-fn stopping(agent: &Agent) -> Vec<Removal> {
+fn stopping(agent: &RancherAgent) -> Vec<Removal> {
     let is_needed = agent.rke2.dependencies.iter().any(|name| name.eq_ignore_ascii_case(AGENT));
     let mut steps: Vec<Removal> = is_needed.then_some(Removal::Dependency).into_iter().collect();
     steps.extend(agent.service.iter().flat_map(|service| plan::ending(AGENT, service)));
@@ -131,7 +133,7 @@ fn stopping(agent: &Agent) -> Vec<Removal> {
     steps
 }
 
-fn removing(agent: &Agent, record: &AgentRecord, root: &Root) -> Result<Vec<Removal>> {
+fn removing(agent: &RancherAgent, record: &AgentRecord, root: &Root) -> Result<Vec<Removal>> {
     let layout = &agent.layout;
     let of_systemd = [unit::ENABLE_LINK, unit::ENVIRONMENT_FILE, unit::PATH].map(NodePath::fixed);
     let mut paths: Vec<NodePath> =
@@ -140,7 +142,8 @@ fn removing(agent: &Agent, record: &AgentRecord, root: &Root) -> Result<Vec<Remo
         [layout.uninstall_script(), AgentTrial::dir()].into_iter().chain(csi_proxy_program(agent)),
     );
     for program in layout.programs() {
-        let (dir, aside) = (program.parent(), format!(".{}.rke2-install-old", program.name()));
+        let dir = program.parent();
+        let aside = format!(".{}.rke2-install-old", program.name());
         paths.extend(
             root.list(&dir)?
                 .iter()
@@ -164,7 +167,9 @@ fn removing(agent: &Agent, record: &AgentRecord, root: &Root) -> Result<Vec<Remo
     let entries: Vec<String> = spare.map(|dir| dir.to_string()).filter(is_on_path).collect();
 
     let mut steps: Vec<Removal> = paths.into_iter().map(Removal::Delete).collect();
-    steps.extend(record.roots.iter().filter(|_| root.is_live()).cloned().map(Removal::Root));
+    if root.is_live() {
+        steps.extend(record.roots.iter().cloned().map(Removal::Root));
+    }
     steps.extend((!entries.is_empty()).then_some(Removal::PathEntries(entries)));
     steps.extend(
         (Os::HOST == Os::Linux && agent.service.is_some() && was_there)

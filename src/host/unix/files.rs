@@ -7,6 +7,7 @@ use std::io;
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::Path;
+use std::time::{Duration, SystemTime};
 
 pub fn create_file(path: &Path, access: FileAccess) -> io::Result<File> {
     let mode = match access {
@@ -69,6 +70,23 @@ pub fn is_private(path: &Path) -> bool {
         (file.mode() & 0o777, file.uid(), file.gid())
             == (0o600, geteuid().as_raw(), getegid().as_raw())
     })
+}
+
+pub fn is_world_readable(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|file| file.mode() & 0o004 != 0)
+}
+
+/// Tells one filesystem from another.
+pub fn disk_id(dir: &Path) -> Option<String> {
+    Some(fs::metadata(dir).ok()?.dev().to_string())
+}
+
+/// The time of the inode's last change, which no copy or rename can set back.
+pub fn changed_at(path: &Path) -> Option<SystemTime> {
+    let file = fs::metadata(path).ok()?;
+    let since_1970 =
+        Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec().try_into().ok()?);
+    SystemTime::UNIX_EPOCH.checked_add(since_1970)
 }
 
 pub fn is_executable(path: &Path) -> bool {

@@ -36,7 +36,7 @@ pub fn run_as_service(work: fn() -> i32) -> Option<i32> {
     std::env::var_os("INVOCATION_ID").map(|_| work())
 }
 
-/// `dir` holds this program.
+/// `dir` holds this binary.
 pub fn end_own_service(dir: &Path) -> Result<()> {
     files::remove_tree(dir).and_then(|()| files::remove(&unit_path()))
 }

@@ -15,8 +15,9 @@ fn stat(pid: u32) -> Option<(Process, u32)> {
     let stat = String::from_utf8_lossy(&stat);
     // Fields 3, 4 and 22, counted from after the name, which may hold spaces and brackets.
     let mut fields = stat.rsplit_once(") ")?.1.split(' ');
-    let (state, parent, started) =
-        (fields.next()?, fields.next()?.parse().ok()?, fields.nth(17)?.parse().ok()?);
+    let state = fields.next()?;
+    let parent = fields.next()?.parse().ok()?;
+    let started = fields.nth(17)?.parse().ok()?;
     (state != "Z").then_some((Process { pid, started }, parent))
 }
 
@@ -30,8 +31,11 @@ pub fn processes() -> Vec<Running> {
     let running = |pid: String| {
         let (process, parent) = stat(pid.parse().ok()?)?;
         // A Kubernetes inside a container has the same paths as ours.
-        let program =
-            fs::read_link(format!("/proc/{pid}/exe")).ok().filter(|_| namespace(&pid) == own);
+        let program = if namespace(&pid) == own {
+            fs::read_link(format!("/proc/{pid}/exe")).ok()
+        } else {
+            None
+        };
         let program =
             program.and_then(|path| path.to_str()?.trim_end_matches(" (deleted)").parse().ok());
         Some(Running { process, parent, program })
@@ -44,7 +48,9 @@ pub fn is_alive(wanted: Process) -> bool {
 }
 
 pub fn kill(process: Process) {
-    if let Some(pid) = Pid::from_raw(process.pid as i32).filter(|_| is_alive(process)) {
+    if let Some(pid) = Pid::from_raw(process.pid as i32)
+        && is_alive(process)
+    {
         let _ = kill_process(pid, Signal::KILL);
     }
 }
@@ -66,6 +72,11 @@ pub fn environment_of(process: Process) -> Option<Vec<String>> {
     let entries =
         fs::read(format!("/proc/{}/environ", process.pid)).ok().filter(|all| !all.is_empty())?;
     Some(String::from_utf8_lossy(&entries).split('\0').map(str::to_owned).collect())
+}
+
+pub fn command_line_of(process: Process) -> Option<Vec<String>> {
+    let words = fs::read(format!("/proc/{}/cmdline", process.pid)).ok()?;
+    Some(String::from_utf8_lossy(&words).split_terminator('\0').map(str::to_owned).collect())
 }
 
 /// Whether the process that listens on `port` is no older than `since`; `None` if we may not look.
@@ -94,6 +105,26 @@ pub fn listener(port: u16) -> Option<Option<Running>> {
             .into_iter()
             .find(|running| holds_any(running.process, &sockets).unwrap_or(false)),
     )
+}
+
+/// The kubelet names a pod's cgroup after its uid, and containerd a container's after its id.
+pub fn processes_in_pods(is_wanted: impl Fn(&str) -> bool) -> Vec<Process> {
+    let member = |pid: String| {
+        let number = pid.parse().ok()?;
+        let cgroups = fs::read_to_string(format!("/proc/{pid}/cgroup")).ok()?;
+        let mut of_pods = cgroups.lines().filter(|path| path.contains("kubepods"));
+        if of_pods.any(&is_wanted) { process(number) } else { None }
+    };
+    files::list("/proc".as_ref()).unwrap_or_default().into_iter().filter_map(member).collect()
+}
+
+/// The one of `processes` that listens on `port`.
+pub fn listener_among(processes: &[Process], port: u16) -> Option<Process> {
+    if processes.is_empty() {
+        return None;
+    }
+    let sockets = listening_sockets(port);
+    processes.iter().copied().find(|&process| holds_any(process, &sockets).unwrap_or(false))
 }
 
 fn holds_any(process: Process, sockets: &[PathBuf]) -> io::Result<bool> {

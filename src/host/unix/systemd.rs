@@ -23,8 +23,8 @@ pub fn has_service_manager() -> bool {
 }
 
 pub fn service_status(name: &str) -> Result<Status> {
-    let properties = "--property=LoadState,ActiveState,SubState,MainPID,NRestarts,Environment,\
-                      ExecMainStartTimestampMonotonic";
+    let properties = "--property=LoadState,ActiveState,SubState,MainPID,NRestarts,FragmentPath,\
+                      DropInPaths,NeedDaemonReload,ExecMainStartTimestampMonotonic";
     let shown = run("systemctl", &["show", properties, &format!("{name}.service")])?;
     if shown.is_empty() {
         let fix = "Run it on the host, or in `chroot /host` of a privileged pod with hostPID. For \
@@ -55,15 +55,21 @@ pub fn service_status(name: &str) -> Result<Status> {
         restarts: property("NRestarts").parse().unwrap_or(0),
         started: property("ExecMainStartTimestampMonotonic").parse().ok().and_then(wall_time),
         awaits_restart: property("SubState").starts_with("auto-restart"),
-        environment: words(property("Environment")),
+        unit_files: [property("FragmentPath").to_owned()]
+            .into_iter()
+            .chain(words(property("DropInPaths")))
+            .filter_map(|path| path.parse().ok())
+            .collect(),
+        needs_reload: property("NeedDaemonReload") == "yes",
         ..Status::default()
     })
 }
 
 fn wall_time(monotonic_micros: u64) -> Option<SystemTime> {
-    let now = Duration::try_from(clock_gettime(ClockId::Monotonic))
-        .ok()
-        .filter(|_| monotonic_micros > 0)?;
+    if monotonic_micros == 0 {
+        return None;
+    }
+    let now = Duration::try_from(clock_gettime(ClockId::Monotonic)).ok()?;
     SystemTime::now().checked_sub(now.saturating_sub(Duration::from_micros(monotonic_micros)))
 }
 

@@ -14,7 +14,8 @@ use windows_sys::Win32::Security::{
 /// False for an administrator's unelevated session too: UAC leaves the group there for denying only.
 pub fn is_privileged() -> bool {
     let mut sid = [0u32; SECURITY_MAX_SID_SIZE as usize / 4];
-    let (mut size, mut member) = (SECURITY_MAX_SID_SIZE, 0);
+    let mut size = SECURITY_MAX_SID_SIZE;
+    let mut member = 0;
     let sid = sid.as_mut_ptr().cast();
     // SAFETY: `sid` is aligned and has room for `size` bytes; a null token means this thread's.
     unsafe {
@@ -28,7 +29,9 @@ pub fn is_privileged() -> bool {
 fn own_sid() -> io::Result<String> {
     // What GetCurrentProcessToken returns; it is a macro, and the handle needs no closing.
     let token = -4_isize as HANDLE;
-    let (mut buffer, mut size, mut text) = ([0usize; 32], 0, ptr::null_mut());
+    let mut buffer = [0usize; 32];
+    let mut size = 0;
+    let mut text = ptr::null_mut();
     // SAFETY: `buffer` is aligned for a TOKEN_USER and larger than one with the longest SID, which
     // points into it. The string is NUL-terminated, and freed after it has been copied.
     unsafe {
@@ -78,8 +81,8 @@ impl Security {
     fn new(users_may_read: bool, inheritable: bool) -> io::Result<Self> {
         // Under --root or --output, an ordinary user must be able to use what they made.
         let owner = (!is_privileged()).then(own_sid).transpose()?;
-        let (sddl, mut descriptor) =
-            (wide(sddl(users_may_read, inheritable, owner.as_deref())), ptr::null_mut());
+        let sddl = wide(sddl(users_may_read, inheritable, owner.as_deref()));
+        let mut descriptor = ptr::null_mut();
         // SAFETY: `sddl` ends in NUL; the call allocates `descriptor`, which `drop` frees.
         succeeded(unsafe {
             ConvertStringSecurityDescriptorToSecurityDescriptorW(

@@ -48,7 +48,8 @@ pub(super) fn expand(entry: &str) -> String {
     if !entry.contains('%') {
         return entry.to_owned();
     }
-    let (source, mut buffer) = (wide(entry), vec![0u16; 32 << 10]);
+    let source = wide(entry);
+    let mut buffer = vec![0u16; 32 << 10];
     // SAFETY: `source` ends in NUL, and `buffer` has the length that is passed.
     let length = unsafe {
         ExpandEnvironmentStringsW(source.as_ptr(), buffer.as_mut_ptr(), buffer.len() as u32)

@@ -43,12 +43,15 @@ fn records(name: &str, lines: usize) -> Vec<(u64, String)> {
     if log.is_null() {
         return Vec::new();
     }
-    let (mut found, mut buffer) = (Vec::new(), vec![0u8; BUFFER]);
+    let mut found = Vec::new();
+    let mut buffer = vec![0u8; BUFFER];
     for _ in 0..MAX_READS {
-        let (mut read, mut needed) = (0, 0);
+        let mut read = 0;
+        let mut needed = 0;
         // SAFETY: `log` is open, and `buffer` has the length that is passed.
         let more = unsafe {
-            let (flags, into) = (EVENTLOG_SEQUENTIAL_READ | BACKWARDS, buffer.as_mut_ptr().cast());
+            let flags = EVENTLOG_SEQUENTIAL_READ | BACKWARDS;
+            let into = buffer.as_mut_ptr().cast();
             ReadEventLogW(log, flags, 0, into, BUFFER as u32, &mut read, &mut needed)
         };
         if more == 0 || found.len() >= lines {

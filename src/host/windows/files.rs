@@ -30,7 +30,8 @@ fn long_path(path: &Path) -> io::Result<Vec<u16>> {
 }
 
 pub fn create_file(path: &Path, access: FileAccess) -> io::Result<File> {
-    let (path, security) = (long_path(path)?, Security::for_file(access != FileAccess::Secret)?);
+    let path = long_path(path)?;
+    let security = Security::for_file(access != FileAccess::Secret)?;
     // SAFETY: `path` ends in NUL, and it and `security` outlive the call. std cannot pass an ACL.
     let handle = unsafe {
         CreateFileW(
@@ -54,7 +55,8 @@ pub fn create_dir(path: &Path, access: DirAccess) -> io::Result<()> {
     if access == DirAccess::Shared {
         return fs::create_dir(path);
     }
-    let (path, security) = (long_path(path)?, Security::for_dir(access == DirAccess::Public)?);
+    let path = long_path(path)?;
+    let security = Security::for_dir(access == DirAccess::Public)?;
     // SAFETY: `path` ends in NUL, and it and `security` outlive the call.
     succeeded(unsafe { CreateDirectoryW(path.as_ptr(), security.attributes()) })
 }
@@ -124,8 +126,25 @@ pub fn is_private(_path: &Path) -> bool {
     true
 }
 
+/// Access lists are not examined.
+pub fn is_world_readable(_path: &Path) -> bool {
+    false
+}
+
+/// Tells one drive from another.
+pub fn disk_id(dir: &Path) -> Option<String> {
+    let resolved = dir.canonicalize().ok()?;
+    Some(resolved.components().next()?.as_os_str().to_string_lossy().to_uppercase())
+}
+
 pub fn is_read_only(_dir: &Path) -> bool {
     false
+}
+
+/// A copy keeps the time of its last write, and gets a new time of creation.
+pub fn changed_at(path: &Path) -> Option<std::time::SystemTime> {
+    let file = path.metadata().ok()?;
+    file.modified().ok().max(file.created().ok())
 }
 
 pub fn is_executable(_path: &Path) -> bool {
@@ -139,7 +158,9 @@ pub fn must_move_aside(path: &Path) -> bool {
 
 /// What is free, and the whole.
 fn space(dir: &Path) -> Option<(u64, u64)> {
-    let (dir, mut free, mut size) = (wide(dir.join("")), 0, 0);
+    let dir = wide(dir.join(""));
+    let mut free = 0;
+    let mut size = 0;
     // SAFETY: `dir` ends in NUL; the result that we do not want may be null.
     let found = unsafe { GetDiskFreeSpaceExW(dir.as_ptr(), &mut free, &mut size, ptr::null_mut()) };
     succeeded(found).ok().map(|()| (free, size))

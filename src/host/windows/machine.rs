@@ -50,7 +50,9 @@ pub fn enable_containers_feature(limit: Duration) -> Result<()> {
         "/NoRestart",
         "/English",
     ]);
-    match command::run(&mut dism, limit).map_err(|cause| failure("run DISM", cause))? {
+    match command::run_without_killing(&mut dism, limit)
+        .map_err(|cause| failure("run DISM", cause))?
+    {
         ended if matches!(ended.status.code(), Some(0 | DONE_BUT_FOR_A_REBOOT)) => Ok(()),
         ended => Err(failure("enable the Containers feature", ended.complaint())),
     }

@@ -94,8 +94,10 @@ fn hns_items() -> io::Result<Vec<NetworkItem>> {
 fn hns(method: &str, path: &str) -> io::Result<Value> {
     type HnsCall =
         unsafe extern "system" fn(*const u16, *const u16, *const u16, *mut *mut u16) -> i32;
-    let (library, method, path, request) =
-        (wide("vmcompute.dll"), wide(method), wide(path), wide(""));
+    let library = wide("vmcompute.dll");
+    let method = wide(method);
+    let path = wide(path);
+    let request = wide("");
     let mut response = ptr::null_mut();
     // SAFETY: the library comes from System32 alone and stays loaded. HNSCall has this signature,
     // takes NUL-terminated strings, and returns one that is ours to free.

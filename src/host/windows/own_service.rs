@@ -63,7 +63,7 @@ pub fn add_own_service(program: &NodePath, start: StartMode) -> Result<()> {
     if start == StartMode::Automatic { Ok(()) } else { super::start_service(RESUME) }
 }
 
-/// `dir` holds this program, which can be deleted only at the next boot.
+/// `dir` holds this binary, which can be deleted only at the next boot.
 pub fn end_own_service(dir: &Path) -> Result<()> {
     for path in std::env::current_exe().into_iter().chain([dir.to_owned()]).map(super::wide) {
         // SAFETY: `path` ends in NUL; a null target means that it is deleted.

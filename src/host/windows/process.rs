@@ -51,7 +51,8 @@ pub(super) fn has_ended(pid: u32) -> bool {
 
 fn identify(handle: &OwnedHandle, pid: u32) -> Option<Process> {
     let [mut created, mut exited, mut kernel, mut user] = [FILETIME::default(); 4];
-    let (raw, mut code) = (handle.as_raw_handle(), 0);
+    let raw = handle.as_raw_handle();
+    let mut code = 0;
     // SAFETY: `handle` is open, and each result points at a live local.
     unsafe {
         succeeded(GetProcessTimes(raw, &mut created, &mut exited, &mut kernel, &mut user)).ok()?;
@@ -124,6 +125,11 @@ pub fn environment_of(_process: Process) -> Option<Vec<String>> {
     None
 }
 
+/// The service manager tells a service's.
+pub fn command_line_of(_process: Process) -> Option<Vec<String>> {
+    None
+}
+
 /// Whether the process that listens on `port` is no older than `since`; `None` if we may not look.
 pub fn listener_started_since(port: u16, since: Process) -> Option<bool> {
     Some(process(listening_pid(port)?)?.started >= since.started)
@@ -135,6 +141,17 @@ pub fn listener(port: u16) -> Option<Option<Running>> {
         .map(|pid| processes().into_iter().find(|running| running.process.pid == pid))
 }
 
+/// Windows has no cgroups.
+pub fn processes_in_pods(_is_wanted: impl Fn(&str) -> bool) -> Vec<Process> {
+    Vec::new()
+}
+
+/// The one of `processes` that listens on `port`.
+pub fn listener_among(processes: &[Process], port: u16) -> Option<Process> {
+    let pid = listening_pid(port)?;
+    processes.iter().copied().find(|process| process.pid == pid)
+}
+
 fn listening_pid(port: u16) -> Option<u32> {
     const IPV4: u32 = 2;
     let mut table = vec![0u32; 64 << 10];
@@ -144,7 +161,10 @@ fn listening_pid(port: u16) -> Option<u32> {
         let table = table.as_mut_ptr().cast();
         GetExtendedTcpTable(table, &mut size, 0, IPV4, TCP_TABLE_OWNER_PID_LISTENER, 0)
     };
-    let (count, rows) = table.split_first().filter(|_| result == NO_ERROR)?;
+    if result != NO_ERROR {
+        return None;
+    }
+    let (count, rows) = table.split_first()?;
     // MIB_TCPROW_OWNER_PID: state, local address and port, remote address and port, process.
     let mut rows = rows.as_chunks::<6>().0.iter().take(*count as usize);
     let [.., pid] = rows.find(|[_, _, local, ..]| u16::from_be(*local as u16) == port)?;

@@ -146,7 +146,9 @@ fn change(
     command: Option<&str>,
     dependencies: Option<&str>,
 ) -> io::Result<()> {
-    let (command, dependencies, keep) = (command.map(wide), dependencies.map(wide), ptr::null());
+    let command = command.map(wide);
+    let dependencies = dependencies.map(wide);
+    let keep = ptr::null();
     let or_keep = |text: &Option<Vec<u16>>| text.as_ref().map_or(keep, Vec::as_ptr);
     // SAFETY: the handle is open, `command` ends in a NUL and the list in two, and null leaves a
     // setting as it is. The crate's wrapper would requote the command and reset the other settings.

@@ -93,6 +93,8 @@ fn query(name: &str) -> io::Result<Status> {
     let wrapped = || wrapped_program(name)?.parse().ok().filter(is_named_like_rke2);
     let program = registration.program().map(|(program, _)| program).or_else(wrapped);
     Ok(Status {
+        needs_reload: false,
+        unit_files: Vec::new(),
         state,
         started: running.and_then(|process| SystemTime::now().checked_sub(super::age(process))),
 
@@ -135,7 +137,9 @@ pub fn stop_service(name: &str, limit: Duration) -> Result<()> {
 /// stranger cannot pass for its own.
 fn stop(name: &str, limit: Duration) -> io::Result<Option<(Process, Option<OwnedHandle>)>> {
     let service = open(name, ServiceAccess::STOP)?;
-    let (began, mut old, mut refusal) = (Instant::now(), None, None);
+    let began = Instant::now();
+    let mut old = None;
+    let mut refusal = None;
     while began.elapsed() <= limit {
         let status = query(name)?;
         old = old.or_else(|| status.process.map(|process| (process, reserve_id(process))));

@@ -257,30 +257,3 @@ fn people_get_the_likeliest_cause_on_the_first_line() {
     );
     patient.doctor(&["--token", PASSWORD]).ok().check("server.token", "pass");
 }
-
-#[test]
-fn the_troubleshooting_page_lists_every_check() {
-    fn sources(dir: &std::path::Path) -> String {
-        let read = |path: std::path::PathBuf| {
-            if path.is_dir() { sources(&path) } else { std::fs::read_to_string(path).unwrap() }
-        };
-        std::fs::read_dir(dir).unwrap().map(|entry| read(entry.unwrap().path())).collect()
-    }
-    let ids = |text: &str, quote: char| {
-        let id = regex_lite::Regex::new(&format!(r"{quote}((?:config|etcd|host|images|log|node|rancher|registry|server|verify|version)\.[a-z][a-z-]*){quote}")).unwrap();
-        let is_a_file = |id: &String| {
-            [".yaml", ".yml", ".json", ".env", ".service"].iter().any(|end| id.ends_with(end))
-        };
-        id.captures_iter(text)
-            .map(|found| found[1].to_owned())
-            .filter(|id| !is_a_file(id))
-            .collect::<std::collections::BTreeSet<_>>()
-    };
-    let in_the_code = ids(&sources("src".as_ref()), '"');
-    let rows: String = include_str!("../../../docs/troubleshooting.md")
-        .lines()
-        .filter_map(|row| row.strip_prefix("| ")?.split('|').next())
-        .collect();
-    assert!(in_the_code.len() > 90);
-    assert_eq!(in_the_code.symmetric_difference(&ids(&rows, '`')).collect::<Vec<_>>(), [""; 0]);
-}

@@ -39,7 +39,10 @@ impl Patient {
     }
 
     fn use_server(&mut self, server: Server) {
-        self.node.write(CONFIG, format!("server: https://{}\ntoken: {PASSWORD}\n", server.address));
+        self.node.write_secret(
+            CONFIG,
+            format!("server: https://{}\ntoken: {PASSWORD}\n", server.address),
+        );
         self.servers.push(server);
     }
 

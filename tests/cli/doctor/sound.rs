@@ -14,7 +14,8 @@ fn assert_sound(run: Run) -> Run {
 
 #[test]
 fn an_empty_machine_a_new_install_and_a_node_of_ranchers() {
-    let (node, doctor) = (Node::new(&[V1]), ["doctor", "--skip-check", "host.space"]);
+    let node = Node::new(&[V1]);
+    let doctor = ["doctor", "--skip-check", "host.space"];
     assert_sound(node.run(&doctor));
     assert!(node.tree().is_empty());
 
@@ -34,19 +35,20 @@ fn an_empty_machine_a_new_install_and_a_node_of_ranchers() {
 #[cfg(unix)]
 #[test]
 fn a_first_server_and_one_that_joins() {
-    let (node, doctor) = (Node::installed(), ["doctor", "--skip-check", "host.space"]);
+    let node = Node::installed();
+    let doctor = ["doctor", "--skip-check", "host.space"];
     let config = "write-kubeconfig-mode: 644\ncni: multus,cilium\ntls-san: [a.example]\ncluster-cidr: 10.42.0.0/16,2001:db8::/56\netcd-snapshot-schedule-cron: '0 * * * *'\n";
     node.write(CONFIG, config);
     assert_sound(node.run(&doctor));
     let patient = Patient::new();
-    node.write(CONFIG, patient.node.read(CONFIG) + config);
+    node.write_secret(CONFIG, patient.node.read(CONFIG) + config);
     assert_sound(node.run(&doctor)).check("server.token", "pass");
 }
 
 #[test]
 fn registries_of_each_kind() {
-    let (mut patient, joined) =
-        (Patient::new(), BASE64_STANDARD.encode(format!("me:{REGISTRY_PASSWORD}")));
+    let mut patient = Patient::new();
+    let joined = BASE64_STANDARD.encode(format!("me:{REGISTRY_PASSWORD}"));
     for (tls, login, scheme, settings) in [
         (false, Login::None, "http", String::new()),
         (true, Login::None, "https", "tls: {insecure_skip_verify: true}".into()),

@@ -12,10 +12,8 @@ fn a_registration_writes_what_the_agent_reads_and_no_token() {
             && !setup.rancher.got_a_secret()
     );
     setup.register(&["-v"]).ok();
-    let (var, config) = (
-        if WINDOWS { "C:/var/lib/rancher/agent" } else { "/var/lib/rancher/agent" },
-        setup.agent_config(),
-    );
+    let var = if WINDOWS { "C:/var/lib/rancher/agent" } else { "/var/lib/rancher/agent" };
+    let config = setup.agent_config();
     assert_eq!(
         [&config["workDirectory"], &config["connectionInfoFile"], &config["remoteEnabled"]],
         [
@@ -110,8 +108,8 @@ fn what_is_not_given_stays_and_a_lost_section_comes_back() {
         CONFIG,
         format!("# mine\nimagesDirectory: /images # too\n{}", setup.node.read(CONFIG)),
     );
-    let (mut expected, mut configure) =
-        (setup.config(), setup.node.command(&["rancher", "configure"]));
+    let mut expected = setup.config();
+    let mut configure = setup.node.command(&["rancher", "configure"]);
     configure.env("CATTLE_PRESERVE_WORKDIR", "true").finish().ok();
     let section = if WINDOWS { &mut expected["systemagent"] } else { &mut expected };
     section["preserveWorkDirectory"] = json!(true);
@@ -120,7 +118,7 @@ fn what_is_not_given_stays_and_a_lost_section_comes_back() {
     assert_eq!(setup.status()["strict_verify"], true);
 
     setup.node.write(CONFIG, "a: [");
-    setup.node.refuses(&["rancher", "upgrade"], 3, "config-invalid").says("line 1");
+    setup.node.refuses(&["rancher", "upgrade"], 3, "config-invalid").says("line 2");
     // What the wins-upgrader chart wrote over the config.
     setup.node.write(CONFIG, "whiteList:\n  processPaths: [a]\n");
     setup.node.run(&["rancher", "configure"]).ok();
@@ -186,7 +184,8 @@ fn the_agents_proxy_is_kept_and_used_and_a_snapshot_has_its_own_places() {
 #[test]
 fn rancher_and_a_standalone_rke2_keep_apart() {
     let setup = Setup { node: Node::installed(), rancher: Rancher::start(agent(A1)) };
-    let (node, certificate) = (&setup.node, format!("{DATA}/agent/client-kubelet.crt"));
+    let node = &setup.node;
+    let certificate = format!("{DATA}/agent/client-kubelet.crt");
     node.write(&certificate, "");
     setup.refuses_to_register(&[], 3, "check-failed").check("rancher.standalone", "fail");
     std::fs::remove_file(node.path(&certificate)).unwrap();

@@ -1,5 +1,6 @@
 //! The `rancher` commands, on a node without a service manager.
 
+mod advice;
 mod files;
 mod protocol;
 mod sources;

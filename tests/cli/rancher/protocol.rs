@@ -44,7 +44,8 @@ fn the_pasted_arguments_work_in_both_spellings() {
 fn the_variables_alone_work_and_flags_add_to_their_lists() {
     let Setup { mut node, rancher } = Setup::new();
     let role = if WINDOWS { "CATTLE_ROLE_NONE" } else { "CATTLE_ROLE_ETCD" };
-    let (url, checksum) = (rancher.server.url.clone(), rancher.checksum());
+    let url = rancher.server.url.clone();
+    let checksum = rancher.checksum();
     node.variables = [
         ("CATTLE_SERVER", url.as_str()),
         ("CATTLE_TOKEN", TOKEN),
@@ -134,14 +135,16 @@ fn bad_arguments_are_refused_before_any_request() {
 
 #[test]
 fn no_secret_goes_to_a_server_that_has_not_proved_the_ca() {
-    let (setup, other) = (Setup::new(), Identity::ca("other-ca", &[]));
+    let setup = Setup::new();
+    let other = Identity::ca("other-ca", &[]);
     let wrong = "0".repeat(64);
     setup
         .refuses_to_register(&["--ca-checksum", &wrong], 5, "ca-mismatch")
         .says(&wrong)
         .says(&setup.rancher.checksum())
         .says("CN=rancher-ca");
-    let (url, file) = (&setup.rancher.server.url, setup.node.users_file("ca.pem", &other.pem));
+    let url = &setup.rancher.server.url;
+    let file = setup.node.users_file("ca.pem", &other.pem);
     setup.refuses_to_register(&["--ca-file", &file], 5, "ca-mismatch");
     for more in [&[][..], &["--ca-file", &file]] {
         setup
@@ -206,7 +209,8 @@ fn strict_mode_comes_from_a_flag_a_variable_or_the_script_and_needs_a_ca() {
 #[cfg(unix)]
 #[test]
 fn the_systems_trust_serves_only_without_strict_mode() {
-    let (Setup { mut node, rancher }, public) = (Setup::new(), Identity::ca("public-ca", &[]));
+    let Setup { mut node, rancher } = Setup::new();
+    let public = Identity::ca("public-ca", &[]);
     node.variables.push(("SSL_CERT_FILE", node.users_file("system.pem", &public.pem)));
     rancher.state().certificate = public.issue("rancher", &["127.0.0.1"]);
     let unpinned = ["-w", "-s", &rancher.server.url, "-t", TOKEN];
@@ -287,7 +291,8 @@ fn passing_troubles_are_waited_out_within_the_timeout() {
 
 #[test]
 fn a_redirect_or_an_unusable_answer_replaces_no_connection_file() {
-    let (setup, elsewhere) = (Setup::registered(), Server::plain(|_| Response::new(200, "")));
+    let setup = Setup::registered();
+    let elsewhere = Server::plain(|_| Response::new(200, ""));
     let refresh = ["rancher", "configure", "--token", TOKEN];
     let target = elsewhere.url.clone();
     setup.rancher.tamper(CONNECT, move |_| Response::redirect(&target));
@@ -318,10 +323,8 @@ fn a_new_ca_needs_a_token_and_keeps_the_id() {
     setup.node.refuses(&["rancher", "configure", "-c", &checksum], 2, "usage").says("--token");
     setup.node.refuses(&["rancher", "configure", "-t", TOKEN], 5, "ca-mismatch").says("new CA");
     assert!(!setup.rancher.got_a_secret());
-    let (ca, token) = (
-        setup.node.users_file("ca", crate::node::utf16(&setup.rancher.ca())),
-        setup.node.users_file("token", crate::node::utf16(&format!("{TOKEN}\n"))),
-    );
+    let ca = setup.node.users_file("ca", crate::node::utf16(&setup.rancher.ca()));
+    let token = setup.node.users_file("token", crate::node::utf16(&format!("{TOKEN}\n")));
     setup.node.run(&["rancher", "configure", "--ca-file", &ca, "--token-file", &token]).ok();
     assert_eq!(setup.status()["ca_sha256"], checksum);
     setup.machine();
@@ -382,7 +385,8 @@ fn cloud_keywords_are_asked_of_the_metadata_service() {
 
 #[test]
 fn an_interface_stands_for_its_address() {
-    let (setup, interfaces) = (Setup::new(), if_addrs::get_if_addrs().unwrap());
+    let setup = Setup::new();
+    let interfaces = if_addrs::get_if_addrs().unwrap();
     setup
         .register(&["--address", &interfaces.iter().find(|each| each.is_loopback()).unwrap().name])
         .ok();

@@ -1,10 +1,23 @@
 use super::*;
+use crate::support::advice;
 use crate::support::pki::sha256;
 use crate::support::release::{ARCH, version_only};
 use serde_json::json;
 
+const FALLBACK: &str = if WINDOWS { "v0.5.5" } else { "v0.3.16" };
+
 fn asset() -> String {
     if WINDOWS { "wins.exe".into() } else { format!("rancher-system-agent-{ARCH}") }
+}
+
+fn publish(setup: &Setup, tag: &str, program: Vec<u8>, list: Vec<u8>) {
+    let list_name = if WINDOWS { "sha256.txt" } else { "sha256sum.txt" };
+    setup.node.mirror.put(&format!("{tag}/{}", asset()), program);
+    setup.node.mirror.put(&format!("{tag}/{list_name}"), list);
+}
+
+fn checksum_line(version: &str) -> Vec<u8> {
+    format!("{}  {}\n", sha256(agent(version)), asset()).into_bytes()
 }
 
 #[track_caller]
@@ -15,10 +28,12 @@ fn assert_has(setup: &Setup, version: &str) {
 
 #[test]
 fn an_upgrade_takes_ranchers_agent_a_url_or_a_file_and_keeps_the_rest() {
-    let (setup, mirror_path) = (Setup::registered(), format!("any/{}", asset()));
-    let (node, kept) = (&setup.node, || {
+    let setup = Setup::registered();
+    let mirror_path = format!("any/{}", asset());
+    let node = &setup.node;
+    let kept = || {
         [CONFIG, CONNECTION, &format!("{CONFIG_DIR}/cattle-id")].map(|path| setup.node.read(path))
-    });
+    };
     let before = kept();
     node.run(&["rancher", "upgrade"]).ok().has(json!({"changed": false}));
     setup.rancher.serve(agent(A2));
@@ -62,21 +77,15 @@ fn an_upgrade_takes_ranchers_agent_a_url_or_a_file_and_keeps_the_rest() {
 #[test]
 fn a_release_comes_with_its_checksum_in_either_form() {
     let setup = Setup::new();
-    let (node, mirror) = (&setup.node, setup.node.mirror.releases_url());
-    let publish = |tag: &str, program: Vec<u8>, list: Vec<u8>| {
-        node.mirror.put(&format!("{tag}/{}", asset()), program);
-        node.mirror
-            .put(&format!("{tag}/{}", if WINDOWS { "sha256.txt" } else { "sha256sum.txt" }), list);
-    };
-    let line = |version| format!("{}  {}\n", sha256(agent(version)), asset()).into_bytes();
-    let fallback = if WINDOWS { "v0.5.5" } else { "v0.3.16" };
-    publish(fallback, agent(fallback), hex::decode(sha256(agent(fallback))).unwrap());
-    publish(A2, agent(A2), line(A2));
-    publish("v0.6.0", agent(A1), line(A2));
-    publish("v0.7.0", agent(A1), line(A1));
+    let node = &setup.node;
+    let mirror = setup.node.mirror.releases_url();
+    publish(&setup, FALLBACK, agent(FALLBACK), hex::decode(sha256(agent(FALLBACK))).unwrap());
+    publish(&setup, A2, agent(A2), checksum_line(A2));
+    publish(&setup, "v0.6.0", agent(A1), checksum_line(A2));
+    publish(&setup, "v0.7.0", agent(A1), checksum_line(A1));
     setup.rancher.state().serves_assets = false;
     setup.register(&["--agent-release-url", &mirror]).ok();
-    assert_has(&setup, fallback);
+    assert_has(&setup, FALLBACK);
 
     node.refuses(&["rancher", "upgrade"], 4, "unknown-release").says("--agent-version");
     let to = |version| {
@@ -87,6 +96,29 @@ fn a_release_comes_with_its_checksum_in_either_form() {
     node.refuses(&to("v0.8.0"), 4, "unknown-release");
     node.run(&to("0.15.0")).ok();
     assert_has(&setup, A2);
+}
+
+#[test]
+fn the_fix_for_an_agent_that_cannot_be_strict_installs_one_that_can() {
+    let offered_an_old_agent = |setup: Setup| {
+        setup.rancher.serve(agent(ANCIENT));
+        publish(&setup, FALLBACK, agent(FALLBACK), checksum_line(FALLBACK));
+        setup
+    };
+    let setup = offered_an_old_agent(Setup::registered());
+    let fix = setup.node.refuses(&["rancher", "upgrade"], 3, "check-failed").fix();
+    // The releases on GitHub are out of a test's reach.
+    let command = advice::commands(&fix).remove(0);
+    let mirror = setup.node.mirror.releases_url();
+    setup.node.follow(&format!("`{command} --agent-release-url {mirror}`"), &[]).ok();
+    assert_has(&setup, FALLBACK);
+
+    let setup = offered_an_old_agent(Setup::new());
+    setup.refuses_to_register(&["--skip-check", "rancher"], 3, "check-failed").says(&fix);
+    let version = command.rsplit(' ').next().unwrap();
+    let mirror = setup.node.mirror.releases_url();
+    setup.register(&["--agent-version", version, "--agent-release-url", &mirror]).ok();
+    assert_has(&setup, FALLBACK);
 }
 
 #[test]

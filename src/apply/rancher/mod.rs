@@ -1,0 +1,7 @@
+//! Carries out a plan for Rancher's agent.
+
+mod executor;
+mod interlock;
+
+pub use executor::{AgentExecutor, end_trial, save_identity, set_dependency};
+pub use interlock::Interlock;

@@ -1,0 +1,77 @@
+//! What comes after the commit: starting the service, ending its trial, and tidying up.
+
+use crate::apply::{history, journal, reserve, trial};
+use crate::console::Console;
+use crate::error::Result;
+use crate::host::files::{self, FileAccess};
+use crate::host::processes::{self, Running};
+use crate::host::{Root, system};
+use crate::node::{Layout, Receipt, Rke2Details, Rke2State, StartedWith, stored};
+use crate::plan::Activation;
+use std::time::Duration;
+
+pub fn activate(
+    root: &Root,
+    node: &Rke2State,
+    activation: Activation,
+    timeout: Duration,
+) -> Result<()> {
+    match activation {
+        Activation::Start(name) => {
+            outlast_old_process(root, node, timeout)?;
+            system::start_service(name)?;
+        }
+        Activation::Restart(name) => system::restart_service(name, timeout)?,
+    }
+    trial::note_restart::<Rke2Details>(root);
+    Ok(())
+}
+
+/// A run may have died between stopping the service and seeing its processes end. The process
+/// id may have been reused since, so only RKE2's own programs count.
+fn outlast_old_process(root: &Root, node: &Rke2State, timeout: Duration) -> Result<()> {
+    let outdated = node.receipt.as_ref().and_then(|receipt| receipt.outdated_process.as_ref());
+    let (Some(outdated), Some(_)) = (outdated, node.trial_mark()) else {
+        return Ok(());
+    };
+    let data_dir = root.follow(&node.layout.data_dir)?;
+    let is_its = |running: &Running| {
+        running.program.as_ref().is_some_and(|program| program.is_inside(&data_dir))
+    };
+    processes::outlast(outdated.process, is_its, timeout)
+}
+
+/// Notes that the service has been judged, whatever the verdict was. Returns the new receipt.
+pub fn end_trial(root: &Root, receipt: &Receipt) -> Result<Receipt> {
+    let ended = Receipt { trial: None, ..receipt.clone() };
+    files::replace(&root.locate(&Receipt::path())?, &stored::to_json(&ended)?, FileAccess::Public)?;
+    Ok(ended)
+}
+
+/// Removes what the receipt no longer needs. What it cannot remove, a later run does.
+pub fn clean_up(root: &Root, layout: &Layout, receipt: &Receipt, console: &Console) {
+    let mut removed = history::prune(root, &layout.store(), receipt);
+    if receipt.trial.is_none() {
+        removed = removed.and(trial::end::<Rke2Details>(root));
+    }
+    if let Err(error) = removed {
+        console.warn(error.message);
+    }
+    if receipt.previous.is_some() {
+        reserve::hold(root);
+    } else {
+        reserve::release(root);
+    }
+    if let Ok(bin) = root.locate(&layout.binary().parent()) {
+        journal::sweep_backups(&bin);
+    }
+}
+
+/// Best effort: without this note, the files' times tell whether a restart is due.
+pub fn note_start(root: &Root, started: &StartedWith) {
+    let write = || {
+        let path = root.locate(&StartedWith::path())?;
+        files::replace(&path, &stored::to_json(started)?, FileAccess::Secret)
+    };
+    let _ = write();
+}

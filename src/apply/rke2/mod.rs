@@ -1,0 +1,13 @@
+//! Carries out a plan for RKE2.
+
+mod activation;
+mod executor;
+mod files;
+mod packages;
+mod previous_release;
+mod snapshot;
+mod staging;
+mod system;
+
+pub use activation::{activate, clean_up, end_trial, note_start};
+pub use executor::{Applied, Executor};

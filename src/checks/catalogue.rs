@@ -1,0 +1,450 @@
+//! Every check, with its id and what it finds. `--skip-check` and `docs/checks.md` come from here.
+
+use serde_with::SerializeDisplay;
+use strum::{Display, EnumIter, EnumProperty, EnumString, IntoStaticStr};
+
+/// Scripts match on these ids, so none may be renamed. The part before the dot is the group.
+///
+/// The comment on a variant is its line in the manual. The failure of a `firm` check cannot be
+/// skipped.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    Display,
+    SerializeDisplay,
+    EnumIter,
+    EnumProperty,
+    EnumString,
+    IntoStaticStr,
+)]
+#[cfg_attr(test, derive(strum::EnumMessage))]
+pub enum CheckId {
+    /// A config file that is not text, or does not parse.
+    #[strum(serialize = "config.readable")]
+    ConfigReadable,
+    /// A config file that holds a secret and that every user can read.
+    #[strum(serialize = "config.access")]
+    ConfigAccess,
+    /// A file that RKE2 does not read because of its name, such as `config.yml`.
+    #[strum(serialize = "config.file-name")]
+    ConfigFileName,
+    /// Settings that RKE2 never reads: after a second `---`, or below a first line that is indented
+    /// too far.
+    #[strum(serialize = "config.documents")]
+    ConfigDocuments,
+    /// A key that RKE2 does not know, with the key that was probably meant.
+    #[strum(serialize = "config.unknown-key")]
+    ConfigUnknownKey,
+    /// A key for servers in an agent's config.
+    #[strum(serialize = "config.server-key")]
+    ConfigServerKey,
+    /// A value of the wrong type, such as `- a: b` in a list.
+    #[strum(serialize = "config.type")]
+    ConfigType,
+    /// A list for a key that takes only one value.
+    #[strum(serialize = "config.list")]
+    ConfigList,
+    /// An unquoted file mode such as `0640`, which RKE2 reads as another mode.
+    #[strum(serialize = "config.mode")]
+    ConfigMode,
+    /// An unquoted secret that RKE2 reads as a number or cuts at a `#`.
+    #[strum(serialize = "config.bare-token")]
+    ConfigBareToken,
+    /// Another unquoted value that RKE2 misreads, such as `1.30`.
+    #[strum(serialize = "config.bare-value")]
+    ConfigBareValue,
+    /// A key that is given twice, or a list that a drop-in replaces.
+    #[strum(serialize = "config.replaced")]
+    ConfigReplaced,
+    /// An invalid address, CIDR, name, label, taint, CNI, ingress, profile or data dir.
+    #[strum(serialize = "config.value")]
+    ConfigValue,
+    /// Keys that RKE2 refuses together, or `cluster-reset` left in the config.
+    #[strum(serialize = "config.conflict")]
+    ConfigConflict,
+    /// A file that the config names and that does not exist.
+    #[strum(serialize = "config.missing-file")]
+    ConfigMissingFile,
+    /// A token file with quotes or a byte order mark, or one that overrides `token`.
+    #[strum(serialize = "config.token-file")]
+    ConfigTokenFile,
+    /// A joining node without a valid server address.
+    #[strum(serialize = "config.server")]
+    ConfigServer,
+    /// A joining node without a usable token.
+    #[strum(serialize = "config.token")]
+    ConfigToken,
+    /// A new data dir on a node with cluster data, or a data dir whose `bin` holds other files.
+    #[strum(serialize = "config.data-dir")]
+    ConfigDataDir,
+    /// A new cluster or service CIDR on a server with cluster data.
+    #[strum(serialize = "config.cluster-cidr")]
+    ConfigClusterCidr,
+    /// A new CNI, cluster DNS, cluster domain or kind of datastore on a server with cluster data.
+    #[strum(serialize = "config.fixed")]
+    ConfigFixed,
+    /// A new server token that the cluster does not accept.
+    #[strum(serialize = "config.server-token")]
+    ConfigServerToken,
+    /// A server or CA that belongs to another cluster than this node does.
+    #[strum(serialize = "config.cluster-ca")]
+    ConfigClusterCa,
+    /// A change that removes `server`, the token or a `tls-san` name from a node that has joined.
+    #[strum(serialize = "config.dropped")]
+    ConfigDropped,
+    /// A profile that the release does not know.
+    #[strum(serialize = "config.release")]
+    ConfigRelease,
+    /// A server name that does not resolve.
+    #[strum(serialize = "server.dns")]
+    ServerDns,
+    /// A server that does not answer, or is not ready.
+    #[strum(serialize = "server.reachable")]
+    ServerReachable,
+    /// A server address that speaks plain HTTP.
+    #[strum(serialize = "server.tls")]
+    ServerTls,
+    /// The API's port, or another program, in place of RKE2's port 9345.
+    #[strum(serialize = "server.port")]
+    ServerPort,
+    /// A CA that differs from the pinned one.
+    #[strum(serialize = "server.ca", props(firm = true))]
+    ServerCa,
+    /// A server that cannot prove its CA, for example behind a load balancer that terminates TLS.
+    #[strum(serialize = "server.balancer", props(firm = true))]
+    ServerBalancer,
+    /// A name that is missing from the server's certificate.
+    #[strum(serialize = "server.name")]
+    ServerName,
+    /// Clocks that are more than a minute apart.
+    #[strum(serialize = "server.clock")]
+    ServerClock,
+    /// A token that the server rejects.
+    #[strum(serialize = "server.token")]
+    ServerToken,
+    /// A proxy in the service's environment whose `NO_PROXY` does not cover the server.
+    #[strum(serialize = "server.proxy")]
+    ServerProxy,
+    /// On Windows, a cluster that uses Canal or Cilium.
+    #[strum(serialize = "server.cni")]
+    ServerCni,
+    /// A joining server that differs from its cluster in a setting that all servers must share.
+    #[strum(serialize = "server.settings")]
+    ServerSettings,
+    /// A registries.yaml that does not parse, or has an invalid value or an unknown key.
+    #[strum(serialize = "registry.file")]
+    RegistryFile,
+    /// A `system-default-registry` that has a scheme or a login, or is set on an agent.
+    #[strum(serialize = "registry.default")]
+    RegistryDefault,
+    /// A plain HTTP registry that RKE2 would ask over HTTPS, or the reverse.
+    #[strum(serialize = "registry.scheme")]
+    RegistryScheme,
+    /// An endpoint that does not answer, or is not a registry.
+    #[strum(serialize = "registry.reachable")]
+    RegistryReachable,
+    /// A registry certificate that is not trusted.
+    #[strum(serialize = "registry.ca")]
+    RegistryCa,
+    /// A TLS file that is missing or is not PEM.
+    #[strum(serialize = "registry.tls-file")]
+    RegistryTlsFile,
+    /// A password that is rejected or missing. Identity tokens are not tried.
+    #[strum(serialize = "registry.login")]
+    RegistryLogin,
+    /// A release whose runtime image is not unpacked, not in an archive and not in a registry.
+    #[strum(serialize = "registry.image")]
+    RegistryImage,
+    /// A bundle whose image archives do not cover the components that the node runs.
+    #[strum(serialize = "images.missing")]
+    ImagesMissing,
+    /// A file that will not fit, or less than 1 GiB or 5% free for the data dir or the kubelet.
+    #[strum(serialize = "host.space")]
+    HostSpace,
+    /// A prefix or data dir on a noexec mount.
+    #[strum(serialize = "host.noexec")]
+    HostNoexec,
+    /// A read-only mount where RKE2 writes, or a noexec mount for the CNI plugins.
+    #[strum(serialize = "host.mounts")]
+    HostMounts,
+    /// Less than 4 GB of memory.
+    #[strum(serialize = "host.memory")]
+    HostMemory,
+    /// Another program that listens on one of RKE2's ports.
+    #[strum(serialize = "host.ports")]
+    HostPorts,
+    /// No access to systemd or to the Windows service manager.
+    #[strum(serialize = "host.service-manager")]
+    HostServiceManager,
+    /// A release for another processor.
+    #[strum(serialize = "host.arch")]
+    HostArch,
+    /// The service of the other node type is running.
+    #[strum(serialize = "host.other-role")]
+    HostOtherRole,
+    /// No default route.
+    #[strum(serialize = "host.default-route")]
+    HostDefaultRoute,
+    /// A missing cgroup controller, or cgroup v1 with v1.35 or later.
+    #[strum(serialize = "host.cgroups")]
+    HostCgroups,
+    /// No iptables, which pods with a hostPort need.
+    #[strum(serialize = "host.iptables")]
+    HostIptables,
+    /// A running firewalld that blocks RKE2's ports.
+    #[strum(serialize = "host.firewalld")]
+    HostFirewalld,
+    /// A NetworkManager that would manage the CNI's interfaces.
+    #[strum(serialize = "host.network-manager")]
+    HostNetworkManager,
+    /// An enabled nm-cloud-setup, which breaks the routes of pods.
+    #[strum(serialize = "host.nm-cloud-setup")]
+    HostNmCloudSetup,
+    /// Kernel parameters or an `etcd` account that the profile needs and the machine lacks.
+    #[strum(serialize = "host.cis")]
+    HostCis,
+    /// Missing kernel modules for kube-proxy's IPVS mode.
+    #[strum(serialize = "host.modules")]
+    HostModules,
+    /// SELinux enforcing without RKE2's policy.
+    #[strum(serialize = "host.selinux")]
+    HostSelinux,
+    /// A unit whose umask keeps pods from reading their files.
+    #[strum(serialize = "host.umask")]
+    HostUmask,
+    /// A download through a proxy that the service will not have.
+    #[strum(serialize = "host.proxy")]
+    HostProxy,
+    /// A `self update` of a binary that belongs to a package.
+    #[strum(serialize = "host.package")]
+    HostPackage,
+    /// A Windows build other than Server 2019, 2022 or 2025.
+    #[strum(serialize = "host.windows-build")]
+    HostWindowsBuild,
+    /// No Containers feature. If Windows is also waiting for a reboot, the exit code is 3010.
+    #[strum(serialize = "host.containers")]
+    HostContainers,
+    /// RKE2's directories missing from the machine's or the service's PATH, or a read-only
+    /// `/etc/profile.d`.
+    #[strum(serialize = "host.path")]
+    HostPath,
+    /// A node that is not healthy.
+    #[strum(serialize = "node.health")]
+    NodeHealth,
+    /// A node that Kubernetes does not report as Ready.
+    #[strum(serialize = "node.ready")]
+    NodeReady,
+    /// Installed files that are missing or changed.
+    #[strum(serialize = "node.drift")]
+    NodeDrift,
+    /// A run that did not finish.
+    #[strum(serialize = "node.interrupted")]
+    NodeInterrupted,
+    /// A service that has not been restarted since its files changed.
+    #[strum(serialize = "node.restart")]
+    NodeRestart,
+    /// Another type than the node has. It also warns when only a config file makes a joining node a
+    /// server.
+    #[strum(serialize = "node.type", props(firm = true))]
+    NodeType,
+    /// Another prefix than the node has.
+    #[strum(serialize = "node.prefix", props(firm = true))]
+    NodePrefix,
+    /// RPMs mixed with a tarball, or a step that is not possible with RPMs.
+    #[strum(serialize = "node.method", props(firm = true))]
+    NodeMethod,
+    /// A masked unit.
+    #[strum(serialize = "node.masked")]
+    NodeMasked,
+    /// RPMs, which a system update can upgrade and restart.
+    #[strum(serialize = "node.rpm")]
+    NodeRpm,
+    /// An uninstall that would delete the cluster's datastore without `--delete-datastore`.
+    #[strum(serialize = "node.datastore", props(firm = true))]
+    NodeDatastore,
+    /// An uninstall with a `--data-dir` that is not this node's.
+    #[strum(serialize = "node.data-dir")]
+    NodeDataDir,
+    /// Files that an uninstall leaves because RKE2 may not have made them.
+    #[strum(serialize = "node.spared")]
+    NodeSpared,
+    /// An uninstall that deletes the node's password.
+    #[strum(serialize = "node.password")]
+    NodePassword,
+    /// Another Kubernetes on the machine, whose shared files an uninstall leaves.
+    #[strum(serialize = "node.neighbour")]
+    NodeNeighbour,
+    /// An older release than the node has run.
+    #[strum(serialize = "version.downgrade")]
+    VersionDowngrade,
+    /// An upgrade that skips a minor version.
+    #[strum(serialize = "version.skip")]
+    VersionSkip,
+    /// A node that would be newer than the cluster's servers.
+    #[strum(serialize = "version.skew")]
+    VersionSkew,
+    /// An upgrade of a server without a backup.
+    #[strum(serialize = "etcd.snapshot")]
+    EtcdSnapshot,
+    /// An upgrade to etcd 3.6 from before etcd 3.5.26.
+    #[strum(serialize = "etcd.version")]
+    EtcdVersion,
+    /// A server going back across a minor version. It can be skipped only while the server is
+    /// stopped.
+    #[strum(serialize = "etcd.downgrade")]
+    EtcdDowngrade,
+    /// A change to RKE2 on a node that Rancher manages.
+    #[strum(serialize = "rancher.managed")]
+    RancherManaged,
+    /// Registering a node that already runs RKE2 without Rancher.
+    #[strum(serialize = "rancher.standalone")]
+    RancherStandalone,
+    /// A Rancher agent that is not installed.
+    #[strum(serialize = "rancher.installed", props(firm = true))]
+    RancherInstalled,
+    /// An agent service that runs some other binary.
+    #[strum(serialize = "rancher.program", props(firm = true))]
+    RancherProgram,
+    /// Other directories than the installed agent uses.
+    #[strum(serialize = "rancher.places", props(firm = true))]
+    RancherPlaces,
+    /// Strict mode without a CA, or with an agent that is too old to support it.
+    #[strum(serialize = "rancher.strict", props(firm = true))]
+    RancherStrict,
+    /// An agent that could not reach or verify Rancher.
+    #[strum(serialize = "rancher.connection")]
+    RancherConnection,
+    /// A config or connection file that the agent would refuse.
+    #[strum(serialize = "rancher.files")]
+    RancherFiles,
+    /// An agent that is down, or has not been restarted since its files changed.
+    #[strum(serialize = "rancher.service")]
+    RancherService,
+    /// `--rke2-dependency` before the `rke2` service exists.
+    #[strum(serialize = "rancher.dependency")]
+    RancherDependency,
+    /// An uninstall that deletes the node's id in Rancher.
+    #[strum(serialize = "rancher.identity")]
+    RancherIdentity,
+    /// A root certificate that an uninstall leaves because something else added it.
+    #[strum(serialize = "rancher.root-store")]
+    RancherRootStore,
+    /// A registry answered in plain HTTP. For the runtime image, this ends a wait.
+    #[strum(serialize = "log.registry-scheme")]
+    LogRegistryScheme,
+    /// A registry's certificate is not trusted.
+    #[strum(serialize = "log.registry-ca")]
+    LogRegistryCa,
+    /// A registry refused the credentials.
+    #[strum(serialize = "log.registry-login")]
+    LogRegistryLogin,
+    /// RKE2 cannot get its runtime image.
+    #[strum(serialize = "log.runtime-image")]
+    LogRuntimeImage,
+    /// The kubelet cannot pull the image of a static pod, such as etcd.
+    #[strum(serialize = "log.pod-image")]
+    LogPodImage,
+
+    /// The token belongs to another cluster. This ends a wait.
+    #[strum(serialize = "log.token-hash")]
+    LogTokenHash,
+    /// The token is damaged. This ends a wait.
+    #[strum(serialize = "log.token-format")]
+    LogTokenFormat,
+    /// The token differs from the one that encrypted the server's data. This ends a wait.
+    #[strum(serialize = "log.token-changed")]
+    LogTokenChanged,
+    /// The server rejects the token.
+    #[strum(serialize = "log.token-rejected")]
+    LogTokenRejected,
+    /// The server address is not an https:// URL. This ends a wait.
+    #[strum(serialize = "log.server-scheme")]
+    LogServerScheme,
+    /// The server's certificate does not match its CA.
+    #[strum(serialize = "log.server-certificate")]
+    LogServerCertificate,
+    /// The server cannot be reached.
+    #[strum(serialize = "log.server-unreachable")]
+    LogServerUnreachable,
+    /// RKE2 is waiting for its server.
+    #[strum(serialize = "log.waiting")]
+    LogWaiting,
+    /// RKE2 has no server or no token. This ends a wait.
+    #[strum(serialize = "log.config-missing")]
+    LogConfigMissing,
+    /// The cluster knows another node of this name. This ends a wait.
+    #[strum(serialize = "log.node-password")]
+    LogNodePassword,
+    /// The server's settings differ from the cluster's. This ends a wait.
+    #[strum(serialize = "log.settings-mismatch")]
+    LogSettingsMismatch,
+    /// The kernel parameters of the CIS profile are not set. This ends a wait.
+    #[strum(serialize = "log.cis-sysctl")]
+    LogCisSysctl,
+    /// The `etcd` account is missing. This ends a wait.
+    #[strum(serialize = "log.etcd-account")]
+    LogEtcdAccount,
+    /// The release does not know the profile. This ends a wait.
+    #[strum(serialize = "log.profile")]
+    LogProfile,
+    /// The machine has no default route.
+    #[strum(serialize = "log.default-route")]
+    LogDefaultRoute,
+    /// The service of the other node type is running. This ends a wait.
+    #[strum(serialize = "log.other-role")]
+    LogOtherRole,
+    /// Windows cannot use the cluster's CNI. This ends a wait.
+    #[strum(serialize = "log.cni")]
+    LogCni,
+    /// containerd is not on the service's PATH.
+    #[strum(serialize = "log.path")]
+    LogPath,
+    /// Rancher's agent is strict and has no CA. This ends a wait.
+    #[strum(serialize = "log.agent-no-ca")]
+    LogAgentNoCa,
+    /// The agent's CA did not sign Rancher's certificate. This ends a wait.
+    #[strum(serialize = "log.agent-ca")]
+    LogAgentCa,
+    /// The agent refuses a file's mode or owner. This ends a wait.
+    #[strum(serialize = "log.agent-file-mode")]
+    LogAgentFileMode,
+    /// The agent's connection file is missing or damaged. This ends a wait.
+    #[strum(serialize = "log.agent-connection-file")]
+    LogAgentConnectionFile,
+    /// The agent is holding back a plan until it is restarted.
+    #[strum(serialize = "log.agent-interlock")]
+    LogAgentInterlock,
+    /// The agent cannot reach Rancher.
+    #[strum(serialize = "log.agent-unreachable")]
+    LogAgentUnreachable,
+    /// RKE2 ignores a key in its config.
+    #[strum(serialize = "log.unknown-key")]
+    LogUnknownKey,
+    /// Any other fatal error.
+    #[strum(serialize = "log.fatal")]
+    LogFatal,
+    /// A downloaded file that `verify` has hashed.
+    #[strum(serialize = "verify.asset")]
+    VerifyAsset,
+    /// The installed files that `verify` has hashed.
+    #[strum(serialize = "verify.installed")]
+    VerifyInstalled,
+}
+
+impl CheckId {
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+
+    pub fn group(self) -> &'static str {
+        self.name().split('.').next().unwrap_or_default()
+    }
+
+    pub fn is_firm(self) -> bool {
+        self.get_bool("firm") == Some(true)
+    }
+}

@@ -1,0 +1,122 @@
+//! Files that RKE2 will not read, and files that it is told to read and cannot.
+
+use crate::checks::{Check, CheckId};
+use crate::config::registries::Registries;
+use crate::config::{Config, ignored_lines};
+use crate::host::{NodePath, Root};
+use crate::text;
+
+const NAMED_FILES: [&str; 4] = [
+    "private-registry",
+    "resolv-conf",
+    "cloud-provider-config",
+    "pod-security-admission-config-file",
+];
+
+/// `coming` is a file that this run is about to write.
+pub fn faults(root: &Root, config: &Config, coming: Option<&NodePath>) -> Vec<Check> {
+    let drop_ins = config.drop_in_dir();
+    let mut checks: Vec<Check> = [&config.path, &Registries::path(config), &drop_ins]
+        .into_iter()
+        .filter(|&path| Some(path) != coming)
+        .flat_map(|path| near_misses(root, path))
+        .collect();
+    let is_meant_to_count = |name: &&String| {
+        [".txt", ".conf", ".json"].iter().any(|end| name.to_lowercase().ends_with(end))
+            || !name.contains('.')
+    };
+    for name in root.list(&drop_ins).unwrap_or_default().iter().filter(is_meant_to_count) {
+        let message = format!("RKE2 does not read {}", drop_ins.join(name));
+        checks.push(Check::warn(
+            CheckId::ConfigFileName,
+            message,
+            "A drop-in's name must end in .yaml or .yml.",
+        ));
+    }
+    for (file, document) in config.files() {
+        if let Some(error) = ignored_lines(&file, document) {
+            checks.push(Check::suspect(CheckId::ConfigDocuments, error.message, error.fix));
+            continue;
+        }
+        checks.extend(document.first_unread_line().map(|line| {
+            Check::suspect(
+                CheckId::ConfigDocuments,
+                format!(
+                    "{file}, line {line}, column 1: RKE2 reads nothing after the first document"
+                ),
+                "Remove the `---` above that line.",
+            )
+        }));
+    }
+    for key in NAMED_FILES.into_iter().chain(["token-file", "agent-token-file"]) {
+        let Some((path, place)) = config.path_in(key).ok().flatten().zip(config.place_of(key))
+        else {
+            continue;
+        };
+        let is_a_token = key.ends_with("token-file");
+        match root.read_small(&path) {
+            Ok(None) if Some(&path) == coming => {}
+            // The value may be the token itself, if that happens to start with a slash.
+            Ok(None) if is_a_token => checks.push(Check::suspect(
+                CheckId::ConfigMissingFile,
+                format!("{place}: there is no such file as {key} names"),
+                "Put the file there, or correct the path.",
+            )),
+            Ok(None) => checks.push(Check::suspect(
+                CheckId::ConfigMissingFile,
+                format!("{place}: there is no {path}, which {key} names"),
+                "Put the file there, or correct the path.",
+            )),
+            Ok(Some(bytes)) if is_a_token && is_misread(&bytes) => {
+                let message = format!(
+                    "{path} has a byte order mark, UTF-16 or quotes, which RKE2 takes for part of \
+                     the token"
+                );
+                checks.push(Check::suspect(
+                    CheckId::ConfigTokenFile,
+                    message,
+                    "Save it as plain UTF-8, or pass it with --token-file, which reads all of \
+                     these.",
+                ));
+            }
+            _ if key == "token-file" && config.text("token").is_some() => {
+                checks.push(Check::warn(
+                    CheckId::ConfigTokenFile,
+                    format!("{place}: token-file overrides token"),
+                    "Remove one of the two.",
+                ));
+            }
+            _ => {}
+        }
+    }
+    checks
+}
+
+fn is_misread(token: &[u8]) -> bool {
+    str::from_utf8(token).map_or(true, |token| {
+        token.starts_with('\u{FEFF}') || text::unquoted(token.trim()) != token.trim()
+    })
+}
+
+fn near_misses(root: &Root, path: &NodePath) -> Vec<Check> {
+    let dir = path.parent();
+    let name = path.name();
+    let spellings = [
+        name.to_owned(),
+        name.replace(".yaml", ".yml"),
+        name.replace(".yaml", ""),
+        name.replace("registries", "registry"),
+    ];
+    let is_near = |other: &String| {
+        spellings.iter().any(|spelling| other.to_lowercase().trim_end_matches(".txt") == spelling)
+    };
+    let others = if root.exists(path) { Vec::new() } else { root.list(&dir).unwrap_or_default() };
+    let check = |other| {
+        Check::suspect(
+            CheckId::ConfigFileName,
+            format!("RKE2 does not read {}; it reads only {path}", dir.join(other)),
+            "Rename it.",
+        )
+    };
+    others.into_iter().filter(is_near).map(check).collect()
+}

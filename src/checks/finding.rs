@@ -1,0 +1,130 @@
+//! What one check has found.
+
+use super::catalogue::CheckId;
+use super::skip::Skip;
+use crate::error::{Code, Error};
+use serde::Serialize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "UPPERCASE")]
+pub enum Verdict {
+    Pass,
+    Warn,
+    Fail,
+    Skip,
+}
+
+#[derive(Clone, Serialize)]
+pub struct Check {
+    pub id: CheckId,
+    #[serde(rename = "status")]
+    pub verdict: Verdict,
+    pub message: String,
+    pub fix: Option<String>,
+    /// What a failure ends the run with.
+    #[serde(skip)]
+    code: Code,
+    #[serde(skip)]
+    is_firm: bool,
+    #[serde(skip)]
+    pub(super) is_suspect: bool,
+}
+
+impl Check {
+    pub fn pass(id: CheckId, message: impl Into<String>) -> Self {
+        Self {
+            id,
+            verdict: Verdict::Pass,
+            message: message.into(),
+            fix: None,
+            code: Code::CheckFailed,
+            is_firm: id.is_firm(),
+            is_suspect: false,
+        }
+    }
+
+    pub fn warn(id: CheckId, message: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { verdict: Verdict::Warn, fix: Some(fix.into()), ..Self::pass(id, message) }
+    }
+
+    pub fn fail(id: CheckId, message: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { verdict: Verdict::Fail, ..Self::warn(id, message, fix) }
+    }
+
+    /// A fault that may pass or do no harm. It warns before a start, and fails in a diagnosis.
+    pub fn suspect(id: CheckId, message: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { is_suspect: true, ..Self::warn(id, message, fix) }
+    }
+
+    /// Ranks a failure below the certain ones, for when another finding may explain it.
+    pub(super) fn suspect_if(self, is_suspect: bool) -> Self {
+        Self { is_suspect, ..self }
+    }
+
+    pub fn in_a_diagnosis(self) -> Self {
+        if self.is_suspect { Self { verdict: Verdict::Fail, ..self } } else { self }
+    }
+
+    /// For putting the likeliest cause first: what is certain, what is suspect, then the rest.
+    pub fn rank(&self) -> u8 {
+        match self.verdict {
+            Verdict::Fail => u8::from(self.is_suspect),
+            Verdict::Warn => 2,
+            Verdict::Skip | Verdict::Pass => 3,
+        }
+    }
+
+    pub fn code(&self) -> Code {
+        self.code
+    }
+
+    pub fn with_code(self, code: Code) -> Self {
+        Self { code, ..self }
+    }
+
+    /// For a check that can be skipped in some cases only.
+    pub fn firm(self) -> Self {
+        Self { is_firm: true, ..self }
+    }
+
+    fn may_be_skipped(&self) -> bool {
+        !self.is_firm || self.verdict != Verdict::Fail
+    }
+
+    /// At most a warning, in a diagnosis too.
+    pub fn into_a_remark(self) -> Self {
+        Self { is_suspect: false, ..self.fatal_if(false) }
+    }
+
+    /// The same finding under another id.
+    pub fn with_id(self, id: CheckId) -> Self {
+        Self { id, is_firm: id.is_firm(), ..self }
+    }
+
+    /// Turns a failure into a warning unless `matters`.
+    pub fn fatal_if(self, matters: bool) -> Self {
+        if self.verdict == Verdict::Fail && !matters {
+            Self { verdict: Verdict::Warn, ..self }
+        } else {
+            self
+        }
+    }
+
+    pub fn is_skipped_by(&self, skips: &[Skip]) -> bool {
+        self.may_be_skipped() && Skip::covers(skips, self.id)
+    }
+
+    pub fn unless_skipped(self, skips: &[Skip]) -> Self {
+        if self.is_skipped_by(skips) { Self { verdict: Verdict::Skip, ..self } } else { self }
+    }
+
+    pub fn to_error(&self) -> Error {
+        let skip = if self.may_be_skipped() {
+            format!("\n  To continue anyway: --skip-check {}", self.id)
+        } else {
+            String::new()
+        };
+        Error::new(self.code, self.message.clone(), self.fix.clone().unwrap_or_default() + &skip)
+    }
+}

@@ -1,0 +1,189 @@
+//! Whether Rancher's agent stays up. It connects just after it starts, and dies if it cannot.
+
+use super::waiting::Watch;
+use super::{NotYet, STEADY};
+use crate::checks::logs::{Cause, Logs};
+use crate::checks::{Check, CheckId, rancher as guards};
+use crate::console::{Console, Verbosity};
+use crate::host::service::{Process, State};
+use crate::host::{Os, Root, system};
+use crate::net::Trust;
+use crate::node::rancher::RancherAgent;
+use crate::rancher::{AGENT, Line};
+use std::cell::Cell;
+use std::time::{Duration, Instant, SystemTime};
+
+/// Windows restarts wins after at most 15 seconds, or not at all.
+const DOWN_FOR_GOOD: Duration = Duration::from_secs(20);
+
+pub struct AgentHealth {
+    /// A process that is being replaced, and must not pass for the new one.
+    leaving: Option<Process>,
+    steady: Duration,
+    began: Instant,
+    down_since: Cell<Option<Instant>>,
+    crashes: Cell<u32>,
+}
+
+impl AgentHealth {
+    pub fn new(leaving: Option<Process>, steady: Duration) -> Self {
+        Self {
+            leaving,
+            steady,
+            began: Instant::now(),
+            down_since: Cell::default(),
+            crashes: Cell::default(),
+        }
+    }
+
+    pub fn look(&self) -> Result<(), NotYet> {
+        let status = system::service_status(AGENT).map_err(|error| error.message)?;
+        // systemd may not have taken up the restart at the first look.
+        let is_down = status.awaits_restart
+            || status.state == State::Failed
+            || Os::HOST == Os::Windows && status.state == State::Stopped;
+        if !is_down {
+            self.down_since.set(None);
+        } else if self.down_since.get().is_none()
+            && self.began.elapsed() > Duration::from_millis(200)
+        {
+            self.down_since.set(Some(Instant::now()));
+            self.crashes.set(self.crashes.get() + 1);
+        }
+        if is_down {
+            return Err(format!("{AGENT} has ended by itself").into());
+        }
+        let (Some(process), State::Running) = (status.process, status.state) else {
+            return Err(format!("the service {AGENT} is {}", status.state).into());
+        };
+        if Some(process) == self.leaving {
+            return Err(format!("the old {AGENT} has not stopped").into());
+        }
+        if system::age(process) < self.steady {
+            let reason = format!("{AGENT} has not yet stayed up for {}s", self.steady.as_secs());
+            return Err(NotYet { reason, is_settling: true });
+        }
+        Ok(())
+    }
+}
+
+pub struct AgentWatch<'a> {
+    pub health: AgentHealth,
+    pub logs: &'a Logs<'a>,
+    pub most_crashes: u32,
+}
+
+impl Watch for AgentWatch<'_> {
+    fn look(&mut self) -> Result<(), NotYet> {
+        self.health.look()
+    }
+
+    fn crash_loop(&mut self, reason: &str) -> Option<String> {
+        let down_since = self.health.down_since.get();
+        let has_crashed = self.health.crashes.get() >= self.most_crashes
+            || down_since.is_some_and(|since| since.elapsed() > DOWN_FOR_GOOD);
+        has_crashed.then(|| reason.into())
+    }
+
+    fn causes(&self) -> Vec<Cause> {
+        self.logs.causes()
+    }
+
+    fn last_progress(&self) -> Option<SystemTime> {
+        None
+    }
+}
+
+impl RancherAgent {
+    pub fn logs<'a>(&self, root: &'a Root) -> Logs<'a> {
+        let token = self.connection().and_then(|connection| connection.token.clone());
+        Logs {
+            root,
+            service: AGENT,
+            data_dir: None,
+            secrets: token.into_iter().chain(self.proxies().passwords()).collect(),
+            not_before: None,
+        }
+    }
+
+    /// For `doctor`.
+    pub fn examine(&self, root: &Root) -> Vec<Check> {
+        let unreadable = self.config.as_ref().err().or(self.connection.as_ref().err());
+        let mut checks: Vec<Check> = unreadable
+            .map(|error| Check::fail(CheckId::RancherFiles, &error.message, &error.fix))
+            .into_iter()
+            .collect();
+        let fix = "Run `rke2-install rancher configure`.";
+        for path in [&self.layout.config, &self.layout.connection] {
+            let is_refused =
+                root.locate(path).is_ok_and(|file| file.exists() && !system::is_private(&file));
+            if is_refused && unreadable.is_none() {
+                let message =
+                    format!("the agent reads {path} only if it is root's, with mode 0600");
+                checks.push(Check::fail(CheckId::RancherFiles, message, fix));
+            }
+        }
+        if self.config.as_ref().is_ok_and(|config| config.path("workDirectory").is_none()) {
+            checks.push(Check::fail(
+                CheckId::RancherFiles,
+                format!("{} has no settings for the agent, so it does nothing", self.layout.config),
+                fix,
+            ));
+        }
+        if self.is_strict() {
+            checks.extend(guards::honours_strict(self.version_on_disk(root).as_ref()));
+        }
+        checks.extend(self.connection_check());
+        if self.service.is_some() && !matches!(self.connection, Ok(None)) {
+            match AgentHealth::new(None, STEADY).look() {
+                Err(NotYet { reason, is_settling: false }) => {
+                    checks.extend(self.logs(root).causes().into_iter().map(|cause| cause.check));
+                    checks.push(Check::suspect(
+                        CheckId::RancherService,
+                        reason,
+                        "Fix any other fault, and run `rke2-install rancher register`, which \
+                         starts it.",
+                    ));
+                }
+                _ if self.restart_is_due(root) => checks.push(Check::warn(
+                    CheckId::RancherService,
+                    "the agent has not read the latest change to its files",
+                    fix,
+                )),
+                _ => {
+                    checks.push(Check::pass(CheckId::RancherService, format!("{AGENT} is running")))
+                }
+            }
+        }
+        checks
+    }
+
+    fn connection_check(&self) -> Option<Check> {
+        let connection = self.connection()?;
+        let cas = connection.ca.iter().flat_map(|ca| ca.certificates()).cloned().collect();
+        let trust = match self.is_strict() {
+            true if connection.ca.is_none() => {
+                return Some(guards::strict_without_a_ca("Rancher gives its agents no CA"));
+            }
+            true => Trust::Only(cas),
+            false => Trust::System(cas),
+        };
+        let line = Line {
+            url: &connection.server,
+            proxies: &self.proxies(),
+            deadline: Instant::now(),
+            console: &Console::new(Verbosity::Quiet),
+        };
+        Some(match line.greet(&trust) {
+            Ok(()) => Check::pass(
+                CheckId::RancherConnection,
+                format!("the agent can verify {}", connection.server),
+            ),
+            Err(error) => Check::fail(
+                CheckId::RancherConnection,
+                format!("the agent cannot connect: {}", error.message),
+                error.fix,
+            ),
+        })
+    }
+}

@@ -1,0 +1,179 @@
+//! The static pods that a node should have, and what the kubelet has made of each.
+
+use super::loopback;
+use crate::config::{Config, ConfigFile, Value};
+use crate::host::service::Process;
+use crate::host::{NodePath, Os, Role, Root, system};
+use crate::node::Layout;
+use crate::release::Version;
+
+const POD_LOGS: &str = "/var/log/pods";
+const API_PORT: u16 = 6443;
+
+/// In the order in which they depend on each other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum StaticPod {
+    Etcd,
+    ApiServer,
+    Scheduler,
+    ControllerManager,
+    CloudControllerManager,
+    KubeProxy,
+}
+
+pub enum Need {
+    Required,
+    /// It counts if RKE2 has written its manifest.
+    IfPresent,
+    Disabled,
+}
+
+impl StaticPod {
+    pub const ALL: [Self; 6] = [
+        Self::Etcd,
+        Self::ApiServer,
+        Self::Scheduler,
+        Self::ControllerManager,
+        Self::CloudControllerManager,
+        Self::KubeProxy,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Etcd => "etcd",
+            Self::ApiServer => "kube-apiserver",
+            Self::Scheduler => "kube-scheduler",
+            Self::ControllerManager => "kube-controller-manager",
+            Self::CloudControllerManager => "cloud-controller-manager",
+            Self::KubeProxy => "kube-proxy",
+        }
+    }
+
+    /// An agent runs kube-proxy if its cluster says so, which `cluster_has_kube_proxy` may tell.
+    pub fn need(self, role: Role, config: &Config, cluster_has_kube_proxy: Option<bool>) -> Need {
+        if Os::HOST == Os::Windows || config.is_on("disable-agent") {
+            return Need::Disabled;
+        }
+        if role == Role::Agent {
+            return match (self, cluster_has_kube_proxy) {
+                (Self::KubeProxy, Some(true)) => Need::Required,
+                (Self::KubeProxy, _) => Need::IfPresent,
+                _ => Need::Disabled,
+            };
+        }
+        let is_disabled = match self {
+            Self::Etcd => !config.runs_etcd(),
+            Self::ApiServer => config.is_on("disable-apiserver"),
+            Self::Scheduler => config.is_on("disable-scheduler"),
+            Self::ControllerManager => config.is_on("disable-controller-manager"),
+            Self::CloudControllerManager => config.is_on("disable-cloud-controller"),
+            Self::KubeProxy => config.is_on("disable-kube-proxy"),
+        };
+        // A first server with etcd alone has no API, and RKE2 writes the rest only once there is one.
+        let may_lack_an_api = self != Self::Etcd && config.is_on("disable-apiserver");
+        let may_be_replaced =
+            self == Self::CloudControllerManager && config.text("cloud-provider-name").is_some();
+        if is_disabled {
+            Need::Disabled
+        } else if may_lack_an_api || may_be_replaced {
+            Need::IfPresent
+        } else {
+            Need::Required
+        }
+    }
+}
+
+/// What RKE2 has asked the kubelet to run.
+pub struct Manifest {
+    pod: StaticPod,
+    /// A hash of the manifest, so it tells the new pod from the old. Early releases have none.
+    pub uid: Option<String>,
+    image: String,
+    /// Its own liveness probe, unless that runs a command.
+    probe: Option<loopback::Endpoint>,
+}
+
+impl Manifest {
+    pub fn read(root: &Root, layout: &Layout, pod: StaticPod) -> Result<Option<Self>, String> {
+        let path = layout.data_dir.join(format!("agent/pod-manifests/{}.yaml", pod.name()));
+        let file = ConfigFile::read(root, &path).map_err(|error| error.message)?;
+        let Some(file) = file else { return Ok(None) };
+        let document = file.parse().map_err(|error| error.message)?;
+        let field = |section: &str, name: &str| document.get(section)?.value.get(name);
+        let container = field("spec", "containers").and_then(|all| all.items().first());
+        let container = container.ok_or(format!("{path} has no container"))?;
+        Ok(Some(Self {
+            pod,
+            uid: field("metadata", "uid").and_then(Value::as_written).map(str::to_owned),
+            image: container.get("image").map(Value::as_read).unwrap_or_default(),
+            probe: http_probe(container),
+        }))
+    }
+
+    /// RKE2 says that it is ready before it has rewritten the manifests of the later pods.
+    pub fn is_of(&self, version: &Version) -> bool {
+        let is_kubernetes =
+            !matches!(self.pod, StaticPod::Etcd | StaticPod::CloudControllerManager);
+        !is_kubernetes || self.image.contains(&format!(":{}-", version.kubernetes))
+    }
+
+    /// The process of this very pod that serves its port. An old pod may be answering there too.
+    pub fn serving_process(&self) -> Result<Option<Process>, String> {
+        let name = self.pod.name();
+        let port = self.probe.as_ref().map_or(API_PORT, |probe| probe.port);
+        let mut process = None;
+        if let Some(uid) = &self.uid {
+            let members = processes_of(uid);
+            process = system::listener_among(&members, port);
+            if process.is_none() {
+                let state = if is_running(&members) { "listening" } else { "running" };
+                return Err(format!("the new {name} is not {state}"));
+            }
+        }
+        if let Some(probe) = &self.probe {
+            probe.answers(name)?;
+        }
+        Ok(process)
+    }
+
+    /// The kubelet logs each start of a container to a new file, numbered from 0.
+    pub fn latest_start(&self, root: &Root) -> Option<Start> {
+        let uid = self.uid.as_ref()?;
+        let pods = NodePath::fixed(POD_LOGS);
+        let folder = root.list(&pods).ok()?.into_iter().find(|name| name.ends_with(uid))?;
+        let dir = pods.join(folder).join(self.pod.name());
+        let names = root.list(&dir).ok()?;
+        let number: u32 =
+            names.iter().filter_map(|name| name.strip_suffix(".log")?.parse().ok()).max()?;
+        let log = dir.join(format!("{number}.log"));
+        // The file is made a moment before the process.
+        let has_spoken = root.locate(&log).ok()?.metadata().is_ok_and(|file| file.len() > 0);
+        let has_ended = has_spoken && !is_running(&processes_of(uid));
+        Some(Start { number, log, has_ended })
+    }
+}
+
+pub struct Start {
+    pub number: u32,
+    pub log: NodePath,
+    pub has_ended: bool,
+}
+
+fn processes_of(uid: &str) -> Vec<Process> {
+    system::processes_in_pods(|cgroup| cgroup.contains(uid))
+}
+
+/// One of a pod's processes is its sandbox.
+fn is_running(members: &[Process]) -> bool {
+    members.len() > 1
+}
+
+fn http_probe(container: &Value) -> Option<loopback::Endpoint> {
+    let probe = container.get("livenessProbe")?.get("httpGet")?;
+    Some(loopback::Endpoint {
+        scheme: probe.get("scheme")?.as_read().to_lowercase(),
+        host: None,
+        port: probe.get("port")?.as_read().parse().ok()?,
+        path: probe.get("path")?.as_read(),
+    })
+}

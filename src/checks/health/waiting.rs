@@ -1,0 +1,133 @@
+//! Waiting for a node to become healthy, within a bound.
+
+use super::NotYet;
+use crate::checks::logs::Cause;
+use crate::console::Console;
+use crate::error::Result;
+use crate::host::interrupt;
+use std::time::{Duration, Instant, SystemTime};
+
+const POLL: Duration = Duration::from_millis(250);
+/// Between two readings of the logs.
+pub const READING: Duration = Duration::from_secs(2);
+const REMINDER: Duration = Duration::from_secs(30);
+/// A node that came up in time may finish showing that it stays up.
+const SETTLING_GRACE: Duration = Duration::from_secs(30);
+/// How long the default wait goes on after the last sign of progress.
+const PATIENCE: Duration = Duration::from_secs(5 * 60);
+/// RKE2 itself waits 30 minutes for its static pods, and then 15 for the API server.
+const LONGEST_WAIT: Duration = Duration::from_secs(45 * 60);
+
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10 * 60);
+
+#[derive(Clone, Copy)]
+pub enum Limit {
+    /// The user's `--timeout`, which is kept to.
+    Given(Duration),
+    /// Ten minutes, and longer for as long as the node is seen to get on.
+    Default,
+}
+
+impl Limit {
+    pub fn duration(self) -> Duration {
+        match self {
+            Self::Given(duration) => duration,
+            Self::Default => DEFAULT_TIMEOUT,
+        }
+    }
+
+    /// `idle` is the time since the last sign of progress.
+    fn is_over(self, waited: Duration, idle: impl FnOnce() -> Option<Duration>) -> bool {
+        match self {
+            _ if waited < self.duration() => false,
+            Self::Given(_) => true,
+            Self::Default => waited >= LONGEST_WAIT || idle().is_none_or(|idle| idle >= PATIENCE),
+        }
+    }
+}
+
+/// Something that is being waited for.
+pub trait Watch {
+    fn look(&mut self) -> Result<(), NotYet>;
+
+    /// What keeps crashing, if that is to end the wait. `reason` is why the last look failed.
+    fn crash_loop(&mut self, reason: &str) -> Option<String>;
+
+    fn causes(&self) -> Vec<Cause>;
+
+    fn last_progress(&self) -> Option<SystemTime>;
+}
+
+/// Polls until a look passes, time is up, something keeps crashing, or the logs show a cause that
+/// cannot heal. The inner error completes "the node is not healthy".
+pub fn wait(limit: Limit, console: &Console, watch: &mut impl Watch) -> Result<Result<(), String>> {
+    let began = Instant::now();
+    let mut next_reading = None;
+    let mut last_said = (String::new(), began);
+    loop {
+        let looked_at = Instant::now();
+        let Err(NotYet { reason, is_settling }) = watch.look() else { return Ok(Ok(())) };
+        let grace = if is_settling { SETTLING_GRACE } else { Duration::ZERO };
+        let idle = || watch.last_progress()?.elapsed().ok();
+        if limit.is_over(began.elapsed().saturating_sub(grace), idle) {
+            let waited = match limit {
+                Limit::Given(duration) => duration,
+                Limit::Default => Duration::from_secs(began.elapsed().as_secs() / 60 * 60),
+            };
+            return Ok(Err(format!("after {}: {reason}", humantime::format_duration(waited))));
+        }
+        if let Some(what) = watch.crash_loop(&reason) {
+            return Ok(Err(format!("and keeps crashing: {what}")));
+        }
+        match next_reading {
+            None => {
+                let time = humantime::format_duration(limit.duration());
+                let more = match limit {
+                    Limit::Given(_) => "",
+                    Limit::Default => ", or longer while it makes progress",
+                };
+                console.info(format!("Waiting up to {time} for the node to be healthy{more}"));
+                next_reading = Some(Instant::now() + READING);
+            }
+            Some(time) if Instant::now() >= time && !is_settling => {
+                let cause = watch.causes().into_iter().next();
+                let news = match cause {
+                    Some(cause) if cause.is_final => {
+                        return Ok(Err(format!("and waiting will not help: {reason}")));
+                    }
+                    Some(cause) => format!("{reason}; latest cause: {}", cause.summary),
+                    None => reason,
+                };
+                if news != last_said.0 || last_said.1.elapsed() >= REMINDER {
+                    console.info(format!("Still waiting: {news}"));
+                    last_said = (news, Instant::now());
+                }
+                next_reading = Some(Instant::now() + READING);
+            }
+            Some(_) => {}
+        }
+        // A slow machine needs its processor for the start, so there the looks are further apart.
+        interrupt::sleep((looked_at.elapsed() * 4).clamp(POLL, Duration::from_secs(5)))?;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_default_limit_gives_way_to_recent_progress_and_not_for_ever() {
+        let minutes = |count: u64| Duration::from_secs(count * 60);
+        for (limit, waited, idle, is_over) in [
+            (Limit::Default, 9, None, false),
+            (Limit::Default, 10, None, true),
+            (Limit::Default, 10, Some(5), true),
+            (Limit::Default, 44, Some(4), false),
+            (Limit::Default, 45, Some(0), true),
+            (Limit::Given(minutes(10)), 10, Some(0), true),
+            (Limit::Given(minutes(60)), 59, None, false),
+        ] {
+            assert_eq!(limit.is_over(minutes(waited), || idle.map(minutes)), is_over, "{waited}");
+        }
+    }
+}

@@ -1,0 +1,194 @@
+//! What only a series of looks can tell: that a node stays up, keeps crashing, or is getting on.
+
+use super::static_pods::{Manifest, StaticPod};
+use super::waiting::{READING, Watch};
+use super::{Fault, Health, NotYet, Part, STEADY};
+use crate::checks::logs::{Cause, Logs};
+use crate::host::service::{Process, State};
+use crate::host::{NodePath, Os, Root, system};
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant, SystemTime};
+
+/// A server may restart once or twice while etcd is being replaced beneath it.
+const SERVICE_CRASHES: u32 = 5;
+const COMPONENT_CRASHES: u32 = 3;
+
+/// A node is healthy once the same processes have answered every look for some time.
+pub struct Steadiness {
+    needed: Duration,
+    /// A node that was well before anything was done to it need not prove that again.
+    trusts_age: bool,
+    good_since: Option<(Instant, Vec<Process>)>,
+}
+
+impl Steadiness {
+    pub fn after_a_start(needed: Duration) -> Self {
+        Self { needed, trusts_age: false, good_since: None }
+    }
+
+    pub fn of_a_running_node() -> Self {
+        Self { trusts_age: true, ..Self::after_a_start(STEADY) }
+    }
+
+    pub fn judge(&mut self, look: Result<Vec<Process>, Fault>) -> Result<(), NotYet> {
+        let earlier = self.good_since.take();
+        let trusts_age = std::mem::take(&mut self.trusts_age);
+        let processes = look.map_err(|fault| fault.reason)?;
+        if trusts_age && processes.iter().all(|&process| system::age(process) >= self.needed) {
+            return Ok(());
+        }
+        let since = match earlier {
+            Some((since, known)) if known == processes => since,
+            _ => Instant::now(),
+        };
+        self.good_since = Some((since, processes));
+        if since.elapsed() >= self.needed {
+            return Ok(());
+        }
+        let reason = format!("it has not yet stayed up for {}s", self.needed.as_secs());
+        Err(NotYet { reason, is_settling: true })
+    }
+}
+
+/// When containerd or RKE2 last wrote a part of an image. A long import logs nothing.
+pub fn last_image_write(root: &Root, data_dir: &NodePath) -> Option<SystemTime> {
+    let content = data_dir.join("agent/containerd/io.containerd.content.v1.content");
+    let snapshots = "agent/containerd/io.containerd.snapshotter.v1.overlayfs/snapshots";
+    let mut places = vec![content.join("blobs/sha256"), data_dir.join(snapshots)];
+    for (dir, inner) in [(content.join("ingest"), "data"), (data_dir.join("data"), "")] {
+        let names = root.list(&dir).unwrap_or_default();
+        places.extend(names.iter().map(|name| dir.join(name).join(inner)));
+    }
+    places.iter().filter_map(|path| root.locate(path).ok()?.metadata().ok()?.modified().ok()).max()
+}
+
+/// The wait after a start or a restart of RKE2.
+pub struct NodeWatch<'a> {
+    health: &'a Health<'a>,
+    logs: &'a Logs<'a>,
+    steadiness: Steadiness,
+    /// Only where there is something to go back to is a crashing service not worth the whole wait.
+    service_crashes: Option<ServiceCrashes>,
+    /// The first part that failed the last look.
+    failing: Option<Part>,
+    /// The last part in the order of a start that has been waited for, and since when.
+    furthest: Option<(Part, SystemTime)>,
+    /// Each pod's uid, and the number of its start when it was first waited for.
+    first_starts: BTreeMap<StaticPod, (Option<String>, u32)>,
+    next_reading: Instant,
+    earlier_kubelet_exits: usize,
+}
+
+impl<'a> NodeWatch<'a> {
+    pub fn new(health: &'a Health<'a>, logs: &'a Logs<'a>, steadiness: Steadiness) -> Self {
+        Self {
+            health,
+            logs,
+            steadiness,
+            service_crashes: None,
+            failing: None,
+            furthest: None,
+            first_starts: BTreeMap::new(),
+            next_reading: Instant::now(),
+            earlier_kubelet_exits: usize::MAX,
+        }
+    }
+
+    pub fn give_up_on_a_crashing_service(&mut self) {
+        self.service_crashes = Some(ServiceCrashes::default());
+    }
+
+    /// RKE2 starts the kubelet again for ever, and stays up itself.
+    fn kubelet_crashes(&mut self) -> Option<String> {
+        if Instant::now() < self.next_reading {
+            return None;
+        }
+        self.next_reading = Instant::now() + READING;
+        let exits = self.logs.count_since_last_start("Kubelet exited");
+        // Until a new start has written to the log, it shows the exits of the one before.
+        self.earlier_kubelet_exits = self.earlier_kubelet_exits.min(exits);
+        if exits - self.earlier_kubelet_exits < COMPONENT_CRASHES as usize {
+            return None;
+        }
+        let log = self.health.layout.data_dir.join("agent/logs/kubelet.log");
+        Some(self.has_crashed("the kubelet", &log))
+    }
+
+    fn pod_crashes(&mut self, pod: StaticPod) -> Option<String> {
+        let Health { root, layout, .. } = self.health;
+        let manifest = Manifest::read(root, layout, pod).ok()??;
+        let latest = manifest.latest_start(root);
+        let now = (manifest.uid, latest.as_ref().map_or(0, |start| start.number));
+        let first = self.first_starts.entry(pod).or_insert(now.clone());
+        if first.0 != now.0 {
+            *first = now;
+        }
+        let latest = latest?;
+        let crashes = latest.number.saturating_sub(first.1) + u32::from(latest.has_ended);
+        (crashes >= COMPONENT_CRASHES).then(|| self.has_crashed(pod.name(), &latest.log))
+    }
+
+    /// It quotes the log, because the kubelet deletes a pod's log after a rollback.
+    fn has_crashed(&self, who: &str, log: &NodePath) -> String {
+        let quote =
+            self.logs.last_complaint(log).map(|line| format!(", and {log} says:\n  | {line}"));
+        format!("{who} has crashed {COMPONENT_CRASHES} times{}", quote.unwrap_or_default())
+    }
+}
+
+impl Watch for NodeWatch<'_> {
+    fn look(&mut self) -> Result<(), NotYet> {
+        let look = self.health.look();
+        self.failing = look.as_ref().err().map(|fault| fault.part);
+        if let Some(failing) = self.failing {
+            // A pod is not to blame for crashing while something that it needs is down.
+            self.first_starts.retain(|&pod, _| Part::of(pod) <= failing);
+            if self.furthest.is_none_or(|(furthest, _)| failing > furthest) {
+                self.furthest = Some((failing, SystemTime::now()));
+            }
+        }
+        self.steadiness.judge(look)
+    }
+
+    fn crash_loop(&mut self, reason: &str) -> Option<String> {
+        let service = self.health.role.service();
+        if self.service_crashes.as_mut().is_some_and(|crashes| crashes.is_a_loop(service)) {
+            return Some(reason.into());
+        }
+        match self.failing? {
+            Part::Kubelet => self.kubelet_crashes(),
+            Part::ControlPlanePod(pod) | Part::LaterPod(pod) => self.pod_crashes(pod),
+            Part::Process | Part::Readiness | Part::NodeObject => None,
+        }
+    }
+
+    fn causes(&self) -> Vec<Cause> {
+        self.logs.causes()
+    }
+
+    fn last_progress(&self) -> Option<SystemTime> {
+        let written = last_image_write(self.health.root, &self.health.layout.data_dir);
+        written.max(self.furthest.map(|(_, since)| since))
+    }
+}
+
+#[derive(Default)]
+struct ServiceCrashes {
+    /// systemd counts by itself, from zero again after each restart that is asked for.
+    lowest: Option<u32>,
+    /// On Windows a crash shows as a failed service, until its recovery action restarts it.
+    failures: u32,
+    was_failed: bool,
+}
+
+impl ServiceCrashes {
+    fn is_a_loop(&mut self, service: &str) -> bool {
+        let Ok(status) = system::service_status(service) else { return false };
+        let lowest = *self.lowest.insert(self.lowest.unwrap_or(u32::MAX).min(status.restarts));
+        let is_failed = status.state == State::Failed;
+        self.failures += u32::from(is_failed && !self.was_failed);
+        self.was_failed = is_failed;
+        let systemd_gave_up = is_failed && Os::HOST == Os::Linux;
+        systemd_gave_up || (status.restarts - lowest).max(self.failures) >= SERVICE_CRASHES
+    }
+}

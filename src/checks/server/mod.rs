@@ -1,0 +1,309 @@
+//! One quick look at the server that a node is to join.
+
+pub mod cluster;
+pub mod peers;
+
+use super::{Check, Verdict};
+use crate::checks::CheckId;
+use crate::config::{ServerUrl, Token};
+use crate::digest::Sha256;
+use crate::error::Code;
+use crate::host::Role;
+use crate::net::{CaBundle, Certificate, Failure, Probe, Reply, Trust};
+use crate::release::Patch;
+use cluster::Cluster;
+use peers::Gateway;
+use std::time::{Duration, SystemTime};
+
+/// A server that boots beside us may have made its certificate a moment ago by its own clock.
+const HARMLESS_SKEW: Duration = Duration::from_secs(60);
+const SET_THE_CLOCKS: &str = "Set the clocks of this machine and the server, best with NTP.";
+const API_PORT: u16 = 6443;
+
+/// What the user says of the server's CA.
+#[derive(Clone, Default)]
+pub struct CaPin {
+    pub file: Option<CaBundle>,
+    pub checksum: Option<Sha256>,
+}
+
+impl CaPin {
+    pub fn is_given(&self) -> bool {
+        self.file.is_some() || self.checksum.is_some()
+    }
+
+    /// The certificates of `ca` that the pins and the token vouch for, or how they disagree.
+    pub fn vouch_for(
+        &self,
+        ca: &CaBundle,
+        token: Option<&Token>,
+    ) -> Result<Vec<Certificate>, Mismatch> {
+        let differs = |what: &str, wanted: Sha256, found: Sha256, fix| Mismatch {
+            detail: format!("{what}\n  expected {wanted}\n  found    {found} ({})", ca.subject()),
+            fix,
+        };
+        let mut trusted = ca.certificates().to_vec();
+        if let Some(hash) = token.and_then(|token| token.ca_hash) {
+            let fix =
+                "The token is from another cluster, or is damaged. Copy it anew from a server.";
+            trusted = ca
+                .vouched_for_by_token(hash)
+                .ok_or_else(|| differs("the hash in the token", hash, ca.token_hash(), fix))?;
+        }
+        if let Some(checksum) = self.checksum.filter(|&checksum| checksum != ca.checksum()) {
+            let fix = "Check the address. The checksum is the SHA-256 of the server's /cacerts.";
+            return Err(differs("--ca-checksum", checksum, ca.checksum(), fix));
+        }
+        if let Some(file) = &self.file {
+            let fix = "Check the address. A server has its CA in \
+                       /var/lib/rancher/rke2/server/tls/server-ca.crt.";
+            trusted = ca.vouched_for_by(file).ok_or_else(|| {
+                differs("--ca-file", file.as_served().checksum(), ca.checksum(), fix)
+            })?;
+        }
+        Ok(trusted)
+    }
+}
+
+pub struct Mismatch {
+    /// Completes "... does not match".
+    pub detail: String,
+    pub fix: &'static str,
+}
+
+pub struct Visit<'a> {
+    pub server: &'a ServerUrl,
+    pub role: Role,
+    pub token: Option<&'a Token>,
+    pub pin: &'a CaPin,
+}
+
+pub struct Findings {
+    pub checks: Vec<Check>,
+    /// The CA, if it matches every pin and the server has proved that it holds it.
+    pub ca: Option<CaBundle>,
+    /// What the server tells a node that it admits.
+    pub cluster: Option<Cluster>,
+    /// How the server was verified, if it has accepted the token.
+    admitted_under: Option<Trust>,
+}
+
+impl Findings {
+    pub fn is_admitted(&self) -> bool {
+        self.admitted_under.is_some()
+    }
+
+    pub fn problem(&self) -> Option<&Check> {
+        self.checks.iter().rfind(|check| check.verdict != Verdict::Pass)
+    }
+}
+
+impl Visit<'_> {
+    /// A definite no is a failed check; no answer is a warning.
+    pub fn look(&self) -> Findings {
+        let mut findings =
+            Findings { checks: Vec::new(), ca: None, cluster: None, admitted_under: None };
+        if let Err(problem) = self.ask(&mut findings) {
+            findings.checks.push(problem);
+        }
+        findings
+    }
+
+    /// The error says why it cannot be told.
+    pub fn kubernetes_version(&self, findings: &Findings) -> Result<Patch, String> {
+        let (Some(trust), Some(ca), Some(token)) =
+            (&findings.admitted_under, &findings.ca, self.token)
+        else {
+            return Err(format!("{} has not admitted this node", self.server));
+        };
+        Gateway { server: self.server, trust, token }.kubernetes_version(ca)
+    }
+
+    fn ask(&self, findings: &mut Findings) -> Result<(), Check> {
+        let server = self.server;
+        let reply =
+            self.get(Trust::Anyone, "/cacerts", None).map_err(|failure| self.explain(failure))?;
+        let clock = self.clock(&reply);
+        let ca = self.ca_in(reply)?;
+        findings.checks.push(Check::pass(CheckId::ServerReachable, format!("{server} answers")));
+        let trusted = self.pin.vouch_for(&ca, self.token).map_err(|Mismatch { detail, fix }| {
+            ca_failure(format!("the CA of {server} does not match {detail}"), fix)
+        })?;
+
+        let is_pinned =
+            self.pin.is_given() || self.token.is_some_and(|token| token.ca_hash.is_some());
+        let mut trust = Trust::Only(trusted.clone());
+        match self.get(trust.clone(), "/ping", None) {
+            Ok(_) => {}
+            Err(Failure::WrongName(cause)) => {
+                trust = Trust::Cluster(trusted);
+                self.get(trust.clone(), "/ping", None).map_err(|failure| self.explain(failure))?;
+                let fix = format!("Add {} to tls-san on the servers.", server.host());
+                findings.checks.extend(
+                    (self.role == Role::Server).then(|| {
+                        Check::warn(CheckId::ServerName, format!("{server}: {cause}"), fix)
+                    }),
+                );
+            }
+            // RKE2 accepts a server that the system trusts, as behind a load balancer with a public certificate.
+            Err(Failure::Untrusted(_))
+                if !is_pinned && self.get(Trust::System(Vec::new()), "/ping", None).is_ok() =>
+            {
+                trust = Trust::System(Vec::new());
+            }
+            Err(failure) => return Err(self.explain(failure)),
+        }
+        let how = if is_pinned { "matches the pin" } else { "is not pinned" };
+        findings.checks.push(Check::pass(
+            CheckId::ServerCa,
+            format!("its CA ({}, checksum {}) {how}", ca.subject(), ca.checksum()),
+        ));
+        findings.ca = Some(ca);
+        findings.checks.extend(clock);
+
+        let Some(token) = self.token else { return Ok(()) };
+        let path =
+            if self.role == Role::Server { "/v1-rke2/encrypt/status" } else { "/v1-rke2/readyz" };
+        let reply =
+            self.get(trust.clone(), path, Some(token)).map_err(|failure| self.explain(failure))?;
+        findings.checks.push(self.judge_token(reply.status, token));
+        if reply.status == 200 {
+            let ask = |probe: Probe| {
+                probe.get(&format!("{server}/v1-rke2/config"), Some(token.credential(Role::Agent)))
+            };
+            findings.admitted_under = Some(trust.clone());
+            findings.cluster = Probe::new(trust, None)
+                .and_then(ask)
+                .ok()
+                .filter(|reply| reply.status == 200)
+                .and_then(|reply| Cluster::parse(&reply.body));
+        }
+        Ok(())
+    }
+
+    fn clock(&self, reply: &Reply) -> Option<Check> {
+        let theirs = httpdate::parse_http_date(reply.header("date")?).ok()?;
+        let ours = SystemTime::now();
+        let (gap, side) = ours
+            .duration_since(theirs)
+            .map_or_else(|behind| (behind.duration(), "behind"), |ahead| (ahead, "ahead of"));
+        let message = format!(
+            "this machine's clock is {} {side} that of {}",
+            humantime::format_duration(Duration::from_secs(gap.as_secs())),
+            self.server
+        );
+        (gap > HARMLESS_SKEW).then(|| Check::suspect(CheckId::ServerClock, message, SET_THE_CLOCKS))
+    }
+
+    fn get(&self, trust: Trust, path: &str, token: Option<&Token>) -> Result<Reply, Failure> {
+        Probe::new(trust, None)?
+            .get(&format!("{}{path}", self.server), token.map(|token| token.credential(self.role)))
+    }
+
+    fn ca_in(&self, reply: Reply) -> Result<CaBundle, Check> {
+        let server = self.server;
+        let status = reply.status;
+        match status {
+            200 => CaBundle::parse(&reply.body)
+                .ok_or_else(|| self.wrong_server("its /cacerts holds no certificate")),
+            401 | 403 => Err(self.wrong_server(&format!(
+                "it answers {status}, as the Kubernetes API on port {API_PORT} does"
+            ))),
+            408 | 429 | 500.. => {
+                Err(self.no_answer(format!("{server} is not ready: it answers {status}")))
+            }
+            _ => Err(self.wrong_server(&format!("it answers {status} for /cacerts"))),
+        }
+    }
+
+    fn wrong_server(&self, why: &str) -> Check {
+        let usual = self.server.on_usual_port();
+        let fix = if usual == self.server.to_string() {
+            "Check the address; a load balancer must pass TCP through to port 9345.".into()
+        } else {
+            format!("Nodes join on port 9345: use --server {usual}.")
+        };
+        Check::fail(
+            CheckId::ServerPort,
+            format!("{} is not where RKE2 nodes join: {why}", self.server),
+            fix,
+        )
+        .with_code(Code::WrongServer)
+    }
+
+    fn no_answer(&self, message: String) -> Check {
+        let fix = match self.server.port() {
+            API_PORT | 443 => {
+                format!("Nodes usually join on port 9345: {}.", self.server.on_usual_port())
+            }
+            port => format!(
+                "If it is not just booting, check the address and that port {port} is open."
+            ),
+        };
+        Check::suspect(CheckId::ServerReachable, message, fix).with_code(Code::ServerUnreachable)
+    }
+
+    fn explain(&self, failure: Failure) -> Check {
+        let server = self.server;
+        match failure {
+            Failure::Dns => {
+                let message = format!("{server} does not answer: {failure}");
+                Check::suspect(
+                    CheckId::ServerDns,
+                    message,
+                    "Check its spelling and this machine's DNS.",
+                )
+                .with_code(Code::ServerUnreachable)
+            }
+            Failure::Network(_) | Failure::Silent => {
+                self.no_answer(format!("{server} does not answer: {failure}"))
+            }
+            Failure::NotTls => self.wrong_server(&failure.to_string()).with_id(CheckId::ServerTls),
+            Failure::TooLarge => {
+                self.wrong_server(&failure.to_string()).with_code(Code::ServerUnreachable)
+            }
+            Failure::NotYetValid(gap) | Failure::Expired(gap) => {
+                Check::fail(CheckId::ServerClock, format!("{server}: {failure}"), SET_THE_CLOCKS)
+                    .fatal_if(gap > HARMLESS_SKEW)
+            }
+            Failure::Untrusted(_) | Failure::WrongName(_) => {
+                let message = format!(
+                    "{server} does not prove that it holds the CA that it serves: {failure}"
+                );
+                let fix =
+                    "A proxy or load balancer may be terminating TLS. It must pass TCP through.";
+                ca_failure(message, fix).with_id(CheckId::ServerBalancer)
+            }
+        }
+    }
+
+    fn judge_token(&self, status: u16, token: &Token) -> Check {
+        let server = self.server;
+        let fix = match (status, self.role) {
+            (200, _) => return Check::pass(CheckId::ServerToken, "it accepts the token"),
+            (401 | 403, _) if token.is_bootstrap => {
+                "Bootstrap tokens expire; make a new one with `rke2 token create`."
+            }
+            (401 | 403, Role::Server) => {
+                "A server joins with the token in /var/lib/rancher/rke2/server/token on a server."
+            }
+            (401 | 403, Role::Agent) => {
+                "An agent joins with the token in /var/lib/rancher/rke2/server/agent-token on a \
+                 server."
+            }
+            _ => {
+                return Check::warn(
+                    CheckId::ServerToken,
+                    format!("{server} cannot judge the token yet: it answers {status}"),
+                    "It may still be starting.",
+                );
+            }
+        };
+        Check::fail(CheckId::ServerToken, format!("{server} rejects the token ({status})"), fix)
+            .with_code(Code::TokenRejected)
+    }
+}
+
+pub fn ca_failure(message: String, fix: &str) -> Check {
+    Check::fail(CheckId::ServerCa, message, fix).with_code(Code::CaMismatch)
+}

@@ -1,0 +1,3 @@
+//! Accepts command lines as the upstream scripts spell them.
+
+pub mod spelling;

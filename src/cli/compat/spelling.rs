@@ -1,0 +1,226 @@
+//! Rewrites the other ways of spelling a command line into the one that clap parses.
+
+use crate::cli::Cli;
+use crate::cli::rancher::ROLE_FLAGS;
+use crate::error::{Error, Result};
+use clap::CommandFactory;
+use std::ffi::OsString;
+
+struct Flag {
+    long: String,
+    short: Option<char>,
+    takes_value: bool,
+    /// The value may be left out, so clap wants it joined with `=`.
+    is_optional: bool,
+}
+
+fn flags(cli: &clap::Command) -> Vec<Flag> {
+    let commands =
+        cli.get_subcommands().flat_map(|command| command.get_subcommands().chain([command]));
+    let arguments = commands.flat_map(clap::Command::get_arguments);
+    let mut flags =
+        vec![Flag { long: "help".into(), short: None, takes_value: false, is_optional: false }];
+    for argument in arguments {
+        let is_optional = argument.is_require_equals_set();
+        let takes_value = argument.get_action().takes_values();
+        let names =
+            argument.get_long().into_iter().chain(argument.get_all_aliases().unwrap_or_default());
+        flags.extend(names.map(|long| Flag {
+            long: long.into(),
+            short: argument.get_short(),
+            takes_value: takes_value && !is_optional,
+            is_optional,
+        }));
+    }
+    flags
+}
+
+/// Moves the command to the front, turns a lone `server` or `agent` into `--type`, and accepts
+/// PowerShell's `-Name value`, `-Name:value` and `-Switch:$false` in any letter case.
+///
+/// It also refuses stray words itself, since clap would repeat one that is part of a token.
+pub fn normalise(arguments: &[OsString]) -> Result<Vec<OsString>> {
+    let cli = Cli::command();
+    let flags = flags(&cli);
+    let mut command = &cli;
+    let mut words = Vec::new();
+    let mut rest = Vec::<OsString>::new();
+    let mut after_secret = false;
+    let mut may_take_a_value = false;
+    let mut arguments = arguments.iter().peekable();
+    while let Some(argument) = arguments.next() {
+        let text = argument.to_string_lossy();
+        let may_be_a_value = std::mem::take(&mut may_take_a_value);
+        if !text.starts_with('-') {
+            match text.to_lowercase().as_str() {
+                role @ ("server" | "agent") => rest.push(format!("--type={role}").into()),
+                shell if command.get_name() == "completions" && shell != "help" => {
+                    rest.push(format!("--shell={shell}").into())
+                }
+                "help" => rest.push("--help".into()),
+                name if command.find_subcommand(name).is_some() => {
+                    command = command.find_subcommand(name).unwrap_or(command);
+                    words.push(OsString::from(name));
+                }
+                _ if may_be_a_value => {
+                    rest.last_mut().into_iter().for_each(|flag| flag.push(format!("={text}")))
+                }
+                _ => return Err(stray_word(&text, after_secret, command)),
+            }
+            continue;
+        }
+        let Some((flag, value)) = recognise(&text, &flags) else {
+            // Refused here, or its value would be taken for a stray word.
+            if text != "--" && !text.chars().skip(1).all(|short| "vqyh".contains(short)) {
+                return Err(unknown_flag(&text, &flags));
+            }
+            rest.push(argument.clone());
+            continue;
+        };
+        let name = format!("--{}", flag.long);
+        after_secret = matches!(flag.long.as_str(), "token" | "set" | "proxy");
+        let is_value =
+            |next: &&OsString| *next == "-" || !next.as_encoded_bytes().starts_with(b"-");
+        let value = match value {
+            // Not rewritten, so that a path that is not UTF-8 survives.
+            Some(value) if text.starts_with("--") && !value.trim().is_empty() => {
+                rest.push(argument.clone());
+                continue;
+            }
+            Some(value) if !flag.takes_value && !text.starts_with("--") => {
+                match (value.trim_start_matches('$').to_lowercase().as_str(), flag.is_optional) {
+                    ("true", false) => rest.push(name.into()),
+                    ("false", false) => {}
+                    (other, _) => rest.push(format!("{name}={other}").into()),
+                }
+                continue;
+            }
+            Some(value) => Some(OsString::from(value)),
+            None if flag.takes_value => arguments.next_if(is_value).cloned(),
+            None => {
+                may_take_a_value = flag.is_optional;
+                rest.push(name.into());
+                continue;
+            }
+        };
+        let Some(value) = value.filter(|value| !value.as_encoded_bytes().trim_ascii().is_empty())
+        else {
+            let fix = format!(
+                "A shell variable may be unset. A value that starts with - is written \
+                 {name}=VALUE."
+            );
+            return Err(Error::usage(format!("{name} has no value"), fix));
+        };
+        rest.push([format!("{name}=").into(), value].into_iter().collect());
+    }
+    if !words.is_empty()
+        && command.has_subcommands()
+        && !rest.iter().any(|flag| flag == "--help" || flag == "-h")
+    {
+        let names = crate::text::list(command.get_subcommands().map(clap::Command::get_name));
+        return Err(Error::usage(
+            format!("{} needs a second word", command.get_name()),
+            format!("Add one of: {names}."),
+        ));
+    }
+    if words.is_empty() && rest.iter().any(|flag| ROLE_FLAGS.iter().any(|role| flag == role)) {
+        words = vec!["rancher".into(), "register".into()];
+    }
+    Ok(words.into_iter().chain(crate::cli::forwarding::separate(command, rest)).collect())
+}
+
+fn stray_word(word: &str, after_secret: bool, command: &clap::Command) -> Error {
+    if after_secret {
+        return Error::usage(
+            "a secret is followed by a stray word",
+            "Put the whole value in quotes.",
+        );
+    }
+    let fix =
+        match crate::text::nearest(word, command.get_subcommands().map(clap::Command::get_name)) {
+            Some(meant) => format!("Did you mean {meant}?"),
+            None => "See `rke2-install --help`. A release is named with --version.".into(),
+        };
+    Error::usage(format!("{word:?} is not a command"), fix)
+}
+
+fn unknown_flag(text: &str, flags: &[Flag]) -> Error {
+    if text == "-V" {
+        let fix = "To name a release of RKE2, use --version.";
+        return Error::usage(
+            "-V shows the version of rke2-install, and takes no other arguments",
+            fix,
+        );
+    }
+    let name = text.split([':', '=']).next().unwrap_or_default();
+    let meant = crate::text::nearest(name, flags.iter().map(|flag| flag.long.as_str()));
+    let fix =
+        meant.map_or("See `rke2-install --help`.".into(), |long| format!("Did you mean --{long}?"));
+    Error::usage(format!("{name} is not an option"), fix)
+}
+
+fn recognise<'a>(text: &'a str, flags: &'a [Flag]) -> Option<(&'a Flag, Option<&'a str>)> {
+    let split = |text: &'a str, at: &[char]| {
+        text.split_once(at).map_or((text, None), |(name, value)| (name, Some(value)))
+    };
+    if let Some(long) = text.strip_prefix("--") {
+        let (name, value) = split(long, &['=']);
+        return Some((flags.iter().find(|flag| flag.long == name)?, value));
+    }
+    let (name, value) = split(text.strip_prefix('-')?, &[':', '=']);
+    let squeezed = |name: &str| name.replace('-', "").to_lowercase();
+    let is_short = |flag: &Flag| flag.short.is_some_and(|short| name.chars().eq([short]));
+    Some((
+        flags.iter().find(|flag| is_short(flag) || squeezed(&flag.long) == squeezed(name))?,
+        value,
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn normalised(line: &str) -> Result<String> {
+        let words = normalise(&line.split(' ').map(OsString::from).collect::<Vec<_>>())?;
+        Ok(words.join(" ".as_ref()).into_string().unwrap())
+    }
+
+    #[test]
+    fn other_spellings_become_the_usual_one() {
+        for (typed, usual) in [
+            (
+                "-Version v1 -TARPREFIX C:/x -artifactURL:http://m",
+                "--version=v1 --tar-prefix=C:/x --artifact-url=http://m",
+            ),
+            (
+                "-StrictVerify:$false -NoStart:$true -DryRun:$false -vv",
+                "--strict-verify=false --no-start -vv",
+            ),
+            ("--root status status", "status --root=status"),
+            (
+                "--node-name server agent --token-file -",
+                "--node-name=server --type=agent --token-file=-",
+            ),
+            ("--token=-Version", "--token=-Version"),
+            ("download --images cilium,multus", "download --images=cilium,multus"),
+            ("--images download", "download --images"),
+            ("-StrictVerify False", "--strict-verify=False"),
+            ("--strict-verify agent", "--strict-verify --type=agent"),
+        ] {
+            assert_eq!(normalised(typed).unwrap(), usual);
+        }
+    }
+
+    #[test]
+    fn refusals_repeat_no_secret() {
+        for typed in [
+            "--token hunter1 hunter2",
+            "--token -hunter2",
+            "-Tokn:hunter2",
+            "--tokn hunter2",
+            "--set token=a hunter2",
+        ] {
+            assert!(!normalised(typed).unwrap_err().message.contains("hunter"), "{typed}");
+        }
+    }
+}

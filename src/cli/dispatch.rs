@@ -1,0 +1,76 @@
+//! The list of commands.
+
+use super::{
+    configure, doctor, download, extract, generate, install, job, rancher, rollback, self_update,
+    status, uninstall, upgrade, verify,
+};
+use crate::cli::command::CommandArgs;
+use clap::{Parser, Subcommand};
+
+#[derive(Parser)]
+#[command(name = "rke2-install", max_term_width = 80)]
+#[command(about = "Takes a Linux or Windows machine to a healthy RKE2 node")]
+#[command(args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub install: Box<install::InstallArgs>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Install a release, and start it if asked (the default)
+    Install(Box<install::InstallArgs>),
+    /// Move to a later release, and roll back if it fails
+    Upgrade(Box<upgrade::UpgradeArgs>),
+    /// Return to the previous release
+    Rollback(rollback::RollbackArgs),
+    /// Stop all pods and remove RKE2
+    Uninstall(uninstall::UninstallArgs),
+    /// Change the config, and keep the release
+    Configure(Box<configure::ConfigureArgs>),
+    /// Show what is installed and running
+    Status(status::StatusArgs),
+    /// Check the machine, and say why a node does not come up
+    Doctor(Box<doctor::DoctorArgs>),
+    /// Print a kubeconfig, a join command, user data or upgrade Plans
+    #[command(subcommand)]
+    Generate(generate::Command),
+    /// Register with Rancher, and manage its agent
+    #[command(subcommand)]
+    Rancher(rancher::Command),
+    /// Download and verify a release, without installing it
+    Download(Box<download::DownloadCommandArgs>),
+    /// Check downloaded and installed files against their checksums
+    Verify(Box<verify::VerifyArgs>),
+    /// Unpack a downloaded release, without installing it
+    Extract(Box<extract::ExtractArgs>),
+    /// Run one job of an upgrade Plan
+    #[command(subcommand)]
+    Job(job::Command),
+    /// Update rke2-install itself
+    #[command(subcommand, name = "self")]
+    Itself(self_update::Command),
+}
+
+impl Command {
+    pub fn arguments(&self) -> &dyn CommandArgs {
+        match self {
+            Self::Install(arguments) => arguments.as_ref(),
+            Self::Upgrade(arguments) => arguments.as_ref(),
+            Self::Rollback(arguments) => arguments,
+            Self::Uninstall(arguments) => arguments,
+            Self::Configure(arguments) => arguments.as_ref(),
+            Self::Status(arguments) => arguments,
+            Self::Doctor(arguments) => arguments.as_ref(),
+            Self::Generate(command) => command,
+            Self::Rancher(command) => command,
+            Self::Download(arguments) => arguments.as_ref(),
+            Self::Verify(arguments) => arguments.as_ref(),
+            Self::Extract(arguments) => arguments.as_ref(),
+            Self::Job(command) => command,
+            Self::Itself(command) => command,
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! `upgrade` on the command line.
+
+use crate::cli::command::{CommandArgs, JsonAnswer};
+use crate::cli::shared::{CommonArgs, DownloadArgs, PlacementArgs, ProxyArgs};
+use crate::commands;
+use crate::error::Result;
+use crate::plan::ServiceIntent;
+use crate::run::Context;
+use clap::Args;
+
+#[derive(Args)]
+pub struct UpgradeArgs {
+    #[command(flatten)]
+    pub placement: PlacementArgs,
+    #[command(flatten)]
+    pub common: CommonArgs,
+}
+
+impl CommandArgs for UpgradeArgs {
+    fn common(&self) -> &CommonArgs {
+        &self.common
+    }
+
+    fn downloads(&self) -> Option<&DownloadArgs> {
+        Some(&self.placement.release.downloads)
+    }
+
+    fn proxy(&self) -> Option<&ProxyArgs> {
+        Some(&self.placement.settings.proxy)
+    }
+
+    fn vet(&self) -> Result<()> {
+        self.placement.vet()
+    }
+
+    fn run(&self, context: &Context) -> Result<JsonAnswer> {
+        let mut request = self.placement.request(context.console)?;
+        if !request.settings.offline {
+            request.settings.service.intent = ServiceIntent::Restart;
+        }
+        Ok(commands::upgrade::run(&request, context)?.into_json())
+    }
+}

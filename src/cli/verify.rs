@@ -1,0 +1,38 @@
+//! `verify` on the command line.
+
+use crate::cli::command::{CommandArgs, JsonAnswer};
+use crate::cli::shared::{CommonArgs, DownloadArgs, ProxyArgs, StageArgs};
+use crate::commands;
+use crate::error::Result;
+use crate::run::Context;
+use clap::Args;
+
+#[derive(Args)]
+pub struct VerifyArgs {
+    #[command(flatten)]
+    stage: StageArgs,
+    #[command(flatten)]
+    common: CommonArgs,
+}
+
+impl CommandArgs for VerifyArgs {
+    fn common(&self) -> &CommonArgs {
+        &self.common
+    }
+
+    fn downloads(&self) -> Option<&DownloadArgs> {
+        Some(&self.stage.release.downloads)
+    }
+
+    fn proxy(&self) -> Option<&ProxyArgs> {
+        Some(&self.stage.proxy)
+    }
+
+    fn run(&self, context: &Context) -> Result<JsonAnswer> {
+        let mut request = self.stage.request(context.console)?;
+        if let Some(folder) = request.output.take() {
+            request.release.sources.artifact_path = Some(folder);
+        }
+        Ok(commands::verify::run(&request, context)?.into_json())
+    }
+}

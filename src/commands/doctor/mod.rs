@@ -1,0 +1,196 @@
+//! `doctor`: every check, on a node that anyone has installed, or nobody. It changes nothing.
+
+mod report;
+
+use super::status;
+use crate::apply::{Journal, Lock};
+use crate::checks::health::{Health, NotYet};
+use crate::checks::survey::{all_of, ranked};
+use crate::checks::{Check, CheckId, CheckInput, Verdict};
+use crate::config::{Change, Config, Edit};
+use crate::error::{Code, Error, Result};
+use crate::host::{Role, Root};
+use crate::node::Rke2State;
+use crate::node::rancher::{Places, RancherAgent};
+use crate::request::Doctor;
+use crate::run::context::lock_path;
+use crate::run::{Answer, Context, PathField, Shown};
+use crate::text::list;
+
+/// A healthy member has its own certificates, and knows the other servers.
+const ONLY_FOR_JOINING: [CheckId; 3] =
+    [CheckId::ServerDns, CheckId::ServerReachable, CheckId::ServerToken];
+
+pub fn run(request: &Doctor, context: &Context) -> Result<Answer<PathField>> {
+    let root = &context.root;
+    let node = Rke2State::observe(
+        root,
+        request.role.or(request.join.server.as_ref().map(|_| Role::Agent)),
+        None,
+    )?;
+    let agent =
+        Some(RancherAgent::observe(root, &Places::default())?).filter(|agent| agent.is_installed);
+    let config = supposed(request, &node, root)?;
+    let input = CheckInput {
+        config: config.as_ref().unwrap_or(&node.config),
+        version: request.version.as_ref().or(node.version()),
+        ..CheckInput::of(root, &node)
+    };
+    let of_agent = || agent.iter().flat_map(|agent| agent.examine(root)).collect();
+    let found = all_of(&[&|| input.examine(&request.join.pin, &context.skips), &of_agent, &|| {
+        running(&input, agent.is_some())
+    }]);
+    let is_well = node.cluster.exists()
+        && config.is_none()
+        && found
+            .iter()
+            .any(|check| check.id == CheckId::NodeHealth && check.verdict == Verdict::Pass);
+    let weighed = found.into_iter().map(|check| {
+        if is_well && ONLY_FOR_JOINING.contains(&check.id) { check.into_a_remark() } else { check }
+    });
+    let checks = ranked(weighed.map(|check| check.in_a_diagnosis().unless_skipped(&context.skips)));
+    context.report.add_checks(checks.iter().cloned());
+    context.report.set_version(node.version());
+    if checks.iter().any(|check| check.code() == Code::RebootRequired) {
+        context.report.mark_reboot_required();
+    }
+
+    let mut answer =
+        Answer { shown: Shown::Always, ..Answer::saying(listing(&checks, request.shows_all)) };
+    if let Some(path) = &request.report {
+        if let Err(error) = report::write(path, &input, agent.as_ref(), &checks) {
+            return Ok(answer.ending_with(Err(error)));
+        }
+        context.console.info(format!(
+            "Wrote {}. Secrets are masked, but read it before you share it.",
+            path.display()
+        ));
+        answer.fields = PathField::of(path);
+    }
+    Ok(answer.ending_with(require_no_failure(&checks)))
+}
+
+fn require_no_failure(checks: &[Check]) -> Result<()> {
+    let failed: Vec<&Check> =
+        checks.iter().filter(|check| check.verdict == Verdict::Fail).collect();
+    let Some(first) = failed.first() else { return Ok(()) };
+    let mut ids: Vec<CheckId> = failed.iter().map(|check| check.id).collect();
+    ids.dedup();
+    Err(Error::new(
+        Code::CheckFailed,
+        format!("failed: {}", list(ids)),
+        first.fix.clone().unwrap_or_default(),
+    ))
+}
+
+/// The config as it would be with the given server and token.
+fn supposed(request: &Doctor, node: &Rke2State, root: &Root) -> Result<Option<Config>> {
+    let join = &request.join;
+    let mut edits: Vec<Edit> =
+        join.server.iter().map(|server| Edit::set_text("server", &server.to_string())).collect();
+    if let Some(token) = &join.token {
+        edits.extend([
+            Edit { key: "token-file".into(), change: Change::Unset },
+            Edit::set_text("token", token.expose()),
+        ]);
+    }
+    if edits.is_empty() || node.config_error.is_some() {
+        return Ok(None);
+    }
+    let config = Config::load(root, &node.config.path, node.config_file.as_ref(), &node.launch)?;
+    edits.iter().try_fold(config, Config::edited).map(Some)
+}
+
+/// The logs are read only if something is wrong, since a sound node's hold old troubles too.
+fn running(input: &CheckInput<'_>, has_an_agent: bool) -> Vec<Check> {
+    let CheckInput { root, node, layout, .. } = *input;
+    if node.installed.is_none() {
+        let message = if has_an_agent {
+            "Rancher has not installed RKE2 here yet"
+        } else {
+            "RKE2 is not installed"
+        };
+        return vec![Check::pass(CheckId::NodeHealth, message)];
+    }
+    let health = Health {
+        version: node.running_version.as_ref(),
+        ..Health::of(root, node.role, layout, &node.config)
+    };
+    let see_above = "Fix any other fault first. `rke2-install --start` starts it, and waits.";
+    let verdict = match node.service.as_ref().map(|_| health.look_once()) {
+        None => None,
+        Some(Err(NotYet { reason, is_settling: true })) => {
+            Some(Check::warn(CheckId::NodeHealth, reason, "Look again in a moment."))
+        }
+        Some(Err(NotYet { reason, .. })) if !node.is_enabled && !node.is_started() => {
+            Some(Check::warn(CheckId::NodeHealth, reason, see_above))
+        }
+        Some(Err(NotYet { reason, .. })) => {
+            Some(Check::suspect(CheckId::NodeHealth, reason, see_above))
+        }
+        Some(Ok(())) => {
+            Some(match root.exists(&layout.kubelet_kubeconfig()).then(|| health.node_object()) {
+                Some(Err(reason)) => Check::suspect(
+                    CheckId::NodeReady,
+                    reason,
+                    "A node is Ready once its CNI's pod runs; look at the pods in kube-system.",
+                ),
+                _ => Check::pass(CheckId::NodeHealth, "the node is healthy"),
+            })
+        }
+    };
+    let is_sound = verdict.as_ref().is_some_and(|check| check.verdict == Verdict::Pass);
+    let mut checks: Vec<Check> = if is_sound {
+        Vec::new()
+    } else {
+        input.logs().causes().into_iter().map(|cause| cause.check).collect()
+    };
+    checks.extend(verdict);
+    let drift = list(status::drift(node));
+    let is_interrupted = (root.exists(&Journal::path()) || node.trial_mark().is_some())
+        && root.locate(&lock_path()).is_ok_and(|lock| !Lock::is_held(&lock));
+    let remarks = [
+        root.is_live().then(|| crate::checks::node::package_agrees(node)).flatten(),
+        (!drift.is_empty()).then(|| {
+            Check::warn(
+                CheckId::NodeDrift,
+                format!("missing or changed since the install: {drift}"),
+                "Run `rke2-install install`, which fixes that.",
+            )
+        }),
+        is_interrupted.then(|| {
+            Check::warn(
+                CheckId::NodeInterrupted,
+                "the last run was interrupted",
+                "Run the same command again.",
+            )
+        }),
+        node.restart_is_due.then(|| {
+            Check::warn(
+                CheckId::NodeRestart,
+                "the service has not been restarted since its files changed",
+                "Run `rke2-install --restart`.",
+            )
+        }),
+    ];
+    checks.extend(remarks.into_iter().flatten());
+    checks
+}
+
+pub fn listing(checks: &[Check], shows_all: bool) -> String {
+    let count = |verdict| checks.iter().filter(|check| check.verdict == verdict).count();
+    let mut text = String::new();
+    for check in checks
+        .iter()
+        .filter(|check| shows_all || matches!(check.verdict, Verdict::Fail | Verdict::Warn))
+    {
+        let fix = check.fix.as_ref().map(|fix| format!("\n  fix: {fix}")).unwrap_or_default();
+        text.push_str(&format!("{} {}: {}{fix}\n", check.verdict, check.id, check.message));
+    }
+    text + &format!(
+        "Checks passed: {}, with a warning: {}, failed: {}.",
+        count(Verdict::Pass),
+        count(Verdict::Warn),
+        count(Verdict::Fail)
+    )
+}

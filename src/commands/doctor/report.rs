@@ -1,0 +1,133 @@
+//! `doctor --report`: what a bug report needs, without secrets.
+
+use super::listing;
+use crate::checks::logs::Logs;
+use crate::checks::{Check, CheckInput};
+use crate::config::registries::Registries;
+use crate::config::{Mask, redaction};
+use crate::error::{FileContext, Result};
+use crate::host::files::{self, FileAccess};
+use crate::host::{NodePath, Os, system};
+use crate::node::layout;
+use crate::node::rancher::RancherAgent;
+use crate::text::{self, list};
+use std::io::{self, Cursor, Write};
+use std::path::Path;
+use zip::write::SimpleFileOptions;
+use zip::{CompressionMethod, ZipWriter};
+
+const LOG_LINES: usize = 500;
+
+pub fn write(
+    path: &Path,
+    input: &CheckInput<'_>,
+    agent: Option<&RancherAgent>,
+    checks: &[Check],
+) -> Result<()> {
+    let root = input.root;
+    let secrets: Vec<String> = input
+        .secrets()
+        .into_iter()
+        .chain(agent.iter().flat_map(|agent| agent.logs(root).secrets))
+        .collect();
+    let mask = Mask::of(&secrets);
+    let masked = |text: &str| text.lines().map(|line| mask.line(line) + "\n").collect::<String>();
+    // The findings are made without secrets, and masking by shape would cut their sentences.
+    let mut members = vec![
+        ("findings.txt".to_owned(), listing(checks, true)),
+        ("versions.txt".into(), masked(&versions(input, agent))),
+    ];
+    let file_name = |path: &str| path.rsplit(['/', '\\']).next().unwrap_or_default().to_owned();
+    for (index, (name, document)) in
+        input.config.files().enumerate().filter(|(_, (_, document))| !document.entries.is_empty())
+    {
+        let dir = if index == 0 { "config" } else { "config/drop-ins" };
+        members
+            .push((format!("{dir}/{}", file_name(&name)), redaction::of_config(document, &mask)));
+    }
+    if let Some(registries) = Registries::read(root, input.config)
+        .ok()
+        .filter(|registries| !registries.document.entries.is_empty())
+    {
+        members.push((
+            "registries.yaml".into(),
+            redaction::of_registries(&registries.document, &mask),
+        ));
+    }
+    for logs in [Some(input.logs()), agent.map(|agent| agent.logs(root))].into_iter().flatten() {
+        let logs = Logs { secrets: secrets.clone(), ..logs };
+        for (source, lines) in
+            logs.tails(LOG_LINES).into_iter().filter(|(_, lines)| !lines.is_empty())
+        {
+            let name = if source.ends_with(".log") {
+                file_name(&source)
+            } else {
+                format!("{}.log", logs.service)
+            };
+            members.push((format!("logs/{name}"), without_keys(lines)));
+        }
+    }
+    if let Ok(own) = files::tail(&root.locate(&layout::state_dir().join("log"))?, 64 << 10) {
+        members.push(("logs/rke2-install.log".into(), masked(&own.join("\n"))));
+    }
+    let path = std::path::absolute(path).on("find", path)?;
+    files::replace(&path, &zipped(&members).on("write", &path)?, FileAccess::Secret)
+}
+
+fn versions(input: &CheckInput<'_>, agent: Option<&RancherAgent>) -> String {
+    let node = input.node;
+    let read = |path| input.root.peek(&NodePath::fixed(path)).unwrap_or_default();
+    let system = match Os::HOST {
+        Os::Linux => format!(
+            "{}, kernel {}",
+            list(
+                read("/etc/os-release")
+                    .lines()
+                    .filter_map(|line| line.strip_prefix("PRETTY_NAME="))
+            ),
+            read("/proc/sys/kernel/osrelease").trim()
+        ),
+        Os::Windows => format!("Windows build {}", list(system::windows_facts().build)),
+    };
+    text::table(&[
+        ("installer", env!("CARGO_PKG_VERSION").into()),
+        ("system", format!("{system}, {}", std::env::consts::ARCH)),
+        ("installed", format!("{} in {}", list(node.version()), node.layout.prefix)),
+        ("running", list(&node.running_version)),
+        ("type", node.role.to_string()),
+        (
+            "variables",
+            list(
+                node.launch
+                    .variables
+                    .iter()
+                    .map(|variable| crate::config::keys::shown(&variable.name)),
+            ),
+        ),
+        ("agent", list(agent.and_then(|agent| agent.in_force(input.root).version))),
+    ])
+}
+
+/// A key's lines have no mark of their own, and a tail may begin in the middle of them.
+fn without_keys(lines: Vec<String>) -> String {
+    let is_encoded = |line: &str| {
+        line.len() >= 20 && line.chars().all(|c| c.is_ascii_alphanumeric() || "+/=".contains(c))
+    };
+    lines
+        .into_iter()
+        .filter(|line| !line.contains("PRIVATE KEY") && !is_encoded(line.trim()))
+        .map(|line| line + "\n")
+        .collect()
+}
+
+fn zipped(members: &[(String, String)]) -> io::Result<Vec<u8>> {
+    let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, content) in members {
+        zip.start_file(
+            name,
+            SimpleFileOptions::default().compression_method(CompressionMethod::Deflated),
+        )?;
+        zip.write_all(content.as_bytes())?;
+    }
+    Ok(zip.finish()?.into_inner())
+}

@@ -1,0 +1,17 @@
+//! The one client of the Kubernetes API.
+//!
+//! Objects are plain JSON. This tool reads about a dozen fields, from clusters of many versions,
+//! and typed crates such as k8s-openapi are generated for one version at a time.
+
+mod client;
+mod kubeconfig;
+mod service_account;
+#[cfg(test)]
+#[cfg(unix)]
+mod tests;
+#[cfg_attr(not(all(test, unix)), expect(dead_code, reason = "no command changes objects yet"))]
+mod writes;
+
+pub use client::{Client, items, text};
+pub use kubeconfig::Kubeconfig;
+pub use service_account::ServiceAccount;

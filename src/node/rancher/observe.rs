@@ -1,0 +1,217 @@
+//! One look at the agent. Its service tells where its files are.
+
+use super::{AgentLayout, AgentRecord, AgentTrial, Places, UnitFiles, WinsService};
+use crate::config::{ConfigFile, Variable};
+use crate::error::{Code, Error, Result};
+use crate::host::search_path::MachinePath;
+use crate::host::service::{Process, State, Status};
+use crate::host::{NodePath, Os, Role, Root, system};
+use crate::net::{CaBundle, Proxies};
+use crate::node::layout::{CONFIG_DIR, DEFAULT_DATA_DIR};
+use crate::rancher::config::{self, AgentConfig};
+use crate::rancher::{AGENT, Connection, unit};
+
+pub const CSI_PROXY_SERVICE: &str = "csiproxy";
+
+pub struct RancherAgent {
+    /// As it is now; on a new node, as a registration would make it.
+    pub layout: AgentLayout,
+    pub is_installed: bool,
+    /// Every copy of the binary that is there.
+    pub copies: Vec<NodePath>,
+    /// `None` under `--root`, or where no service manager runs.
+    pub service: Option<Status>,
+    pub unit: Option<UnitFiles>,
+    /// What the service gets at its next start.
+    pub variables: Vec<Variable>,
+    pub config: Result<AgentConfig>,
+    pub connection: Result<Option<Connection>>,
+    pub record: Option<AgentRecord>,
+    pub trial: Option<AgentTrial>,
+    /// The rest is for Windows.
+    pub machine_path: Option<MachinePath>,
+    pub rke2: Status,
+    pub csi_proxy: Status,
+}
+
+/// Whether Rancher looks after RKE2 here.
+pub enum Management {
+    None,
+    /// A plan may arrive at any time.
+    Registered,
+    /// No agent is registered, but this is from a plan of Rancher's.
+    Formerly(NodePath),
+}
+
+impl RancherAgent {
+    pub fn observe(root: &Root, places: &Places) -> Result<Self> {
+        let unit = if Os::HOST == Os::Linux { UnitFiles::find(root)? } else { None };
+        let is_managed = root.is_live() && system::has_service_manager();
+        let on_windows = |name: &str| {
+            if is_managed && Os::HOST == Os::Windows {
+                system::service_status(name)
+            } else {
+                Ok(Status::default())
+            }
+        };
+        let status = if is_managed && unit.is_some() {
+            system::service_status(AGENT)?
+        } else {
+            on_windows(AGENT)?
+        };
+        let source = format!("the environment of the service {AGENT}");
+        let variables = match &unit {
+            Some(unit) => unit.variables(root),
+            None => status
+                .environment
+                .iter()
+                .filter_map(|entry| Variable::parse(entry, &source))
+                .collect(),
+        };
+
+        let record = AgentRecord::read(root)?;
+        let known = record
+            .as_ref()
+            .map_or_else(|| AgentLayout::usual(root), |record| record.layout.clone());
+        let registration = status.registration.as_ref();
+        let of_service = match (&unit, registration) {
+            (Some(_), _) => Some(
+                Variable::find(&variables, unit::CONFIG).and_then(|path| path.value.parse().ok()),
+            ),
+            (None, registration) => registration.map(|registration| registration.config()),
+        };
+        let config_path = (of_service.map(|named| named.unwrap_or_else(AgentLayout::usual_config)))
+            .or_else(|| Some(places.config_dir.as_ref()?.join(AgentLayout::usual_config().name())))
+            .unwrap_or(known.config);
+        let config = ConfigFile::read(root, &config_path)
+            .and_then(|file| file.map(|file| file.parse()).transpose());
+        let config = config.map(|document| AgentConfig(document.unwrap_or_default()));
+        let configured = |key: &str| config.as_ref().ok()?.path(key);
+
+        let program = unit
+            .as_ref()
+            .and_then(|unit| unit.program(root))
+            .or_else(|| Some(registration?.split()?.0));
+        let of_program = program
+            .as_ref()
+            .map(NodePath::parent)
+            .filter(|dir| dir.name() == "bin")
+            .map(|dir| dir.parent());
+        let mut layout = AgentLayout::of(
+            config_path,
+            configured("workDirectory")
+                .map(|dir| dir.parent())
+                .or(places.var_dir.clone())
+                .unwrap_or(known.var_dir),
+            of_program.or(places.prefix.clone()).unwrap_or(known.prefix),
+        );
+        let recorded = Some(known.connection).filter(|path| path.is_inside(&layout.var_dir));
+        layout.connection =
+            configured("connectionInfoFile").or(recorded).unwrap_or(layout.connection);
+        layout.program = program.unwrap_or(layout.program);
+
+        let machine_path = if root.is_live() { system::machine_path()? } else { None };
+        let others = layout.other_places(machine_path.as_ref().map_or("", |path| &path.expanded));
+        let mut copies = Vec::new();
+        for copy in
+            [layout.program.clone()].into_iter().chain(others).filter(|copy| root.exists(copy))
+        {
+            copies.extend(Some(copy).filter(|copy| !copies.contains(copy)));
+        }
+        Ok(Self {
+            // An image for Windows has no services.
+            is_installed: unit.is_some()
+                || registration.is_some()
+                || Os::HOST == Os::Windows && !is_managed && !copies.is_empty(),
+            connection: read_connection(root, &layout.connection),
+            service: is_managed.then_some(status),
+            trial: AgentTrial::read(root)?,
+            rke2: on_windows(Role::Agent.service())?,
+            csi_proxy: on_windows(CSI_PROXY_SERVICE)?,
+            layout,
+            copies,
+            unit,
+            variables,
+            config,
+            record,
+            machine_path,
+        })
+    }
+
+    pub fn connection(&self) -> Option<&Connection> {
+        self.connection.as_ref().ok()?.as_ref()
+    }
+
+    pub fn ca(&self) -> Option<&CaBundle> {
+        self.connection()?.ca.as_ref()
+    }
+
+    /// As its files say, in the one place where it looks.
+    pub fn is_strict(&self) -> bool {
+        match Os::HOST {
+            Os::Linux => Variable::find(&self.variables, unit::STRICT)
+                .is_some_and(|set| set.value.eq_ignore_ascii_case("true")),
+            Os::Windows => {
+                self.config.as_ref().is_ok_and(|config| config.wins_switch(config::STRICT))
+            }
+        }
+    }
+
+    pub fn proxies(&self) -> Proxies {
+        Proxies::from(|name| Some(Variable::find(&self.variables, name)?.value.clone()))
+    }
+
+    pub fn state(&self) -> State {
+        self.service.as_ref().map_or(State::Absent, |service| service.state)
+    }
+
+    pub fn process(&self) -> Option<Process> {
+        self.service.as_ref()?.process
+    }
+
+    pub fn wins_service(&self) -> Option<WinsService> {
+        let service = self.service.as_ref()?;
+        Some(WinsService {
+            registration: service.registration.clone()?,
+            environment: service.environment.clone(),
+            is_delayed: service.is_delayed,
+            rke2_depends_on_it: self
+                .rke2
+                .dependencies
+                .iter()
+                .any(|name| name.eq_ignore_ascii_case(AGENT)),
+        })
+    }
+
+    pub fn management(&self, root: &Root, data_dir: &NodePath) -> Management {
+        let applied = self.layout.var_dir.join("applied");
+        let plan = root
+            .list(&applied)
+            .unwrap_or_default()
+            .into_iter()
+            .find(|name| name.ends_with("-applied.plan"));
+        let signs = [
+            NodePath::fixed(CONFIG_DIR).join("config.yaml.d/50-rancher.yaml"),
+            data_dir.join("system-agent-installer"),
+            NodePath::fixed(DEFAULT_DATA_DIR).join("system-agent-installer"),
+        ];
+        if self.is_installed && !matches!(self.connection, Ok(None)) {
+            return Management::Registered;
+        }
+        signs
+            .into_iter()
+            .find(|sign| root.exists(sign))
+            .or(plan.map(|name| applied.join(name)))
+            .map_or(Management::None, Management::Formerly)
+    }
+}
+
+fn read_connection(root: &Root, path: &NodePath) -> Result<Option<Connection>> {
+    root.read_small(path)?.map(Connection::parse).transpose().map_err(|cause| {
+        Error::new(
+            Code::ConfigInvalid,
+            format!("{path} is not usable: {cause}"),
+            "Fetch it anew: pass --server, --token and any --ca-checksum.",
+        )
+    })
+}

@@ -1,0 +1,66 @@
+//! Which releases a node has run, and may go back to.
+
+use crate::host::Role;
+use crate::host::service::State;
+use crate::node::trial::{Trial, TrialDetails};
+use crate::node::{ReleaseRecord, Rke2State, TrialMark};
+use crate::release::{Version, etcd};
+use serde::{Deserialize, Serialize};
+
+impl Rke2State {
+    /// The newest release that may have touched the node's data. One that was put in place counts
+    /// as soon as the process from before it has gone, since anything may have started it.
+    pub fn last_run_version(&self) -> Option<&Version> {
+        let still_running = if self.restart_is_due { self.running_version.as_ref() } else { None };
+        still_running.or(self.version()).or(self.cluster.version.as_ref())
+    }
+
+    pub fn last_good_version(&self) -> Option<&Version> {
+        self.trial_mark().and_then(|trial| trial.from.as_ref()).or(self.last_run_version())
+    }
+
+    pub fn trial_mark(&self) -> Option<&TrialMark> {
+        self.receipt.as_ref()?.trial.as_ref()
+    }
+
+    /// Whether a run has died before it could start the service with its new files.
+    pub fn trial_owes_a_start(&self, state: State) -> bool {
+        // The first release stored only the mark.
+        self.trial_mark().is_some()
+            && self.trial.as_ref().is_none_or(|trial| trial.owes_a_start(state))
+    }
+
+    /// Where something else has replaced our release, that release is the previous one.
+    pub fn previous(&self) -> Option<&ReleaseRecord> {
+        let receipt = self.receipt.as_ref()?;
+        receipt
+            .release
+            .as_ref()
+            .filter(|ours| Some(&ours.version) != self.version())
+            .or(receipt.previous.as_ref())
+    }
+
+    /// Whether a server cannot safely move between what it has run and `other` in both directions.
+    pub fn is_one_way(&self, other: &Version) -> bool {
+        let crosses = self.last_run_version().is_some_and(|run| etcd::crosses_a_minor(run, other));
+        self.role == Role::Server && self.cluster.exists() && crosses
+    }
+}
+
+pub type Rke2Trial = Trial<Rke2Details>;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Rke2Details {
+    /// A Windows service has its proxy here, where Linux has it in a file.
+    pub environment: Option<KeptEnvironment>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct KeptEnvironment {
+    pub before: Vec<String>,
+    pub written: Vec<String>,
+}
+
+impl TrialDetails for Rke2Details {
+    const FOLDER: &'static str = "rke2-trial";
+}

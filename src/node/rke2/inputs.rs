@@ -1,0 +1,82 @@
+//! The files that RKE2 reads when it starts, and whether anyone has changed them since.
+
+use crate::config::registries::Registries;
+use crate::digest::Digest;
+use crate::host::service::Process;
+use crate::host::{NodePath, Root, files, system};
+use crate::node::{Rke2State, layout, stored};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+const NAMED_FILES: [&str; 5] = [
+    "token-file",
+    "agent-token-file",
+    "audit-policy-file",
+    "pod-security-admission-config-file",
+    "cloud-provider-config",
+];
+const CONTAINERD_TEMPLATES: [&str; 2] = ["config.toml.tmpl", "config-v3.toml.tmpl"];
+
+/// The hash of each such file that exists, by its path.
+pub type Digests = BTreeMap<String, Digest>;
+
+/// What a service that this tool started was started with. It is private, as the files hold secrets.
+#[derive(Serialize, Deserialize)]
+pub struct StartedWith {
+    pub process: Process,
+    pub files: Digests,
+}
+
+impl StartedWith {
+    pub fn path() -> NodePath {
+        layout::state_dir().join("started.json")
+    }
+}
+
+impl Rke2State {
+    fn inputs(&self, root: &Root) -> Vec<NodePath> {
+        let config = &self.config;
+        let mut paths: Vec<NodePath> =
+            config.files().filter_map(|(name, _)| name.parse().ok()).collect();
+        paths.push(Registries::path(config));
+        paths.extend(NAMED_FILES.iter().filter_map(|key| config.path_in(key).ok()?));
+        let containerd = self.layout.data_dir.join("agent/etc/containerd");
+        paths.extend(CONTAINERD_TEMPLATES.map(|name| containerd.join(name)));
+        paths.extend(self.unit.main.iter().chain(&self.unit.drop_ins).cloned());
+        paths.extend(self.unit.environment_files(root));
+        paths
+    }
+
+    pub fn digests_of_inputs(&self, root: &Root) -> Digests {
+        let digest = |path: NodePath| {
+            Some((path.to_string(), files::digest(&root.locate(&path).ok()?).ok()?))
+        };
+        self.inputs(root).into_iter().filter_map(digest).collect()
+    }
+
+    /// By content where this tool started the process, and otherwise by the files' times.
+    pub(super) fn inputs_have_changed(&self, root: &Root, process: Process) -> bool {
+        let record = stored::read::<StartedWith>(root, &StartedWith::path(), "Delete it.");
+        if let Ok(Some(record)) = record
+            && record.process == process
+        {
+            let mut now = self.digests_of_inputs(root);
+            // RKE2 writes a default policy where the named one is missing.
+            if let Ok(Some(policy)) = self.config.path_in("audit-policy-file")
+                && !record.files.contains_key(&policy.to_string())
+            {
+                now.remove(&policy.to_string());
+            }
+            return now != record.files;
+        }
+        let Some(started) = self.service.as_ref().and_then(|service| service.started) else {
+            return false;
+        };
+        let mut paths = self.inputs(root);
+        // Its time shows that a drop-in was deleted.
+        paths.push(self.config.drop_in_dir());
+        let mut times =
+            paths.iter().filter_map(|path| system::changed_at(&root.locate(path).ok()?));
+        times.any(|changed| changed > started)
+    }
+}

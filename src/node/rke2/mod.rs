@@ -1,0 +1,29 @@
+//! RKE2 on a node, whoever installed it.
+
+mod cluster;
+mod datastore;
+mod firewall;
+mod footprint;
+mod history;
+mod inputs;
+mod installed;
+mod launch;
+mod observe;
+pub mod ownership;
+mod receipt;
+#[cfg(test)]
+pub mod samples;
+mod scope;
+mod services;
+pub mod templates;
+
+pub use cluster::ClusterData;
+pub use datastore::{Datastore, SQLITE_DATABASE};
+pub use firewall::Firewall;
+pub use footprint::{Footprint, NODE_PASSWORD_DIR};
+pub use history::{KeptEnvironment, Rke2Details, Rke2Trial};
+pub use inputs::{Digests, StartedWith};
+pub use installed::{Installed, is_masked, is_the_users};
+pub use observe::{Rke2State, data_dir_of, kubeconfig_of};
+pub use receipt::{FileRecord, Method, OutdatedProcess, Receipt, ReleaseRecord, TrialMark};
+pub use scope::{DEFAULT_KUBELET_DIR, Scope};

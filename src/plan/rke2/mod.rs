@@ -1,0 +1,15 @@
+//! The plan for RKE2. Install, upgrade, rollback and configure differ only in their goal.
+
+mod files;
+mod goal;
+mod planner;
+mod release;
+mod system;
+#[cfg(test)]
+mod tests;
+
+pub use files::FileStep;
+pub use goal::{NodeGoal, ReleaseGoal, Security, Undo};
+pub use planner::{Plan, plan};
+pub use release::{Backup, NewRelease, Packages, ReleaseChange};
+pub use system::SystemStep;

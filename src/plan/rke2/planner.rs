@@ -1,0 +1,186 @@
+//! Puts the steps for one goal into their phases.
+
+use super::files::{self, FileStep};
+use super::goal::{NodeGoal, ReleaseGoal};
+use super::release::{Backup, ReleaseChange};
+use super::system::{self, SystemStep};
+use crate::error::Result;
+use crate::node::{Layout, Method, Receipt, ReleaseRecord, Rke2State, TrialMark};
+use crate::plan::preparation::HostAction;
+use crate::plan::{Activation, Description, Direction, Step};
+
+pub struct Plan {
+    pub layout: Layout,
+    pub direction: Direction,
+    pub prepare: Prepare,
+    pub swap: Swap,
+    pub activate: Activate,
+}
+
+/// Runs after the release is staged, while the node is still untouched.
+pub struct Prepare {
+    pub backup: Option<Backup>,
+}
+
+/// One transaction: all of it takes effect, or none.
+pub struct Swap {
+    pub release: Option<ReleaseChange>,
+    pub files: Vec<FileStep>,
+    pub system: Vec<SystemStep>,
+    /// `None` if there is nothing to swap. The executor adds the staged release's files.
+    pub receipt: Option<Receipt>,
+    /// The files that are replaced are kept until the service has proved itself.
+    pub opens_a_trial: bool,
+    /// What becomes the previous release after going back.
+    pub previous_after_undo: Option<ReleaseRecord>,
+}
+
+/// Runs after the commit, and cannot be undone.
+pub struct Activate {
+    pub host: Vec<HostAction>,
+    pub service: Option<Activation>,
+}
+
+pub fn plan(node: &Rke2State, goal: &NodeGoal, release: ReleaseGoal) -> Result<Plan> {
+    let system = system::steps(node, goal, &release)?;
+    let ReleaseGoal { change, direction, files: release_files, security, skip_backup, undo } =
+        release;
+
+    let mut file_steps = Vec::from_iter(files::of_the_config(node, &goal.config));
+    file_steps.extend(undo.files.into_iter().map(FileStep::Restore));
+    let changes = release_files
+        .into_iter()
+        .chain(goal.files.iter().cloned())
+        .chain(files::profile_script(node, goal))
+        .chain(files::fapolicyd_rules(goal, &security));
+    file_steps.extend(changes.map(FileStep::Change));
+    let mut swap = Swap {
+        release: change,
+        files: file_steps,
+        system,
+        receipt: None,
+        opens_a_trial: false,
+        previous_after_undo: undo.previous,
+    };
+
+    let activation = if swap.takes_a_reboot() {
+        None
+    } else {
+        goal.action.activation(node, node.restart_is_due || swap.outdates_the_service())
+    };
+    let backup = if skip_backup || direction == Direction::Back {
+        None
+    } else {
+        Backup::before(node, swap.release.as_ref(), activation)
+    };
+
+    let mut receipt = receipt(node, goal, &swap.system);
+    let has_worked = node.is_started() || node.cluster.exists();
+    // A running server applies a manifest at once, so that needs a trial without a restart.
+    let takes_effect = activation.is_some()
+        || node.is_started() && swap.files.iter().any(FileStep::is_read_at_once);
+    swap.opens_a_trial = goal.service.intent.restarts() && takes_effect && has_worked;
+    if swap.opens_a_trial {
+        receipt.trial = Some(trial_mark(node, direction, &swap));
+    }
+    if backup.is_some() || !swap.steps().is_empty() || node.receipt.as_ref() != Some(&receipt) {
+        swap.receipt = Some(receipt);
+    }
+    Ok(Plan {
+        layout: goal.layout.clone(),
+        direction,
+        prepare: Prepare { backup },
+        swap,
+        activate: Activate { host: goal.preparation.clone(), service: activation },
+    })
+}
+
+/// A trial that is still open keeps the releases that it names, because those last worked.
+fn trial_mark(node: &Rke2State, direction: Direction, swap: &Swap) -> TrialMark {
+    if direction == Direction::Back {
+        return TrialMark { from: None, earlier: None };
+    }
+    let earlier = match node.trial_mark() {
+        Some(open) => open.earlier.clone(),
+        None if swap.release.is_some() => node.previous().cloned(),
+        None => None,
+    };
+    TrialMark { from: node.last_good_version().cloned(), earlier }
+}
+
+fn receipt(node: &Rke2State, goal: &NodeGoal, system: &[SystemStep]) -> Receipt {
+    let earlier = node.receipt.as_ref();
+    let is_packaged = goal.layout.is_packaged;
+    let mut machine_path = earlier.map(|receipt| receipt.machine_path.clone()).unwrap_or_default();
+    for step in system {
+        if let SystemStep::AddToMachinePath(dirs) = step {
+            machine_path.retain(|known| !dirs.contains(known));
+            machine_path.extend(dirs.iter().cloned());
+        }
+    }
+    let was_chosen = earlier.is_some_and(|receipt| receipt.role_chosen);
+    Receipt {
+        role: node.role,
+        role_chosen: goal.role_chosen || was_chosen || node.settled_role.is_some() || is_packaged,
+        method: if is_packaged { Method::Rpm } else { Method::Tar },
+        prefix: goal.layout.prefix.clone(),
+        // The package manager keeps its own record.
+        release: if is_packaged { None } else { node.record().cloned() },
+        previous: node.previous().cloned(),
+        rolled_back: earlier.is_some_and(|receipt| receipt.rolled_back),
+        trial: node.trial_mark().cloned(),
+        outdated_process: earlier.and_then(|receipt| receipt.outdated_process.clone()),
+        machine_path,
+    }
+}
+
+impl Plan {
+    /// In the order in which they take effect. Empty if the node is as wanted.
+    pub fn steps(&self) -> Vec<Description> {
+        let Prepare { backup } = &self.prepare;
+        let Activate { host, service } = &self.activate;
+        let mut steps = Vec::from_iter(backup.iter().map(Step::describe));
+        steps.extend(self.swap.steps());
+        steps.extend(host.iter().map(Step::describe));
+        steps.extend(service.iter().map(Step::describe));
+        steps
+    }
+}
+
+impl Swap {
+    pub fn steps(&self) -> Vec<Description> {
+        let Self { release, files, system, receipt, opens_a_trial: _, previous_after_undo: _ } =
+            self;
+        let mut steps: Vec<Description> = files.iter().map(Step::describe).collect();
+        if let Some(release) = release {
+            // The package manager runs after the files are in place, because it needs the repository.
+            let place = if release.packages().is_some() { steps.len() } else { 0 };
+            steps.insert(place, release.describe());
+        }
+        steps.extend(system.iter().map(Step::describe));
+        steps.extend(receipt.iter().map(Step::describe));
+        steps
+    }
+
+    /// Whether it changes something that RKE2 reads at its start, apart from the release.
+    pub fn changes_settings(&self) -> bool {
+        self.files.iter().any(FileStep::outdates_the_service)
+            || self.system.iter().any(SystemStep::outdates_the_service)
+    }
+
+    pub fn outdates_the_service(&self) -> bool {
+        self.release.is_some() || self.changes_settings()
+    }
+
+    pub fn takes_a_reboot(&self) -> bool {
+        self.release.as_ref().is_some_and(ReleaseChange::takes_a_reboot)
+    }
+}
+
+impl Step for Receipt {
+    fn describe(&self) -> Description {
+        let description =
+            Description::new("write-receipt", "update rke2-install's record of this node");
+        Description { is_bookkeeping: true, ..description }
+    }
+}

@@ -1,0 +1,189 @@
+//! A change to RKE2 after its commit: the start, the wait, and the end of the trial.
+
+use super::way_back;
+use crate::apply::rke2::Applied;
+use crate::apply::{self, preparation};
+use crate::checks::health::{Health, NodeWatch, STEADY, STEADY_AFTER_UPGRADE, Steadiness, waiting};
+use crate::checks::logs::Logs;
+use crate::checks::server::cluster::Cluster;
+use crate::error::{Code, Error, Result};
+use crate::host::system;
+use crate::node::rke2::Digests;
+use crate::node::{Receipt, Rke2Details, Rke2State, StartedWith, TrialMark};
+use crate::plan::rke2::FileStep;
+use crate::plan::{Activation, Direction, Wait};
+use crate::reconcile::flow::{AppliedChange, Start, WayBack};
+use crate::reconcile::rke2::Rke2Change;
+use crate::reconcile::unhealthy;
+use crate::resolve::rke2::node::ResolvedNode;
+use std::cell::OnceCell;
+use std::time::SystemTime;
+
+pub struct AppliedRke2<'a> {
+    change: Rke2Change<'a>,
+    applied: Applied,
+    /// The files that the service reads, as they were when this run started it.
+    inputs: OnceCell<Digests>,
+}
+
+impl<'a> AppliedRke2<'a> {
+    pub fn new(change: Rke2Change<'a>, applied: Applied) -> Self {
+        Self { change, applied, inputs: OnceCell::new() }
+    }
+
+    /// The trial that this run is seeing through.
+    fn trial(&self) -> Option<&TrialMark> {
+        if !self.change.resolved.goal.service.intent.restarts() {
+            return None;
+        }
+        self.applied.receipt.as_ref()?.trial.as_ref()
+    }
+
+    /// Staging may have shown that a planned restart is not needed.
+    fn activation(&self) -> Option<Activation> {
+        match self.change.plan.activate.service? {
+            Activation::Restart(_) if !self.applied.is_outdated => None,
+            activation => Some(activation),
+        }
+    }
+
+    fn take_the_last_steps(&self) -> Result<Option<Start>> {
+        let Rke2Change { context, resolved, plan, .. } = &self.change;
+        let root = &context.root;
+        for action in &plan.activate.host {
+            preparation::carry_out(action, context.timeout)?;
+            context.done(action);
+        }
+        let start = Start { time: SystemTime::now(), leaving: self.applied.process };
+        let Some(activation) = self.activation() else {
+            if plan.swap.opens_a_trial {
+                apply::trial::note_restart::<Rke2Details>(root);
+            }
+            self.keep_the_service_current();
+            return Ok(self.applied.was_restarted.then_some(start));
+        };
+        if let Some(inputs) = self.inputs_now() {
+            self.inputs.get_or_init(|| inputs);
+        }
+        apply::rke2::activate(root, &resolved.node, activation, context.timeout)?;
+        context.done(&activation);
+        Ok(Some(start))
+    }
+
+    fn inputs_now(&self) -> Option<Digests> {
+        let Rke2Change { context, resolved, .. } = &self.change;
+        let now = Rke2State::observe(&context.root, Some(resolved.node.role), None).ok()?;
+        Some(now.digests_of_inputs(&context.root))
+    }
+
+    /// Closing a config gives it a new time, which alone must not make a restart due.
+    fn keep_the_service_current(&self) {
+        let Rke2Change { context, plan, .. } = &self.change;
+        let has_closed_a_config =
+            plan.swap.files.iter().any(|step| matches!(step, FileStep::CloseConfig { .. }));
+        if has_closed_a_config
+            && !self.applied.is_outdated
+            && !self.applied.was_restarted
+            && let Some(process) = self.applied.process
+            && let Some(files) = self.inputs_now()
+        {
+            apply::rke2::note_start(&context.root, &StartedWith { process, files });
+        }
+    }
+
+    fn steadiness(&self, start: Option<Start>) -> Steadiness {
+        match self.trial() {
+            Some(trial) if trial.from.as_ref() != self.applied.version() => {
+                Steadiness::after_a_start(STEADY_AFTER_UPGRADE)
+            }
+            None if start.is_none() => Steadiness::of_a_running_node(),
+            Some(_) | None => Steadiness::after_a_start(STEADY),
+        }
+    }
+
+    fn clean_up(&self, receipt: &Receipt) {
+        let Rke2Change { context, plan, .. } = &self.change;
+        apply::rke2::clean_up(&context.root, &plan.layout, receipt, context.console);
+    }
+}
+
+impl<'a> AppliedChange for AppliedRke2<'a> {
+    type Undoing = Rke2Change<'a>;
+
+    fn activate(&self) -> Result<Option<Start>> {
+        let started = self.take_the_last_steps();
+        if let Some(receipt) = &self.applied.receipt {
+            self.clean_up(receipt);
+        }
+        match started {
+            Err(error) if self.is_on_trial() && error.code != Code::Interrupted => {
+                Err(Error { code: Code::Unhealthy, ..error })
+            }
+            started => started,
+        }
+    }
+
+    fn is_awaited(&self, start: Option<Start>) -> bool {
+        let ResolvedNode { node, goal, .. } = &self.change.resolved;
+        if goal.service.wait == Wait::No || self.change.plan.swap.takes_a_reboot() {
+            return false;
+        }
+        start.is_some() || node.is_started() && goal.action.must_run()
+    }
+
+    fn await_health(&self, start: Option<Start>) -> Result<()> {
+        let Rke2Change { context, resolved, .. } = &self.change;
+        let ResolvedNode { node, goal, cluster, .. } = resolved;
+        let root = &context.root;
+        let version = match start {
+            Some(_) => self.applied.version(),
+            None => node.running_version.as_ref().or(self.applied.version()),
+        };
+        let health = Health {
+            version,
+            leaving: start.and_then(|start| start.leaving),
+            cluster_has_kube_proxy: cluster.as_ref().and_then(Cluster::has_kube_proxy),
+            ready: goal.service.wait == Wait::UntilReady,
+            ..Health::of(root, node.role, &goal.layout, &goal.config)
+        };
+        let logs =
+            Logs { not_before: start.map(|start| start.time), ..resolved.input(root).logs() };
+        let mut watch = NodeWatch::new(&health, &logs, self.steadiness(start));
+        if self.is_on_trial() {
+            watch.give_up_on_a_crashing_service();
+        }
+        if let Err(reason) = waiting::wait(context.health_limit, context.console, &mut watch)? {
+            let needs_restart = self.applied.is_outdated && start.is_none();
+            return Err(unhealthy::explain(&logs, &reason, needs_restart, context));
+        }
+        if let Some(files) = self.inputs.get().cloned()
+            && let Some(process) = system::service_status(node.role.service())?.process
+        {
+            apply::rke2::note_start(root, &StartedWith { process, files });
+        }
+        Ok(())
+    }
+
+    fn is_on_trial(&self) -> bool {
+        self.trial().is_some()
+    }
+
+    fn end_trial(&self) -> Result<()> {
+        if let Some(receipt) = &self.applied.receipt
+            && self.is_on_trial()
+        {
+            self.clean_up(&apply::rke2::end_trial(&self.change.context.root, receipt)?);
+        }
+        Ok(())
+    }
+
+    fn way_back(&self) -> Result<WayBack<Rke2Change<'a>>> {
+        let Rke2Change { context, resolved, plan, .. } = &self.change;
+        match self.trial() {
+            Some(trial) if plan.direction == Direction::Forward => {
+                way_back::find(trial, resolved.goal.service.wait, context)
+            }
+            Some(_) | None => Ok(WayBack { undoing: None, refusal: None }),
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! A planned change to RKE2, up to the commit of its transaction.
+
+use crate::apply::rke2::Executor;
+use crate::error::Result;
+use crate::node::Receipt;
+use crate::plan;
+use crate::plan::rke2::{Plan, ReleaseChange};
+use crate::reconcile::flow::Change;
+use crate::reconcile::rke2::applied::AppliedRke2;
+use crate::release::Version;
+use crate::resolve::rke2::guards;
+use crate::resolve::rke2::guards::ReleaseGuards;
+use crate::resolve::rke2::node::ResolvedNode;
+use crate::resolve::rke2::target::Target;
+use crate::run::Context;
+
+pub struct Rke2Change<'a> {
+    pub context: &'a Context<'a>,
+    pub resolved: ResolvedNode,
+    pub plan: Plan,
+    deferred_guards: Option<ReleaseGuards<'a>>,
+}
+
+impl<'a> Rke2Change<'a> {
+    pub fn plan(target: Target<'a>, context: &'a Context) -> Result<Self> {
+        let Target { resolved, release, deferred_guards } = target;
+        let plan = plan::rke2::plan(&resolved.node, &resolved.goal, release)?;
+        Ok(Self { context, resolved, plan, deferred_guards })
+    }
+
+    /// Whether the version is known only once the staged binary has told it.
+    fn is_unnamed(&self) -> bool {
+        matches!(&self.plan.swap.release, Some(ReleaseChange::Fetch(new)) if new.release.version().is_none())
+    }
+
+    fn ask_the_registries(&self, staged: Option<&Version>) -> Result<()> {
+        guards::ask_the_registries(&self.resolved, &self.plan, staged, self.context)
+    }
+
+    fn vet(&self, staged: &Version) -> Result<()> {
+        if let Some(guards) = &self.deferred_guards {
+            guards.enforce(&self.resolved, staged, self.context)?;
+        }
+        if self.is_unnamed() {
+            self.ask_the_registries(Some(staged))?;
+        }
+        Ok(())
+    }
+
+    /// A failed transaction is undone, unless it was past the point of no return.
+    fn report_what_stands(&self) {
+        let node = &self.resolved.node;
+        let report = &self.context.report;
+        report.set_version(node.version());
+        if let Ok(Some(receipt)) = Receipt::read(&self.context.root)
+            && Some(&receipt) != node.receipt.as_ref()
+            && node.installed.is_some()
+            && let Some(release) = receipt.release
+        {
+            report.set_version(Some(&release.version));
+            report.mark_changed();
+            report.mark_for_the_log();
+        }
+    }
+}
+
+impl<'a> Change for Rke2Change<'a> {
+    type Applied = AppliedRke2<'a>;
+
+    fn preview(self) -> Result<()> {
+        let Self { context, resolved, plan, .. } = &self;
+        self.ask_the_registries(None)?;
+        for step in plan.steps() {
+            context.report.add_step(&step);
+        }
+        let node = &resolved.node;
+        let is_outdated =
+            node.is_started() && (node.restart_is_due || plan.swap.outdates_the_service());
+        context.report.set_restart_required(is_outdated && plan.activate.service.is_none());
+        Ok(())
+    }
+
+    fn apply(self) -> Result<AppliedRke2<'a>> {
+        let Self { context, resolved, plan, .. } = &self;
+        if !self.is_unnamed() {
+            self.ask_the_registries(None)?;
+        }
+        let executor = Executor {
+            root: &context.root,
+            fetcher: &context.fetcher(),
+            node: &resolved.node,
+            plan,
+            timeout: context.timeout,
+        };
+        let applied =
+            executor.apply(|staged| self.vet(staged)).inspect_err(|_| self.report_what_stands())?;
+
+        if let Some(backup) = &plan.prepare.backup
+            && applied.saved_a_backup
+        {
+            context.done(backup);
+        }
+        for step in plan.swap.steps() {
+            context.done(&step);
+        }
+        context.report.set_version(applied.version());
+        context.report.set_restart_required(applied.is_outdated && plan.activate.service.is_none());
+        if plan.swap.takes_a_reboot() {
+            context.report.mark_reboot_required();
+        }
+        Ok(AppliedRke2::new(self, applied))
+    }
+}

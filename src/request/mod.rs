@@ -1,0 +1,186 @@
+//! What the user asked for, checked and typed, whether it came from flags or variables.
+
+pub mod rancher;
+
+use crate::checks::server::CaPin;
+use crate::config::{ConfigFile, Edit, ServerUrl, Token};
+use crate::digest::Sha256;
+use crate::host::{NodePath, Os, Platform, Role};
+use crate::net::{Proxies, WebUrl};
+use crate::node::Method;
+use crate::plan::ServiceRequest;
+use crate::release::images::WindowsBuild;
+use crate::release::rpm::RpmSite;
+use crate::release::{Selector, Sources, Version};
+use std::path::PathBuf;
+
+pub struct SelfUpdate {
+    pub only_checks: bool,
+    pub version: Option<semver::Version>,
+    pub mirror: Option<WebUrl>,
+}
+
+pub struct Doctor {
+    pub role: Option<Role>,
+    pub version: Option<Version>,
+    pub join: Join,
+    pub report: Option<PathBuf>,
+    /// Also the checks that pass.
+    pub shows_all: bool,
+}
+
+pub struct Generate {
+    pub product: Product,
+    pub output: Option<PathBuf>,
+}
+
+pub enum Product {
+    Kubeconfig {
+        address: Option<String>,
+    },
+    Join {
+        address: Option<String>,
+        role: Role,
+        os: Os,
+    },
+    CloudInit(Boot),
+    Userdata(Boot),
+    Plans(Rollout),
+    Completions(String),
+    /// Each with its file's name.
+    Pages(Vec<(String, String)>),
+}
+
+/// What a machine is to do at its first boot.
+pub struct Boot {
+    pub os: Os,
+    /// As given, with any credentials.
+    pub url: String,
+    pub digest: Sha256,
+    /// They name `files` without a folder.
+    pub arguments: Vec<String>,
+    /// Each a name and its text.
+    pub files: Vec<(String, String)>,
+}
+
+pub struct Rollout {
+    pub version: String,
+    /// For the upgrade on each node.
+    pub options: Vec<String>,
+    pub is_of_the_agent: bool,
+    pub image: String,
+    pub windows_image: String,
+    pub concurrency: u32,
+    pub drains: bool,
+    pub cordons_windows: bool,
+    pub namespace: String,
+    pub service_account: String,
+}
+
+/// Asks the user a question; `None` with `--yes`.
+pub type Confirm = Option<fn(&str) -> crate::error::Result<()>>;
+
+pub struct Uninstall {
+    pub prefix: Option<NodePath>,
+    pub data_dir: Option<NodePath>,
+    pub keep_data: bool,
+    pub delete_datastore: bool,
+    pub confirm: Confirm,
+}
+
+pub struct Install {
+    pub release: ReleaseRequest,
+    pub settings: NodeSpec,
+    pub method: Option<Method>,
+    pub rpm: RpmRequest,
+    pub images_dir: Option<NodePath>,
+    pub skip_restorecon: bool,
+    pub skip_fapolicy: bool,
+}
+
+pub struct RpmRequest {
+    pub site: Option<RpmSite>,
+    /// It chooses the repository, also beside a version.
+    pub channel: Option<String>,
+    pub release: Option<String>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct HostRequest {
+    pub prepare: bool,
+    pub reboot: bool,
+    /// This command sets the key, so what the profile needs is asked for too.
+    pub names_a_profile: bool,
+}
+
+/// `download`, `verify` or `extract`.
+pub struct Stage {
+    pub release: ReleaseRequest,
+    pub data_dir: Option<NodePath>,
+    pub output: Option<PathBuf>,
+    /// The components whose archives to download; with none, the combined archive.
+    pub images: Option<Vec<String>>,
+}
+
+pub struct ReleaseRequest {
+    pub selector: Option<Given<Selector>>,
+    pub sources: Sources,
+    pub platform: Platform,
+    pub windows_builds: Vec<WindowsBuild>,
+}
+
+/// A value with the flag or variable that gave it.
+#[derive(Clone)]
+pub struct Given<T> {
+    pub value: T,
+    pub by: &'static str,
+}
+
+impl<T> Given<T> {
+    pub fn is_flag(&self) -> bool {
+        self.by.starts_with('-')
+    }
+}
+
+/// All that `install` and `configure` have in common.
+#[derive(Clone)]
+pub struct NodeSpec {
+    pub role: Option<Role>,
+    pub prefix: Option<NodePath>,
+    pub data_dir: Option<NodePath>,
+    pub replacement: Option<ConfigFile>,
+    pub edits: Vec<Edit>,
+    pub join: Join,
+    pub service: ServiceRequest,
+    /// `--no-start`: contact no cluster.
+    pub offline: bool,
+    pub skip_reload: bool,
+    /// Not `configure`.
+    pub installs: bool,
+    /// By a version, a channel, a commit or a bundle.
+    pub names_a_release: bool,
+    pub prefix_is_a_flag: bool,
+    pub founder: Option<String>,
+    pub registries: Option<ConfigFile>,
+    /// Each a file's name and its text.
+    pub manifests: Vec<(String, String)>,
+    /// From the flags alone.
+    pub proxies: Proxies,
+    pub host: HostRequest,
+}
+
+#[derive(Clone)]
+pub struct Join {
+    pub server: Option<ServerUrl>,
+    pub token: Option<Token>,
+    pub pin: CaPin,
+    pub strict: bool,
+    /// The CA or strictness came from a flag. Rancher's variables may be meant for something else.
+    pub trust_is_explicit: bool,
+}
+
+/// `job wait`.
+pub struct AwaitPlans {
+    pub names: Vec<String>,
+    pub version: String,
+}

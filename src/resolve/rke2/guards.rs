@@ -1,0 +1,149 @@
+//! The checks that need to know the release, or the plan.
+
+use crate::checks;
+use crate::checks::{Check, CheckId, CheckInput, Skip, registry};
+use crate::error::{Code, Error, Result};
+use crate::host::NodePath;
+use crate::plan::rke2::{Plan, ReleaseChange};
+use crate::plan::{Direction, ServiceIntent};
+use crate::release::{Selector, Version};
+use crate::request::Install;
+use crate::resolve::rke2::node::ResolvedNode;
+use crate::run::Context;
+
+/// A bundle's version is known only once its binary has told it, so these may have to wait.
+pub struct ReleaseGuards<'a> {
+    pub request: &'a Install,
+    /// The names of the image archives that come with the release.
+    pub images: Vec<String>,
+    pub images_dir: NodePath,
+    pub direction: Direction,
+}
+
+impl ReleaseGuards<'_> {
+    pub fn enforce(
+        &self,
+        resolved: &ResolvedNode,
+        version: &Version,
+        context: &Context,
+    ) -> Result<()> {
+        let ResolvedNode { node, goal, cluster, .. } = resolved;
+        let release = &self.request.release;
+        let input = resolved.input(&context.root);
+        self.require_the_named_version(version, context)?;
+        let fit = self.fits_this_node(resolved, &input, version);
+        // What is in place already passed the other checks when it was put there.
+        if node.version() == Some(version) {
+            return context.enforce(fit);
+        }
+        let is_to_run = goal.service.intent != ServiceIntent::Leave;
+        let mut found = checks::version::step_to(&context.root, node, version, is_to_run);
+        found.extend(fit);
+        // A kept release comes back with the archives that it had.
+        if self.direction == Direction::Forward {
+            let names: Vec<&str> = self.images.iter().map(String::as_str).collect();
+            let coverage = checks::images::coverage(
+                &input,
+                version,
+                &names,
+                &self.images_dir,
+                release.platform,
+                cluster.as_ref(),
+            );
+            let is_offline = release.sources.artifact_path.is_some();
+            found.extend(coverage.map(|check| check.fatal_if(is_offline)));
+        }
+        context.enforce(found)
+    }
+
+    /// install.sh ignores its version variable beside a bundle, so only a flag is binding.
+    fn require_the_named_version(&self, found: &Version, context: &Context) -> Result<()> {
+        let release = &self.request.release;
+        let (Some(given), Some(folder)) = (&release.selector, &release.sources.artifact_path)
+        else {
+            return Ok(());
+        };
+        let differs = match &given.value {
+            Selector::Exact(version) => version != found,
+            Selector::Patch(patch) => *patch != found.kubernetes,
+            Selector::Channel(_) | Selector::Commit(_) => false,
+        };
+        if !differs {
+            return Ok(());
+        }
+        let message = format!(
+            "{} holds {found}, but {} asks for {}",
+            folder.display(),
+            given.by,
+            given.value
+        );
+        if given.is_flag() {
+            return Err(Error::new(
+                Code::CheckFailed,
+                message,
+                "Use the right folder, or leave the flag out.",
+            ));
+        }
+        context.console.warn(message);
+        Ok(())
+    }
+
+    /// Whether the release suits the config, the machine and the cluster that the node joins.
+    fn fits_this_node(
+        &self,
+        resolved: &ResolvedNode,
+        input: &CheckInput<'_>,
+        version: &Version,
+    ) -> Vec<Check> {
+        let ResolvedNode { node, goal, cluster_version, .. } = resolved;
+        let is_new = node.version() != Some(version);
+        // On a node in a cluster, a new release starts at the next crash or boot at the latest.
+        let will_run =
+            goal.service.intent != ServiceIntent::Leave || is_new && node.cluster.exists();
+        let changes_the_profile = goal.config.text("profile") != node.config.text("profile");
+        let mut found = Vec::new();
+        let profile = checks::release::knows_the_profile(input, version);
+        found
+            .extend(profile.map(|check| check.fatal_if(will_run || is_new || changes_the_profile)));
+        if is_new || !node.is_running() {
+            let cgroups = checks::release::runs_on_these_cgroups(input, version);
+            found.extend(cgroups.map(|check| check.fatal_if(will_run)));
+        }
+        if let Some(cluster) = cluster_version {
+            let is_a_guess = !self.request.settings.names_a_release && node.installed.is_none();
+            found.extend(checks::version::fits_the_cluster(version, cluster, is_a_guess));
+        }
+        found
+    }
+}
+
+/// Checks that the images can be pulled, before a start or a step that cannot be undone.
+/// It never stands in the way of going back. `staged` is what a bundle's binary has told.
+pub fn ask_the_registries(
+    resolved: &ResolvedNode,
+    plan: &Plan,
+    staged: Option<&Version>,
+    context: &Context,
+) -> Result<()> {
+    let ResolvedNode { node, goal, cluster, .. } = resolved;
+    if plan.direction == Direction::Back
+        || Skip::covers_the_group_of(&context.skips, CheckId::RegistryImage)
+    {
+        return Ok(());
+    }
+    let release = plan.swap.release.as_ref();
+    let version = staged.or(release.map_or(node.version(), ReleaseChange::version));
+    let starts_at_boot = node.service.is_none() && goal.service.intent.starts();
+    let is_one_way = context.root.is_live()
+        && version.is_some_and(|new| Some(new) > node.version() && node.is_one_way(new));
+    if plan.activate.service.is_none() && !starts_at_boot && !is_one_way {
+        return Ok(());
+    }
+    let brings_images = release.is_some_and(|release| !release.images().is_empty());
+    let input = CheckInput { version, brings_images, ..resolved.input(&context.root) };
+    let findings = registry::merged(
+        registry::of_the_file(&input),
+        registry::of_the_image(&input, cluster.as_ref()),
+    );
+    context.enforce(findings.before_a_start())
+}

@@ -1,0 +1,218 @@
+//! From the flags of `install`, `upgrade` or `configure` to the node as it should be, with every
+//! check that needs no release.
+
+use super::join::Joining;
+use super::support_files::SupportFiles;
+use crate::checks::server::cluster::Cluster;
+use crate::checks::{self, Check, CheckId, CheckInput};
+use crate::config::{Change, Config, ConfigFile, Edit, Token, Variable, keys};
+use crate::error::{Code, Error, Result};
+use crate::host::{Os, Platform, Role, Root};
+use crate::node::{Layout, Rke2State, data_dir_of};
+use crate::plan::ServiceAction;
+use crate::plan::rke2::NodeGoal;
+use crate::release::Patch;
+use crate::resolve::rke2::preflight::Preflight;
+
+use crate::request::NodeSpec;
+use crate::run::Context;
+
+/// The node as it is and as it should be, with what its cluster has told.
+pub struct ResolvedNode {
+    pub node: Rke2State,
+    pub goal: NodeGoal,
+    /// What its server has told, if it was asked.
+    pub cluster: Option<Cluster>,
+    /// For a node that is about to join: its cluster's version, or why that is unknown.
+    pub cluster_version: Option<Result<Patch, String>>,
+    /// The registries.yaml that this run writes.
+    pub registries: Option<ConfigFile>,
+}
+
+impl ResolvedNode {
+    /// For a goal that needs no word from the cluster.
+    pub fn offline(node: Rke2State, goal: NodeGoal) -> Self {
+        Self { node, goal, cluster: None, cluster_version: None, registries: None }
+    }
+
+    /// The node as the checks will find it after the run.
+    pub fn input<'a>(&'a self, root: &'a Root) -> CheckInput<'a> {
+        CheckInput {
+            layout: &self.goal.layout,
+            config: &self.goal.config,
+            registries: self.registries.as_ref(),
+            ..CheckInput::of(root, &self.node)
+        }
+    }
+}
+
+pub fn observe(request: &NodeSpec, context: &Context) -> Result<Rke2State> {
+    let implied = if request.founder.is_some() {
+        Some(Role::Server)
+    } else if request.join.server.is_some() {
+        Some(Role::Agent)
+    } else {
+        None
+    };
+    Rke2State::observe(&context.root, request.role.or(implied), request.prefix.as_ref())
+}
+
+pub fn resolve(
+    request: &NodeSpec,
+    mut node: Rke2State,
+    platform: Option<Platform>,
+    context: &Context,
+) -> Result<ResolvedNode> {
+    let root = &context.root;
+    let request = &super::founder::settle(request, &node, context)?;
+    context.report.set_version(node.version());
+    let prefix = if node.layout.is_packaged { None } else { request.prefix.as_ref() };
+    context.enforce(checks::node::keeps_its_identity(&node, request.role, prefix))?;
+    context.enforce(checks::rancher::may_change_rke2(root, &node)?)?;
+
+    let config = edited_config(request, &node, context)?;
+    let layout = Layout { data_dir: data_dir_of(&config)?, ..node.layout.clone() };
+    let support_files = SupportFiles::of(request, root, &node, &layout, &config)?;
+    context.enforce(support_files.remarks)?;
+    for (name, value) in &support_files.variables {
+        let variable =
+            Variable { name: name.to_string(), value: value.clone(), source: "--proxy".into() };
+        node.launch.variables.push(variable);
+    }
+    require_a_purpose_at_boot(request, &node, &config)?;
+
+    let goal = NodeGoal {
+        layout,
+        config,
+        role_chosen: request.role.is_some()
+            || request.join.server.is_some()
+            || request.service.enable
+            || request.founder.is_some(),
+        service: request.service,
+        action: ServiceAction::decide(request.service.intent, &node),
+        files: support_files.settings,
+        variables: support_files.variables,
+        preparation: support_files.actions,
+        skip_reload: request.skip_reload,
+    };
+    let mut resolved =
+        ResolvedNode { registries: support_files.registries, ..ResolvedNode::offline(node, goal) };
+    let token = token(request, &resolved.goal, context)?;
+    let preflight = Preflight { request, resolved: &resolved, root };
+    context.enforce(preflight.checks(platform, token.as_ref(), &support_files.fixes))?;
+    ask_the_cluster(request, &mut resolved, token.as_ref(), context)?;
+
+    let ResolvedNode { node, goal, .. } = &resolved;
+    context.enforce(checks::config::keeps_its_cluster(node, &goal.config, &goal.layout))?;
+    context.enforce(checks::config::drops_nothing(node, &goal.config))?;
+    Ok(resolved)
+}
+
+/// The given token, or else the configured one.
+fn token(request: &NodeSpec, goal: &NodeGoal, context: &Context) -> Result<Option<Token>> {
+    if request.join.token.is_some() {
+        return Ok(request.join.token.clone());
+    }
+    goal.config.token(&context.root).or_else(|error| {
+        let check =
+            Check::fail(CheckId::ConfigToken, error.message, error.fix).with_code(error.code);
+        context.enforce([check.fatal_if(goal.action.must_run())])?;
+        Ok(None)
+    })
+}
+
+/// Checks that the node may join, and adds the token that it is to store to the goal.
+fn ask_the_cluster(
+    request: &NodeSpec,
+    resolved: &mut ResolvedNode,
+    token: Option<&Token>,
+    context: &Context,
+) -> Result<()> {
+    let ResolvedNode { node, goal, .. } = resolved;
+    let server = goal.config.server();
+    let joined = Joining { context, request, node, server: server.as_ref(), token }.settle()?;
+    if let Some(cluster) = &joined.cluster {
+        let is_joining_now = goal.action.must_run() && !node.cluster.exists();
+        let findings = cluster.checks(&goal.config, node.role).into_iter();
+        context.enforce(findings.map(|check| check.fatal_if(is_joining_now)))?;
+    }
+    if let Some(server) = &server
+        && goal.action.may_start(node)
+    {
+        context.enforce(checks::server::cluster::proxy(server, &node.proxies()))?;
+    }
+    if let Some(token) = joined.token {
+        // RKE2 prefers a token file to the token.
+        let without_the_file = goal
+            .config
+            .clone()
+            .edited(&Edit { key: "token-file".into(), change: Change::Unset })?;
+        goal.config = without_the_file.edited(&Edit::set_text("token", token.expose()))?;
+    }
+    resolved.cluster = joined.cluster;
+    resolved.cluster_version = joined.kubernetes;
+    Ok(())
+}
+
+/// The node's config, or its replacement, with every edit but the token's.
+fn edited_config(request: &NodeSpec, node: &Rke2State, context: &Context) -> Result<Config> {
+    // A file that does not parse may be replaced, but only if it could be read and so be kept.
+    if request.replacement.is_none() || node.config_file.is_none() {
+        node.readable_config()?;
+    }
+    let has_settings = node.config_file.as_ref().is_some_and(|file| !file.is_blank());
+    if has_settings && request.replacement.as_ref().is_some_and(ConfigFile::is_blank) {
+        return Err(Error::new(
+            Code::ConfigInvalid,
+            format!("--config-from gave no settings, so it would empty {}", node.config.path),
+            "Check the command or the file that was to give them. To remove a key, use --unset.",
+        ));
+    }
+    let main = request.replacement.as_ref().or(node.config_file.as_ref());
+    let mut config = Config::load(&context.root, &node.config.path, main, &node.launch)?;
+    if let Some(dir) =
+        request.data_dir.as_ref().filter(|&dir| data_dir_of(&config).ok().as_ref() != Some(dir))
+    {
+        config = config.edited(&Edit::set_text("data-dir", &dir.without_drive()))?;
+    }
+    if let Some(server) =
+        request.join.server.as_ref().filter(|&server| config.server().as_ref() != Some(server))
+    {
+        config = config.edited(&Edit::set_text("server", &server.to_string()))?;
+    }
+    for edit in &request.edits {
+        let is_for_servers = keys::lookup(&edit.key).is_some_and(|key| key.server_only);
+        if is_for_servers && node.role == Role::Agent && !matches!(edit.change, Change::Unset) {
+            let may_be_a_server = Os::HOST == Os::Linux && node.settled_role.is_none();
+            let fix = if may_be_a_server {
+                "Leave it out, or add --type server to join as a server."
+            } else {
+                "Leave it out."
+            };
+            return Err(Error::usage(
+                format!("{} is an option for servers, and this node is an agent", edit.key),
+                fix,
+            ));
+        }
+        config = config.edited(edit)?;
+    }
+    Ok(config)
+}
+
+/// Every clone of an image that starts a default server at boot would found its own cluster.
+fn require_a_purpose_at_boot(request: &NodeSpec, node: &Rke2State, config: &Config) -> Result<()> {
+    let only_enables =
+        request.service.enable && !request.service.intent.starts() && !node.is_enabled;
+    let is_a_founder = request.role == Some(Role::Server)
+        || request.founder.is_some()
+        || node.cluster.has_datastore;
+    if only_enables && config.text("server").is_none() && !is_a_founder {
+        let fix = if node.role == Role::Server {
+            "Add --server, or --type server to found a cluster at boot."
+        } else {
+            "Add --server."
+        };
+        return Err(Error::usage("--enable without a start needs a server to join", fix));
+    }
+    Ok(())
+}

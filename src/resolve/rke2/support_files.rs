@@ -1,0 +1,228 @@
+//! What goes with the config: registries.yaml, manifests, the service's proxy, and the host's preparation.
+
+use crate::checks::{Check, CheckId};
+use crate::config::registries::Registries;
+use crate::config::{Config, ConfigFile, Variable, stray_characters};
+use crate::error::{Code, Error, Result};
+use crate::host::address::default_address;
+use crate::host::files::FileAccess;
+use crate::host::{NodePath, Os, Role, Root};
+use crate::node::layout::{self, PROFILE_SCRIPT};
+use crate::node::{Layout, Rke2State};
+use crate::plan::preparation::HostAction;
+use crate::plan::{FileChange, Reader};
+use crate::request::NodeSpec;
+use crate::resolve::files::change_unless_in_place;
+use crate::resolve::preparation;
+use crate::run::Context;
+
+#[derive(Default)]
+pub struct SupportFiles {
+    pub settings: Vec<FileChange>,
+    pub actions: Vec<HostAction>,
+    /// For the service's environment.
+    pub variables: Vec<(&'static str, String)>,
+    pub registries: Option<ConfigFile>,
+    pub fixes: Vec<CheckId>,
+    pub remarks: Vec<Check>,
+}
+
+impl SupportFiles {
+    pub fn of(
+        request: &NodeSpec,
+        root: &Root,
+        node: &Rke2State,
+        layout: &Layout,
+        config: &Config,
+    ) -> Result<Self> {
+        let cni = crate::checks::host::linux::cni_of(node.role, config);
+        let prepared =
+            preparation::of_linux(root, request.host, node.role, cni.as_deref(), config)?;
+        let variables = proxy_variables(request, root, node, config);
+        let registries = request.registries.clone();
+        let mut settings = prepared.settings;
+        if let Some(file) = &registries {
+            let path = Registries::path(config);
+            let text = usable_registries(file)?;
+            let present = ConfigFile::read(root, &path).ok().flatten();
+            if text.trim().is_empty() && present.is_some_and(|present| !present.is_blank()) {
+                return Err(Error::new(
+                    Code::ConfigInvalid,
+                    format!("--registries-from gave nothing, so it would empty {path}"),
+                    "Check the command or the file that was to give it. To have no mirrors, give {}.",
+                ));
+            }
+            settings.extend(
+                change_unless_in_place(root, &path, text, FileAccess::Secret, "registries")?
+                    .map(|file| file.read_by(Reader::Rke2AtItsStart)),
+            );
+        }
+        if node.role == Role::Agent && !request.manifests.is_empty() {
+            return Err(Error::usage(
+                "--manifest is an option for servers, and this node is an agent",
+                "Leave it out.",
+            ));
+        }
+        for (name, text) in &request.manifests {
+            let path = layout.data_dir.join("server/manifests").join(name);
+            let change = change_unless_in_place(
+                root,
+                &path,
+                text.clone(),
+                FileAccess::Secret,
+                "a manifest",
+            )?;
+            settings.extend(change.map(|file| file.read_by(Reader::Rke2AtAnyTime)));
+        }
+        if Os::HOST == Os::Linux && !variables.is_empty() {
+            settings.extend(environment_file(root, node, &variables)?);
+        }
+        let has_no_service = !root.is_live() || node.installed.is_none();
+        if Os::HOST == Os::Windows && !variables.is_empty() && has_no_service && !request.installs {
+            return Err(Error::usage(
+                "the proxy is a setting of the service, and there is none yet",
+                "Pass --proxy to the install.",
+            ));
+        }
+        Ok(Self {
+            settings,
+            actions: prepared.actions,
+            variables,
+            registries,
+            fixes: prepared.fixes,
+            remarks: read_only_profile(node).into_iter().collect(),
+        })
+    }
+}
+
+fn read_only_profile(node: &Rke2State) -> Option<Check> {
+    (node.profile_is_read_only && node.profile_script.is_none()).then(|| {
+        Check::warn(
+            CheckId::HostPath,
+            format!(
+                "{PROFILE_SCRIPT} is on a read-only mount, so login shells will not find kubectl"
+            ),
+            format!("Add {} to PATH yourself.", node.layout.data_dir.join("bin")),
+        )
+    })
+}
+
+/// The release's unit is about to be replaced, so what was added to it moves into a drop-in.
+pub fn settings_of_the_unit(root: &Root, node: &Rke2State) -> Option<FileChange> {
+    let added = node.settings_in_the_unit()?;
+    let unit = layout::local_unit(node.role);
+    let path = unit.parent().join(format!("{}.d/00-kept-from-the-unit.conf", unit.name()));
+    let text = root.peek(&path).unwrap_or_default() + &added;
+    let setting = FileChange::public(path, text, "the settings that were added to the unit");
+    Some(FileChange { access: FileAccess::Secret, ..setting })
+}
+
+fn usable_registries(file: &ConfigFile) -> Result<String> {
+    let registries = Registries { path: NodePath::fixed(""), document: file.parse()? };
+    match registries.flaws().into_iter().find(|flaw| flaw.is_fatal) {
+        Some(flaw) => Err(Error::new(
+            Code::ConfigInvalid,
+            format!("{}: {}", file.name, flaw.problem),
+            stray_characters(&registries.document.text).map_or(flaw.fix, Into::into),
+        )),
+        None => Ok(registries.document.text),
+    }
+}
+
+/// RKE2 adds the pods' and services' ranges by itself, but no node's address.
+fn proxy_variables(
+    request: &NodeSpec,
+    root: &Root,
+    node: &Rke2State,
+    config: &Config,
+) -> Vec<(&'static str, String)> {
+    let given = &request.proxies;
+    let present = node.proxies();
+    let mut variables: Vec<_> = given
+        .for_a_service()
+        .filter(|(name, _)| *name != "NO_PROXY")
+        .map(|(name, value)| (name, value.to_owned()))
+        .collect();
+    if given.for_a_service().next().is_none() {
+        return variables;
+    }
+    let own = if root.is_live() && config.list("node-ip").is_empty() {
+        default_address().map(|address| address.to_string())
+    } else {
+        None
+    };
+    let server = config.server().map(|server| server.host().trim_matches(['[', ']']).to_owned());
+    let listed = given
+        .or(&present)
+        .exceptions()
+        .into_iter()
+        .chain(["localhost".into(), "127.0.0.0/8".into()]);
+    let mut exceptions: Vec<String> = Vec::new();
+    for each in listed.chain(config.split_list("node-ip")).chain(own).chain(server) {
+        exceptions.extend(Some(each).filter(|each| !exceptions.contains(each)));
+    }
+    variables.push(("NO_PROXY", exceptions.join(",")));
+    variables
+}
+
+fn environment_file(
+    root: &Root,
+    node: &Rke2State,
+    variables: &[(&'static str, String)],
+) -> Result<Option<FileChange>> {
+    let path = NodePath::fixed("/etc/default").join(node.role.service());
+    let mut lines: Vec<String> = root
+        .read_small(&path)?
+        .iter()
+        .flat_map(|bytes| {
+            String::from_utf8_lossy(bytes).lines().map(str::to_owned).collect::<Vec<_>>()
+        })
+        .collect();
+    let mut later = node.unit.environment_files(root);
+    if node.unit.main.is_none() {
+        later.push(NodePath::fixed("/etc/sysconfig").join(node.role.service()));
+    }
+    later.retain(|file| *file != path);
+    let mut is_changed = false;
+    for (name, value) in variables {
+        // The unit reads these after ours.
+        let is_later = |set: &&Variable| {
+            let is_a_later_file = later.iter().any(|file| file.to_string() == set.source);
+            is_a_later_file && set.value != *value
+        };
+        if let Some(set) = Variable::find(&node.launch.variables, name).filter(is_later) {
+            let message = format!(
+                "{name} is also set in {}, which would override the change to {path}",
+                set.source
+            );
+            return Err(Error::new(
+                Code::ConfigShadowed,
+                message,
+                format!("Change or remove {name} there."),
+            ));
+        }
+        is_changed |= Variable::set(&mut lines, name, value, Variable::assignment(name, value));
+    }
+    let setting = change_unless_in_place(
+        root,
+        &path,
+        lines.join("\n") + "\n",
+        FileAccess::Secret,
+        "the service's proxy",
+    )?;
+    if !is_changed {
+        return Ok(None);
+    }
+    Ok(setting.map(|file| file.read_by(Reader::Rke2AtItsStart)))
+}
+
+pub fn proxy_left_behind(node: &Rke2State, context: &Context) -> Option<Check> {
+    let fix = "Pass it as --proxy, with any --no-proxy, and it is written for the service too.";
+    (context.downloads.proxies.is_set() && !node.proxies().is_set()).then(|| {
+        Check::warn(
+            CheckId::HostProxy,
+            "this run has a proxy, and the service, which pulls images, will have none",
+            fix,
+        )
+    })
+}

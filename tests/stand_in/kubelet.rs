@@ -1,0 +1,29 @@
+//! The kubelet, played where the real one may not run.
+
+use crate::node::{flag, sleep};
+use crate::support::http::{Response, Server};
+
+pub fn exit_on_a_bad_flag() {
+    if flag("no-such-flag").is_some() {
+        eprintln!("Error: unknown flag: --no-such-flag");
+        std::process::exit(1);
+    }
+}
+
+pub fn play() {
+    exit_on_a_bad_flag();
+    let address = flag("healthz-bind-address").unwrap();
+    let _healthz = Server::start_on(&address, 10248, None, |_| Response::new(200, "ok"));
+    #[cfg(unix)]
+    {
+        eprintln!("I0101 00:00:00.000000 1 server.go:530] \"Kubelet version\" of the stand-in");
+        let manifests = flag("pod-manifest-path").unwrap();
+        std::thread::spawn(move || crate::played_pods::keep_running(&manifests));
+    }
+    // The pipe closes when the service ends.
+    let _ = std::io::stdin().read_line(&mut String::new());
+    if cfg!(windows) {
+        // There it outlives the service for a moment, and holds on to its port.
+        sleep(0.7);
+    }
+}
