@@ -1,0 +1,12 @@
+//! The built program in a QEMU guest with real Kubernetes. `ci/guest.sh` runs them.
+#![cfg(unix)]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod cluster;
+mod faults;
+mod life;
+mod machine;
+mod power;
+mod registry;
