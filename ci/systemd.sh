@@ -13,6 +13,7 @@ cached cloud-rig debian_root iptables,curl,python3-cffi-backend,cloud-init
 cached tinyproxy unpacked_package tinyproxy-bin
 cached dnf-plugins unpacked_package dnf-plugins-core
 cached kubernetes conda_package kubernetes-server
+cached kubectl conda_package kubernetes-client
 cached etcd conda_package etcd
 cached docker-registry unpacked_package docker-registry
 cargo build --locked --examples

@@ -1,6 +1,6 @@
 //! Joining, and the programs that every node starts.
 
-use crate::node::{Node, has_real_parts, sleep};
+use crate::node::{Node, has_real_parts, random_secret, sleep};
 use crate::support::pki::sha256;
 use reqwest::blocking::{Client, RequestBuilder};
 use serde_json::Value;
@@ -74,11 +74,9 @@ fn fetch_certificates(node: &Node, server: &str, token: &str) -> Result<Value> {
     let get = |name: &str| contact.request("node", name).header("rke2-Node-Name", node.name());
     node.write("agent/client-ca.crt", get("client-ca.crt").send()?.error_for_status()?.text()?);
     node.write("agent/server-ca.crt", &contact.ca);
-    if cfg!(unix) && !Path::new("/etc/rancher/node/password").exists() {
-        node.write("/etc/rancher/node/password", sha256(node.name()));
-    }
+    let password = node_password(node);
     for name in ["client-kubelet", "client-kube-proxy", "client-rke2-controller"] {
-        let reply = get(&format!("{name}.crt")).send()?;
+        let reply = get(&format!("{name}.crt")).header("rke2-Node-Password", &password).send()?;
         if reply.status() == 403 {
             return Err("Node password rejected, duplicate hostname".into());
         }
@@ -88,6 +86,14 @@ fn fetch_certificates(node: &Node, server: &str, token: &str) -> Result<Value> {
         node.write(format!("agent/{name}.crt"), certificate);
     }
     Ok(serde_json::from_str(&get("config").send()?.text()?).unwrap_or_default())
+}
+
+fn node_password(node: &Node) -> String {
+    const FILE: &str = "/etc/rancher/node/password";
+    if cfg!(unix) && !Path::new(FILE).exists() {
+        node.write(FILE, random_secret());
+    }
+    node.read(FILE).unwrap_or_default().trim().to_owned()
 }
 
 /// The runtime image, containerd and the kubelet.

@@ -1,6 +1,7 @@
 //! The stand-in's config and log.
 
 use crate::label::label;
+use crate::support::pki::sha256;
 use serde_json::Value;
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -163,6 +164,11 @@ impl Node {
         self.log("error", &format!("Shutdown request received: {cause}"));
         std::process::exit(if cfg!(windows) { 1 } else { 0 })
     }
+}
+
+/// 32 hex digits, which differ at each call.
+pub fn random_secret() -> String {
+    sha256(format!("{:?}", SystemTime::now()))[..32].to_owned()
 }
 
 pub fn sleep(seconds: f32) {

@@ -24,6 +24,8 @@ mod played_pods;
 mod server;
 #[cfg(unix)]
 mod static_pods;
+#[cfg(unix)]
+mod token;
 mod tools;
 #[cfg(windows)]
 mod windows;
@@ -54,6 +56,8 @@ fn main() {
         Some("server") => run_server(),
         #[cfg(unix)]
         Some("etcd-snapshot") => datastore::snapshot(&Node::load()),
+        #[cfg(unix)]
+        Some("token") => token::run(&Node::load(), &arguments[1]),
         #[cfg(unix)]
         Some("pod") => played_pods::play(&arguments[1]),
         _ => panic!("unknown command {arguments:?}"),

@@ -8,7 +8,7 @@ use crate::support::supervisor::{Supervisor, cluster_settings};
 use std::error::Error;
 use std::path::Path;
 
-pub fn bootstrap(node: &Node) -> Server {
+pub fn bootstrap(node: &'static Node) -> Server {
     // It is written before any check of the token, so a join that fails leaves it behind.
     if crate::datastore::is_etcd(node) && node.read("server/db/etcd/name").is_none() {
         node.write("server/db/etcd/name", node.name());
@@ -52,7 +52,10 @@ pub fn bootstrap(node: &Node) -> Server {
         api_servers: node.read("peers").iter().map(|peer| peer.trim().to_owned()).collect(),
         ..Supervisor::with_ca(&ca)
     };
-    supervisor.start_on("0.0.0.0", 9345)
+    Server::start_on("0.0.0.0", 9345, supervisor.certificate.tls(None), move |request| {
+        let bootstrap_tokens = crate::token::bootstrap_tokens(node);
+        Supervisor { bootstrap_tokens, ..supervisor.clone() }.answer(request)
+    })
 }
 
 /// A server that is refused exits, and one that gets no answer tries again.

@@ -20,6 +20,7 @@ pub struct Supervisor {
     pub api_servers: Vec<String>,
     pub server_password: String,
     pub agent_password: String,
+    pub bootstrap_tokens: Vec<String>,
     /// What `/v1-rke2/config` answers; with none, the server is not that far yet.
     pub settings: Option<serde_json::Value>,
 }
@@ -36,6 +37,7 @@ impl Supervisor {
             api_servers: Vec::new(),
             server_password: PASSWORD.into(),
             agent_password: PASSWORD.into(),
+            bootstrap_tokens: vec![BOOTSTRAP_TOKEN.into()],
             settings: None,
         }
     }
@@ -50,7 +52,7 @@ impl Supervisor {
         })
     }
 
-    fn answer(&self, request: &Request) -> Response {
+    pub fn answer(&self, request: &Request) -> Response {
         let needed = match request.path.as_str() {
             "/ping" => return Response::new(200, "pong"),
             "/cacerts" => return Response::new(200, self.cacerts.as_str()),
@@ -62,9 +64,8 @@ impl Supervisor {
             format!("Basic {}", BASE64_STANDARD.encode(format!("{user}:{password}")))
         };
         let role = match request.header("authorization").unwrap_or_default() {
-            sent if sent == basic("node", &self.agent_password)
-                || sent == format!("Bearer {BOOTSTRAP_TOKEN}") =>
-            {
+            sent if sent == basic("node", &self.agent_password) => "node",
+            sent if self.bootstrap_tokens.iter().any(|token| sent == format!("Bearer {token}")) => {
                 "node"
             }
             sent if sent == basic("server", &self.server_password) => "server",

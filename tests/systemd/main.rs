@@ -6,8 +6,10 @@
 mod support;
 
 mod advice;
+mod api_server;
 mod benchmark;
 mod cgroups;
+mod cluster_advice;
 mod container;
 mod doctor;
 mod edits;

@@ -1,7 +1,7 @@
 //! Health and readiness against a real kube-apiserver and etcd.
 
+use crate::api_server::{API, ApiServer};
 use crate::container::*;
-use crate::support::pki::Identity;
 use crate::support::run::{Finish, eventually};
 use reqwest::blocking::Client;
 use reqwest::{Certificate, Method};
@@ -9,34 +9,17 @@ use serde_json::{Value, json};
 use std::fs;
 use std::process::Command;
 
-const API: &str = "https://127.0.0.1:7443";
-
 #[test]
 fn a_real_api_server_decides_health_and_readiness() {
     let node = Container::boot();
-    let dir = tempfile::tempdir().unwrap();
-    let ca = Identity::ca("ca", &[]);
-    let serving = ca.issue("api", &["127.0.0.1"]);
-    let admin = ca.user("admin", "system:masters");
-    for (name, pem) in [("ca", &ca.pem), ("crt", &serving.pem), ("key", &serving.key)] {
-        fs::write(dir.path().join(name), pem).unwrap();
-    }
+    let mut api = ApiServer::start();
+    let ca = api.ca.clone();
     let real =
         Command::new(cached("kubernetes/bin/kube-apiserver")).arg("--version").finish().ok().stdout;
     let version = format!("{}+rke2r1", real.trim().trim_start_matches("Kubernetes "));
-    let etcd = Daemon::start(
-        "etcd/bin/etcd",
-        "--listen-client-urls http://127.0.0.1:2379 --advertise-client-urls http://127.0.0.1:2379",
-        dir.path(),
-    );
-    let arguments = "--etcd-servers http://127.0.0.1:2379 --bind-address 127.0.0.1 --secure-port 7443 --advertise-address 192.0.2.1
-        --endpoint-reconciler-type none --service-cluster-ip-range 10.43.0.0/16 --anonymous-auth=false --authorization-mode Node,RBAC
-        --client-ca-file ca --tls-cert-file crt --tls-private-key-file key
-        --service-account-issuer test --service-account-key-file crt --service-account-signing-key-file key";
-    let _api = Daemon::start("kubernetes/bin/kube-apiserver", arguments, dir.path());
 
     node.publish(&version, "sound");
-    fs::write(node.path("/etc/real.yaml"), admin.kubeconfig(API, &ca)).unwrap();
+    fs::write(node.path("/etc/real.yaml"), api.admin.kubeconfig(API, &ca)).unwrap();
     node.run("--start --set write-kubeconfig=/etc/real.yaml --timeout 3m --skip-check host.ports")
         .ok();
 
@@ -56,9 +39,10 @@ fn a_real_api_server_decides_health_and_readiness() {
         .unwrap();
     let as_the_kubelet = |method: Method, path: &str, status: Value| {
         let body = json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": "n1"}, "status": status}).to_string();
+        let format = if method == Method::PATCH { "merge-patch+json" } else { "json" };
         client
             .request(method, format!("{API}/api/v1/nodes{path}"))
-            .header("Content-Type", "application/json")
+            .header("Content-Type", format!("application/{format}"))
             .body(body)
             .send()
             .unwrap()
@@ -75,12 +59,12 @@ fn a_real_api_server_decides_health_and_readiness() {
     not_ready("the Node n1 is not Ready: no CNI");
     node.run("status --wait").ok();
     node.run("doctor --skip-check host").names_first("node.ready", "no CNI");
-    as_the_kubelet(Method::PUT, "/n1/status", status("True", "v1.20.0+rke2r1"));
+    as_the_kubelet(Method::PATCH, "/n1/status", status("True", "v1.20.0+rke2r1"));
     not_ready("the Node n1 reports v1.20.0");
-    as_the_kubelet(Method::PUT, "/n1/status", status("True", &version));
+    as_the_kubelet(Method::PATCH, "/n1/status", status("True", &version));
     node.run("status --wait-ready").ok().has(json!({"healthy": true}));
     node.run("--start --wait-ready").ok();
 
-    drop(etcd);
+    api.etcd = None;
     eventually("the loss of etcd shows", || node.run("status").json()["healthy"] == false);
 }

@@ -1,4 +1,4 @@
-//! The printed restore procedure, run as it is printed; and a token's rotation.
+//! The printed restore procedure, run as it is printed.
 
 use crate::container::*;
 use crate::fleet::connect;
@@ -84,19 +84,4 @@ fn a_sqlite_server_is_backed_up_while_it_writes_and_goes_back() {
         "for ask in 'pragma integrity_check', 'select name from kine limit 1': print(*db.execute(ask).fetchone())",
     );
     assert_eq!(node.sh("python3 /srv/kine.py"), "ok\nbefore");
-}
-
-#[test]
-fn the_founder_takes_a_token_that_was_rotated_on_another_server() {
-    let [founder, joiner] = [(); 2].map(|()| Container::boot());
-    connect(&[&founder, &joiner]);
-    founder.sh("mkdir -p /var/lib/rancher/rke2; echo 10.9.0.2:6443 >/var/lib/rancher/rke2/peers");
-    founder.run("--start --token old --node-ip auto").ok();
-    joiner.run("--type server --server 10.9.0.1 --token old --node-ip auto").ok();
-    let refused = founder.run("configure --token new").fails(3, "check-failed");
-    refused.check("config.server-token", "fail");
-
-    // As after `rke2 token rotate` there.
-    joiner.sh("sed -i s/old/new/ /etc/rancher/rke2/config.yaml; systemctl restart rke2-server");
-    founder.run("configure --token new --restart").ok();
 }

@@ -207,7 +207,8 @@ fn wrong_values(config: &Config) -> Vec<Wrong> {
         (
             "node-label",
             is_allowed_label,
-            "A kubelet may not give itself a node-role label; use `kubectl label`.",
+            "A kubelet may not give itself a node-role label. Leave it out, and once the node has \
+             joined, run `kubectl label node NAME LABEL`.",
         ),
         (
             "node-taint",

@@ -110,7 +110,7 @@ const SIGNATURES: &[Signature] = &[
         "Check that config.yaml has both keys, spelt so, and is the file that the service reads."),
     known(CheckId::LogNodePassword, &["node password rejected"], Final,
         "the cluster knows another node of this name, or this node has lost its password file",
-        "Run `kubectl delete node NAME` on a server, or choose another --node-name."),
+        "Run `kubectl delete node NAME`, or choose another --node-name."),
     known(CheckId::LogTokenChanged, &["encrypted with different token"], Final,
         "the token has changed since this server's data was made",
         "Put the old token back; it is in server/token in the data dir."),

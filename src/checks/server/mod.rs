@@ -282,7 +282,7 @@ impl Visit<'_> {
         let fix = match (status, self.role) {
             (200, _) => return Check::pass(CheckId::ServerToken, "it accepts the token"),
             (401 | 403, _) if token.is_bootstrap => {
-                "Bootstrap tokens expire; make a new one with `rke2 token create`."
+                "Bootstrap tokens expire; make a new one with `rke2 token create` on a server."
             }
             (401 | 403, Role::Server) => {
                 "A server joins with the token in /var/lib/rancher/rke2/server/token on a server."

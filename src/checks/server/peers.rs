@@ -54,8 +54,8 @@ impl Gateway<'_> {
     }
 }
 
-/// Whether another server of this server's cluster accepts `token`. After a rotation, only the one
-/// on which it was done does so, until the others have restarted.
+/// Whether another server of this server's cluster accepts `token`. RKE2 reads its passwords when
+/// it starts, so after a rotation only a server that has restarted does so.
 pub fn accept_the_server_token(root: &Root, node: &Rke2State, token: &Token) -> bool {
     let of_agents = root.peek(&node.layout.data_dir.join("server/agent-token"));
     let present =

@@ -115,8 +115,9 @@ impl Joining<'_> {
             CheckId::ConfigServerToken,
             "this server's data is encrypted with another server token, and no server of its \
              cluster accepts the new one",
-            "Keep the present token. To change it, run `rke2 token rotate` on one server first, \
-             and leave that server running.",
+            "Keep the present token. To change it, run `rke2 token rotate --new-token TOKEN` on \
+             one server. Then run `rke2-install configure --token TOKEN --restart` on each \
+             server, beginning with that one.",
         ))
     }
 

@@ -1,0 +1,35 @@
+//! `rke2 token create` and `rke2 token rotate`.
+
+use crate::node::{Node, flag, random_secret};
+use crate::support::pki::sha256;
+use std::net::TcpStream;
+
+/// RKE2 keeps these as Secrets, so a running server accepts a new one at once.
+const BOOTSTRAP_TOKENS: &str = "server/db/bootstrap-tokens";
+
+pub fn run(node: &Node, subcommand: &str) {
+    if TcpStream::connect("127.0.0.1:9345").is_err() {
+        node.fatal("connection refused");
+    }
+    let ca_hash = sha256(node.read("server/tls/server-ca.crt").unwrap());
+    let secret = random_secret();
+    match subcommand {
+        "create" => {
+            let token = format!("{}.{}", &secret[..6], &secret[6..22]);
+            let earlier = node.read(BOOTSTRAP_TOKENS).unwrap_or_default();
+            node.write(BOOTSTRAP_TOKENS, format!("{earlier}{token}\n"));
+            println!("K10{ca_hash}::{token}");
+        }
+        // A server reads its passwords only when it starts, so it goes on accepting the old one.
+        "rotate" => {
+            let password = flag("new-token").unwrap_or(secret);
+            node.write("server/token", format!("K10{ca_hash}::server:{password}\n"));
+            println!("Token rotated, restart rke2 nodes with new token");
+        }
+        _ => panic!("unknown command token {subcommand}"),
+    }
+}
+
+pub fn bootstrap_tokens(node: &Node) -> Vec<String> {
+    node.read(BOOTSTRAP_TOKENS).unwrap_or_default().lines().map(str::to_owned).collect()
+}
