@@ -23,6 +23,6 @@ pub use effective::{Config, ConfigFile, ignored_lines, stray_characters};
 pub use launch::{Argument, Launch};
 pub use variable::Variable;
 
-pub use server_url::ServerUrl;
+pub use server_url::{API_PORT, SUPERVISOR_PORT, ServerUrl};
 pub use token::Token;
 pub use yaml::{Document, Entry, Value};

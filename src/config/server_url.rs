@@ -5,7 +5,10 @@ use std::fmt;
 use std::net::Ipv6Addr;
 use std::str::FromStr;
 
-const SUPERVISOR_PORT: u16 = 9345;
+/// Where nodes join.
+pub const SUPERVISOR_PORT: u16 = 9345;
+/// Where a server has the Kubernetes API.
+pub const API_PORT: u16 = 6443;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ServerUrl(Url);

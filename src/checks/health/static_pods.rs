@@ -1,14 +1,13 @@
 //! The static pods that a node should have, and what the kubelet has made of each.
 
 use super::loopback;
-use crate::config::{Config, ConfigFile, Value};
+use crate::config::{API_PORT, Config, ConfigFile, Value};
 use crate::host::service::Process;
 use crate::host::{NodePath, Os, Role, Root, system};
 use crate::node::Layout;
 use crate::release::Version;
 
 const POD_LOGS: &str = "/var/log/pods";
-const API_PORT: u16 = 6443;
 
 /// In the order in which they depend on each other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

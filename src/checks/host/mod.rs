@@ -5,6 +5,7 @@ mod windows;
 
 use super::Check;
 use crate::checks::{CheckId, CheckInput};
+use crate::config::{API_PORT, SUPERVISOR_PORT};
 use crate::host::{NodePath, Os, Platform, Role, Root, files, system};
 use crate::node::{Layout, Rke2State};
 use indicatif::HumanBytes;
@@ -131,7 +132,7 @@ fn ports(input: &CheckInput<'_>) -> Vec<Check> {
     let balancer =
         config.text("lb-server-port").and_then(|port| port.parse().ok()).unwrap_or(6444_u16);
     let mut ports = if node.role == Role::Server {
-        vec![9345, 6443]
+        vec![SUPERVISOR_PORT, API_PORT]
     } else {
         vec![balancer, balancer.saturating_sub(1)]
     };

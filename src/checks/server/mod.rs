@@ -5,7 +5,7 @@ pub mod peers;
 
 use super::{Check, Verdict};
 use crate::checks::CheckId;
-use crate::config::{ServerUrl, Token};
+use crate::config::{API_PORT, ServerUrl, Token};
 use crate::digest::Sha256;
 use crate::error::Code;
 use crate::host::Role;
@@ -18,7 +18,6 @@ use std::time::{Duration, SystemTime};
 /// A server that boots beside us may have made its certificate a moment ago by its own clock.
 const HARMLESS_SKEW: Duration = Duration::from_secs(60);
 const SET_THE_CLOCKS: &str = "Set the clocks of this machine and the server, best with NTP.";
-const API_PORT: u16 = 6443;
 
 /// What the user says of the server's CA.
 #[derive(Clone, Default)]

@@ -1,13 +1,12 @@
 //! Questions for all of a cluster's servers, and not only the one that a node was told of.
 
-use crate::config::{ServerUrl, Token};
+use crate::config::{API_PORT, ServerUrl, Token};
 use crate::host::threads::side_by_side;
 use crate::host::{Role, Root};
 use crate::net::{CaBundle, ClientIdentity, Probe, Trust};
 use crate::node::Rke2State;
 use crate::release::Patch;
 
-const API_PORT: u16 = 6443;
 const MOST_SERVERS: usize = 16;
 
 /// One server that has proved its CA, and a token that it accepts from an agent.

@@ -1,7 +1,7 @@
 //! The two ways into a cluster that a server can hand out. Both hold secrets by design.
 
 use crate::checks::{Check, CheckId};
-use crate::config::{Config, Token};
+use crate::config::{API_PORT, Config, SUPERVISOR_PORT, Token};
 use crate::error::{Code, Error, Result};
 use crate::host::address::default_address;
 use crate::host::{NodePath, Os, Role, Root};
@@ -55,7 +55,7 @@ pub fn kubeconfig(address: Option<&str>, context: &Context) -> Result<String> {
     let node = server(&context.root)?;
     let text = read(&context.root, &kubeconfig_of(&node.config))?;
     let host = host(address, &node.config)?;
-    let mut url = format!("https://{host}:6443");
+    let mut url = format!("https://{host}:{API_PORT}");
     let with_address = |line: &str| match line
         .split_once("server: ")
         .filter(|(indent, _)| indent.trim().is_empty())
@@ -106,7 +106,7 @@ pub fn join(address: Option<&str>, role: Role, os: Os, context: &Context) -> Res
     })?;
     let url = match node.config.server() {
         Some(joined) if address.is_none() => joined.to_string(),
-        _ => format!("https://{}:9345", host(address, &node.config)?),
+        _ => format!("https://{}:{SUPERVISOR_PORT}", host(address, &node.config)?),
     };
     let mut words: Vec<String> = node
         .last_run_version()
