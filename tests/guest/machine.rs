@@ -202,6 +202,8 @@ impl Guest {
 impl Drop for Guest {
     fn drop(&mut self) {
         if std::thread::panicking() && self.qemu.is_some() {
+            let console = fs::read(self.dir.path().join("console")).unwrap_or_default();
+            println!("{}", String::from_utf8_lossy(&console));
             let logs = "timeout 60 journalctl -u 'rke2-*' -n 40 -o cat
                         tail -n 25 /var/lib/rancher/rke2/agent/logs/* /var/log/pods/*/*/*.log";
             println!("{}", self.command(logs).finish().stdout);
