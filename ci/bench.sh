@@ -125,12 +125,12 @@ scale() {
     tar czf "$work/members/$tarball" -C "$work/members" bin share
     (cd "$work/members" && sha256sum "$tarball" >"sha256sum-$arch.txt")
     for _ in 1 2 3; do
-                set_aside && measure "members-$1" from_folder
+        set_aside && measure "members-$1" from_folder
         set_aside && mkdir -p "$work/target/etc/rancher/rke2"
         { echo etcd-extra-env:; seq -f '  - NAME_%g=a-secret-value' $(($1 * 5)); } >"$work/target/etc/rancher/rke2/config.yaml"
         measure "items-$1" configure
     done
-        mv "$work/members" "$work/members-$1.done"
+    mv "$work/members" "$work/members-$1.done"
 }
 scale 500
 scale 5000
