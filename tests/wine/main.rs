@@ -15,5 +15,6 @@ mod preparation;
 mod rancher;
 mod removal;
 mod shipped;
+mod trials;
 mod upgrades;
 mod userdata;

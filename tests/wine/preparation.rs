@@ -4,7 +4,7 @@ use crate::machine::*;
 use crate::support::air_gap::WINDOWS_ARCHIVES;
 use crate::support::pki::sha256;
 use crate::support::release::Tarball;
-use crate::support::run::{eventually, tree};
+use crate::support::run::{Finish, eventually, tree};
 use crate::support::supervisor::PASSWORD;
 use serde_json::json;
 use std::fs;
@@ -141,4 +141,19 @@ fn the_archive_is_chosen_by_this_machines_build() {
         tree(&machine.path("var/lib/rancher/rke2/agent/images")).into_keys().collect::<Vec<_>>(),
         [WINDOWS_ARCHIVES[0]]
     );
+}
+
+#[test]
+fn a_config_from_stdin_is_kept_for_the_run_after_the_reboot() {
+    let machine = without_the_feature();
+    machine.write("piped.yaml", "node-name: piped\n");
+    let line = r"C:\rke2-install.exe --json --config-from - --prepare-host --reboot";
+    let mut command = machine.command(&line.split(' ').collect::<Vec<_>>());
+    command.stdin(fs::File::open(machine.path("piped.yaml")).unwrap());
+    command.finish().fails(3010 % 256, "reboot-required");
+    machine.wine(&["reg", "add", &format!(r"{SERVICES}\hns"), "/f"]).ok();
+    machine.reboot();
+    eventually("the service is gone", || !has_service(&machine, "rke2-install-resume"));
+    let config = fs::read_to_string(machine.path("etc/rancher/rke2/config.yaml")).unwrap();
+    assert_eq!(config, "node-name: piped\n");
 }
