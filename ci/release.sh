@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Builds all that a release publishes into target/dist, and tries it out.
 #   ci/release.sh KEY.pem   signs with that Ed25519 key; RKE2_INSTALL_UPDATE_URL says where it will be
-#   ci/release.sh --trial   signs with a throwaway key
+#   ci/release.sh --trial   signs with a throwaway key and a throwaway certificate
+# ci/msi.sh names the variables for signing the Windows program and its MSI.
 # shellcheck source=ci/lib.sh
 . "$(dirname "$0")/lib.sh"
 
@@ -75,7 +76,19 @@ for pair in amd64:x86_64 arm64:aarch64; do
 done
 
 cargo_windows build --release --bin rke2-install
-program=$target/$WINDOWS_TARGET/release/rke2-install.exe
+program=$work/rke2-install.exe
+cp "$target/$WINDOWS_TARGET/release/rke2-install.exe" "$program"
+if [ "$1" = --trial ] && [ -z "${WINDOWS_CERTIFICATE:-}" ]; then
+    openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=trial -addext extendedKeyUsage=codeSigning \
+        -keyout "$work/trial.key" -out "$work/trial.pem" 2>/dev/null
+    openssl pkcs12 -export -inkey "$work/trial.key" -in "$work/trial.pem" -passout pass:trial -out "$work/trial.pfx"
+    export WINDOWS_CERTIFICATE=$work/trial.pfx WINDOWS_CERTIFICATE_PASSWORD=trial
+fi
+msi=$dist/rke2-install-$version-windows-amd64.msi
+ci/msi.sh "$program" "$version" "$msi"
+if [ -e "$work/trial.pem" ]; then
+    for file in "$program" "$msi"; do osslsigncode verify -CAfile "$work/trial.pem" -in "$file" >/dev/null; done
+fi
 keep "$program" rke2-install-windows-amd64.exe
 zip -qjX "$dist/rke2-install-$version-windows-amd64.zip" "$program" LICENSE README.md completions/rke2-install.ps1
 

@@ -12,7 +12,7 @@ ADDR_NO_RANDOMIZE=0x40000
 ((0x$(cat /proc/self/personality) & ADDR_NO_RANDOMIZE)) || exec setarch --addr-no-randomize ci/windows.sh "$@"
 
 # Without its debugger, a program that faults ends instead of hanging.
-export WINEDEBUG=-all WINEDLLOVERRIDES="mscoree=;mshtml=;netsh.exe,dism.exe,shutdown.exe=n,b;winedbg.exe=d" LC_ALL=C.UTF-8
+export WINEDEBUG=-all WINEDLLOVERRIDES="mscoree=;mshtml=;powershell.exe,dism.exe,shutdown.exe=n,b;winedbg.exe=d" LC_ALL=C.UTF-8
 unset DISPLAY
 
 wine_prefix() {
@@ -35,7 +35,7 @@ cp -a "$CACHE/wine-prefix" "$WINEPREFIX"
 system32=$WINEPREFIX/drive_c/windows/system32
 [ -e "$system32/bcryptprimitives.dll" ] ||
     x86_64-w64-mingw32-gcc -Wall -Werror -shared -o "$system32/bcryptprimitives.dll" tests/wine/bcryptprimitives.c
-x86_64-w64-mingw32-gcc -Wall -Werror -municode -o "$system32/probe.exe" tests/wine/probe.c
+x86_64-w64-mingw32-gcc -Wall -Werror -municode -o "$system32/probe.exe" tests/wine/probe.c -lversion
 x86_64-w64-mingw32-gcc -Wall -Werror -shared -o "$system32/vmcompute.dll" tests/wine/vmcompute.c -lole32
 
 cargo_windows build --bins --examples

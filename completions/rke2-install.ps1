@@ -359,7 +359,7 @@ Register-ArgumentCompleter -Native -CommandName 'rke2-install' -ScriptBlock {
             [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
             [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
             [CompletionResult]::new('kubeconfig', 'kubeconfig', [CompletionResultType]::ParameterValue, 'The admin kubeconfig of this server, for another machine')
-            [CompletionResult]::new('join', 'join', [CompletionResultType]::ParameterValue, 'The command that joins a node to this server')
+            [CompletionResult]::new('join', 'join', [CompletionResultType]::ParameterValue, 'The command that joins a node to this node''s cluster')
             [CompletionResult]::new('cloud-init', 'cloud-init', [CompletionResultType]::ParameterValue, 'A cloud-config that downloads and runs rke2-install')
             [CompletionResult]::new('userdata', 'userdata', [CompletionResultType]::ParameterValue, 'User data that does the same, for sh or PowerShell')
             [CompletionResult]::new('upgrade-plan', 'upgrade-plan', [CompletionResultType]::ParameterValue, 'Plans that upgrade a cluster with system-upgrade-controller')
@@ -826,6 +826,7 @@ Register-ArgumentCompleter -Native -CommandName 'rke2-install' -ScriptBlock {
             [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
             [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
             [CompletionResult]::new('update', 'update', [CompletionResultType]::ParameterValue, 'Replace rke2-install with a newer, signed release')
+            [CompletionResult]::new('install', 'install', [CompletionResultType]::ParameterValue, 'Copy rke2-install to where shells find it')
             break
         }
         'rke2-install;self;update' {
@@ -838,6 +839,22 @@ Register-ArgumentCompleter -Native -CommandName 'rke2-install' -ScriptBlock {
             [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'How long to wait [default: 10m]')
             [CompletionResult]::new('--skip-check', '--skip-check', [CompletionResultType]::ParameterName, 'Continue despite this check')
             [CompletionResult]::new('--check', '--check', [CompletionResultType]::ParameterName, 'Only tell whether there is a newer one')
+            [CompletionResult]::new('--dry-run', '--dry-run', [CompletionResultType]::ParameterName, 'Only show what would change')
+            [CompletionResult]::new('--json', '--json', [CompletionResultType]::ParameterName, 'Print the result as one JSON object')
+            [CompletionResult]::new('-y', '-y', [CompletionResultType]::ParameterName, 'Answer any question with yes')
+            [CompletionResult]::new('--yes', '--yes', [CompletionResultType]::ParameterName, 'Answer any question with yes')
+            [CompletionResult]::new('-v', '-v', [CompletionResultType]::ParameterName, 'Also show requests and passed checks')
+            [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Also show requests and passed checks')
+            [CompletionResult]::new('-q', '-q', [CompletionResultType]::ParameterName, 'Show only problems and the result')
+            [CompletionResult]::new('--quiet', '--quiet', [CompletionResultType]::ParameterName, 'Show only problems and the result')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            break
+        }
+        'rke2-install;self;install' {
+            [CompletionResult]::new('--root', '--root', [CompletionResultType]::ParameterName, 'Work under this folder')
+            [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'How long to wait [default: 10m]')
+            [CompletionResult]::new('--skip-check', '--skip-check', [CompletionResultType]::ParameterName, 'Continue despite this check')
             [CompletionResult]::new('--dry-run', '--dry-run', [CompletionResultType]::ParameterName, 'Only show what would change')
             [CompletionResult]::new('--json', '--json', [CompletionResultType]::ParameterName, 'Print the result as one JSON object')
             [CompletionResult]::new('-y', '-y', [CompletionResultType]::ParameterName, 'Answer any question with yes')

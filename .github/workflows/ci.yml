@@ -26,3 +26,7 @@ jobs:
       - run: git config --global core.autocrlf false
       - uses: actions/checkout@v4
       - run: cargo test --locked
+      - name: What Wine cannot show
+        run: cargo test --locked --test windows_server -- --test-threads 1
+        env:
+          RKE2_INSTALL_THIS_MACHINE_IS_SPARE: "yes"

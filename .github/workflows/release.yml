@@ -19,8 +19,15 @@ jobs:
       - run: test "$GITHUB_REF_NAME" = "v$(cargo pkgid | sed 's/.*[#@]//')"
       - run: |
           (umask 077 && printenv KEY >"$RUNNER_TEMP/key.pem")
-          env -u KEY ci/release.sh "$RUNNER_TEMP/key.pem"
+          if [ -n "$CERTIFICATE" ]; then
+            export WINDOWS_CERTIFICATE="$RUNNER_TEMP/windows.pfx"
+            (umask 077 && printenv CERTIFICATE | base64 -d >"$WINDOWS_CERTIFICATE")
+          fi
+          env -u KEY -u CERTIFICATE ci/release.sh "$RUNNER_TEMP/key.pem"
         env:
+          CERTIFICATE: ${{ secrets.WINDOWS_CERTIFICATE_BASE64 }}
+          WINDOWS_CERTIFICATE_PASSWORD: ${{ secrets.WINDOWS_CERTIFICATE_PASSWORD }}
+          WINDOWS_TIMESTAMP_URL: ${{ vars.WINDOWS_TIMESTAMP_URL }}
           KEY: ${{ secrets.SIGNING_KEY }}
           RKE2_INSTALL_UPDATE_URL: ${{ github.server_url }}/${{ github.repository }}/releases
       - uses: actions/upload-artifact@v4

@@ -1,8 +1,10 @@
-//! Changes to a Linux machine that are not taken back. Each is safe to repeat.
+//! Changes to the machine that are not taken back. Each is safe to repeat.
 
 use crate::error::{FileContext, Result};
-use crate::host::command;
+use crate::host::files::DirAccess;
 use crate::host::service::failure;
+use crate::host::{command, processes, system};
+use crate::node::access::Protection;
 use crate::plan::Step;
 use crate::plan::preparation::HostAction;
 use std::path::PathBuf;
@@ -32,6 +34,20 @@ pub fn carry_out(action: &HostAction, limit: Duration) -> Result<()> {
         HostAction::DisableCloudSetup(units) => {
             run("systemctl", [words("disable --now"), units.clone()].concat())
         }
+        HostAction::AddFirewallRule(opening) => {
+            let protocol = opening.protocol.to_string();
+            system::set_firewall_rule(opening.id, &protocol, &opening.ports(), limit)
+                .map_err(|cause| failure(&action.describe().text, cause))
+        }
+        HostAction::CloseToUsers(place) => {
+            let access = match place.protection {
+                Protection::NoWriting => DirAccess::Public,
+                Protection::NoReading => DirAccess::Private,
+            };
+            let path = PathBuf::from(place.path.to_string());
+            system::replace_access(&path, access).on("change the access to", &path)
+        }
+        HostAction::EndOrphans(orphans) => processes::end_all(|| orphans.clone()),
         // Both sets of rules, since a reload would drop those of running pods. The stored ones
         // come last, as they are what a later run looks at.
         HostAction::OpenFirewall(firewall) => {

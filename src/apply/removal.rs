@@ -56,7 +56,7 @@ impl Remover<'_> {
         let logs: &[&str] = if self.root.exists(&other) {
             &[]
         } else {
-            &["log", "log.1", "job.json", "job.lock", "pending"]
+            &["log", "log.1", "job.json", "job.lock", "pending", "resume.json"]
         };
         if !keep_data {
             for name in own.iter().chain(logs) {
@@ -89,6 +89,9 @@ impl Remover<'_> {
             Removal::Containers { keep_images } => self.scope().map_or(Ok(()), |scope| {
                 containers::delete(self.root, scope, *keep_images, self.timeout)
             }),
+            Removal::Layers(layers) => {
+                return layers.iter().filter_map(|layer| self.destroy(layer).err()).collect();
+            }
             Removal::StopService(name) => system::stop_service(name, self.timeout),
             Removal::DeleteService(name) => system::register_service(name, None, &[]),
             Removal::Dependency => super::rancher::set_dependency(false),
@@ -112,6 +115,16 @@ impl Remover<'_> {
             Removal::Unknown(_) => return vec![format!("cannot {description}")],
         };
         done.err().map(|error| error.message).into_iter().collect()
+    }
+
+    fn destroy(&self, layer: &NodePath) -> Result<(), String> {
+        let located = self.root.entry(layer).map_err(|error| error.message)?;
+        // The service would delete what a link leads to. The link itself goes with the data dir.
+        if system::is_reparse_point(&located) {
+            return Ok(());
+        }
+        system::destroy_layer(&located)
+            .map_err(|cause| format!("cannot destroy the layer {layer}: {cause}"))
     }
 
     fn scope(&self) -> Option<&Scope> {

@@ -177,7 +177,7 @@ pub enum CheckId {
     /// Another program that listens on one of RKE2's ports.
     #[strum(serialize = "host.ports")]
     HostPorts,
-    /// No access to systemd or to the Windows service manager.
+    /// No access to the service manager, or a Windows service that is marked for deletion.
     #[strum(serialize = "host.service-manager")]
     HostServiceManager,
     /// A release for another processor.
@@ -219,13 +219,19 @@ pub enum CheckId {
     /// A download through a proxy that the service will not have.
     #[strum(serialize = "host.proxy")]
     HostProxy,
-    /// A `self update` of a binary that belongs to a package.
+    /// A `self update` or `self install` over a binary that belongs to a package.
     #[strum(serialize = "host.package")]
     HostPackage,
     /// A Windows build other than Server 2019, 2022 or 2025.
     #[strum(serialize = "host.windows-build")]
     HostWindowsBuild,
-    /// No Containers feature. If Windows is also waiting for a reboot, the exit code is 3010.
+    /// Windows Firewall blocking the kubelet, node ports or VXLAN.
+    #[strum(serialize = "host.firewall")]
+    HostFirewall,
+    /// On Windows, a folder or program of RKE2 or of wins that ordinary users may change.
+    #[strum(serialize = "host.access")]
+    HostAccess,
+    /// No Containers feature. If it only awaits a reboot, the exit code is 3010.
     #[strum(serialize = "host.containers")]
     HostContainers,
     /// RKE2's directories missing from the machine's or the service's PATH, or a read-only
@@ -244,6 +250,12 @@ pub enum CheckId {
     /// A run that did not finish.
     #[strum(serialize = "node.interrupted")]
     NodeInterrupted,
+    /// A run that was to continue after a reboot, and has failed or is still to come.
+    #[strum(serialize = "node.resume")]
+    NodeResume,
+    /// On Windows, programs of an earlier start that outlived RKE2 and hold its ports.
+    #[strum(serialize = "node.orphans")]
+    NodeOrphans,
     /// A service that has not been restarted since its files changed.
     #[strum(serialize = "node.restart")]
     NodeRestart,
@@ -297,7 +309,7 @@ pub enum CheckId {
     /// stopped.
     #[strum(serialize = "etcd.downgrade")]
     EtcdDowngrade,
-    /// A change to RKE2 on a node that Rancher manages.
+    /// A change to RKE2 on a node that Rancher has provisioned. It warns on one that only awaits that.
     #[strum(serialize = "rancher.managed")]
     RancherManaged,
     /// Registering a node that already runs RKE2 without Rancher.
@@ -312,7 +324,8 @@ pub enum CheckId {
     /// Other directories than the installed agent uses.
     #[strum(serialize = "rancher.places", props(firm = true))]
     RancherPlaces,
-    /// Strict mode without a CA, or with an agent that is too old to support it.
+    /// Strict mode without a CA, or with an agent that is too old for it. It also finds an agent
+    /// that is less strict than Rancher, which can be skipped.
     #[strum(serialize = "rancher.strict", props(firm = true))]
     RancherStrict,
     /// An agent that could not reach or verify Rancher.
@@ -327,7 +340,10 @@ pub enum CheckId {
     /// `--rke2-dependency` before the `rke2` service exists.
     #[strum(serialize = "rancher.dependency")]
     RancherDependency,
-    /// An uninstall that deletes the node's id in Rancher.
+    /// A change that Rancher's own upgrade job will undo.
+    #[strum(serialize = "rancher.upgrade-job")]
+    RancherUpgradeJob,
+    /// An uninstall that deletes the node's id, or a `--config-dir` in which Rancher's job misses it.
     #[strum(serialize = "rancher.identity")]
     RancherIdentity,
     /// A root certificate that an uninstall leaves because something else added it.
@@ -400,6 +416,9 @@ pub enum CheckId {
     /// Windows cannot use the cluster's CNI. This ends a wait.
     #[strum(serialize = "log.cni")]
     LogCni,
+    /// On Windows, the CNI or kube-proxy does not start.
+    #[strum(serialize = "log.network")]
+    LogNetwork,
     /// containerd is not on the service's PATH.
     #[strum(serialize = "log.path")]
     LogPath,

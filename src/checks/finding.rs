@@ -88,6 +88,11 @@ impl Check {
         Self { is_firm: true, ..self }
     }
 
+    /// For the one finding of a firm check that the user may accept.
+    pub fn skippable(self) -> Self {
+        Self { is_firm: false, ..self }
+    }
+
     fn may_be_skipped(&self) -> bool {
         !self.is_firm || self.verdict != Verdict::Fail
     }

@@ -71,7 +71,7 @@ impl<'a> CheckInput<'a> {
                 Some(secret.split('@').next()?.rsplit_once([':', '='])?.1.to_owned())
             })
             .collect();
-        secrets.extend(parts.into_iter().chain(self.node.proxies().passwords()));
+        secrets.extend(parts.into_iter().chain(self.node.proxies(self.root).passwords()));
         secrets.extend(self.registries().iter().flat_map(Registries::secrets));
         secrets
     }

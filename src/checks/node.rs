@@ -2,7 +2,8 @@
 
 use super::Check;
 use crate::checks::CheckId;
-use crate::host::{NodePath, Os, Role, Root, packages, system};
+use crate::host::{NodePath, Os, Role, Root, packages, processes, system};
+use crate::node::pending::{Pending, ResumeFailure};
 use crate::node::rke2::ownership::is_a_runtime_dir;
 use crate::node::{Footprint, Method, NODE_PASSWORD_DIR, Rke2State, Scope, is_masked};
 use crate::release::Version;
@@ -84,6 +85,38 @@ pub fn can_be_started(root: &Root, node: &Rke2State) -> Option<Check> {
         format!("{name} is masked, so systemd will not start it"),
         format!("Run `systemctl unmask{until_reboot} {name}`."),
     ))
+}
+
+pub fn orphans(node: &Rke2State) -> Option<Check> {
+    if node.orphans.is_empty() {
+        return None;
+    }
+    let names = list(processes::names(&node.orphans));
+    let message =
+        format!("these have outlived the RKE2 that started them, and hold its ports: {names}");
+    let ids = list(node.orphans.iter().map(|orphan| orphan.process.pid));
+    let fix = format!(
+        "Run `rke2-install --start`, which ends them. If Rancher manages the node, end the \
+         processes {ids} and restart the service rke2."
+    );
+    Some(Check::fail(CheckId::NodeOrphans, message, fix))
+}
+
+/// Nobody has watched a run that follows a reboot.
+pub fn resumed_run(root: &Root) -> Option<Check> {
+    if let Some(ResumeFailure { error }) = ResumeFailure::read(root) {
+        let message = format!("the run after the reboot has failed: {}", error.message);
+        let fix = format!("{} Then run that command again, without --reboot.", error.fix);
+        return Some(Check::fail(CheckId::NodeResume, message, fix));
+    }
+    let pending = Pending::read(root).ok()??;
+    pending.job.is_none().then(|| {
+        Check::warn(
+            CheckId::NodeResume,
+            "a run that continues after a reboot has not finished",
+            "Reboot if you have not yet, and then wait for it.",
+        )
+    })
 }
 
 pub fn accepts_a_tarball(node: &Rke2State) -> Option<Check> {

@@ -3,32 +3,39 @@
 use super::Check;
 use crate::checks::CheckId;
 use crate::error::{Code, Result};
-use crate::host::{Os, Root, system};
+use crate::host::{NodePath, Os, Root, system};
 use crate::node::Rke2State;
-use crate::node::rancher::{Management, Places, RancherAgent};
+use crate::node::layout::DEFAULT_DATA_DIR;
+use crate::node::rancher::{AgentLayout, Places, RancherAgent, sign_of_provisioning};
 use crate::rancher::{AGENT, AgentVersion, FALLBACK_VERSION};
 
-fn management(root: &Root, node: &Rke2State) -> Result<Management> {
-    Ok(RancherAgent::observe(root, &Places::default())?.management(root, &node.layout.data_dir))
-}
-
 pub fn may_change_rke2(root: &Root, node: &Rke2State) -> Result<Option<Check>> {
-    let (message, fix) = match management(root, node)? {
-        Management::None => return Ok(None),
-        Management::Registered => (
-            "this node is registered with Rancher, which would overwrite any change to RKE2".into(),
+    let is_registered = RancherAgent::observe(root, &Places::default())?.is_registered();
+    let id = CheckId::RancherManaged;
+    Ok(match (sign_of_provisioning(root, &node.layout.data_dir), is_registered) {
+        (Some(_), true) => Some(Check::fail(
+            id,
+            "this node is registered with Rancher, which would overwrite any change to RKE2",
             "Change the cluster in Rancher. For the agent, use `rke2-install rancher`.",
-        ),
-        Management::Formerly(sign) => (
+        )),
+        (Some(sign), false) => Some(Check::fail(
+            id,
             format!("{sign} shows that Rancher has provisioned RKE2 here"),
             "Change the cluster in Rancher, or run `rke2-install uninstall` to start afresh.",
-        ),
-    };
-    Ok(Some(Check::fail(CheckId::RancherManaged, message, fix)))
+        )),
+        (None, true) if node.installed.is_none() => Some(Check::warn(
+            id,
+            "this node is registered with Rancher, which may install its own RKE2 at any time",
+            "If that is not meant, run `rke2-install rancher uninstall`.",
+        )),
+        (None, _) => None,
+    })
 }
 
 pub fn may_remove_rke2(root: &Root, node: &Rke2State) -> Result<Option<Check>> {
-    Ok(matches!(management(root, node)?, Management::Registered).then(|| {
+    let is_managed = sign_of_provisioning(root, &node.layout.data_dir).is_some()
+        && RancherAgent::observe(root, &Places::default())?.is_registered();
+    Ok(is_managed.then(|| {
         let fix = "Delete the machine in Rancher, and run `rke2-install rancher uninstall` first.";
         Check::fail(
             CheckId::RancherManaged,
@@ -39,7 +46,8 @@ pub fn may_remove_rke2(root: &Root, node: &Rke2State) -> Result<Option<Check>> {
 }
 
 pub fn may_register(root: &Root, node: &Rke2State, agent: &RancherAgent) -> Option<Check> {
-    let is_standalone = matches!(agent.management(root, &node.layout.data_dir), Management::None);
+    let is_standalone =
+        !agent.is_registered() && sign_of_provisioning(root, &node.layout.data_dir).is_none();
     (is_standalone && (node.is_started() || node.is_enabled || node.cluster.exists())).then(|| {
         let fix = "Run `rke2-install uninstall` first, or import its cluster into Rancher instead.";
         Check::fail(
@@ -153,4 +161,44 @@ pub fn strict_without_a_ca(why: &str) -> Check {
     let fix = "Give Rancher its CA (the cacerts setting) and pass --ca-checksum, or set \
                agent-tls-mode to system-store and pass --strict-verify=false.";
     Check::fail(CheckId::RancherStrict, format!("strict verification is on, but {why}"), fix)
+}
+
+/// `version` is the agent's, where it may be too old for strict mode.
+pub fn is_less_strict(version: Option<&AgentVersion>) -> Check {
+    let is_too_old = version.and_then(AgentVersion::honours_strict) == Some(false);
+    let command = if is_too_old { "upgrade" } else { "configure" };
+    Check::fail(
+        CheckId::RancherStrict,
+        "Rancher asks for strict verification, and the agent has it turned off",
+        format!("Run `rke2-install rancher {command} --strict-verify`."),
+    )
+    .skippable()
+}
+
+/// Rancher upgrades the agents of a cluster that it has provisioned, with settings of its own.
+pub fn lasts_beyond_ranchers_job(root: &Root) -> Option<Check> {
+    sign_of_provisioning(root, &NodePath::fixed(DEFAULT_DATA_DIR))?;
+    Some(Check::warn(
+        CheckId::RancherUpgradeJob,
+        "when Rancher next runs its own upgrade job, that puts back its version and its settings",
+        "To make a setting last, add its variable to the cluster's agent environment variables in \
+         Rancher.",
+    ))
+}
+
+/// Rancher's job looks for the node's id in the usual place, unless it is told otherwise.
+pub fn keeps_its_identity_in_ranchers_job(agent: &RancherAgent) -> Option<Check> {
+    let dir = agent.layout.config_dir();
+    if dir == AgentLayout::usual_config().parent() {
+        return None;
+    }
+    let (variable, result) = match Os::HOST {
+        Os::Linux => ("CATTLE_AGENT_CONFIG_DIR", "register this node a second time"),
+        Os::Windows => ("CATTLE_WINS_CONFIG_DIR", "fail"),
+    };
+    Some(Check::warn(
+        CheckId::RancherIdentity,
+        format!("Rancher's own upgrade job does not look in {dir}, and would {result}"),
+        format!("Add {variable} to the cluster's agent environment variables in Rancher."),
+    ))
 }

@@ -37,7 +37,7 @@ impl CheckInput<'_> {
         let proxy = || {
             self.config
                 .server()
-                .and_then(|server| cluster::proxy(&server, &self.node.proxies()))
+                .and_then(|server| cluster::proxy(&server, &self.node.proxies(self.root)))
                 .into_iter()
                 .collect()
         };
@@ -69,11 +69,14 @@ impl CheckInput<'_> {
         let mut checks = config::lint(root, config, node.role, None, |_| true);
         checks.extend(self.version.and_then(|version| release::knows_the_profile(self, version)));
         for path in &node.exposed_configs {
-            checks.push(Check::warn(
-                CheckId::ConfigAccess,
-                format!("{path} holds a secret, and every user can read it"),
-                format!("Run `chmod 600 {}`.", Os::HOST.command_word(&path.to_string())),
-            ));
+            let fix = match Os::HOST {
+                Os::Linux => {
+                    format!("Run `chmod 600 {}`.", Os::HOST.command_word(&path.to_string()))
+                }
+                Os::Windows => host::windows::fix_by_preparing(root),
+            };
+            let message = format!("{path} holds a secret, and every user can read it");
+            checks.push(Check::warn(CheckId::ConfigAccess, message, fix));
         }
         let token = config.token(root);
         let is_blank = node.installed.is_none()

@@ -36,7 +36,7 @@ pub trait CommandArgs {
         let mut downloads =
             self.downloads().map(DownloadArgs::settings).transpose()?.unwrap_or_default();
         let given = self.proxy().map(ProxyArgs::proxies).transpose()?.unwrap_or_default();
-        downloads.proxies = given.or(&Proxies::of_the_user(inputs::raw_variable));
+        downloads.proxies = given.or(&Proxies::of_the_user(inputs::raw_variable)).or_the_desktops();
         let health_limit = common.timeout.map_or(Limit::Default, Limit::Given);
         Ok(Context {
             root: Root::new(common.root.clone())?,

@@ -40,6 +40,7 @@ verify --artifact-path bundle
 extract --version v1.33.1+rke2r1
 job upgrade --version v1.33.1+rke2r1
 job wait --plan rke2-servers --version v1.33.1+rke2r1
+self install
 self update --check";
 
 fn examples(words: &str) -> String {

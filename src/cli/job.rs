@@ -8,7 +8,7 @@ use crate::commands;
 use crate::digest::Sha256;
 use crate::error::Result;
 use crate::node::pending::Pending;
-use crate::request::AwaitPlans;
+use crate::request::{AwaitPlans, JOB_OPTIONS};
 use crate::run::Context;
 
 use clap::{Args, Subcommand};
@@ -74,7 +74,11 @@ impl CommandArgs for Command {
 
 impl Upgrade {
     fn pending(&self) -> Result<Pending> {
-        let arguments = [upgrade_words(self.rancher_agent), self.forwarded.clone()].concat();
+        let more = inputs::parsed(inputs::variable(JOB_OPTIONS), |text| {
+            serde_json::from_str(text).map_err(|_| "it must be a JSON list of strings")
+        })?;
+        let words = upgrade_words(self.rancher_agent);
+        let arguments = [words, self.forwarded.clone(), more.unwrap_or_default()].concat();
         forwarding::vet(&arguments)?;
         let plan = inputs::raw_variable("SYSTEM_UPGRADE_PLAN_LATEST_HASH");
         let job = Some(Sha256::of(format!("{plan:?} {arguments:?}").as_bytes()));

@@ -139,6 +139,7 @@ fn every_command_in_the_docs_and_the_help_parses() {
             .trim_start_matches("sudo ")
             .replace(r".\rke2-install.exe", "rke2-install");
         let Some(arguments) = line.strip_prefix("rke2-install ") else { continue };
+        let arguments = arguments.replace("2>&1", "");
         let arguments = arguments.split(['#', '|', '>', '<']).next().unwrap();
         let arguments: Vec<OsString> =
             crate::text::words(arguments).iter().map(Into::into).collect();

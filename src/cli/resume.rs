@@ -5,15 +5,19 @@ use super::forwarding;
 use super::forwarding::split;
 use super::shared::inputs;
 use crate::apply;
+use crate::checks::health::waiting::Limit;
 use crate::cli::{Finished, Format};
 use crate::console::{Console, Verbosity};
-use crate::error::Result;
-use crate::host::{Os, Root};
+use crate::error::{Code, Result};
+use crate::host::{Os, Root, interrupt};
 use crate::node::pending::{JobResult, Pending};
 
 use crate::run::handover;
 use std::ffi::OsString;
 use std::path::Path;
+use std::time::{Duration, Instant};
+
+const PAUSE: Duration = Duration::from_secs(5);
 
 /// This run as a service would repeat it after a reboot, with copies of the files that it names.
 pub fn invocation(arguments: &[OsString]) -> Result<Pending> {
@@ -75,6 +79,11 @@ pub fn run() -> i32 {
             summary: summary.clone(),
             error: finished.answer.failure.clone(),
         });
+        if let (None, Some(error)) = (job, &finished.answer.failure)
+            && let Err(second) = handover::note_failure(&root, error.clone())
+        {
+            console.warn(second.message);
+        }
         code = finished.show(Format::Text, &console);
         apply::append_to_log(&root, &[console.transcript(), vec![summary]].concat());
     }
@@ -88,9 +97,25 @@ fn carry_out(pending: Pending, console: &Console) -> Finished {
     let _ = std::env::set_current_dir(&pending.directory);
     inputs::paste_variables(pending.variables);
     let arguments: Vec<OsString> = pending.arguments.into_iter().map(Into::into).collect();
-    match super::parse(&arguments) {
-        Ok(Some(command)) => super::attempt(command.arguments(), &arguments, console),
-        Ok(None) => Finished::default(),
-        Err(error) => Finished::failed(error),
+    let command = match super::parse(&arguments) {
+        Ok(Some(command)) => command,
+        Ok(None) => return Finished::default(),
+        Err(error) => return Finished::failed(error),
+    };
+    let command = command.arguments();
+    let limit = command.common().timeout.map_or(Limit::Default, Limit::Given).duration();
+    let began = Instant::now();
+    loop {
+        let finished = super::attempt(command, &arguments, console);
+        // Just after a boot the network may not be up. A job is repeated by its controller.
+        let Some(failure) = &finished.answer.failure else { return finished };
+        let may_pass = matches!(failure.code, Code::DownloadFailed | Code::ServerUnreachable);
+        if pending.job.is_some() || !may_pass || began.elapsed() + PAUSE >= limit {
+            return finished;
+        }
+        console.info(format!("{}; trying again", failure.message));
+        if interrupt::sleep(PAUSE).is_err() {
+            return finished;
+        }
     }
 }

@@ -13,6 +13,11 @@ use clap::{Args, Subcommand};
 pub enum Command {
     /// Replace rke2-install with a newer, signed release
     Update(Update),
+    /// Copy rke2-install to where shells find it
+    ///
+    /// That is /usr/local/bin. On Windows it is Program Files\rke2-install, which is added to the
+    /// machine's Path.
+    Install(CommonArgs),
 }
 
 #[derive(Args)]
@@ -38,17 +43,24 @@ pub struct Update {
 
 impl CommandArgs for Command {
     fn common(&self) -> &CommonArgs {
-        let Self::Update(update) = self;
-        &update.common
+        match self {
+            Self::Update(update) => &update.common,
+            Self::Install(common) => common,
+        }
     }
 
     fn downloads(&self) -> Option<&DownloadArgs> {
-        let Self::Update(update) = self;
-        Some(&update.downloads)
+        match self {
+            Self::Update(update) => Some(&update.downloads),
+            Self::Install(_) => None,
+        }
     }
 
     fn run(&self, context: &Context) -> Result<JsonAnswer> {
-        let Self::Update(update) = self;
+        let update = match self {
+            Self::Update(update) => update,
+            Self::Install(_) => return Ok(commands::self_install::run(context)?.into_json()),
+        };
         let mirror = either("--update-url", update.update_url.as_ref(), "RKE2_INSTALL_UPDATE_URL");
         let request = SelfUpdate {
             only_checks: update.check,

@@ -9,9 +9,14 @@ use crate::run::{Answer, Context};
 
 pub fn run(request: &NodeSpec, context: &Context) -> Result<Answer> {
     let _lock = context.take_node()?;
-    if containers_feature::enable(request.host, context)?.is_break() {
+    let rehearse = |dry_run: &Context| configure(request, dry_run).map(drop);
+    if containers_feature::enable(request.host, context, rehearse)?.is_break() {
         return Ok(Answer::default());
     }
+    configure(request, context)
+}
+
+fn configure(request: &NodeSpec, context: &Context) -> Result<Answer> {
     let mut node = node::observe(request, context)?;
     reconcile::rke2::end_if_passed(&mut node, request.service, context)?;
     let target = Target::keeping_the_release(request, node, context)?;

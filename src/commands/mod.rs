@@ -9,6 +9,7 @@ pub mod install;
 pub mod job;
 pub mod rancher;
 pub mod rollback;
+pub mod self_install;
 pub mod self_update;
 pub mod status;
 pub mod uninstall;

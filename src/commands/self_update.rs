@@ -76,15 +76,8 @@ fn replace(own: &Path, update: Option<Update<'_>>, context: &Context) -> Result<
     if update.is_none() && !work.exists() && !aside.exists() {
         return Ok(());
     }
-    if update.is_some()
-        && let Some(tool) = packages::owner_of(own)
-    {
-        let message = format!("{} belongs to a package of {tool}", own.display());
-        context.enforce([Check::fail(
-            CheckId::HostPackage,
-            message,
-            "Install the newer package.",
-        )])?;
+    if update.is_some() {
+        context.enforce(is_no_package(own))?;
     }
     let _lock = Lock::folder(dir, context.timeout, context.console)?;
     deletion::remove_staging(&work)?;
@@ -97,6 +90,13 @@ fn replace(own: &Path, update: Option<Update<'_>>, context: &Context) -> Result<
         stage(update, &work, context).and_then(|()| swap(&work.join("new.exe"), own, &aside));
     let _ = files::remove_tree(&work);
     replaced
+}
+
+pub(super) fn is_no_package(program: &Path) -> Option<Check> {
+    let is_an_msi = system::is_from_the_msi(program);
+    let tool = if is_an_msi { "Windows Installer" } else { packages::owner_of(program)? };
+    let message = format!("{} belongs to a package of {tool}", program.display());
+    Some(Check::fail(CheckId::HostPackage, message, "Install the newer package."))
 }
 
 fn stage(update: Update<'_>, work: &Path, context: &Context) -> Result<()> {

@@ -61,6 +61,9 @@ pub fn run(wait: Wait, context: &Context) -> Result<Answer<NodeStatus>> {
         unreadable.map(|error| Check::warn(CheckId::ConfigReadable, &error.message, &error.fix)),
     )?;
 
+    let resumed = crate::checks::node::resumed_run(root);
+    context.enforce(resumed.map(Check::into_a_remark))?;
+
     let may_look =
         node.service.is_some() && unreadable.is_none_or(|error| error.code != Code::NoPrivilege);
     let layout = &node.layout;

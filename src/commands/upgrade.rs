@@ -1,7 +1,7 @@
 //! `upgrade`: `install --restart` on an installed node, by default to its minor's newest patch.
 
 use crate::error::{Code, Error, Result};
-use crate::reconcile;
+use crate::reconcile::{self, containers_feature};
 use crate::request::Install;
 use crate::resolve::rke2::target::Target;
 use crate::resolve::rke2::{Unnamed, node};
@@ -9,6 +9,14 @@ use crate::run::{Answer, Context};
 
 pub fn run(request: &Install, context: &Context) -> Result<Answer> {
     let _lock = context.take_node()?;
+    let rehearse = |dry_run: &Context| upgrade(request, dry_run).map(drop);
+    if containers_feature::enable(request.settings.host, context, rehearse)?.is_break() {
+        return Ok(Answer::default());
+    }
+    upgrade(request, context)
+}
+
+fn upgrade(request: &Install, context: &Context) -> Result<Answer> {
     let mut node = node::observe(&request.settings, context)?;
     if node.installed.is_none() {
         let fix =

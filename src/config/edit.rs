@@ -151,6 +151,17 @@ impl Document {
         is_right.then_some(edited)
     }
 
+    /// The same settings, with the whole value of `key` on the key's line.
+    pub fn with_one_line_for(self, key: &str) -> Option<Self> {
+        let value = self.get(key)?.value.clone();
+        let block = self.to_block_style()?;
+        // A bare value is written as it is.
+        let as_text = Edit { key: key.into(), change: Change::Set(Value::bare(value.render())) };
+        let edited = Self::parse(block.splice(&as_text, &[])?).ok()?;
+        let is_right = edited.get(key)?.value == value && self.is_kept_in(&edited.text, key);
+        is_right.then_some(edited)
+    }
+
     fn is_kept_in(&self, edited: &str, key: &str) -> bool {
         if !self.is_flow {
             return proof::keeps_other_lines(&self.text, edited, key);

@@ -1,6 +1,6 @@
 //! The variables of a service's environment.
 
-use crate::host::{NodePath, Root};
+use crate::host::{NodePath, Os, Root};
 use crate::text;
 
 #[derive(Clone)]
@@ -53,6 +53,9 @@ impl Variable {
 
     /// The last one of that name, which is the one in force.
     pub fn find<'a>(all: &'a [Self], name: &str) -> Option<&'a Self> {
-        all.iter().rfind(|variable| variable.name == name)
+        all.iter().rfind(|variable| match Os::HOST {
+            Os::Linux => variable.name == name,
+            Os::Windows => variable.name.eq_ignore_ascii_case(name),
+        })
     }
 }

@@ -22,12 +22,33 @@ pub fn interfaces() -> Vec<(String, IpAddr)> {
 /// Its first IPv4 address, or failing that its first. The error lists the interfaces.
 pub fn of_interface(wanted: &str) -> Result<IpAddr, String> {
     let all = interfaces();
-    let is_meant =
-        |name: &str| name == wanted || cfg!(windows) && name.eq_ignore_ascii_case(wanted);
-    let addresses = all.iter().filter(|(name, _)| is_meant(name)).map(|(_, address)| *address);
+    let addresses =
+        all.iter().filter(|(name, _)| is_meant(name, wanted)).map(|(_, address)| *address);
     addresses.min_by_key(IpAddr::is_ipv6).ok_or_else(|| {
         crate::text::list(
             all.iter().map(|(name, _)| name).collect::<std::collections::BTreeSet<_>>(),
         )
     })
+}
+
+/// When the CNI starts on Windows, HNS moves an adapter's address to `vEthernet (ADAPTER)`.
+fn is_meant(name: &str, wanted: &str) -> bool {
+    let adapter = |name: &str| {
+        let name = name.to_lowercase();
+        let inner = name.strip_prefix("vethernet (").and_then(|rest| rest.strip_suffix(')'));
+        inner.unwrap_or(&name).to_owned()
+    };
+    name == wanted || cfg!(windows) && adapter(name) == adapter(wanted)
+}
+
+#[cfg(all(test, windows))]
+mod tests {
+    use super::is_meant;
+
+    #[test]
+    fn an_adapter_is_the_same_before_and_after_hns_takes_it() {
+        assert!(is_meant("vEthernet (Ethernet)", "ethernet"));
+        assert!(is_meant("Ethernet 2", "vEthernet (Ethernet 2)"));
+        assert!(!is_meant("vEthernet (Ethernet 2)", "Ethernet"));
+    }
 }

@@ -37,6 +37,13 @@ pub enum DirAccess {
     Private,
 }
 
+/// What an access list of Windows lets every user do.
+#[derive(Clone, Copy, Default)]
+pub struct UsersAccess {
+    pub may_read: bool,
+    pub may_write: bool,
+}
+
 /// Enough to tell, without reading it, that a file is still the one we wrote.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fingerprint {

@@ -2,6 +2,7 @@
 //! compiled for; `unix` and `windows` export the same functions, as [`system`].
 
 pub mod address;
+pub mod chain;
 pub mod command;
 pub mod deletion;
 pub mod files;

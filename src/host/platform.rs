@@ -84,8 +84,6 @@ impl Role {
 pub struct WindowsFacts {
     pub build: Option<u32>,
     pub has_containers_feature: bool,
-    /// To finish installing something, which need not be that feature.
-    pub awaits_reboot: bool,
 }
 
 macro_rules! display_as_on_the_command_line {

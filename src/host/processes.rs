@@ -4,6 +4,7 @@ use super::service::{Process, failure};
 use super::{NodePath, system};
 use crate::error::Result;
 use crate::text::list;
+use std::collections::BTreeSet;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -25,6 +26,11 @@ impl Running {
     pub fn is_child_of(&self, parent: Process) -> bool {
         self.parent == parent.pid && self.process.started >= parent.started
     }
+}
+
+/// The names of their programs, each once.
+pub fn names(all: &[Running]) -> BTreeSet<String> {
+    all.iter().filter_map(|running| Some(running.program.as_ref()?.name().to_owned())).collect()
 }
 
 /// The processes whose program `is_head` accepts and their descendants, but not this process or

@@ -7,6 +7,7 @@ use std::{fs, io};
 
 const MAX_LINKS: u32 = 40;
 
+#[derive(Clone)]
 pub struct Root(Option<PathBuf>);
 
 impl Root {

@@ -55,6 +55,15 @@ pub fn in_environment(entries: &[String], machine: &MachinePath, dirs: &[String]
     entries.into_iter().map(extended).collect()
 }
 
+/// The agent in wins adds `:` and a folder to the PATH of each plan, as on Linux. That would ruin
+/// the last entry, so here that entry is an empty one.
+pub fn with_an_empty_last_entry(entries: Vec<String>) -> Vec<String> {
+    let closed = |entry: String| {
+        if is_path_entry(&entry) && !entry.ends_with(';') { entry + ";" } else { entry }
+    };
+    entries.into_iter().map(closed).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

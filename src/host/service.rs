@@ -128,6 +128,17 @@ pub fn failure(action: &str, cause: impl fmt::Display) -> Error {
     )
 }
 
+pub const CLOSE_SERVICES: &str =
+    "Close Services (services.msc), Task Manager and Event Viewer in every session, or reboot.";
+
+pub fn deletion_is_pending(name: &str) -> Error {
+    Error::new(
+        Code::ServiceManager,
+        format!("the service {name} is deleted, but stays while another program has it open"),
+        format!("{CLOSE_SERVICES} Then run the command again."),
+    )
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -16,16 +16,8 @@ pub struct CaBundle {
     certificates: Vec<Certificate>,
 }
 
-fn parsed<'a>(certificate: &'a CertificateDer<'_>) -> Option<X509Certificate<'a>> {
+pub(super) fn parsed<'a>(certificate: &'a CertificateDer<'_>) -> Option<X509Certificate<'a>> {
     X509Certificate::from_der(certificate).ok().map(|(_, certificate)| certificate)
-}
-
-/// Whether `certificate` is within its dates at `now`, in seconds since 1970.
-pub(super) fn is_current(certificate: &CertificateDer<'_>, now: i64) -> bool {
-    parsed(certificate).is_some_and(|parsed| {
-        (parsed.validity.not_before.timestamp()..=parsed.validity.not_after.timestamp())
-            .contains(&now)
-    })
 }
 
 pub(super) fn common_name(certificate: &Certificate) -> Option<String> {

@@ -36,8 +36,8 @@ pub struct DownloadSettings {
 impl Default for DownloadSettings {
     fn default() -> Self {
         Self {
-            trust: Trust::System(Vec::new()),
-            proxies: Proxies::of_this_process(),
+            trust: Trust::system(Vec::new()),
+            proxies: Proxies::default(),
             deadline: None,
             advice: CHECK_THE_NETWORK,
             retries: 0,
@@ -73,7 +73,9 @@ impl Setback {
             }
             Failure::WrongName(_) => "Use a host name that the certificate holds.",
             Failure::TooLarge => "Check that the URL leads to RKE2's release files.",
-            _ => "Pass the CA of the mirror or proxy with --download-ca FILE.",
+            _ => failure
+                .fix_at_the_server()
+                .unwrap_or("Pass the CA of the mirror or proxy with --download-ca FILE."),
         };
         Self::Final(failed(url, failure, fix))
     }

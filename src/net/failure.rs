@@ -1,6 +1,6 @@
 //! Why a request failed, dug out of the layers that wrap it.
 
-use rustls::CertificateError;
+use rustls::{AlertDescription, CertificateError};
 use std::error::Error as StdError;
 use std::time::Duration;
 use std::{fmt, io};
@@ -14,6 +14,9 @@ pub enum Failure {
     Silent,
     NotTls,
     Untrusted(String),
+    /// A rule that the certificate breaks, whichever CA is trusted.
+    Flawed(String),
+    NoCommonCipher,
     WrongName(String),
     /// The certificate starts this much later than our clock says it is.
     NotYetValid(Duration),
@@ -56,15 +59,43 @@ impl Failure {
                 CertificateError::ExpiredContext { time, not_after } => {
                     Self::Expired(gap(time.as_secs(), not_after.as_secs()))
                 }
-                CertificateError::NotValidForName
-                | CertificateError::NotValidForNameContext { .. } => {
-                    Self::WrongName(problem.to_string())
+                CertificateError::NotValidForNameContext { expected, presented } => {
+                    let names = match presented.as_slice() {
+                        [] => "it has no subject alternative name".into(),
+                        names => format!("it holds {}", crate::text::list(names)),
+                    };
+                    let expected = expected.to_str();
+                    Self::WrongName(format!("its certificate is not valid for {expected}: {names}"))
                 }
+                CertificateError::NotValidForName => {
+                    Self::WrongName("its certificate is not valid for this name".into())
+                }
+                CertificateError::BadSignature => Self::Flawed(
+                    "a signature is wrong, or was made with an RSA key under 2048 bits".into(),
+                ),
+                CertificateError::Other(flaw) => Self::Flawed(flaw.to_string()),
                 CertificateError::UnknownIssuer => Self::Untrusted("unknown issuer".into()),
                 other => Self::Untrusted(other.to_string()),
             },
+            rustls::Error::AlertReceived(
+                AlertDescription::HandshakeFailure
+                | AlertDescription::InsufficientSecurity
+                | AlertDescription::ProtocolVersion,
+            )
+            | rustls::Error::PeerIncompatible(_) => Self::NoCommonCipher,
             rustls::Error::InvalidMessage(_) => Self::NotTls,
             other => Self::Network(format!("TLS failed: {other}")),
+        }
+    }
+
+    /// For a fault that only the server's owner can put right.
+    pub fn fix_at_the_server(&self) -> Option<&'static str> {
+        match self {
+            Self::Flawed(_) => Some("Issue the certificate again without that fault."),
+            Self::NoCommonCipher => {
+                Some("On that server, allow TLS 1.3, or TLS 1.2 with ECDHE and AES-GCM.")
+            }
+            _ => None,
         }
     }
 
@@ -82,6 +113,11 @@ impl fmt::Display for Failure {
             Self::Silent => f.write_str("it stalled: the other side sent nothing in time"),
             Self::NotTls => f.write_str("it does not speak TLS"),
             Self::Untrusted(cause) => write!(f, "its certificate is not trusted ({cause})"),
+            Self::Flawed(flaw) => write!(f, "its certificate is refused: {flaw}"),
+            Self::NoCommonCipher => f.write_str(
+                "it refuses the TLS handshake: it offers only CBC ciphers or a version before TLS \
+                 1.2, or it wants a client certificate",
+            ),
             Self::NotYetValid(gap) => {
                 write!(f, "this machine's clock is {} before the certificate's start", span(gap))
             }

@@ -1,11 +1,14 @@
 //! HTTP: trust, proxies, retries and resume.
 
 mod ca;
+mod certificate;
 mod download;
 mod failure;
+mod no_proxy;
 mod probe;
 mod proxy;
 pub mod registry;
+mod system_store;
 mod transfer;
 mod trust;
 mod url;
@@ -15,5 +18,6 @@ pub use download::{DownloadSettings, Downloader, Redirected};
 pub use failure::Failure;
 pub use probe::{Ask, Credential, Probe, Reply};
 pub use proxy::{Proxies, with_its_login_encoded};
+pub use system_store::SystemStore;
 pub use trust::{ClientIdentity, Trust};
 pub use url::WebUrl;

@@ -64,20 +64,6 @@ impl Probe {
         client(trust, identity)?.no_proxy().build().map(Some).map(Self).map_err(Failure::of_request)
     }
 
-    /// As a service with these proxies would reach `url`.
-    pub fn as_a_service(
-        url: &str,
-        proxies: &Proxies,
-        trust: Trust,
-        identity: Option<ClientIdentity>,
-    ) -> Result<Self, Failure> {
-        if proxies.applies_to(url) {
-            Self::through(proxies, trust, identity)
-        } else {
-            Self::new(trust, identity)
-        }
-    }
-
     pub fn through(
         proxies: &Proxies,
         trust: Trust,

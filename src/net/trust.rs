@@ -1,22 +1,23 @@
 //! Whom a TLS connection trusts.
 
-use super::ca::{Certificate, is_current};
+use super::SystemStore;
+use super::ca::{Certificate, parsed};
+use super::certificate::Presented;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
-use rustls::crypto::{self, CryptoProvider};
+use rustls::crypto::{self, WebPkiSupportedAlgorithms};
 use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
-use rustls::server::ParsedCertificate;
-use rustls::{
-    CertificateError, ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme,
+use rustls::pki_types::{
+    CertificateDer, PrivateKeyDer, ServerName, SubjectPublicKeyInfoDer, UnixTime,
 };
+use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, Error, SignatureScheme};
 use std::net::{IpAddr, Ipv4Addr};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
+use webpki::RawPublicKeyEntity;
 
 #[derive(Clone, Debug)]
 pub enum Trust {
     /// The system's CAs and these.
-    System(Vec<Certificate>),
+    System(SystemStore, Vec<Certificate>),
     /// These CAs alone.
     Only(Vec<Certificate>),
     /// These CAs alone, for the name 127.0.0.1 too: agents reach a server through a load balancer on
@@ -43,10 +44,15 @@ impl ClientIdentity {
 }
 
 impl Trust {
+    /// The system's CAs as this process has them, and these.
+    pub fn system(cas: Vec<Certificate>) -> Self {
+        Self::System(SystemStore::of_this_process(), cas)
+    }
+
     /// The CAs that it names.
     pub fn cas(&self) -> &[Certificate] {
         match self {
-            Self::System(cas) | Self::Only(cas) | Self::Cluster(cas) => cas,
+            Self::System(_, cas) | Self::Only(cas) | Self::Cluster(cas) => cas,
             Self::Anyone => &[],
         }
     }
@@ -57,7 +63,7 @@ impl Trust {
     ) -> Result<ClientConfig, Error> {
         let provider = Arc::new(crypto::aws_lc_rs::default_provider());
         let verifier =
-            Verifier { trust: self, provider: provider.clone(), system: OnceLock::new() };
+            Verifier { trust: self, algorithms: provider.signature_verification_algorithms };
         let builder = ClientConfig::builder_with_provider(provider)
             .with_safe_default_protocol_versions()?
             .dangerous()
@@ -72,9 +78,30 @@ impl Trust {
 #[derive(Debug)]
 struct Verifier {
     trust: Trust,
-    provider: Arc<CryptoProvider>,
-    /// Loaded on first use: it takes time, and a minimal image may have no CAs at all.
-    system: OnceLock<Result<rustls_platform_verifier::Verifier, Error>>,
+    algorithms: WebPkiSupportedAlgorithms,
+}
+
+impl Trust {
+    fn verify(&self, shown: &Presented<'_>, name: &ServerName<'_>) -> Result<(), Error> {
+        match self {
+            Self::Anyone => Ok(()),
+            Self::Only(cas) => shown.verify(cas, name),
+            Self::Cluster(cas) => shown.verify(cas, name).or_else(|error| {
+                shown.verify(cas, &IpAddr::from(Ipv4Addr::LOCALHOST).into()).map_err(|_| error)
+            }),
+            Self::System(store, cas) => shown.verify(cas, name).or_else(|own| {
+                // Where the user's CA did sign it, its verdict says more than the system's.
+                let is_unknown = own == CertificateError::UnknownIssuer.into();
+                store.verify(shown, name).map_err(|error| if is_unknown { error } else { own })
+            }),
+        }
+    }
+}
+
+/// rustls would take the key from the certificate itself, and refuse some extensions on the way.
+fn public_key<'a>(leaf: &'a CertificateDer<'_>) -> Result<SubjectPublicKeyInfoDer<'a>, Error> {
+    let leaf = parsed(leaf).ok_or(CertificateError::BadEncoding)?;
+    Ok(leaf.tbs_certificate.subject_pki.raw.into())
 }
 
 impl ServerCertVerifier for Verifier {
@@ -83,42 +110,11 @@ impl ServerCertVerifier for Verifier {
         leaf: &CertificateDer<'_>,
         intermediates: &[CertificateDer<'_>],
         name: &ServerName<'_>,
-        ocsp: &[u8],
+        _ocsp: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
-        let against = |cas: &[Certificate], name: &ServerName<'_>| {
-            let parsed = ParsedCertificate::try_from(leaf)?;
-            // A self-signed server certificate is usually marked as a CA, which rustls refuses in a leaf.
-            if !(cas.iter().any(|ca| ca == leaf) && is_current(leaf, now.as_secs() as i64)) {
-                let mut roots = RootCertStore::empty();
-                roots.add_parsable_certificates(cas.iter().cloned());
-                let algorithms = self.provider.signature_verification_algorithms.all;
-                verify_server_cert_signed_by_trust_anchor(
-                    &parsed,
-                    &roots,
-                    intermediates,
-                    now,
-                    algorithms,
-                )?;
-            }
-            verify_server_name(&parsed, name).map(|()| ServerCertVerified::assertion())
-        };
-        match &self.trust {
-            Trust::Anyone => Ok(ServerCertVerified::assertion()),
-            Trust::Only(cas) => against(cas, name),
-            Trust::Cluster(cas) => against(cas, name).or_else(|error| {
-                against(cas, &IpAddr::from(Ipv4Addr::LOCALHOST).into()).map_err(|_| error)
-            }),
-            Trust::System(extra) => against(extra, name).or_else(|own| {
-                let load = || rustls_platform_verifier::Verifier::new(self.provider.clone());
-                let system = self.system.get_or_init(load).as_ref().map_err(|_| own.clone())?;
-                // Where the user's CA did sign it, its verdict says more than the system's.
-                let unknown = Error::InvalidCertificate(CertificateError::UnknownIssuer);
-                system
-                    .verify_server_cert(leaf, intermediates, name, ocsp, now)
-                    .map_err(|error| if extra.is_empty() || own == unknown { error } else { own })
-            }),
-        }
+        self.trust.verify(&Presented { leaf, intermediates, now }, name)?;
+        Ok(ServerCertVerified::assertion())
     }
 
     fn verify_tls12_signature(
@@ -127,12 +123,16 @@ impl ServerCertVerifier for Verifier {
         leaf: &CertificateDer<'_>,
         signed: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        crypto::verify_tls12_signature(
-            message,
-            leaf,
-            signed,
-            &self.provider.signature_verification_algorithms,
-        )
+        let key = public_key(leaf)?;
+        let key = RawPublicKeyEntity::try_from(&key).map_err(|_| CertificateError::BadEncoding)?;
+        // In TLS 1.2 a scheme does not name the curve, so it may stand for several algorithms.
+        let schemes = self.algorithms.mapping.iter().filter(|(scheme, _)| *scheme == signed.scheme);
+        for algorithm in schemes.flat_map(|(_, algorithms)| *algorithms) {
+            if key.verify_signature(*algorithm, message, signed.signature()).is_ok() {
+                return Ok(HandshakeSignatureValid::assertion());
+            }
+        }
+        Err(CertificateError::BadSignature.into())
     }
 
     fn verify_tls13_signature(
@@ -141,15 +141,11 @@ impl ServerCertVerifier for Verifier {
         leaf: &CertificateDer<'_>,
         signed: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        crypto::verify_tls13_signature(
-            message,
-            leaf,
-            signed,
-            &self.provider.signature_verification_algorithms,
-        )
+        let key = public_key(leaf)?;
+        crypto::verify_tls13_signature_with_raw_key(message, &key, signed, &self.algorithms)
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.provider.signature_verification_algorithms.supported_schemes()
+        self.algorithms.supported_schemes()
     }
 }

@@ -37,6 +37,22 @@ impl Pending {
     }
 }
 
+/// Why the run after a reboot has failed. It is kept until the next run.
+#[derive(Serialize, Deserialize)]
+pub struct ResumeFailure {
+    pub error: Error,
+}
+
+impl ResumeFailure {
+    pub fn path() -> NodePath {
+        layout::state_dir().join("resume.json")
+    }
+
+    pub fn read(root: &Root) -> Option<Self> {
+        stored::read(root, &Self::path(), "Delete it.").ok()?
+    }
+}
+
 /// How the last job's run ended.
 #[derive(Serialize, Deserialize)]
 pub struct JobResult {

@@ -14,6 +14,7 @@ pub enum Chore<'a> {
     },
     WriteOutput(&'a Path),
     CopyInstaller(&'a Path),
+    AddToPath(&'a NodePath),
     ReplaceInstaller {
         path: &'a Path,
         version: &'a semver::Version,
@@ -38,6 +39,7 @@ impl Step for Chore<'_> {
             Self::CopyInstaller(path) => {
                 ("copy-installer", format!("copy rke2-install to {}", path.display()))
             }
+            Self::AddToPath(dir) => ("add-to-path", format!("add {dir} to the machine's Path")),
             Self::ReplaceInstaller { path, version } => {
                 ("replace-installer", format!("replace {} with {version}", path.display()))
             }

@@ -1,7 +1,10 @@
-//! What `--prepare-host` and a hardening profile change on the machine, beyond files.
+//! What a run changes on the machine beyond files, mostly for `--prepare-host` or a profile.
 
 use super::step::{Description, Step};
+use crate::host::processes::{self, Running};
 use crate::node::Firewall;
+use crate::node::access::Place;
+use crate::node::rke2::windows_firewall::Opening;
 use crate::text::list;
 
 #[derive(Clone)]
@@ -13,6 +16,9 @@ pub enum HostAction {
     ReloadNetworkManager,
     DisableCloudSetup(Vec<String>),
     OpenFirewall(Firewall),
+    AddFirewallRule(Opening),
+    CloseToUsers(Place),
+    EndOrphans(Vec<Running>),
 }
 
 impl Step for HostAction {
@@ -39,6 +45,16 @@ impl Step for HostAction {
                 let opened = list(firewall.ports.iter().chain(&firewall.trusted));
                 ("open-firewall", format!("open firewalld for {opened}"))
             }
+            Self::AddFirewallRule(opening) => {
+                ("open-firewall", format!("add the firewall rule {} for {opening}", opening.id))
+            }
+            Self::CloseToUsers(place) => {
+                ("close-access", format!("close {} to ordinary users", place.path))
+            }
+            Self::EndOrphans(orphans) => (
+                "kill-processes",
+                format!("end what an earlier start has left: {}", list(processes::names(orphans))),
+            ),
         };
         Description::new(action, text)
     }

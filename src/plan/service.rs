@@ -70,7 +70,9 @@ impl ServiceAction {
         let state = node.service.as_ref().map_or(State::Absent, |service| service.state);
         if state.is_started() {
             // A node that never joined retries its old settings for ever, and has no pods to disturb.
-            if intent.restarts() || intent.starts() && !node.cluster.exists() {
+            // One whose ports are held by orphans cannot work either.
+            let is_stuck = !node.cluster.exists() || !node.orphans.is_empty();
+            if intent.restarts() || intent.starts() && is_stuck {
                 return Self::RestartIfOutdated;
             }
             return if intent.starts() { Self::Keep } else { Self::Leave };

@@ -3,7 +3,7 @@
 use crate::host::packages::PackageManager;
 use crate::host::service::{State, Status};
 use crate::host::system::NetworkItem;
-use crate::host::{NodePath, Os, Role};
+use crate::host::{NodePath, Os, Role, processes};
 use crate::node::layout::{self, FAPOLICYD_RULES};
 use crate::node::rancher::RootCertificate;
 use crate::node::{Footprint, Scope};
@@ -15,10 +15,12 @@ use std::path::PathBuf;
 use super::step::{Description, Step};
 
 pub enum Removal {
-    /// On Windows only containerd can delete a container's layers, so this comes while it runs.
+    /// Windows only. It comes while containerd runs.
     Containers {
         keep_images: bool,
     },
+    /// Those that containerd has left. Only the Host Compute Service can delete them.
+    Layers(Vec<NodePath>),
     StopService(&'static str),
     DeleteService(&'static str),
     /// RKE2's on Rancher's agent.
@@ -42,11 +44,7 @@ pub enum Removal {
 
 /// What must be over before anything is deleted.
 pub fn stopping(found: &Footprint, keep_data: bool) -> Vec<Removal> {
-    let names: BTreeSet<String> = found
-        .processes
-        .iter()
-        .filter_map(|running| Some(running.program.as_ref()?.name().to_owned()))
-        .collect();
+    let names = processes::names(&found.processes);
     let mut steps: Vec<Removal> = found.enable_links.iter().cloned().map(Removal::Delete).collect();
     if Os::HOST == Os::Windows && names.contains("containerd.exe") {
         steps.push(Removal::Containers { keep_images: keep_data });
@@ -75,6 +73,9 @@ pub fn removing(found: Footprint, keep_data: bool) -> Vec<Removal> {
         found.fapolicyd_is_active && found.programs.contains(&NodePath::fixed(FAPOLICYD_RULES));
     let data = if keep_data { found.static_pods } else { found.data };
     let mut steps: Vec<Removal> = found.mounts.into_iter().map(Removal::Unmount).collect();
+    if !keep_data && !found.layers.is_empty() {
+        steps.push(Removal::Layers(found.layers));
+    }
     steps.extend(found.packages.map(|(manager, names)| Removal::Packages(manager, names)));
     steps.extend([found.programs, found.shared, data].into_iter().flatten().map(Removal::Delete));
     steps.extend(
@@ -143,6 +144,9 @@ impl Step for Removal {
             }
             Self::Containers { keep_images: false } => {
                 ("delete-containers", "delete containerd's containers, images and layers".into())
+            }
+            Self::Layers(layers) => {
+                ("destroy-layers", format!("destroy the containers' layers ({})", layers.len()))
             }
             Self::StopService(name) => ("stop-service", format!("stop {name}")),
             Self::DeleteService(name) => ("delete-service", format!("delete the service {name}")),

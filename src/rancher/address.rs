@@ -90,7 +90,7 @@ impl Resolver<'_> {
     /// Never through a proxy, which would tell its own address.
     fn ask(&self, keyword: &str, service: &str, path: &str) -> Result<IpAddr, String> {
         let probe =
-            Probe::new(Trust::System(Vec::new()), None).map_err(|failure| failure.to_string())?;
+            Probe::new(Trust::system(Vec::new()), None).map_err(|failure| failure.to_string())?;
         let limit = (self.timeout / 2).min(LIMIT);
         let header = match keyword.get(..2) {
             Some("az") => Some(("Metadata", "true".into())),

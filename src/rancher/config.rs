@@ -1,10 +1,11 @@
 //! The agent's config file. wins has the same settings under `systemagent`, beside its own.
 
 use super::CsiProxy;
-use crate::config::{Change, Document, Edit, Value};
+use crate::config::{Change, Document, Edit, Entry, Value};
 use crate::host::{NodePath, Os};
 
 pub const STRICT: &str = "agentStrictTLSMode";
+const TLS: &str = "tls-config";
 const SECTION: Option<&str> = match Os::HOST {
     Os::Linux => None,
     Os::Windows => Some("systemagent"),
@@ -117,18 +118,30 @@ impl AgentConfig {
     }
 
     pub fn verifies_csi_proxy(&self) -> bool {
-        self.get(Some("tls-config"), "insecure").is_some_and(|text| text == "false")
+        self.get(Some(TLS), "insecure").is_some_and(|text| text == "false")
     }
 
     /// wins checks the certificate of the CSI proxy's download only with both keys, strict or not.
     pub fn with_csi_verification(self, ca_file: Option<&NodePath>) -> Option<Self> {
-        let section = Some("tls-config");
-        let config = self.with(section, "insecure", ca_file.map(|_| Value::bare(false)))?;
-        match ca_file {
-            Some(file) => {
-                config.with(section, "certFilePath", Some(Value::text(&file.with_slashes())))
-            }
-            None => Some(config),
+        let mut config = self.with(Some(TLS), "insecure", ca_file.map(|_| Value::bare(false)))?;
+        if let Some(file) = ca_file {
+            config =
+                config.with(Some(TLS), "certFilePath", Some(Value::text(&file.with_slashes())))?;
         }
+        config.with_tls_on_one_line()
+    }
+
+    /// Rancher's upgrade job deletes each line that holds `tls-config` or `certFilePath`. A line of
+    /// its own for `insecure` would be left behind, where it can make the file invalid.
+    pub fn would_break_in_ranchers_job(&self) -> bool {
+        let on_its_own_line = |entry: &Entry| entry.value_at.0 != entry.line;
+        self.get(Some(TLS), "insecure").is_some() && self.0.get(TLS).is_some_and(on_its_own_line)
+    }
+
+    pub fn with_tls_on_one_line(self) -> Option<Self> {
+        if !self.would_break_in_ranchers_job() {
+            return Some(self);
+        }
+        self.0.with_one_line_for(TLS).map(Self)
     }
 }

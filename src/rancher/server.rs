@@ -91,7 +91,11 @@ impl<'a> Line<'a> {
 
     /// The agents' own rule: only the CA where strict, and else the system's store too.
     pub fn trusting(self, ca: &[Certificate], strict: bool) -> Result<Rancher<'a>> {
-        let trust = if strict { Trust::Only(ca.to_vec()) } else { Trust::System(ca.to_vec()) };
+        let trust = if strict { Trust::Only(ca.to_vec()) } else { Trust::system(ca.to_vec()) };
+        self.with(trust)
+    }
+
+    pub fn with(self, trust: Trust) -> Result<Rancher<'a>> {
         self.expect_ok("/healthz", &trust)?;
         Ok(Rancher { line: self, trust })
     }
@@ -182,7 +186,10 @@ impl<'a> Line<'a> {
                 (Code::CheckFailed, "Set the clock, or renew the certificate.")
             }
             (Failure::NotTls, _) => (Code::WrongServer, CHECK_THE_URL),
-            _ => (Code::ServerUnreachable, CHECK_THE_URL),
+            (Failure::Flawed(_), _) => {
+                (Code::CaMismatch, failure.fix_at_the_server().unwrap_or(CHECK_THE_URL))
+            }
+            _ => (Code::ServerUnreachable, failure.fix_at_the_server().unwrap_or(CHECK_THE_URL)),
         };
         Error::new(code, format!("{}: {failure}", self.url), fix)
     }

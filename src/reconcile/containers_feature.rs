@@ -1,5 +1,6 @@
 //! `--prepare-host` on Windows. Nothing else can be done until the machine has rebooted.
 
+use crate::checks::CheckId;
 use crate::error::{Code, Error, Result};
 use crate::host::service::StartMode;
 use crate::host::{Os, system};
@@ -14,11 +15,27 @@ const LEAST_LIMIT: Duration = Duration::from_secs(30 * 60);
 
 /// Enables the feature if that is asked for and needed. A dry run then breaks off, and a real run
 /// ends with the error that asks for the reboot.
-pub fn enable(request: HostRequest, context: &Context) -> Result<ControlFlow<()>> {
-    let is_asked_for = Os::HOST == Os::Windows && context.root.is_live() && request.prepare;
-    if !is_asked_for || system::windows_facts().has_containers_feature {
+///
+/// `rehearse` is the rest of the command. It gets a dry run first, so that a wrong token or version
+/// is found before the machine reboots.
+pub fn enable(
+    request: HostRequest,
+    context: &Context,
+    rehearse: impl FnOnce(&Context) -> Result<()>,
+) -> Result<ControlFlow<()>> {
+    if Os::HOST != Os::Windows || !context.root.is_live() {
         return Ok(ControlFlow::Continue(()));
     }
+    if !context.dry_run {
+        handover::forget_failure(&context.root)?;
+    }
+    if !request.prepare || system::windows_facts().has_containers_feature {
+        return Ok(ControlFlow::Continue(()));
+    }
+    let rehearsal = context.dry_run_without(CheckId::HostContainers);
+    rehearse(&rehearsal)
+        .inspect_err(|_| context.report.add_checks(rehearsal.report.outcome().checks))?;
+
     let report = &context.report;
     report.mark_reboot_required();
     if context.dry_run {

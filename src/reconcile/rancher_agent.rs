@@ -7,7 +7,7 @@ use crate::apply::rancher::{AgentExecutor, Interlock};
 use crate::checks::health::rancher_agent::{AgentHealth, AgentWatch};
 use crate::checks::health::waiting::{self, Limit};
 use crate::checks::health::{STEADY, STEADY_AFTER_UPGRADE};
-use crate::error::Result;
+use crate::error::{Code, Result};
 use crate::host::files::DirAccess;
 use crate::host::system;
 use crate::node::rancher::RancherAgent;
@@ -18,6 +18,7 @@ use crate::request::rancher::{Action, AgentRequest};
 use crate::resolve::rancher::Draft;
 use crate::run::Context;
 use crate::{apply, plan};
+use std::cell::Cell;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
@@ -58,7 +59,7 @@ struct AppliedAgent<'a> {
     is_on_trial: bool,
     direction: Direction,
     /// While this is held, the agent begins no plan that the restart would cut off.
-    _interlock: Option<Interlock>,
+    interlock: Cell<Option<Interlock>>,
 }
 
 impl AgentChange<'_> {
@@ -120,7 +121,7 @@ impl<'a> Change for AgentChange<'a> {
             plan,
             is_on_trial,
             direction: Direction::Forward,
-            _interlock: interlock,
+            interlock: Cell::new(interlock),
         })
     }
 }
@@ -135,6 +136,12 @@ impl<'a> Change for AgentUndoing<'a> {
 
     fn apply(self) -> Result<AppliedAgent<'a>> {
         let Self { change, plan } = self;
+        let Context { root, timeout, console, .. } = change.context;
+        // The failed agent has to go, so a plan that takes too long does not stop this.
+        let interlock = match Interlock::take(root, &change.agent, *timeout, console) {
+            Err(error) if error.code == Code::Locked => None,
+            taken => taken?,
+        };
         Transaction::run(&change.context.root, |transaction| {
             change.executor(&plan).swap(transaction, true)
         })?;
@@ -144,7 +151,7 @@ impl<'a> Change for AgentUndoing<'a> {
             plan,
             is_on_trial: true,
             direction: Direction::Back,
-            _interlock: None,
+            interlock: Cell::new(interlock),
         })
     }
 }
@@ -173,11 +180,15 @@ impl<'a> AppliedChange for AppliedAgent<'a> {
             executor.change_system(step)?;
             context.done(step);
         }
+        let interlock = self.interlock.take();
         let Some(activation) = self.plan.activation else { return Ok(None) };
         let start =
             Start { time: SystemTime::now(), leaving: system::service_status(AGENT)?.process };
         executor.activate(activation)?;
         context.done(&activation);
+        if let Some(interlock) = interlock {
+            interlock.release_after(start.leaving, context.timeout)?;
+        }
         Ok(Some(start))
     }
 

@@ -2,7 +2,8 @@
 
 use crate::apply::{Lock, Remover};
 use crate::error::{Code, Error, Result};
-use crate::host::{NodePath, interrupt};
+use crate::host::service::CLOSE_SERVICES;
+use crate::host::{NodePath, Os, interrupt};
 use crate::plan::uninstall::Removal;
 use crate::run::Context;
 use serde::Serialize;
@@ -65,6 +66,13 @@ fn report(what: &str, leftovers: &[String]) -> Error {
     if let Some(more @ 1..) = leftovers.len().checked_sub(LEFTOVERS_SHOWN) {
         shown.push_str(&format!("\n  and {more} more, which --json lists"));
     }
-    let fix = "Unmount these or end what uses them, then run the uninstall again.";
+    let fix = match Os::HOST {
+        Os::Linux => "Unmount these or end what uses them, then run the uninstall again.".into(),
+        Os::Windows => {
+            format!(
+                "End the programs that use these. {CLOSE_SERVICES} Then run the uninstall again."
+            )
+        }
+    };
     Error::new(Code::Leftovers, format!("{what} is stopped and removed, except for:{shown}"), fix)
 }

@@ -63,6 +63,9 @@ pub struct Boot {
     pub files: Vec<(String, String)>,
 }
 
+/// The variable in which a job may get more options, as a JSON list.
+pub const JOB_OPTIONS: &str = "RKE2_INSTALL_JOB_OPTIONS";
+
 pub struct Rollout {
     pub version: String,
     /// For the upgrade on each node.

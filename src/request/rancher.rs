@@ -42,6 +42,18 @@ pub struct AgentRequest {
     pub stop_limit: Option<Duration>,
 }
 
+impl AgentRequest {
+    /// Whether it asks for something that Rancher does not ask for by itself. Strict mode is left
+    /// out, because the usual reason to set it is that Rancher has it.
+    pub fn names_a_version_or_setting(&self) -> bool {
+        let settings = &self.settings;
+        let switches = [settings.debug, settings.delayed_start, settings.rke2_dependency];
+        self.program.as_ref().is_some_and(|program| program.source.is_some())
+            || settings.log_level.is_some()
+            || switches.contains(&Some(true))
+    }
+}
+
 pub struct Access {
     pub server: Option<RancherUrl>,
     pub token: Option<RegistrationToken>,

@@ -5,8 +5,10 @@ use crate::checks::host::linux::{self as linux, CIS_PARAMETERS};
 use crate::config::Config;
 use crate::error::Result;
 use crate::host::files::FileAccess;
-use crate::host::{NodePath, Os, Role, Root, system};
+use crate::host::{NodePath, Role, Root, system};
 use crate::node::Firewall;
+use crate::node::access::Place;
+use crate::node::rke2::windows_firewall;
 use crate::plan::FileChange;
 use crate::plan::preparation::HostAction;
 use crate::request::HostRequest;
@@ -41,14 +43,31 @@ pub fn of_linux(
     config: &Config,
 ) -> Result<Preparation> {
     let mut preparation = Preparation::default();
-    if Os::HOST == Os::Linux && (wish.prepare || wish.names_a_profile) {
+    if wish.prepare || wish.names_a_profile {
         preparation.for_the_profile(root, role, config)?;
     }
-    if Os::HOST == Os::Linux && wish.prepare {
+    if wish.prepare {
         preparation.for_the_network(root, Firewall::for_node(role, cni, config), config)?;
     }
     preparation.actions.retain(|_| root.is_live() && system::has_service_manager());
     Ok(preparation)
+}
+
+/// The Containers feature is not among the steps, because a reboot must follow it.
+pub fn of_windows(root: &Root, wish: HostRequest, places: Vec<Place>) -> Preparation {
+    if !wish.prepare || !root.is_live() {
+        return Preparation::default();
+    }
+    let rules = windows_firewall::closed(&windows_firewall::ALL).into_iter();
+    let open = places.into_iter().filter(|place| place.is_open(root) && !place.is_shared());
+    Preparation {
+        settings: Vec::new(),
+        actions: rules
+            .map(HostAction::AddFirewallRule)
+            .chain(open.map(HostAction::CloseToUsers))
+            .collect(),
+        fixes: vec![CheckId::HostFirewall, CheckId::HostAccess],
+    }
 }
 
 impl Preparation {

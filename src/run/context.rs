@@ -32,6 +32,19 @@ pub fn lock_path() -> NodePath {
 }
 
 impl Context<'_> {
+    /// A dry run of the same command, with a report of its own.
+    pub fn dry_run_without(&self, check: CheckId) -> Context<'_> {
+        Context {
+            root: self.root.clone(),
+            dry_run: true,
+            skips: [self.skips.as_slice(), &[Skip::Check(check)]].concat(),
+            downloads: self.downloads.clone(),
+            invocation: Default::default(),
+            report: Report::default(),
+            ..*self
+        }
+    }
+
     pub fn fetcher(&self) -> Fetcher<'_> {
         Fetcher {
             downloader: Downloader::new(&self.downloads, self.console),

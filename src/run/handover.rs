@@ -1,9 +1,9 @@
 //! Hands a run to a service of its own, and clears up after it.
 
-use crate::error::{FileContext, Result};
+use crate::error::{Error, FileContext, Result};
 use crate::host::files::{self, DirAccess, FileAccess};
 use crate::host::{NodePath, Root, system};
-use crate::node::pending::{JobResult, Pending};
+use crate::node::pending::{JobResult, Pending, ResumeFailure};
 use crate::node::{layout, stored};
 
 pub fn this_binary() -> Result<Vec<u8>> {
@@ -34,6 +34,16 @@ pub fn leave(root: &Root, pending: &Pending, program: &[u8]) -> Result<NodePath>
         FileAccess::Secret,
     )?;
     Ok(copy)
+}
+
+/// For `status` and `doctor`, since nobody has watched the run.
+pub fn note_failure(root: &Root, error: Error) -> Result<()> {
+    let json = stored::to_json(&ResumeFailure { error })?;
+    files::replace(&root.locate(&ResumeFailure::path())?, &json, FileAccess::Secret)
+}
+
+pub fn forget_failure(root: &Root) -> Result<()> {
+    files::remove(&root.locate(&ResumeFailure::path())?)
 }
 
 /// Called by the service after the run, however it went.

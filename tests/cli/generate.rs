@@ -74,7 +74,8 @@ fn the_join_command_works_in_a_shell_whatever_the_token_holds() {
         next.run(&["status"]).ok().has(json!({"version": V1, "type": role}));
         assert_eq!(next.read(CONFIG).contains("- \"multus\"\n  - \"calico\""), role == "server");
         if role == "agent" {
-            next.refuses(&["generate", "join"], 3, "check-failed").says("on a server");
+            next.run(&["generate", "join"]).ok().says(&format!("--version {V1} --server https://"));
+            next.refuses(&["generate", "join", "server"], 3, "check-failed").says("on a server");
         }
     }
     let for_windows =

@@ -7,6 +7,7 @@ mod support;
 mod advice;
 mod air_gap;
 mod archives;
+mod certificates;
 mod config;
 mod doctor;
 mod downloads;

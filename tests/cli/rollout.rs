@@ -42,10 +42,33 @@ fn servers_go_one_at_a_time_and_agents_after_them_in_batches() {
         (json!([true, true, null, null]), json!([null, null, true, null]))
     );
     assert_eq!(
-        all[3]["spec"]["upgrade"]["args"],
+        all[2]["spec"]["upgrade"]["args"],
         json!(["job", "upgrade", "--artifact-path=/a$$(B)\"c", format!("--version={V2}")])
     );
     assert_eq!(plans("--version v1.33.2+rke2r1 --cordon-windows")[3]["spec"]["cordon"], true);
+}
+
+fn host_process() -> Value {
+    json!({"windowsOptions": {"hostProcess": true, "runAsUserName": r"NT AUTHORITY\SYSTEM"}})
+}
+
+#[test]
+fn plans_rely_on_no_default_of_a_recent_controller() {
+    let all = plans(&format!("--version {V2} --timeout 20m --artifact-url https://m/r?a&b=$(C)"));
+    for plan in &all {
+        assert_eq!(plan["spec"]["jobActiveDeadlineSecs"], 86_400);
+        let digest = plan["metadata"]["annotations"]["upgrade.cattle.io/digest"].as_str().unwrap();
+        assert_eq!(digest, "spec.upgrade.image,spec.upgrade.args,spec.upgrade.envs");
+    }
+    // On Linux, a context of ours would replace the privileged one that the controller adds.
+    for container in ["prepare", "upgrade"] {
+        assert_eq!(all[2]["spec"][container]["securityContext"], Value::Null);
+        assert_eq!(all[3]["spec"][container]["securityContext"], host_process());
+    }
+    let upgrade = &all[3]["spec"]["upgrade"];
+    assert_eq!(upgrade["args"], json!(["job", "upgrade", "--timeout=20m"]));
+    let options = json!(["--artifact-url=https://m/r?a&b=$$(C)", format!("--version={V2}")]);
+    assert_eq!(upgrade["envs"][0]["value"], options.to_string());
 }
 
 #[test]
@@ -57,7 +80,7 @@ fn ranchers_agent_has_a_plan_for_each_system_and_cordons_nothing() {
         (all.len(), &all[1]["metadata"]["namespace"], &all[1]["spec"]["cordon"]),
         (2, &json!("cattle-system"), &Value::Null)
     );
-    let upgrade = json!({"image": "r.example/windows:1", "args": ["job", "upgrade", "--rancher-agent", "--strict-verify"], "envFrom": [{"secretRef": {"name": "stv-aggregation"}}]});
+    let upgrade = json!({"image": "r.example/windows:1", "args": ["job", "upgrade", "--rancher-agent", "--strict-verify"], "envFrom": [{"secretRef": {"name": "stv-aggregation"}}], "securityContext": host_process()});
     assert_eq!(all[1]["spec"]["upgrade"], upgrade);
     // The CRD requires the path.
     assert_eq!(

@@ -121,3 +121,53 @@ fn the_output_leaves_out_the_tools_own_records() {
         run.never_says("receipt").never_says("record");
     }
 }
+
+#[test]
+fn windows_own_ways_to_ask_for_help_and_to_confirm_are_taken() {
+    for help in ["/?", "-?"] {
+        program().args(["uninstall", help]).finish().ok().says("--keep-data");
+    }
+    for asks in [["-Confirm"].as_slice(), &["-Confirm:$true"]] {
+        Node::installed().refuses(&[&["uninstall"], asks].concat(), 2, "usage").says("--yes");
+    }
+    for does_not in [["-Confirm:$false"].as_slice(), &["-confirm", "False"]] {
+        Node::installed().run(&[&["uninstall"], does_not].concat()).ok().says("delete ");
+    }
+}
+
+#[cfg(windows)]
+#[test]
+fn a_backslash_before_the_closing_quote_is_named_and_nothing_is_echoed() {
+    use std::os::windows::process::CommandExt;
+    for flag in ["-ArtifactPath ", "--prefix=", "-TokenFile:"] {
+        let line = format!(r#"{flag}"C:\RKE2 Files\" -Token hunter2"#);
+        let run = program().arg("--json").raw_arg(line).finish();
+        run.fails(2, "usage").says("backslash").never_says("hunter2");
+    }
+}
+
+#[cfg(windows)]
+#[test]
+fn a_data_dir_on_another_drive_is_not_silently_moved_to_c() {
+    let node = Node::new(&[]);
+    node.write(CONFIG, r"data-dir: D:\rke2");
+    assert!(node.run(&["doctor"]).fix_of("config.value").contains("mount it"));
+    node.write(CONFIG, r"data-dir: C:\rke2");
+    assert!(node.run(&["doctor"]).fix_of("config.value").contains("leave the drive out"));
+}
+
+#[test]
+fn self_install_puts_this_binary_in_place_once() {
+    let node = Node::new(&[]);
+    let path = if cfg!(windows) {
+        "Program Files/rke2-install/rke2-install.exe"
+    } else {
+        "usr/local/bin/rke2-install"
+    };
+    assert_eq!(node.run(&["self", "install", "--dry-run"]).ok().actions(), ["copy-installer"]);
+    assert!(node.tree().is_empty());
+    node.write(path, "an older one");
+    assert_eq!(node.run(&["self", "install"]).ok().actions(), ["copy-installer"]);
+    std::process::Command::new(node.path(path)).arg("-V").finish().ok().says("rke2-install");
+    assert_eq!(node.run(&["self", "install"]).ok().actions(), [""; 0]);
+}

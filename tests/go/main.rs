@@ -4,6 +4,8 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod certificates;
+
 use proptest::prelude::{Rng, RngExt};
 use proptest::test_runner::{RngAlgorithm, TestRng};
 use std::fs;
@@ -31,9 +33,12 @@ fn judge(kind: &str, inputs: &[String]) -> Vec<Option<Vec<String>>> {
     verdicts.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
+fn program() -> String {
+    std::env::var("RIG_PROGRAM").unwrap_or(env!("CARGO_BIN_EXE_rke2-install").into())
+}
+
 fn configure(root: &Path, arguments: &[&str]) -> Run {
-    let program = std::env::var("RIG_PROGRAM").unwrap_or(env!("CARGO_BIN_EXE_rke2-install").into());
-    let mut command = isolated(Command::new(program));
+    let mut command = isolated(Command::new(program()));
     command.args(["--json", "configure", "--root"]).arg(root).args(arguments).finish()
 }
 

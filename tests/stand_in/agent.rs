@@ -113,6 +113,8 @@ pub fn start_programs(node: &'static Node) {
         }
     } else {
         require_containerd_on_the_path(node);
+        #[cfg(windows)]
+        crate::windows_node::start(node, "containerd.exe", "containerd/containerd.log");
         let is_ipv6 = node.list("node-ip").first().is_some_and(|first| first.contains(':'));
         let address = if is_ipv6 { "::1" } else { "127.0.0.1" };
         kubelet.args(["kubelet", "--healthz-bind-address", address, "--pod-manifest-path"]);
@@ -143,10 +145,14 @@ fn unpack_runtime(node: &Node) -> PathBuf {
         #[cfg(unix)]
         crate::guest::link_runtime(node, &bin);
     } else {
-        fs::write(bin.join(format!("containerd{EXE_SUFFIX}")), "").unwrap();
-        let kubelet = bin.join(format!("kubelet{EXE_SUFFIX}"));
-        if !kubelet.exists() {
-            fs::copy(env::current_exe().unwrap(), &kubelet).unwrap();
+        #[cfg(windows)]
+        let programs = crate::windows_node::PROGRAMS;
+        #[cfg(unix)]
+        let programs = fs::write(bin.join("containerd"), "").map(|()| ["kubelet"]).unwrap();
+        for program in programs.map(|name| bin.join(name)).iter().filter(|path| !path.exists()) {
+            // Under another name first, so that a kill leaves no half of a program.
+            fs::copy(env::current_exe().unwrap(), bin.join("kube.part")).unwrap();
+            fs::rename(bin.join("kube.part"), program).unwrap();
         }
     }
     node.write(marker, "");
@@ -161,7 +167,8 @@ fn unpack_runtime(node: &Node) -> PathBuf {
 /// On Windows, releases before April 2024 look for it on the PATH that they were started with.
 fn require_containerd_on_the_path(node: &Node) {
     let has_it = |dir: PathBuf| dir.join("containerd.exe").exists();
-    if cfg!(windows) && !env::split_paths(&search_path()).any(has_it) {
+    let needs_it = cfg!(windows) && node.behaviour != "sets-its-own-path";
+    if needs_it && !env::split_paths(&search_path()).any(has_it) {
         node.fatal("exec: \"containerd\": executable file not found in %PATH%");
     }
 }
@@ -191,7 +198,9 @@ fn supervise_kubelet(node: &Node, mut kubelet: Command) {
         let log = node.open_log("logs/kubelet.log");
         kubelet.stdin(Stdio::piped()).stdout(log.try_clone().unwrap()).stderr(log);
         let mut child = kubelet.spawn().unwrap();
-        // The played kubelet ends when this pipe closes.
+        #[cfg(windows)]
+        crate::windows_node::end_at_a_stop(&mut child);
+        // On Linux the played kubelet ends when this pipe closes.
         let _pipe = child.stdin.take();
         let code = child.wait().unwrap().code().unwrap_or(-1);
         node.log("error", &format!("Kubelet exited: exit status {code}"));

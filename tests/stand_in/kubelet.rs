@@ -1,6 +1,6 @@
 //! The kubelet, played where the real one may not run.
 
-use crate::node::{flag, sleep};
+use crate::node::flag;
 use crate::support::http::{Response, Server};
 
 pub fn exit_on_a_bad_flag() {
@@ -21,9 +21,8 @@ pub fn play() {
         std::thread::spawn(move || crate::played_pods::keep_running(&manifests));
     }
     // The pipe closes when the service ends.
+    #[cfg(unix)]
     let _ = std::io::stdin().read_line(&mut String::new());
-    if cfg!(windows) {
-        // There it outlives the service for a moment, and holds on to its port.
-        sleep(0.7);
-    }
+    #[cfg(windows)]
+    crate::windows_node::await_a_stop();
 }

@@ -145,7 +145,10 @@ impl Node {
         let time = humantime::format_rfc3339_seconds(SystemTime::now());
         let line = format!("time=\"{time}\" level={level} msg={message:?}");
         eprintln!("{line}");
-        if cfg!(windows) {
+        #[cfg(windows)]
+        if Path::new(r"C:\has-an-event-log").exists() {
+            crate::windows_node::report_event(level, message);
+        } else {
             self.append("logs/kubelet.log", &line);
         }
     }

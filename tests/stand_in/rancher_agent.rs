@@ -1,7 +1,10 @@
 //! A stand-in for rancher-system-agent, and on Windows for wins. It reads only what they read, and
-//! dies where they would. It tells the stand-in for Rancher which settings have reached it.
+//! dies where they would. It tells the stand-in for Rancher which settings have reached it, and
+//! applies its plan.
 
+mod installer;
 mod label;
+mod plans;
 #[cfg(windows)]
 mod windows;
 #[cfg(windows)]
@@ -19,6 +22,7 @@ fn main() {
     match arguments.iter().map(String::as_str).collect::<Vec<_>>().as_slice() {
         ["--version"] if cfg!(windows) => println!("rancher-wins version {version}"),
         ["--version"] => println!("rancher-system-agent version {version} (stand-in)"),
+        ["install-rke2"] => installer::run(),
         ["idle"] => {
             std::fs::write("idling", "").unwrap();
             std::thread::sleep(Duration::from_secs(600));
@@ -86,11 +90,11 @@ fn watch(config: &Value, strict: bool, debug: bool, proxy: Option<String>) -> ! 
     }
     assert!(config["workDirectory"].is_string() && config["appliedPlanDirectory"].is_string());
     if config["remoteEnabled"] == true {
-        connect(
-            &read(config["connectionInfoFile"].as_str().unwrap()),
-            strict,
-            json!({"version": version, "strict": strict, "debug": debug, "proxy": proxy}),
-        );
+        let connection = read(config["connectionInfoFile"].as_str().unwrap());
+        let about = json!({"version": version, "strict": strict, "debug": debug, "proxy": proxy});
+        let rancher = connect(&connection, strict, about);
+        let config = config.clone();
+        std::thread::spawn(move || plans::follow(&rancher, &connection, &config));
     } else if config["localEnabled"] != true {
         fatal("local and remote were both not enabled");
     }
@@ -98,20 +102,22 @@ fn watch(config: &Value, strict: bool, debug: bool, proxy: Option<String>) -> ! 
     fatal("this agent dies after a while")
 }
 
-fn connect(connection: &Value, strict: bool, about: Value) {
+fn connect(connection: &Value, strict: bool, about: Value) -> plans::Rancher {
     let kubeconfig: Value =
         serde_saphyr::from_str(connection["kubeConfig"].as_str().unwrap()).unwrap();
     let cluster = &kubeconfig["clusters"][0]["cluster"];
     let visit = |builder: ClientBuilder| {
-        let request = builder
-            .no_proxy()
-            .build()?
-            .get(format!("{}/version", cluster["server"].as_str().unwrap()));
-        request
-            .bearer_auth(kubeconfig["users"][0]["user"]["token"].as_str().unwrap())
+        let rancher = plans::Rancher {
+            client: builder.no_proxy().build()?,
+            server: cluster["server"].as_str().unwrap().into(),
+            token: kubeconfig["users"][0]["user"]["token"].as_str().unwrap().into(),
+        };
+        rancher
+            .get("/version")
             .header("X-Stand-In", about.to_string())
             .send()?
-            .error_for_status()
+            .error_for_status()?;
+        Ok::<_, reqwest::Error>(rancher)
     };
     let visited = match cluster["certificate-authority-data"].as_str() {
         None if strict => {
@@ -124,7 +130,7 @@ fn connect(connection: &Value, strict: bool, about: Value) {
                 .or_else(|error| if strict { Err(error) } else { visit(trusting_the_system()) })
         }
     };
-    if let Err(error) = visited {
-        fatal(&format!("error while connecting to Kubernetes cluster: {error:?}"));
-    }
+    visited.unwrap_or_else(|error| {
+        fatal(&format!("error while connecting to Kubernetes cluster: {error:?}"))
+    })
 }

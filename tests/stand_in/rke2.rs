@@ -29,6 +29,8 @@ mod token;
 mod tools;
 #[cfg(windows)]
 mod windows;
+#[cfg(windows)]
+mod windows_node;
 
 use node::{Node, sleep};
 
@@ -37,7 +39,8 @@ fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     match arguments.first().map(String::as_str) {
         _ if program.ends_with("ctr.exe") => tools::ctr(&arguments),
-        _ if program.ends_with("netsh.exe") => tools::netsh(&arguments),
+        #[cfg(windows)]
+        _ if program.ends_with("powershell.exe") => tools::firewall(&arguments),
         _ if program.ends_with("dism.exe") => tools::dism(&arguments),
         _ if program.ends_with("shutdown.exe") => tools::shutdown(&arguments),
         Some("-V") => println!("rke2-install {}", label::label().0),
@@ -49,7 +52,14 @@ fn main() {
         Some("--version") => label::print_version(),
         Some("kubelet") => kubelet::play(),
         #[cfg(windows)]
-        Some("agent") => windows::run_as_service("rke2", run_agent, || true),
+        Some("supervised") => windows_node::await_a_stop(),
+        #[cfg(windows)]
+        Some("agent") if node::flag("add").is_some() => windows_node::add_service(),
+        #[cfg(windows)]
+        Some("agent") => {
+            windows::run_as_service("rke2", run_agent, || true);
+            windows_node::stop_the_children();
+        }
         #[cfg(unix)]
         Some("agent") => run_agent(),
         #[cfg(unix)]
@@ -68,6 +78,8 @@ fn run_agent() -> ! {
     let node = begin("rke2 agent");
     let server = node.text("server").unwrap_or_else(|| node.fatal("--server is required"));
     let settings = agent::join(node, &server);
+    #[cfg(windows)]
+    windows_node::set_up_the_cni(node);
     agent::start_programs(node);
     #[cfg(unix)]
     if node::has_real_parts() {
@@ -79,6 +91,8 @@ fn run_agent() -> ! {
     if settings["DisableKubeProxy"] != true {
         static_pods::write_kube_proxy(node);
     }
+    #[cfg(windows)]
+    windows_node::start_the_network(node);
     drop(settings);
     live_on(node)
 }

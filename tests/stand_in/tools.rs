@@ -42,15 +42,40 @@ pub fn ctr(arguments: &[String]) {
     }
 }
 
-/// Notes each rule that it is asked to delete in `C:\netsh.log`.
-pub fn netsh(arguments: &[String]) {
-    assert_eq!(arguments[..4], ["advfirewall", "firewall", "delete", "rule"]);
-    let log = fs::read_to_string(r"C:\netsh.log").unwrap_or_default();
-    fs::write(r"C:\netsh.log", format!("{log}{}\n", arguments[4..].join("|"))).unwrap();
+/// PowerShell's two cmdlets for the firewall, which keep each rule in the registry under its id.
+#[cfg(windows)]
+pub fn firewall(arguments: &[String]) {
+    assert_eq!(arguments[..3], ["-NoProfile", "-NonInteractive", "-Command"]);
+    let value = |name: &str| {
+        arguments[3].split_once(&format!(" -{name} '")).unwrap().1.split('\'').next().unwrap()
+    };
+    let rules =
+        r"SYSTEM\CurrentControlSet\Services\SharedAccess\Parameters\FirewallPolicy\FirewallRules";
+    let rules = windows_registry::LOCAL_MACHINE.create(rules).unwrap();
+    let id = value("Name");
+    match arguments[3].split(' ').next().unwrap() {
+        "Remove-NetFirewallRule" => rules.remove_value(id).unwrap(),
+        "New-NetFirewallRule" => {
+            assert!(rules.get_value(id).is_err(), "a rule with this id exists");
+            let protocol = if value("Protocol") == "TCP" { 6 } else { 17 };
+            let ports = value("LocalPort");
+            let field = if ports.contains('-') { "LPort2_10" } else { "LPort" };
+            let name = value("DisplayName");
+            let start = "v2.30|Action=Allow|Active=TRUE|Dir=In";
+            rules
+                .set_string(id, format!("{start}|Protocol={protocol}|{field}={ports}|Name={name}|"))
+                .unwrap();
+        }
+        other => panic!("unknown cmdlet {other}"),
+    }
 }
 
 /// Leaves `C:\feature-pending`, from which the test makes the feature at its next boot.
 pub fn dism(arguments: &[String]) {
+    if arguments == ["/Online", "/Get-FeatureInfo", "/FeatureName:Containers", "/English"] {
+        let is_pending = Path::new(r"C:\feature-pending").exists();
+        return println!("State : {}", if is_pending { "Enable Pending" } else { "Disabled" });
+    }
     assert_eq!(
         arguments,
         ["/Online", "/Enable-Feature", "/FeatureName:Containers", "/All", "/NoRestart", "/English"]

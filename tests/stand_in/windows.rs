@@ -49,6 +49,10 @@ fn service_main(_: Vec<OsString>) {
     report(ServiceState::Running);
     std::thread::spawn(|| (service.run)());
     stopped.recv().unwrap();
+    while std::path::Path::new(r"C:\hang-on-stop").exists() {
+        report(ServiceState::StopPending);
+        std::thread::sleep(Duration::from_secs(1));
+    }
     report(ServiceState::Stopped);
 }
 

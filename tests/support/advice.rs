@@ -24,3 +24,13 @@ pub fn steps(fix: &str) -> Vec<Step> {
     assert!(!steps.is_empty(), "there is no procedure in: {fix}");
     steps
 }
+
+/// The first block of code in this language in a page of the manual, or in `PAGE#HEADING`.
+pub fn example(place: &str, language: &str) -> String {
+    let (page, heading) = place.split_once('#').unwrap_or((place, ""));
+    let text =
+        std::fs::read_to_string(format!("{}/docs/{page}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+    let start = text.to_lowercase().find(&format!("# {}", heading.replace('-', " "))).unwrap();
+    let block = text[start..].split_once(&format!("```{language}\n")).unwrap().1;
+    block.split_once("```").unwrap().0.to_owned()
+}

@@ -14,8 +14,16 @@ pub trait Host {
     fn installer(&self, arguments: &[&str]) -> Command;
     fn agent(version: &str, behaviour: &str) -> Vec<u8>;
     fn file(&self, path: &str) -> PathBuf;
+}
+
+/// What upstream's scripts and jobs do to a host.
+pub trait Upstream: Host {
     /// Leaves a running agent as the upstream script does, for this id.
     fn register_as_the_script_does(&self, rancher: &Rancher, id: &str);
+    /// A release that Rancher's installer can install.
+    fn rke2(version: &str) -> Vec<u8>;
+    /// Rewrites the agent's files as Rancher's own upgrade job does, and restarts it.
+    fn run_ranchers_job(&self, rancher: &Rancher);
 }
 
 pub struct Registered<'a, H> {
@@ -207,7 +215,7 @@ pub fn bad_input_leaves_the_working_agent_alone<H: Host>(host: &H) {
     node.assert_runs(A1, true);
 }
 
-pub fn an_agent_of_the_scripts_is_adopted<H: Host>(host: &H) {
+pub fn an_agent_of_the_scripts_is_adopted<H: Upstream>(host: &H) {
     let node = Registered { host, rancher: Rancher::start(H::agent(ANCIENT, "sound")) };
     let id = "5".repeat(62);
     host.register_as_the_script_does(&node.rancher, &id);

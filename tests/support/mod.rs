@@ -7,6 +7,7 @@ pub mod air_gap;
 pub mod http;
 pub mod mirror;
 pub mod pki;
+pub mod provisioning;
 pub mod rancher;
 pub mod registry;
 pub mod release;

@@ -4,6 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use rcgen::{BasicConstraints, CertificateParams, DnType, IsCa, Issuer, KeyPair};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use sha2::Digest;
 use std::sync::Arc;
 
@@ -18,7 +19,7 @@ pub struct Identity {
     pub key: String,
 }
 
-fn params(name: &str, hosts: &[&str]) -> CertificateParams {
+pub fn params(name: &str, hosts: &[&str]) -> CertificateParams {
     let mut params =
         CertificateParams::new(hosts.iter().map(|host| host.to_string()).collect::<Vec<_>>())
             .unwrap();
@@ -26,7 +27,7 @@ fn params(name: &str, hosts: &[&str]) -> CertificateParams {
     params
 }
 
-fn ca_params(name: &str, hosts: &[&str]) -> CertificateParams {
+pub fn ca_params(name: &str, hosts: &[&str]) -> CertificateParams {
     let mut params = params(name, hosts);
     params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
     params
@@ -80,7 +81,7 @@ impl Identity {
         self.sign("early", params)
     }
 
-    fn sign(&self, name: &str, mut params: CertificateParams) -> Self {
+    pub fn sign(&self, name: &str, mut params: CertificateParams) -> Self {
         params.use_authority_key_identifier_extension = true;
         let issuer = Issuer::new(ca_params(&self.name, &[]), KeyPair::from_pem(&self.key).unwrap());
         let key = KeyPair::generate().unwrap();
@@ -101,6 +102,17 @@ impl Identity {
 
     pub fn der(&self) -> CertificateDer<'static> {
         CertificateDer::from_pem_slice(self.pem.as_bytes()).unwrap()
+    }
+
+    /// For a certificate that rustls itself would not load, and one with intermediates.
+    pub fn tls_as_it_is(&self) -> Option<Arc<rustls::ServerConfig>> {
+        let chain = CertificateDer::pem_slice_iter(self.pem.as_bytes()).map(Result::unwrap);
+        let key = PrivateKeyDer::from_pem_slice(self.key.as_bytes()).unwrap();
+        let key = rustls::crypto::aws_lc_rs::sign::any_supported_type(&key).unwrap();
+        let mut config = Self::ca("unused", &[]).tls(None)?.as_ref().clone();
+        let certified = CertifiedKey::new(chain.collect(), key);
+        config.cert_resolver = Arc::new(SingleCertAndKey::from(certified));
+        Some(Arc::new(config))
     }
 
     /// With a `client_ca`, clients must show a certificate from it.

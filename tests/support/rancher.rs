@@ -34,6 +34,9 @@ pub struct State {
     pub machines: BTreeMap<String, Request>,
     /// What each agent that connected said of itself.
     pub visits: Vec<Value>,
+    pub plan: Value,
+    /// How each application of a plan has ended.
+    pub outcomes: Vec<String>,
     tamper: Option<Tamper>,
 }
 
@@ -76,6 +79,8 @@ impl Rancher {
             files: BTreeMap::new(),
             machines: BTreeMap::new(),
             visits: Vec::new(),
+            plan: Value::Null,
+            outcomes: Vec::new(),
             tamper: None,
         })));
         let mut tls = ca.tls(None).unwrap().as_ref().clone();
@@ -103,6 +108,23 @@ impl Rancher {
         for name in ["wins.exe", "rancher-system-agent-amd64", "rancher-system-agent-arm64"] {
             self.state().files.insert(format!("/assets/{name}"), agent.clone());
         }
+    }
+
+    /// Plans a worker with this release, as the cluster's first plan or an upgrade does.
+    pub fn provision(&self, windows: bool, version: &str, tarball: Vec<u8>, server: &str) {
+        let (drive, stamp) =
+            if windows { ("c:", "WINS_RESTART_STAMP") } else { ("", "RESTART_STAMP") };
+        let config = json!({"server": server, "token": super::supervisor::PASSWORD});
+        let image = format!("/system-agent-installer-rke2/{}", version.replace('+', "-"));
+        let mut state = self.state();
+        state.plan = json!({
+            "files": [{
+                "path": format!("{drive}/etc/rancher/rke2/config.yaml.d/50-rancher.yaml"),
+                "content": BASE64_STANDARD.encode(config.to_string()),
+            }],
+            "instructions": [{"image": image, "env": [format!("{stamp}={}", sha256(version)), "INSTALL_RKE2_EXEC=agent"]}],
+        });
+        state.files.insert(image, tarball);
     }
 
     pub fn ca(&self) -> String {
@@ -178,6 +200,10 @@ impl State {
                 Response::new(200, "{}")
             }
             "/version" => Response::new(401, ""),
+            path if path.starts_with("/api/v1/namespaces/fleet-default/secrets/") => {
+                self.outcomes.extend(request.header("x-outcome").map(Into::into));
+                Response::new(200, self.plan.to_string())
+            }
             CONNECT => self.connect(request),
             path if path.ends_with("/csi-proxy-v1.1.1.tar.gz") => Response::new(200, "a stand-in"),
             path => self.files.get(path).map_or_else(

@@ -1,5 +1,6 @@
 //! The jobs of `generate upgrade-plan`, in a container of their own whose host is at `/host`.
 
+use crate::api_server::ApiServer;
 use crate::container::*;
 use crate::support::agent_life::Host;
 use crate::support::rancher::{A1, A2, Rancher, TOKEN};
@@ -87,4 +88,38 @@ fn ranchers_agent_is_upgraded_with_the_jobs_variables() {
         [&json!(A2), &json!(true), &json!(rancher.checksum())]
     );
     node.sh(&format!("! grep -r {TOKEN} /var/lib/rancher/rke2-install"));
+}
+
+/// `RIG_CRDS` is a folder with a file of the Plan's CRD for each version of the controller.
+#[test]
+#[ignore = "needs the controller's CRDs"]
+fn the_plans_pass_each_crd() {
+    let host = Container::boot();
+    let api = ApiServer::start();
+    api.await_ready();
+    let kubectl = |script: &str| api.sh(&api.admin, script);
+    kubectl("kubectl create namespace system-upgrade; kubectl create namespace cattle-system").ok();
+    let plans = host.path("/plans.yaml").display().to_string();
+    let crds = std::fs::read_dir(std::env::var("RIG_CRDS").unwrap()).unwrap();
+    let crds: Vec<_> = crds.map(|entry| entry.unwrap().path()).collect();
+    assert!(!crds.is_empty());
+    for crd in crds.iter().map(|path| path.display()) {
+        kubectl(&format!(
+            "kubectl create -f {crd}; kubectl wait --for condition=Established -f {crd}"
+        ))
+        .ok();
+        for options in [
+            "--drain --cordon-windows '--set=kubelet-arg+=a=b&c'",
+            "--rancher-agent '--agent-url=https://m/?a&b'",
+        ] {
+            let version = if options.starts_with("--rancher") { "v2.12.1" } else { V2 };
+            host.run(&format!("generate upgrade-plan --image tool:1 --version {version} {options} --output /plans.yaml")).ok();
+            kubectl(&format!("kubectl create --validate=strict -f {plans}")).ok();
+        }
+        // A field that the CRD does not know is refused, and so would one of ours be.
+        host.sh("sed -i s/hostProcess/hostProces/ /plans.yaml");
+        kubectl(&format!("kubectl create --dry-run=server --validate=strict -f {plans}"))
+            .says("unknown field");
+        kubectl(&format!("kubectl delete -f {crd}")).ok();
+    }
 }

@@ -20,6 +20,7 @@ mod jobs;
 mod one_way;
 mod packages;
 mod preparation;
+mod provisioning;
 mod rancher;
 mod readiness;
 mod registries;

@@ -1,9 +1,9 @@
 use crate::container::*;
 use crate::services::{join, supervisor};
-use crate::support::agent_life::{self as life, Host, Registered};
+use crate::support::agent_life::{self as life, Host, Registered, Upstream};
 use crate::support::http::Response;
 use crate::support::rancher::*;
-use crate::support::release::{example, labelled};
+use crate::support::release::{Tarball, example, labelled, stand_in_program};
 use crate::support::run::{Finish, Run, eventually};
 use serde_json::json;
 use std::fs;
@@ -29,7 +29,9 @@ impl Host for Container {
     fn file(&self, path: &str) -> std::path::PathBuf {
         self.path(&format!("/{path}"))
     }
+}
 
+impl Upstream for Container {
     fn register_as_the_script_does(&self, rancher: &Rancher, id: &str) {
         fs::write(self.file("agent"), Self::agent(ANCIENT, "sound")).unwrap();
         fs::write(self.file("connection"), rancher.connection_file(id)).unwrap();
@@ -44,6 +46,29 @@ impl Host for Container {
                 Environment=CATTLE_AGENT_CONFIG=/etc/rancher/agent/config.yaml Environment=CATTLE_AGENT_STRICT_VERIFY=true \
                 'ExecStart=/opt/rancher-system-agent/bin/{UNIT} sentinel' >/etc/systemd/system/{UNIT}.service
             systemctl enable --now {UNIT}"#
+        ));
+    }
+
+    fn rke2(version: &str) -> Vec<u8> {
+        Tarball::linux(labelled(&stand_in_program(), version, "sound")).bytes()
+    }
+
+    /// The job takes the variables from our file word by word, and ends at one that is no name.
+    fn run_ranchers_job(&self, rancher: &Rancher) {
+        fs::write(self.file("agent"), Self::agent(A2, "sound")).unwrap();
+        let id = self.sh("cat /etc/rancher/agent/cattle-id");
+        fs::write(self.file("connection"), rancher.connection_file(&id)).unwrap();
+        self.sh(&format!(
+            r#"set -e; umask 077; var=/var/lib/rancher/agent; units=/etc/systemd/system
+            for word in $(cat $units/{UNIT}.env); do export "${{word%%=*}}=${{word##*=}}"; done
+            systemctl stop {UNIT}; install /agent /usr/local/bin/{UNIT}
+            cp /connection $var/rancher2_connection_info.json; env | grep _PROXY= >$units/{UNIT}.env
+            printf '%s\n' "workDirectory: $var/work" "appliedPlanDirectory: $var/applied" 'remoteEnabled: true' \
+                "interlockDirectory: $var/interlock" "connectionInfoFile: $var/rancher2_connection_info.json" >/etc/rancher/agent/config.yaml
+            printf '%s\n' [Install] WantedBy=multi-user.target [Service] Restart=always EnvironmentFile=-$units/{UNIT}.env \
+                Environment=CATTLE_AGENT_CONFIG=/etc/rancher/agent/config.yaml Environment=CATTLE_AGENT_STRICT_VERIFY=true \
+                'ExecStart=/usr/local/bin/{UNIT} sentinel' >$units/{UNIT}.service
+            systemctl daemon-reload; systemctl restart {UNIT}"#
         ));
     }
 }

@@ -1,6 +1,7 @@
 //! A machine's first boot, under real cloud-init and from the shell script.
 
 use crate::container::*;
+use crate::support::advice;
 use crate::support::agent_life::Host;
 use crate::support::pki::{Identity, sha256};
 use crate::support::rancher::{A1, Rancher};
@@ -83,4 +84,20 @@ fn the_shell_script_checks_the_tool_and_registers_with_rancher() {
     );
     node.mirror.mend();
     node.sh("sh /tmp/script; systemctl is-active rancher-system-agent");
+}
+
+#[test]
+fn the_manuals_lines_fetch_the_tool_only_if_it_matches() {
+    let host = Container::boot_of("cloud-rig");
+    let program = fs::read(host.path("/usr/bin/rke2-install")).unwrap();
+    let url = format!("{}/tool", host.mirror.releases_url());
+    host.mirror.put("tool", program.clone());
+    let fetch = |digest: &str| {
+        let lines = advice::example("getting.md", "sh");
+        host.command(&lines.replace("URL", &url).replace("HEX", digest)).finish()
+    };
+    assert_eq!(fetch(&sha256("another")).says("FAILED").code, Some(1));
+    assert_eq!(host.sh("ls /usr/local/bin /root | grep -c '^rke2\\|^tmp' || true"), "0");
+    fetch(&sha256(&program)).ok();
+    assert_eq!(host.sh("cmp /usr/bin/rke2-install /usr/local/bin/rke2-install; ls /root"), "");
 }

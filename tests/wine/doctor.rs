@@ -7,9 +7,6 @@ use crate::support::supervisor::PASSWORD;
 use crate::support::terminal::*;
 use serde_json::json;
 
-/// The disk and the memory are the test machine's.
-const DOCTOR: [&str; 3] = ["doctor", "--skip-check", "host.space,host.memory"];
-
 #[test]
 fn faults_of_the_machine() {
     let machine = Machine::boot();
@@ -42,6 +39,9 @@ fn faults_of_the_machine() {
         "REG_SZ",
         "a",
     );
+    machine.play("dism.exe");
+    machine.join(&[]).fails(3, "check-failed").says("is not installed");
+    machine.write("feature-pending", "");
     // Unix keeps only the low byte of an exit code.
     machine
         .join(&[])

@@ -35,7 +35,7 @@ fn the_service_dies_without_the_machine_path_and_runs_with_it() {
 
     assert_eq!(
         machine.run(&[]).ok().actions(),
-        ["add-to-path", "register-service", "write-receipt"]
+        ["protect-config", "add-to-path", "register-service", "write-receipt"]
     );
     machine.reboot();
     eventually("the node is healthy", || machine.run(&["status"]).json()["healthy"] == true);

@@ -1,9 +1,9 @@
 //! The job of `generate upgrade-plan`, which hands its work to a service.
 
 use crate::machine::*;
-use crate::support::run::eventually;
+use crate::support::run::{Finish, eventually};
 use crate::upgrades::{in_the_background, joined};
-use serde_json::json;
+use serde_json::{Value, json};
 use std::fs;
 
 #[test]
@@ -38,4 +38,25 @@ fn an_upgrade_outlasts_its_job_and_a_failed_one_is_not_repeated() {
     };
     assert_eq!(attempt(), attempt());
     assert!(!machine.path("var/lib/rancher/rke2-install/pending/request.json").exists());
+}
+
+/// containerd starts a HostProcess container through `cmd /c`.
+#[test]
+fn an_option_with_an_ampersand_reaches_the_upgrade_whole() {
+    let machine = joined();
+    machine.publish(V2, "sound");
+    let line = format!(
+        "generate upgrade-plan --image tool:1 --version {V2} --set kubelet-arg+=a=b&c%PATH%"
+    );
+    let plans = machine.run(&line.split(' ').collect::<Vec<_>>()).ok().json();
+    let plan = plans["output"].as_str().unwrap().rsplit("---\n").next().unwrap();
+    let container = &serde_saphyr::from_str::<Value>(plan).unwrap()["spec"]["upgrade"];
+    let words = container["args"].as_array().unwrap().iter().map(|word| word.as_str().unwrap());
+    let mut job = machine.command(&["cmd", "/c", r"C:\rke2-install.exe"]);
+    for variable in container["envs"].as_array().into_iter().flatten() {
+        job.env(variable["name"].as_str().unwrap(), variable["value"].as_str().unwrap());
+    }
+    job.args(words).finish().ok();
+    let config = fs::read_to_string(machine.path("etc/rancher/rke2/config.yaml")).unwrap();
+    assert!(config.contains("\"a=b&c%PATH%\""), "{config}");
 }

@@ -1,5 +1,6 @@
 //! A throwaway Wine prefix.
 
+use crate::support::advice;
 use crate::support::http::Server;
 use crate::support::mirror::Mirror;
 use crate::support::pki::Identity;
@@ -8,8 +9,9 @@ use crate::support::run::{Finish, Run, eventually, isolated};
 use crate::support::supervisor::{PASSWORD, Supervisor};
 use rustix::thread::{UnshareFlags, unshare_unsafe};
 use std::fs;
+use std::io::Read;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 
 pub const V1: &str = "v1.33.1+rke2r1";
 pub const V2: &str = "v1.33.2+rke2r1";
@@ -17,6 +19,10 @@ pub const MACHINE: &str = r"HKLM\SYSTEM\CurrentControlSet\Control\Session Manage
 pub const VERSION: &str = r"HKLM\SOFTWARE\Microsoft\Windows NT\CurrentVersion";
 pub const SERVICES: &str = r"HKLM\SYSTEM\CurrentControlSet\Services";
 pub const SERVICE: &str = r"HKLM\SYSTEM\CurrentControlSet\Services\rke2";
+pub const FIREWALL: &str =
+    r"HKLM\SYSTEM\CurrentControlSet\Services\SharedAccess\Parameters\FirewallPolicy";
+/// The disk and the memory are the test machine's.
+pub const DOCTOR: [&str; 3] = ["doctor", "--skip-check", "host.space,host.memory"];
 
 pub struct Machine {
     pub mirror: Mirror,
@@ -107,12 +113,71 @@ impl Machine {
         self.power_on();
     }
 
+    pub fn reboot_with_the_feature(&self) {
+        self.wine(&["reg", "add", &format!(r"{SERVICES}\hns"), "/f"]).ok();
+        self.reboot();
+    }
+
+    /// Puts the stand-in in place of a program in System32.
+    pub fn play(&self, program: &str) {
+        let path = format!("windows/system32/{program}");
+        // It is a hard link into the template.
+        let _ = fs::remove_file(self.path(&path));
+        self.write(&path, Self::stand_in(V1, "sound"));
+    }
+
+    pub fn play_the_firewall(&self) {
+        self.play("WindowsPowerShell/v1.0/powershell.exe");
+        self.set_value(&format!(r"{FIREWALL}\PublicProfile"), "EnableFirewall", "REG_DWORD", "1");
+    }
+
+    pub fn add_firewall_rule(&self, id: &str, text: &str) {
+        self.set_value(&format!(r"{FIREWALL}\FirewallRules"), id, "REG_SZ", text);
+    }
+
+    /// Their ids.
+    pub fn firewall_rules(&self) -> Vec<String> {
+        let listed = self.wine(&["reg", "query", &format!(r"{FIREWALL}\FirewallRules")]).stdout;
+        listed.lines().filter_map(|line| Some(line.split_once("REG_SZ")?.0.trim().into())).collect()
+    }
+
+    /// Runs the first command of a fix.
+    pub fn follow(&self, fix: &str) -> Run {
+        self.run(&advice::commands(fix)[0].split(' ').skip(1).collect::<Vec<_>>())
+    }
+
+    /// Has the probe hold a file or a service open.
+    pub fn hold(&self, kind: &str, name: &str) -> Child {
+        let mut probe = self.command(&["probe", &format!("hold-{kind}"), name]);
+        let mut probe = probe.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        probe.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+        probe
+    }
+
+    /// The ids of the processes of this program.
+    pub fn processes(&self, program: &str) -> Vec<String> {
+        let listed = self.wine(&["wmic", "process", "get", "name,processid"]).ok().stdout;
+        let listed = listed.replace(['\0', '\u{fffd}'], "");
+        listed.lines().filter_map(|line| Some(line.strip_prefix(program)?.trim().into())).collect()
+    }
+
     pub fn command(&self, arguments: &[&str]) -> Command {
         self.host_command("wine", arguments)
     }
 
     pub fn wine(&self, arguments: &[&str]) -> Run {
         self.command(arguments).finish()
+    }
+
+    /// Real PowerShell, for Linux.
+    pub fn pwsh(&self, script: &str) -> Run {
+        let home = format!("{}/powershell", std::env::var("RIG_CACHE").unwrap());
+        let mut pwsh =
+            self.host_command(&format!("{home}/bin/pwsh"), &["-NoProfile", "-Command", script]);
+        pwsh.env("DOTNET_ROOT", format!("{home}/lib/dotnet"))
+            .env("DOTNET_SYSTEM_GLOBALIZATION_INVARIANT", "1")
+            .env("POWERSHELL_TELEMETRY_OPTOUT", "1");
+        pwsh.env("ProgramFiles", self.path("Program Files")).finish()
     }
 
     pub fn run(&self, arguments: &[&str]) -> Run {

@@ -2,6 +2,7 @@
 
 use crate::machine::*;
 use crate::support::air_gap::WINDOWS_ARCHIVES;
+use crate::support::http::Response;
 use crate::support::pki::sha256;
 use crate::support::release::Tarball;
 use crate::support::run::{Finish, eventually, tree};
@@ -15,12 +16,9 @@ const PENDING: &str = "var/lib/rancher/rke2-install/pending";
 pub fn without_the_feature() -> Machine {
     let machine = Machine::boot();
     machine.wine(&["reg", "delete", &format!(r"{SERVICES}\hns"), "/f"]).ok();
-    for name in ["dism.exe", "shutdown.exe"] {
-        let path = format!("windows/system32/{name}");
-        // It is a hard link into the template.
-        let _ = fs::remove_file(machine.path(&path));
-        machine.write(&path, Machine::stand_in(V1, "sound"));
-    }
+    machine.play("dism.exe");
+    machine.play("shutdown.exe");
+    machine.play_the_firewall();
     machine.apply_service_environment();
     machine
 }
@@ -50,6 +48,75 @@ fn the_feature_is_enabled_only_when_asked() {
 }
 
 #[test]
+fn a_mistake_is_found_before_the_feature_is_enabled() {
+    let machine = without_the_feature();
+    let server = &machine.supervisor.url;
+    let wrong = ["--server", server, "--token", "hunter2", "--prepare-host", "--reboot"];
+    machine
+        .run(&wrong)
+        .fails(3, "token-rejected")
+        .check("server.token", "fail")
+        .never_says("hunter2");
+    machine.run(&["--version", V2, "--prepare-host"]).fails(4, "unknown-release");
+    assert!(!machine.path("feature-pending").exists() && !machine.path("reboot-asked").exists());
+
+    machine.run(&[]).ok();
+    machine.run(&["upgrade", "--prepare-host"]).fails(3010 % 256, "reboot-required");
+    assert!(machine.path("feature-pending").exists());
+}
+
+#[test]
+fn after_the_reboot_a_mirror_is_waited_for_and_a_failure_is_shown() {
+    let machine = without_the_feature();
+    let arguments = ["--version", V1, "--retries", "0", "--prepare-host", "--reboot"];
+    machine.join(&arguments).fails(3010 % 256, "reboot-required");
+    machine.run(&["status"]).ok().check("node.resume", "warn").says("has not finished");
+    machine.mirror.tamper("/", |_, _| Response::new(503, ""));
+    machine.mirror.server.take_requests();
+    machine.reboot_with_the_feature();
+    eventually("the mirror is asked", || !machine.mirror.server.take_requests().is_empty());
+    machine.mirror.tamper("tar.gz", |_, _| Response::new(200, "damaged"));
+    eventually("the service is gone", || !has_service(&machine, "rke2-install-resume"));
+
+    machine.run(&["status"]).ok().check("node.resume", "warn").says("checksum");
+    machine.run(&DOCTOR).fails(3, "check-failed").names_first("node.resume", "after the reboot");
+    machine.mirror.mend();
+    machine.join(&["--prepare-host"]).ok();
+    assert_eq!(machine.run(&DOCTOR).ok().faults(), [""; 0]);
+}
+
+#[test]
+fn the_firewall_is_opened_by_rule_id_and_open_folders_are_closed() {
+    let machine = Machine::boot();
+    machine.play_the_firewall();
+    let inbound = "v2.30|Action=Allow|Active=TRUE|Dir=In";
+    machine.add_firewall_rule("site", &format!("{inbound}|Protocol=6|LPort2_10=30000-40000|"));
+    machine.add_firewall_rule("rke2-vxlan", &inbound.replace("TRUE", "FALSE"));
+    machine.write("usr/local/bin/mine.txt", "");
+    machine.write("etc/rancher/rke2/config.yaml.d/10.yaml", "token: hunter2\n");
+    let open = |path: &str| machine.path(path).metadata().unwrap().permissions().mode() & 0o007;
+    fs::set_permissions(machine.path("usr/local/bin"), fs::Permissions::from_mode(0o777)).unwrap();
+
+    let install = machine.run(&[]).ok().says("TCP 10250, UDP 4789").check("host.access", "warn");
+    let doctor = machine.run(&DOCTOR).check("config.access", "warn").check("host.access", "warn");
+    assert_eq!(install.fix_of("host.firewall"), doctor.fix_of("config.access"));
+    machine.follow(&doctor.fix_of("host.access")).ok().never_says("host.firewall");
+    assert_eq!(machine.firewall_rules(), ["rke2-bgp", "rke2-kubelet", "rke2-vxlan", "site"]);
+    assert_eq!(open("usr/local/bin") & 0o002, 0);
+    assert_eq!(open("etc/rancher/rke2/config.yaml.d/10.yaml"), 0);
+    machine.run(&DOCTOR).check("host.firewall", "pass").never_says(".access");
+    machine.run(&["--prepare-host"]).ok().has(json!({"changed": false}));
+
+    fs::set_permissions(machine.path("ProgramData"), fs::Permissions::from_mode(0o777)).unwrap();
+    let shared =
+        machine.run(&["configure", "--data-dir", r"C:\ProgramData", "--prepare-host", "--dry-run"]);
+    assert!(!shared.ok().actions().contains(&"close-access".into()));
+
+    machine.run(&["uninstall", "-Confirm", "False"]).ok();
+    assert_eq!(machine.firewall_rules(), ["site"]);
+}
+
+#[test]
 fn a_run_goes_on_by_itself_after_the_reboot() {
     let machine = without_the_feature();
     machine.write("token", PASSWORD);
@@ -75,8 +142,7 @@ fn a_run_goes_on_by_itself_after_the_reboot() {
     // Userdata's files do not outlast the reboot.
     fs::remove_file(machine.path("token")).unwrap();
     fs::rename(machine.path("rke2-install.exe"), machine.path("aside.exe")).unwrap();
-    machine.wine(&["reg", "add", &format!(r"{SERVICES}\hns"), "/f"]).ok();
-    machine.reboot();
+    machine.reboot_with_the_feature();
     eventually("the request is gone", || !machine.path(PENDING).join("request.json").exists());
     eventually("the service is gone", || !has_service(&machine, "rke2-install-resume"));
     fs::rename(machine.path("aside.exe"), machine.path("rke2-install.exe")).unwrap();
@@ -151,8 +217,7 @@ fn a_config_from_stdin_is_kept_for_the_run_after_the_reboot() {
     let mut command = machine.command(&line.split(' ').collect::<Vec<_>>());
     command.stdin(fs::File::open(machine.path("piped.yaml")).unwrap());
     command.finish().fails(3010 % 256, "reboot-required");
-    machine.wine(&["reg", "add", &format!(r"{SERVICES}\hns"), "/f"]).ok();
-    machine.reboot();
+    machine.reboot_with_the_feature();
     eventually("the service is gone", || !has_service(&machine, "rke2-install-resume"));
     let config = fs::read_to_string(machine.path("etc/rancher/rke2/config.yaml")).unwrap();
     assert_eq!(config, "node-name: piped\n");

@@ -1,7 +1,10 @@
 /* Looks at a run of the installer from the Windows side.
  *   probe listen COMMAND       runs it, and prints each change of settings that is broadcast
  *   probe unelevated COMMAND   runs it with Administrators disabled in its token, as UAC does
- * It exits with the command's code.
+ * With those it exits with the command's code. The next two print a line once they hold on.
+ *   probe hold-file PATH       holds it for 5 seconds, as a virus scanner does
+ *   probe hold-service NAME    holds it until stdin ends, as the Services window does
+ *   probe describe PROGRAM     prints its version, and the settings in its manifest
  */
 #include <windows.h>
 #include <stdio.h>
@@ -27,6 +30,47 @@ static HANDLE own_token(BOOL unelevated)
     return unelevated ? restricted : token;
 }
 
+static int describe(const wchar_t *program)
+{
+    const wchar_t *names[][2] = {
+        {L"http://schemas.microsoft.com/SMI/2016/WindowsSettings", L"longPathAware"},
+        {L"http://schemas.microsoft.com/SMI/2019/WindowsSettings", L"activeCodePage"},
+    };
+    ACTCTXW source = {.cbSize = sizeof source, .dwFlags = ACTCTX_FLAG_RESOURCE_NAME_VALID,
+                      .lpSource = program, .lpResourceName = MAKEINTRESOURCEW(1)};
+    HANDLE manifest = CreateActCtxW(&source);
+    BOOL(WINAPI * query)(DWORD, HANDLE, PCWSTR, PCWSTR, PWSTR, SIZE_T, SIZE_T *) =
+        (void *)GetProcAddress(GetModuleHandleW(L"kernel32"), "QueryActCtxSettingsW");
+    static BYTE resource[8192];
+    VS_FIXEDFILEINFO *version;
+    wchar_t value[64];
+    UINT size;
+
+    if (manifest == INVALID_HANDLE_VALUE || !GetFileVersionInfoW(program, 0, sizeof resource, resource) ||
+        !VerQueryValueW(resource, L"\\", (void **)&version, &size))
+        return 103;
+    printf("%u.%u.%u", HIWORD(version->dwFileVersionMS), LOWORD(version->dwFileVersionMS),
+           HIWORD(version->dwFileVersionLS));
+    for (int i = 0; i < 2; i++)
+        if (query(0, manifest, names[i][0], names[i][1], value, 64, NULL))
+            printf(" %ls=%ls", names[i][1], value);
+    return 0;
+}
+
+static int hold(BOOL is_a_file, const wchar_t *name)
+{
+    if (is_a_file ? CreateFileW(name, GENERIC_READ, FILE_SHARE_READ, NULL, OPEN_EXISTING, 0, NULL) == INVALID_HANDLE_VALUE
+                  : !OpenServiceW(OpenSCManagerW(NULL, NULL, SC_MANAGER_CONNECT), name, SERVICE_QUERY_STATUS))
+        return 104;
+    puts("held");
+    fflush(stdout);
+    if (is_a_file)
+        Sleep(5000);
+    else
+        getchar();
+    return 0;
+}
+
 int wmain(int count, wchar_t **arguments)
 {
     WNDCLASSW kind = {.lpfnWndProc = on_message, .lpszClassName = L"probe"};
@@ -35,6 +79,10 @@ int wmain(int count, wchar_t **arguments)
     MSG message;
     DWORD code;
 
+    if (count == 3 && !wcscmp(arguments[1], L"describe"))
+        return describe(arguments[2]);
+    if (count == 3 && !wcsncmp(arguments[1], L"hold-", 5))
+        return hold(!wcscmp(arguments[1], L"hold-file"), arguments[2]);
     if (count != 3 || !RegisterClassW(&kind) ||
         !CreateWindowW(L"probe", L"", WS_OVERLAPPEDWINDOW, 0, 0, 1, 1, NULL, NULL, NULL, NULL))
         return 101;

@@ -1,16 +1,16 @@
 use crate::machine::*;
 use crate::support::advice;
-use crate::support::agent_life::{self as life, Host, Registered};
+use crate::support::agent_life::{self as life, Host, Registered, Upstream};
 use crate::support::pki::Identity;
 use crate::support::rancher::*;
-use crate::support::release::labelled;
+use crate::support::release::{Tarball, labelled};
 use crate::support::run::{Finish, eventually};
 use serde_json::json;
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::process::{Command, Stdio};
 
-const WINS: &str = r"HKLM\SYSTEM\CurrentControlSet\Services\rancher-wins";
+pub const WINS: &str = r"HKLM\SYSTEM\CurrentControlSet\Services\rancher-wins";
 const ROOTS: &str = r"HKLM\Software\Microsoft\SystemCertificates\Root\Certificates";
 
 impl Host for Machine {
@@ -27,7 +27,9 @@ impl Host for Machine {
     fn file(&self, path: &str) -> std::path::PathBuf {
         self.path(path)
     }
+}
 
+impl Upstream for Machine {
     /// But with the service's program in a place that nothing would guess.
     fn register_as_the_script_does(&self, rancher: &Rancher, id: &str) {
         for dir in ["windows", "usr/local/bin", "my tools"] {
@@ -57,9 +59,32 @@ impl Host for Machine {
         .ok();
         self.wine(&["sc", "start", "rancher-wins"]).ok();
     }
+
+    fn rke2(version: &str) -> Vec<u8> {
+        Tarball::windows(Self::stand_in(version, "sets-its-own-path")).bytes()
+    }
+
+    /// The job drops two kinds of line from the config, and adds its own at the end.
+    fn run_ranchers_job(&self, _rancher: &Rancher) {
+        let config = "etc/rancher/wins/config";
+        let text = fs::read_to_string(self.path(config)).unwrap();
+        let is_kept = |line: &&str| !line.contains("tls-config") && !line.contains("certFilePath");
+        let mut lines: Vec<&str> = text.lines().filter(is_kept).collect();
+        assert!(!lines.concat().contains("insecure"), "half of tls-config is left:\n{text}");
+        lines.extend(["tls-config:", r"  certFilePath: c:\etc\rancher\wins/ranchercert", ""]);
+        self.write(config, lines.join("\r\n"));
+        self.wine(&["net", "stop", "rancher-wins"]).ok();
+        for copy in ["windows/wins.exe", "usr/local/bin/wins.exe"] {
+            fs::remove_file(self.path(copy)).unwrap();
+            self.write(copy, Self::agent(A2, "sound"));
+        }
+        // Wine shares the image of a program among its processes until the last has ended.
+        std::thread::sleep(std::time::Duration::from_secs(1));
+        self.wine(&["sc", "start", "rancher-wins"]).ok();
+    }
 }
 
-fn boot() -> Machine {
+pub fn boot() -> Machine {
     let machine = Machine::boot();
     machine.apply_service_environment();
     machine
@@ -120,7 +145,7 @@ fn a_registration_makes_what_wins_needs_and_an_uninstall_takes_it_away() {
     node.register(&["-DelayedStart"]).ok().says("root store");
     let dirs = r";C:\var\lib\rancher\rke2\bin;C:\usr\local\bin";
     assert_eq!(machine.value(MACHINE, "Path").1, format!("{path}{dirs}"));
-    assert!(machine.value(WINS, "Environment").1.ends_with(dirs));
+    assert!(machine.value(WINS, "Environment").1.ends_with(&format!("{dirs};")));
     let values = ["ImagePath", "DisplayName", "Start", "DelayedAutostart"]
         .map(|name| machine.value(WINS, name).1);
     assert_eq!(values, [r#""C:\Windows\wins.exe" srv app run"#, "Rancher Wins", "0x2", "0x1"]);
@@ -231,6 +256,7 @@ fn the_jobs_variables_are_applied_and_rke2_is_never_stopped() {
         ["rancher-wins", "0x1"]
     );
 
+    machine.write("etc/rancher/rke2/config.yaml.d/50-rancher.yaml", "{}");
     node.run("uninstall -y").fails(3, "check-failed").check("rancher.managed", "fail");
     node.run("rancher uninstall -y").ok();
     assert!(!machine.wine(&["reg", "query", SERVICE]).ok().stdout.contains("rancher-wins"));
@@ -251,7 +277,7 @@ fn a_dependency_that_came_too_early_is_set_by_the_printed_fix() {
     let fix = node.register(&["--rke2-dependency"]).ok().fix_of("rancher.dependency");
 
     // This stands for Rancher, which installs RKE2 later.
-    machine.join(&["--skip-check", "rancher.managed"]).ok();
+    machine.join(&[]).ok().check("rancher.managed", "warn");
     assert!(!machine.wine(&["reg", "query", SERVICE]).ok().stdout.contains("rancher-wins"));
     let command = advice::commands(&fix).remove(0);
     node.run(command.strip_prefix("rke2-install ").unwrap()).ok().never_says("rancher.dependency");

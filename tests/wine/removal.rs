@@ -5,9 +5,6 @@ use serde_json::json;
 use std::fs;
 use std::process::Stdio;
 
-const FIREWALL: &str =
-    r"HKLM\SYSTEM\CurrentControlSet\Services\SharedAccess\Parameters\FirewallPolicy\FirewallRules";
-
 fn add_network(machine: &Machine) {
     for (kind, objects) in [
         (
@@ -36,12 +33,11 @@ fn add_network(machine: &Machine) {
     for (id, name) in [
         ("rke2-kubelet", "Kubelet port"),
         ("{1}", "OverlayTraffic4789UDP"),
-        ("{2}", "Remote Desktop"),
+        ("{2}", "RKE2 nodes - WinRM from Ansible"),
     ] {
-        machine.set_value(FIREWALL, id, "REG_SZ", &format!("v2.30|Action=Allow|Name={name}|"));
+        machine.add_firewall_rule(id, &format!("v2.30|Action=Allow|Name={name}|"));
     }
-    fs::remove_file(machine.path("windows/system32/netsh.exe")).unwrap();
-    machine.write("windows/system32/netsh.exe", Machine::stand_in(V1, "sound"));
+    machine.play_the_firewall();
 }
 
 #[test]
@@ -49,13 +45,7 @@ fn an_uninstall_takes_all_of_rke2_and_nothing_else() {
     let machine = joined();
     let path = machine.value(MACHINE, "Path").1;
     add_network(&machine);
-    for name in [
-        "var/lib/rancher/rke2/bin/containerd.exe",
-        "var/lib/rancher/rke2/bin/ctr.exe",
-        "docker/containerd.exe",
-    ] {
-        machine.write(name, Machine::stand_in(V1, "sound"));
-    }
+    machine.write("docker/containerd.exe", Machine::stand_in(V1, "sound"));
     for name in [
         "containerd/k8s.io/tasks/1",
         "containerd/k8s.io/containers/1",
@@ -66,27 +56,15 @@ fn an_uninstall_takes_all_of_rke2_and_nothing_else() {
     ] {
         machine.write(name, "");
     }
-    let start = |program: &str| {
-        machine
-            .command(&[program, "idle"])
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap()
-    };
-    let mut ours = start(r"C:\var\lib\rancher\rke2\bin\containerd.exe");
-    let mut dockers = start(r"C:\docker\containerd.exe");
-    eventually("containerd runs", || {
-        machine
-            .run(&["uninstall", "--dry-run"])
-            .ok()
-            .actions()
-            .contains(&"delete-containers".into())
-    });
+    let mut dockers = machine.command(&[r"C:\docker\containerd.exe", "idle"]);
+    let mut dockers = dockers.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    eventually("both run", || machine.processes("containerd.exe").len() == 2);
     machine.run(&["uninstall"]).fails(2, "usage").says("--yes");
 
     machine.run(&["uninstall", "-Yes"]).ok().never_says("warning:").has(json!({"leftovers": []}));
-    assert!(!ours.wait().unwrap().success() && dockers.try_wait().unwrap().is_none());
+    assert!(
+        machine.processes("containerd.exe").len() == 1 && dockers.try_wait().unwrap().is_none()
+    );
     let left = ["etc", "usr", "var"]
         .map(|dir| tree(&machine.path(dir)).into_keys().collect::<Vec<_>>().join(" "));
     assert_eq!(left, ["unrelated", "unrelated", ""]);
@@ -96,7 +74,7 @@ fn an_uninstall_takes_all_of_rke2_and_nothing_else() {
         read("hns/deleted"),
         "/policylists/P1\n/endpoints/E1\n/namespaces/S1\n/networks/N1\n"
     );
-    assert_eq!(read("netsh.log"), "name=Kubelet port\nname=OverlayTraffic4789UDP\n");
+    assert_eq!(machine.firewall_rules(), ["{2}"]);
     assert_eq!(
         machine.value(MACHINE, "Path").1 + r";C:\usr\local\bin;C:\var\lib\rancher\rke2\bin",
         path
@@ -126,4 +104,26 @@ fn a_file_that_cannot_be_deleted_is_listed_and_goes_in_a_later_run() {
     user.wait().unwrap();
     machine.run(&["uninstall", "-y"]).ok();
     assert!(!machine.path("var").exists());
+}
+
+#[test]
+fn a_stopped_node_loses_its_layers_and_one_error_of_hns_spares_nothing_else() {
+    let machine = joined();
+    machine.wine(&["net", "stop", "rke2"]).ok();
+    eventually("containerd has ended", || machine.processes("containerd.exe").is_empty());
+    add_network(&machine);
+    machine.write("hns/policylists.json", "broken");
+    let layers =
+        "var/lib/rancher/rke2/agent/containerd/io.containerd.snapshotter.v1.windows/snapshots";
+    for layer in ["9", "10", "rm-2"] {
+        machine.write(&format!("{layers}/{layer}/Files/a"), "");
+    }
+    machine.run(&["uninstall", "-y"]).fails(1, "leftovers").says("the HNS policylists");
+    assert_eq!(
+        fs::read_to_string(machine.path("hns/deleted")).unwrap(),
+        "layer 10\nlayer 9\nlayer rm-2\n/endpoints/E1\n/namespaces/S1\n/networks/N1\n"
+    );
+    assert!(!machine.path("var/lib/rancher/rke2/agent").exists());
+    machine.write("hns/policylists.json", "[]");
+    machine.run(&["uninstall", "-y"]).ok();
 }

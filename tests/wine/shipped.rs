@@ -3,6 +3,7 @@
 use crate::machine::*;
 use crate::support::signing::{key, signed};
 use crate::support::tool;
+use crate::tool::INSTALLED;
 use std::fs;
 use std::io::Read;
 use std::process::Stdio;
@@ -92,4 +93,25 @@ fn shipped_it_does_the_main_job() {
     machine.apply_service_environment();
     machine.join(&[]).ok();
     machine.run(&["status"]).ok().has(serde_json::json!({"healthy": true}));
+}
+
+#[test]
+#[ignore = "needs a release"]
+fn shipped_its_msi_is_installed_and_removed() {
+    let machine = Machine::boot();
+    let dist = std::env::var("RIG_DIST").expect("run ci/release.sh");
+    let msi = format!("{dist}/rke2-install-{}-windows-amd64.msi", env!("CARGO_PKG_VERSION"));
+    machine.write("tool.msi", fs::read(msi).unwrap());
+    let path = machine.value(MACHINE, "Path");
+    machine.wine(&["msiexec", "/i", r"C:\tool.msi", "/qn"]).ok();
+    let program = fs::read(format!("{dist}/rke2-install-windows-amd64.exe")).unwrap();
+    assert!(fs::read(machine.path(INSTALLED)).unwrap() == program);
+    machine.run(&["self", "install"]).fails(3, "check-failed").check("host.package", "fail");
+
+    fs::remove_file(machine.path("rke2-install.exe")).unwrap();
+    machine.reboot();
+    machine.wine(&["cmd", "/c", "rke2-install -V"]).ok().says(env!("CARGO_PKG_VERSION"));
+    machine.wine(&["msiexec", "/x", r"C:\tool.msi", "/qn"]).ok();
+    assert!(!machine.path(INSTALLED).parent().unwrap().exists());
+    assert_eq!(machine.value(MACHINE, "Path").1, path.1);
 }

@@ -4,7 +4,7 @@ use crate::machine::*;
 use crate::preparation::without_the_feature;
 use crate::support::http::Response;
 use crate::support::pki::{Identity, sha256};
-use crate::support::run::{Finish, eventually, tree};
+use crate::support::run::{eventually, tree};
 use crate::support::supervisor::Supervisor;
 use std::fs;
 
@@ -55,6 +55,9 @@ fn userdata_checks_the_tool_and_survives_the_reboot() {
                     &server.url,
                     "-Token",
                     TOKEN,
+                    "--proxy=http://127.0.0.1:9",
+                    "--no-proxy=.corp",
+                    "--no-proxy=127.0.0.0/8",
                     "--ca-file",
                     "ca.pem",
                     "--set",
@@ -64,17 +67,7 @@ fn userdata_checks_the_tool_and_survives_the_reboot() {
             .concat(),
         )
         .ok();
-    let boot = || {
-        let cache = std::env::var("RIG_CACHE").unwrap();
-        let mut pwsh = machine.host_command(
-            &format!("{cache}/powershell/bin/pwsh"),
-            &["-NoProfile", "-Command", OF_WINDOWS],
-        );
-        pwsh.env("DOTNET_ROOT", format!("{cache}/powershell/lib/dotnet"))
-            .env("DOTNET_SYSTEM_GLOBALIZATION_INVARIANT", "1")
-            .env("POWERSHELL_TELEMETRY_OPTOUT", "1");
-        pwsh.env("ProgramFiles", machine.path("Program Files")).finish()
-    };
+    let boot = || machine.pwsh(OF_WINDOWS);
     let left = || tree(&machine.path("Program Files/rke2-install")).into_keys().collect::<Vec<_>>();
 
     machine.mirror.tamper("/tool", |_, _| Response::new(200, "another"));
@@ -82,12 +75,12 @@ fn userdata_checks_the_tool_and_survives_the_reboot() {
     machine.mirror.mend();
     boot().ok().says("needs a reboot");
     assert_eq!(left(), ["rke2-install.exe"]);
+    assert!(machine.value(MACHINE, "Path").1.ends_with(r";C:\Program Files\rke2-install"));
     assert!(
         !fs::read_to_string(machine.path("Program Files/command-line")).unwrap().contains("$(e)")
     );
 
-    machine.wine(&["reg", "add", &format!(r"{SERVICES}\hns"), "/f"]).ok();
-    machine.reboot();
+    machine.reboot_with_the_feature();
     eventually("the run has ended", || {
         !machine.path("var/lib/rancher/rke2-install/pending/request.json").exists()
     });

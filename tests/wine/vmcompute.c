@@ -1,5 +1,6 @@
 /* A stand-in for the Host Network Service. GET /KIND/ answers with C:\hns\KIND.json, or with an
- * empty list; DELETE is noted in C:\hns\deleted.
+ * empty list; DELETE is noted in C:\hns\deleted. So is each layer that the Host Compute Service
+ * is asked to destroy while it is still there.
  */
 #include <windows.h>
 #include <objbase.h>
@@ -27,5 +28,22 @@ __declspec(dllexport) HRESULT WINAPI HNSCall(const wchar_t *method, const wchar_
     snprintf(answer, sizeof answer, "{\"Success\": true, \"Output\": %s}", output);
     *response = CoTaskMemAlloc(sizeof answer * sizeof(wchar_t));
     MultiByteToWideChar(CP_UTF8, 0, answer, -1, *response, sizeof answer);
+    return S_OK;
+}
+
+struct driver {
+    UINT_PTR flavour;
+    const wchar_t *home;
+};
+
+__declspec(dllexport) HRESULT WINAPI DestroyLayer(const struct driver *driver, const wchar_t *path)
+{
+    FILE *file;
+
+    if (driver->flavour != 1 || *driver->home || GetFileAttributesW(path) == INVALID_FILE_ATTRIBUTES ||
+        !(file = fopen("C:\\hns\\deleted", "ab")))
+        return E_INVALIDARG;
+    fprintf(file, "layer %ls\n", wcsrchr(path, L'\\') + 1);
+    fclose(file);
     return S_OK;
 }

@@ -5,7 +5,8 @@ use crate::console::Console;
 use crate::error::Result;
 use crate::host::files::{self, FileAccess};
 use crate::host::processes::{self, Running};
-use crate::host::{Root, system};
+use crate::host::{Os, Root, system};
+use crate::node::rke2::supervised;
 use crate::node::{Layout, Receipt, Rke2Details, Rke2State, StartedWith, stored};
 use crate::plan::Activation;
 use std::time::Duration;
@@ -16,24 +17,31 @@ pub fn activate(
     activation: Activation,
     timeout: Duration,
 ) -> Result<()> {
-    match activation {
-        Activation::Start(name) => {
+    match (activation, Os::HOST) {
+        (Activation::Start(name), Os::Linux) => {
             outlast_old_process(root, node, timeout)?;
             system::start_service(name)?;
         }
-        Activation::Restart(name) => system::restart_service(name, timeout)?,
+        (Activation::Restart(name), Os::Linux) => system::restart_service(name, timeout)?,
+        (Activation::Start(name) | Activation::Restart(name), Os::Windows) => {
+            // Even a service that was down may be stopping still, or have been restarted by Windows.
+            system::stop_service(name, timeout)?;
+            outlast_old_process(root, node, timeout)?;
+            processes::end_all(|| supervised::orphans(root, &node.layout.data_dir))?;
+            system::start_service(name)?;
+        }
     }
     trial::note_restart::<Rke2Details>(root);
     Ok(())
 }
 
-/// A run may have died between stopping the service and seeing its processes end. The process
-/// id may have been reused since, so only RKE2's own programs count.
+/// A run may have died between stopping the service and seeing its process end.
 fn outlast_old_process(root: &Root, node: &Rke2State, timeout: Duration) -> Result<()> {
     let outdated = node.receipt.as_ref().and_then(|receipt| receipt.outdated_process.as_ref());
     let (Some(outdated), Some(_)) = (outdated, node.trial_mark()) else {
         return Ok(());
     };
+    // The process id may have been reused since, so only RKE2's own programs count as its children.
     let data_dir = root.follow(&node.layout.data_dir)?;
     let is_its = |running: &Running| {
         running.program.as_ref().is_some_and(|program| program.is_inside(&data_dir))

@@ -57,7 +57,7 @@ impl Executor<'_> {
         let Self { node, plan, .. } = self;
         let mut applied = Applied {
             receipt: node.receipt.clone(),
-            is_outdated: node.restart_is_due,
+            is_outdated: node.needs_a_restart(),
             process: node.process(),
             was_restarted: false,
             saved_a_backup: false,

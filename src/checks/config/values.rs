@@ -188,7 +188,7 @@ fn wrong_values(config: &Config) -> Vec<Wrong> {
         !text.split('=').next().is_some_and(|key| key.contains("node-role.kubernetes.io/"))
     };
     type Form = (&'static str, fn(&str) -> bool, &'static str);
-    let forms: [Form; 14] = [
+    let forms: [Form; 15] = [
         ("node-ip", is_ip, "It must be an IP address."),
         ("node-external-ip", is_ip, "It must be an IP address."),
         ("cluster-dns", is_ip, "It must be an IP address."),
@@ -233,8 +233,18 @@ fn wrong_values(config: &Config) -> Vec<Wrong> {
         ),
         (
             "data-dir",
-            |text| Os::HOST == Os::Linux || !text.contains(':'),
+            |text| Os::HOST == Os::Linux || !text.to_uppercase().starts_with("C:"),
             "On Windows RKE2 adds C: by itself; leave the drive out.",
+        ),
+        (
+            "data-dir",
+            |text| {
+                Os::HOST == Os::Linux
+                    || !text.contains(':')
+                    || text.to_uppercase().starts_with("C:")
+            },
+            "RKE2 for Windows keeps its data on C: only. To use another volume, mount it in an \
+             empty folder on C:, and name that folder without the drive.",
         ),
     ];
     let invalid = forms

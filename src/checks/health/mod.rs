@@ -5,13 +5,14 @@ pub mod rancher_agent;
 mod static_pods;
 pub mod waiting;
 mod watch;
+mod windows;
 
 pub use static_pods::StaticPod;
 pub use watch::{NodeWatch, Steadiness, last_image_write};
 
 use crate::config::Config;
 use crate::host::service::{Process, State, Status};
-use crate::host::{Role, Root, system};
+use crate::host::{Os, Role, Root, system};
 use crate::kube::Kubeconfig;
 use crate::node::{Layout, kubeconfig_of};
 use crate::release::{Patch, Version};
@@ -45,6 +46,7 @@ pub enum Part {
     ControlPlanePod(StaticPod),
     Readiness,
     LaterPod(StaticPod),
+    WindowsNetwork,
     NodeObject,
 }
 
@@ -115,6 +117,9 @@ impl<'a> Health<'a> {
         started?;
         for pod in StaticPod::ALL.into_iter().filter(|&pod| Part::of(pod) > Part::Readiness) {
             processes.extend(self.static_pod(pod).map_err(Part::of(pod).fault())?);
+        }
+        if Os::HOST == Os::Windows {
+            processes.extend(self.windows_network().map_err(Part::WindowsNetwork.fault())?);
         }
         if self.ready && !self.config.is_on("disable-agent") {
             self.node_object().map_err(Part::NodeObject.fault())?;

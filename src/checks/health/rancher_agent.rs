@@ -2,12 +2,12 @@
 
 use super::waiting::Watch;
 use super::{NotYet, STEADY};
+use crate::checks::host::windows;
 use crate::checks::logs::{Cause, Logs};
 use crate::checks::{Check, CheckId, rancher as guards};
 use crate::console::{Console, Verbosity};
 use crate::host::service::{Process, State};
 use crate::host::{Os, Root, system};
-use crate::net::Trust;
 use crate::node::rancher::RancherAgent;
 use crate::rancher::{AGENT, Line};
 use std::cell::Cell;
@@ -101,7 +101,7 @@ impl RancherAgent {
             root,
             service: AGENT,
             data_dir: None,
-            secrets: token.into_iter().chain(self.proxies().passwords()).collect(),
+            secrets: token.into_iter().chain(self.proxies(root).passwords()).collect(),
             not_before: None,
         }
     }
@@ -133,7 +133,19 @@ impl RancherAgent {
         if self.is_strict() {
             checks.extend(guards::honours_strict(self.version_on_disk(root).as_ref()));
         }
-        checks.extend(self.connection_check());
+        checks.extend(self.against_rancher(root));
+        if Os::HOST == Os::Windows && root.is_live() {
+            checks.extend(windows::access(root, &self.places()));
+        }
+        if self.has_a_path_that_breaks_plans() {
+            let message = "with the PATH of wins' service, Rancher's plans cannot find rke2.exe";
+            checks.push(Check::fail(CheckId::HostPath, message, fix));
+        }
+        if self.config.as_ref().is_ok_and(|config| config.would_break_in_ranchers_job()) {
+            let path = &self.layout.config;
+            let message = format!("Rancher's upgrade job would leave half of tls-config in {path}");
+            checks.push(Check::warn(CheckId::RancherFiles, message, fix));
+        }
         if self.service.is_some() && !matches!(self.connection, Ok(None)) {
             match AgentHealth::new(None, STEADY).look() {
                 Err(NotYet { reason, is_settling: false }) => {
@@ -158,32 +170,30 @@ impl RancherAgent {
         checks
     }
 
-    fn connection_check(&self) -> Option<Check> {
-        let connection = self.connection()?;
+    /// Whether the agent can connect, and is as strict as Rancher wants it.
+    fn against_rancher(&self, root: &Root) -> Vec<Check> {
+        let Some(connection) = self.connection() else { return Vec::new() };
+        if self.is_strict() && connection.ca.is_none() {
+            return vec![guards::strict_without_a_ca("Rancher gives its agents no CA")];
+        }
         let cas = connection.ca.iter().flat_map(|ca| ca.certificates()).cloned().collect();
-        let trust = match self.is_strict() {
-            true if connection.ca.is_none() => {
-                return Some(guards::strict_without_a_ca("Rancher gives its agents no CA"));
-            }
-            true => Trust::Only(cas),
-            false => Trust::System(cas),
-        };
+        let trust = self.trust(root, self.is_strict(), cas);
         let line = Line {
             url: &connection.server,
-            proxies: &self.proxies(),
+            proxies: &self.proxies(root),
             deadline: Instant::now(),
             console: &Console::new(Verbosity::Quiet),
         };
-        Some(match line.greet(&trust) {
-            Ok(()) => Check::pass(
-                CheckId::RancherConnection,
-                format!("the agent can verify {}", connection.server),
-            ),
-            Err(error) => Check::fail(
-                CheckId::RancherConnection,
-                format!("the agent cannot connect: {}", error.message),
-                error.fix,
-            ),
-        })
+        if let Err(error) = line.greet(&trust) {
+            let message = format!("the agent cannot connect: {}", error.message);
+            return vec![Check::fail(CheckId::RancherConnection, message, error.fix)];
+        }
+        let message = format!("the agent can verify {}", connection.server);
+        let mut checks = vec![Check::pass(CheckId::RancherConnection, message)];
+        let wants_strict = || line.with(trust).and_then(|rancher| rancher.script()).ok()?.strict;
+        if !self.is_strict() && wants_strict() == Some(true) {
+            checks.push(guards::is_less_strict(self.version_on_disk(root).as_ref()));
+        }
+        checks
     }
 }

@@ -158,7 +158,7 @@ impl Watch for NodeWatch<'_> {
         match self.failing? {
             Part::Kubelet => self.kubelet_crashes(),
             Part::ControlPlanePod(pod) | Part::LaterPod(pod) => self.pod_crashes(pod),
-            Part::Process | Part::Readiness | Part::NodeObject => None,
+            Part::Process | Part::Readiness | Part::WindowsNetwork | Part::NodeObject => None,
         }
     }
 

@@ -1,7 +1,7 @@
 //! Checks of the machine itself. They only warn when nothing is to be started.
 
 pub mod linux;
-mod windows;
+pub mod windows;
 
 use super::Check;
 use crate::checks::{CheckId, CheckInput};
@@ -10,7 +10,7 @@ use crate::host::{NodePath, Os, Platform, Role, Root, files, system};
 use crate::node::{Layout, Rke2State};
 use indicatif::HumanBytes;
 
-pub use windows::{containers_feature, search_paths};
+pub use windows::search_paths;
 
 const GIB: u64 = 1 << 30;
 
@@ -75,7 +75,7 @@ pub fn fitness(input: &CheckInput<'_>) -> Vec<Check> {
     checks.extend(memory(input.node.role).into_iter().chain(ports(input)));
     checks.extend(match Os::HOST {
         Os::Linux => linux::checks(input),
-        Os::Windows => windows::build().into_iter().chain([containers_feature()]).collect(),
+        Os::Windows => windows::checks(input),
     });
     checks
 }

@@ -2,13 +2,68 @@
 
 use crate::checks::{Check, CheckId, CheckInput};
 use crate::error::Code;
-use crate::host::{search_path, system};
+use crate::host::service::deletion_is_pending;
+use crate::host::{Root, search_path, system};
+use crate::node::access::{Place, Protection};
+use crate::node::rancher::{Places, RancherAgent};
+use crate::node::rke2::windows_firewall;
 use crate::text::list;
 
 /// Windows Server 2019, 2022 and 2025.
 const BUILDS: [u32; 3] = [17763, 20348, 26100];
 
-pub fn build() -> Option<Check> {
+pub fn checks(input: &CheckInput<'_>) -> Vec<Check> {
+    let mut checks = Vec::from_iter(build());
+    checks.push(containers_feature());
+    checks.extend(firewall(input.root));
+    checks.extend(access(input.root, &Place::all_of_rke2(input.layout, &input.config.path, &[])));
+    checks
+}
+
+/// The command differs, because a node that Rancher manages refuses `configure`.
+pub fn fix_by_preparing(root: &Root) -> String {
+    let agent = RancherAgent::observe(root, &Places::default());
+    let is_registered = agent.is_ok_and(|agent| agent.connection().is_some());
+    let command = if is_registered { "rancher register" } else { "configure" };
+    format!("Run `rke2-install {command} --prepare-host`.")
+}
+
+pub fn firewall(root: &Root) -> Option<Check> {
+    if !system::firewall_is_on() {
+        return None;
+    }
+    let closed = windows_firewall::closed(&windows_firewall::USUAL);
+    if closed.is_empty() {
+        return Some(Check::pass(CheckId::HostFirewall, "the firewall admits RKE2's ports"));
+    }
+    let message = format!("Windows Firewall is on, and does not admit {}", list(closed));
+    Some(Check::warn(CheckId::HostFirewall, message, fix_by_preparing(root)))
+}
+
+pub fn access(root: &Root, places: &[Place]) -> Vec<Check> {
+    let finding = |place: &Place| {
+        let path = &place.path;
+        let message = match place.protection {
+            Protection::NoWriting => format!("every user may write to {path}, which SYSTEM trusts"),
+            Protection::NoReading => format!("every user may read {path}, which holds secrets"),
+        };
+        if place.is_shared() {
+            return Check::warn(CheckId::HostAccess, message, "Give RKE2 a folder of its own.");
+        }
+        let fix = format!("{} Then check that nobody has misused it.", fix_by_preparing(root));
+        Check::warn(CheckId::HostAccess, message, fix)
+    };
+    places.iter().filter(|place| place.is_open(root)).map(finding).collect()
+}
+
+pub fn service_can_be_changed(root: &Root, name: &str) -> Option<Check> {
+    (root.is_live() && system::is_being_deleted(name)).then(|| {
+        let error = deletion_is_pending(name);
+        Check::fail(CheckId::HostServiceManager, error.message, error.fix)
+    })
+}
+
+fn build() -> Option<Check> {
     let build = system::windows_facts().build?;
     let message = format!("this is Windows build {build}");
     let fix = "RKE2 has images for Windows Server 2019, 2022 and 2025 only.";
@@ -24,9 +79,8 @@ pub fn containers_feature() -> Check {
         facts if facts.has_containers_feature => {
             Check::pass(CheckId::HostContainers, "the Containers feature is there")
         }
-        facts if facts.awaits_reboot => {
-            let message =
-                "the Containers feature is not there yet, and Windows is waiting for a reboot";
+        _ if system::containers_feature_awaits_reboot() => {
+            let message = "the Containers feature is enabled, and Windows is waiting for a reboot";
             Check::fail(CheckId::HostContainers, message, "Reboot, then run the command again.")
                 .with_code(Code::RebootRequired)
         }

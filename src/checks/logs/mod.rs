@@ -5,7 +5,7 @@ mod signatures;
 use super::Check;
 use crate::config::{Mask, masked_line};
 use crate::host::service::State;
-use crate::host::{NodePath, Root, files, interrupt, system};
+use crate::host::{NodePath, Os, Root, files, interrupt, system};
 use signatures::{Outlook, Signature};
 use std::time::{Duration, Instant, SystemTime};
 
@@ -14,6 +14,14 @@ const SEARCHED_BYTES: u64 = 256 << 10;
 const SHOWN_LINES: usize = 15;
 const LONGEST_QUOTE: usize = 400;
 const TIME_TO_CRASH: Duration = Duration::from_secs(2);
+/// On Linux these programs are pods.
+const OF_THE_WINDOWS_NETWORK: [&str; 5] = [
+    "agent/logs/kube-proxy.log",
+    "agent/logs/calico-node.log",
+    "agent/logs/felix.log",
+    "agent/logs/confd.log",
+    "agent/logs/flanneld.log",
+];
 
 pub struct Logs<'a> {
     pub root: &'a Root,
@@ -33,9 +41,12 @@ pub struct Cause {
 
 impl Logs<'_> {
     fn files(&self) -> impl Iterator<Item = NodePath> {
-        self.data_dir.into_iter().flat_map(|dir| {
-            ["agent/logs/kubelet.log", "agent/containerd/containerd.log"].map(|name| dir.join(name))
-        })
+        let mut names = vec!["agent/logs/kubelet.log", "agent/containerd/containerd.log"];
+        if Os::HOST == Os::Windows {
+            names.extend(OF_THE_WINDOWS_NETWORK);
+        }
+        let dir = self.data_dir;
+        names.into_iter().filter_map(move |name| Some(dir?.join(name)))
     }
 
     fn is_managed(&self) -> bool {

@@ -150,7 +150,8 @@ impl Visit<'_> {
     }
 
     fn probe(&self) -> Result<Probe, Check> {
-        let mut trust = Trust::System(Vec::new());
+        let store = self.input.node.system_store(self.input.root);
+        let mut trust = Trust::System(store.clone(), Vec::new());
         let mut identity = None;
         let unusable = |what: &str| {
             Check::fail(
@@ -162,6 +163,7 @@ impl Visit<'_> {
         if self.endpoint.url.scheme() == "https" {
             if let Some(ca) = self.tls_file("ca_file")? {
                 trust = Trust::System(
+                    store,
                     CaBundle::parse(&ca)
                         .ok_or_else(|| unusable("there is no certificate in the ca_file"))?
                         .certificates()
@@ -183,7 +185,7 @@ impl Visit<'_> {
         } else {
             trust
         };
-        Probe::as_a_service(self.endpoint.url.as_str(), &self.input.node.proxies(), trust, identity)
+        Probe::through(&self.input.node.proxies(self.input.root), trust, identity)
             .map_err(|failure| unusable(&format!("{failure},")))
     }
 
@@ -215,7 +217,7 @@ impl Visit<'_> {
     /// On the same port, or on that scheme's own if none is named. Nothing secret is sent.
     fn answers_over(&self, scheme: &str) -> bool {
         let url = format!("{scheme}://{}{}/", self.endpoint.host, self.endpoint.url.path());
-        let reply = Probe::as_a_service(&url, &self.input.node.proxies(), Trust::Anyone, None)
+        let reply = Probe::through(&self.input.node.proxies(self.input.root), Trust::Anyone, None)
             .and_then(|probe| {
                 probe.send(crate::net::Ask {
                     limit: std::time::Duration::from_millis(700),
@@ -262,6 +264,18 @@ impl Visit<'_> {
                     self.registries.path,
                     self.under_which_key()
                 ),
+            ),
+            Failure::Flawed(_) => Check::fail(
+                CheckId::RegistryCa,
+                message,
+                failure.fix_at_the_server().unwrap_or_default(),
+            ),
+            // Go still speaks CBC, so containerd may get through.
+            Failure::NoCommonCipher => Check::warn(
+                CheckId::RegistryReachable,
+                message,
+                "If it wants a client certificate, name that in registries.yaml. Otherwise allow \
+                 AES-GCM ciphers there, so that it can be checked.",
             ),
             Failure::WrongName(_) => {
                 Check::fail(CheckId::RegistryCa, message, "Use a name that its certificate holds.")

@@ -146,9 +146,9 @@ impl Visit<'_> {
             }
             // RKE2 accepts a server that the system trusts, as behind a load balancer with a public certificate.
             Err(Failure::Untrusted(_))
-                if !is_pinned && self.get(Trust::System(Vec::new()), "/ping", None).is_ok() =>
+                if !is_pinned && self.get(Trust::system(Vec::new()), "/ping", None).is_ok() =>
             {
-                trust = Trust::System(Vec::new());
+                trust = Trust::system(Vec::new());
             }
             Err(failure) => return Err(self.explain(failure)),
         }
@@ -254,7 +254,7 @@ impl Visit<'_> {
                 )
                 .with_code(Code::ServerUnreachable)
             }
-            Failure::Network(_) | Failure::Silent => {
+            Failure::Network(_) | Failure::Silent | Failure::NoCommonCipher => {
                 self.no_answer(format!("{server} does not answer: {failure}"))
             }
             Failure::NotTls => self.wrong_server(&failure.to_string()).with_id(CheckId::ServerTls),
@@ -265,7 +265,7 @@ impl Visit<'_> {
                 Check::fail(CheckId::ServerClock, format!("{server}: {failure}"), SET_THE_CLOCKS)
                     .fatal_if(gap > HARMLESS_SKEW)
             }
-            Failure::Untrusted(_) | Failure::WrongName(_) => {
+            Failure::Untrusted(_) | Failure::Flawed(_) | Failure::WrongName(_) => {
                 let message = format!(
                     "{server} does not prove that it holds the CA that it serves: {failure}"
                 );

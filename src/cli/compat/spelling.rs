@@ -3,8 +3,11 @@
 use crate::cli::Cli;
 use crate::cli::rancher::ROLE_FLAGS;
 use crate::error::{Error, Result};
+use crate::host::Os;
 use clap::CommandFactory;
 use std::ffi::OsString;
+use std::iter::Peekable;
+use std::slice;
 
 struct Flag {
     long: String,
@@ -12,17 +15,25 @@ struct Flag {
     takes_value: bool,
     /// The value may be left out, so clap wants it joined with `=`.
     is_optional: bool,
+    takes_a_path: bool,
 }
 
 fn flags(cli: &clap::Command) -> Vec<Flag> {
     let commands =
         cli.get_subcommands().flat_map(|command| command.get_subcommands().chain([command]));
     let arguments = commands.flat_map(clap::Command::get_arguments);
-    let mut flags =
-        vec![Flag { long: "help".into(), short: None, takes_value: false, is_optional: false }];
+    let mut flags = vec![Flag {
+        long: "help".into(),
+        short: None,
+        takes_value: false,
+        is_optional: false,
+        takes_a_path: false,
+    }];
     for argument in arguments {
         let is_optional = argument.is_require_equals_set();
         let takes_value = argument.get_action().takes_values();
+        let value_names = argument.get_value_names().unwrap_or_default();
+        let takes_a_path = value_names.iter().any(|name| name == "DIR" || name == "FILE");
         let names =
             argument.get_long().into_iter().chain(argument.get_all_aliases().unwrap_or_default());
         flags.extend(names.map(|long| Flag {
@@ -30,6 +41,7 @@ fn flags(cli: &clap::Command) -> Vec<Flag> {
             short: argument.get_short(),
             takes_value: takes_value && !is_optional,
             is_optional,
+            takes_a_path,
         }));
     }
     flags
@@ -51,6 +63,16 @@ pub fn normalise(arguments: &[OsString]) -> Result<Vec<OsString>> {
     while let Some(argument) = arguments.next() {
         let text = argument.to_string_lossy();
         let may_be_a_value = std::mem::take(&mut may_take_a_value);
+        if text == "/?" || text == "-?" {
+            rest.push("--help".into());
+            continue;
+        }
+        if let Some(confirms) = confirm_switch(&text, &mut arguments) {
+            if !confirms {
+                rest.push("--yes".into());
+            }
+            continue;
+        }
         if !text.starts_with('-') {
             match text.to_lowercase().as_str() {
                 role @ ("server" | "agent") => rest.push(format!("--type={role}").into()),
@@ -81,6 +103,15 @@ pub fn normalise(arguments: &[OsString]) -> Result<Vec<OsString>> {
         after_secret = matches!(flag.long.as_str(), "token" | "set" | "proxy");
         let is_value =
             |next: &&OsString| *next == "-" || !next.as_encoded_bytes().starts_with(b"-");
+        let next = arguments.peek().map(|next| next.to_string_lossy());
+        if flag.takes_a_path && has_swallowed_a_quote(value.or(next.as_deref())) {
+            return Err(Error::usage(
+                format!(
+                    "the path for {name} ends in a backslash, which has escaped its closing quote"
+                ),
+                "Leave out the backslash at the end of the path.",
+            ));
+        }
         let value = match value {
             // Not rewritten, so that a path that is not UTF-8 survives.
             Some(value) if text.starts_with("--") && !value.trim().is_empty() => {
@@ -127,6 +158,23 @@ pub fn normalise(arguments: &[OsString]) -> Result<Vec<OsString>> {
         words = vec!["rancher".into(), "register".into()];
     }
     Ok(words.into_iter().chain(crate::cli::forwarding::separate(command, rest)).collect())
+}
+
+/// PowerShell's `-Confirm`, `-Confirm:$false` or `-Confirm $false`, as RKE2's uninstall script has it.
+fn confirm_switch(text: &str, rest: &mut Peekable<slice::Iter<'_, OsString>>) -> Option<bool> {
+    let truth = |text: &str| text.trim_start_matches('$').to_lowercase().parse::<bool>().ok();
+    match text.to_lowercase().strip_prefix("-confirm")? {
+        "" => {
+            let value = rest.next_if(|next| truth(&next.to_string_lossy()).is_some());
+            Some(value.and_then(|value| truth(&value.to_string_lossy())).unwrap_or(true))
+        }
+        joined => truth(joined.strip_prefix(':')?),
+    }
+}
+
+/// Windows reads `"C:\a b\" -Token T` as one value, and no path there can hold a quote.
+fn has_swallowed_a_quote(path: Option<&str>) -> bool {
+    Os::HOST == Os::Windows && path.is_some_and(|path| path.contains('"'))
 }
 
 fn stray_word(word: &str, after_secret: bool, command: &clap::Command) -> Error {

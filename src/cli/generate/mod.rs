@@ -19,7 +19,7 @@ use std::path::PathBuf;
 pub enum Command {
     /// The admin kubeconfig of this server, for another machine
     Kubeconfig(Access),
-    /// The command that joins a node to this server
+    /// The command that joins a node to this node's cluster
     Join(Join),
     /// A cloud-config that downloads and runs rke2-install
     CloudInit(userdata::Arguments),

@@ -40,7 +40,7 @@ pub struct Arguments {
     drain: bool,
     /// Cordon or drain Windows nodes too
     ///
-    /// The controller then needs a kubectl image for Windows.
+    /// That takes controller v0.19 or later.
     #[arg(long, conflicts_with = "rancher_agent")]
     cordon_windows: bool,
     /// The controller's namespace

@@ -33,7 +33,7 @@ impl DownloadArgs {
         for path in &self.download_ca {
             cas.push(inputs::ca_file("--download-ca", path)?);
         }
-        // Elsewhere the system's verifier reads this variable itself.
+        // Elsewhere this variable is a part of the system's store.
         if Os::HOST == Os::Windows
             && let Some(file) = variable("SSL_CERT_FILE")
         {
@@ -42,7 +42,7 @@ impl DownloadArgs {
         Ok(DownloadSettings {
             retries: self.retries,
             stall_limit: self.stall_timeout,
-            trust: Trust::System(cas.iter().flat_map(|ca| ca.certificates().to_vec()).collect()),
+            trust: Trust::system(cas.iter().flat_map(|ca| ca.certificates().to_vec()).collect()),
             ..DownloadSettings::default()
         })
     }
@@ -72,11 +72,9 @@ impl ProxyArgs {
             let url = with_its_login_encoded(&format!("{scheme}{}", text.trim()));
             url.parse::<WebUrl>().map(|_| url)
         })?;
-        Ok(Proxies::from(|name| match name {
+        Ok(Proxies::of_the_user(|name| match name {
             "HTTP_PROXY" | "HTTPS_PROXY" => url.clone(),
-            "NO_PROXY" => {
-                Some(self.no_proxy.iter().map(|each| each.trim()).collect::<Vec<_>>().join(","))
-            }
+            "NO_PROXY" => Some(self.no_proxy.join(",")),
             _ => None,
         }))
     }

@@ -13,7 +13,7 @@ pub struct HostArgs {
     /// Set up the machine for RKE2
     ///
     /// On Linux this sets up NetworkManager, kernel modules and firewalld. On Windows it enables
-    /// the Containers feature.
+    /// the Containers feature, opens the firewall, and closes RKE2's folders to ordinary users.
     #[arg(long)]
     pub prepare_host: bool,
     /// Windows: reboot if needed, then continue

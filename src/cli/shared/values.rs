@@ -48,7 +48,7 @@ pub fn prefix(text: &str) -> Parsed<NodePath> {
 pub fn data_dir(text: &str) -> Parsed<NodePath> {
     match path_dir(text)? {
         dir if dir.drive().is_some_and(|drive| drive != 'C') => {
-            Err("RKE2 for Windows needs its data dir on C:")
+            Err("RKE2 for Windows needs its data dir on C:, so mount that volume in a folder there")
         }
         dir if dir.names().is_empty() => Err("it must be a directory of RKE2's own"),
         dir => Ok(dir),

@@ -38,7 +38,10 @@ pub fn run(request: &Doctor, context: &Context) -> Result<Answer<PathField>> {
     };
     let of_agent = || agent.iter().flat_map(|agent| agent.examine(root)).collect();
     let found = all_of(&[&|| input.examine(&request.join.pin, &context.skips), &of_agent, &|| {
-        running(&input, agent.is_some())
+        let mut checks = Vec::from_iter(crate::checks::node::resumed_run(root));
+        checks.extend(crate::checks::node::orphans(&node));
+        checks.extend(running(&input, agent.is_some()));
+        checks
     }]);
     let is_well = node.cluster.exists()
         && config.is_none()
@@ -46,7 +49,8 @@ pub fn run(request: &Doctor, context: &Context) -> Result<Answer<PathField>> {
             .iter()
             .any(|check| check.id == CheckId::NodeHealth && check.verdict == Verdict::Pass);
     let weighed = found.into_iter().map(|check| {
-        if is_well && ONLY_FOR_JOINING.contains(&check.id) { check.into_a_remark() } else { check }
+        let is_over = ONLY_FOR_JOINING.contains(&check.id) || check.id == CheckId::NodeResume;
+        if is_well && is_over { check.into_a_remark() } else { check }
     });
     let checks = ranked(weighed.map(|check| check.in_a_diagnosis().unless_skipped(&context.skips)));
     context.report.add_checks(checks.iter().cloned());

@@ -1,4 +1,4 @@
-//! The two ways into a cluster that a server can hand out. Both hold secrets by design.
+//! The two ways into a cluster that a node can hand out. Both hold secrets by design.
 
 use crate::checks::{Check, CheckId};
 use crate::config::{API_PORT, Config, SUPERVISOR_PORT, Token};
@@ -11,17 +11,26 @@ use crate::run::Context;
 use crate::text::decode;
 use std::net::Ipv6Addr;
 
-fn server(root: &Root) -> Result<Rke2State> {
-    let node = Rke2State::observe(root, None, None)?;
-    node.readable_config()?;
-    match node.role {
-        Role::Server => Ok(node),
-        Role::Agent => Err(Error::new(
-            Code::CheckFailed,
-            "only a server has the cluster's credentials, and this node is an agent",
-            "Run it on a server.",
-        )),
-    }
+fn no_server() -> Error {
+    Error::new(
+        Code::CheckFailed,
+        "only a server has the cluster's credentials, and this node is an agent",
+        "Run it on a server.",
+    )
+}
+
+fn token_of_a_server(root: &Root, node: &Rke2State, joining: Role) -> Result<Token> {
+    let [of_servers, of_agents] =
+        ["server/token", "server/agent-token"].map(|name| node.layout.data_dir.join(name));
+    let path =
+        if joining == Role::Agent && root.exists(&of_agents) { of_agents } else { of_servers };
+    read(root, &path)?.parse().map_err(|cause| {
+        Error::new(
+            Code::ConfigInvalid,
+            format!("{path} is not usable: {cause}"),
+            "Restart the server, which writes it anew.",
+        )
+    })
 }
 
 fn read(root: &Root, path: &NodePath) -> Result<String> {
@@ -52,7 +61,11 @@ fn host(given: Option<&str>, config: &Config) -> Result<String> {
 }
 
 pub fn kubeconfig(address: Option<&str>, context: &Context) -> Result<String> {
-    let node = server(&context.root)?;
+    let node = Rke2State::observe(&context.root, None, None)?;
+    node.readable_config()?;
+    if node.role == Role::Agent {
+        return Err(no_server());
+    }
     let text = read(&context.root, &kubeconfig_of(&node.config))?;
     let host = host(address, &node.config)?;
     let mut url = format!("https://{host}:{API_PORT}");
@@ -92,18 +105,17 @@ pub fn kubeconfig(address: Option<&str>, context: &Context) -> Result<String> {
 }
 
 pub fn join(address: Option<&str>, role: Role, os: Os, context: &Context) -> Result<String> {
-    let node = server(&context.root)?;
-    let [of_servers, of_agents] =
-        ["server/token", "server/agent-token"].map(|name| node.layout.data_dir.join(name));
-    let path =
-        if role == Role::Agent && context.root.exists(&of_agents) { of_agents } else { of_servers };
-    let token: Token = read(&context.root, &path)?.parse().map_err(|cause| {
-        Error::new(
-            Code::ConfigInvalid,
-            format!("{path} is not usable: {cause}"),
-            "Restart the server, which writes it anew.",
-        )
-    })?;
+    let root = &context.root;
+    let node = Rke2State::observe(root, None, None)?;
+    node.readable_config()?;
+    let token = match (node.role, role) {
+        (Role::Server, _) => token_of_a_server(root, &node, role)?,
+        // An agent can pass on what it has joined with.
+        (Role::Agent, Role::Agent) if node.config.server().is_some() => {
+            node.config.token(root)?.ok_or_else(no_server)?
+        }
+        (Role::Agent, _) => return Err(no_server()),
+    };
     let url = match node.config.server() {
         Some(joined) if address.is_none() => joined.to_string(),
         _ => format!("https://{}:{SUPERVISOR_PORT}", host(address, &node.config)?),

@@ -2,10 +2,15 @@
 
 use crate::config::scalar::quoted;
 use crate::host::Os;
-use crate::request::Rollout;
+use crate::request::{JOB_OPTIONS, Rollout};
 
 const ETCD: &str = "node-role.kubernetes.io/etcd";
 const CONTROL_PLANE: &str = "node-role.kubernetes.io/control-plane";
+const SYSTEM: &str = r"NT AUTHORITY\SYSTEM";
+/// Without this annotation, the controller runs a Plan again only for a new version.
+const IN_THE_DIGEST: &str = "spec.upgrade.image,spec.upgrade.args,spec.upgrade.envs";
+/// The jobs bound their own waits. Zero would mean no limit only from controller v0.15.3.
+const DEADLINE_SECONDS: u32 = 24 * 60 * 60;
 
 struct Group {
     name: &'static str,
@@ -56,27 +61,66 @@ pub fn all(rollout: &Rollout) -> String {
         .join("---\n")
 }
 
-fn container(kind: &str, image: &str, arguments: impl IntoIterator<Item = String>) -> Vec<String> {
-    // Kubernetes would put variables in for $(NAME).
-    let arguments: Vec<String> =
-        arguments.into_iter().map(|argument| quoted(&argument.replace('$', "$$"))).collect();
-    vec![
+/// Kubernetes would put variables in for `$(NAME)`.
+fn literal(text: &str) -> String {
+    quoted(&text.replace('$', "$$"))
+}
+
+fn container(kind: &str, image: &str, os: Os, arguments: &[String]) -> Vec<String> {
+    let arguments: Vec<String> = arguments.iter().map(|argument| literal(argument)).collect();
+    let mut lines = vec![
         format!("  {kind}:"),
         format!("    image: {}", quoted(image)),
         format!("    args: [{}]", arguments.join(", ")),
-    ]
+    ];
+    // The controller adds this by itself only from v0.19.
+    if os == Os::Windows {
+        lines.push("    securityContext:".into());
+        lines.push(format!(
+            "      windowsOptions: {{hostProcess: true, runAsUserName: '{SYSTEM}'}}"
+        ));
+    }
+    lines
+}
+
+/// A HostProcess container is started through `cmd /c`, which acts on `&`, `%` and the like. So
+/// options with anything but plain characters reach it in a variable.
+fn upgrade_container(rollout: &Rollout, image: &str, os: Os) -> Vec<String> {
+    let mut arguments = vec!["job".to_owned(), "upgrade".into()];
+    if rollout.is_of_the_agent {
+        arguments.push("--rancher-agent".into());
+    }
+    let is_plain = |option: &String| {
+        option.chars().all(|c| c.is_ascii_alphanumeric() || r"-_=+.,:/\@".contains(c))
+    };
+    if os == Os::Linux || rollout.options.iter().all(is_plain) {
+        arguments.extend(rollout.options.iter().cloned());
+        return container("upgrade", image, os, &arguments);
+    }
+    // The job reads these two itself as well.
+    let is_the_jobs = |option: &String| {
+        ["--timeout=", "--skip-check="].iter().any(|flag| option.starts_with(flag))
+    };
+    let (own, others): (Vec<String>, Vec<String>) =
+        rollout.options.iter().cloned().partition(is_the_jobs);
+    arguments.extend(own);
+    let mut lines = container("upgrade", image, os, &arguments);
+    let value = literal(&serde_json::json!(others).to_string());
+    lines.push(format!("    envs: [{{name: {JOB_OPTIONS}, value: {value}}}]"));
+    lines
 }
 
 fn plan(rollout: &Rollout, group: &Group) -> Vec<String> {
     let image = if group.os == Os::Windows { &rollout.windows_image } else { &rollout.image };
     let mut lines = vec![
         "apiVersion: upgrade.cattle.io/v1\nkind: Plan\nmetadata:".into(),
-        format!("  name: {}\n  namespace: {}\nspec:", group.name, quoted(&rollout.namespace)),
+        format!("  name: {}\n  namespace: {}", group.name, quoted(&rollout.namespace)),
+        format!("  annotations:\n    upgrade.cattle.io/digest: {IN_THE_DIGEST}\nspec:"),
         format!("  version: {}", quoted(&rollout.version)),
         format!("  concurrency: {}", if group.is_of_servers { 1 } else { rollout.concurrency }),
         format!("  serviceAccountName: {}", quoted(&rollout.service_account)),
-        // The jobs bound their own waits, and agents may wait for many servers.
-        "  jobActiveDeadlineSecs: 0\n  tolerations: [{operator: Exists}]\n  nodeSelector:\n    matchExpressions:".into(),
+        format!("  jobActiveDeadlineSecs: {DEADLINE_SECONDS}"),
+        "  tolerations: [{operator: Exists}]\n  nodeSelector:\n    matchExpressions:".into(),
         format!("      - {{key: kubernetes.io/os, operator: In, values: [{}]}}", group.os),
     ];
     lines.extend(group.labels.iter().map(|(key, has)| {
@@ -103,15 +147,9 @@ fn plan(rollout: &Rollout, group: &Group) -> Vec<String> {
             format!("--version={}", rollout.version),
             "--timeout=2h".into(),
         ];
-        lines.extend(container("prepare", image, arguments));
+        lines.extend(container("prepare", image, group.os, &arguments));
     }
-    let words =
-        ["job", "upgrade"].into_iter().chain(rollout.is_of_the_agent.then_some("--rancher-agent"));
-    lines.extend(container(
-        "upgrade",
-        image,
-        words.map(String::from).chain(rollout.options.clone()),
-    ));
+    lines.extend(upgrade_container(rollout, image, group.os));
     // Naming the secret for the Plan too reruns it when the CA changes.
     lines.extend(rollout.is_of_the_agent.then(|| "    envFrom: [{secretRef: {name: stv-aggregation}}]\n  secrets: [{name: stv-aggregation, path: stv-aggregation}]".into()));
     lines

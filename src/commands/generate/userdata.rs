@@ -1,6 +1,7 @@
 //! Scripts for a machine's first boot. They are ASCII, whatever the text that they carry.
 
 use crate::host::Os;
+use crate::net::{Proxies, with_its_login_encoded};
 use crate::request::Boot;
 use crate::text::{powershell_word, shell_word};
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -29,6 +30,23 @@ fn option<'a>(boot: &'a Boot, flag: &str) -> Option<&'a str> {
     boot.arguments.iter().find_map(|argument| argument.strip_prefix(flag)?.strip_prefix('='))
 }
 
+/// The proxy for the download of the binary, unless `--no-proxy` covers its URL.
+fn proxy(boot: &Boot) -> Option<String> {
+    let exceptions =
+        boot.arguments.iter().filter_map(|argument| argument.strip_prefix("--no-proxy="));
+    let exceptions = exceptions.collect::<Vec<_>>().join(",");
+    let url = option(boot, "--proxy")?;
+    let url = with_its_login_encoded(&if url.contains("://") {
+        url.into()
+    } else {
+        format!("http://{url}")
+    });
+    let proxies = Proxies::of_the_user(|name| {
+        Some(if name == "NO_PROXY" { &exceptions } else { &url }.clone())
+    });
+    proxies.applies_to(&boot.url).then_some(url)
+}
+
 /// `printf` is part of the shell, so that its arguments are on no command line.
 fn printed(text: &str) -> String {
     if is_plain(text) {
@@ -48,13 +66,8 @@ fn shell(boot: &Boot) -> String {
         .collect();
     let arguments: String =
         boot.arguments.iter().map(|argument| format!(" \\\n    {}", word(argument))).collect();
-    let proxy = option(boot, "--proxy").map(|url| {
-        format!(
-            "    export http_proxy={0} https_proxy={0} no_proxy={1}\n",
-            word(url),
-            word(option(boot, "--no-proxy").unwrap_or_default())
-        )
-    });
+    let proxy =
+        proxy(boot).map(|url| format!("    export http_proxy={0} https_proxy={0}\n", word(&url)));
     // The CA may be meant for another server than this one, and would replace the system's.
     let with_the_ca =
         option(boot, "--download-ca").map(|name| format!("fetch {name} || ")).unwrap_or_default();
@@ -127,8 +140,8 @@ fn powershell(boot: &Boot) -> String {
     let line = value(
         &boot.arguments.iter().map(|argument| windows_word(argument)).collect::<Vec<_>>().join(" "),
     );
-    let proxy = option(boot, "--proxy").map(|url| {
-        let url = value(&if url.contains("://") { url.into() } else { format!("http://{url}") });
+    let proxy = proxy(boot).map(|url| {
+        let url = value(&url);
         format!("    $request.Proxy = [Uri]({url})\n    $request += Get-Login 'ProxyCredential' $request.Proxy\n")
     });
     let proxy = proxy.unwrap_or_default();
@@ -162,6 +175,7 @@ try {{
     }}
     $program = Join-Path $bin 'rke2-install.exe'
     Copy-Item -Force $request.OutFile $program
+    $null = Start-Process $program -ArgumentList 'self install --quiet' -WorkingDirectory $work -NoNewWindow -Wait
     $line = {line}
     $code = (Start-Process $program -ArgumentList $line -WorkingDirectory $work -NoNewWindow -Wait -PassThru).ExitCode
 }} finally {{

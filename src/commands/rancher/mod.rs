@@ -3,16 +3,17 @@
 pub mod status;
 pub mod uninstall;
 
-use crate::checks::host::containers_feature;
+use crate::checks::host::windows;
 use crate::checks::{Check, CheckId, rancher as guards};
 use crate::commands::rancher::status::AgentStatus;
 use crate::error::Result;
-use crate::host::Os;
+use crate::host::{Os, Root};
 use crate::node::Rke2State;
 use crate::node::rancher::RancherAgent;
 use crate::rancher::AGENT;
 use crate::reconcile::{containers_feature, rancher_agent};
 use crate::request::rancher::{Action, AgentRequest};
+use crate::resolve::rancher::try_the_token;
 use crate::run::{Answer, Context};
 use serde::Serialize;
 
@@ -27,7 +28,8 @@ pub fn run(request: &AgentRequest, context: &Context) -> Result<Answer<AgentFiel
     if request.action != Action::Prepare {
         context.enforce(guards::sees_the_host(&context.root))?;
     }
-    if containers_feature::enable(request.host, context)?.is_break() {
+    let rehearse = |dry_run: &Context| rehearse(request, dry_run, context);
+    if containers_feature::enable(request.host, context, rehearse)?.is_break() {
         return Ok(Answer::default());
     }
     let agent = rancher_agent::observe(request, context)?;
@@ -38,7 +40,18 @@ pub fn run(request: &AgentRequest, context: &Context) -> Result<Answer<AgentFiel
     if context.dry_run {
         return result.map(|()| Answer::default());
     }
+    if result.is_ok() && context.report.has_changed() && request.names_a_version_or_setting() {
+        context.enforce(guards::lasts_beyond_ranchers_job(&context.root))?;
+    }
     Ok(as_it_is_now(request, context).ending_with(result))
+}
+
+/// A dry run sends no token, so the real run tries that.
+fn rehearse(request: &AgentRequest, dry_run: &Context, context: &Context) -> Result<()> {
+    let agent = || rancher_agent::observe(request, dry_run);
+    admit(request, &agent()?, dry_run)?;
+    rancher_agent::run(request, agent()?, dry_run)?;
+    if context.dry_run { Ok(()) } else { try_the_token(request, &agent()?, context) }
 }
 
 fn as_it_is_now(request: &AgentRequest, context: &Context) -> Answer<AgentField> {
@@ -57,11 +70,10 @@ fn as_it_is_now(request: &AgentRequest, context: &Context) -> Answer<AgentField>
 /// False if there is nothing to upgrade.
 fn admit(request: &AgentRequest, agent: &RancherAgent, context: &Context) -> Result<bool> {
     if request.action.installs() {
-        let is_live_windows = Os::HOST == Os::Windows && context.root.is_live();
-        context.enforce(
-            is_live_windows
-                .then(|| containers_feature().fatal_if(request.action == Action::Register)),
-        )?;
+        if Os::HOST == Os::Windows && context.root.is_live() {
+            context.enforce(of_the_windows_host(request, agent, &context.root))?;
+        }
+        context.enforce(guards::keeps_its_identity_in_ranchers_job(agent))?;
         let standalone = guards::may_register(
             &context.root,
             &Rke2State::observe(&context.root, None, None)?,
@@ -76,6 +88,7 @@ fn admit(request: &AgentRequest, agent: &RancherAgent, context: &Context) -> Res
         context.enforce(guards::is_installed(agent).map(|check| check.fatal_if(!is_harmless)))?;
     }
     context.enforce(guards::runs_the_agent(agent))?;
+    context.enforce(windows::service_can_be_changed(&context.root, AGENT))?;
     if request.settings.rke2_dependency == Some(true) && agent.rke2.registration.is_none() {
         let fix = "Run `rke2-install rancher configure --rke2-dependency` once Rancher has \
                    provisioned the node.";
@@ -86,4 +99,14 @@ fn admit(request: &AgentRequest, agent: &RancherAgent, context: &Context) -> Res
         )])?;
     }
     Ok(agent.is_installed || request.action.installs())
+}
+
+fn of_the_windows_host(request: &AgentRequest, agent: &RancherAgent, root: &Root) -> Vec<Check> {
+    let mut checks =
+        vec![windows::containers_feature().fatal_if(request.action == Action::Register)];
+    if !request.host.prepare {
+        checks.extend(windows::firewall(root));
+        checks.extend(windows::access(root, &agent.places()));
+    }
+    checks
 }

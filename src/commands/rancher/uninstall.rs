@@ -14,7 +14,6 @@ use crate::plan::uninstall::{self as plan, Removal};
 use crate::rancher::{AGENT, unit};
 use crate::reconcile::removal::{Leftovers, carry_out, conclude, remove_empty};
 use crate::request::rancher::AgentRemoval;
-use crate::resolve::rancher::windows::path_dirs;
 use crate::run::{Answer, Context};
 
 pub fn run(request: &AgentRemoval, context: &Context) -> Result<Answer<Leftovers>> {
@@ -60,6 +59,9 @@ pub fn run(request: &AgentRemoval, context: &Context) -> Result<Answer<Leftovers
     let mut dirs = vec![layout.var_dir.clone(), layout.config_dir()];
     if Os::HOST == Os::Windows || layout.prefix.is_inside(&NodePath::fixed("/opt")) {
         dirs.extend([layout.bin_dir(), layout.prefix.clone(), NodePath::fixed(DEFAULT_DATA_DIR)]);
+    }
+    if Os::HOST == Os::Windows {
+        dirs.extend(["/usr/local/bin", "/usr/local"].map(NodePath::fixed));
     }
     // While the record still names them.
     remove_empty(&dirs, None, context);
@@ -161,7 +163,8 @@ fn removing(agent: &RancherAgent, record: &AgentRecord, root: &Root) -> Result<V
         agent.machine_path.as_ref().is_some_and(|path| search_path::contains(&path.expanded, dir))
     };
     let was_there = agent.is_installed || agent.record.is_some();
-    let spare = path_dirs(layout)
+    let spare = layout
+        .path_dirs()
         .into_iter()
         .filter(|dir| was_there && agent.rke2.registration.is_none() && is_spare(dir));
     let entries: Vec<String> = spare.map(|dir| dir.to_string()).filter(is_on_path).collect();

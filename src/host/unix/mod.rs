@@ -8,6 +8,7 @@ mod own_service;
 mod process;
 mod security;
 mod systemd;
+mod windows_only;
 
 pub use files::*;
 pub use machine::*;
@@ -17,11 +18,10 @@ pub use own_service::*;
 pub use process::*;
 pub use security::*;
 pub use systemd::*;
+pub use windows_only::*;
 
 use super::interrupt::REQUESTED;
-use super::search_path::MachinePath;
-use super::service::{Registration, failure};
-use crate::error::{Code, Result};
+use crate::error::Code;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::flag;
 
@@ -54,35 +54,7 @@ pub fn is_privileged() -> bool {
     rustix::process::geteuid().is_root()
 }
 
-pub fn machine_path() -> Result<Option<MachinePath>> {
-    Ok(None)
-}
-
-pub fn edit_machine_path(_edit: impl FnOnce(&str) -> String) -> Result<()> {
-    Err(failure("change the machine's Path", "only Windows has one"))
-}
-
-pub fn set_delayed_start(_name: &str, _is_delayed: bool) -> Result<()> {
-    Err(failure("delay a Windows service", "this is not Windows"))
-}
-
-pub fn set_dependencies(_name: &str, _needed: &[String]) -> Result<()> {
-    Err(failure("change a Windows service", "this is not Windows"))
-}
-
-pub fn has_root(_certificate: &[u8]) -> bool {
-    false
-}
-
-pub fn set_root(_certificate: &[u8], _is_trusted: bool) -> Result<()> {
-    Err(failure("change the root store", "only Windows has one"))
-}
-
 /// Whether the services that can be seen are the host's.
 pub fn sees_the_host() -> bool {
     has_service_manager()
-}
-
-pub fn register_service(_: &str, _: Option<&Registration>, _environment: &[String]) -> Result<()> {
-    Err(failure("register a Windows service", "this is not Windows"))
 }

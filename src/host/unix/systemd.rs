@@ -7,6 +7,7 @@ use crate::text::words;
 use rustix::time::{ClockId, clock_gettime};
 use std::path::Path;
 use std::process::Command;
+use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
 /// Longer than systemd's own limit for a reload.
@@ -71,6 +72,17 @@ fn wall_time(monotonic_micros: u64) -> Option<SystemTime> {
     }
     let now = Duration::try_from(clock_gettime(ClockId::Monotonic)).ok()?;
     SystemTime::now().checked_sub(now.saturating_sub(Duration::from_micros(monotonic_micros)))
+}
+
+/// From systemd's own environment, which `DefaultEnvironment=` sets.
+pub fn variable_of_all_services(name: &str) -> Option<String> {
+    static ALL: LazyLock<Vec<String>> = LazyLock::new(|| {
+        if !has_service_manager() {
+            return Vec::new();
+        }
+        words(&run("systemctl", &["show", "--value", "--property=Environment"]).unwrap_or_default())
+    });
+    ALL.iter().find_map(|entry| Some(entry.strip_prefix(name)?.strip_prefix('=')?.to_owned()))
 }
 
 pub fn service_umask(name: &str) -> Option<u32> {

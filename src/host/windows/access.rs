@@ -1,14 +1,25 @@
-//! Elevation, and the access lists that files get at creation.
+//! Elevation, and the access lists of files.
 
+use super::files::long_path;
 use super::{succeeded, wide};
+use crate::host::files::{DirAccess, UsersAccess};
+use std::path::Path;
 use std::{io, ptr};
-use windows_sys::Win32::Foundation::{HANDLE, LocalFree};
+use windows_sys::Win32::Foundation::{GENERIC_ALL, GENERIC_READ, GENERIC_WRITE, HANDLE, LocalFree};
 use windows_sys::Win32::Security::Authorization::{
-    ConvertSidToStringSidW, ConvertStringSecurityDescriptorToSecurityDescriptorW, SDDL_REVISION_1,
+    ConvertSidToStringSidW, ConvertStringSecurityDescriptorToSecurityDescriptorW,
+    GetNamedSecurityInfoW, SDDL_REVISION_1, SE_FILE_OBJECT,
 };
 use windows_sys::Win32::Security::{
-    CheckTokenMembership, CreateWellKnownSid, GetTokenInformation, SECURITY_ATTRIBUTES,
-    SECURITY_MAX_SID_SIZE, TOKEN_USER, TokenUser, WinBuiltinAdministratorsSid,
+    ACCESS_ALLOWED_ACE, CheckTokenMembership, CreateWellKnownSid, DACL_SECURITY_INFORMATION,
+    GetAce, GetTokenInformation, INHERIT_ONLY_ACE, IsWellKnownSid, OWNER_SECURITY_INFORMATION,
+    PROTECTED_DACL_SECURITY_INFORMATION, SECURITY_ATTRIBUTES, SECURITY_MAX_SID_SIZE,
+    SetFileSecurityW, TOKEN_USER, TokenUser, WinAccountDomainUsersSid, WinAuthenticatedUserSid,
+    WinBuiltinAdministratorsSid, WinBuiltinUsersSid, WinInteractiveSid, WinWorldSid,
+};
+use windows_sys::Win32::Storage::FileSystem::{
+    DELETE, FILE_APPEND_DATA, FILE_DELETE_CHILD, FILE_READ_DATA, FILE_WRITE_DATA, WRITE_DAC,
+    WRITE_OWNER,
 };
 
 /// False for an administrator's unelevated session too: UAC leaves the group there for denying only.
@@ -50,6 +61,89 @@ fn own_sid() -> io::Result<String> {
         LocalFree(text.cast());
         Ok(sid)
     }
+}
+
+/// Nothing, if the list cannot be read.
+pub fn users_access(path: &Path) -> UsersAccess {
+    const READING: u32 = FILE_READ_DATA | GENERIC_READ | GENERIC_ALL;
+    const WRITING: u32 = FILE_WRITE_DATA | FILE_APPEND_DATA | GENERIC_WRITE | GENERIC_ALL;
+    const TAKING_OVER: u32 = DELETE | FILE_DELETE_CHILD | WRITE_DAC | WRITE_OWNER;
+    let rights = rights_of_all_users(path).unwrap_or(0);
+    UsersAccess {
+        may_read: rights & READING != 0,
+        may_write: rights & (WRITING | TAKING_OVER) != 0,
+    }
+}
+
+fn rights_of_all_users(path: &Path) -> Option<u32> {
+    const ALLOWS: u8 = 0;
+    const DENIES: u8 = 1;
+    let groups = [
+        WinWorldSid,
+        WinAuthenticatedUserSid,
+        WinInteractiveSid,
+        WinBuiltinUsersSid,
+        WinAccountDomainUsersSid,
+    ];
+    let path = long_path(path).ok()?;
+    let mut list = ptr::null_mut();
+    let mut descriptor = ptr::null_mut();
+    let mut allowed = 0;
+    let mut denied = 0;
+    // SAFETY: `path` ends in NUL. `list` and its entries point into `descriptor`, which is freed
+    // last. An entry that allows and one that denies have the same layout, and no other is read.
+    unsafe {
+        let none = ptr::null_mut();
+        let wanted = DACL_SECURITY_INFORMATION;
+        let result = GetNamedSecurityInfoW(
+            path.as_ptr(),
+            SE_FILE_OBJECT,
+            wanted,
+            none,
+            none,
+            &mut list,
+            none.cast(),
+            &mut descriptor,
+        );
+        if result != 0 {
+            return None;
+        }
+        // A file without a list is open to everyone.
+        if list.is_null() {
+            allowed = GENERIC_ALL;
+        }
+        let mut index = 0;
+        let mut entry = ptr::null_mut();
+        while !list.is_null() && GetAce(list, index, &mut entry) != 0 {
+            index += 1;
+            let entry = entry.cast::<ACCESS_ALLOWED_ACE>();
+            let header = (*entry).Header;
+            if header.AceType > DENIES || u32::from(header.AceFlags) & INHERIT_ONLY_ACE != 0 {
+                continue;
+            }
+            let sid = (&raw mut (*entry).SidStart).cast();
+            if groups.iter().any(|&group| IsWellKnownSid(sid, group) != 0) {
+                // The first entry that names a right decides it.
+                match header.AceType {
+                    ALLOWS => allowed |= (*entry).Mask & !denied,
+                    _ => denied |= (*entry).Mask,
+                }
+            }
+        }
+        LocalFree(descriptor);
+    }
+    Some(allowed)
+}
+
+/// What is inside a folder keeps its own list, as the layers of containers must.
+pub fn replace_access(path: &Path, access: DirAccess) -> io::Result<()> {
+    let security = Security::new(access == DirAccess::Public, path.is_dir())?;
+    let path = long_path(path)?;
+    let parts = OWNER_SECURITY_INFORMATION
+        | DACL_SECURITY_INFORMATION
+        | PROTECTED_DACL_SECURITY_INFORMATION;
+    // SAFETY: `path` ends in NUL, and it and `security` outlive the call.
+    succeeded(unsafe { SetFileSecurityW(path.as_ptr(), parts, security.0.lpSecurityDescriptor) })
 }
 
 /// A protected access list: nothing is inherited from `C:\`, where any user may create files.

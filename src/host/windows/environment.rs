@@ -4,14 +4,16 @@ use super::wide;
 use crate::error::Result;
 use crate::host::search_path::MachinePath;
 use crate::host::service::failure;
+use std::path::Path;
 use std::{io, ptr};
-use windows_registry::{Key, LOCAL_MACHINE, Type, Value};
+use windows_registry::{CURRENT_USER, Key, LOCAL_MACHINE, Type, Value};
 use windows_sys::Win32::System::Environment::ExpandEnvironmentStringsW;
 use windows_sys::Win32::UI::WindowsAndMessaging::{
     HWND_BROADCAST, SMTO_ABORTIFHUNG, SendMessageTimeoutW, WM_SETTINGCHANGE,
 };
 
 const MACHINE: &str = r"SYSTEM\CurrentControlSet\Control\Session Manager\Environment";
+const SERVICES: &str = r"SYSTEM\CurrentControlSet\Services";
 const NOT_FOUND: i32 = 0x8007_0002_u32 as i32;
 
 fn read_value(key: &Key, name: &str) -> io::Result<Option<Value>> {
@@ -42,6 +44,27 @@ pub fn machine_path() -> Result<Option<MachinePath>> {
     let (path, _) = read().map_err(|cause| failure("read the machine's Path", cause))?;
     // Entry by entry, since the call has a length limit of its own.
     Ok(Some(MachinePath { expanded: path.split(';').map(expand).collect::<Vec<_>>().join(";") }))
+}
+
+/// A variable of the machine, which every service gets from the next boot on.
+pub fn variable_of_all_services(name: &str) -> Option<String> {
+    Some(expand(&text_of(&LOCAL_MACHINE.open(MACHINE).ok()?.get_value(name).ok()?).ok()?))
+}
+
+/// The user's proxy and the exceptions from it, if that is turned on.
+pub fn internet_settings() -> Option<(String, String)> {
+    let key = r"Software\Microsoft\Windows\CurrentVersion\Internet Settings";
+    let key = CURRENT_USER.open(key).ok()?;
+    if key.get_u32("ProxyEnable").ok()? == 0 {
+        return None;
+    }
+    Some((key.get_string("ProxyServer").ok()?, key.get_string("ProxyOverride").unwrap_or_default()))
+}
+
+/// The MSI notes where it has put the binary.
+pub fn is_from_the_msi(program: &Path) -> bool {
+    let dir = LOCAL_MACHINE.open(r"SOFTWARE\rke2-install").and_then(|key| key.get_string("Folder"));
+    dir.is_ok_and(|dir| program.parent() == Some(Path::new(&dir)))
 }
 
 pub(super) fn expand(entry: &str) -> String {
@@ -90,7 +113,7 @@ fn announce_change() {
 }
 
 fn service_key(name: &str) -> String {
-    format!(r"SYSTEM\CurrentControlSet\Services\{name}")
+    format!(r"{SERVICES}\{}", super::services::registered_name(name))
 }
 
 pub(super) fn is_delayed(name: &str) -> bool {
@@ -102,7 +125,7 @@ pub(super) fn store_delay(name: &str, is_delayed: bool) -> io::Result<()> {
 }
 
 fn event_source_key(name: &str) -> String {
-    service_key(&format!(r"EventLog\Application\{name}"))
+    format!(r"{SERVICES}\EventLog\Application\{name}")
 }
 
 /// Without it, the Event Viewer shows no text for the service's lines.

@@ -2,10 +2,12 @@
 
 use super::wide;
 
+use std::mem::offset_of;
 use std::ptr;
 use std::time::{SystemTime, UNIX_EPOCH};
 use windows_sys::Win32::System::EventLog::{
-    CloseEventLog, EVENTLOG_SEQUENTIAL_READ, EVENTLOGRECORD, OpenEventLogW, ReadEventLogW,
+    CloseEventLog, EVENTLOG_ERROR_TYPE, EVENTLOG_SEQUENTIAL_READ, EVENTLOG_WARNING_TYPE,
+    EVENTLOGRECORD, OpenEventLogW, ReadEventLogW,
 };
 
 const BACKWARDS: u32 = 8;
@@ -71,55 +73,92 @@ pub fn service_log_hint(name: &str) -> String {
 }
 
 fn messages(mut records: &[u8], source: &str) -> Vec<(u64, String)> {
-    let number = |record: &[u8], at: usize| {
-        Some(u32::from_le_bytes(*record.get(at..)?.first_chunk()?) as usize)
-    };
-    let string = |record: &[u8], at: usize| {
-        let units = record.get(at..)?.as_chunks().0.iter().copied().map(u16::from_le_bytes);
-        Some(String::from_utf16_lossy(&units.take_while(|&unit| unit != 0).collect::<Vec<_>>()))
-    };
     let header = size_of::<EVENTLOGRECORD>();
     let mut found = Vec::new();
     while let Some((record, rest)) = number(records, 0)
         .filter(|&length| length >= header)
         .and_then(|length| records.split_at_checked(length))
     {
-        if string(record, header).is_some_and(|name| name.eq_ignore_ascii_case(source)) {
-            let text = number(record, std::mem::offset_of!(EVENTLOGRECORD, StringOffset));
-            let time = number(record, std::mem::offset_of!(EVENTLOGRECORD, TimeGenerated))
-                .unwrap_or(0) as u64;
-            found.extend(
-                text.and_then(|at| string(record, at)).map(|text| (time, text.trim().to_owned())),
-            );
+        if strings(record, header, 1).concat().eq_ignore_ascii_case(source) {
+            found.extend(message(record));
         }
         records = rest;
     }
     found
 }
 
+/// The record's time, and its text in the form of a line in the journal on Linux.
+fn message(record: &[u8]) -> Option<(u64, String)> {
+    // These fields have 16 bits, or use only that many.
+    let short = |at: usize| Some(number(record, at)? & 0xFFFF);
+    let id = short(offset_of!(EVENTLOGRECORD, EventID))?;
+    let kind = short(offset_of!(EVENTLOGRECORD, EventType))? as u16;
+    // RKE2 and wins add 10 to the id if a second string holds fields, such as the error.
+    let level = match (id % 10, kind) {
+        (2, _) => "debug",
+        (3, _) => "panic",
+        (4, _) => "fatal",
+        (_, EVENTLOG_ERROR_TYPE) => "error",
+        (_, EVENTLOG_WARNING_TYPE) => "warning",
+        _ => "info",
+    };
+    let count = short(offset_of!(EVENTLOGRECORD, NumStrings))?;
+    let text = strings(record, number(record, offset_of!(EVENTLOGRECORD, StringOffset))?, count);
+    let time = number(record, offset_of!(EVENTLOGRECORD, TimeGenerated))?;
+    Some((time as u64, format!("level={level} {}", text.join(" "))))
+}
+
+fn number(record: &[u8], at: usize) -> Option<usize> {
+    Some(u32::from_le_bytes(*record.get(at..)?.first_chunk()?) as usize)
+}
+
+fn strings(record: &[u8], at: usize, count: usize) -> Vec<String> {
+    let pairs = record.get(at..).unwrap_or_default().as_chunks().0;
+    let units: Vec<u16> = pairs.iter().copied().map(u16::from_le_bytes).collect();
+    let all = units.split(|&unit| unit == 0).take(count);
+    all.map(|text| String::from_utf16_lossy(text).trim().to_owned()).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn record(source: &str, message: &str) -> Vec<u8> {
+    fn record(source: &str, id: u8, kind: u8, strings: &[&str]) -> Vec<u8> {
         let bytes = |text: &str| wide(text).into_iter().flat_map(u16::to_le_bytes);
         let mut record = vec![0; 56];
         record.extend(bytes(source).chain(bytes("HOST")));
-        let strings = record.len() as u32;
-        record.extend(bytes(message).chain([0; 4]));
+        let offset = record.len() as u32;
+        record.extend(strings.iter().flat_map(|text| bytes(text)).chain([0; 4]));
         let length = record.len() as u32;
         record[..4].copy_from_slice(&length.to_le_bytes());
         record[12] = 7;
-        record[36..40].copy_from_slice(&strings.to_le_bytes());
+        record[20] = id;
+        record[24] = kind;
+        record[26] = strings.len() as u8;
+        record[36..40].copy_from_slice(&offset.to_le_bytes());
         record
     }
 
     #[test]
     fn only_whole_records_of_the_source_are_read() {
-        let log = [record("rke2", "one\n"), record("other", "x"), record("RKE2", "two")].concat();
-        assert_eq!(messages(&log, "rke2"), [(7, "one".into()), (7, "two".into())]);
+        let sources = [("rke2", "one\n"), ("other", "x"), ("RKE2", "two")];
+        let log = sources.map(|(source, text)| record(source, 1, 4, &[text])).concat();
+        let lines = [(7, "level=info one".into()), (7, "level=info two".into())];
+        assert_eq!(messages(&log, "rke2"), lines);
         assert_eq!(messages(&log[..log.len() - 1], "rke2").len(), 1);
         assert!(messages(&[0; 100], "rke2").is_empty());
+    }
+
+    #[test]
+    fn the_level_and_the_error_are_part_of_the_line() {
+        for (id, kind, strings, line) in [
+            (4, 1, ["no token"].as_slice(), "level=fatal no token"),
+            (14, 1, &["Failed", "error=denied"], "level=fatal Failed error=denied"),
+            (11, 1, &["Exited", "error=status 1"], "level=error Exited error=status 1"),
+            (1, 2, &["slow"], "level=warning slow"),
+        ] {
+            assert_eq!(messages(&record("rke2", id, kind, strings), "rke2")[0].1, line);
+        }
     }
 
     #[test]

@@ -21,7 +21,7 @@ use windows_sys::Win32::Storage::FileSystem::{
 };
 
 /// The `\\?\` form, which has no limit of 260 characters.
-fn long_path(path: &Path) -> io::Result<Vec<u16>> {
+pub(super) fn long_path(path: &Path) -> io::Result<Vec<u16>> {
     let path = std::path::absolute(path)?;
     if path.to_string_lossy().starts_with(r"\\") {
         return Ok(wide(path));
@@ -70,19 +70,25 @@ fn is_in_use(cause: &io::Error) -> bool {
     matches!(code, Some(ERROR_ACCESS_DENIED | ERROR_SHARING_VIOLATION))
 }
 
-/// Tries for two seconds, because a virus scanner, or a killed run's child, holds files for a moment.
+/// Tries again while the file is in use. A virus scanner may hold a large program for many seconds.
+/// A denial is mostly final, and passes only when a killed run's child is about to end.
 pub fn patiently(attempt: impl Fn() -> io::Result<()>) -> io::Result<()> {
     // One budget for the whole run, or a tree of undeletable files would take hours.
-    static PAUSES_LEFT: AtomicI32 = AtomicI32::new(300);
-    for _ in 0..20 {
-        match attempt() {
-            Err(cause) if is_in_use(&cause) && PAUSES_LEFT.fetch_sub(1, Ordering::Relaxed) > 0 => {
-                thread::sleep(Duration::from_millis(100))
-            }
-            result => return result,
+    static PAUSES_LEFT: AtomicI32 = AtomicI32::new(600);
+    let mut pauses = 0;
+    loop {
+        let result = attempt();
+        let most_pauses = match result.as_ref().map_err(|cause| cause.raw_os_error()) {
+            Err(Some(code)) if code as u32 == ERROR_SHARING_VIOLATION => 200,
+            Err(Some(code)) if code as u32 == ERROR_ACCESS_DENIED => 20,
+            _ => 0,
+        };
+        if pauses >= most_pauses || PAUSES_LEFT.fetch_sub(1, Ordering::Relaxed) <= 0 {
+            return result;
         }
+        pauses += 1;
+        thread::sleep(Duration::from_millis(100));
     }
-    attempt()
 }
 
 /// NTFS logs changes to directories by itself, so a refusal to flush one is no failure.
@@ -126,9 +132,8 @@ pub fn is_private(_path: &Path) -> bool {
     true
 }
 
-/// Access lists are not examined.
-pub fn is_world_readable(_path: &Path) -> bool {
-    false
+pub fn is_world_readable(path: &Path) -> bool {
+    super::users_access(path).may_read
 }
 
 /// Tells one drive from another.

@@ -66,6 +66,17 @@ pub fn reboot() -> Result<()> {
         .map_err(|cause| failure("reboot", cause))
 }
 
+/// Windows may be waiting for a reboot for any update, so DISM is asked about this feature.
+pub fn containers_feature_awaits_reboot() -> bool {
+    if LOCAL_MACHINE.open(REBOOT_PENDING).is_err() {
+        return false;
+    }
+    let mut dism = system_program("dism.exe");
+    dism.args(["/Online", "/Get-FeatureInfo", "/FeatureName:Containers", "/English"]);
+    let told = command::output(&mut dism, Duration::from_secs(60)).unwrap_or_default();
+    told.lines().any(|line| line.starts_with("State") && line.contains("Enable Pending"))
+}
+
 pub fn windows_facts() -> WindowsFacts {
     let has_key = |key: &str| LOCAL_MACHINE.open(key).is_ok();
     // The feature brings these two services with the reboot that completes it.
@@ -79,7 +90,6 @@ pub fn windows_facts() -> WindowsFacts {
             .ok()
             .and_then(|build| build.parse().ok()),
         has_containers_feature: is_there,
-        awaits_reboot: has_key(REBOOT_PENDING),
     }
 }
 

@@ -6,7 +6,7 @@ use super::environment::{
 use super::services::{manager, open, open_if_present, os_error};
 use super::{succeeded, wide};
 use crate::error::Result;
-use crate::host::service::{RESUME, Registration, StartMode, WINS, failure};
+use crate::host::service::{RESUME, Registration, StartMode, WINS, deletion_is_pending, failure};
 use crate::text::words;
 use std::time::Duration;
 use std::{io, ptr};
@@ -15,6 +15,7 @@ use windows_service::service::{
     ServiceFailureActions, ServiceFailureResetPeriod, ServiceInfo, ServiceStartType, ServiceType,
 };
 use windows_service::service_manager::ServiceManagerAccess;
+use windows_sys::Win32::Foundation::ERROR_SERVICE_MARKED_FOR_DELETE;
 use windows_sys::Win32::System::Services::{ChangeServiceConfigW, SERVICE_NO_CHANGE};
 
 /// What each program sets when it registers itself.
@@ -69,7 +70,23 @@ pub fn register_service(
             set_service_list(name, "Environment", environment)
         }
     };
-    register().map_err(|cause| failure(&format!("register the service {name}"), cause))
+    register().map_err(|cause| {
+        if is_marked_for_deletion(&cause) {
+            return deletion_is_pending(name);
+        }
+        failure(&format!("register the service {name}"), cause)
+    })
+}
+
+fn is_marked_for_deletion(cause: &io::Error) -> bool {
+    cause.raw_os_error() == Some(ERROR_SERVICE_MARKED_FOR_DELETE as i32)
+}
+
+/// No query tells this, but a change is refused, even one that would change nothing.
+pub fn is_being_deleted(service: &str) -> bool {
+    open(service, ServiceAccess::CHANGE_CONFIG)
+        .and_then(|service| change(&service, SERVICE_NO_CHANGE, None, None))
+        .is_err_and(|cause| is_marked_for_deletion(&cause))
 }
 
 fn create(name: &str, wanted: &Registration) -> io::Result<Service> {

@@ -18,7 +18,11 @@ use windows_sys::Win32::Foundation::{
     ERROR_INTERNAL_ERROR, ERROR_PROCESS_ABORTED, ERROR_SERVICE_ALREADY_RUNNING,
     ERROR_SERVICE_DOES_NOT_EXIST, ERROR_SERVICE_NEVER_STARTED, ERROR_SERVICE_REQUEST_TIMEOUT,
 };
+use windows_sys::Win32::System::Services::{
+    QueryServiceStatusEx, SC_STATUS_PROCESS_INFO, SERVICE_STATUS_PROCESS,
+};
 
+const STOP_PENDING_LIMIT: Duration = Duration::from_secs(30);
 const POLL: Duration = Duration::from_millis(20);
 const DIED_AT_ONCE: [u32; 3] =
     [ERROR_SERVICE_REQUEST_TIMEOUT, ERROR_PROCESS_ABORTED, ERROR_INTERNAL_ERROR];
@@ -40,7 +44,17 @@ pub(super) fn manager(access: ServiceManagerAccess) -> io::Result<ServiceManager
 }
 
 pub(super) fn open(name: &str, access: ServiceAccess) -> io::Result<Service> {
+    let name = registered_name(name);
     manager(ServiceManagerAccess::CONNECT)?.open_service(name, access).map_err(os_error)
+}
+
+/// `rke2 agent service --add --service-name NAME` still gives the service the display name `rke2`,
+/// which no second service may then have as either of its names.
+pub(super) fn registered_name(name: &str) -> String {
+    let of_display_name = manager(ServiceManagerAccess::CONNECT)
+        .ok()
+        .and_then(|manager| manager.service_name_from_display_name(name).ok());
+    of_display_name.and_then(|found| found.into_string().ok()).unwrap_or_else(|| name.to_owned())
 }
 
 pub(super) fn open_if_present(name: &str, access: ServiceAccess) -> io::Result<Option<Service>> {
@@ -75,7 +89,11 @@ fn query(name: &str) -> io::Result<Status> {
     };
     let state = match status.current_state {
         // The service manager may not have noticed yet.
-        ServiceState::Running if status.process_id.is_some_and(has_ended) => State::Failed,
+        ServiceState::Running | ServiceState::StopPending
+            if process_id(&service).is_some_and(has_ended) =>
+        {
+            State::Failed
+        }
         ServiceState::Running => State::Running,
         ServiceState::StartPending | ServiceState::ContinuePending => State::Starting,
         ServiceState::StopPending | ServiceState::PausePending => State::Stopping,
@@ -111,6 +129,9 @@ fn query(name: &str) -> io::Result<Status> {
 }
 
 pub fn start_service(name: &str) -> Result<()> {
+    if service_status(name)?.state == State::Stopping {
+        stop_service(name, STOP_PENDING_LIMIT * 2)?;
+    }
     match open(name, ServiceAccess::START)
         .and_then(|service| service.start::<&str>(&[]).map_err(os_error))
     {
@@ -136,22 +157,45 @@ pub fn stop_service(name: &str, limit: Duration) -> Result<()> {
 /// Returns the process that the service had, with its id reserved, so that the children of a
 /// stranger cannot pass for its own.
 fn stop(name: &str, limit: Duration) -> io::Result<Option<(Process, Option<OwnedHandle>)>> {
-    let service = open(name, ServiceAccess::STOP)?;
+    let service = open(name, ServiceAccess::STOP | ServiceAccess::QUERY_STATUS)?;
     let began = Instant::now();
     let mut old = None;
     let mut refusal = None;
+    let mut stopping_since = None;
     while began.elapsed() <= limit {
         let status = query(name)?;
-        old = old.or_else(|| status.process.map(|process| (process, reserve_id(process))));
+        let running = process_id(&service).and_then(process);
+        old = old.or_else(|| running.map(|process| (process, reserve_id(process))));
         match status.state {
             // It may have died, or begun to stop, since it was asked.
             State::Running => refusal = service.stop().err().map(os_error),
-            State::Starting | State::Stopping => {}
+            State::Starting => {}
+            State::Stopping => {
+                // Windows itself would wait for ever.
+                let since = stopping_since.get_or_insert_with(Instant::now);
+                if since.elapsed() > STOP_PENDING_LIMIT.min(limit / 2) {
+                    running.into_iter().for_each(super::kill);
+                }
+            }
             _ => return Ok(old),
         }
         thread::sleep(POLL);
     }
     Err(refusal.unwrap_or_else(|| io::Error::other("it had not stopped after --timeout")))
+}
+
+/// The crate tells the process only while the service is running.
+fn process_id(service: &Service) -> Option<u32> {
+    let mut status = SERVICE_STATUS_PROCESS::default();
+    let mut needed = 0;
+    // SAFETY: the handle is open, and `status` has the size that is passed.
+    let found = unsafe {
+        let size = size_of_val(&status) as u32;
+        let into = (&raw mut status).cast();
+        QueryServiceStatusEx(service.raw_handle(), SC_STATUS_PROCESS_INFO, into, size, &mut needed)
+    };
+    super::succeeded(found).ok()?;
+    Some(status.dwProcessId).filter(|&id| id != 0)
 }
 
 /// Windows keeps no such state.

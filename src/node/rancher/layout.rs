@@ -1,7 +1,7 @@
 //! Where the agent's files go.
 
 use crate::host::{NodePath, Os, Root, system};
-use crate::node::layout::{DEFAULT_PREFIX, RPM_PREFIX};
+use crate::node::layout::{DEFAULT_DATA_DIR, DEFAULT_PREFIX, RPM_PREFIX};
 use serde::{Deserialize, Serialize};
 
 const FALLBACK_PREFIX: &str = "/opt/rancher-system-agent";
@@ -74,6 +74,17 @@ impl AgentLayout {
 
     pub fn bin_dir(&self) -> NodePath {
         self.prefix.join("bin")
+    }
+
+    /// The folders that Rancher's plans need on Windows' Path. They put RKE2 under the usual
+    /// prefix, whichever the agent has.
+    pub fn path_dirs(&self) -> Vec<NodePath> {
+        let mut dirs =
+            [DEFAULT_DATA_DIR, DEFAULT_PREFIX].map(|dir| NodePath::fixed(dir).join("bin")).to_vec();
+        if !dirs.contains(&self.bin_dir()) {
+            dirs.push(self.bin_dir());
+        }
+        dirs
     }
 
     /// The copies of the binary that a registration makes.

@@ -6,7 +6,9 @@ use crate::error::{Code, Error, Result};
 use crate::host::search_path::MachinePath;
 use crate::host::service::{Process, State, Status};
 use crate::host::{NodePath, Os, Role, Root, system};
-use crate::net::{CaBundle, Proxies};
+use crate::net::{CaBundle, Certificate, Proxies, Trust};
+use crate::node::access::{Place, Protection};
+use crate::node::environment;
 use crate::node::layout::{CONFIG_DIR, DEFAULT_DATA_DIR};
 use crate::rancher::config::{self, AgentConfig};
 use crate::rancher::{AGENT, Connection, unit};
@@ -32,15 +34,6 @@ pub struct RancherAgent {
     pub machine_path: Option<MachinePath>,
     pub rke2: Status,
     pub csi_proxy: Status,
-}
-
-/// Whether Rancher looks after RKE2 here.
-pub enum Management {
-    None,
-    /// A plan may arrive at any time.
-    Registered,
-    /// No agent is registered, but this is from a plan of Rancher's.
-    Formerly(NodePath),
 }
 
 impl RancherAgent {
@@ -157,8 +150,16 @@ impl RancherAgent {
         }
     }
 
-    pub fn proxies(&self) -> Proxies {
-        Proxies::from(|name| Some(Variable::find(&self.variables, name)?.value.clone()))
+    pub fn proxies(&self, root: &Root) -> Proxies {
+        environment::proxies(root, &self.variables)
+    }
+
+    /// As the agent verifies Rancher, when these are its CAs.
+    pub fn trust(&self, root: &Root, is_strict: bool, cas: Vec<Certificate>) -> Trust {
+        if is_strict {
+            return Trust::Only(cas);
+        }
+        Trust::System(environment::system_store(root, &self.variables), cas)
     }
 
     pub fn state(&self) -> State {
@@ -183,27 +184,30 @@ impl RancherAgent {
         })
     }
 
-    pub fn management(&self, root: &Root, data_dir: &NodePath) -> Management {
-        let applied = self.layout.var_dir.join("applied");
-        let plan = root
-            .list(&applied)
-            .unwrap_or_default()
-            .into_iter()
-            .find(|name| name.ends_with("-applied.plan"));
-        let signs = [
-            NodePath::fixed(CONFIG_DIR).join("config.yaml.d/50-rancher.yaml"),
-            data_dir.join("system-agent-installer"),
-            NodePath::fixed(DEFAULT_DATA_DIR).join("system-agent-installer"),
-        ];
-        if self.is_installed && !matches!(self.connection, Ok(None)) {
-            return Management::Registered;
-        }
-        signs
-            .into_iter()
-            .find(|sign| root.exists(sign))
-            .or(plan.map(|name| applied.join(name)))
-            .map_or(Management::None, Management::Formerly)
+    pub fn is_registered(&self) -> bool {
+        self.is_installed && !matches!(self.connection, Ok(None))
     }
+
+    /// On Windows, with the folders that its plans run programs from.
+    pub fn places(&self) -> Vec<Place> {
+        let layout = &self.layout;
+        let trusted =
+            layout.path_dirs().into_iter().chain([layout.config_dir(), layout.var_dir.clone()]);
+        let trusted = trusted.map(|path| Place { path, protection: Protection::NoWriting });
+        let secret = Place { path: layout.connection.clone(), protection: Protection::NoReading };
+        trusted.chain([secret]).collect()
+    }
+}
+
+/// A file which shows that Rancher has installed RKE2 here. The agent and its applied plans show
+/// nothing, because an imported cluster has those too.
+pub fn sign_of_provisioning(root: &Root, data_dir: &NodePath) -> Option<NodePath> {
+    let signs = [
+        NodePath::fixed(CONFIG_DIR).join("config.yaml.d/50-rancher.yaml"),
+        data_dir.join("system-agent-installer"),
+        NodePath::fixed(DEFAULT_DATA_DIR).join("system-agent-installer"),
+    ];
+    signs.into_iter().find(|sign| root.exists(sign))
 }
 
 fn read_connection(root: &Root, path: &NodePath) -> Result<Option<Connection>> {

@@ -11,6 +11,7 @@ use crate::host::{NodePath, Role, Root, search_path};
 use crate::node::Scope;
 use crate::node::layout::{self, CONFIG_DIR, FAPOLICYD_RULES, PROFILE_SCRIPT};
 use crate::release::rpm;
+use std::cmp::Reverse;
 use std::path::PathBuf;
 
 pub const NODE_PASSWORD_DIR: &str = "/etc/rancher/node";
@@ -39,6 +40,8 @@ pub struct Footprint {
     pub mounts: Vec<PathBuf>,
     pub network: Vec<std::io::Result<NetworkItem>>,
     pub path_entries: Vec<String>,
+    /// Of Windows containers, each before those that it builds on.
+    pub layers: Vec<NodePath>,
     pub programs: Vec<NodePath>,
     pub packages: Option<(PackageManager, Vec<&'static str>)>,
     pub shared: Vec<NodePath>,
@@ -65,6 +68,14 @@ fn has_datastore(root: &Root, data_dir: &NodePath) -> Result<bool> {
     Ok(in_etcd.iter().any(|name| name != "name" && name != "config")
         || root.list(&server.join("db"))?.iter().any(|name| name != "etcd")
         || root.list(&server)?.iter().any(|name| name.starts_with("db.")))
+}
+
+/// containerd numbers them as it makes them, and calls one `rm-N` while it deletes it.
+fn layers(root: &Root, data_dir: &NodePath) -> Result<Vec<NodePath>> {
+    let dir = data_dir.join("agent/containerd/io.containerd.snapshotter.v1.windows/snapshots");
+    let mut names = root.list(&dir)?;
+    names.sort_by_key(|name| Reverse(name.trim_start_matches("rm-").parse().unwrap_or(u64::MAX)));
+    Ok(names.iter().map(|name| dir.join(name)).collect())
 }
 
 impl Scope {
@@ -220,6 +231,12 @@ impl Scope {
                 .filter(is_ours)
                 .collect();
             found.network = system::network_items();
+        } else if found.neighbour.is_none() && !found.programs.is_empty() {
+            // `--prepare-host` adds them before RKE2 has ever run.
+            found.network = system::rules_named_for_rke2().into_iter().map(Ok).collect();
+        }
+        if self.has_started {
+            found.layers = layers(root, &self.layout.data_dir)?;
         }
         if let Some(path) = system::machine_path()? {
             // The prefix's directory may be on the Path for the sake of other programs.

@@ -15,7 +15,9 @@ mod receipt;
 pub mod samples;
 mod scope;
 mod services;
+pub mod supervised;
 pub mod templates;
+pub mod windows_firewall;
 
 pub use cluster::ClusterData;
 pub use datastore::{Datastore, SQLITE_DATABASE};

@@ -1,13 +1,15 @@
 //! One look at the node, taken before anything is decided.
 
 use super::services::Services;
-use super::{installed, launch};
-use crate::config::{Config, ConfigFile, Launch, Variable, keys};
+use super::{installed, launch, supervised};
+use crate::config::{Config, ConfigFile, Launch, keys};
 use crate::error::{Error, Result};
+use crate::host::processes::Running;
 use crate::host::search_path::MachinePath;
 use crate::host::service::{Process, State, Status};
 use crate::host::{NodePath, Role, Root, files, system};
-use crate::net::Proxies;
+use crate::net::{Proxies, SystemStore};
+use crate::node::environment;
 use crate::node::layout::{self, CONFIG_DIR, DEFAULT_DATA_DIR, DEFAULT_PREFIX, FALLBACK_PREFIX};
 use crate::node::unit::Unit;
 use crate::node::{ClusterData, Installed, Layout, Receipt, ReleaseRecord, Rke2Trial};
@@ -31,6 +33,8 @@ pub struct Rke2State {
     pub running_version: Option<Version>,
     /// The service's process is older than the files that it should be using.
     pub restart_is_due: bool,
+    /// Windows only: programs of an earlier start, which still hold RKE2's ports.
+    pub orphans: Vec<Running>,
     /// Empty on Windows.
     pub unit: Unit,
     pub launch: Launch,
@@ -149,6 +153,7 @@ impl Rke2State {
             other_role_is_started: services.another_is_started(role),
             running_version: None,
             restart_is_due: false,
+            orphans: supervised::orphans(root, &layout.data_dir),
             config_file: config_file.ok().flatten(),
             profile_script: root.peek(&NodePath::fixed(layout::PROFILE_SCRIPT)),
             profile_is_read_only: root
@@ -185,6 +190,10 @@ impl Rke2State {
             };
     }
 
+    pub fn needs_a_restart(&self) -> bool {
+        self.restart_is_due || self.is_started() && !self.orphans.is_empty()
+    }
+
     pub fn record(&self) -> Option<&ReleaseRecord> {
         self.installed.as_ref()?.record.as_ref()
     }
@@ -193,8 +202,12 @@ impl Rke2State {
         self.installed.as_ref()?.version()
     }
 
-    pub fn proxies(&self) -> Proxies {
-        Proxies::from(|name| Some(Variable::find(&self.launch.variables, name)?.value.clone()))
+    pub fn proxies(&self, root: &Root) -> Proxies {
+        environment::proxies(root, &self.launch.variables)
+    }
+
+    pub fn system_store(&self, root: &Root) -> SystemStore {
+        environment::system_store(root, &self.launch.variables)
     }
 
     pub fn process(&self) -> Option<Process> {

@@ -66,7 +66,7 @@ pub fn plan(node: &Rke2State, goal: &NodeGoal, release: ReleaseGoal) -> Result<P
     let activation = if swap.takes_a_reboot() {
         None
     } else {
-        goal.action.activation(node, node.restart_is_due || swap.outdates_the_service())
+        goal.action.activation(node, node.needs_a_restart() || swap.outdates_the_service())
     };
     let backup = if skip_backup || direction == Direction::Back {
         None
@@ -86,12 +86,16 @@ pub fn plan(node: &Rke2State, goal: &NodeGoal, release: ReleaseGoal) -> Result<P
     if backup.is_some() || !swap.steps().is_empty() || node.receipt.as_ref() != Some(&receipt) {
         swap.receipt = Some(receipt);
     }
+    let mut host = goal.preparation.clone();
+    if activation.is_some() && !node.orphans.is_empty() {
+        host.push(HostAction::EndOrphans(node.orphans.clone()));
+    }
     Ok(Plan {
         layout: goal.layout.clone(),
         direction,
         prepare: Prepare { backup },
         swap,
-        activate: Activate { host: goal.preparation.clone(), service: activation },
+        activate: Activate { host, service: activation },
     })
 }
 

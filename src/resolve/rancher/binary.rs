@@ -111,7 +111,7 @@ fn download_settings(contact: &Contact<'_>, is_from_rancher: bool) -> DownloadSe
         trust: if is_from_rancher && contact.is_strict() {
             Trust::Only(cas)
         } else {
-            Trust::System(cas)
+            Trust::system(cas)
         },
         proxies: contact.proxies.clone(),
         deadline: Some(contact.deadline),

@@ -2,7 +2,7 @@
 
 use crate::apply::rancher::save_identity;
 use crate::checks::server::CaPin;
-use crate::checks::{Check, CheckId, rancher as guards};
+use crate::checks::{Check, CheckId, Skip, rancher as guards};
 use crate::error::{Code, Error, Result};
 use crate::net::{CaBundle, Certificate, Proxies};
 use crate::node::rancher::RancherAgent;
@@ -49,7 +49,7 @@ impl<'a> Contact<'a> {
                 .or(agent.connection().map(|connection| &connection.server)),
             ca: agent.ca().cloned(),
             is_pinned: false,
-            proxies: request.settings.proxies.or(&agent.proxies()),
+            proxies: request.settings.proxies.or(&agent.proxies(&context.root)).or_the_desktops(),
             deadline: Instant::now() + context.timeout,
             enrolment: request.enrolment.clone(),
             script: OnceCell::new(),
@@ -199,6 +199,27 @@ impl<'a> Contact<'a> {
 
     pub fn line<'b>(&'b self, url: &'b RancherUrl) -> Line<'b> {
         Line { url, proxies: &self.proxies, deadline: self.deadline, console: self.context.console }
+    }
+
+    /// Those that the agent will have after the run.
+    pub fn agents_proxies(&self) -> Proxies {
+        self.settings.proxies.or(&self.agent.proxies(&self.context.root)).by_gos_rules()
+    }
+
+    /// For a run that does not follow Rancher's script. It does not wait for a Rancher that is down.
+    pub fn compare_strictness(&self) -> Option<Check> {
+        let is_skipped = Skip::covers(&self.context.skips, CheckId::RancherConnection);
+        if self.request.action.installs() || self.is_strict() || !self.is_remote() || is_skipped {
+            return None;
+        }
+        let strict = match self.script.get() {
+            Some(script) => script.strict,
+            None => {
+                let line = Line { deadline: Instant::now(), ..self.line(self.server?) };
+                line.trusting(self.certificates(), false).ok()?.script().ok()?.strict
+            }
+        };
+        (strict == Some(true)).then(|| guards::is_less_strict(None).into_a_remark())
     }
 
     pub fn certificates(&self) -> &[Certificate] {

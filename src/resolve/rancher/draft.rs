@@ -3,7 +3,9 @@
 use super::binary::{self, Sources};
 use crate::config::Config;
 use crate::error::Result;
-use crate::host::{NodePath, Role};
+use crate::host::{NodePath, Os, Role};
+use crate::node::Rke2State;
+use crate::node::access::Place;
 use crate::node::rancher::RancherAgent;
 use crate::plan;
 use crate::plan::rancher::AgentPlan;
@@ -28,7 +30,7 @@ impl<'a> Draft<'a> {
         agent: &'a RancherAgent,
         context: &'a Context,
     ) -> Result<Self> {
-        let preparation = prepare_host(request, context)?;
+        let preparation = prepare_host(request, agent, context)?;
         let contact = Contact::make(request, agent, context)?;
         let sources = binary::sources(&contact)?;
         Ok(Self { contact, sources, preparation })
@@ -53,12 +55,33 @@ impl<'a> Draft<'a> {
         goal.add(&preparation.settings, &preparation.actions);
         let plan = plan::rancher::plan(agent, goal);
         contact.context.enforce(wanted.would_connect(&plan)?)?;
+        contact.context.enforce(contact.compare_strictness())?;
         Ok(plan)
     }
 }
 
+/// Rancher judges a token only in the request that makes the machine. Repeating that is safe.
+pub fn try_the_token(
+    request: &AgentRequest,
+    agent: &RancherAgent,
+    context: &Context,
+) -> Result<()> {
+    Contact::make(request, agent, context)?.fetch_connection().map(drop)
+}
+
 /// Rancher has yet to send the config, so the firewall is opened for every CNI.
-fn prepare_host(request: &AgentRequest, context: &Context) -> Result<Preparation> {
+fn prepare_host(
+    request: &AgentRequest,
+    agent: &RancherAgent,
+    context: &Context,
+) -> Result<Preparation> {
+    if Os::HOST == Os::Windows {
+        let node = Rke2State::observe(&context.root, None, None)?;
+        let mut places = Place::all_of_rke2(&node.layout, &node.config.path, &node.exposed_configs);
+        places.retain(|place| agent.places().iter().all(|own| own.path != place.path));
+        places.extend(agent.places());
+        return Ok(preparation::of_windows(&context.root, request.host, places));
+    }
     let is_a_server =
         request.enrolment.roles.is_some_and(|roles| roles.etcd || roles.control_plane);
     let role = if is_a_server { Role::Server } else { Role::Agent };

@@ -7,7 +7,7 @@ use crate::error::{Code, Error, Result};
 use crate::host::files::{DirAccess, FileAccess};
 use crate::host::service::State;
 use crate::host::{NodePath, Os, system};
-use crate::net::{Certificate, Trust};
+use crate::net::{Certificate, Proxies};
 use crate::node::rancher::{AgentLayout, UnitFiles};
 use crate::plan::rancher::{AgentFile, AgentGoal, AgentIntent, AgentPlan, AgentSystemStep};
 use crate::plan::{Content, NewFile};
@@ -211,11 +211,16 @@ impl Wanted<'_> {
             .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         let mut entries: Vec<String> =
             old.iter().flat_map(|text| text.lines()).map(str::to_owned).collect();
-        let mut wanted: Vec<(&str, String)> = settings
-            .proxies
-            .for_a_service()
-            .map(|(name, value)| (name, value.to_owned()))
-            .collect();
+        // The list that is there is written again if it has spaces, at which Rancher's job fails.
+        let present = Proxies::of_the_user(|name| {
+            let lines = entries.iter().filter_map(|entry| Variable::parse(entry, ""));
+            let set =
+                lines.rev().find(|set| set.name == name && name.eq_ignore_ascii_case("NO_PROXY"));
+            set.map(|set| set.value)
+        });
+        let proxies = settings.proxies.or(&present);
+        let mut wanted: Vec<(&str, String)> =
+            proxies.for_a_service().map(|(name, value)| (name, value.to_owned())).collect();
         let has_a_path = entries.iter().any(|entry| entry.starts_with("PATH="));
         // RKE2 then goes into /opt/rke2, and Rancher's plans must find it.
         if AgentLayout::prefix_is_unfit(&context.root)
@@ -249,19 +254,26 @@ impl Wanted<'_> {
         Ok((!is_in_place).then_some(new_file(root.follow(path)?, bytes, access, purpose)))
     }
 
-    /// As the agent will verify Rancher, with these roots added to the system's.
-    fn trust(&self, connection: &Connection, roots: Vec<Certificate>) -> Trust {
-        let own = connection.ca.iter().flat_map(|ca| ca.certificates()).cloned();
-        if self.contact.is_strict() {
-            Trust::Only(own.collect())
-        } else {
-            Trust::System(own.chain(roots).collect())
+    /// As the agent will ask Rancher, with these roots added to the system's.
+    fn greet(
+        &self,
+        connection: &Connection,
+        roots: Vec<Certificate>,
+        deadline: Instant,
+    ) -> Result<()> {
+        let contact = self.contact;
+        let mut cas: Vec<Certificate> =
+            connection.ca.iter().flat_map(|ca| ca.certificates()).cloned().collect();
+        if !contact.is_strict() {
+            cas.extend(roots);
         }
+        let trust = contact.agent.trust(&contact.context.root, contact.is_strict(), cas);
+        let proxies = &contact.agents_proxies();
+        Line { proxies, deadline, ..contact.line(&connection.server) }.greet(&trust)
     }
 
     pub(super) fn greet_once(&self, connection: &Connection) -> Result<()> {
-        Line { deadline: Instant::now(), ..self.contact.line(&connection.server) }
-            .greet(&self.trust(connection, Vec::new()))
+        self.greet(connection, Vec::new(), Instant::now())
     }
 
     /// After a rotation, going back to the old CA would help nobody.
@@ -289,11 +301,12 @@ impl Wanted<'_> {
         let roots = plan.system.iter().filter_map(|step| {
             if let AgentSystemStep::Trust(root) = step { Some(root.0.clone().into()) } else { None }
         });
-        let error = match self
-            .contact
-            .line(&connection.server)
-            .greet(&self.trust(connection, roots.collect()))
-        {
+        let url = connection.server.to_string();
+        let lacks_our_proxy =
+            self.contact.proxies.applies_to(&url) && !self.contact.agents_proxies().is_set();
+        // Waiting would not give the agent a route.
+        let deadline = if lacks_our_proxy { Instant::now() } else { self.contact.deadline };
+        let error = match self.greet(connection, roots.collect(), deadline) {
             Err(error) if error.code == Code::Interrupted => return Err(error),
             Err(error) => error,
             Ok(()) => {
@@ -307,6 +320,9 @@ impl Wanted<'_> {
             (Code::CaMismatch, None) => "Rancher gives its agents no CA. Set its cacerts setting, \
                                          or add its CA to this machine's trust store."
                 .into(),
+            (Code::ServerUnreachable, _) if lacks_our_proxy => {
+                "This run has a proxy that the agent does not read. Pass it as --proxy.".into()
+            }
             _ => error.fix,
         };
         let kept = if agent.state() == State::Running {

@@ -4,6 +4,6 @@ mod binary;
 mod contact;
 mod draft;
 mod goal;
-pub mod windows;
+mod windows;
 
-pub use draft::Draft;
+pub use draft::{Draft, try_the_token};

@@ -6,7 +6,7 @@ use crate::config::Variable;
 use crate::error::{Error, Result};
 use crate::host::files::{self, DirAccess, FileAccess};
 use crate::host::service::{Registration, StartMode};
-use crate::host::{NodePath, search_path, system};
+use crate::host::{NodePath, system};
 use crate::net::{CaBundle, WebUrl};
 use crate::node::layout::DEFAULT_DATA_DIR;
 use crate::node::rancher::{AgentLayout, RootCertificate, WinsService};
@@ -18,11 +18,6 @@ use crate::rancher::config::{self, AgentConfig};
 use crate::request::rancher::Action;
 
 const POWERSHELL: &str = "/Windows/System32/WindowsPowerShell/v1.0/powershell.exe";
-
-/// The directories that Rancher's plans need on the Path.
-pub fn path_dirs(layout: &AgentLayout) -> [NodePath; 2] {
-    [NodePath::fixed(DEFAULT_DATA_DIR).join("bin"), layout.bin_dir()]
-}
 
 impl Wanted<'_> {
     pub(super) fn add_wins(
@@ -110,7 +105,8 @@ impl Wanted<'_> {
         }
         config = config
             .with_wins_switch(config::STRICT, settings.strict)?
-            .with_wins_switch("debug", settings.debug)?;
+            .with_wins_switch("debug", settings.debug)?
+            .with_tls_on_one_line()?;
         let Some(proxy) = csi_proxy else { return Some(config) };
         config = config.with_csi_proxy(proxy)?;
         // It takes the root store, which an image does not have.
@@ -187,24 +183,23 @@ impl Wanted<'_> {
         for (name, value) in settings.proxies.for_a_service() {
             Variable::set(&mut service.environment, name, value, format!("{name}={value}"));
         }
+        let mut needs_its_own_path = agent.has_a_path_that_breaks_plans();
         if let Some(machine) = agent.machine_path.as_ref()
             && request.action.installs()
         {
-            let dirs = path_dirs(layout).map(|dir| dir.to_string());
+            let dirs: Vec<String> = layout.path_dirs().iter().map(ToString::to_string).collect();
             goal.machine_path = missing_from_path(machine, &dirs)?;
             // The service manager keeps the PATH that it had at boot.
-            if !goal.machine_path.is_empty()
+            needs_its_own_path |= !goal.machine_path.is_empty()
                 || !agent.is_installed
-                || service.environment.is_empty() && agent.record.is_some()
-            {
-                service.environment =
-                    search_path::in_environment(&service.environment, machine, &dirs);
-            }
+                || service.environment.is_empty() && agent.record.is_some();
             // Whoever creates a directory on the Path could plant binaries there, so we do.
-            goal.dirs.extend([
-                (layout.bin_dir(), DirAccess::Public),
-                (NodePath::fixed(DEFAULT_DATA_DIR), DirAccess::Guarded),
-            ]);
+            goal.dirs.push((NodePath::fixed(DEFAULT_DATA_DIR), DirAccess::Guarded));
+            let outside_the_data = layout.path_dirs().into_iter().skip(1);
+            goal.dirs.extend(outside_the_data.map(|dir| (dir, DirAccess::Public)));
+        }
+        if needs_its_own_path && let Some(own) = agent.with_a_path_for_plans(&service.environment) {
+            service.environment = own;
         }
         goal.service = Some(service);
         Ok(())

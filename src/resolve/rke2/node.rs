@@ -139,7 +139,7 @@ fn ask_the_cluster(
     if let Some(server) = &server
         && goal.action.may_start(node)
     {
-        context.enforce(checks::server::cluster::proxy(server, &node.proxies()))?;
+        context.enforce(checks::server::cluster::proxy(server, &node.proxies(&context.root)))?;
     }
     if let Some(token) = joined.token {
         // RKE2 prefers a token file to the token.

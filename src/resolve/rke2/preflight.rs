@@ -71,6 +71,7 @@ impl Preflight<'_> {
         let must_run = goal.action.must_run();
         let data_dir = &goal.layout.data_dir;
         let mut found = Vec::new();
+        found.extend(checks::host::windows::service_can_be_changed(self.root, node.role.service()));
         if must_run || goal.service.enable {
             found.extend(checks::node::can_be_started(self.root, node));
         }

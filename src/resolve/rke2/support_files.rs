@@ -7,6 +7,7 @@ use crate::error::{Code, Error, Result};
 use crate::host::address::default_address;
 use crate::host::files::FileAccess;
 use crate::host::{NodePath, Os, Role, Root};
+use crate::node::access::Place;
 use crate::node::layout::{self, PROFILE_SCRIPT};
 use crate::node::{Layout, Rke2State};
 use crate::plan::preparation::HostAction;
@@ -36,8 +37,15 @@ impl SupportFiles {
         config: &Config,
     ) -> Result<Self> {
         let cni = crate::checks::host::linux::cni_of(node.role, config);
-        let prepared =
-            preparation::of_linux(root, request.host, node.role, cni.as_deref(), config)?;
+        let prepared = match Os::HOST {
+            Os::Linux => {
+                preparation::of_linux(root, request.host, node.role, cni.as_deref(), config)?
+            }
+            Os::Windows => {
+                let places = Place::all_of_rke2(layout, &config.path, &node.exposed_configs);
+                preparation::of_windows(root, request.host, places)
+            }
+        };
         let variables = proxy_variables(request, root, node, config);
         let registries = request.registries.clone();
         let mut settings = prepared.settings;
@@ -137,7 +145,6 @@ fn proxy_variables(
     config: &Config,
 ) -> Vec<(&'static str, String)> {
     let given = &request.proxies;
-    let present = node.proxies();
     let mut variables: Vec<_> = given
         .for_a_service()
         .filter(|(name, _)| *name != "NO_PROXY")
@@ -153,7 +160,7 @@ fn proxy_variables(
     };
     let server = config.server().map(|server| server.host().trim_matches(['[', ']']).to_owned());
     let listed = given
-        .or(&present)
+        .or(&node.proxies(root))
         .exceptions()
         .into_iter()
         .chain(["localhost".into(), "127.0.0.0/8".into()]);
@@ -218,7 +225,7 @@ fn environment_file(
 
 pub fn proxy_left_behind(node: &Rke2State, context: &Context) -> Option<Check> {
     let fix = "Pass it as --proxy, with any --no-proxy, and it is written for the service too.";
-    (context.downloads.proxies.is_set() && !node.proxies().is_set()).then(|| {
+    (context.downloads.proxies.is_set() && !node.proxies(&context.root).is_set()).then(|| {
         Check::warn(
             CheckId::HostProxy,
             "this run has a proxy, and the service, which pulls images, will have none",

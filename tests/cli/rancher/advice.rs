@@ -12,6 +12,7 @@ fn a_standalone_node_is_uninstalled_and_a_registered_one_released() {
     node.follow(&confirmed(refused.fix()), &[]).ok();
     setup.register(&[]).ok();
 
+    node.write("etc/rancher/rke2/config.yaml.d/50-rancher.yaml", "{}");
     node.follow(&confirmed(node.refuses(&["uninstall", "-y"], 3, "check-failed").fix()), &[]).ok();
     node.run(&["uninstall", "-y"]).ok();
 }

@@ -4,6 +4,7 @@ mod advice;
 mod files;
 mod protocol;
 mod sources;
+mod upstream;
 
 use crate::node::Node;
 use crate::support::http::Request;

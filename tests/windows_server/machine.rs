@@ -1,0 +1,83 @@
+//! The machine that the tests run on, which each of them leaves without RKE2.
+
+use crate::support::agent_life::Host;
+use crate::support::http::Server;
+use crate::support::mirror::Mirror;
+use crate::support::pki::Identity;
+use crate::support::release::{Tarball, example, labelled, stand_in_program};
+use crate::support::run::{Finish, Run, isolated};
+use crate::support::supervisor::{PASSWORD, Supervisor};
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+pub const V1: &str = "v1.33.1+rke2r1";
+pub const PROGRAM: &str = env!("CARGO_BIN_EXE_rke2-install");
+const HAS_AN_EVENT_LOG: &str = r"C:\has-an-event-log";
+
+pub struct Machine {
+    mirror: Mirror,
+    pub supervisor: Server,
+}
+
+impl Machine {
+    pub fn take() -> Self {
+        let consent = "RKE2_INSTALL_THIS_MACHINE_IS_SPARE";
+        assert!(std::env::var(consent).is_ok(), "these tests take over the machine; set {consent}");
+        assert!(!fs::exists(r"C:\var\lib\rancher\rke2").unwrap(), "this machine has RKE2 already");
+        fs::write(HAS_AN_EVENT_LOG, "").unwrap();
+        let mirror = Mirror::start(None);
+        mirror.publish(V1, &Tarball::windows(labelled(&stand_in_program(), V1, "sound")).bytes());
+        Self { mirror, supervisor: Supervisor::with_ca(&Identity::ca("cluster-ca", &[])).start(0) }
+    }
+
+    fn command(&self, program: &str) -> Command {
+        let mut command = isolated(Command::new(program));
+        command.env("INSTALL_RKE2_ARTIFACT_URL", self.mirror.releases_url());
+        command.env("INSTALL_RKE2_CHANNEL_URL", self.mirror.channels_url());
+        command
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Run {
+        self.installer(arguments).finish()
+    }
+
+    pub fn join(&self, more: &[&str]) -> Run {
+        self.run(&[&["--server", &self.supervisor.url, "--token", PASSWORD], more].concat())
+    }
+
+    /// Windows PowerShell 5.1.
+    pub fn powershell(&self, script: &str) -> Run {
+        let script = format!("$ErrorActionPreference = 'Stop'\n{script}");
+        let mut shell = self.command("powershell.exe");
+        shell.env_remove("PSModulePath").args(["-NoProfile", "-Command", &script]).finish()
+    }
+}
+
+impl Host for Machine {
+    const IS_WINDOWS: bool = true;
+
+    fn installer(&self, arguments: &[&str]) -> Command {
+        let mut command = self.command(PROGRAM);
+        command.args(["--json", "--timeout", "60s"]).args(arguments);
+        // There is no registry, and a runner need not have room for images.
+        command.args(["--skip-check", "registry,host.space"]);
+        command
+    }
+
+    fn agent(version: &str, behaviour: &str) -> Vec<u8> {
+        labelled(&example("stand-in-agent"), version, behaviour)
+    }
+
+    fn file(&self, path: &str) -> PathBuf {
+        format!("C:/{path}").into()
+    }
+}
+
+impl Drop for Machine {
+    fn drop(&mut self) {
+        self.run(&["rancher", "uninstall", "--yes"]);
+        self.run(&["uninstall", "--yes"]);
+        let _ = fs::remove_file(HAS_AN_EVENT_LOG);
+    }
+}

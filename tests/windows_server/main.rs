@@ -1,0 +1,137 @@
+//! What Wine cannot show, on a real Windows Server. RKE2 and wins are still the stand-ins. These
+//! tests change the machine itself, one at a time, so only the GitHub workflow runs them.
+#![cfg(windows)]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod machine;
+
+use machine::*;
+use serde_json::json;
+use std::fs;
+use std::process::Command;
+use support::advice;
+use support::agent_life::{Host, Registered};
+use support::http::{Response, Server};
+use support::pki::sha256;
+use support::rancher::{A1, A2};
+use support::run::{Finish, eventually};
+use support::supervisor::PASSWORD;
+
+fn starts(machine: &Machine) -> usize {
+    let starts = machine.file("var/lib/rancher/rke2/agent/logs/starts");
+    fs::read_to_string(starts).unwrap().lines().count()
+}
+
+/// With the tool's checksum.
+fn source_of_the_tool() -> (Server, String) {
+    let program = fs::read(PROGRAM).unwrap();
+    let digest = sha256(&program);
+    (Server::plain(move |request| Response::file(request, &program)), digest)
+}
+
+#[test]
+fn the_service_gets_its_own_path_and_is_restarted_after_a_crash() {
+    let machine = Machine::take();
+    machine.join(&[]).ok();
+    Command::new("taskkill").args(["/f", "/im", "rke2.exe"]).finish().ok();
+    eventually("Windows has restarted it", || starts(&machine) == 2);
+    machine.run(&["doctor"]).fails(3, "check-failed").check("node.orphans", "fail");
+    machine.run(&["--start"]).ok();
+    machine.run(&["status"]).ok().has(json!({"healthy": true}));
+}
+
+#[test]
+fn the_cause_is_read_from_the_second_string_in_the_event_log() {
+    let machine = Machine::take();
+    machine.run(&[]).ok();
+    fs::write(machine.file("var/lib/rancher/rke2/last-words"), "unsupported CNI canal").unwrap();
+    machine.join(&[]).fails(6, "unhealthy").names_first("log.cni", "event log").says("level=fatal");
+}
+
+#[test]
+fn a_folder_below_the_drive_is_open_to_users_until_the_host_is_prepared() {
+    let machine = Machine::take();
+    fs::create_dir_all(machine.file("usr/local/bin")).unwrap();
+    machine.run(&[]).ok().check("host.access", "warn");
+    machine.join(&["--prepare-host"]).ok();
+    let access = |path: &str| machine.powershell(&format!("(Get-Acl '{path}').Sddl")).ok().stdout;
+    assert!(access(r"C:\usr\local\bin").contains("(A;OICI;0x1200a9;;;BU)"));
+    assert!(!access(r"C:\etc\rancher\rke2\config.yaml").contains(";BU)"));
+    machine.run(&["doctor"]).never_says("host.access");
+}
+
+#[test]
+fn the_firewall_gets_and_loses_its_rules_by_id() {
+    let machine = Machine::take();
+    let ids =
+        || machine.powershell("(Get-NetFirewallRule -DisplayName rke2*).Name | Sort-Object").stdout;
+    machine
+        .powershell(
+            "New-NetFirewallRule -Name site -DisplayName 'RKE2 nodes' -Protocol TCP -LocalPort 9",
+        )
+        .ok();
+    machine.run(&["--prepare-host"]).ok();
+    assert_eq!(ids(), "rke2-bgp\nrke2-kubelet\nrke2-node-ports\nrke2-vxlan\nsite\n");
+    machine.run(&["--prepare-host"]).ok().has(json!({"changed": false}));
+    machine.run(&["uninstall", "--yes"]).ok();
+    assert_eq!(ids(), "site\n");
+    machine.powershell("Remove-NetFirewallRule -Name site").ok();
+}
+
+#[test]
+fn wins_is_upgraded_while_rke2_depends_on_it_and_the_root_store_counts() {
+    let machine = Machine::take();
+    machine.join(&[]).ok();
+    let node = Registered::not_yet(&machine);
+    node.register(&["--skip-check", "rancher.standalone", "--rke2-dependency"]).ok();
+    node.assert_runs(A1, true);
+    let trusted = format!(
+        "(Invoke-WebRequest -UseBasicParsing {}/healthz).StatusCode",
+        node.rancher.server.url
+    );
+    machine.powershell(&trusted).ok().says("200");
+    node.rancher.serve(Machine::agent(A2, "sound"));
+    node.run("rancher upgrade").ok();
+    node.assert_runs(A2, true);
+    assert_eq!(starts(&machine), 1);
+}
+
+#[test]
+fn the_manuals_lines_work_in_powershell_5() {
+    let machine = Machine::take();
+    let (source, digest) = source_of_the_tool();
+    let fetch = advice::example("getting.md", "powershell");
+    machine
+        .powershell(&fetch.replace("'URL'", &format!("'{}'", source.url)).replace("HEX", &digest))
+        .ok();
+
+    // A background job treats stderr as a remote session does.
+    let join = format!("{} --token {PASSWORD} --skip-check registry,host", machine.supervisor.url);
+    let lines = advice::example("windows.md#winrm-and-ssh", "powershell");
+    let lines = lines.replace("HOST --token-file token", &join);
+    let prelude = r"$ErrorActionPreference = 'Stop'; $env:Path += ';C:\Program Files\rke2-install'";
+    machine.powershell(&format!("Start-Job {{ {prelude}\n{lines} }} | Receive-Job -Wait")).ok();
+    machine.run(&["status", "--wait"]).ok();
+}
+
+#[test]
+fn user_data_runs_in_powershell_5() {
+    let machine = Machine::take();
+    let (source, digest) = source_of_the_tool();
+    let script = std::env::temp_dir().join("userdata.ps1").display().to_string();
+    let generate = [
+        "generate",
+        "userdata",
+        "--os=windows",
+        "--installer-url",
+        &source.url,
+        "--installer-sha256",
+        &digest,
+    ];
+    let options = ["--output", &script, "--server", &machine.supervisor.url, "--token", PASSWORD];
+    machine.run(&[&generate[..], &options].concat()).ok();
+    machine.powershell(&format!("& '{script}'; exit $LASTEXITCODE")).ok();
+    machine.run(&["status"]).ok().has(json!({"healthy": true}));
+}
