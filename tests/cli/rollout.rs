@@ -19,7 +19,7 @@ fn plans(line: &str) -> Vec<Value> {
 
 #[test]
 fn servers_go_one_at_a_time_and_agents_after_them_in_batches() {
-    let all = plans("--version 1.33.2-rke2r1 --concurrency 5 --drain --artifact-path /a$(B)\"c");
+    let all = plans("--version 1.33.2-rke2r1 --concurrency 5 --drain --artifact-path /a$(B)'c");
     let column = |pointer: &str| {
         Value::from_iter(all.iter().map(|plan| plan.pointer(pointer).cloned().unwrap_or_default()))
     };
@@ -43,7 +43,7 @@ fn servers_go_one_at_a_time_and_agents_after_them_in_batches() {
     );
     assert_eq!(
         all[2]["spec"]["upgrade"]["args"],
-        json!(["job", "upgrade", "--artifact-path=/a$$(B)\"c", format!("--version={V2}")])
+        json!(["job", "upgrade", "--artifact-path=/a$$(B)'c", format!("--version={V2}")])
     );
     assert_eq!(plans("--version v1.33.2+rke2r1 --cordon-windows")[3]["spec"]["cordon"], true);
 }

@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::host::processes::Running;
 use crate::host::search_path::MachinePath;
 use crate::host::service::{Process, State, Status};
-use crate::host::{NodePath, Role, Root, files, system};
+use crate::host::{NodePath, Os, Role, Root, files, system};
 use crate::net::{Proxies, SystemStore};
 use crate::node::environment;
 use crate::node::layout::{self, CONFIG_DIR, DEFAULT_DATA_DIR, DEFAULT_PREFIX, FALLBACK_PREFIX};
@@ -70,6 +70,10 @@ fn config_path(launch: &Launch) -> NodePath {
 
 fn exposed_configs(root: &Root, config: &Config) -> Vec<NodePath> {
     let mut exposed = Vec::new();
+    // A file that is copied onto a Windows machine takes the access list of its new folder.
+    if Os::HOST == Os::Windows && !root.is_live() {
+        return exposed;
+    }
     for (name, document) in config.files() {
         let Ok(path) = name.parse::<NodePath>() else { continue };
         let holds_a_secret = document.entries.iter().any(|entry| keys::is_secret(&entry.key));
