@@ -69,6 +69,10 @@ pub enum CheckId {
     /// A file that the config names and that does not exist.
     #[strum(serialize = "config.missing-file")]
     ConfigMissingFile,
+    /// A component's YAML file that does not parse, or a containerd template without RKE2's
+    /// settings.
+    #[strum(serialize = "config.named-file")]
+    ConfigNamedFile,
     /// A token file with quotes or a byte order mark, or one that overrides `token`.
     #[strum(serialize = "config.token-file")]
     ConfigTokenFile,
@@ -96,7 +100,8 @@ pub enum CheckId {
     /// A change that removes `server`, the token or a `tls-san` name from a node that has joined.
     #[strum(serialize = "config.dropped")]
     ConfigDropped,
-    /// A profile that the release does not know.
+    /// A profile that the release does not know, or a flag, feature gate or admission plugin that it
+    /// has dropped.
     #[strum(serialize = "config.release")]
     ConfigRelease,
     /// A server name that does not resolve.
@@ -135,6 +140,10 @@ pub enum CheckId {
     /// A joining server that differs from its cluster in a setting that all servers must share.
     #[strum(serialize = "server.settings")]
     ServerSettings,
+    /// A joining server that cannot reach etcd's members, shares a name or an address with one, or
+    /// would announce another address than it reaches them from.
+    #[strum(serialize = "server.etcd")]
+    ServerEtcd,
     /// A registries.yaml that does not parse, or has an invalid value or an unknown key.
     #[strum(serialize = "registry.file")]
     RegistryFile,
@@ -186,6 +195,12 @@ pub enum CheckId {
     /// The service of the other node type is running.
     #[strum(serialize = "host.other-role")]
     HostOtherRole,
+    /// A machine name that Kubernetes refuses, or an `/etc/hosts` without `localhost`.
+    #[strum(serialize = "host.name")]
+    HostName,
+    /// A `node-ip` that this machine does not have.
+    #[strum(serialize = "host.address")]
+    HostAddress,
     /// No default route.
     #[strum(serialize = "host.default-route")]
     HostDefaultRoute,
@@ -244,6 +259,18 @@ pub enum CheckId {
     /// A node that Kubernetes does not report as Ready.
     #[strum(serialize = "node.ready")]
     NodeReady,
+    /// A Node that is short of disk, memory or process ids.
+    #[strum(serialize = "node.pressure")]
+    NodePressure,
+    /// A pod of the CNI that does not run.
+    #[strum(serialize = "node.network-pod")]
+    NodeNetworkPod,
+    /// An `rke2` that is empty, an archive, a web page, or for another processor.
+    #[strum(serialize = "node.binary")]
+    NodeBinary,
+    /// A certificate that has expired. It warns 30 days before.
+    #[strum(serialize = "node.certificate")]
+    NodeCertificate,
     /// Installed files that are missing or changed.
     #[strum(serialize = "node.drift")]
     NodeDrift,
@@ -302,6 +329,9 @@ pub enum CheckId {
     /// An upgrade of a server without a backup.
     #[strum(serialize = "etcd.snapshot")]
     EtcdSnapshot,
+    /// A server whose address is no longer the one that etcd knows.
+    #[strum(serialize = "etcd.address")]
+    EtcdAddress,
     /// An upgrade to etcd 3.6 from before etcd 3.5.26.
     #[strum(serialize = "etcd.version")]
     EtcdVersion,
@@ -361,7 +391,7 @@ pub enum CheckId {
     /// RKE2 cannot get its runtime image.
     #[strum(serialize = "log.runtime-image")]
     LogRuntimeImage,
-    /// The kubelet cannot pull the image of a static pod, such as etcd.
+    /// The sandbox image, or the image of a static pod such as etcd, cannot be pulled.
     #[strum(serialize = "log.pod-image")]
     LogPodImage,
 
@@ -443,6 +473,99 @@ pub enum CheckId {
     /// RKE2 ignores a key in its config.
     #[strum(serialize = "log.unknown-key")]
     LogUnknownKey,
+    /// Files in the data dir differ from the cluster's copies. This ends a wait.
+    #[strum(serialize = "log.newer-files")]
+    LogNewerFiles,
+    /// systemd cannot run the service's command.
+    #[strum(serialize = "log.unit")]
+    LogUnit,
+    /// The kernel has killed a process of the service for lack of memory.
+    #[strum(serialize = "log.memory")]
+    LogMemory,
+    /// The kubelet refuses its configuration.
+    #[strum(serialize = "log.kubelet-config")]
+    LogKubeletConfig,
+    /// containerd refuses its configuration.
+    #[strum(serialize = "log.containerd-config")]
+    LogContainerdConfig,
+    /// Another containerd holds the database.
+    #[strum(serialize = "log.containerd-lock")]
+    LogContainerdLock,
+    /// Containers cannot run from this filesystem.
+    #[strum(serialize = "log.filesystem")]
+    LogFilesystem,
+    /// SELinux or AppArmor keeps containers from starting.
+    #[strum(serialize = "log.security-module")]
+    LogSecurityModule,
+    /// The kubelet refuses the manifest of a static pod.
+    #[strum(serialize = "log.pod-manifest")]
+    LogPodManifest,
+    /// Any other reason why the kubelet cannot start a static pod.
+    #[strum(serialize = "log.pod-start")]
+    LogPodStart,
+    /// Pods get no network, although the Node may be Ready.
+    #[strum(serialize = "log.pod-network")]
+    LogPodNetwork,
+    /// Another server has this node's name. This ends a wait.
+    #[strum(serialize = "log.etcd-name")]
+    LogEtcdName,
+    /// etcd knows this server by another address.
+    #[strum(serialize = "log.etcd-address")]
+    LogEtcdAddress,
+    /// This server's etcd data does not match the cluster's members.
+    #[strum(serialize = "log.etcd-membership")]
+    LogEtcdMembership,
+    /// A newer etcd has written the data.
+    #[strum(serialize = "log.etcd-version")]
+    LogEtcdVersion,
+    /// etcd's database is damaged.
+    #[strum(serialize = "log.etcd-damaged")]
+    LogEtcdDamaged,
+    /// etcd's database has reached its quota.
+    #[strum(serialize = "log.etcd-full")]
+    LogEtcdFull,
+    /// Another server is still joining.
+    #[strum(serialize = "log.etcd-learner")]
+    LogEtcdLearner,
+    /// Too few of etcd's members are up.
+    #[strum(serialize = "log.etcd-quorum")]
+    LogEtcdQuorum,
+    /// etcd cannot exchange data with another member.
+    #[strum(serialize = "log.etcd-peer")]
+    LogEtcdPeer,
+    /// The disk or the machine is too slow for etcd.
+    #[strum(serialize = "log.etcd-slow")]
+    LogEtcdSlow,
+    /// A component has ended on a flag, a value or a feature gate.
+    #[strum(serialize = "log.argument")]
+    LogArgument,
+    /// A component has ended because its port is taken.
+    #[strum(serialize = "log.port")]
+    LogPort,
+    /// A component has ended because the machine lacks the address that it is to listen on.
+    #[strum(serialize = "log.address")]
+    LogAddress,
+    /// A component has ended at a limit on open files or inotify.
+    #[strum(serialize = "log.limit")]
+    LogLimit,
+    /// A component has ended because a disk is full.
+    #[strum(serialize = "log.space")]
+    LogSpace,
+    /// A component has ended on a certificate that is not valid now.
+    #[strum(serialize = "log.certificate")]
+    LogCertificate,
+    /// A program is damaged, or is for another processor.
+    #[strum(serialize = "log.program")]
+    LogProgram,
+    /// A component has ended on a file that is missing, or that it may not use.
+    #[strum(serialize = "log.file")]
+    LogFile,
+    /// A component has ended because another one did not answer.
+    #[strum(serialize = "log.dependency")]
+    LogDependency,
+    /// Any other complaint that the stuck component keeps making.
+    #[strum(serialize = "log.repeated")]
+    LogRepeated,
     /// Any other fatal error.
     #[strum(serialize = "log.fatal")]
     LogFatal,

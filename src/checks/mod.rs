@@ -1,7 +1,10 @@
 //! Checks and guards. Each finding has an id from the catalogue, a message and a fix.
 
+pub mod addresses;
 mod catalogue;
 pub mod config;
+pub mod diagnosis;
+mod files;
 mod finding;
 pub mod health;
 pub mod host;
@@ -12,6 +15,7 @@ pub mod node;
 pub mod rancher;
 pub mod registry;
 pub mod release;
+pub mod report;
 mod restore;
 pub mod server;
 mod skip;

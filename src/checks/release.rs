@@ -1,15 +1,64 @@
 //! Whether one release accepts this config and this machine.
 
 use super::Check;
+use crate::checks::health::StaticPod;
 use crate::checks::{CheckId, CheckInput};
+use crate::config::forms;
 use crate::error::Code;
-use crate::host::{NodePath, Os};
+use crate::host::{NodePath, Os, Role};
+use crate::release::removed::{Kind, is_refused};
 use crate::release::{Version, profiles};
 
 /// From this minor the kubelet exits on cgroup v1, unless it is told otherwise.
 const NEEDS_CGROUP_V2: (u64, u64) = (1, 35);
 
-pub fn knows_the_profile(input: &CheckInput<'_>, version: &Version) -> Option<Check> {
+/// Each fault comes with the key that it is about.
+pub fn accepts_the_config(input: &CheckInput<'_>, version: &Version) -> Vec<(&'static str, Check)> {
+    let profile = knows_the_profile(input, version).map(|check| ("profile", check));
+    let mut faults = Vec::from_iter(profile);
+    let pods = StaticPod::ALL.into_iter().filter(|&pod| {
+        let runs_here = input.node.role == Role::Server || pod == StaticPod::KubeProxy;
+        // A component from an image of the user's may be of any version.
+        runs_here && input.config.text(&format!("{}-image", pod.name())).is_none()
+    });
+    let mut keys: Vec<&str> = pods.map(StaticPod::key_of_arguments).collect();
+    if input.config.text("runtime-image").or(input.config.text("kubelet-path")).is_none() {
+        keys.push("kubelet-arg");
+    }
+    for key in keys.into_iter().filter(|&key| key != StaticPod::Etcd.key_of_arguments()) {
+        for item in input.config.list(key) {
+            let Some(what) = refused_part(version, key, &item) else { continue };
+            let place = input.config.place_of_item(key, &item).unwrap_or_default();
+            let check = Check::fail(
+                CheckId::ConfigRelease,
+                format!("{place}: {key} has {what}, on which that component exits in {version}"),
+                format!("Remove it from {key}."),
+            );
+            faults.push((key, check.with_code(Code::ConfigInvalid)));
+        }
+    }
+    faults
+}
+
+fn refused_part(version: &Version, key: &str, item: &str) -> Option<String> {
+    let item = item.trim_start_matches('-');
+    let (flag, value) = item.split_once('=').unwrap_or((item, ""));
+    let mut names = value.split(',').filter_map(|each| each.trim().split('=').next());
+    match flag {
+        "feature-gates" => names
+            .find(|name| is_refused(version, Kind::FeatureGate, name))
+            .map(|name| format!("the feature gate {name}")),
+        "enable-admission-plugins" | "disable-admission-plugins" => names
+            .find(|name| is_refused(version, Kind::AdmissionPlugin, name))
+            .map(|name| format!("the admission plugin {name}")),
+        "node-labels" => names
+            .find(|name| !forms::is_for_a_kubelet_to_set(name))
+            .map(|name| format!("the label {name}")),
+        _ => is_refused(version, Kind::Flag(key), flag).then(|| format!("the flag {flag}")),
+    }
+}
+
+fn knows_the_profile(input: &CheckInput<'_>, version: &Version) -> Option<Check> {
     if Os::HOST != Os::Linux {
         return None;
     }

@@ -2,7 +2,7 @@
 
 use super::server::cluster::{self, Cluster};
 use super::server::{CaPin, Visit};
-use super::{Check, Skip, config, host, node, registry, release};
+use super::{Check, Skip, config, files, host, node, registry, release};
 use crate::checks::{CheckId, CheckInput};
 use crate::host::threads::side_by_side;
 use crate::host::{Os, Role};
@@ -55,6 +55,7 @@ impl CheckInput<'_> {
             &server,
             &own_image,
             &|| self.of_host(),
+            &|| files::program(self).into_iter().chain(files::certificates(self)).collect(),
         ])
     }
 
@@ -67,7 +68,11 @@ impl CheckInput<'_> {
             ];
         }
         let mut checks = config::lint(root, config, node.role, None, |_| true);
-        checks.extend(self.version.and_then(|version| release::knows_the_profile(self, version)));
+        if let Some(version) = self.version {
+            let faults = release::accepts_the_config(self, version);
+            checks.extend(faults.into_iter().map(|(_, check)| check));
+        }
+        checks.extend(config::files_of_components(self));
         for path in &node.exposed_configs {
             let fix = match Os::HOST {
                 Os::Linux => {
@@ -110,7 +115,8 @@ impl CheckInput<'_> {
         let is_a_member = self.node.cluster.exists();
         let fit = findings.cluster.iter().flat_map(|cluster| cluster.checks(self.config, role));
         let fit = fit.map(|check| check.fatal_if(!is_a_member));
-        (findings.checks.iter().cloned().chain(fit).collect(), findings.cluster)
+        let etcd = findings.members.checks(self);
+        (findings.checks.iter().cloned().chain(fit).chain(etcd).collect(), findings.cluster)
     }
 
     fn of_host(&self) -> Vec<Check> {

@@ -2,9 +2,9 @@
 
 use super::rancher::status::AgentStatus;
 use crate::apply::{Journal, Lock};
+use crate::checks::diagnosis::{Condition, Diagnosis};
 use crate::checks::health::waiting::{self, Watch};
-use crate::checks::health::{Health, NotYet, Steadiness, last_image_write};
-use crate::checks::logs::Cause;
+use crate::checks::health::{Health, NotYet, Steadiness, condition_of, last_image_write};
 use crate::checks::{Check, CheckId, CheckInput};
 use crate::error::{Code, Error, Result};
 use crate::host::{NodePath, Os, Role, search_path};
@@ -52,8 +52,10 @@ pub fn run(wait: Wait, context: &Context) -> Result<Answer<NodeStatus>> {
     }
     let mut waited = Ok(());
     if wait != Wait::No {
-        let mut watch = AnyNode { context, wait, steadiness: Steadiness::of_a_running_node() };
-        waited = waiting::wait(context.health_limit, context.console, &mut watch)?;
+        let steadiness = Steadiness::of_a_running_node();
+        let mut watch = AnyNode { context, wait, steadiness, condition: Condition::Unknown };
+        waited = waiting::wait(context.health_limit, context.console, &mut watch)?
+            .map_err(|reason| (reason, watch.diagnose()));
         node = observe()?;
     }
     let unreadable = node.config_error.as_ref();
@@ -93,9 +95,9 @@ pub fn run(wait: Wait, context: &Context) -> Result<Answer<NodeStatus>> {
     };
     context.report.set_version(node.version());
     context.report.set_restart_required(node.restart_is_due);
-    let result = waited.map_err(|reason| {
+    let result = waited.map_err(|(reason, diagnosis)| {
         let logs = CheckInput::of(root, &node).logs();
-        unhealthy::explain(&logs, &reason, node.restart_is_due, context)
+        unhealthy::explain(&logs, &reason, diagnosis, node.restart_is_due, context)
     });
     Ok(Answer::new(table(&node, &status, health), status).ending_with(result))
 }
@@ -106,6 +108,8 @@ struct AnyNode<'a> {
     context: &'a Context<'a>,
     wait: Wait,
     steadiness: Steadiness,
+    /// What the last look showed.
+    condition: Condition,
 }
 
 impl AnyNode<'_> {
@@ -117,17 +121,24 @@ impl AnyNode<'_> {
 impl Watch for AnyNode<'_> {
     fn look(&mut self) -> Result<(), NotYet> {
         let node = self.node().map_err(|error| error.message)?;
-        self.steadiness.judge(health_of(&node, self.wait, self.context).look())
+        let look = health_of(&node, self.wait, self.context).look();
+        self.condition = condition_of(&look);
+        self.steadiness.judge(look)
     }
 
     fn crash_loop(&mut self, _reason: &str) -> Option<String> {
         None
     }
 
-    fn causes(&self) -> Vec<Cause> {
-        let Ok(node) = self.node() else { return Vec::new() };
-        let causes = CheckInput::of(&self.context.root, &node).logs().causes();
-        causes.into_iter().map(|cause| Cause { is_final: false, ..cause }).collect()
+    fn diagnose(&self) -> Diagnosis {
+        let Ok(node) = self.node() else { return Diagnosis::default() };
+        let logs = CheckInput::of(&self.context.root, &node).logs();
+        let health = health_of(&node, self.wait, self.context);
+        let mut diagnosis = Diagnosis::of_a_node(&health, &logs, self.condition);
+        for cause in &mut diagnosis.causes {
+            cause.is_final = false;
+        }
+        diagnosis
     }
 
     fn last_progress(&self) -> Option<SystemTime> {

@@ -6,6 +6,7 @@ use super::{Edit, Launch, ServerUrl, Token, keys, scalar};
 use crate::error::{Code, Error, Result};
 use crate::host::{NodePath, Root};
 use crate::text;
+use std::collections::BTreeSet;
 
 /// A file as it is on disk, which may not parse.
 #[derive(Clone)]
@@ -251,6 +252,29 @@ impl Config {
             format!("{file}, line {}, column {}", entry.value_at.0, entry.value_at.1)
         });
         in_a_file.or_else(|| Some(self.lookup(key)?.1))
+    }
+
+    /// As `place_of`, for one item of a list.
+    pub fn place_of_item(&self, key: &str, item: &str) -> Option<String> {
+        let in_a_file = |(file, document): (String, &Document)| {
+            let entry = document.entries.iter().rfind(|entry| {
+                entry.key.trim_end_matches('+') == key
+                    && entry.value.items().iter().any(|each| each.as_read() == item)
+            })?;
+            let mut lines = document.text.lines().skip(entry.line.saturating_sub(1));
+            let below =
+                lines.position(|line| line.contains(item) && !line.trim_start().starts_with('#'));
+            Some(format!("{file}, line {}", entry.line + below.unwrap_or(0)))
+        };
+        self.files().filter_map(in_a_file).last().or_else(|| self.place_of(key))
+    }
+
+    /// Those that RKE2 knows, and that a file or the service's command line sets.
+    pub fn keys(&self) -> BTreeSet<String> {
+        let entries = self.files().flat_map(|(_, document)| &document.entries);
+        let in_files = entries.map(|entry| entry.key.trim_end_matches('+'));
+        let all = in_files.chain(self.launch.arguments.iter().map(|each| each.key.as_str()));
+        all.filter(|key| keys::lookup(key).is_some()).map(str::to_owned).collect()
     }
 
     /// Values that must not be shown, wherever they turn up.

@@ -22,6 +22,18 @@ pub fn output_for(command: &mut Command, input: String, limit: Duration) -> io::
     }
 }
 
+/// The first `bytes` of the program's stdout. It is killed if it has more to say.
+#[cfg(unix)]
+pub fn start_of_output(command: &mut Command, bytes: u64, limit: Duration) -> io::Result<String> {
+    let mut child =
+        spawn(command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()))?;
+    let reading = drain(child.stdout.take().map(|stdout| stdout.take(bytes)));
+    let output = reading.and_then(|stream| stream.recv_timeout(limit).map_err(io::Error::other));
+    let _ = child.kill();
+    let _ = child.wait();
+    output
+}
+
 pub struct Ended {
     pub status: ExitStatus,
     stdout: String,

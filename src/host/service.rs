@@ -173,3 +173,16 @@ mod tests {
         }
     }
 }
+
+/// One line of a service's log.
+pub struct Record {
+    pub time: SystemTime,
+    pub text: String,
+}
+
+/// The last lines of a service's two latest starts, oldest first.
+#[derive(Default)]
+pub struct Starts {
+    pub latest: Vec<Record>,
+    pub previous: Vec<Record>,
+}

@@ -48,8 +48,18 @@ impl Client {
 
     /// The objects at `path` that match a label selector. Each page is fetched when it is needed.
     pub fn list(&self, path: &str, selector: &str) -> Objects<'_> {
+        self.select(path, "labelSelector", selector)
+    }
+
+    /// A kubelet may list no others.
+    pub fn pods_on(&self, node: &str, namespace: &str) -> Objects<'_> {
+        let path = format!("/api/v1/namespaces/{namespace}/pods");
+        self.select(&path, "fieldSelector", &format!("spec.nodeName={node}"))
+    }
+
+    fn select(&self, path: &str, kind: &str, selector: &str) -> Objects<'_> {
         let selector = utf8_percent_encode(selector, NON_ALPHANUMERIC);
-        let query = format!("{path}?limit={PAGE}&labelSelector={selector}");
+        let query = format!("{path}?limit={PAGE}&{kind}={selector}");
         Objects {
             client: self,
             next_page: Some(query.clone()),

@@ -5,7 +5,9 @@ use crate::text;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use x509_parser::prelude::{FromDer, ParsedExtension, X509Certificate};
+use x509_parser::time::ASN1Time;
 
 pub type Certificate = CertificateDer<'static>;
 
@@ -44,6 +46,15 @@ impl CaBundle {
 
     pub fn certificates(&self) -> &[Certificate] {
         &self.certificates
+    }
+
+    /// From when and until when the first certificate is valid.
+    pub fn validity(&self) -> Option<(SystemTime, SystemTime)> {
+        let certificate = parsed(self.certificates.first()?)?;
+        let time = |time: ASN1Time| {
+            UNIX_EPOCH.checked_add(Duration::from_secs(time.timestamp().try_into().unwrap_or(0)))
+        };
+        time(certificate.validity().not_before).zip(time(certificate.validity().not_after))
     }
 
     pub fn subject(&self) -> String {

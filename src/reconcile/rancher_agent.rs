@@ -5,7 +5,7 @@ use super::unhealthy;
 use crate::apply::Transaction;
 use crate::apply::rancher::{AgentExecutor, Interlock};
 use crate::checks::health::rancher_agent::{AgentHealth, AgentWatch};
-use crate::checks::health::waiting::{self, Limit};
+use crate::checks::health::waiting::{self, Limit, Watch};
 use crate::checks::health::{STEADY, STEADY_AFTER_UPGRADE};
 use crate::error::{Code, Result};
 use crate::host::files::DirAccess;
@@ -220,7 +220,7 @@ impl<'a> AppliedChange for AppliedAgent<'a> {
             |reason| {
                 let message = format!("the agent is not healthy {reason}");
                 let fix = "Fix what the log shows, and run the command again.";
-                unhealthy::with_causes(message, Vec::new(), &logs, fix, context)
+                unhealthy::with_causes(message, watch.diagnose().into_checks(), &logs, fix, context)
             },
         )
     }

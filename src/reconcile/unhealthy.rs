@@ -1,29 +1,60 @@
 //! The error for a node that did not become healthy.
 
+use crate::checks::diagnosis::{Diagnosis, Stage, cluster};
+use crate::checks::health::{Health, NodeObject};
 use crate::checks::logs::Logs;
 use crate::checks::server::CaPin;
 use crate::checks::survey::ranked;
-use crate::checks::{Check, CheckInput, Verdict};
+use crate::checks::{Check, CheckInput, Verdict, report};
 use crate::error::{Code, Error};
-use crate::node::Rke2State;
+use crate::node::{Rke2State, layout};
 use crate::run::Context;
 
 /// What `doctor` would find, and the end of the log.
-pub fn explain(logs: &Logs<'_>, reason: &str, needs_restart: bool, context: &Context) -> Error {
-    let found = Rke2State::observe(logs.root, None, None)
-        .map(|node| CheckInput::of(logs.root, &node).examine(&CaPin::default(), &context.skips));
+pub fn explain(
+    logs: &Logs<'_>,
+    reason: &str,
+    diagnosis: Diagnosis,
+    needs_restart: bool,
+    context: &Context,
+) -> Error {
+    let mut message = format!("the node is not healthy {reason}");
+    let stage = diagnosis.stage;
+    if let Some(stage) = stage {
+        message.push_str(&format!("\nThe start is stuck at this stage: {stage}"));
+    }
+    let mut found = Vec::new();
+    if let Ok(node) = Rke2State::observe(logs.root, None, None) {
+        found = CheckInput::of(logs.root, &node).examine(&CaPin::default(), &context.skips);
+        let health = Health::of(logs.root, node.role, &node.layout, &node.config);
+        if stage == Some(Stage::Network)
+            && let Ok(object) = NodeObject::read(&health)
+        {
+            found.extend(cluster::pressures(&object));
+            found.extend(cluster::network_pod(&object, logs));
+        }
+    }
+    found.extend(diagnosis.into_checks());
     let otherwise = if needs_restart {
         "The service still has its old settings; add --restart."
     } else {
         "Fix what the log shows, or allow more time with --timeout."
     };
-    with_causes(
-        format!("the node is not healthy {reason}"),
-        found.unwrap_or_default(),
-        logs,
-        otherwise,
-        context,
-    )
+    with_causes(message, found, logs, otherwise, context)
+}
+
+/// The kubelet deletes the logs of the pods that a rollback replaces, so they are saved before it.
+pub fn with_saved_evidence(mut error: Error, context: &Context) -> Error {
+    let root = &context.root;
+    let path = layout::state_dir().join("failed-start.zip");
+    let save = || {
+        let node = Rke2State::observe(root, None, None)?;
+        report::write(&root.locate(&path)?, &CheckInput::of(root, &node), None, &error.message)
+    };
+    if save().is_ok() {
+        error.message.push_str(&format!("\nThe logs of this start are saved in {path}."));
+    }
+    error
 }
 
 pub fn with_causes(
@@ -33,9 +64,7 @@ pub fn with_causes(
     otherwise: &str,
     context: &Context,
 ) -> Error {
-    let mut faults = ranked(
-        found.into_iter().chain(logs.causes_of_a_failure().into_iter().map(|cause| cause.check)),
-    );
+    let mut faults = ranked(found);
     faults.retain(|check| check.verdict != Verdict::Pass && !check.is_skipped_by(&context.skips));
     for (index, check) in faults.iter().enumerate() {
         let heading = if index == 0 && check.verdict == Verdict::Fail {

@@ -8,6 +8,7 @@ mod checksums;
 pub mod etcd;
 pub mod images;
 pub mod profiles;
+pub mod removed;
 pub mod rpm;
 mod selector;
 mod source;

@@ -31,6 +31,8 @@ fn a_server_lives_from_install_to_uninstall() {
         .says("kube-controller-manager has crashed 3 times")
         .says("unknown flag: --no-such-flag");
     guest.run("status").ok().has(json!({"previous_version": OLD}));
+    // The logs now hold the errors of three starts.
+    guest.run("doctor --skip-check host").ok().check("node.health", "pass");
     assert_eq!(pod(), before);
 
     // With containerd gone too, nothing is left that knows of this pod.

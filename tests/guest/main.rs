@@ -5,6 +5,7 @@
 mod support;
 
 mod cluster;
+mod diagnosis;
 mod faults;
 mod life;
 mod machine;

@@ -105,6 +105,12 @@ pub fn start_programs(node: &'static Node) {
         node.info("Waiting for something that never comes");
         sleep(3600.0);
     }
+    node.info("Running containerd");
+    #[cfg(unix)]
+    {
+        crate::scene::play("containerd", |line| node.append("containerd/containerd.log", &line));
+        crate::scene::at("at-containerd");
+    }
     let mut kubelet = Command::new(bin.join(format!("kubelet{EXE_SUFFIX}")));
     if has_real_parts() {
         #[cfg(unix)]

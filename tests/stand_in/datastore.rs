@@ -50,7 +50,15 @@ pub fn start(node: &Node) {
     let uid = static_pods::write(node, "etcd", &arguments);
     static_pods::await_sync(node, "etcd", &uid);
     wait_until(|| TcpStream::connect("127.0.0.1:2381").is_ok());
+    // RKE2 goes on only once etcd has a quorum.
+    wait_until(|| !has_real_parts() || has_a_quorum());
     node.info("Connection to etcd is ready");
+}
+
+fn has_a_quorum() -> bool {
+    let client =
+        reqwest::blocking::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
+    client.get("http://127.0.0.1:2381/health").send().is_ok_and(|reply| reply.status() == 200)
 }
 
 fn etcdctl(node: &Node, arguments: &[&str]) -> bool {

@@ -10,6 +10,7 @@ use std::{fs, io, thread};
 
 const RIG: &str = "/usr/lib/rig";
 const SOCKET: &str = "/run/k3s/containerd/containerd.sock";
+const BASE_TEMPLATE: &str = r#"{{ template "base" . }}"#;
 const CNI_PLUGINS: [&str; 4] = ["bridge", "host-local", "loopback", "portmap"];
 
 /// The programs of this release's Kubernetes, or else of the newest at hand.
@@ -72,13 +73,16 @@ fn configure_containerd(node: &Node) {
 path = "{}"
 [plugins."io.containerd.grpc.v1.cri"]
 cni.bin_dir = "/opt/cni/bin"
-sandbox_image = "docker.io/rancher/mirrored-pause:3.6"
+sandbox_image = "{}"
 registry.config_path = "{}"
 containerd.runtimes.runc = {{ runtime_type = "io.containerd.runc.v2", options = {{ SystemdCgroup = true }} }}
 "#,
         node.path("agent/containerd"),
+        node.text("pause-image").unwrap_or("docker.io/rancher/mirrored-pause:3.6".into()),
         node.path("agent/etc/containerd/certs.d")
     );
+    let template = node.read("agent/etc/containerd/config.toml.tmpl");
+    let config = template.map_or(config.clone(), |text| text.replace(BASE_TEMPLATE, &config));
     node.write("agent/etc/containerd/config.toml", config);
     fs::write("/proc/sys/net/ipv4/ip_forward", "1").unwrap();
 }

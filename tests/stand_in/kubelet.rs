@@ -12,11 +12,15 @@ pub fn exit_on_a_bad_flag() {
 
 pub fn play() {
     exit_on_a_bad_flag();
+    #[cfg(unix)]
+    {
+        eprintln!("{}", crate::scene::stamped("I \"Kubelet version\" of the stand-in"));
+        crate::scene::at("kubelet");
+    }
     let address = flag("healthz-bind-address").unwrap();
     let _healthz = Server::start_on(&address, 10248, None, |_| Response::new(200, "ok"));
     #[cfg(unix)]
     {
-        eprintln!("I0101 00:00:00.000000 1 server.go:530] \"Kubelet version\" of the stand-in");
         let manifests = flag("pod-manifest-path").unwrap();
         std::thread::spawn(move || crate::played_pods::keep_running(&manifests));
     }

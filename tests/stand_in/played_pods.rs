@@ -40,7 +40,9 @@ pub fn keep_running(manifests: &str) {
             let name = pod["metadata"]["name"].as_str().unwrap();
             if !is_running && is_due && crate::static_pods::end_other_pods(name, uid) {
                 last_start.insert(uid.into(), Instant::now());
-                start(uid, &pod["spec"]["containers"][0]);
+                if !crate::scene::play(&format!("no-{name}"), |line| eprintln!("{line}")) {
+                    start(uid, &pod["spec"]["containers"][0]);
+                }
             }
         }
         sleep(0.1);
@@ -76,6 +78,7 @@ fn spawn_into(uid: &str, command: &mut Command) {
 pub fn play(name: &str) {
     crate::kubelet::exit_on_a_bad_flag();
     eprintln!("Starting {name}");
+    crate::scene::in_a_pod(name);
     let _server = if name == "kube-apiserver" { api_server() } else { health_port() };
     if let Some(dir) = flag("data-dir").filter(|dir| !Path::new(dir).join("member").exists()) {
         let wal = Path::new(&dir).join("member/wal");
@@ -112,6 +115,11 @@ fn api_server() -> Server {
         match request.path.as_str() {
             "/readyz" => Response::new(200, "ok"),
             "/version" => Response::new(200, json!({"gitVersion": version}).to_string()),
+            path if path.starts_with("/api/v1/") => {
+                let file = if path.contains("/pods") { "pods" } else { "node" };
+                let object = fs::read(format!("/scene/{file}.json"));
+                object.map_or(Response::new(404, ""), |object| Response::new(200, object))
+            }
             _ => Response::new(404, ""),
         }
     })

@@ -21,6 +21,8 @@ mod node;
 #[cfg(unix)]
 mod played_pods;
 #[cfg(unix)]
+mod scene;
+#[cfg(unix)]
 mod server;
 #[cfg(unix)]
 mod static_pods;
@@ -104,10 +106,13 @@ fn run_server() -> ! {
         datastore::reset(node);
     }
     let _supervisor = server::bootstrap(node);
+    scene::at("at-bootstrap");
     agent::join(node, "https://127.0.0.1:9345");
     static_pods::remove(node, "kube-apiserver");
     agent::start_programs(node);
+    scene::at("at-etcd");
     datastore::start(node);
+    scene::at("at-api");
     if !node.is_on("disable-apiserver") {
         static_pods::start_api_server(node);
     }
@@ -119,6 +124,7 @@ fn run_server() -> ! {
             static_pods::write_kube_proxy(node);
         }
     }
+    scene::at("at-ready");
     live_on(node)
 }
 

@@ -81,6 +81,14 @@ impl Identity {
         self.sign("early", params)
     }
 
+    pub fn issue_ending_in(&self, days: i64) -> Self {
+        let mut params = params("ending", &["127.0.0.1"]);
+        let now = std::time::SystemTime::now();
+        let span = std::time::Duration::from_secs(days.unsigned_abs() * 24 * 60 * 60);
+        params.not_after = if days < 0 { now - span } else { now + span }.into();
+        self.sign("ending", params)
+    }
+
     pub fn sign(&self, name: &str, mut params: CertificateParams) -> Self {
         params.use_authority_key_identifier_extension = true;
         let issuer = Issuer::new(ca_params(&self.name, &[]), KeyPair::from_pem(&self.key).unwrap());

@@ -18,6 +18,8 @@ pub struct Supervisor {
     pub taken_names: Vec<String>,
     /// Each as `ADDRESS:PORT`.
     pub api_servers: Vec<String>,
+    /// etcd's, as `/db/info` lists them.
+    pub members: Vec<serde_json::Value>,
     pub server_password: String,
     pub agent_password: String,
     pub bootstrap_tokens: Vec<String>,
@@ -35,6 +37,7 @@ impl Supervisor {
             client_ca: ca.clone(),
             taken_names: Vec::new(),
             api_servers: Vec::new(),
+            members: Vec::new(),
             server_password: PASSWORD.into(),
             agent_password: PASSWORD.into(),
             bootstrap_tokens: vec![BOOTSTRAP_TOKEN.into()],
@@ -56,7 +59,7 @@ impl Supervisor {
         let needed = match request.path.as_str() {
             "/ping" => return Response::new(200, "pong"),
             "/cacerts" => return Response::new(200, self.cacerts.as_str()),
-            "/v1-rke2/encrypt/status" | "/v1-rke2/server-bootstrap" => "server",
+            "/v1-rke2/encrypt/status" | "/v1-rke2/server-bootstrap" | "/db/info" => "server",
             path if path.starts_with("/v1-rke2/") => "node",
             _ => return Response::new(404, ""),
         };
@@ -86,6 +89,7 @@ impl Supervisor {
                 Some(settings) => Response::new(200, settings.to_string()),
                 None => Response::new(503, "starting"),
             },
+            "/db/info" => Response::new(200, json!({"members": self.members}).to_string()),
             "apiservers" => Response::new(200, json!(self.api_servers).to_string()),
             "client-ca.crt" => Response::new(200, self.client_ca.pem.as_str()),
             "client-kubelet.crt" if self.taken_names.iter().any(|name| name == node) => {

@@ -19,7 +19,7 @@ const SOUND: &str = r#"
 "#;
 
 /// The planting's mounts end with the run.
-fn doctor(node: &Container, plant: &str, arguments: &str) -> Run {
+pub fn doctor(node: &Container, plant: &str, arguments: &str) -> Run {
     let mut command = node.command(r#"exec unshare -m sh -ec "$0""#);
     command.arg(format!("{SOUND}\n{plant}\nrke2-install doctor --json {arguments}")).finish()
 }

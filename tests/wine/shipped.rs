@@ -113,5 +113,6 @@ fn shipped_its_msi_is_installed_and_removed() {
     machine.wine(&["cmd", "/c", "rke2-install -V"]).ok().says(env!("CARGO_PKG_VERSION"));
     machine.wine(&["msiexec", "/x", r"C:\tool.msi", "/qn"]).ok();
     assert!(!machine.path(INSTALLED).parent().unwrap().exists());
-    assert_eq!(machine.value(MACHINE, "Path").1, path.1);
+    // Wine leaves the separator behind.
+    assert_eq!(machine.value(MACHINE, "Path").1.trim_end_matches(';'), path.1);
 }

@@ -1,7 +1,10 @@
 //! Checks of the configuration. No message holds a secret's value.
 
+mod components;
 mod named_files;
 mod values;
+
+pub use components::{containerd_template, files_of_components};
 
 use super::Check;
 use crate::checks::CheckId;

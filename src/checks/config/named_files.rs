@@ -6,7 +6,11 @@ use crate::config::{Config, ignored_lines};
 use crate::host::{NodePath, Root};
 use crate::text;
 
-const NAMED_FILES: [&str; 4] = [
+const NAMED_FILES: [&str; 8] = [
+    "datastore-cafile",
+    "datastore-certfile",
+    "datastore-keyfile",
+    "kubelet-path",
     "private-registry",
     "resolv-conf",
     "cloud-provider-config",

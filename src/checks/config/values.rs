@@ -5,7 +5,6 @@ use crate::config::keys::{self, Kind};
 use crate::config::{Config, Entry, Value, forms};
 use crate::host::{Os, Role};
 use crate::release::profiles;
-use crate::text::is_name;
 use std::collections::{HashMap, HashSet};
 use std::net::IpAddr;
 
@@ -145,7 +144,7 @@ impl Line<'_> {
         match key {
             "write-kubeconfig-mode" if read != *text => Some(Check::warn(
                 CheckId::ConfigMode,
-                self.at_value(format!("RKE2 reads the bare mode {text} as 0{read}")),
+                self.at_value(format!("RKE2 reads the bare {key} {text} as 0{read}")),
                 format!("Quote it: \"{text}\"."),
             )),
             _ if keys::is_secret(key) && (read != *text || is_cut) => {
@@ -184,9 +183,6 @@ type Wrong = (&'static str, CheckId, String, &'static str);
 
 fn wrong_values(config: &Config) -> Vec<Wrong> {
     let is_ip = |text: &str| text.parse::<IpAddr>().is_ok();
-    let is_allowed_label = |text: &str| {
-        !text.split('=').next().is_some_and(|key| key.contains("node-role.kubernetes.io/"))
-    };
     type Form = (&'static str, fn(&str) -> bool, &'static str);
     let forms: [Form; 15] = [
         ("node-ip", is_ip, "It must be an IP address."),
@@ -194,11 +190,7 @@ fn wrong_values(config: &Config) -> Vec<Wrong> {
         ("cluster-dns", is_ip, "It must be an IP address."),
         ("cluster-cidr", forms::is_cidr, "Write it like 10.42.0.0/16."),
         ("service-cidr", forms::is_cidr, "Write it like 10.43.0.0/16."),
-        (
-            "node-name",
-            |text| is_name(text, "-.", 253),
-            "A name has only letters, digits, - and dots.",
-        ),
+        ("node-name", forms::is_node_name, "A name has only letters, digits, - and dots."),
         (
             "node-label",
             forms::is_label,
@@ -206,9 +198,10 @@ fn wrong_values(config: &Config) -> Vec<Wrong> {
         ),
         (
             "node-label",
-            is_allowed_label,
-            "A kubelet may not give itself a node-role label. Leave it out, and once the node has \
-             joined, run `kubectl label node NAME LABEL`.",
+            forms::is_for_a_kubelet_to_set,
+            "A kubelet may not give itself a node-role label, or most others under kubernetes.io \
+             and k8s.io. Leave it out, and once the node has joined, run \
+             `kubectl label node NAME LABEL`.",
         ),
         (
             "node-taint",

@@ -1,23 +1,25 @@
 //! Whether the node is healthy.
 
 mod loopback;
+mod node_object;
 pub mod rancher_agent;
 mod static_pods;
 pub mod waiting;
 mod watch;
 mod windows;
 
-pub use static_pods::StaticPod;
+pub use node_object::NodeObject;
+pub use static_pods::{Manifest, StaticPod};
 pub use watch::{NodeWatch, Steadiness, last_image_write};
 
+use super::diagnosis::{Condition, Stage};
 use crate::config::Config;
 use crate::host::service::{Process, State, Status};
 use crate::host::{Os, Role, Root, system};
 use crate::kube::Kubeconfig;
 use crate::node::{Layout, kubeconfig_of};
 use crate::release::{Patch, Version};
-use serde_json::Value;
-use static_pods::{Manifest, Need};
+use static_pods::Need;
 use std::time::Duration;
 
 /// How long everything must have kept answering.
@@ -122,7 +124,8 @@ impl<'a> Health<'a> {
             processes.extend(self.windows_network().map_err(Part::WindowsNetwork.fault())?);
         }
         if self.ready && !self.config.is_on("disable-agent") {
-            self.node_object().map_err(Part::NodeObject.fault())?;
+            let ready = NodeObject::read(self).and_then(|node| node.require_ready(self));
+            ready.map_err(Part::NodeObject.fault())?;
         }
         Ok(processes)
     }
@@ -217,28 +220,22 @@ impl<'a> Health<'a> {
         if is_pinned { None } else { self.version }
     }
 
-    /// Asked with the kubelet's own credentials, which also hold the node's name.
-    pub fn node_object(&self) -> Result<(), String> {
-        let Kubeconfig { api, user } =
-            Kubeconfig::load(self.root, &self.layout.kubelet_kubeconfig())?;
-        let name = user.trim_start_matches("system:node:");
-        let node = api.get(&format!("/api/v1/nodes/{name}"))?;
-        let text = |value: &Value, pointer: &str| {
-            value.pointer(pointer).and_then(Value::as_str).unwrap_or_default().to_owned()
-        };
-        let mut conditions =
-            node.pointer("/status/conditions").and_then(Value::as_array).into_iter().flatten();
-        let ready = conditions
-            .find(|condition| text(condition, "/type") == "Ready")
-            .ok_or(format!("the Node {name} has no status yet"))?;
-        if text(ready, "/status") != "True" {
-            return Err(format!("the Node {name} is not Ready: {}", text(ready, "/message")));
-        }
-        // Just after a restart, Ready may still be the old kubelet's word.
-        let reported = Patch::reported(&text(&node, "/status/nodeInfo/kubeletVersion"));
-        let reported = reported.ok_or(format!("the Node {name} reports no version"))?;
-        let version = self.version_unless_pinned(&["runtime-image", "kubelet-path"]);
-        require_version(&format!("the Node {name}"), reported, version)
+    /// `part` has failed a look, and `logged` is the last stage that the logs show.
+    pub fn stage_of(&self, part: Part, logged: Option<Stage>) -> Option<Stage> {
+        // etcd passes its probe without a quorum, and RKE2 goes on only once it has one.
+        let awaits_etcd = part == Part::of(StaticPod::ApiServer)
+            && self.config.runs_etcd()
+            && matches!(Manifest::read(self.root, self.layout, StaticPod::ApiServer), Ok(None));
+        let has_only_etcd = part == Part::Readiness && self.config.is_on("disable-apiserver");
+        if awaits_etcd || has_only_etcd { Some(Stage::ETCD) } else { Stage::stuck(part, logged) }
+    }
+}
+
+/// What a look means for a diagnosis.
+pub fn condition_of(look: &Result<Vec<Process>, Fault>) -> Condition {
+    match look {
+        Ok(_) => Condition::Healthy,
+        Err(fault) => Condition::Failing(fault.part),
     }
 }
 

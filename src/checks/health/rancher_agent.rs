@@ -2,8 +2,9 @@
 
 use super::waiting::Watch;
 use super::{NotYet, STEADY};
+use crate::checks::diagnosis::Diagnosis;
 use crate::checks::host::windows;
-use crate::checks::logs::{Cause, Logs};
+use crate::checks::logs::Logs;
 use crate::checks::{Check, CheckId, rancher as guards};
 use crate::console::{Console, Verbosity};
 use crate::host::service::{Process, State};
@@ -85,8 +86,8 @@ impl Watch for AgentWatch<'_> {
         has_crashed.then(|| reason.into())
     }
 
-    fn causes(&self) -> Vec<Cause> {
-        self.logs.causes()
+    fn diagnose(&self) -> Diagnosis {
+        Diagnosis::of_a_service(self.logs)
     }
 
     fn last_progress(&self) -> Option<SystemTime> {
@@ -149,7 +150,7 @@ impl RancherAgent {
         if self.service.is_some() && !matches!(self.connection, Ok(None)) {
             match AgentHealth::new(None, STEADY).look() {
                 Err(NotYet { reason, is_settling: false }) => {
-                    checks.extend(self.logs(root).causes().into_iter().map(|cause| cause.check));
+                    checks.extend(Diagnosis::of_a_service(&self.logs(root)).into_checks());
                     checks.push(Check::suspect(
                         CheckId::RancherService,
                         reason,

@@ -1,13 +1,12 @@
 //! The static pods that a node should have, and what the kubelet has made of each.
 
 use super::loopback;
+use crate::checks::logs::pods;
 use crate::config::{API_PORT, Config, ConfigFile, Value};
 use crate::host::service::Process;
 use crate::host::{NodePath, Os, Role, Root, system};
 use crate::node::Layout;
 use crate::release::Version;
-
-const POD_LOGS: &str = "/var/log/pods";
 
 /// In the order in which they depend on each other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,6 +44,18 @@ impl StaticPod {
             Self::ControllerManager => "kube-controller-manager",
             Self::CloudControllerManager => "cloud-controller-manager",
             Self::KubeProxy => "kube-proxy",
+        }
+    }
+
+    /// The config key whose items RKE2 adds to the pod's arguments.
+    pub fn key_of_arguments(self) -> &'static str {
+        match self {
+            Self::Etcd => "etcd-arg",
+            Self::ApiServer => "kube-apiserver-arg",
+            Self::Scheduler => "kube-scheduler-arg",
+            Self::ControllerManager => "kube-controller-manager-arg",
+            Self::CloudControllerManager => "kube-cloud-controller-manager-arg",
+            Self::KubeProxy => "kube-proxy-arg",
         }
     }
 
@@ -135,26 +146,25 @@ impl Manifest {
         Ok(process)
     }
 
-    /// The kubelet logs each start of a container to a new file, numbered from 0.
+    /// The kubelet logs each start of a container to a new file, numbered from 0. These are the last
+    /// ones, with the latest first.
+    pub fn logs(&self, root: &Root) -> Vec<(u32, NodePath)> {
+        let folder = self.uid.as_ref().and_then(|uid| pods::folder_of(root, uid));
+        folder.map(|folder| pods::starts(root, &folder.join(self.pod.name()))).unwrap_or_default()
+    }
+
     pub fn latest_start(&self, root: &Root) -> Option<Start> {
         let uid = self.uid.as_ref()?;
-        let pods = NodePath::fixed(POD_LOGS);
-        let folder = root.list(&pods).ok()?.into_iter().find(|name| name.ends_with(uid))?;
-        let dir = pods.join(folder).join(self.pod.name());
-        let names = root.list(&dir).ok()?;
-        let number: u32 =
-            names.iter().filter_map(|name| name.strip_suffix(".log")?.parse().ok()).max()?;
-        let log = dir.join(format!("{number}.log"));
+        let (number, log) = self.logs(root).into_iter().next()?;
         // The file is made a moment before the process.
         let has_spoken = root.locate(&log).ok()?.metadata().is_ok_and(|file| file.len() > 0);
         let has_ended = has_spoken && !is_running(&processes_of(uid));
-        Some(Start { number, log, has_ended })
+        Some(Start { number, has_ended })
     }
 }
 
 pub struct Start {
     pub number: u32,
-    pub log: NodePath,
     pub has_ended: bool,
 }
 

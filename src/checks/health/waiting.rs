@@ -1,7 +1,7 @@
 //! Waiting for a node to become healthy, within a bound.
 
 use super::NotYet;
-use crate::checks::logs::Cause;
+use crate::checks::diagnosis::Diagnosis;
 use crate::console::Console;
 use crate::error::Result;
 use crate::host::interrupt;
@@ -53,7 +53,8 @@ pub trait Watch {
     /// What keeps crashing, if that is to end the wait. `reason` is why the last look failed.
     fn crash_loop(&mut self, reason: &str) -> Option<String>;
 
-    fn causes(&self) -> Vec<Cause>;
+    /// Why the last look failed.
+    fn diagnose(&self) -> Diagnosis;
 
     fn last_progress(&self) -> Option<SystemTime>;
 }
@@ -90,16 +91,17 @@ pub fn wait(limit: Limit, console: &Console, watch: &mut impl Watch) -> Result<R
                 next_reading = Some(Instant::now() + READING);
             }
             Some(time) if Instant::now() >= time && !is_settling => {
-                let cause = watch.causes().into_iter().next();
-                let news = match cause {
+                let Diagnosis { stage, causes } = watch.diagnose();
+                let at = stage.map(|stage| format!(" (stage: {stage})")).unwrap_or_default();
+                let news = match causes.first() {
                     Some(cause) if cause.is_final => {
                         return Ok(Err(format!("and waiting will not help: {reason}")));
                     }
-                    Some(cause) => format!("{reason}; latest cause: {}", cause.summary),
-                    None => reason,
+                    Some(cause) => format!("{at}: {reason}; latest cause: {}", cause.summary),
+                    None => format!("{at}: {reason}"),
                 };
                 if news != last_said.0 || last_said.1.elapsed() >= REMINDER {
-                    console.info(format!("Still waiting: {news}"));
+                    console.info(format!("Still waiting{news}"));
                     last_said = (news, Instant::now());
                 }
                 next_reading = Some(Instant::now() + READING);

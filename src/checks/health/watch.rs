@@ -3,7 +3,8 @@
 use super::static_pods::{Manifest, StaticPod};
 use super::waiting::{READING, Watch};
 use super::{Fault, Health, NotYet, Part, STEADY};
-use crate::checks::logs::{Cause, Logs};
+use crate::checks::diagnosis::{Condition, Diagnosis};
+use crate::checks::logs::Logs;
 use crate::host::service::{Process, State};
 use crate::host::{NodePath, Os, Root, system};
 use std::collections::BTreeMap;
@@ -110,8 +111,7 @@ impl<'a> NodeWatch<'a> {
         if exits - self.earlier_kubelet_exits < COMPONENT_CRASHES as usize {
             return None;
         }
-        let log = self.health.layout.data_dir.join("agent/logs/kubelet.log");
-        Some(self.has_crashed("the kubelet", &log))
+        Some(has_crashed("the kubelet"))
     }
 
     fn pod_crashes(&mut self, pod: StaticPod) -> Option<String> {
@@ -125,15 +125,12 @@ impl<'a> NodeWatch<'a> {
         }
         let latest = latest?;
         let crashes = latest.number.saturating_sub(first.1) + u32::from(latest.has_ended);
-        (crashes >= COMPONENT_CRASHES).then(|| self.has_crashed(pod.name(), &latest.log))
+        (crashes >= COMPONENT_CRASHES).then(|| has_crashed(pod.name()))
     }
+}
 
-    /// It quotes the log, because the kubelet deletes a pod's log after a rollback.
-    fn has_crashed(&self, who: &str, log: &NodePath) -> String {
-        let quote =
-            self.logs.last_complaint(log).map(|line| format!(", and {log} says:\n  | {line}"));
-        format!("{who} has crashed {COMPONENT_CRASHES} times{}", quote.unwrap_or_default())
-    }
+fn has_crashed(who: &str) -> String {
+    format!("{who} has crashed {COMPONENT_CRASHES} times")
 }
 
 impl Watch for NodeWatch<'_> {
@@ -162,8 +159,9 @@ impl Watch for NodeWatch<'_> {
         }
     }
 
-    fn causes(&self) -> Vec<Cause> {
-        self.logs.causes()
+    fn diagnose(&self) -> Diagnosis {
+        let condition = self.failing.map_or(Condition::Unknown, Condition::Failing);
+        Diagnosis::of_a_node(self.health, self.logs, condition)
     }
 
     fn last_progress(&self) -> Option<SystemTime> {

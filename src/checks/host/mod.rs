@@ -73,6 +73,7 @@ pub fn fitness(input: &CheckInput<'_>) -> Vec<Check> {
     }
     let mut checks = space(input);
     checks.extend(memory(input.node.role).into_iter().chain(ports(input)));
+    checks.extend(super::addresses::checks(input));
     checks.extend(match Os::HOST {
         Os::Linux => linux::checks(input),
         Os::Windows => windows::checks(input),

@@ -1,19 +1,22 @@
 //! Reading the logs of a service and of the programs that it starts.
 
-mod signatures;
+pub mod line;
+pub mod pods;
 
-use super::Check;
-use crate::config::{Mask, masked_line};
-use crate::host::service::State;
-use crate::host::{NodePath, Os, Root, files, interrupt, system};
-use signatures::{Outlook, Signature};
-use std::time::{Duration, Instant, SystemTime};
+use super::health::StaticPod;
+use crate::config::Mask;
+use crate::host::service::{Record, State};
+use crate::host::{NodePath, Os, Root, files, system};
+use line::Line;
+use std::time::{Duration, SystemTime};
 
 const SEARCHED_LINES: usize = 2000;
 const SEARCHED_BYTES: u64 = 256 << 10;
 const SHOWN_LINES: usize = 15;
-const LONGEST_QUOTE: usize = 400;
-const TIME_TO_CRASH: Duration = Duration::from_secs(2);
+/// The times in a log may be in whole seconds.
+const CLOCK_SLACK: Duration = Duration::from_secs(1);
+/// After this long, the end of the start before no longer explains anything.
+const CRASH_MEMORY: Duration = Duration::from_secs(10 * 60);
 /// On Linux these programs are pods.
 const OF_THE_WINDOWS_NETWORK: [&str; 5] = [
     "agent/logs/kube-proxy.log",
@@ -21,6 +24,13 @@ const OF_THE_WINDOWS_NETWORK: [&str; 5] = [
     "agent/logs/felix.log",
     "agent/logs/confd.log",
     "agent/logs/flanneld.log",
+];
+/// Pods outlive the service, which systemd remarks on at each start and stop.
+const ROUTINE: [&str; 4] = [
+    "Found left-over process",
+    "This usually indicates unclean termination",
+    "remains running after unit stopped",
+    "has been deprecated",
 ];
 
 pub struct Logs<'a> {
@@ -33,46 +43,102 @@ pub struct Logs<'a> {
     pub not_before: Option<SystemTime>,
 }
 
-pub struct Cause {
-    pub check: Check,
-    pub summary: &'static str,
-    pub is_final: bool,
+/// Whose log it is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Source {
+    Service,
+    /// The service's start before the latest, which has ended by itself.
+    PreviousStart,
+    Containerd,
+    Kubelet,
+    WindowsNetwork,
+    Pod(StaticPod),
+    /// A pod of the CNI, or one that installs it.
+    NetworkPod,
+}
+
+pub struct Log {
+    pub source: Source,
+    /// Where a person can read it.
+    pub name: String,
+    pub lines: Vec<Line>,
+}
+
+/// What has been logged since the service started, or since the start before if that has crashed.
+pub struct Recent {
+    pub logs: Vec<Log>,
+    /// How long ago that was.
+    pub horizon: Duration,
+    /// How often the service has been restarted after it ended by itself.
+    pub restarts: u32,
+}
+
+impl Recent {
+    pub fn lines_of(&self, source: Source) -> impl DoubleEndedIterator<Item = &Line> {
+        self.logs.iter().filter(move |log| log.source == source).flat_map(|log| &log.lines)
+    }
+}
+
+fn age_of(time: SystemTime) -> Duration {
+    time.elapsed().unwrap_or_default()
 }
 
 impl Logs<'_> {
-    fn files(&self) -> impl Iterator<Item = NodePath> {
-        let mut names = vec!["agent/logs/kubelet.log", "agent/containerd/containerd.log"];
+    fn files(&self) -> Vec<(Source, NodePath)> {
+        let Some(dir) = self.data_dir else { return Vec::new() };
+        let mut files = vec![
+            (Source::Kubelet, dir.join("agent/logs/kubelet.log")),
+            (Source::Containerd, dir.join("agent/containerd/containerd.log")),
+        ];
         if Os::HOST == Os::Windows {
-            names.extend(OF_THE_WINDOWS_NETWORK);
+            let network = OF_THE_WINDOWS_NETWORK.map(|name| dir.join(name));
+            files.extend(network.map(|path| (Source::WindowsNetwork, path)));
         }
-        let dir = self.data_dir;
-        names.into_iter().filter_map(move |name| Some(dir?.join(name)))
+        files
     }
 
     fn is_managed(&self) -> bool {
         self.root.is_live() && system::has_service_manager()
     }
 
-    fn read(&self, path: &NodePath) -> Vec<String> {
-        self.root
-            .locate(path)
-            .ok()
-            .and_then(|file| files::tail(&file, SEARCHED_BYTES).ok())
-            .unwrap_or_default()
+    /// The end of the file, and when it was written. Opening a pipe would block.
+    fn end_of(&self, path: &NodePath) -> Option<(Vec<String>, SystemTime)> {
+        let file = self.root.locate(path).ok()?;
+        let written = file.metadata().ok().filter(|found| found.is_file())?.modified().ok()?;
+        Some((files::tail(&file, SEARCHED_BYTES).ok()?, written))
+    }
+
+    pub fn read(&self, source: Source, path: &NodePath, horizon: Duration) -> Log {
+        let lines = match self.end_of(path) {
+            Some((raw, written)) if age_of(written) <= horizon => {
+                line::of_a_file(&raw, age_of(written), horizon.saturating_add(CLOCK_SLACK))
+            }
+            _ => Vec::new(),
+        };
+        Log { source, name: path.to_string(), lines }
     }
 
     /// Each log's name and its last lines, without secrets.
     pub fn tails(&self, lines: usize) -> Vec<(String, Vec<String>)> {
-        let own = self.is_managed().then(|| {
-            (system::service_log_hint(self.service), system::service_log(self.service, lines))
-        });
-        let all =
-            own.into_iter().chain(self.files().map(|path| (path.to_string(), self.read(&path))));
+        let mut all = Vec::new();
+        if self.is_managed() {
+            let hint = system::service_log_hint(self.service);
+            all.push((hint, system::service_log(self.service, SEARCHED_LINES)));
+        }
+        let mut paths: Vec<NodePath> = self.files().into_iter().map(|(_, path)| path).collect();
+        if self.data_dir.is_some() {
+            paths.extend(pods::of_the_system(self.root));
+        }
+        for path in paths {
+            all.push((path.to_string(), self.end_of(&path).map(|end| end.0).unwrap_or_default()));
+        }
         let mask = Mask::of(&self.secrets);
-        let last = |all: &[String]| {
-            all.iter().skip(all.len().saturating_sub(lines)).map(|line| mask.line(line)).collect()
-        };
-        all.map(|(name, all)| (name, last(&all))).collect()
+        for (_, tail) in &mut all {
+            tail.retain(|line| !ROUTINE.iter().any(|mark| line.contains(mark)));
+            let last = tail.iter().skip(tail.len().saturating_sub(lines));
+            *tail = last.map(|line| mask.line(line)).collect();
+        }
+        all
     }
 
     /// The end of the first log that has anything.
@@ -86,94 +152,40 @@ impl Logs<'_> {
         }
     }
 
-    fn since_last_start(&self) -> Vec<(String, Vec<String>)> {
+    pub fn recent(&self) -> Recent {
+        let mut recent = Recent { logs: Vec::new(), horizon: Duration::MAX, restarts: 0 };
         let status = self.is_managed().then(|| system::service_status(self.service).ok()).flatten();
-        let start = status.as_ref().and_then(|status| status.started).max(self.not_before);
-        let is_at_rest = start.is_none()
-            && status
-                .as_ref()
-                .is_some_and(|status| matches!(status.state, State::Absent | State::Stopped));
-        let written =
-            |path: &NodePath| self.root.locate(path).ok()?.metadata().ok()?.modified().ok();
-        let files = self
-            .files()
-            .filter(|path| !is_at_rest && written(path) >= start)
-            .map(|path| (path.to_string(), self.read(&path)));
-        let own = status
-            .as_ref()
-            .map(|_| system::service_log_since_start(self.service, start, SEARCHED_LINES));
-        own.map(|lines| (system::service_log_hint(self.service), lines))
-            .into_iter()
-            .chain(files)
-            .collect()
+        let mut start = self.not_before;
+        if let Some(status) = status {
+            start = start.max(status.started);
+            if start.is_none() && matches!(status.state, State::Absent | State::Stopped) {
+                recent.horizon = Duration::ZERO;
+            }
+            let mut starts = system::service_starts(self.service, start, SEARCHED_LINES);
+            let has_just_crashed = (status.restarts > 0 || Os::HOST == Os::Windows)
+                && start.is_some_and(|start| age_of(start) < CRASH_MEMORY);
+            starts.previous.retain(|line| has_just_crashed && Some(line.time) >= self.not_before);
+            start = starts.previous.first().map(|first| first.time).or(start);
+            recent.restarts = status.restarts;
+            recent.logs.push(self.of_a_start(Source::Service, &starts.latest));
+            recent.logs.push(self.of_a_start(Source::PreviousStart, &starts.previous));
+        }
+        recent.horizon = start.map_or(recent.horizon, age_of);
+        for (source, path) in self.files() {
+            recent.logs.push(self.read(source, &path, recent.horizon));
+        }
+        recent
+    }
+
+    fn of_a_start(&self, source: Source, records: &[Record]) -> Log {
+        let aged: Vec<(Duration, &str)> =
+            records.iter().map(|record| (age_of(record.time), record.text.as_str())).collect();
+        Log { source, name: system::service_log_hint(self.service), lines: line::parse(&aged) }
     }
 
     pub fn count_since_last_start(&self, text: &str) -> usize {
-        let logs = self.since_last_start();
-        logs.iter().flat_map(|(_, lines)| lines).filter(|line| line.contains(text)).count()
-    }
-
-    /// The last error in a component's log, or else its last line.
-    pub fn last_complaint(&self, log: &NodePath) -> Option<String> {
-        let lines = self.read(log);
-        let is_an_error = |line: &&String| {
-            ["Error: ", "\"command failed\"", "panic: ", "\"fatal\""]
-                .iter()
-                .any(|mark| line.contains(mark))
-        };
-        let last = || lines.iter().rfind(|line| !line.trim().is_empty());
-        Some(self.quote(lines.iter().rfind(is_an_error).or_else(last)?))
-    }
-
-    fn quote(&self, line: &str) -> String {
-        masked_line(line.trim(), &self.secrets).chars().take(LONGEST_QUOTE).collect()
-    }
-
-    /// One for each kind of line: what cannot heal first, and otherwise the latest.
-    pub fn causes(&self) -> Vec<Cause> {
-        let mut causes: Vec<Cause> = Vec::new();
-        for (source, lines) in self.since_last_start() {
-            for line in lines
-                .iter()
-                .rev()
-                .take_while(|line| !signatures::is_success(line) && !signatures::is_banner(line))
-            {
-                let new = signatures::of(line)
-                    .filter(|known| causes.iter().all(|cause| cause.check.id != known.id));
-                causes.extend(new.map(|signature| self.cause(signature, &source, line)));
-            }
-        }
-        causes.sort_by_key(|cause| cause.check.clone().in_a_diagnosis().rank());
-        causes
-    }
-
-    /// A service that keeps crashing may just have been started again, and has then not yet logged
-    /// what it dies of.
-    pub fn causes_of_a_failure(&self) -> Vec<Cause> {
-        let began = Instant::now();
-        loop {
-            let causes = self.causes();
-            let has_crashed = || {
-                self.is_managed()
-                    && system::service_status(self.service).is_ok_and(|status| status.restarts > 0)
-            };
-            if !causes.is_empty()
-                || began.elapsed() >= TIME_TO_CRASH
-                || !has_crashed()
-                || interrupt::sleep(TIME_TO_CRASH / 10).is_err()
-            {
-                return causes;
-            }
-        }
-    }
-
-    fn cause(&self, signature: &Signature, source: &str, line: &str) -> Cause {
-        let message = format!("{}, says {source}:\n  | {}", signature.cause, self.quote(line));
-        let check = match signature.outlook {
-            Outlook::Final => Check::fail(signature.id, message, signature.fix),
-            Outlook::MayHeal => Check::suspect(signature.id, message, signature.fix),
-            Outlook::Remark => Check::warn(signature.id, message, signature.fix),
-        };
-        Cause { check, summary: signature.cause, is_final: signature.outlook == Outlook::Final }
+        let mut logs = self.recent().logs;
+        logs.retain(|log| log.source != Source::PreviousStart);
+        logs.iter().flat_map(|log| &log.lines).filter(|line| line.text.contains(text)).count()
     }
 }

@@ -1,6 +1,7 @@
 //! One quick look at the server that a node is to join.
 
 pub mod cluster;
+pub mod etcd;
 pub mod peers;
 
 use super::{Check, Verdict};
@@ -12,6 +13,7 @@ use crate::host::Role;
 use crate::net::{CaBundle, Certificate, Failure, Probe, Reply, Trust};
 use crate::release::Patch;
 use cluster::Cluster;
+use etcd::Members;
 use peers::Gateway;
 use std::time::{Duration, SystemTime};
 
@@ -77,12 +79,15 @@ pub struct Visit<'a> {
     pub pin: &'a CaPin,
 }
 
+#[derive(Default)]
 pub struct Findings {
     pub checks: Vec<Check>,
     /// The CA, if it matches every pin and the server has proved that it holds it.
     pub ca: Option<CaBundle>,
     /// What the server tells a node that it admits.
     pub cluster: Option<Cluster>,
+    /// What it tells a server that it admits.
+    pub members: Members,
     /// How the server was verified, if it has accepted the token.
     admitted_under: Option<Trust>,
 }
@@ -100,8 +105,7 @@ impl Findings {
 impl Visit<'_> {
     /// A definite no is a failed check; no answer is a warning.
     pub fn look(&self) -> Findings {
-        let mut findings =
-            Findings { checks: Vec::new(), ca: None, cluster: None, admitted_under: None };
+        let mut findings = Findings::default();
         if let Err(problem) = self.ask(&mut findings) {
             findings.checks.push(problem);
         }
@@ -170,6 +174,11 @@ impl Visit<'_> {
             let ask = |probe: Probe| {
                 probe.get(&format!("{server}/v1-rke2/config"), Some(token.credential(Role::Agent)))
             };
+            if self.role == Role::Server
+                && let Ok(reply) = self.get(trust.clone(), "/db/info", Some(token))
+            {
+                findings.members = Members::parse(&reply.body);
+            }
             findings.admitted_under = Some(trust.clone());
             findings.cluster = Probe::new(trust, None)
                 .and_then(ask)

@@ -1,6 +1,7 @@
 //! Linux.
 
 mod files;
+mod journal;
 mod machine;
 mod mounts;
 mod network;
@@ -11,6 +12,7 @@ mod systemd;
 mod windows_only;
 
 pub use files::*;
+pub use journal::*;
 pub use machine::*;
 pub use mounts::*;
 pub use network::*;

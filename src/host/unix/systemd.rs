@@ -1,4 +1,4 @@
-//! systemd, through `systemctl` and `journalctl`.
+//! systemd, through `systemctl`.
 
 use crate::error::{Code, Error, Result};
 use crate::host::command;
@@ -11,7 +11,7 @@ use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
 /// Longer than systemd's own limit for a reload.
-const COMMAND_LIMIT: Duration = Duration::from_secs(120);
+pub(super) const COMMAND_LIMIT: Duration = Duration::from_secs(120);
 
 pub(super) fn run(program: &str, arguments: &[&str]) -> Result<String> {
     command::output(Command::new(program).args(arguments), COMMAND_LIMIT)
@@ -125,38 +125,4 @@ pub fn stop_service(name: &str, limit: Duration) -> Result<()> {
 /// Takes a failed unit out of systemd's listings. It is an error if there is none.
 pub fn forget_failure(name: &str) {
     let _ = run("systemctl", &["reset-failed", &format!("{name}.service")]);
-}
-
-pub fn service_log(name: &str, lines: usize) -> Vec<String> {
-    journal(&format!("--unit={name}.service"), lines)
-}
-
-/// systemd marks each start's lines, which is more exact than a time.
-pub fn service_log_since_start(
-    name: &str,
-    _start: Option<SystemTime>,
-    lines: usize,
-) -> Vec<String> {
-    let id = run(
-        "systemctl",
-        &["show", "--value", "--property=InvocationID", &format!("{name}.service")],
-    )
-    .unwrap_or_default();
-    if id.trim().is_empty() {
-        Vec::new()
-    } else {
-        journal(&format!("_SYSTEMD_INVOCATION_ID={}", id.trim()), lines)
-    }
-}
-
-fn journal(filter: &str, lines: usize) -> Vec<String> {
-    let log = run(
-        "journalctl",
-        &[filter, &format!("--lines={lines}"), "--no-pager", "--quiet", "--output=cat"],
-    );
-    log.unwrap_or_default().lines().map(str::to_owned).collect()
-}
-
-pub fn service_log_hint(name: &str) -> String {
-    format!("`journalctl -u {name}`")
 }

@@ -2,9 +2,10 @@
 
 use super::wide;
 
+use crate::host::service::{Record, Starts};
 use std::mem::offset_of;
 use std::ptr;
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use windows_sys::Win32::System::EventLog::{
     CloseEventLog, EVENTLOG_ERROR_TYPE, EVENTLOG_SEQUENTIAL_READ, EVENTLOG_WARNING_TYPE,
     EVENTLOGRECORD, OpenEventLogW, ReadEventLogW,
@@ -17,24 +18,34 @@ const MAX_READS: usize = 16;
 
 /// For a service that has died: Windows does not keep when it started, and it cannot be restarted sooner.
 const LAST_RUN_SECONDS: u64 = 25;
+/// Longer than Windows takes to restart a service that has crashed.
+const RECOVERY_SECONDS: u64 = 90;
 
 /// The newest `lines` entries of source `name`, oldest first.
 pub fn service_log(name: &str, lines: usize) -> Vec<String> {
     records(name, lines).into_iter().map(|(_, text)| text).collect()
 }
 
-pub fn service_log_since_start(name: &str, start: Option<SystemTime>, lines: usize) -> Vec<String> {
-    since(
-        records(name, lines),
-        start.and_then(|time| time.duration_since(UNIX_EPOCH).ok()).map(|time| time.as_secs()),
-    )
+pub fn service_starts(name: &str, start: Option<SystemTime>, lines: usize) -> Starts {
+    let start = start.and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+    split(records(name, lines), start.map(|time| time.as_secs()))
 }
 
-fn since(records: Vec<(u64, String)>, start: Option<u64>) -> Vec<String> {
+/// Windows counts no restarts, so the start before counts only if a fatal line has just ended it.
+fn split(records: Vec<(u64, String)>, start: Option<u64>) -> Starts {
     let start = start
         .or(records.last().map(|(time, _)| time.saturating_sub(LAST_RUN_SECONDS)))
         .unwrap_or(0);
-    records.into_iter().filter(|(time, _)| *time >= start).map(|(_, text)| text).collect()
+    let mut starts = Starts::default();
+    for (seconds, text) in records {
+        let record = Record { time: UNIX_EPOCH + Duration::from_secs(seconds), text };
+        if seconds >= start {
+            starts.latest.push(record);
+        } else if start - seconds <= RECOVERY_SECONDS && record.text.starts_with("level=fatal") {
+            starts.previous = vec![record];
+        }
+    }
+    starts
 }
 
 /// Each with its time. RKE2 registers no message file, so the text is in a record's strings.
@@ -163,8 +174,14 @@ mod tests {
 
     #[test]
     fn records_of_an_earlier_start_do_not_count() {
-        let log = || vec![(100, "old".into()), (130, "start".into()), (135, "death".into())];
-        assert_eq!(since(log(), Some(131)), ["death"]);
-        assert_eq!(since(log(), None), ["start", "death"]);
+        let texts = |start| {
+            let log = [(100, "level=fatal old"), (130, "start"), (135, "death")];
+            let starts = split(log.map(|(time, text)| (time, text.into())).to_vec(), start);
+            [starts.previous, starts.latest]
+                .map(|records| Vec::from_iter(records.into_iter().map(|record| record.text)))
+        };
+        assert_eq!(texts(Some(131)), [vec!["level=fatal old"], vec!["death"]]);
+        assert_eq!(texts(None)[1], ["start", "death"]);
+        assert_eq!(texts(Some(200)), [[""; 0]; 2]);
     }
 }

@@ -3,6 +3,7 @@
 use super::way_back;
 use crate::apply::rke2::Applied;
 use crate::apply::{self, preparation};
+use crate::checks::health::waiting::Watch;
 use crate::checks::health::{Health, NodeWatch, STEADY, STEADY_AFTER_UPGRADE, Steadiness, waiting};
 use crate::checks::logs::Logs;
 use crate::checks::server::cluster::Cluster;
@@ -154,7 +155,12 @@ impl<'a> AppliedChange for AppliedRke2<'a> {
         }
         if let Err(reason) = waiting::wait(context.health_limit, context.console, &mut watch)? {
             let needs_restart = self.applied.is_outdated && start.is_none();
-            return Err(unhealthy::explain(&logs, &reason, needs_restart, context));
+            let error =
+                unhealthy::explain(&logs, &reason, watch.diagnose(), needs_restart, context);
+            if self.is_on_trial() {
+                return Err(unhealthy::with_saved_evidence(error, context));
+            }
+            return Err(error);
         }
         if let Some(files) = self.inputs.get().cloned()
             && let Some(process) = system::service_status(node.role.service())?.process

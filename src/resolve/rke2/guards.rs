@@ -100,11 +100,11 @@ impl ReleaseGuards<'_> {
         // On a node in a cluster, a new release starts at the next crash or boot at the latest.
         let will_run =
             goal.service.intent != ServiceIntent::Leave || is_new && node.cluster.exists();
-        let changes_the_profile = goal.config.text("profile") != node.config.text("profile");
         let mut found = Vec::new();
-        let profile = checks::release::knows_the_profile(input, version);
-        found
-            .extend(profile.map(|check| check.fatal_if(will_run || is_new || changes_the_profile)));
+        for (key, check) in checks::release::accepts_the_config(input, version) {
+            let is_changed = goal.config.list(key) != node.config.list(key);
+            found.push(check.fatal_if(will_run || is_new || is_changed));
+        }
         if is_new || !node.is_running() {
             let cgroups = checks::release::runs_on_these_cgroups(input, version);
             found.extend(cgroups.map(|check| check.fatal_if(will_run)));

@@ -2,6 +2,7 @@
 
 use crate::checks::config::changes_the_server_token;
 use crate::checks::server::cluster::Cluster;
+use crate::checks::server::etcd::Members;
 use crate::checks::server::{CaPin, Findings, Visit, ca_failure, peers};
 use crate::checks::{Check, CheckId, Verdict};
 use crate::config::{ServerUrl, Token};
@@ -33,6 +34,7 @@ pub struct Joined {
     /// The token to write into the config, if that is to change.
     pub token: Option<Token>,
     pub cluster: Option<Cluster>,
+    pub members: Members,
     /// For a node that is about to join: its cluster's version, or why that is unknown.
     pub kubernetes: Option<Result<Patch, String>>,
 }
@@ -84,6 +86,7 @@ impl Joining<'_> {
             self.context.enforce(checks)?;
             served = findings.ca;
             joined.cluster = findings.cluster;
+            joined.members = findings.members;
         }
         joined.token = self.token_to_store(served)?;
         Ok(joined)

@@ -149,6 +149,9 @@ fn ask_the_cluster(
             .edited(&Edit { key: "token-file".into(), change: Change::Unset })?;
         goal.config = without_the_file.edited(&Edit::set_text("token", token.expose()))?;
     }
+    if goal.action.must_run() {
+        context.enforce(joined.members.checks(&resolved.input(&context.root)))?;
+    }
     resolved.cluster = joined.cluster;
     resolved.cluster_version = joined.kubernetes;
     Ok(())

@@ -34,6 +34,7 @@ impl Preflight<'_> {
             found.extend(fitness.into_iter().map(|check| check.fatal_if(must_run)));
         }
         if must_run {
+            found.extend(checks::config::files_of_components(&self.resolved.input(self.root)));
             let server = goal.config.server();
             found.extend(checks::config::can_start(
                 &goal.config,
@@ -59,9 +60,9 @@ impl Preflight<'_> {
         if !self.request.installs
             && let Some(version) = node.version()
         {
-            let fault =
-                checks::release::knows_the_profile(&self.resolved.input(self.root), version);
-            found.extend(fault.map(|check| check.fatal_if(matters("profile"))));
+            let faults =
+                checks::release::accepts_the_config(&self.resolved.input(self.root), version);
+            found.extend(faults.into_iter().map(|(key, check)| check.fatal_if(matters(key))));
         }
         found
     }

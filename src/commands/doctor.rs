@@ -1,12 +1,11 @@
 //! `doctor`: every check, on a node that anyone has installed, or nobody. It changes nothing.
 
-mod report;
-
 use super::status;
 use crate::apply::{Journal, Lock};
-use crate::checks::health::{Health, NotYet};
+use crate::checks::diagnosis::{Condition, Diagnosis, cluster};
+use crate::checks::health::{Health, NodeObject, NotYet, Part, Steadiness, condition_of};
 use crate::checks::survey::{all_of, ranked};
-use crate::checks::{Check, CheckId, CheckInput, Verdict};
+use crate::checks::{Check, CheckId, CheckInput, Verdict, report};
 use crate::config::{Change, Config, Edit};
 use crate::error::{Code, Error, Result};
 use crate::host::{Role, Root};
@@ -17,9 +16,19 @@ use crate::run::context::lock_path;
 use crate::run::{Answer, Context, PathField, Shown};
 use crate::text::list;
 
-/// A healthy member has its own certificates, and knows the other servers.
-const ONLY_FOR_JOINING: [CheckId; 3] =
-    [CheckId::ServerDns, CheckId::ServerReachable, CheckId::ServerToken];
+/// A healthy member has its own certificates and knows the other servers, and it has got along with
+/// whatever looks wrong about its addresses and its files.
+const ONLY_FOR_A_START: [CheckId; 9] = [
+    CheckId::ServerDns,
+    CheckId::ServerReachable,
+    CheckId::ServerToken,
+    CheckId::ServerEtcd,
+    CheckId::EtcdAddress,
+    CheckId::HostAddress,
+    CheckId::HostName,
+    CheckId::ConfigNamedFile,
+    CheckId::NodeResume,
+];
 
 pub fn run(request: &Doctor, context: &Context) -> Result<Answer<PathField>> {
     let root = &context.root;
@@ -49,8 +58,7 @@ pub fn run(request: &Doctor, context: &Context) -> Result<Answer<PathField>> {
             .iter()
             .any(|check| check.id == CheckId::NodeHealth && check.verdict == Verdict::Pass);
     let weighed = found.into_iter().map(|check| {
-        let is_over = ONLY_FOR_JOINING.contains(&check.id) || check.id == CheckId::NodeResume;
-        if is_well && is_over { check.into_a_remark() } else { check }
+        if is_well && ONLY_FOR_A_START.contains(&check.id) { check.into_a_remark() } else { check }
     });
     let checks = ranked(weighed.map(|check| check.in_a_diagnosis().unless_skipped(&context.skips)));
     context.report.add_checks(checks.iter().cloned());
@@ -62,7 +70,7 @@ pub fn run(request: &Doctor, context: &Context) -> Result<Answer<PathField>> {
     let mut answer =
         Answer { shown: Shown::Always, ..Answer::saying(listing(&checks, request.shows_all)) };
     if let Some(path) = &request.report {
-        if let Err(error) = report::write(path, &input, agent.as_ref(), &checks) {
+        if let Err(error) = report::write(path, &input, agent.as_ref(), &listing(&checks, true)) {
             return Ok(answer.ending_with(Err(error)));
         }
         context.console.info(format!(
@@ -105,9 +113,55 @@ fn supposed(request: &Doctor, node: &Rke2State, root: &Root) -> Result<Option<Co
     edits.iter().try_fold(config, Config::edited).map(Some)
 }
 
-/// The logs are read only if something is wrong, since a sound node's hold old troubles too.
-fn running(input: &CheckInput<'_>, has_an_agent: bool) -> Vec<Check> {
+/// What the logs and the API tell, and then the verdict on the node's health.
+fn health(input: &CheckInput<'_>) -> Vec<Check> {
     let CheckInput { root, node, layout, .. } = *input;
+    let logs = input.logs();
+    let health = Health {
+        version: node.running_version.as_ref(),
+        ..Health::of(root, node.role, layout, &node.config)
+    };
+    if node.service.is_none() {
+        return Diagnosis::of_a_node(&health, &logs, Condition::Unknown).into_checks();
+    }
+    let look = health.look();
+    let mut condition = condition_of(&look);
+    let mut of_the_cluster = Vec::new();
+    let see_above = "Fix any other fault first. `rke2-install --start` starts it, and waits.";
+    let mut verdict = match Steadiness::of_a_running_node().judge(look) {
+        Err(NotYet { reason, is_settling: true }) => {
+            Check::warn(CheckId::NodeHealth, reason, "Look again in a moment.")
+        }
+        Err(NotYet { reason, .. }) if !node.is_enabled && !node.is_started() => {
+            Check::warn(CheckId::NodeHealth, reason, see_above)
+        }
+        Err(NotYet { reason, .. }) => Check::suspect(CheckId::NodeHealth, reason, see_above),
+        Ok(()) => Check::pass(CheckId::NodeHealth, "the node is healthy"),
+    };
+    if verdict.verdict == Verdict::Pass && root.exists(&layout.kubelet_kubeconfig()) {
+        let ready = NodeObject::read(&health).and_then(|object| {
+            of_the_cluster = cluster::pressures(&object);
+            let ready = object.require_ready(&health);
+            if ready.is_err() {
+                of_the_cluster.extend(cluster::network_pod(&object, &logs));
+            }
+            ready
+        });
+        if let Err(reason) = ready {
+            condition = Condition::Failing(Part::NodeObject);
+            let fix = "A node is Ready once its CNI's pod runs; look at the pods in kube-system.";
+            verdict = Check::suspect(CheckId::NodeReady, reason, fix);
+        }
+    }
+    let diagnosis = Diagnosis::of_a_node(&health, &logs, condition);
+    if let Some(stage) = diagnosis.stage.filter(|_| verdict.id == CheckId::NodeHealth) {
+        verdict.message.push_str(&format!(" (stage: {stage})"));
+    }
+    [of_the_cluster, diagnosis.into_checks(), vec![verdict]].concat()
+}
+
+fn running(input: &CheckInput<'_>, has_an_agent: bool) -> Vec<Check> {
+    let CheckInput { root, node, .. } = *input;
     if node.installed.is_none() {
         let message = if has_an_agent {
             "Rancher has not installed RKE2 here yet"
@@ -116,40 +170,7 @@ fn running(input: &CheckInput<'_>, has_an_agent: bool) -> Vec<Check> {
         };
         return vec![Check::pass(CheckId::NodeHealth, message)];
     }
-    let health = Health {
-        version: node.running_version.as_ref(),
-        ..Health::of(root, node.role, layout, &node.config)
-    };
-    let see_above = "Fix any other fault first. `rke2-install --start` starts it, and waits.";
-    let verdict = match node.service.as_ref().map(|_| health.look_once()) {
-        None => None,
-        Some(Err(NotYet { reason, is_settling: true })) => {
-            Some(Check::warn(CheckId::NodeHealth, reason, "Look again in a moment."))
-        }
-        Some(Err(NotYet { reason, .. })) if !node.is_enabled && !node.is_started() => {
-            Some(Check::warn(CheckId::NodeHealth, reason, see_above))
-        }
-        Some(Err(NotYet { reason, .. })) => {
-            Some(Check::suspect(CheckId::NodeHealth, reason, see_above))
-        }
-        Some(Ok(())) => {
-            Some(match root.exists(&layout.kubelet_kubeconfig()).then(|| health.node_object()) {
-                Some(Err(reason)) => Check::suspect(
-                    CheckId::NodeReady,
-                    reason,
-                    "A node is Ready once its CNI's pod runs; look at the pods in kube-system.",
-                ),
-                _ => Check::pass(CheckId::NodeHealth, "the node is healthy"),
-            })
-        }
-    };
-    let is_sound = verdict.as_ref().is_some_and(|check| check.verdict == Verdict::Pass);
-    let mut checks: Vec<Check> = if is_sound {
-        Vec::new()
-    } else {
-        input.logs().causes().into_iter().map(|cause| cause.check).collect()
-    };
-    checks.extend(verdict);
+    let mut checks = health(input);
     let drift = list(status::drift(node));
     let is_interrupted = (root.exists(&Journal::path()) || node.trial_mark().is_some())
         && root.locate(&lock_path()).is_ok_and(|lock| !Lock::is_held(&lock));

@@ -1,8 +1,7 @@
-//! `doctor --report`: what a bug report needs, without secrets.
+//! What a bug report needs, without secrets: for `doctor --report`, and before a rollback.
 
-use super::listing;
+use crate::checks::CheckInput;
 use crate::checks::logs::Logs;
-use crate::checks::{Check, CheckInput};
 use crate::config::registries::Registries;
 use crate::config::{Mask, redaction};
 use crate::error::{FileContext, Result};
@@ -22,7 +21,7 @@ pub fn write(
     path: &Path,
     input: &CheckInput<'_>,
     agent: Option<&RancherAgent>,
-    checks: &[Check],
+    findings: &str,
 ) -> Result<()> {
     let root = input.root;
     let secrets: Vec<String> = input
@@ -34,7 +33,7 @@ pub fn write(
     let masked = |text: &str| text.lines().map(|line| mask.line(line) + "\n").collect::<String>();
     // The findings are made without secrets, and masking by shape would cut their sentences.
     let mut members = vec![
-        ("findings.txt".to_owned(), listing(checks, true)),
+        ("findings.txt".to_owned(), findings.to_owned()),
         ("versions.txt".into(), masked(&versions(input, agent))),
     ];
     let file_name = |path: &str| path.rsplit(['/', '\\']).next().unwrap_or_default().to_owned();
@@ -59,7 +58,9 @@ pub fn write(
         for (source, lines) in
             logs.tails(LOG_LINES).into_iter().filter(|(_, lines)| !lines.is_empty())
         {
-            let name = if source.ends_with(".log") {
+            let name = if let Some((_, of_a_pod)) = source.split_once("/var/log/pods/") {
+                format!("pods/{of_a_pod}")
+            } else if source.ends_with(".log") {
                 file_name(&source)
             } else {
                 format!("{}.log", logs.service)
@@ -116,7 +117,7 @@ fn without_keys(lines: Vec<String>) -> String {
     lines
         .into_iter()
         .filter(|line| !line.contains("PRIVATE KEY") && !is_encoded(line.trim()))
-        .map(|line| line + "\n")
+        .map(|line| text::printable(&line) + "\n")
         .collect()
 }
 

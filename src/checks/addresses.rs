@@ -1,0 +1,98 @@
+//! The name and the address by which the cluster will know this node.
+
+use super::{Check, CheckId, CheckInput};
+use crate::config::{Config, ConfigFile, Value, forms};
+use crate::host::{NodePath, Os, Role, address, system};
+use crate::text::list;
+use std::net::IpAddr;
+
+/// The one that etcd listens on and announces.
+pub fn own_address(config: &Config) -> Option<IpAddr> {
+    match config.split_list("node-ip").first() {
+        Some(named) => named.parse().ok(),
+        None => address::default_address(),
+    }
+}
+
+/// `None` where a cloud provider or `with-node-id` has a say in it.
+pub fn own_name(config: &Config) -> Option<String> {
+    if config.is_on("with-node-id") || config.text("cloud-provider-name").is_some() {
+        return None;
+    }
+    Some(config.text("node-name").or_else(system::host_name)?.to_lowercase())
+}
+
+/// The address in one of etcd's URLs, with its port.
+pub fn in_a_url(url: &str) -> Option<std::net::SocketAddr> {
+    url.strip_prefix("https://")?.parse().ok()
+}
+
+pub fn checks(input: &CheckInput<'_>) -> Vec<Check> {
+    [host_name(input), node_ip(input), etcd_address(input), localhost(input)]
+        .into_iter()
+        .flatten()
+        .collect()
+}
+
+fn host_name(input: &CheckInput<'_>) -> Option<Check> {
+    let name = own_name(input.config).filter(|_| input.config.text("node-name").is_none())?;
+    (!forms::is_node_name(&name)).then(|| {
+        Check::suspect(
+            CheckId::HostName,
+            format!("Kubernetes refuses this machine's name, {name}, as the name of a Node"),
+            "Choose one with --node-name. A name has only letters, digits, - and dots.",
+        )
+    })
+}
+
+fn node_ip(input: &CheckInput<'_>) -> Option<Check> {
+    let own: Vec<IpAddr> = address::interfaces().into_iter().map(|(_, each)| each).collect();
+    let named = input.config.split_list("node-ip").into_iter().filter_map(|ip| ip.parse().ok());
+    let mut named = named.filter(|ip: &IpAddr| !ip.is_unspecified() && !ip.is_loopback());
+    let foreign = named.find(|ip| !own.contains(ip))?;
+    let place = input.config.place_of("node-ip")?;
+    Some(Check::suspect(
+        CheckId::HostAddress,
+        format!("{place}: node-ip is {foreign}, and this machine has only {}", list(own)),
+        "Name one of those with --node-ip. An address behind NAT belongs in node-external-ip.",
+    ))
+}
+
+/// RKE2 keeps in etcd's config the address with which the member first joined.
+fn etcd_address(input: &CheckInput<'_>) -> Option<Check> {
+    let CheckInput { root, node, config, layout, .. } = input;
+    if node.role != Role::Server || !node.cluster.has_datastore || !config.runs_etcd() {
+        return None;
+    }
+    let file = ConfigFile::read(root, &layout.data_dir.join("server/db/etcd/config")).ok()??;
+    let document = file.parse().ok()?;
+    let field = |name: &str| document.get(name).map(|entry| Value::as_read(&entry.value));
+    let own = format!("{}=", field("name")?);
+    let members = field("initial-cluster")?;
+    let known = in_a_url(members.split(',').find_map(|each| each.strip_prefix(&own))?)?.ip();
+    let coming = own_address(config).filter(|&coming| coming != known && !known.is_loopback())?;
+    Some(Check::suspect(
+        CheckId::EtcdAddress,
+        format!("etcd knows this server as {known}, and RKE2 would now give it {coming}"),
+        format!(
+            "Give the machine that address, and add `--node-ip {known}`. To keep the new one, \
+             delete the node and join it again; on a single server, stop RKE2 and run \
+             `rke2 server --cluster-reset`."
+        ),
+    ))
+}
+
+/// The probes of the static pods use that name, and Go does not resolve it by itself.
+fn localhost(input: &CheckInput<'_>) -> Option<Check> {
+    let hosts =
+        input.root.peek(&NodePath::fixed("/etc/hosts")).filter(|_| Os::HOST == Os::Linux)?;
+    let entries = hosts.lines().filter_map(|line| line.split('#').next());
+    let mut names = entries.flat_map(str::split_whitespace);
+    (!names.any(|name| name.eq_ignore_ascii_case("localhost"))).then(|| {
+        Check::warn(
+            CheckId::HostName,
+            "/etc/hosts has no localhost, so the probes of the static pods depend on DNS",
+            "Add the line `127.0.0.1 localhost`.",
+        )
+    })
+}

@@ -1,0 +1,85 @@
+//! What the API tells of this node: the Node's conditions, and the pods of its CNI.
+
+use super::evidence::{Evidence, LATELY, Weight};
+use super::programs::{is_an_unusual_error, last_words};
+use crate::checks::health::NodeObject;
+use crate::checks::logs::{Logs, Source, pods};
+use crate::checks::{Check, CheckId};
+use crate::config::masked_line;
+use crate::kube::{items, text};
+use serde_json::Value;
+
+const NAMESPACES: [&str; 3] = ["kube-system", "tigera-operator", "calico-system"];
+/// A part of the name of each pod that runs a CNI or installs one.
+const OF_A_CNI: [&str; 6] = ["canal", "calico", "cilium", "flannel", "multus", "tigera"];
+const PRESSURES: [(&str, &str); 3] = [
+    ("DiskPressure", "Free space on the disks of the data dir and of the kubelet."),
+    ("MemoryPressure", "Free memory, or move pods to other nodes."),
+    ("PIDPressure", "End the program that makes so many processes, or raise kernel.pid_max."),
+];
+
+/// Under pressure the kubelet evicts pods and admits few, although the Node stays Ready.
+pub fn pressures(node: &NodeObject) -> Vec<Check> {
+    let of_kind = |(kind, fix): (&str, &str)| {
+        let condition = node.condition(kind).filter(|found| text(found, "/status") == "True")?;
+        let message = format!("the Node {} has {kind}: {}", node.name, text(condition, "/message"));
+        Some(Check::suspect(CheckId::NodePressure, message, fix))
+    };
+    PRESSURES.into_iter().filter_map(of_kind).collect()
+}
+
+/// The first of the CNI's pods on this node that does not run, and why.
+pub fn network_pod(node: &NodeObject, logs: &Logs<'_>) -> Option<Check> {
+    for namespace in NAMESPACES {
+        for pod in node.api.pods_on(&node.name, namespace) {
+            let pod = pod.ok()?;
+            let name = text(&pod, "/metadata/name");
+            if OF_A_CNI.iter().any(|part| name.contains(part))
+                && let Some(check) = fault_of(&pod, logs)
+            {
+                return Some(check);
+            }
+        }
+    }
+    None
+}
+
+fn fault_of(pod: &Value, logs: &Logs<'_>) -> Option<Check> {
+    let is_at_fault = |container: &&Value| {
+        let reason = text(container, "/state/waiting/reason");
+        !["", "PodInitializing", "ContainerCreating"].contains(&reason)
+            || text(container, "/state/terminated/reason") == "Error"
+    };
+    let container = items(pod, "/status/initContainerStatuses")
+        .chain(items(pod, "/status/containerStatuses"))
+        .find(is_at_fault)?;
+    let name = text(container, "/name");
+    let state = match text(container, "/state/waiting/reason") {
+        "" => "it has ended with an error".to_owned(),
+        reason => format!("{reason}, {}", text(container, "/state/waiting/message")),
+    };
+    let mut message = format!(
+        "the container {name} of the pod {}/{} does not run: {}",
+        text(pod, "/metadata/namespace"),
+        text(pod, "/metadata/name"),
+        masked_line(&state, &logs.secrets)
+    );
+    let mut fix = "Fix what it says. The Node is Ready once the CNI's pod runs.".to_owned();
+    if let Some(quote) = last_error(pod, name, logs) {
+        message.push_str(&format!("\n  {}", quote.message));
+        fix = quote.fix.unwrap_or(fix);
+    }
+    Some(Check::suspect(CheckId::NodeNetworkPod, message, fix))
+}
+
+fn last_error(pod: &Value, container: &str, logs: &Logs<'_>) -> Option<Check> {
+    let uid = Some(text(pod, "/metadata/uid")).filter(|uid| !uid.is_empty())?;
+    let starts = pods::starts(logs.root, &pods::folder_of(logs.root, uid)?.join(container));
+    // The kubelet waits up to five minutes between two starts.
+    let log = logs.read(Source::NetworkPod, &starts.first()?.1, LATELY * 2);
+    let error = || log.lines.iter().rfind(|line| is_an_unusual_error(line));
+    let line = last_words(&log.lines).or_else(error).or(log.lines.last())?;
+    let mut evidence = Evidence::new(logs, None, None, None);
+    evidence.add_last_words(&log, line, Weight::Known);
+    evidence.into_causes().pop().map(|cause| cause.check)
+}

@@ -1,0 +1,81 @@
+//! Why a node is not up: the stage at which its start is stuck, and what the logs say about it.
+//!
+//! A program's last words count most, then lines with a known meaning, then unknown errors, and
+//! last the symptoms of a fault elsewhere. Among equals, the earlier stage comes first.
+
+mod blame;
+pub mod cluster;
+mod evidence;
+mod programs;
+mod signatures;
+mod stage;
+mod static_pods;
+
+pub use stage::Stage;
+
+use super::Check;
+use super::health::{Health, Part};
+use super::logs::Logs;
+use evidence::{Evidence, Weight};
+
+/// What a look at the node has shown.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Condition {
+    /// There is no service manager to ask, or the node has only just come up.
+    Unknown,
+    Healthy,
+    Failing(Part),
+}
+
+#[derive(Default)]
+pub struct Diagnosis {
+    pub stage: Option<Stage>,
+    /// The likeliest first.
+    pub causes: Vec<Cause>,
+}
+
+pub struct Cause {
+    pub check: Check,
+    pub summary: String,
+    /// Waiting will not help.
+    pub is_final: bool,
+}
+
+impl Diagnosis {
+    pub fn of_a_node(health: &Health<'_>, logs: &Logs<'_>, condition: Condition) -> Self {
+        let recent = logs.recent();
+        let logged = Stage::logged(&recent);
+        let stage = match condition {
+            Condition::Failing(part) => health.stage_of(part, logged),
+            Condition::Unknown | Condition::Healthy => None,
+        };
+        let reached = match condition {
+            Condition::Healthy => Some(Stage::Network),
+            Condition::Unknown => None,
+            Condition::Failing(_) => stage.or(logged),
+        };
+        let mut evidence = Evidence::new(logs, Some(health.config), stage, reached);
+        programs::examine(&recent, &mut evidence);
+        static_pods::examine(health, logs, &recent, &mut evidence);
+        if condition == Condition::Healthy {
+            evidence.weigh_as_history(&recent);
+        } else if let Some(stage) = stage
+            && !evidence.has_any_above(Weight::Symptom)
+        {
+            programs::quote_a_complaint(&recent, stage, &mut evidence);
+        }
+        programs::examine_the_pod_network(&recent, &mut evidence);
+        Self { stage, causes: evidence.into_causes() }
+    }
+
+    /// For a service that starts nothing else.
+    pub fn of_a_service(logs: &Logs<'_>) -> Self {
+        let mut evidence = Evidence::new(logs, None, None, None);
+        programs::examine(&logs.recent(), &mut evidence);
+        Self { stage: None, causes: evidence.into_causes() }
+    }
+
+    pub fn into_checks(self) -> Vec<Check> {
+        self.causes.into_iter().map(|cause| cause.check).collect()
+    }
+}

@@ -1,0 +1,164 @@
+//! What etcd says, and what RKE2 says about it. An earlier line here explains the later ones.
+
+use super::Outlook::*;
+use super::Signature;
+use crate::checks::CheckId;
+use crate::checks::diagnosis::Stage;
+
+pub const SIGNATURES: &[Signature] = &[
+    Signature {
+        id: CheckId::LogEtcdName,
+        outlook: Final,
+        patterns: &["duplicate node name found"],
+        cause: "another server in the cluster has this node's name",
+        fix: "Choose another --node-name. If that server has gone, run `kubectl delete node \
+              NAME` first.",
+        upstream: "k3s/pkg/etcd/etcd.go",
+        sample: "etcd cluster join failed: duplicate node name found, please use a unique name",
+    },
+    Signature {
+        id: CheckId::LogEtcdAddress,
+        outlook: Until(Stage::ETCD),
+        patterns: &["not a member of the etcd cluster"],
+        cause: "etcd knows this server by another address or name than it has now",
+        fix: "Set --node-ip to the address that the line gives as found. To keep the new \
+              address, delete the node and join it again; on a single server, stop RKE2 and \
+              run `rke2 server --cluster-reset`.",
+        upstream: "k3s/pkg/etcd/etcd.go",
+        sample: "this server is a not a member of the etcd cluster. Found [a=https://192.0.2.1:2380]",
+    },
+    Signature {
+        id: CheckId::LogEtcdMembership,
+        outlook: Until(Stage::ETCD),
+        patterns: &[
+            "permanently removed",
+            "cluster id mismatch",
+            "already been bootstrapped",
+            "error validating peerurls",
+            "peer urls already exists",
+        ],
+        cause: "this server's etcd data does not match the cluster's list of members",
+        fix: "Run `kubectl delete node NAME` for this server. Then stop it, move server/db \
+              out of its data dir, and let it join again.",
+        upstream: "etcd/server/etcdserver/api/rafthttp/util.go",
+        sample: "the member has been permanently removed from the cluster",
+    },
+    Signature {
+        id: CheckId::LogEtcdVersion,
+        outlook: MayHeal,
+        patterns: &["invalid downgrade", "cluster cannot be downgraded"],
+        cause: "a newer etcd has written this server's data",
+        fix: "Install the release that the server ran last, or restore a snapshot from before \
+              that upgrade.",
+        upstream: "etcd/server/etcdserver/version/downgrade.go",
+        sample: "invalid downgrade; server version is lower than determined cluster version",
+    },
+    Signature {
+        id: CheckId::LogEtcdDamaged,
+        outlook: MayHeal,
+        patterns: &[
+            "crc mismatch",
+            "failed to recover v3 backend",
+            "failed to open database",
+            "failed to read wal",
+            "data inconsistency",
+            "(in go.etcd.io/bbolt",
+            "(in go.etcd.io/etcd/server",
+            "(in go.etcd.io/raft",
+            "(in go.etcd.io/etcd/raft",
+        ],
+        cause: "etcd's database is damaged",
+        fix: "If other servers still work, stop this one, move server/db out of its data dir, \
+              and let it join them again. Otherwise restore a snapshot from \
+              server/db/snapshots.",
+        upstream: "etcd/server/storage/wal/decoder.go",
+        sample: "panic: invalid freelist page: 0 (in go.etcd.io/bbolt.(*freelist).read)",
+    },
+    Signature {
+        id: CheckId::LogEtcdFull,
+        outlook: Repeated,
+        patterns: &["database space exceeded", "nospace"],
+        cause: "etcd's database has reached its quota, and takes no more writes",
+        fix: "Raise the quota with `--set etcd-arg+=quota-backend-bytes=8589934592` on each \
+              server, and restart them. RKE2 then defragments the database and clears the \
+              alarm.",
+        upstream: "etcd/api/v3rpc/rpctypes/error.go",
+        sample: "etcdserver: mvcc: database space exceeded",
+    },
+    Signature {
+        id: CheckId::LogEtcdLearner,
+        outlook: Until(Stage::ETCD),
+        patterns: &["too many learner members"],
+        cause: "another server is joining, and etcd admits one at a time",
+        fix: "Wait until that server has joined. If it never does, stop it; RKE2 then removes \
+              it from etcd within minutes.",
+        upstream: "k3s/pkg/etcd/etcd.go",
+        sample: "Waiting for other members to finish joining etcd cluster: too many learner members",
+    },
+    Signature {
+        id: CheckId::LogEtcdQuorum,
+        outlook: Until(Stage::ETCD),
+        patterns: &["etcdserver: unhealthy cluster"],
+        cause: "etcd admits no server while one of its members is down",
+        fix: "Start that server, or remove it with `kubectl delete node NAME`.",
+        upstream: "k3s/pkg/etcd/etcd.go",
+        sample: "Waiting for other members to finish joining etcd cluster: etcdserver: unhealthy cluster",
+    },
+    Signature {
+        id: CheckId::LogEtcdPeer,
+        outlook: Until(Stage::ETCD),
+        patterns: &[
+            "rejected connection&does not match any of",
+            "rejected connection&tls: bad certificate&peer",
+        ],
+        cause: "etcd members refuse each other, because a connection comes from another \
+                address than its certificate has",
+        fix: "Set --node-ip on each server to the address that it uses to reach the others. \
+              There must be no NAT between servers.",
+        upstream: "etcd/server/embed/config_logging.go",
+        sample: r#"rejected connection on peer endpoint error="tls: "192.0.2.9" does not match any of DNSNames""#,
+    },
+    Signature {
+        id: CheckId::LogEtcdQuorum,
+        outlook: Repeated,
+        patterns: &[
+            "is starting a new election",
+            "failed to publish local member",
+            "serving /health false; no leader",
+        ],
+        cause: "etcd has no quorum: it reaches too few of the other members",
+        fix: "Start the other servers, and open ports 2379 and 2380 between all of them. If \
+              they are lost for good, stop RKE2 and run `rke2 server --cluster-reset`.",
+        upstream: "etcd/server/etcdserver/server.go",
+        sample: "failed to publish local member to cluster through raft",
+    },
+    Signature {
+        id: CheckId::LogEtcdPeer,
+        outlook: Until(Stage::ETCD),
+        patterns: &[
+            "prober detected unhealthy status",
+            "failed to reach the peer url",
+            "cannot fetch cluster info from peer urls",
+            "not yet been promoted from learner",
+        ],
+        cause: "etcd cannot exchange data with another member",
+        fix: "Check that the other servers are up, and that ports 2379 and 2380 are open \
+              between all servers, in both directions.",
+        upstream: "etcd/server/etcdserver/bootstrap.go",
+        sample: "cannot fetch cluster info from peer urls",
+    },
+    Signature {
+        id: CheckId::LogEtcdSlow,
+        outlook: Repeated,
+        patterns: &[
+            "slow fdatasync",
+            "leader failed to send out heartbeat",
+            "apply request took too long",
+        ],
+        cause: "the disk is too slow for etcd, or the machine is overloaded",
+        fix: "Put the data dir on an SSD that syncs within 10 ms, and keep other load off \
+              that disk and this machine.",
+        upstream: "etcd/server/storage/wal/wal.go",
+        sample: r#"slow fdatasync took="7.4s" expected-duration="1s""#,
+    },
+];

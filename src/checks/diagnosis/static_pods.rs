@@ -1,0 +1,91 @@
+//! The logs of the static pods, and what the kubelet says of those that have none.
+
+use super::Stage;
+use super::evidence::{Evidence, LATELY, Reading, Weight};
+use super::programs::{is_about, is_an_unusual_error, last_words, quote_the_complaint_in};
+use crate::checks::CheckId;
+use crate::checks::health::{Health, Manifest, StaticPod};
+use crate::checks::logs::{Log, Logs, Recent, Source};
+use crate::host::Os;
+
+/// A program that ends without a fatal line has mostly logged its error just before.
+const CLOSING_LINES: usize = 5;
+
+pub fn examine(health: &Health<'_>, logs: &Logs<'_>, recent: &Recent, evidence: &mut Evidence<'_>) {
+    if Os::HOST == Os::Windows {
+        return;
+    }
+    for pod in StaticPod::ALL {
+        let Ok(Some(manifest)) = Manifest::read(health.root, health.layout, pod) else { continue };
+        let files = manifest.logs(health.root);
+        let read = |index: usize, horizon| {
+            files.get(index).map(|(_, path)| logs.read(Source::Pod(pod), path, horizon))
+        };
+        // A pod outlives the service, so its troubles may have begun before this start.
+        if let Some(log) = read(0, LATELY) {
+            evidence.add_known(&log, log.lines.iter());
+        }
+        let is_stuck = evidence.stuck == Some(Stage::Pod(pod));
+        let (weight, horizon) = match evidence.stuck {
+            _ if is_stuck => (Weight::Decisive, recent.horizon),
+            // It may crash only because something that it needs is down.
+            Some(stage) if stage < Stage::Pod(pod) => (Weight::Remark, recent.horizon.min(LATELY)),
+            _ => (Weight::Known, recent.horizon.min(LATELY)),
+        };
+        let starts: Vec<Log> = (0..files.len()).filter_map(|index| read(index, horizon)).collect();
+        let ending = starts.iter().find_map(|log| Some((log, last_words(&log.lines)?)));
+        if let Some((log, line)) = ending {
+            evidence.add_last_words(log, line, weight);
+        }
+        if !is_stuck {
+            continue;
+        }
+        let has_ended = manifest.latest_start(health.root).is_some_and(|start| start.has_ended);
+        let ended = starts.get(usize::from(!has_ended));
+        let is_explained = why_it_does_not_start(pod, recent, evidence) || ending.is_some();
+        if !is_explained && !ended.is_some_and(|log| quote_the_end(log, evidence)) {
+            let _ = starts.first().is_some_and(|log| quote_the_complaint_in(log, evidence));
+        }
+    }
+}
+
+/// False if neither the kubelet nor containerd has an error about the pod.
+fn why_it_does_not_start(pod: StaticPod, recent: &Recent, evidence: &mut Evidence<'_>) -> bool {
+    let logs = recent.logs.iter();
+    let mut lines = logs.flat_map(|log| log.lines.iter().rev().map(move |line| (log, line)));
+    let found = lines.find(|(_, line)| {
+        let is_a_refusal = ["Error syncing pod", "RunPodSandbox", "admi"]
+            .iter()
+            .any(|mark| line.text.contains(mark));
+        line.age <= LATELY && is_a_refusal && is_about(line, pod) && is_an_unusual_error(line)
+    });
+    let Some((log, line)) = found else { return false };
+    let reading = Reading {
+        id: CheckId::LogPodStart,
+        weight: Weight::Quoted,
+        summary: format!("the kubelet cannot start {}", pod.name()),
+        fix: "Fix what the end of that line says.".into(),
+    };
+    evidence.add(log, line, reading);
+    true
+}
+
+/// For a start that has ended with no fatal line. False if it has logged nothing.
+fn quote_the_end(log: &Log, evidence: &mut Evidence<'_>) -> bool {
+    let mut closing = log.lines.iter().rev().take(CLOSING_LINES);
+    if let Some(line) = closing.find(|line| is_an_unusual_error(line)) {
+        evidence.add_last_words(log, line, Weight::Quoted);
+        return true;
+    }
+    let Some(line) = log.lines.last() else { return false };
+    let reading = Reading {
+        id: CheckId::LogFatal,
+        weight: Weight::Quoted,
+        summary: format!("{} has ended, and this is its last line", evidence.speaker(log.source)),
+        fix: "If that line gives no cause, something has killed it. Look for a lack of memory in \
+              `dmesg`, and for a failed probe in the kubelet's log."
+            .into(),
+    };
+    evidence.add(log, line, reading);
+    true
+}

@@ -1,0 +1,121 @@
+//! Flags, feature gates and admission plugins that Kubernetes has dropped.
+//!
+//! A name is here if the programs of one minor knew it and those of a later minor refuse it. That
+//! was tried with 1.24, 1.25 and 1.29 to 1.34, so what went in 1.26 to 1.28 stands under 1.29.
+
+use super::Version;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind<'a> {
+    /// With the config key that gives the component its arguments.
+    Flag(&'a str),
+    FeatureGate,
+    AdmissionPlugin,
+}
+
+/// The first minor that is known to refuse the names.
+const REMOVED: &[(u64, Kind<'static>, &str)] = &[
+    (25, Kind::Flag("kubelet-arg"), "experimental-kernel-memcg-notification"),
+    (25, Kind::AdmissionPlugin, "PodSecurityPolicy"),
+    (
+        29,
+        Kind::Flag("kube-apiserver-arg"),
+        "add-dir-header alsologtostderr identity-lease-duration-seconds \
+         identity-lease-renew-interval-seconds log-backtrace-at log-dir log-file \
+         log-file-max-size logtostderr master-service-namespace one-output skip-headers \
+         skip-log-headers stderrthreshold",
+    ),
+    (
+        29,
+        Kind::FeatureGate,
+        "CSIInlineVolume CSIMigration CSIMigrationAWS CSIMigrationGCE CSIMigrationvSphere \
+         CronJobTimeZone DaemonSetUpdateSurge DelegateFSGroupToCSIDriver DevicePlugins \
+         DisableAcceleratorUsageMetrics DownwardAPIHugePages \
+         EndpointSliceTerminatingCondition EphemeralContainers GRPCContainerProbe \
+         IdentifyPodOS JobMutableNodeSchedulingDirectives JobTrackingWithFinalizers \
+         KubeletCredentialProviders LegacyServiceAccountTokenNoAutoGeneration \
+         LocalStorageCapacityIsolation MixedProtocolLBService MultiCIDRRangeAllocator \
+         NetworkPolicyEndPort NetworkPolicyStatus OpenAPIV3 PodHasNetworkCondition \
+         PodSecurity ProbeTerminationGracePeriod RetroactiveDefaultStorageClass \
+         SeccompDefault ServiceIPStaticSubrange ServiceInternalTrafficPolicy \
+         StatefulSetMinReadySeconds TopologyManager UserNamespacesStatelessPodsSupport \
+         WindowsHostProcessContainers",
+    ),
+    (
+        29,
+        Kind::Flag("kube-controller-manager-arg"),
+        "add-dir-header alsologtostderr enable-taint-manager log-backtrace-at log-dir \
+         log-file log-file-max-size logtostderr one-output pod-eviction-timeout skip-headers \
+         skip-log-headers stderrthreshold",
+    ),
+    (
+        29,
+        Kind::Flag("kube-scheduler-arg"),
+        "add-dir-header alsologtostderr lock-object-name lock-object-namespace \
+         log-backtrace-at log-dir log-file log-file-max-size logtostderr one-output \
+         skip-headers skip-log-headers stderrthreshold",
+    ),
+    (29, Kind::Flag("kube-proxy-arg"), "udp-timeout"),
+    (29, Kind::Flag("kubelet-arg"), "container-runtime master-service-namespace"),
+    (
+        30,
+        Kind::FeatureGate,
+        "CSIMigrationAzureFile ExpandedDNSConfig ExperimentalHostUserNamespaceDefaulting \
+         IPTablesOwnershipCleanup KubeletPodResources KubeletPodResourcesGetAllocatable \
+         ProxyTerminatingEndpoints SecurityContextDeny",
+    ),
+    (30, Kind::Flag("kubelet-arg"), "azure-container-registry-config"),
+    (30, Kind::AdmissionPlugin, "SecurityContextDeny"),
+    (31, Kind::Flag("kube-apiserver-arg"), "cloud-provider-gce-l7lb-src-cidrs"),
+    (
+        31,
+        Kind::FeatureGate,
+        "APIPriorityAndFairness CSIMigrationRBD CSINodeExpandSecret \
+         CustomResourceValidationExpressions InTreePluginAWSUnregister \
+         InTreePluginAzureDiskUnregister InTreePluginAzureFileUnregister \
+         InTreePluginGCEUnregister InTreePluginOpenStackUnregister InTreePluginRBDUnregister \
+         InTreePluginvSphereUnregister JobReadyPods ReadWriteOncePod",
+    ),
+    (
+        31,
+        Kind::Flag("kube-controller-manager-arg"),
+        "volume-host-allow-local-loopback volume-host-cidr-denylist",
+    ),
+    (31, Kind::Flag("kube-proxy-arg"), "proxy-port-range"),
+    (31, Kind::Flag("kubelet-arg"), "keep-terminated-pod-volumes"),
+    (31, Kind::AdmissionPlugin, "PersistentVolumeLabel"),
+    (
+        32,
+        Kind::FeatureGate,
+        "CloudDualStackNodeIPs DRAControlPlaneController HPAContainerMetrics KMSv2 \
+         LegacyServiceAccountTokenCleanUp MinDomainsInPodTopologySpread \
+         NewVolumeManagerReconstruction NodeOutOfServiceVolumeDetach PodHostIPs \
+         ServerSideFieldValidation StableLoadBalancerNodeSet ValidatingAdmissionPolicy \
+         ZeroLimitedNominalConcurrencyShares",
+    ),
+    (33, Kind::Flag("kube-apiserver-arg"), "cloud-config cloud-provider"),
+    (
+        33,
+        Kind::FeatureGate,
+        "APIListChunking AdmissionWebhookMatchConditions AggregatedDiscoveryEndpoint AppArmor \
+         AppArmorFields CPUManager DisableCloudProviders \
+         DisableKubeletCloudCredentialProviders JobPodFailurePolicy \
+         KubeProxyDrainingTerminatingNodes PDBUnhealthyPodEvictionPolicy \
+         PersistentVolumeLastPhaseTransitionTime RemainingItemCount VolumeCapacityPriority",
+    ),
+    (
+        34,
+        Kind::FeatureGate,
+        "DevicePluginCDIDevices ElasticIndexedJob PodDisruptionConditions \
+         StatefulSetStartOrdinal",
+    ),
+    (34, Kind::Flag("kubelet-arg"), "cloud-config register-schedulable"),
+];
+
+pub fn is_refused(version: &Version, kind: Kind<'_>, name: &str) -> bool {
+    REMOVED.iter().any(|(minor, its_kind, names)| {
+        version.kubernetes.minor >= *minor
+            && *its_kind == kind
+            && names.split(' ').any(|each| each == name)
+    })
+}

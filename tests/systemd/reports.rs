@@ -1,0 +1,137 @@
+//! Public reports of nodes that did not come up, played again with our own inputs. A bare number is
+//! an issue of rancher/rke2. The cause that each thread settles on is model-labelled.
+
+use crate::scenes::*;
+use crate::support::pki::Identity;
+use serde_json::json;
+
+const NO_ETCD: &str = r#"{"level":"warn","logger":"etcd-client","msg":"retrying of unary invoker failed","error":"dial tcp 127.0.0.1:2379: connect: connection refused"}
+level=error msg="Failed to check local etcd status for learner management: context deadline exceeded""#;
+const NO_API: &str = r#"E "Unable to register node with API server" err="Post \"https://127.0.0.1:6443/api/v1/nodes\": connection refused""#;
+const NOT_A_MEMBER: &str = r#"level=info msg="Failed to test data store connection: this server is a not a member of the etcd cluster. Found [a-0a1b2c3d=https://192.0.2.1:2380], expect: a-0a1b2c3d=https://192.0.2.2:2380"
+!hang"#;
+
+fn sandbox(error: &str) -> String {
+    format!(
+        r#"{NO_API}
+E "Error syncing pod, skipping" err="failed to \"CreatePodSandbox\" for \"etcd-a_kube-system(0c1)\": rpc error: code = Unknown desc = {error}" pod="kube-system/etcd-a""#
+    )
+}
+
+fn no_network(error: &str) -> String {
+    format!(
+        r#"level=error msg="RunPodSandbox for &PodSandboxMetadata{{Name:web-1,Uid:0c1,Namespace:default,Attempt:0,}} failed, error" error="failed to setup network for sandbox \"7a\": {error}""#
+    )
+}
+
+fn assert_all_are_named(cases: &[Case]) {
+    let missed = misses(cases);
+    assert!(missed.is_empty(), "{missed:#?}");
+}
+
+#[test]
+#[rustfmt::skip]
+fn of_components_that_end() {
+    assert_all_are_named(&[
+        ("3820", "config.release", "line 2: kube-apiserver-arg has the admission plugin PodSecurityPolicy", |s| s
+            .config("kube-apiserver-arg:\n- enable-admission-plugins=NodeRestriction,PodSecurityPolicy")
+            .says("kube-apiserver", "E \"command failed\" err=\"enable-admission-plugins plugin \\\"PodSecurityPolicy\\\" is unknown\"\n!exit")),
+        ("5107", "config.release", "the feature gate LocalStorageCapacityIsolation", |s| s
+            .config("kubelet-arg: [feature-gates=LocalStorageCapacityIsolation=true]")
+            .says("kubelet", "E \"command failed\" err=\"unrecognized feature gate: LocalStorageCapacityIsolation\"\n!exit")),
+        ("4384", "config.release", "the feature gate CSIMigrationAWS", |s| s
+            .config("kubelet-arg: [streaming-connection-idle-timeout=5m, feature-gates=CSIMigrationAWS=false]")
+            .says("kubelet", "E \"command failed\" err=\"unrecognized feature gate: CSIMigrationAWS\"\n!exit")),
+        ("4972", "log.kubelet-config", "/etc/k.yaml comes from kubelet-arg in /etc/rancher/rke2/config.yaml, line 1", |s| s
+            .config("kubelet-arg: [config=/etc/k.yaml]").file("/etc/k.yaml", "maxPods: 200\n")
+            .says("kubelet", "E \"command failed\" err=\"failed to load kubelet config file, path: /etc/k.yaml, error: Object 'Kind' is missing\"\n!exit")),
+        ("8928", "log.argument", "the kubelet refuses one of its arguments", |s| s
+            .says("kubelet", "E \"command failed\" err=\"failed to parse kubelet flag: unknown flag: --cloud-config\"\n!exit")),
+        ("4479", "log.port", "0.0.0.0:2381 comes from etcd-arg", |s| s
+            .config("etcd-arg: ['listen-metrics-urls=http://0.0.0.0:2381']")
+            .says("at-bootstrap", "level=fatal msg=\"starting kubernetes: preparing server: listen tcp 0.0.0.0:2381: bind: address already in use\"\n!exit")),
+        ("3948", "log.etcd-damaged", "restore a snapshot", |s| s
+            .says("at-bootstrap", "panic: freepages: failed to get all reachable pages\n\ngoroutine 9 [running]:\ngo.etcd.io/bbolt.(*DB).freepages.func2(0xc0)\n\t/go/db.go:1056 +0x99\n!exit")),
+        ("5094", "log.etcd-damaged", "slice bounds", |s| s
+            .says("at-bootstrap", "panic: runtime error: slice bounds out of range [:8] with capacity 5\n\ngoroutine 1 [running]:\ngo.etcd.io/etcd/server/v3/mvcc.bytesToRev(...)\n!exit")),
+        ("7263", "log.etcd-damaged", "etcd has ended", |s| s
+            .says("etcd", "{\"level\":\"panic\",\"msg\":\"failed to recover v3 backend from snapshot\",\"error\":\"failed to find database snapshot file\"}\n!exit")),
+        ("4034", "log.newer-files", "server/cred/passwd", |s| s
+            .says("at-bootstrap", "level=fatal msg=\"DATA/server/cred/passwd newer than datastore and could cause a cluster outage\"\n!exit")),
+        ("851", "host.cis", "", |s| s.config("profile: cis")),
+        ("8269", "", "clusterrole", |s| s
+            .says("at-ready", "level=fatal msg=\"clusterrole: EnsureRBACPolicy failed: unable to initialize roles: timed out waiting for the condition\"\n!exit")),
+        ("rancher/rancher 36759", "log.etcd-slow", "SSD", |s| s
+            .says("etcd", "{\"level\":\"warn\",\"msg\":\"apply request took too long\",\"took\":\"2.1s\"}")
+            .says("kube-controller-manager", "F leaderelection lost\n!exit")),
+        ("11056", "", "failed to reconcile with local datastore", |s| s
+            .says("at-bootstrap", "level=fatal msg=\"preparing server: failed to reconcile with local datastore: context deadline exceeded\"\n!exit")),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn of_servers_and_their_addresses() {
+    assert_all_are_named(&[
+        ("618", "server.etcd", "127.0.0.5:22379", |s| s.joins(&[22380], |_| {}).says("at-etcd", &format!("{NO_ETCD}\n!hang"))),
+        ("2461", "server.etcd", "127.0.0.5:22380", |s| s.joins(&[22379], |_| {}).says("at-etcd", &format!("{NO_ETCD}\n!hang"))),
+        ("1992", "server.etcd", "another node-ip", |s| s
+            .joins(&ETCD_PORTS, |first| first.members = vec![member("first", "127.0.0.6")]).says("at-etcd", &format!("{NO_ETCD}\n!hang"))),
+        ("868", "server.etcd", "--node-ip 127.0.0.1", |s| s
+            .joins(&ETCD_PORTS, |_| {}).sh("ip address add 192.0.2.7/32 dev lo; sed -i 's/^node-ip.*/node-ip: 192.0.2.7/' /etc/rancher/rke2/config.yaml")
+            .says("at-etcd", &format!("{NO_ETCD}\n!hang"))),
+        ("3562", "log.etcd-peer", "NAT", |s| s
+            .says("etcd", r#"{"level":"warn","msg":"rejected connection","remote-addr":"192.0.2.9:4100","error":"tls: \"192.0.2.9\" does not match any of DNSNames [\"localhost\"]"}"#)
+            .says("at-api", &format!("{NO_ETCD}\n!hang"))),
+        ("4777", "server.reachable", "port 9345 is open", |s| s.config("server: https://127.0.0.6:9345\ntoken: a")),
+        ("120", "config.server", "not an https:// URL", |s| s
+            .sh("printf 'RKE2_URL=127.0.0.6:9345\\nRKE2_TOKEN=a\\n' >/etc/default/rke2-server")),
+        ("5651", "log.etcd-address", "--cluster-reset", |s| s.says("at-api", NOT_A_MEMBER)),
+        ("6270", "etcd.address", "etcd knows this server as 192.0.2.1", |s| s
+            .config("node-ip: 127.0.0.1").file("DATA/server/db/etcd/member/wal/0.wal", "")
+            .file("DATA/server/db/etcd/config", "name: a-0a1b2c3d\ninitial-cluster: a-0a1b2c3d=https://192.0.2.1:2380\n")
+            .says("at-etcd", &format!("{NO_ETCD}\n!hang"))),
+        ("3176", "log.address", "192.0.2.1:2380", |s| s
+            .says("etcd", "{\"level\":\"fatal\",\"msg\":\"discovery failed\",\"error\":\"listen tcp 192.0.2.1:2380: bind: cannot assign requested address\"}\n!exit")),
+        ("1263", "log.etcd-address", "--node-ip", |s| s.config("node-external-ip: 192.0.2.2").says("at-api", NOT_A_MEMBER)),
+        ("3998", "log.etcd-address", "192.0.2.1", |s| s.sh("ip address add 192.0.2.2/32 dev lo").says("at-api", NOT_A_MEMBER)),
+        ("347", "log.etcd-learner", "another server is joining", |s| s
+            .says("at-etcd", "level=info msg=\"Waiting for other members to finish joining etcd cluster: etcdserver: too many learner members in cluster\"\n!hang")),
+        ("rancher/rancher 39109", "log.etcd-learner", "one at a time", |s| s
+            .says("at-etcd", "level=fatal msg=\"ETCD join failed: etcdserver: too many learner members in cluster\"\n!exit")),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn of_the_runtime_and_the_network() {
+    assert_all_are_named(&[
+        ("10293", "config.named-file", "config-v3.toml.tmpl replaces all", |s| s
+            .file("DATA/agent/etc/containerd/config-v3.toml.tmpl", "version = 3\n")
+            .says("containerd", "level=warning msg=\"waiting for response from boltdb open\"")
+            .says("at-containerd", "level=info msg=\"Waiting for containerd startup: no such file or directory\"\n!hang")),
+        ("4119", "config.named-file", "template", |s| s.file("DATA/agent/etc/containerd/config.toml.tmpl", "[plugins.cri]\nmax_container_log_line_size = 99\n")
+            .says("no-etcd", &sandbox("no runtime for \\\"\\\" is configured"))),
+        ("6814", "log.filesystem", "RAM disk", |s| s.says("no-etcd", &sandbox("runc create failed: error jailing process inside rootfs: pivot_root .: invalid argument: unknown"))),
+        ("5093", "log.security-module", "rke2-selinux", |s| s.says("no-etcd", &sandbox("runc create failed: write /proc/self/attr/keycreate: invalid argument: unknown"))),
+        ("1830", "log.pod-image", "sandbox image", |s| s.says("no-etcd", &sandbox("failed to get sandbox image \\\"r.example/pause:3.6\\\": no such host"))),
+        ("rke2-selinux 65", "log.pod-network", "portmap", |s| s
+            .says("containerd", &no_network(r#"plugin type=\"portmap\" failed (add): failed to find plugin \"portmap\" in path [/opt/cni/bin]"#)).comes_up()),
+        ("4924", "log.pod-network", "CONTAINERD_NO_PROXY", |s| s
+            .says("containerd", &no_network(r#"plugin type=\"calico\" failed (add): Get \"https://10.43.0.1:443/apis\": x509: certificate is valid for 192.0.2.3"#)).comes_up()),
+        ("10069", "node.network-pod", "r.example/klipper-helm", |s| s
+            .api(not_ready(), json!([waiting_pod("helm-install-rke2-canal-x", "ImagePullBackOff", "Back-off pulling image r.example/klipper-helm")])).comes_up()),
+        ("rke2-ansible 165", "node.network-pod", "10.43.0.1:443: i/o timeout", |s| s
+            .config("cni: cilium\ndisable-kube-proxy: true")
+            .api(not_ready(), json!([waiting_pod("cilium-x", "CrashLoopBackOff", "back-off 40s")])).comes_up()
+            .file("/var/log/pods/kube-system_cilium-x_0c1/main/3.log", "level=error msg=\"Unable to contact k8s api-server\" error=\"dial tcp 10.43.0.1:443: i/o timeout\"\n")),
+        ("4478", "log.node-password", "kubectl delete node", |s| s
+            .as_an_agent().config("node-name: a").joins(&[], |first| first.taken_names = vec!["a".into()])),
+        ("2697", "log.repeated", "websocket: bad handshake", |s| s
+            .as_an_agent().joins(&[], |_| {})
+            .says("at-containerd", "level=error msg=\"Failed to connect to proxy\" error=\"websocket: bad handshake\"\n!hang")),
+        ("rancher/rancher 41125", "node.certificate", "Delete kube-scheduler.crt", |s| s
+            .config("kube-scheduler-arg: [cert-dir=/certs]").comes_up()
+            .file("/certs/kube-scheduler.crt", &Identity::ca("ca", &[]).issue_ending_in(-3).pem)),
+    ]);
+}
