@@ -63,7 +63,8 @@ impl Check {
     }
 
     pub fn in_a_diagnosis(self) -> Self {
-        if self.is_suspect { Self { verdict: Verdict::Fail, ..self } } else { self }
+        let is_a_failure = self.is_suspect && self.verdict != Verdict::Skip;
+        if is_a_failure { Self { verdict: Verdict::Fail, ..self } } else { self }
     }
 
     /// For putting the likeliest cause first: what is certain, what is suspect, then the rest.

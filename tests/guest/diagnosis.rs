@@ -7,7 +7,7 @@ use serde_json::json;
 
 /// The checks before a start would name several of these faults without any log.
 fn doctor(guest: &Guest) -> Run {
-    guest.run("doctor --skip-check config --skip-check host")
+    guest.run("doctor --skip-check config,host")
 }
 
 #[track_caller]
@@ -68,7 +68,7 @@ fn etcd_is_understood() {
         ("log.etcd-quorum", "no quorum", "etcd-arg: [log-level=info]", ""),
         ("log.argument", "comes from etcd-arg", "etcd-arg: [no-such-flag=1]", ""),
         ("log.address", "comes from etcd-arg", "etcd-arg: [listen-peer-urls=http://192.0.2.1:2380]", ""),
-        ("log.file", "/gone.crt comes from etcd-arg", "etcd-arg: [cert-file=/gone.crt]", ""),
+        ("log.file", "/gone.yaml comes from etcd-arg", "etcd-arg: [config-file=/gone.yaml]", ""),
         ("log.space", "no space left", "etcd-arg: [data-dir=/var/lib/rancher/rke2/small]", "mkdir small; mount -t tmpfs -o size=1m tmpfs small"),
         ("log.etcd-damaged", "etcd has ended", "etcd-arg: [log-level=warn]", "dd if=/dev/urandom of=server/db/etcd/member/snap/db bs=4k seek=2 count=8 conv=notrunc"),
     ]);

@@ -1,9 +1,10 @@
 //! For `ci/bench.sh`: how long an agent's kubelet is away, and how long `doctor` takes.
 
 use crate::container::*;
-use crate::upgrades::agent;
+use crate::support::run::Finish;
+use crate::upgrades::{agent, server};
 use std::net::TcpStream;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 const ROUNDS: usize = 7;
@@ -67,4 +68,25 @@ fn time_of_doctor() {
     report("when nothing answers", 3, 5000);
     // The servers end by connecting to themselves.
     node.sh("iptables -F INPUT");
+}
+
+#[test]
+#[ignore = "a benchmark"]
+fn doctor_with_a_gibibyte_of_logs() {
+    let node = server(V1);
+    node.sh(r#"line='E0101 00:00:00.1 1 a.go:1] "Failed" err="a long story about a pod"'
+        for log in /var/log/pods/*/*/0.log /var/lib/rancher/rke2/agent/logs/kubelet.log; do
+            yes "$line" | head -c 150M >>$log
+        done"#);
+    let inner = node.command("exec rke2-install doctor --skip-check host");
+    let mut timed = Command::new("/usr/bin/time");
+    let run = timed.args(["-f", "%e %M"]).arg(inner.get_program()).args(inner.get_args()).finish();
+    let run = run.ok();
+    let (seconds, kib) = run.stderr.lines().last().unwrap().split_once(' ').unwrap();
+    let millis = seconds.parse::<f32>().unwrap() * 1000.0;
+    let mib = kib.parse::<f32>().unwrap() / 1024.0;
+    let verdict = if millis < 500.0 && mib < 32.0 { "met" } else { "MISSED" };
+    println!(
+        "\ndoctor, 1 GiB of logs {millis:.0} ms {mib:.1} MiB  under 500 ms, 32 MiB: {verdict}"
+    );
 }

@@ -61,6 +61,14 @@ fn faults_of_the_config() {
         ("config.value", "this node-ip", FAILS, |p| p.add("node-ip: 192.0.2.1/24")),
         ("config.value", "this node-taint", FAILS, |p| p.add("node-taint: a=b")),
         ("config.value", "kubectl label", FAILS, |p| p.add("node-label: node-role.kubernetes.io/worker=true")),
+        ("config.value", "under kubernetes.io", FAILS, |p| p.add("node-label: [test.kubernetes.io/test=true]")),
+        ("config.value", "under kubernetes.io", FAILS, |p| p.add("node-label: [a.node.kubernetes.io/b=c, k8s.io/d]")),
+        ("config.value", "this node-label", FAILS, |p| p.add("node-label: [Example.com/a=b]")),
+        ("config.value", "this node-name", FAILS, |p| p.add("node-name: a.-b")),
+        ("config.release", "the label kubernetes.io/role", FAILS, |p| p.add("kubelet-arg: [node-labels=kubernetes.io/role=a]")),
+        ("config.missing-file", "kubelet-arg names as config", FAILS, |p| p.add("kubelet-arg: [config=/gone.yaml]")),
+        ("config.named-file", "does not parse at line 2", FAILS, |p| { p.add("kubelet-arg: [config=/k]"); p.node.write("k", "a: 1\n b: 2") }),
+        ("node.certificate", "client-kubelet.crt expired 2 days ago", FAILS, |p| p.node.write(&format!("{DATA}/agent/client-kubelet.crt"), p.ca.issue_ending_in(-2).pem)),
         ("config.value", "this profile", FAILS, |p| p.add("profile: hardened")),
         ("config.conflict", "cloud provider", FAILS, |p| p.add("node-external-ip: 192.0.2.1\ncloud-provider-name: aws")),
         ("config.conflict", "protect-kernel-defaults", FAILS, |p| p.add("profile: cis\nprotect-kernel-defaults: false")),
@@ -82,7 +90,7 @@ fn faults_of_a_servers_config() {
         patient.add(lines);
     }
     assert_each_is_named_first(&[
-        ("config.mode", "0640 as 0416", WARNS, |p| server(p, "write-kubeconfig-mode: 0640")),
+        ("config.mode", "write-kubeconfig-mode 0640 as 0416", WARNS, |p| server(p, "write-kubeconfig-mode: 0640")),
         ("config.value", "after multus", FAILS, |p| server(p, "cni: [canal, multus]")),
         ("config.value", "this cni", FAILS, |p| server(p, "cni: weave")),
         ("config.value", "this cluster-cidr", FAILS, |p| server(p, "cluster-cidr: 10.42.0.0")),
@@ -190,7 +198,8 @@ fn each_known_line_of_a_log() {
         ("token-rejected", format!("{waiting} not authorized")),
         ("unknown-key", "Unknown flag --nod-name found in config.yaml, skipping".into()),
         ("waiting", format!("{waiting} 503")),
-        ("fatal", "\"command failed\" err=\"unknown flag: --max-pod\"".to_owned()),
+        ("argument", "\"command failed\" err=\"unknown flag: --max-pod\"".into()),
+        ("fatal", "\"command failed\" err=\"something new\"".to_owned()),
     ];
     for (id, line) in &lines {
         patient.log(&format!("an ordinary line\n{line}\nanother"));
@@ -238,6 +247,40 @@ fn a_start_is_refused_only_for_what_is_certain() {
     patient.node.run(&["configure", "--node-name", "a"]).ok().check("config.value", "warn");
     patient.node.refuses(&["--start"], 3, "config-invalid");
     patient.node.refuses(&["configure", "--set", "node-ip=wrong"], 3, "config-invalid");
+}
+
+#[test]
+fn a_finding_that_only_a_diagnosis_fails_on_can_be_skipped() {
+    let mut patient = Patient::new();
+    patient.add("node-lable: a=b");
+    patient.doctor(&["--skip-check", "config"]).ok().check("config.unknown-key", "skip");
+}
+
+#[test]
+fn damaged_logs_neither_stall_it_nor_reach_the_terminal() {
+    let patient = Patient::new();
+    let noise: Vec<u8> =
+        (0..600_000_u32).map(|n| (n.wrapping_mul(2_654_435_761) >> 13) as u8).collect();
+    let line = b"\nError: \x1b]0;title\x07 \xc2\x9b2J \xff is wrong\n";
+    patient.node.write(&format!("{DATA}/agent/logs/kubelet.log"), [&noise[..], line].concat());
+    #[cfg(unix)]
+    {
+        let pipe = patient.node.path(&format!("{DATA}/agent/containerd/containerd.log"));
+        std::fs::create_dir_all(pipe.parent().unwrap()).unwrap();
+        std::process::Command::new("mkfifo").arg(pipe).finish().ok();
+    }
+    let run = patient.doctor(&[]).names_first("log.fatal", "is wrong");
+    let message = run.json()["checks"][0]["message"].as_str().unwrap().replace('\n', "");
+    assert!(!message.contains(char::is_control), "{message:?}");
+}
+
+#[test]
+fn an_upgrade_is_refused_for_an_argument_that_its_release_has_dropped() {
+    let node = Node::new(&["v1.33.1+rke2r1", "v1.34.1+rke2r1"]);
+    node.write(CONFIG, "kubelet-arg:\n- v=2\n- --register-schedulable=true\n");
+    node.run(&["agent", "--version", "v1.33.1+rke2r1"]).ok();
+    node.refuses(&["upgrade", "--version", "v1.34.1+rke2r1"], 3, "config-invalid")
+        .says("line 3: kubelet-arg has the flag register-schedulable");
 }
 
 #[test]
