@@ -4,6 +4,9 @@ use crate::cluster::*;
 use crate::machine::*;
 use crate::support::run::Run;
 use serde_json::json;
+use std::time::{Duration, Instant};
+
+const LIMIT: Duration = Duration::from_secs(180);
 
 /// The checks before a start would name several of these faults without any log.
 fn doctor(guest: &Guest) -> Run {
@@ -13,7 +16,9 @@ fn doctor(guest: &Guest) -> Run {
 #[track_caller]
 fn await_finding(guest: &Guest, id: &str, text: &str) {
     let mut shown = Vec::new();
+    let began = Instant::now();
     patiently(&format!("{id} comes first"), || {
+        assert!(began.elapsed() < LIMIT, "{id} does not come first");
         let run = doctor(guest);
         if run.faults() != shown {
             shown = run.faults();
@@ -50,7 +55,7 @@ fn the_kubelet_and_containerd_are_understood() {
     assert_each_is_named(&etcd_only_server(), &[
         ("log.argument", "--max-pod comes from kubelet-arg", "kubelet-arg: [max-pod=1]", ""),
         ("log.argument", "Lunar comes from kubelet-arg", "kubelet-arg: [feature-gates=Lunar=true]", ""),
-        ("log.kubelet-config", "/k comes from kubelet-arg", "kubelet-arg: [config-dir=/k]", "mkdir /k; echo 'maxPods: 9' >/k/a.conf"),
+        ("log.kubelet-config", "/drop comes from kubelet-arg", "kubelet-arg: [config-dir=/drop]", "mkdir /drop; echo 'maxPods: 9' >/drop/a.conf"),
         ("log.cis-sysctl", "vm/overcommit_memory", "kubelet-arg: [protect-kernel-defaults=true]", "sysctl vm.overcommit_memory=0"),
         ("log.port", "busybox (process", "debug: false", "systemd-run -q -u other busybox httpd -f -p 10250"),
         ("log.containerd-config", "config.toml.tmpl", "debug: false", "systemctl stop other; echo '{{ template \"base\" . }}[' >agent/etc/containerd/config.toml.tmpl"),
@@ -70,7 +75,7 @@ fn etcd_is_understood() {
         ("log.address", "comes from etcd-arg", "etcd-arg: [listen-peer-urls=http://192.0.2.1:2380]", ""),
         ("log.file", "/gone.yaml comes from etcd-arg", "etcd-arg: [config-file=/gone.yaml]", ""),
         ("log.space", "no space left", "etcd-arg: [data-dir=/var/lib/rancher/rke2/small]", "mkdir small; mount -t tmpfs -o size=1m tmpfs small"),
-        ("log.etcd-damaged", "etcd has ended", "etcd-arg: [log-level=warn]", "dd if=/dev/urandom of=server/db/etcd/member/snap/db bs=4k seek=2 count=8 conv=notrunc"),
+        ("log.etcd-damaged", "go.etcd.io/bbolt", "etcd-arg: [log-level=warn]", "dd if=/dev/urandom of=server/db/etcd/member/snap/db bs=4k seek=2 count=8 conv=notrunc"),
     ]);
 }
 

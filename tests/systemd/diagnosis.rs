@@ -31,6 +31,8 @@ fn the_first_stage_that_is_stuck_is_read_and_an_unknown_error_is_quoted() {
         ("the disk before the lease", "log.etcd-slow", "slow fdatasync", |s| s
             .says("etcd", "{\"level\":\"warn\",\"msg\":\"slow fdatasync\",\"took\":\"7s\"}")
             .says("at-ready", "level=fatal msg=\"leaderelection lost for rke2\"\n!exit")),
+        ("a full disk is no damage", "log.space", "no space left", |s| s
+            .says("etcd", "{\"level\":\"panic\",\"msg\":\"no WAL\",\"error\":\"no space left on device\"}\npanic: no WAL\n\ngo.etcd.io/etcd/server/v3.a(0x1)\n!exit")),
         ("a late error", "log.etcd-name", "--node-name", |s| s
             .says("at-etcd", "level=error msg=\"Shutdown request received: duplicate node name found\"\n!exit")),
         ("an archive for a program", "node.binary", "gzipped archive", |s| s.sh("echo a | gzip >/usr/local/bin/rke2")),

@@ -54,7 +54,7 @@ fn of_components_that_end() {
             .says("at-bootstrap", "panic: freepages: failed to get all reachable pages\n\ngoroutine 9 [running]:\ngo.etcd.io/bbolt.(*DB).freepages.func2(0xc0)\n\t/go/db.go:1056 +0x99\n!exit")),
         ("5094", "log.etcd-damaged", "slice bounds", |s| s
             .says("at-bootstrap", "panic: runtime error: slice bounds out of range [:8] with capacity 5\n\ngoroutine 1 [running]:\ngo.etcd.io/etcd/server/v3/mvcc.bytesToRev(...)\n!exit")),
-        ("7263", "log.etcd-damaged", "etcd has ended", |s| s
+        ("7263", "log.etcd-damaged", "v3 backend", |s| s
             .says("etcd", "{\"level\":\"panic\",\"msg\":\"failed to recover v3 backend from snapshot\",\"error\":\"failed to find database snapshot file\"}\n!exit")),
         ("4034", "log.newer-files", "server/cred/passwd", |s| s
             .says("at-bootstrap", "level=fatal msg=\"DATA/server/cred/passwd newer than datastore and could cause a cluster outage\"\n!exit")),

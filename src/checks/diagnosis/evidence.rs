@@ -118,11 +118,7 @@ impl<'a> Evidence<'a> {
                 Outlook::Final => Weight::Decisive,
                 _ => weight,
             },
-            summary: match signature.cause.starts_with("it ") {
-                true => signature.cause.replacen("it", &who, 1),
-                false if signature.outlook == Outlook::Final => signature.cause.into(),
-                false => format!("{} ({who} has ended)", signature.cause),
-            },
+            summary: said_of(&who, signature),
             fix: signature.fix.into(),
         };
         self.push(log, line, reading, known);
@@ -199,6 +195,18 @@ impl<'a> Evidence<'a> {
         let mut seen = HashSet::new();
         self.findings.retain(|finding| seen.insert(finding.reading.summary.clone()));
         self.findings.into_iter().map(Finding::into_cause).collect()
+    }
+}
+
+/// The signature's cause, worded so that it tells who has ended.
+fn said_of(who: &str, signature: &Signature) -> String {
+    let cause = signature.cause;
+    if let Some(rest) = cause.strip_prefix("it ") {
+        format!("{who} {rest}")
+    } else if cause.starts_with(who) || signature.outlook == Outlook::Final {
+        cause.into()
+    } else {
+        format!("{cause} ({who} has ended)")
     }
 }
 

@@ -64,9 +64,12 @@ pub fn examine(recent: &Recent, evidence: &mut Evidence<'_>) {
     }
 }
 
-/// A panic may follow the fatal line that tells more, or be raised again on its way up.
+/// A logger panics with its message alone, just after it has logged the error too.
 pub fn last_words(lines: &[Line]) -> Option<&Line> {
-    lines.iter().rfind(|line| line.severity == Severity::Fatal)
+    let last = lines.iter().rposition(|line| line.severity == Severity::Fatal)?;
+    let closing = lines.get(..=last)?.iter().rev();
+    let mut fatal = closing.take_while(|line| line.severity == Severity::Fatal);
+    fatal.find(|line| !line.is_a_panic()).or(lines.get(last))
 }
 
 /// All that comes before RKE2's word of success, or before a program's first line, is over.

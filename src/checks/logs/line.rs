@@ -46,6 +46,12 @@ pub struct Line {
     pub age: Duration,
 }
 
+impl Line {
+    pub fn is_a_panic(&self) -> bool {
+        PANICS.iter().any(|start| self.text.starts_with(start))
+    }
+}
+
 /// The lines of a file that was last written `file_age` ago, as far back as `horizon`.
 ///
 /// klog's times have no year and no zone, so each age is counted from the file's last line.
@@ -70,12 +76,22 @@ pub fn of_a_file(raw: &[String], file_age: Duration, horizon: Duration) -> Vec<L
 /// Each line comes with its age.
 pub fn parse(raw: &[(Duration, &str)]) -> Vec<Line> {
     let mut lines = Vec::new();
-    for (index, (age, text)) in raw.iter().enumerate() {
-        let mut line = parse_one(without_the_cri_prefix(text), *age);
-        if PANICS.iter().any(|start| line.text.starts_with(start)) {
+    let mut rest = raw.iter().map(|(age, text)| (*age, without_the_cri_prefix(text))).peekable();
+    while let Some((age, text)) = rest.next() {
+        let mut whole = text.to_owned();
+        // klog writes a value of several lines between `<` and ` >`, and indents it with a tab.
+        if text.ends_with("=<") {
+            while let Some((_, more)) =
+                rest.next_if(|(_, next)| next.starts_with('\t') || next.starts_with(" >"))
+            {
+                whole.push_str(more);
+            }
+        }
+        let mut line = parse_one(&whole, age);
+        if line.is_a_panic() {
             line.severity = Severity::Fatal;
-            let following = raw.iter().skip(index + 1).take(FRAMES_SEARCHED);
-            if let Some(function) = following.map(|(_, text)| *text).find_map(function_in) {
+            let following = rest.clone().take(FRAMES_SEARCHED);
+            if let Some(function) = following.map(|(_, text)| text).find_map(function_in) {
                 line.text = format!("{} (in {})", line.text, readable(function));
             }
         }
@@ -175,7 +191,7 @@ fn severity_named(level: &str) -> Severity {
 
 /// The function in a line of a Go stack trace, unless it only passes the panic on.
 fn function_in(raw: &str) -> Option<&str> {
-    let (function, _) = without_the_cri_prefix(raw).rsplit_once('(')?;
+    let (function, _) = raw.rsplit_once('(')?;
     let is_foreign = function.contains('/') && !function.contains(char::is_whitespace);
     let passes_it_on = ["runtime/", "go.uber.org/zap", "k8s.io/klog", "github.com/sirupsen"];
     (is_foreign && !passes_it_on.iter().any(|start| function.starts_with(start)))
@@ -224,6 +240,11 @@ mod tests {
             (r#"E0102 15:04:05.1 7 a.go:1] "No" err="a \"b\"""#, Error, r#""No" err="a "b"""#),
             (r#"{"level":"warn","ts":"x","msg":"slow","took":"2s"}"#, Warning, r#"slow took="2s""#),
             (r#"{"ts":1,"msg":"command failed","err":"a"}"#, Fatal, r#""command failed" err="a""#),
+            (
+                "F0102 15:04:05.1 7 a.go:1] No err=<\n\ta\n\tb\n > c=1\nd",
+                Fatal,
+                "No err=< a b > c=1",
+            ),
             (r#"time="2026" level=fatal msg=a"#, Fatal, "level=fatal msg=a"),
             ("level=info Shutdown request received", Info, "level=info Shutdown request received"),
             ("Error: \x1b[2Jno", Fatal, "Error:  [2Jno"),

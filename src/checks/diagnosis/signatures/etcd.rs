@@ -62,6 +62,7 @@ pub const SIGNATURES: &[Signature] = &[
             "failed to open database",
             "failed to read wal",
             "data inconsistency",
+            "is out of range [lastindex",
             "(in go.etcd.io/bbolt",
             "(in go.etcd.io/etcd/server",
             "(in go.etcd.io/raft",

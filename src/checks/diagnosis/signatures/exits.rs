@@ -93,7 +93,7 @@ pub const SIGNATURES: &[Signature] = &[
         id: CheckId::LogFile,
         outlook: MayHeal,
         patterns: &["open &no such file or directory", "stat &no such file or directory"],
-        cause: "a file that it needs is missing",
+        cause: "it cannot find a file",
         fix: "Put the file there and restart RKE2, or correct the path. A static pod sees \
               only the files that its arguments name, and its *-extra-mount.",
         upstream: "go/src/syscall/zerrors_linux_amd64.go",
