@@ -262,7 +262,7 @@ pub enum CheckId {
     /// A Node that is short of disk, memory or process ids.
     #[strum(serialize = "node.pressure")]
     NodePressure,
-    /// A pod of the CNI that does not run.
+    /// A pod of the CNI that does not run, or is not ready although it started over 5 minutes ago.
     #[strum(serialize = "node.network-pod")]
     NodeNetworkPod,
     /// An `rke2` that is empty, an archive, a web page, or for another processor.

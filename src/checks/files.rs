@@ -95,13 +95,16 @@ fn first_to_expire(input: &CheckInput<'_>, paths: &[NodePath], fix: &str) -> Opt
         let (start, end) = CaBundle::parse(&input.root.read_small(path).ok()??)?.validity()?;
         Some((end, start, path.to_string()))
     };
-    let (end, start, path) = paths.iter().filter_map(validity).min()?;
+    let all: Vec<_> = paths.iter().filter_map(validity).collect();
     let now = SystemTime::now();
-    let days = |time: Duration| time.as_secs() / DAY;
-    if start.duration_since(now).is_ok_and(|early| early > HARMLESS_SKEW) {
+    if let Some((_, _, path)) = all.iter().find(|(_, start, _)| *start > now + HARMLESS_SKEW) {
         let message = format!("{path} is not valid yet by this machine's clock");
-        return Some(Check::suspect(CheckId::NodeCertificate, message, "Set the clock."));
+        let fix = "Set the clock, best with NTP. If it was ahead when RKE2 made the certificate, \
+                   RKE2 comes up only once that time is reached.";
+        return Some(Check::suspect(CheckId::NodeCertificate, message, fix));
     }
+    let (end, _, path) = all.into_iter().min()?;
+    let days = |time: Duration| time.as_secs() / DAY;
     match end.duration_since(now) {
         Ok(left) if left > NOTICE => None,
         Ok(left) => {

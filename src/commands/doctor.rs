@@ -141,11 +141,8 @@ fn health(input: &CheckInput<'_>) -> Vec<Check> {
     if verdict.verdict == Verdict::Pass && root.exists(&layout.kubelet_kubeconfig()) {
         let ready = NodeObject::read(&health).and_then(|object| {
             of_the_cluster = cluster::pressures(&object);
-            let ready = object.require_ready(&health);
-            if ready.is_err() {
-                of_the_cluster.extend(cluster::network_pod(&object, &logs));
-            }
-            ready
+            of_the_cluster.extend(cluster::network_pod(&object, &logs));
+            object.require_ready(&health)
         });
         if let Err(reason) = ready {
             condition = Condition::Failing(Part::NodeObject);

@@ -46,7 +46,7 @@ fn faults_of_the_machine() {
         ("host.cis", "kernel.panic=10", format!("{parameters}; fake /proc/sys/kernel/panic 0; config 'profile: cis'")),
         ("host.cis", "the user and the group etcd", format!("{parameters}; fake /proc/sys/kernel/panic 10; config 'profile: cis'")),
         ("host.address", "node-ip is 192.0.2.9", "config 'node-ip: 192.0.2.9'".into()),
-        ("host.name", "node_1", "echo node_1 >/proc/sys/kernel/hostname".into()),
+        ("host.name", "node_1", "fake /proc/sys/kernel/hostname node_1".into()),
         ("host.name", "no localhost", "fake /etc/hosts '127.0.0.9 index.docker.io # localhost'".into()),
         ("host.service-manager", "systemd", "mount -t tmpfs tmpfs /run/systemd".into()),
         ("server.dns", "lb.example", agent.to_owned()),

@@ -4,6 +4,7 @@
 use crate::scenes::*;
 use crate::support::pki::Identity;
 use serde_json::json;
+use std::time::Duration;
 
 const NO_ETCD: &str = r#"{"level":"warn","logger":"etcd-client","msg":"retrying of unary invoker failed","error":"dial tcp 127.0.0.1:2379: connect: connection refused"}
 level=error msg="Failed to check local etcd status for learner management: context deadline exceeded""#;
@@ -133,5 +134,63 @@ fn of_the_runtime_and_the_network() {
         ("rancher/rancher 41125", "node.certificate", "Delete kube-scheduler.crt", |s| s
             .config("kube-scheduler-arg: [cert-dir=/certs]").comes_up()
             .file("/certs/kube-scheduler.crt", &Identity::ca("ca", &[]).issue_ending_in(-3).pem)),
+    ]);
+}
+
+/// These were collected after the rest, for the figure in docs/testing.md.
+#[test]
+#[rustfmt::skip]
+fn that_were_held_back() {
+    assert_all_are_named(&[
+        ("5654", "", "quorum", |s| s
+            .says("etcd", "{\"level\":\"info\",\"logger\":\"raft\",\"msg\":\"8e9e is starting a new election at term 4\"}\n{\"level\":\"warn\",\"msg\":\"prober detected unhealthy status\",\"error\":\"dial tcp 192.0.2.2:2380: i/o timeout\"}")
+            .says("at-api", &format!("{NO_ETCD}\n!hang"))),
+        ("rancher/rke 3032", "", "other type's service", |s| s.comes_up().sh("systemctl start --no-block rke2-agent; sleep 1")),
+        ("5923", "", "cpu.weight", |s| s.says("no-etcd", &sandbox("runc create failed: error setting cgroup config for procHooks process: openat2 /sys/fs/cgroup/kubepods.slice/a.scope/cpu.weight: no such file or directory: unknown"))),
+        ("rancher/rancher 54944", "", "must match public address family", |s| s
+            .config("service-cidr: fd00:43::/112,10.43.0.0/16")
+            .says("kube-apiserver", "E \"command failed\" err=\"service IP family \\\"fd00:43::/112\\\" must match public address family \\\"192.0.2.1\\\"\"\n!exit")),
+        ("2524", "", "usePodCidrIPv6", |s| s.says("containerd", &no_network("invalid CIDR address: usePodCidrIPv6")).comes_up()),
+        ("2291", "", "encryption-config.json", |s| s
+            .says("at-bootstrap", "level=fatal msg=\"DATA/server/cred/encryption-config.json newer than datastore and could cause cluster outage\"\n!exit")),
+        ("2562", "", "encryption-state.json", |s| s
+            .config("disable-etcd: true").joins(&ETCD_PORTS, |_| {}).file("DATA/server/db/etcd/member/wal/0.wal", "")
+            .says("at-bootstrap", "level=fatal msg=\"DATA/server/cred/encryption-state.json, DATA/server/cred/encryption-config.json newer than datastore and could cause a cluster outage\"\n!exit")),
+        ("6250", "", "use the new token", |s| s
+            .says("at-bootstrap", "level=fatal msg=\"Failed to reconcile with temporary etcd: bootstrap data already found and encrypted with different token\"\n!exit")),
+        ("3813", "", "audit.k8s.io/v1beta1", |s| s
+            .config("audit-policy-file: /etc/audit.yaml").file("/etc/audit.yaml", "apiVersion: audit.k8s.io/v1beta1\nkind: Policy\n")
+            .says("kube-apiserver", "E \"command failed\" err=\"loading audit policy file: failed decoding: no kind \\\"Policy\\\" is registered for version \\\"audit.k8s.io/v1beta1\\\": from file /etc/audit.yaml\"\n!exit")),
+        ("4313", "", "umask", |s| s
+            .says("etcd", "{\"level\":\"warn\",\"msg\":\"failed to verify flags\",\"error\":\"open DATA/server/db/etcd/config: permission denied\"}\n!exit")),
+        ("3454", "", "fapolicyd", |s| s
+            .says("at-containerd", "containerd: fork/exec DATA/bin/containerd: operation not permitted\n!exit")),
+        ("4744", "", "registries.yaml does not parse", |s| s
+            .file("/etc/rancher/rke2/registries.yaml", "mirrors:\n  docker.io\n    endpoint:\n      - \"https://r.example\"\n")
+            .says("at-bootstrap", "level=fatal msg=\"yaml: line 3: mapping values are not allowed in this context\"\n!exit")),
+        ("5658", "", "certificate is not trusted", |s| s
+            .says("no-etcd", &sandbox("failed to pull image \\\"r.example/pause:3.6\\\": x509: certificate signed by unknown authority"))),
+        ("1702", "", "clock", |s| s
+            .says("at-containerd", "level=error msg=\"Failed to connect to proxy\" error=\"x509: certificate has expired or is not yet valid: current time 2026-01-01T02:00:00Z is before 2026-01-01T10:00:00Z\"\n!hang")
+            .file("DATA/agent/serving-kubelet.crt", &Identity::ca("ca", &[]).issue_for_later(Duration::from_secs(28_800)).pem)),
+        ("harvester 2860", "", "clock", |s| s
+            .says("at-api", "level=info msg=\"Waiting to retrieve kube-proxy configuration; server is not ready: CA cert validation failed: x509: certificate has expired or is not yet valid: current time 2026-01-01T07:59:00Z is before 2026-01-01T08:16:15Z\"\n!hang")
+            .file("DATA/agent/serving-kubelet.crt", &Identity::ca("ca", &[]).issue_for_later(Duration::from_secs(1_000)).pem)),
+        ("k3s 4768", "", "settings differ", |s| s
+            .joins(&ETCD_PORTS, |_| {})
+            .says("at-bootstrap", "level=fatal msg=\"starting kubernetes: preparing server: critical configuration value mismatch\"\n!exit")),
+        ("3361", "", "iptables", |s| s
+            .says("containerd", &no_network(r#"plugin type=\"portmap\" failed (add): failed to open iptables: exec: \"iptables\": executable file not found in $PATH"#))
+            .comes_up().sh("rm /usr/sbin/iptables")),
+        ("8498", "", "missing kernel module", |s| s
+            .says("kube-proxy", "E \"command failed\" err=<\n\tiptables is not available on this host\n\tExtension MARK revision 0 not supported, missing kernel module?\n >\n!exit")),
+        ("3859", "", "res: memory", |s| s
+            .says("no-kube-apiserver", "I \"Failed to admit pod, unexpected error while attempting to recover from admission failure\" pod=\"kube-system/kube-apiserver-a\" err=\"preemption: no set of running pods found to reclaim resources: [(res: memory, q: 119537664), ]\"")),
+        ("11130", "", "ipset", |s| s
+            .api(ready(), json!([{
+                "metadata": {"name": "rke2-canal-x", "namespace": "kube-system", "uid": "0c1"},
+                "status": {"containerStatuses": [{"name": "main", "ready": false, "state": {"running": {"startedAt": "2001-01-01T00:00:00Z"}}}]},
+            }])).comes_up()
+            .file("/var/log/pods/kube-system_rke2-canal-x_0c1/main/0.log", "2026-01-01 01:41:23.882 [WARNING][66] felix/ipsets.go 864: Failed to complete ipset restore\n2026-01-01 01:41:24.000 [INFO][66] felix/health.go 1: Reporter is not ready\n")),
     ]);
 }

@@ -43,6 +43,7 @@ struct Finding {
     source: Source,
     /// The place of its signature, by which the causes come before what wraps them.
     place: usize,
+    quote: String,
     message: String,
     is_final: bool,
 }
@@ -133,9 +134,8 @@ impl<'a> Evidence<'a> {
             Source::Service | Source::PreviousStart => self.logs.service,
             Source::Containerd => "containerd",
             Source::Kubelet => "the kubelet",
-            Source::WindowsNetwork => "the CNI or kube-proxy",
+            Source::WindowsNetwork | Source::NetworkPod => "the CNI or kube-proxy",
             Source::Pod(pod) => pod.name(),
-            Source::NetworkPod => "a pod of the CNI",
         }
         .into()
     }
@@ -164,7 +164,8 @@ impl<'a> Evidence<'a> {
             reading.fix = "Fix any failure above first.".into();
         }
         let place = known.map_or(usize::MAX, |(place, _)| place);
-        self.findings.push(Finding { reading, source: log.source, place, message, is_final });
+        let source = log.source;
+        self.findings.push(Finding { reading, source, place, quote: text, message, is_final });
     }
 
     pub fn has_any_above(&self, weight: Weight) -> bool {
@@ -193,7 +194,9 @@ impl<'a> Evidence<'a> {
             (weight, stage, finding.place)
         });
         let mut seen = HashSet::new();
-        self.findings.retain(|finding| seen.insert(finding.reading.summary.clone()));
+        self.findings.retain(|finding| {
+            seen.insert(finding.reading.summary.clone()) && seen.insert(finding.quote.clone())
+        });
         self.findings.into_iter().map(Finding::into_cause).collect()
     }
 }
@@ -235,7 +238,7 @@ impl Finding {
     }
 }
 
-fn shortened(text: &str) -> String {
+pub fn shortened(text: &str) -> String {
     let length = text.chars().count();
     if length <= QUOTED_START + QUOTED_END {
         return text.into();

@@ -54,10 +54,13 @@ fn why_it_does_not_start(pod: StaticPod, recent: &Recent, evidence: &mut Evidenc
     let logs = recent.logs.iter();
     let mut lines = logs.flat_map(|log| log.lines.iter().rev().map(move |line| (log, line)));
     let found = lines.find(|(_, line)| {
-        let is_a_refusal = ["Error syncing pod", "RunPodSandbox", "admi"]
-            .iter()
-            .any(|mark| line.text.contains(mark));
-        line.age <= LATELY && is_a_refusal && is_about(line, pod) && is_an_unusual_error(line)
+        let has = |mark: &str| line.text.contains(mark);
+        let is_a_failure = has("Error syncing pod") || has("RunPodSandbox");
+        // The kubelet logs at the level info that it has no room for a pod.
+        let is_a_refusal = has("Failed to admit pod") || has("Pod admission denied");
+        line.age <= LATELY
+            && is_about(line, pod)
+            && (is_a_refusal || is_a_failure && is_an_unusual_error(line))
     });
     let Some((log, line)) = found else { return false };
     let reading = Reading {

@@ -114,7 +114,7 @@ fn parse_one(raw: &str, age: Duration) -> Line {
     } else if PLAIN_LAST_WORDS.iter().any(|start| raw.starts_with(start)) {
         (Severity::Fatal, raw.to_owned())
     } else {
-        (Severity::Info, raw.to_owned())
+        (calico(raw).unwrap_or(Severity::Info), raw.to_owned())
     };
     if LAST_WORDS.iter().any(|mark| text.contains(mark)) && !is_a_plain_stop(&text) {
         severity = Severity::Fatal;
@@ -178,6 +178,12 @@ fn logrus(raw: &str) -> Option<(Severity, &str)> {
     };
     let level = text.strip_prefix("level=")?.split(' ').next()?;
     Some((severity_named(level), text))
+}
+
+/// Such a line starts like `2026-01-02 15:04:05.000 [WARNING][7] `.
+fn calico(raw: &str) -> Option<Severity> {
+    let (level, _) = raw.split(' ').nth(2)?.strip_prefix('[')?.split_once("][")?;
+    Some(severity_named(&level.to_lowercase()))
 }
 
 fn severity_named(level: &str) -> Severity {

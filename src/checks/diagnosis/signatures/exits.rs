@@ -27,7 +27,7 @@ pub const SIGNATURES: &[Signature] = &[
         id: CheckId::LogPort,
         outlook: MayHeal,
         patterns: &["address already in use", "only one usage of each socket address"],
-        cause: "its port is taken",
+        cause: "it finds its port taken",
         fix: "Stop the program that listens there.",
         upstream: "go/src/syscall/zerrors_linux_amd64.go",
         sample: "Error: listen tcp 0.0.0.0:10250: bind: address already in use",
@@ -84,8 +84,8 @@ pub const SIGNATURES: &[Signature] = &[
         outlook: MayHeal,
         patterns: &["permission denied", "operation not permitted", "read-only file system"],
         cause: "it may not use a file",
-        fix: "Check the owner, mode and mount of the path in that line, and any denial by \
-              SELinux, AppArmor or fapolicyd.",
+        fix: "Check the owner, mode and mount of the path in that line. On a hardened host, look \
+              for a umask above 022, and for a denial by SELinux, AppArmor or fapolicyd.",
         upstream: "go/src/syscall/zerrors_linux_amd64.go",
         sample: "Error: open /d/db/etcd/config: permission denied",
     },
