@@ -22,7 +22,8 @@ fn a_node_without_its_cni_or_kube_proxy_is_not_healthy() {
     fs::remove_file(machine.path(&format!("{DATA}/calico-fails"))).unwrap();
     machine.run(&["status", "--wait", "--timeout", "5s"]).says("kube-proxy.exe is not running");
     let doctor = machine.run(&[&DOCTOR[..], &["--report", "report.zip"]].concat());
-    doctor.fails(3, "check-failed").names_first("log.network", "kube-proxy.log");
+    let doctor = doctor.fails(3, "check-failed").check("log.network", "fail");
+    doctor.names_first("log.argument", "kube-proxy.log");
     let mut report =
         zip::ZipArchive::new(fs::File::open(machine.path("report.zip")).unwrap()).unwrap();
     for (log, line) in [("calico-node", "no adapter"), ("kube-proxy", "unknown flag")] {
