@@ -5,7 +5,7 @@ use crate::checks::health::StaticPod;
 use crate::checks::{CheckId, CheckInput};
 use crate::config::forms;
 use crate::error::Code;
-use crate::host::{NodePath, Os, Role};
+use crate::host::{NodePath, Os};
 use crate::release::removed::{Kind, is_refused};
 use crate::release::{Version, profiles};
 
@@ -17,9 +17,8 @@ pub fn accepts_the_config(input: &CheckInput<'_>, version: &Version) -> Vec<(&'s
     let profile = knows_the_profile(input, version).map(|check| ("profile", check));
     let mut faults = Vec::from_iter(profile);
     let pods = StaticPod::ALL.into_iter().filter(|&pod| {
-        let runs_here = input.node.role == Role::Server || pod == StaticPod::KubeProxy;
         // A component from an image of the user's may be of any version.
-        runs_here && input.config.text(&format!("{}-image", pod.name())).is_none()
+        pod.is_for(input.node.role) && input.config.text(&format!("{}-image", pod.name())).is_none()
     });
     let mut keys: Vec<&str> = pods.map(StaticPod::key_of_arguments).collect();
     if input.config.text("runtime-image").or(input.config.text("kubelet-path")).is_none() {

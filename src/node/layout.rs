@@ -14,6 +14,9 @@ pub const FAPOLICYD_RULES: &str = "/etc/fapolicyd/rules.d/80-rke2.rules";
 const LOCAL_UNITS: &str = "/etc/systemd/system";
 const PACKAGED_UNITS: &str = "lib/systemd/system";
 
+/// In the state dir: the report of the last start that was rolled back.
+pub const FAILED_START: &str = "failed-start.zip";
+
 pub fn state_dir() -> NodePath {
     NodePath::fixed("/var/lib/rancher/rke2-install")
 }

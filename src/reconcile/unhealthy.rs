@@ -46,7 +46,7 @@ pub fn explain(
 /// The kubelet deletes the logs of the pods that a rollback replaces, so they are saved before it.
 pub fn with_saved_evidence(mut error: Error, context: &Context) -> Error {
     let root = &context.root;
-    let path = layout::state_dir().join("failed-start.zip");
+    let path = layout::state_dir().join(layout::FAILED_START);
     let save = || {
         let node = Rke2State::observe(root, None, None)?;
         report::write(&root.locate(&path)?, &CheckInput::of(root, &node), None, &error.message)

@@ -87,6 +87,9 @@ fn the_evidence_is_saved_before_a_rollback() {
     // The findings have the line, and so has the pod's own log.
     let with_the_flag = texts.filter(|text| text.contains("unknown flag: --no-such-flag"));
     assert!(with_the_flag.count() >= 2);
+
+    node.run("uninstall --yes --delete-datastore").ok();
+    assert!(!node.path("/var/lib/rancher").exists());
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use crate::checks::health::StaticPod;
 use crate::checks::{Check, CheckId, CheckInput};
 use crate::config::ConfigFile;
-use crate::host::{NodePath, Role, Root};
+use crate::host::{NodePath, Root};
 
 /// Flags whose file the component writes.
 const OUTPUTS: [&str; 2] = ["log-file", "lock-file"];
@@ -16,11 +16,8 @@ pub fn containerd_template(root: &Root, data_dir: &NodePath) -> Option<NodePath>
 }
 
 pub fn files_of_components(input: &CheckInput<'_>) -> Vec<Check> {
-    let mut keys = vec!["kubelet-arg", StaticPod::KubeProxy.key_of_arguments()];
-    if input.node.role == Role::Server {
-        keys = StaticPod::ALL.map(StaticPod::key_of_arguments).into();
-        keys.push("kubelet-arg");
-    }
+    let pods = StaticPod::ALL.into_iter().filter(|pod| pod.is_for(input.node.role));
+    let keys = pods.map(StaticPod::key_of_arguments).chain(["kubelet-arg"]);
     let mut checks = Vec::from_iter(template(input));
     for key in keys {
         // A mount may bring the file from anywhere.

@@ -63,15 +63,14 @@ fn setting(config: &Config, source: Source, line: &str) -> Option<String> {
 /// What a complaint about this item may quote, with the longest first.
 fn words_of(key: &str, item: &str) -> Vec<String> {
     let item = item.trim_start_matches('-');
-    let (name, value) = match key.ends_with("-arg") {
-        true => item.split_once('=').unwrap_or((item, "")),
-        false => (key, item),
-    };
+    let is_an_argument = key.ends_with("-arg");
+    let (name, value) =
+        if is_an_argument { item.split_once('=').unwrap_or((item, "")) } else { (key, item) };
     let mut values: Vec<String> = value.split([',', '=']).map(str::to_owned).collect();
     values.extend(value.split(',').filter_map(|url| Some(url.split_once("://")?.1.to_owned())));
     values.retain(|word| !ORDINARY_WORDS.contains(&word.as_str()));
     // Outside a component's arguments, a plain word such as `agent` says nothing.
-    values.retain(|word| key.ends_with("-arg") || !word.bytes().all(|b| b.is_ascii_lowercase()));
+    values.retain(|word| is_an_argument || !word.bytes().all(|b| b.is_ascii_lowercase()));
     values.sort_by_key(|word| std::cmp::Reverse(word.len()));
     values.push(format!("--{name}"));
     if name.contains('-') {

@@ -160,6 +160,7 @@ impl<'a> Evidence<'a> {
         }
         let is_final = known.is_some_and(|(_, signature)| signature.outlook == Outlook::Final)
             && log.source != Source::PreviousStart;
+        // An unknown error of a later stage is most likely a symptom.
         if known.is_none() && reading.weight == Weight::Remark {
             reading.fix = "Fix any failure above first.".into();
         }

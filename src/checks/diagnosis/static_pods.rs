@@ -26,25 +26,28 @@ pub fn examine(health: &Health<'_>, logs: &Logs<'_>, recent: &Recent, evidence: 
             evidence.add_known(&log, log.lines.iter());
         }
         let is_stuck = evidence.stuck == Some(Stage::Pod(pod));
-        let (weight, horizon) = match evidence.stuck {
-            _ if is_stuck => (Weight::Decisive, recent.horizon),
+        let horizon = if is_stuck { recent.horizon } else { recent.horizon.min(LATELY) };
+        let weight = match evidence.stuck {
+            _ if is_stuck => Weight::Decisive,
             // It may crash only because something that it needs is down.
-            Some(stage) if stage < Stage::Pod(pod) => (Weight::Remark, recent.horizon.min(LATELY)),
-            _ => (Weight::Known, recent.horizon.min(LATELY)),
+            Some(stage) if stage < Stage::Pod(pod) => Weight::Remark,
+            _ => Weight::Known,
         };
         let starts: Vec<Log> = (0..files.len()).filter_map(|index| read(index, horizon)).collect();
         let ending = starts.iter().find_map(|log| Some((log, last_words(&log.lines)?)));
         if let Some((log, line)) = ending {
             evidence.add_last_words(log, line, weight);
         }
-        if !is_stuck {
+        if !is_stuck || why_it_does_not_start(pod, recent, evidence) || ending.is_some() {
             continue;
         }
         let has_ended = manifest.latest_start(health.root).is_some_and(|start| start.has_ended);
-        let ended = starts.get(usize::from(!has_ended));
-        let is_explained = why_it_does_not_start(pod, recent, evidence) || ending.is_some();
-        if !is_explained && !ended.is_some_and(|log| quote_the_end(log, evidence)) {
-            let _ = starts.first().is_some_and(|log| quote_the_complaint_in(log, evidence));
+        let ended = if has_ended { starts.first() } else { starts.get(1) };
+        if ended.is_some_and(|log| quote_the_end(log, evidence)) {
+            continue;
+        }
+        if let Some(running) = starts.first() {
+            quote_the_complaint_in(running, evidence);
         }
     }
 }

@@ -47,6 +47,10 @@ impl StaticPod {
         }
     }
 
+    pub fn is_for(self, role: Role) -> bool {
+        role == Role::Server || self == Self::KubeProxy
+    }
+
     /// The config key whose items RKE2 adds to the pod's arguments.
     pub fn key_of_arguments(self) -> &'static str {
         match self {

@@ -139,10 +139,10 @@ fn unreachable(attempts: &[Attempt]) -> Option<Check> {
     );
     let fix = "Open ports 2379 and 2380 between all servers. If that address is not the one to \
                reach that server by, it needs another node-ip. If the server is down, start it.";
-    Some(match failed.iter().all(|(target, _)| is_open(target.port())) {
-        true => Check::suspect(CheckId::ServerEtcd, message, fix),
-        false => Check::fail(CheckId::ServerEtcd, message, fix),
-    })
+    if failed.iter().all(|(target, _)| is_open(target.port())) {
+        return Some(Check::suspect(CheckId::ServerEtcd, message, fix));
+    }
+    Some(Check::fail(CheckId::ServerEtcd, message, fix))
 }
 
 fn proxied(targets: &[SocketAddr], input: &CheckInput<'_>) -> Option<Check> {
