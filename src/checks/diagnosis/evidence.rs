@@ -102,7 +102,7 @@ impl<'a> Evidence<'a> {
         let known = signatures::of(log.source, line);
         let Some((_, signature)) = known.filter(|(_, known)| known.outlook != Outlook::Remark)
         else {
-            let is_the_service = matches!(log.source, Source::Service | Source::PreviousStart);
+            let is_the_service = log.source.is_the_service();
             let reading = Reading {
                 id: CheckId::LogFatal,
                 // RKE2 also ends when one of its components does.

@@ -51,9 +51,8 @@ pub fn examine(recent: &Recent, evidence: &mut Evidence<'_>) {
             _ => false,
         };
         let lines = if keeps_ending { &log.lines } else { current };
-        let is_the_service = matches!(log.source, Source::Service | Source::PreviousStart);
         if let Some(line) = last_words(lines) {
-            let weight = if is_the_service { Weight::Known } else { Weight::Decisive };
+            let weight = if log.source.is_the_service() { Weight::Known } else { Weight::Decisive };
             evidence.add_last_words(log, line, weight);
         } else if keeps_ending
             && log.source == Source::Kubelet
@@ -89,7 +88,7 @@ fn pod_in(line: &Line) -> Option<&str> {
     let after = |mark: &str| line.text.split_once(mark).map(|(_, rest)| rest);
     after(" pod=\"")
         .or_else(|| after("PodSandboxMetadata{Name:"))
-        .or_else(|| line.text.split_once("RunPodSandbox for name:\"").map(|(_, rest)| rest))
+        .or_else(|| after("RunPodSandbox for name:\""))
 }
 
 pub fn is_about(line: &Line, pod: StaticPod) -> bool {

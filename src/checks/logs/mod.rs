@@ -57,6 +57,12 @@ pub enum Source {
     NetworkPod,
 }
 
+impl Source {
+    pub fn is_the_service(self) -> bool {
+        matches!(self, Self::Service | Self::PreviousStart)
+    }
+}
+
 pub struct Log {
     pub source: Source,
     /// Where a person can read it.

@@ -67,10 +67,7 @@ impl Scope {
     fn covers(self, source: Source, line: &Line) -> bool {
         match self {
             Self::OutsidePods => !matches!(source, Source::Pod(_) | Source::NetworkPod),
-            Self::EtcdOrRke2 => matches!(
-                source,
-                Source::Service | Source::PreviousStart | Source::Pod(StaticPod::Etcd)
-            ),
+            Self::EtcdOrRke2 => source.is_the_service() || source == Source::Pod(StaticPod::Etcd),
             Self::LastWords => line.severity == Severity::Fatal,
         }
     }
