@@ -141,3 +141,16 @@ fn a_joining_server_is_refused_before_its_start_only_for_what_is_certain() {
     booting.as_object_mut().unwrap().remove("ID");
     start(&[], vec![booting]).ok();
 }
+
+#[test]
+fn a_joining_server_is_warned_of_its_proxy_and_of_another_that_is_joining() {
+    let mut learner = member("third", "127.0.0.7");
+    learner["isLearner"] = true.into();
+    let members = vec![member("first", FIRST), member("second", "192.0.2.9"), learner];
+    let mut scene = Scene::new();
+    scene.joins(&ETCD_PORTS, |first| first.members = members);
+    let start = |scene: &Scene| scene.node.run("server --start --dry-run").ok();
+    start(&scene).says("127.0.0.7 is still joining etcd").never_says("to its proxy");
+    scene.file("/etc/default/rke2-server", "HTTPS_PROXY=http://127.0.0.1:9\n");
+    start(&scene).check("server.proxy", "warn").says("etcd at 192.0.2.9:22379 to its proxy");
+}

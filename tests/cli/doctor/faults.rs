@@ -284,6 +284,14 @@ fn an_upgrade_is_refused_for_an_argument_that_its_release_has_dropped() {
 }
 
 #[test]
+fn an_archive_in_place_of_the_program_is_named() {
+    let patient = Patient::new();
+    let program = format!("usr/local/bin/rke2{}", std::env::consts::EXE_SUFFIX);
+    patient.node.write(&program, b"\x1f\x8b\x08 and so on");
+    patient.doctor(&[]).fails(3, "check-failed").names_first("node.binary", "gzipped archive");
+}
+
+#[test]
 fn people_get_the_likeliest_cause_on_the_first_line() {
     let mut patient = Patient::new();
     patient.add("node-name: 1.30");
