@@ -35,7 +35,8 @@ cached() {
     local dir=$CACHE/$1
     shift
     [ ! -e "$dir.done" ] || return 0
-    rm -rf "$dir"
+    # A build of a root that was cut off may have left /dev or /sys mounted in it.
+    rm -rf --one-file-system "$dir"
     "$@" "$dir"
     touch "$dir.done"
 }
@@ -81,7 +82,7 @@ cargo_windows() {
 
 # debian_root PACKAGES DIR: a minimal Debian with systemd and these, separated by commas.
 debian_root() {
-    mmdebstrap --quiet --variant=minbase "--include=systemd,systemd-sysv,dbus,ca-certificates,procps,iproute2,$1" bookworm "$2"
+    unshare -m mmdebstrap --quiet --variant=minbase "--include=systemd,systemd-sysv,dbus,ca-certificates,procps,iproute2,$1" bookworm "$2"
 }
 
 new_key() {

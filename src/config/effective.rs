@@ -140,6 +140,11 @@ impl Config {
         Self { path: path.clone(), main, drop_ins, launch: launch.clone() }
     }
 
+    /// The service's environment, in rising precedence.
+    pub fn variables(&self) -> &[super::Variable] {
+        &self.launch.variables
+    }
+
     pub fn drop_in_dir(&self) -> NodePath {
         drop_in_dir(&self.path)
     }

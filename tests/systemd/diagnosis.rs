@@ -18,6 +18,13 @@ fn the_first_stage_that_is_stuck_is_read_and_an_unknown_error_is_quoted() {
         ("a value of the config's", "log.fatal", "Lunar comes from kube-apiserver-arg in /etc/rancher/rke2/config.yaml, line 4", |s| s
             .config("kubelet-arg: [mode=Lunar]\nkube-apiserver-arg:\n- v=2\n- mode=Solar,Lunar")
             .says("kube-apiserver", "Error: no such mode: Lunar\n!exit")),
+        ("a variable's value", "log.fatal", "gets CONTAINERD_LOG_LEVEL from /etc/default/rke2-server", |s| s
+            .file("/etc/default/rke2-server", "CONTAINERD_LOG_LEVEL=verbose\nLANG=C\n")
+            .says("containerd", "containerd: not a valid logrus Level: \"verbose\"")
+            .says("at-containerd", "level=error msg=\"Shutdown request received: containerd exited: exit status 1\"\n!exit")),
+        ("a variable's name", "log.fatal", "gets GOMEMLIMIT from /etc/default/rke2-server", |s| s
+            .file("/etc/default/rke2-server", "GOMEMLIMIT=2G\n")
+            .says("at-bootstrap", "fatal error: malformed GOMEMLIMIT; see `go doc runtime/debug.SetMemoryLimit`\n!exit")),
         ("a pod that is killed", "log.fatal", "etcd has ended, and this is its last line", |s| s.says("etcd", "I starting\n!exit")),
         ("a pod that cannot start", "log.pod-start", "the moon is wrong", |s| s
             .says("no-etcd", "E \"Error syncing pod, skipping\" err=\"the moon is wrong\" pod=\"kube-system/etcd-a\"\nE \"Error syncing pod, skipping\" err=\"other\" pod=\"default/web\"")),

@@ -194,3 +194,35 @@ fn that_were_held_back() {
             .file("/var/log/pods/kube-system_rke2-canal-x_0c1/main/0.log", "2026-01-01 01:41:23.882 [WARNING][66] felix/ipsets.go 864: Failed to complete ipset restore\n2026-01-01 01:41:24.000 [INFO][66] felix/health.go 1: Reporter is not ready\n")),
     ]);
 }
+
+/// These were collected last, for the second figure in docs/testing.md.
+#[test]
+#[rustfmt::skip]
+fn that_came_last() {
+    assert_all_are_named(&[
+        ("2323", "", "agent-token", |s| s
+            .joins(&ETCD_PORTS, |_| {})
+            .says("at-bootstrap", "level=fatal msg=\"starting kubernetes: preparing server: https://127.0.0.5:19345/v1-rke2/config: 401 Unauthorized\"\n!exit")),
+        ("1503", "", "apparmor_parser", |s| s
+            .says("no-kube-apiserver", &format!("{NO_API}\n{}", r#"E "Error syncing pod, skipping" err="failed to \"StartContainer\" for \"kube-apiserver\" with CreateContainerError: get apparmor_parser version: exec: \"apparmor_parser\": executable file not found in $PATH" pod="kube-system/kube-apiserver-a""#))),
+        ("248", "", "runtime image", |s| s
+            .file("DATA/agent/images/rke2-images.linux-amd64.tar", "")
+            .says("at-bootstrap", "level=info msg=\"Pulling runtime image index.docker.io/rancher/rke2-runtime:v1.33.1-rke2r1\"\nlevel=fatal msg=\"Get \\\"https://index.docker.io/v2/\\\": dial tcp 192.0.2.7:443: i/o timeout\"\n!exit")),
+        ("7941", "", "vm/overcommit_memory", |s| s
+            .says("kubelet", "E \"Failed to start ContainerManager\" err=\"[invalid kernel flag: vm/overcommit_memory, expected value: 1, actual value: 0, invalid kernel flag: kernel/panic, expected value: 10, actual value: 0]\"\n!exit")),
+        ("2242", "", "nil pointer evaluating", |s| s
+            .api(not_ready(), json!([waiting_pod("helm-install-rke2-cilium-x", "CrashLoopBackOff", "back-off 40s restarting failed container")])).comes_up()
+            .file("/var/log/pods/kube-system_helm-install-rke2-cilium-x_0c1/main/0.log", "+ helm_v3 install rke2-cilium /tmp/rke2-cilium.tgz\nError: template: rke2-cilium/templates/_helpers.tpl:9:14: executing \"registry\" at <.Values.global.registry>: nil pointer evaluating interface {}.global\n+ exit\n")),
+        ("9432", "", "cannot access data directory", |s| s
+            .says("etcd", "{\"level\":\"warn\",\"msg\":\"failed to start etcd\",\"error\":\"cannot access data directory: open DATA/server/db/etcd/.touch: permission denied\"}\n!exit")),
+        ("rancher/rancher 50080", "", "snap/db: permission denied", |s| s
+            .says("etcd", "{\"level\":\"panic\",\"msg\":\"failed to open database\",\"path\":\"DATA/server/db/etcd/member/snap/db\",\"error\":\"open DATA/server/db/etcd/member/snap/db: permission denied\"}\npanic: failed to open database\n\ngo.uber.org/zap/zapcore.(*CheckedEntry).Write(0x1)\n!exit")),
+        ("rancher/rke2-selinux 20", "", "SELinux", |s| s
+            .config("selinux: true")
+            .says("etcd", "{\"level\":\"warn\",\"msg\":\"failed to verify flags\",\"error\":\"open DATA/server/db/etcd/config: permission denied\"}\n!exit")),
+        ("3664", "", "no IPv6 CIDR", |s| s
+            .says("containerd", &no_network(r#"plugin type=\"calico\" failed (add): usePodCidrIPv6 found but there is no IPv6 CIDR configured"#)).comes_up()),
+        ("1554", "", "/install-cni.sh", |s| s
+            .api(not_ready(), json!([waiting_pod("rke2-canal-x", "RunContainerError", "failed to create containerd task: exec: \"/install-cni.sh\": stat /install-cni.sh: no such file or directory: unknown")])).comes_up()),
+    ]);
+}

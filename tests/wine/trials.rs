@@ -5,6 +5,7 @@ use crate::support::run::eventually;
 use crate::upgrades::{assert_runs, in_the_background, joined};
 use serde_json::json;
 use std::fs;
+use std::io::read_to_string;
 
 /// The stand-in dies of this node name.
 const BAD_CHANGE: [&str; 12] = [
@@ -35,6 +36,11 @@ fn the_config_the_registries_and_the_proxy_come_back_also_after_a_kill() {
     let assert_it_goes_back = || {
         machine.run(&BAD_CHANGE).fails(6, "unhealthy").has(json!({"rolled_back": true}));
         assert_eq!(settings(&machine), before);
+        let report = machine.path("var/lib/rancher/rke2-install/failed-start.zip");
+        let mut zip = zip::ZipArchive::new(fs::File::open(&report).unwrap()).unwrap();
+        let mut texts = (0..zip.len()).map(|at| read_to_string(zip.by_index(at).unwrap()).unwrap());
+        assert!(texts.any(|text| text.contains("this release crashes at once")));
+        fs::remove_file(report).unwrap();
         assert_runs(&machine, V1);
     };
     assert_it_goes_back();

@@ -1,7 +1,7 @@
-//! Ties a program's last words to the setting, the file or the process that they are about.
+//! Ties a program's last words to the setting, the variable, the file or the process that they are about.
 
 use crate::checks::logs::{Logs, Source};
-use crate::config::{Config, keys};
+use crate::config::{Config, Variable, keys};
 use crate::host::system;
 
 /// Anything shorter turns up in a line by chance.
@@ -13,6 +13,10 @@ const ORDINARY_WORDS: [&str; 6] = ["true", "false", "config", "info", "error", "
 /// Whole sentences. `line` has been masked, and they repeat nothing that is not in it.
 pub fn clues(logs: &Logs<'_>, config: &Config, source: Source, line: &str) -> Vec<String> {
     let mut clues = Vec::from_iter(setting(config, source, line));
+    // The static pods do not inherit the service's environment.
+    if !matches!(source, Source::Pod(_) | Source::NetworkPod) {
+        clues.extend(variable(config, line));
+    }
     if logs.root.is_live() {
         clues.extend(holder_of_the_port(line));
     }
@@ -58,6 +62,18 @@ fn setting(config: &Config, source: Source, line: &str) -> Option<String> {
     }
     let (_, _, word, key, item) = best?;
     Some(format!("{word} comes from {key} in {}.", config.place_of_item(&key, &item)?))
+}
+
+/// RKE2's own variables are settings, and `setting` finds those.
+fn variable(config: &Config, line: &str) -> Option<String> {
+    let is_meant = |variable: &&Variable| {
+        let Variable { name, value, .. } = variable;
+        let is_telling = value.len() >= SHORTEST_WORD && !ORDINARY_WORDS.contains(&value.as_str());
+        let is_quoted = is_telling && line.contains(&format!("\"{value}"));
+        !name.starts_with("RKE2_") && (mentions(line, name) || is_quoted)
+    };
+    let found = config.variables().iter().rfind(is_meant)?;
+    Some(format!("The service gets {} from {}.", found.name, found.source))
 }
 
 /// What a complaint about this item may quote, with the longest first.

@@ -103,12 +103,16 @@ impl<'a> Evidence<'a> {
         let Some((_, signature)) = known.filter(|(_, known)| known.outlook != Outlook::Remark)
         else {
             let is_the_service = log.source.is_the_service();
+            let stage = self.stuck.filter(|_| is_the_service);
             let reading = Reading {
                 id: CheckId::LogFatal,
                 // RKE2 also ends when one of its components does.
                 weight: if is_the_service { weight.max(Weight::Quoted) } else { weight },
                 summary: format!("{who} ended with an error"),
-                fix: "Fix what that line says.".into(),
+                fix: match stage.and_then(Stage::task) {
+                    Some(task) => format!("Fix what that line says. RKE2 was about to {task}."),
+                    None => "Fix what that line says.".into(),
+                },
             };
             return self.push(log, line, reading, None);
         };

@@ -15,7 +15,7 @@ pub use stage::Stage;
 
 use super::Check;
 use super::health::{Health, Part};
-use super::logs::Logs;
+use super::logs::{Logs, Recent};
 use evidence::{Evidence, Weight};
 
 /// What a look at the node has shown.
@@ -43,8 +43,17 @@ pub struct Cause {
 
 impl Diagnosis {
     pub fn of_a_node(health: &Health<'_>, logs: &Logs<'_>, condition: Condition) -> Self {
-        let recent = logs.recent();
-        let logged = Stage::logged(&recent);
+        Self::of_a_reading(health, logs, &logs.recent(), condition)
+    }
+
+    /// For a caller that has just read the logs.
+    pub fn of_a_reading(
+        health: &Health<'_>,
+        logs: &Logs<'_>,
+        recent: &Recent,
+        condition: Condition,
+    ) -> Self {
+        let logged = Stage::logged(recent);
         let stage = match condition {
             Condition::Failing(part) => health.stage_of(part, logged),
             Condition::Unknown | Condition::Healthy => None,
@@ -55,16 +64,16 @@ impl Diagnosis {
             Condition::Failing(_) => stage.or(logged),
         };
         let mut evidence = Evidence::new(logs, Some(health.config), stage, reached);
-        programs::examine(&recent, &mut evidence);
-        static_pods::examine(health, logs, &recent, &mut evidence);
+        programs::examine(recent, &mut evidence);
+        static_pods::examine(health, logs, recent, &mut evidence);
         if condition == Condition::Healthy {
-            evidence.weigh_as_history(&recent);
+            evidence.weigh_as_history(recent);
         } else if let Some(stage) = stage
             && !evidence.has_any_above(Weight::Symptom)
         {
-            programs::quote_a_complaint(&recent, stage, &mut evidence);
+            programs::quote_a_complaint(recent, stage, &mut evidence);
         }
-        programs::examine_the_pod_network(&recent, &mut evidence);
+        programs::examine_the_pod_network(recent, &mut evidence);
         Self { stage, causes: evidence.into_causes() }
     }
 

@@ -59,6 +59,18 @@ impl Stage {
         }
     }
 
+    /// What RKE2 itself does here. Its errors often leave that out.
+    pub fn task(self) -> Option<&'static str> {
+        match self {
+            Self::Bootstrap => Some("read its certificates from its datastore or from its server"),
+            Self::Joining => Some("get its certificates and settings from a server"),
+            Self::RuntimeImage => {
+                Some("get its runtime image, which it pulls if no archive in agent/images has it")
+            }
+            Self::Config | Self::Containerd | Self::Kubelet | Self::Pod(_) | Self::Network => None,
+        }
+    }
+
     /// The log that tells most about a start that is stuck here.
     pub fn source(self) -> Source {
         match self {

@@ -17,23 +17,24 @@ pub fn examine(health: &Health<'_>, logs: &Logs<'_>, recent: &Recent, evidence: 
     }
     for pod in StaticPod::ALL {
         let Ok(Some(manifest)) = Manifest::read(health.root, health.layout, pod) else { continue };
-        let files = manifest.logs(health.root);
-        let read = |index: usize, horizon| {
-            files.get(index).map(|(_, path)| logs.read(Source::Pod(pod), path, horizon))
-        };
-        // A pod outlives the service, so its troubles may have begun before this start.
-        if let Some(log) = read(0, LATELY) {
-            evidence.add_known(&log, log.lines.iter());
-        }
         let is_stuck = evidence.stuck == Some(Stage::Pod(pod));
         let horizon = if is_stuck { recent.horizon } else { recent.horizon.min(LATELY) };
+        let files = manifest.logs(health.root);
+        let read = |(_, path): &_| logs.read(Source::Pod(pod), path, horizon.max(LATELY));
+        let mut starts: Vec<Log> = files.iter().map(read).collect();
+        // A pod outlives the service, so its troubles may have begun before this start.
+        if let Some(log) = starts.first() {
+            evidence.add_known(log, log.lines.iter().filter(|line| line.age <= LATELY));
+        }
+        for log in &mut starts {
+            log.forget_before(horizon);
+        }
         let weight = match evidence.stuck {
             _ if is_stuck => Weight::Decisive,
             // It may crash only because something that it needs is down.
             Some(stage) if stage < Stage::Pod(pod) => Weight::Remark,
             _ => Weight::Known,
         };
-        let starts: Vec<Log> = (0..files.len()).filter_map(|index| read(index, horizon)).collect();
         let ending = starts.iter().find_map(|log| Some((log, last_words(&log.lines)?)));
         if let Some((log, line)) = ending {
             evidence.add_last_words(log, line, weight);

@@ -4,7 +4,7 @@ use super::static_pods::{Manifest, StaticPod};
 use super::waiting::{READING, Watch};
 use super::{Fault, Health, NotYet, Part, STEADY};
 use crate::checks::diagnosis::{Condition, Diagnosis};
-use crate::checks::logs::Logs;
+use crate::checks::logs::{Logs, Recent};
 use crate::host::service::{Process, State};
 use crate::host::{NodePath, Os, Root, system};
 use std::collections::BTreeMap;
@@ -77,6 +77,8 @@ pub struct NodeWatch<'a> {
     /// Each pod's uid, and the number of its start when it was first waited for.
     first_starts: BTreeMap<StaticPod, (Option<String>, u32)>,
     next_reading: Instant,
+    /// The logs as they were last read while the kubelet was down.
+    reading: Option<Recent>,
     earlier_kubelet_exits: usize,
 }
 
@@ -91,6 +93,7 @@ impl<'a> NodeWatch<'a> {
             furthest: None,
             first_starts: BTreeMap::new(),
             next_reading: Instant::now(),
+            reading: None,
             earlier_kubelet_exits: usize::MAX,
         }
     }
@@ -105,7 +108,8 @@ impl<'a> NodeWatch<'a> {
             return None;
         }
         self.next_reading = Instant::now() + READING;
-        let exits = self.logs.count_since_last_start("Kubelet exited");
+        let exits =
+            self.reading.insert(self.logs.recent()).count_since_last_start("Kubelet exited");
         // Until a new start has written to the log, it shows the exits of the one before.
         self.earlier_kubelet_exits = self.earlier_kubelet_exits.min(exits);
         if exits - self.earlier_kubelet_exits < COMPONENT_CRASHES as usize {
@@ -137,6 +141,9 @@ impl Watch for NodeWatch<'_> {
     fn look(&mut self) -> Result<(), NotYet> {
         let look = self.health.look();
         self.failing = look.as_ref().err().map(|fault| fault.part);
+        if self.failing != Some(Part::Kubelet) {
+            self.reading = None;
+        }
         if let Some(failing) = self.failing {
             // A pod is not to blame for crashing while something that it needs is down.
             self.first_starts.retain(|&pod, _| Part::of(pod) <= failing);
@@ -161,7 +168,10 @@ impl Watch for NodeWatch<'_> {
 
     fn diagnose(&self) -> Diagnosis {
         let condition = self.failing.map_or(Condition::Unknown, Condition::Failing);
-        Diagnosis::of_a_node(self.health, self.logs, condition)
+        match &self.reading {
+            Some(recent) => Diagnosis::of_a_reading(self.health, self.logs, recent, condition),
+            None => Diagnosis::of_a_node(self.health, self.logs, condition),
+        }
     }
 
     fn last_progress(&self) -> Option<SystemTime> {

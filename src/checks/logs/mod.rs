@@ -70,6 +70,12 @@ pub struct Log {
     pub lines: Vec<Line>,
 }
 
+impl Log {
+    pub fn forget_before(&mut self, horizon: Duration) {
+        self.lines.retain(|line| line.age <= horizon.saturating_add(CLOCK_SLACK));
+    }
+}
+
 /// What has been logged since the service started, or since the start before if that has crashed.
 pub struct Recent {
     pub logs: Vec<Log>,
@@ -82,6 +88,11 @@ pub struct Recent {
 impl Recent {
     pub fn lines_of(&self, source: Source) -> impl DoubleEndedIterator<Item = &Line> {
         self.logs.iter().filter(move |log| log.source == source).flat_map(|log| &log.lines)
+    }
+
+    pub fn count_since_last_start(&self, text: &str) -> usize {
+        let current = self.logs.iter().filter(|log| log.source != Source::PreviousStart);
+        current.flat_map(|log| &log.lines).filter(|line| line.text.contains(text)).count()
     }
 }
 
@@ -187,11 +198,5 @@ impl Logs<'_> {
         let aged: Vec<(Duration, &str)> =
             records.iter().map(|record| (age_of(record.time), record.text.as_str())).collect();
         Log { source, name: system::service_log_hint(self.service), lines: line::parse(&aged) }
-    }
-
-    pub fn count_since_last_start(&self, text: &str) -> usize {
-        let mut logs = self.recent().logs;
-        logs.retain(|log| log.source != Source::PreviousStart);
-        logs.iter().flat_map(|log| &log.lines).filter(|line| line.text.contains(text)).count()
     }
 }

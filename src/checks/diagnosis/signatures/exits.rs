@@ -20,7 +20,7 @@ pub const SIGNATURES: &[Signature] = &[
         cause: "it refuses one of its arguments",
         fix: "Correct or remove that argument. Each minor release of Kubernetes drops some \
               flags and feature gates.",
-        upstream: "pflag/flag.go",
+        upstream: "pflag/errors.go",
         sample: "Error: unknown flag: --max-pod",
     },
     Signature {

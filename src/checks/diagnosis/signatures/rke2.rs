@@ -213,7 +213,8 @@ pub const SIGNATURES: &[Signature] = &[
         outlook: Until(Stage::Joining),
         patterns: &["not authorized", "401 unauthorized"],
         cause: "the server rejects the token",
-        fix: "Use the current one, and port 9345; bootstrap tokens expire.",
+        fix: "Use the current one, and port 9345; bootstrap tokens expire. A server also needs \
+              the agent-token of the other servers, if they have one.",
         upstream: "k3s/pkg/clientaccess/token.go",
         sample: "https://127.0.0.1:6444/v1-rke2/config: 401 Unauthorized",
     },
