@@ -27,6 +27,10 @@ pub enum Code {
     NoPrivilege,
     /// A check failed, or the node is in the wrong state for the command.
     CheckFailed,
+    /// A drain ran out of time.
+    DrainFailed,
+    /// The Kubernetes API refused a request, or did not carry it out.
+    ApiFailed,
     /// A disk has too little space.
     DiskFull,
     /// A config file cannot be used or cannot be edited safely.
@@ -79,7 +83,7 @@ impl Code {
     pub fn exit_code(self) -> i32 {
         use Code::*;
         match self {
-            Io | ServiceManager | Interrupted | Leftovers => 1,
+            Io | ServiceManager | Interrupted | Leftovers | ApiFailed | DrainFailed => 1,
             Usage => 2,
             NoPrivilege | CheckFailed | DiskFull | ConfigInvalid | ConfigShadowed
             | StateUnreadable | WrongServer | TokenRejected => 3,

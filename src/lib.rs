@@ -7,6 +7,7 @@
 #![deny(clippy::indexing_slicing, clippy::string_slice, clippy::print_stdout, clippy::print_stderr)]
 
 mod apply;
+mod backup;
 mod checks;
 mod cli;
 mod commands;

@@ -1,6 +1,7 @@
 //! Small inputs, read as people save them.
 
 use std::io::{self, Read};
+use std::time::{Duration, SystemTime};
 
 /// The limit for a checksum list, config, CA, token or API reply.
 pub const SMALL_INPUT: u64 = 1 << 20;
@@ -104,6 +105,18 @@ pub fn nearest<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Opt
         .filter(|(distance, name)| *distance <= (name.len() / 4).min(2))
         .min()
         .map(|(_, name)| name)
+}
+
+/// As RFC 3339, in UTC. A time that a file has made up stays within what that can write.
+pub fn moment(time: SystemTime) -> String {
+    const YEAR_9999: Duration = Duration::from_secs(253_370_764_800);
+    let bounded = time.clamp(SystemTime::UNIX_EPOCH, SystemTime::UNIX_EPOCH + YEAR_9999);
+    humantime::format_rfc3339_seconds(bounded).to_string()
+}
+
+/// In its largest unit, as in "3 hours".
+pub fn age(time: SystemTime) -> String {
+    indicatif::HumanDuration(time.elapsed().unwrap_or_default()).to_string()
 }
 
 pub fn table(rows: &[(&str, String)]) -> String {

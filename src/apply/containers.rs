@@ -9,12 +9,13 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 const ADDRESS: &str = r"\\.\pipe\containerd-containerd";
+/// In RKE2's `bin`. While it exists RKE2 does not restart the kubelet, which would bring the pods back.
+pub const KUBELET_LOCK: &str = "rke2-uninstall.lock";
 const LAYERS_LIMIT: Duration = Duration::from_secs(180);
 
 pub fn delete(root: &Root, scope: &Scope, keep_images: bool, timeout: Duration) -> Result<()> {
     let bin = root.locate(&scope.layout.data_dir.join("bin"))?;
-    // While this file exists RKE2 does not restart the kubelet, which would bring the pods back.
-    files::write(&bin.join("rke2-uninstall.lock"), b"", FileAccess::Public)?;
+    files::write(&bin.join(KUBELET_LOCK), b"", FileAccess::Public)?;
     processes::end_all(|| {
         let all = scope.processes(root).into_iter();
         all.filter(|running| {

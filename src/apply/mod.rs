@@ -1,9 +1,12 @@
 //! Carries out plans, so that the node ends up whole or untouched.
 
 mod containers;
+pub mod drain;
 mod history;
 mod journal;
 mod lock;
+pub mod membership;
+pub mod pods;
 pub mod preparation;
 pub mod rancher;
 mod removal;

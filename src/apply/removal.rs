@@ -44,7 +44,9 @@ impl Remover<'_> {
     /// The log stays for as long as the other of the two is there.
     pub fn end(&self, keep_data: bool) -> Result<()> {
         if let RemovalTarget::Rke2(_) = self.target {
-            for path in [Receipt::path(), StartedWith::path(), reserve::path()] {
+            for path in
+                [Receipt::path(), StartedWith::path(), reserve::path(), super::drain::note()]
+            {
                 files::remove(&self.root.locate(&path)?)?;
             }
             trial::end::<Rke2Details>(self.root)?;

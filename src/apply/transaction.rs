@@ -149,6 +149,9 @@ impl<'a> Transaction<'a> {
             Content::Copy { file: original, .. } => {
                 files::duplicate(original, &waiting, file.access)?
             }
+            Content::Foreign { file: original, .. } => {
+                files::copy(original, &waiting, file.access)?
+            }
             Content::Link(target) => {
                 files::remove(&waiting)?;
                 return system::create_link(&waiting, &target.to_string())

@@ -2,7 +2,10 @@
 
 use super::{Check, CheckId, CheckInput};
 use crate::config::{Config, ConfigFile, Value, forms};
+use crate::host::Root;
 use crate::host::{NodePath, Os, Role, address, system};
+use crate::kube::Kubeconfig;
+use crate::node::Rke2State;
 use crate::text::list;
 use std::net::IpAddr;
 
@@ -95,4 +98,12 @@ fn localhost(input: &CheckInput<'_>) -> Option<Check> {
             "Add the line `127.0.0.1 localhost`.",
         )
     })
+}
+
+/// The name of this node's Node. The kubelet's certificate has it, also where a cloud chose it.
+pub fn node_name(root: &Root, node: &Rke2State) -> Option<String> {
+    let kubeconfig = Kubeconfig::load(root, &node.layout.kubelet_kubeconfig()).ok();
+    let named =
+        kubeconfig.and_then(|found| Some(found.user.strip_prefix("system:node:")?.to_owned()));
+    named.or_else(|| own_name(&node.config))
 }

@@ -94,6 +94,9 @@ pub enum CheckId {
     /// A new server token that the cluster does not accept.
     #[strum(serialize = "config.server-token")]
     ConfigServerToken,
+    /// A join command that gives an agent the server's token.
+    #[strum(serialize = "config.agent-token")]
+    ConfigAgentToken,
     /// A server or CA that belongs to another cluster than this node does.
     #[strum(serialize = "config.cluster-ca")]
     ConfigClusterCa,
@@ -171,6 +174,12 @@ pub enum CheckId {
     /// A bundle whose image archives do not cover the components that the node runs.
     #[strum(serialize = "images.missing")]
     ImagesMissing,
+    /// An image archive in a bundle that is not part of the release, and is not installed.
+    #[strum(serialize = "images.left-out")]
+    ImagesLeftOut,
+    /// A control-plane image of the new release that the running containerd cannot pull.
+    #[strum(serialize = "images.pull")]
+    ImagesPull,
     /// A file that will not fit, or less than 1 GiB or 5% free for the data dir or the kubelet.
     #[strum(serialize = "host.space")]
     HostSpace,
@@ -299,6 +308,12 @@ pub enum CheckId {
     /// A masked unit.
     #[strum(serialize = "node.masked")]
     NodeMasked,
+    /// A server that must not start, because a restore, a rejoin or its leaving was interrupted.
+    #[strum(serialize = "node.held")]
+    NodeHeld,
+    /// A node that is to be removed from the cluster while it is Ready.
+    #[strum(serialize = "node.alive")]
+    NodeAlive,
     /// RPMs, which a system update can upgrade and restart.
     #[strum(serialize = "node.rpm")]
     NodeRpm,
@@ -323,7 +338,7 @@ pub enum CheckId {
     /// An upgrade that skips a minor version.
     #[strum(serialize = "version.skip")]
     VersionSkip,
-    /// A node that would be newer than the cluster's servers.
+    /// An agent that would be newer than the servers, or a server two minors ahead of another.
     #[strum(serialize = "version.skew")]
     VersionSkew,
     /// An upgrade of a server without a backup.
@@ -339,6 +354,24 @@ pub enum CheckId {
     /// stopped.
     #[strum(serialize = "etcd.downgrade")]
     EtcdDowngrade,
+    /// A server that is to rejoin, and is still a member.
+    #[strum(serialize = "etcd.member")]
+    EtcdMember,
+    /// A stop, restart or removal that would cost a working etcd its quorum.
+    #[strum(serialize = "etcd.quorum")]
+    EtcdQuorum,
+    /// A pod that nothing would create again after a drain.
+    #[strum(serialize = "drain.unmanaged")]
+    DrainUnmanaged,
+    /// A backup of another cluster than this server's.
+    #[strum(serialize = "restore.cluster")]
+    RestoreCluster,
+    /// A release that is older than the data of a backup, or more than a minor newer.
+    #[strum(serialize = "restore.version")]
+    RestoreVersion,
+    /// Other servers that still run etcd with the data that a restore replaces.
+    #[strum(serialize = "restore.peers")]
+    RestorePeers,
     /// A change to RKE2 on a node that Rancher has provisioned. It warns on one that only awaits that.
     #[strum(serialize = "rancher.managed")]
     RancherManaged,

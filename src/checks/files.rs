@@ -1,8 +1,10 @@
 //! Files that a node depends on and that nobody looks into: RKE2's program, and its certificates.
 
 use super::{Check, CheckId, CheckInput};
-use crate::host::{NodePath, Os};
+use crate::host::NodePath;
+use crate::host::Root;
 use crate::net::CaBundle;
+use crate::node::Layout;
 use std::fs::File;
 use std::io::Read;
 use std::time::{Duration, SystemTime};
@@ -69,15 +71,11 @@ pub fn program(input: &CheckInput<'_>) -> Option<Check> {
 pub fn certificates(input: &CheckInput<'_>) -> Vec<Check> {
     let data_dir = &input.layout.data_dir;
     let paths = |names: &[&str]| names.iter().map(|name| data_dir.join(name)).collect::<Vec<_>>();
-    let restart = match Os::HOST {
-        Os::Linux => format!("`systemctl restart {}`", input.node.role.service()),
-        Os::Windows => "`Restart-Service rke2`".into(),
-    };
     let mut checks = Vec::new();
     let fix = "A restart does not renew a CA. Rotate it with `rke2 certificate rotate-ca`.";
     checks.extend(first_to_expire(input, &paths(&CAS), fix));
-    let fix = format!("Run {restart}. RKE2 renews these certificates when it starts.");
-    checks.extend(first_to_expire(input, &paths(&RENEWED_AT_A_START), &fix));
+    let fix = "Run `rke2-install restart`. RKE2 renews these certificates when it starts.";
+    checks.extend(first_to_expire(input, &paths(&RENEWED_AT_A_START), fix));
     for name in SELF_SIGNING {
         let dir = input.config.argument(&format!("{name}-arg"), "cert-dir");
         let Some(dir) = dir.and_then(|dir| dir.parse::<NodePath>().ok()) else { continue };
@@ -88,6 +86,16 @@ pub fn certificates(input: &CheckInput<'_>) -> Vec<Check> {
         checks.extend(first_to_expire(input, &[dir.join(format!("{name}.crt"))], &fix));
     }
     checks
+}
+
+/// When the first of the node's certificates expires.
+pub fn first_expiry(root: &Root, layout: &Layout) -> Option<(SystemTime, NodePath)> {
+    let expiry = |name: &&str| {
+        let path = layout.data_dir.join(name);
+        let (_, end) = CaBundle::parse(&root.read_small(&path).ok()??)?.validity()?;
+        Some((end, path))
+    };
+    CAS.iter().chain(&RENEWED_AT_A_START).filter_map(expiry).min_by_key(|(end, _)| *end)
 }
 
 fn first_to_expire(input: &CheckInput<'_>, paths: &[NodePath], fix: &str) -> Option<Check> {

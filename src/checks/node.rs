@@ -87,6 +87,19 @@ pub fn can_be_started(root: &Root, node: &Rke2State) -> Option<Check> {
     ))
 }
 
+/// With half a database, or with none, RKE2 would found a new cluster.
+pub fn is_not_held(root: &Root) -> Option<Check> {
+    let hold = crate::node::layout::hold();
+    root.exists(&hold).then(|| {
+        Check::fail(
+            CheckId::NodeHeld,
+            "a restore, a rejoin or an uninstall with --leave has not finished, so this server must not start",
+            format!("Run that command again. If you are sure that the database is whole, delete {hold}."),
+        )
+        .firm()
+    })
+}
+
 pub fn orphans(node: &Rke2State) -> Option<Check> {
     if node.orphans.is_empty() {
         return None;

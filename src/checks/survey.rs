@@ -126,6 +126,7 @@ impl CheckInput<'_> {
         let mut checks = host::check(self.root, self.node, self.layout, None, true);
         checks.extend(host::search_paths(self).into_iter().chain(host::fitness(self)));
         checks.extend(node::can_be_started(self.root, self.node));
+        checks.extend(node::is_not_held(self.root));
         if let Some(version) = self.version {
             checks.extend(release::runs_on_these_cgroups(self, version));
         }

@@ -1,9 +1,12 @@
 //! Guards on the step from one release to another.
 
-use super::{Check, restore};
+use super::addresses::node_name;
+use super::members::Etcd;
+use super::{Check, way_back};
 use crate::checks::CheckId;
 use crate::host::{Role, Root};
 use crate::kube::Kubeconfig;
+use crate::kube::nodes::{CONTROL_PLANE_ROLE, ETCD_ROLE, Node};
 use crate::node::{Datastore, Rke2State};
 use crate::release::{Patch, Version, etcd};
 use std::time::Duration;
@@ -26,7 +29,7 @@ pub fn step_to(root: &Root, node: &Rke2State, target: &Version, will_run: bool) 
         checks.push(Check::fail(CheckId::VersionDowngrade, message, fix));
         if node.is_one_way(target) {
             // With the service stopped, this is a step of the restore procedure.
-            let check = no_way_back(root, from, target, node);
+            let check = no_way_back(from, target, node);
             checks.insert(0, if node.is_started() { check.firm() } else { check });
         }
         return checks;
@@ -36,39 +39,54 @@ pub fn step_to(root: &Root, node: &Rke2State, target: &Version, will_run: bool) 
     checks.extend(path_to(node, from, target));
     if node.role == Role::Agent {
         checks.extend(skew(root, node, target));
+    } else if target.minor() > from.minor() {
+        checks.extend(skew_between_servers(root, node, target));
     }
     checks.extend(backup(root, node, target, will_run));
     checks
+}
+
+/// A release on the way to another.
+pub enum Stop {
+    Release(Version),
+    /// Any patch of the minor will do. This is its channel.
+    Minor(String),
+}
+
+fn etcd_stop(node: &Rke2State, from: &Version, target: &Version) -> Option<Version> {
+    if node.datastore() == Some(Datastore::Etcd) { etcd::stop_before(from, target) } else { None }
+}
+
+/// The upgrades that lead from `from` to `target`, which is the last of them.
+pub fn stops_between(node: &Rke2State, from: &Version, target: &Version) -> Vec<Stop> {
+    let (major, minor) = from.minor();
+    let minors = minor..target.minor().1;
+    let etcd_stop = etcd_stop(node, from, target);
+    let mut stops = Vec::new();
+    for step in minors.clone().take(MOST_MINORS_LISTED) {
+        match &etcd_stop {
+            Some(stop) if stop.minor().1 == step => stops.push(Stop::Release(stop.clone())),
+            _ if step > minor => stops.push(Stop::Minor(format!("v{major}.{step}"))),
+            _ => {}
+        }
+    }
+    stops.extend(etcd_stop.filter(|stop| !minors.contains(&stop.minor().1)).map(Stop::Release));
+    stops.push(Stop::Release(target.clone()));
+    stops
 }
 
 /// Fails if `target` cannot be reached in one step. Both findings print the whole way there.
 fn path_to(node: &Rke2State, from: &Version, target: &Version) -> Vec<Check> {
     let (major, minor) = from.minor();
     let (target_major, target_minor) = target.minor();
-    let etcd_stop = if node.datastore() == Some(Datastore::Etcd) {
-        etcd::stop_before(from, target)
-    } else {
-        None
-    };
-
-    let mut stops = Vec::new();
-    for step in (minor..target_minor).take(MOST_MINORS_LISTED) {
-        match &etcd_stop {
-            Some(stop) if stop.minor().1 == step => stops.push(format!("--version {stop}")),
-            _ if step > minor => stops.push(format!("--channel v{major}.{step}")),
-            _ => {}
-        }
-    }
-    if let Some(stop) =
-        etcd_stop.as_ref().filter(|stop| !(minor..target_minor).contains(&stop.minor().1))
-    {
-        stops.push(format!("--version {stop}"));
-    }
-    stops.push(format!("--version {target}"));
     let mut fix = String::from(
         "Upgrade in these steps. Finish each on every node, servers first, before the next:",
     );
-    for (number, flags) in (1..).zip(stops) {
+    for (number, stop) in (1..).zip(stops_between(node, from, target)) {
+        let flags = match stop {
+            Stop::Release(version) => format!("--version {version}"),
+            Stop::Minor(channel) => format!("--channel {channel}"),
+        };
         fix.push_str(&format!("\n    {number}. `rke2-install upgrade {flags}`"));
     }
 
@@ -77,7 +95,7 @@ fn path_to(node: &Rke2State, from: &Version, target: &Version) -> Vec<Check> {
         let message = format!("going from {from} to {target} skips a minor version");
         checks.push(Check::fail(CheckId::VersionSkip, message, &fix));
     }
-    if etcd_stop.is_some() {
+    if etcd_stop(node, from, target).is_some() {
         let message = format!(
             "{target} has etcd 3.6. Every server needs etcd 3.5.26 or later first, or removed \
              members can return and break quorum"
@@ -142,12 +160,49 @@ fn skew(root: &Root, node: &Rke2State, target: &Version) -> Option<Check> {
     })
 }
 
-pub fn no_way_back(root: &Root, newer: &Version, older: &Version, node: &Rke2State) -> Check {
+/// The Nodes tell the release of a server that is down, too.
+fn skew_between_servers(root: &Root, node: &Rke2State, target: &Version) -> Option<Check> {
+    if !root.is_live() {
+        return None;
+    }
+    let servers = || -> Result<Vec<Node>, String> {
+        let api = Kubeconfig::load(root, &node.layout.admin_kubeconfig())?.api;
+        let mut servers = api.nodes_with(CONTROL_PLANE_ROLE)?;
+        servers.extend(api.nodes_with(ETCD_ROLE)?);
+        Ok(servers)
+    };
+    let servers = match servers() {
+        Ok(servers) => servers,
+        Err(cause) => {
+            Etcd::of_this_server(root, &node.layout)?.others().next()?;
+            let message = format!("the other servers' releases are unknown: {cause}");
+            let fix = "Make sure that each has finished the last upgrade.";
+            return Some(Check::warn(CheckId::VersionSkew, message, fix));
+        }
+    };
+    let own = node_name(root, node);
+    let others = servers.iter().filter(|server| Some(server.name()) != own.as_deref());
+    let (oldest, name) =
+        others.filter_map(|server| Some((server.version()?, server.name()))).min()?;
+    if target.minor().1 <= oldest.revision(1).minor().1.saturating_add(1) {
+        return Some(Check::pass(
+            CheckId::VersionSkew,
+            format!("the oldest other server runs {oldest}"),
+        ));
+    }
+    Some(Check::fail(
+        CheckId::VersionSkew,
+        format!("the server {name} runs {oldest}, and {target} is more than a minor ahead of that"),
+        "Finish each minor on every server before the next.",
+    ))
+}
+
+pub fn no_way_back(newer: &Version, older: &Version, node: &Rke2State) -> Check {
     let message = format!(
         "{newer} may have started on this server, and {older} has an older Kubernetes or etcd \
          minor that may not read its data"
     );
-    Check::fail(CheckId::EtcdDowngrade, message, restore::procedure(root, node, older))
+    Check::fail(CheckId::EtcdDowngrade, message, way_back::procedure(node, older))
 }
 
 /// For a node that is about to join. `cluster` is the servers' version, or why that is unknown.

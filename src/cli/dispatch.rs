@@ -1,8 +1,8 @@
 //! The list of commands.
 
 use super::{
-    configure, doctor, download, extract, generate, install, job, rancher, rollback, self_update,
-    status, uninstall, upgrade, verify,
+    backup, configure, doctor, download, extract, generate, install, job, logs, rancher, recovery,
+    remove_node, rollback, self_update, service, status, uninstall, upgrade, verify, versions,
 };
 use crate::cli::command::CommandArgs;
 use clap::{Parser, Subcommand};
@@ -32,6 +32,24 @@ pub enum Command {
     Configure(Box<configure::ConfigureArgs>),
     /// Show what is installed and running
     Status(status::StatusArgs),
+    /// Show the log of RKE2 or of one of its components
+    Logs(logs::LogsArgs),
+    /// Show the channels, and the steps of an upgrade
+    Versions(versions::VersionsArgs),
+    /// Start the service, and wait for health
+    Start(service::StartArgs),
+    /// Stop the service, with a drain or its pods if asked
+    Stop(service::StopArgs),
+    /// Restart the service, which also renews certificates
+    Restart(service::RestartArgs),
+    /// Save a server's data, token and config in one file
+    Backup(backup::BackupArgs),
+    /// Bring a server back from a backup or a snapshot
+    Restore(Box<recovery::RestoreArgs>),
+    /// Join a server anew, after a restore or its removal
+    Rejoin(Box<recovery::RejoinArgs>),
+    /// Remove a dead node from the cluster
+    RemoveNode(remove_node::RemoveNodeArgs),
     /// Check the machine, and say why a node does not come up
     Doctor(Box<doctor::DoctorArgs>),
     /// Print a kubeconfig, a join command, user data or upgrade Plans
@@ -63,6 +81,15 @@ impl Command {
             Self::Uninstall(arguments) => arguments,
             Self::Configure(arguments) => arguments.as_ref(),
             Self::Status(arguments) => arguments,
+            Self::Logs(arguments) => arguments,
+            Self::Versions(arguments) => arguments,
+            Self::Start(arguments) => arguments,
+            Self::Stop(arguments) => arguments,
+            Self::Restart(arguments) => arguments,
+            Self::Backup(arguments) => arguments,
+            Self::Restore(arguments) => arguments.as_ref(),
+            Self::Rejoin(arguments) => arguments.as_ref(),
+            Self::RemoveNode(arguments) => arguments,
             Self::Doctor(arguments) => arguments.as_ref(),
             Self::Generate(command) => command,
             Self::Rancher(command) => command,

@@ -1,15 +1,17 @@
 //! Options that a command only passes on, to a run on another machine or outside its container.
 
+use super::shared::files;
 use crate::cli::Cli;
 use crate::error::Result;
 use clap::{CommandFactory, ValueHint};
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::sync::LazyLock;
 
 /// The argument that takes them.
 pub const ID: &str = "forwarded";
 /// The flag, if it names a small file that has to travel with the command line.
-pub fn file_flag(name: &str) -> Option<&'static str> {
+fn file_flag(name: &str) -> Option<&'static str> {
     static FLAGS: LazyLock<Vec<String>> = LazyLock::new(|| {
         let cli = Cli::command();
         let of_files =
@@ -17,6 +19,31 @@ pub fn file_flag(name: &str) -> Option<&'static str> {
         of_files.filter_map(|flag| Some(format!("--{}", flag.get_long()?))).collect()
     });
     FLAGS.iter().map(String::as_str).find(|flag| *flag == name)
+}
+
+/// A small file that an argument names.
+pub struct NamedFile {
+    pub flag: &'static str,
+    /// The argument without the file's path.
+    pub prefix: String,
+    pub path: PathBuf,
+}
+
+/// The files that have to travel with an argument. A folder of manifests has several.
+pub fn files_of(argument: &str) -> Result<Vec<NamedFile>> {
+    let (name, value) = split(argument);
+    if name == "--file" {
+        let (destination, source) = files::destination_and_source(value)?;
+        let prefix = format!("--file={destination}=");
+        return Ok(vec![NamedFile { flag: "--file", prefix, path: source.into() }]);
+    }
+    let Some(flag) = file_flag(name) else { return Ok(Vec::new()) };
+    let paths = if flag == "--manifest" {
+        files::manifests_at(value.as_ref())?
+    } else {
+        vec![value.into()]
+    };
+    Ok(paths.into_iter().map(|path| NamedFile { flag, prefix: format!("{flag}="), path }).collect())
 }
 
 /// A normalised argument's flag and value.

@@ -1,6 +1,7 @@
 //! The command line with its examples, and the manuals made from it.
 
 use crate::cli::Cli;
+use crate::cli::recovery::USUAL_FLAGS;
 use clap::{Command, CommandFactory};
 use clap_complete::Shell;
 
@@ -18,14 +19,27 @@ install --version v1.33 --cni cilium --start
 install --artifact-path bundle --server HOST --token-file token
 upgrade                       # the newest patch
 upgrade --channel v1.34
+upgrade --drain
 rollback
+rollback --restore
+uninstall --leave --delete-datastore
 uninstall --dry-run
 uninstall --yes --keep-data
 configure --set kubelet-arg+=max-pods=200 --restart
 status --wait --json
+logs etcd --follow
+versions --to v1.35
+start
+stop --drain --pods
+restart --drain
+backup --output /mnt/backups/rke2.tar
+restore /mnt/backups/rke2.tar
+restore SNAPSHOT --token-file token --version v1.33.1+rke2r1
+rejoin --server HOST
+remove-node NAME
 doctor --report findings.zip
 generate kubeconfig --output admin.yaml
-generate join --os windows
+generate join --ttl 1h --os windows
 generate cloud-init --installer-url URL --installer-sha256 HEX --start
 generate userdata --installer-url URL --installer-sha256 HEX --start
 generate upgrade-plan --version v1.33.1+rke2r1 --image IMAGE:TAG
@@ -64,7 +78,13 @@ fn with_examples(command: Command, words: &str) -> Command {
     let command = if command.has_subcommands() {
         command
     } else {
-        command.override_usage(format!("{NAME} {words}[OPTIONS]"))
+        let operand = match words {
+            "restore " => "FILE ",
+            "remove-node " => "NAME ",
+            "logs " => "[COMPONENT] ",
+            _ => "",
+        };
+        command.override_usage(format!("{NAME} {words}{operand}[OPTIONS]"))
     };
     let footer = format!("Examples:{}", examples(words));
     let short_footer = format!("{footer}\n\n--help explains every option.");
@@ -76,6 +96,20 @@ pub fn command() -> Command {
     let command = Cli::command().mut_args(|flag| {
         let is_rare = !FIRST_FLAGS.contains(&flag.get_long().unwrap_or_default());
         flag.hide_short_help(is_rare)
+    });
+    let only_the_usual = |own: &'static str| {
+        move |command: Command| {
+            command.mut_args(|flag| {
+                let is_usual =
+                    flag.get_long().is_none_or(|long| long == own || USUAL_FLAGS.contains(&long));
+                flag.hide_short_help(!is_usual)
+            })
+        }
+    };
+    let command = command.mut_subcommands(|inner| match inner.get_name() {
+        "restore" => only_the_usual("config-from")(inner),
+        "rejoin" => only_the_usual("server")(inner),
+        _ => inner,
     });
     with_examples(command, "")
 }

@@ -1,5 +1,6 @@
 //! The command line: arguments in, output and an exit code out.
 
+mod backup;
 mod command;
 mod compat;
 mod configure;
@@ -14,18 +15,23 @@ mod generate;
 mod help;
 mod install;
 mod job;
+mod logs;
 mod output;
 mod rancher;
+mod recovery;
 #[cfg(test)]
 mod reference;
+mod remove_node;
 mod resume;
 mod rollback;
 mod self_update;
+mod service;
 mod shared;
 mod status;
 mod uninstall;
 mod upgrade;
 mod verify;
+mod versions;
 mod wizard;
 
 use crate::apply;

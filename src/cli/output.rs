@@ -12,6 +12,11 @@ use serde::Serialize;
 use std::io::{self, Write};
 
 pub fn print(text: &str) -> Result<()> {
+    print_while_read(text).map(drop)
+}
+
+/// False once the reader has gone.
+pub fn print_while_read(text: &str) -> Result<bool> {
     let mut stdout = io::stdout();
     match writeln!(stdout, "{}", text.trim_end()).and_then(|()| stdout.flush()) {
         // A reader that has gone, as with `| head`, is no failure of ours.
@@ -20,7 +25,7 @@ pub fn print(text: &str) -> Result<()> {
             format!("cannot write the result to stdout: {cause}"),
             "Check where it is redirected to. Any change to the node has been made all the same.",
         )),
-        _ => Ok(()),
+        written => Ok(written.is_ok()),
     }
 }
 

@@ -1,8 +1,7 @@
 //! Runs that a service carries out. `resume` is what that service is started with.
 
 use super::compat::spelling;
-use super::forwarding;
-use super::forwarding::split;
+use super::forwarding::{self, NamedFile};
 use super::shared::inputs;
 use crate::apply;
 use crate::checks::health::waiting::Limit;
@@ -14,7 +13,6 @@ use crate::node::pending::{JobResult, Pending};
 
 use crate::run::handover;
 use std::ffi::OsString;
-use std::path::Path;
 use std::time::{Duration, Instant};
 
 const PAUSE: Duration = Duration::from_secs(5);
@@ -35,15 +33,16 @@ pub fn invocation(arguments: &[OsString]) -> Result<Pending> {
     // A feature that is still missing after one reboot must not cause another.
     for argument in normalised.iter().filter(|argument| *argument != "--reboot") {
         let argument = argument.to_string_lossy();
-        let (flag, path) = split(&argument);
-        if forwarding::file_flag(flag).is_none() {
+        let files = forwarding::files_of(&argument)?;
+        if files.is_empty() {
             pending.arguments.push(argument.to_string());
-            continue;
         }
-        let name = Path::new(path).file_name().unwrap_or_default().to_string_lossy();
-        let copy = Pending::files_dir().join(format!("{}/{name}", pending.files.len()));
-        pending.arguments.push(format!("{flag}={copy}"));
-        pending.files.push((copy, inputs::file(flag, path.as_ref())?));
+        for NamedFile { flag, prefix, path } in files {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            let copy = Pending::files_dir().join(format!("{}/{name}", pending.files.len()));
+            pending.arguments.push(format!("{prefix}{copy}"));
+            pending.files.push((copy, inputs::file(flag, &path)?));
+        }
     }
     Ok(pending)
 }

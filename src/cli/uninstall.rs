@@ -2,7 +2,7 @@
 
 use super::shared::{data_dir, prefix};
 use crate::cli::command::{CommandArgs, JsonAnswer};
-use crate::cli::shared::CommonArgs;
+use crate::cli::shared::{CommonArgs, EvictionArgs};
 use crate::commands;
 use crate::error::Result;
 use crate::request::Uninstall;
@@ -21,6 +21,11 @@ pub struct UninstallArgs {
     /// Without this or --keep-data, a server that has a datastore is refused.
     #[arg(long, conflicts_with = "keep_data")]
     pub delete_datastore: bool,
+    /// Leave the cluster first
+    ///
+    /// The node is drained, its etcd member is removed, and its Node and password are deleted.
+    #[arg(long, conflicts_with = "keep_data")]
+    pub leave: bool,
     /// Where RKE2 is installed
     ///
     /// Needed only if neither the service nor the receipt tells. [INSTALL_RKE2_TAR_PREFIX]
@@ -31,6 +36,8 @@ pub struct UninstallArgs {
     /// Needed only if the config cannot be read. [RKE2_DATA_DIR]
     #[arg(long, value_name = "DIR")]
     pub data_dir: Option<String>,
+    #[command(flatten)]
+    pub eviction: EvictionArgs,
     #[command(flatten)]
     pub common: CommonArgs,
 }
@@ -46,6 +53,7 @@ impl CommandArgs for UninstallArgs {
             data_dir: data_dir(self.data_dir.as_ref())?,
             keep_data: self.keep_data,
             delete_datastore: self.delete_datastore,
+            leave: self.eviction.request_if(self.leave, "--leave")?,
             confirm: self.common.confirmation(),
         };
         Ok(commands::uninstall::run(&request, context)?.into_json())

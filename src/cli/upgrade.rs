@@ -1,7 +1,7 @@
 //! `upgrade` on the command line.
 
 use crate::cli::command::{CommandArgs, JsonAnswer};
-use crate::cli::shared::{CommonArgs, DownloadArgs, PlacementArgs, ProxyArgs};
+use crate::cli::shared::{CommonArgs, DownloadArgs, DrainArgs, PlacementArgs, ProxyArgs};
 use crate::commands;
 use crate::error::Result;
 use crate::plan::ServiceIntent;
@@ -12,6 +12,8 @@ use clap::Args;
 pub struct UpgradeArgs {
     #[command(flatten)]
     pub placement: PlacementArgs,
+    #[command(flatten)]
+    pub drain: DrainArgs,
     #[command(flatten)]
     pub common: CommonArgs,
 }
@@ -38,6 +40,8 @@ impl CommandArgs for UpgradeArgs {
         if !request.settings.offline {
             request.settings.service.intent = ServiceIntent::Restart;
         }
+        request.settings.maintenance.drain = self.drain.request()?;
+        super::service::require_a_wait_after_a_drain(&request.settings)?;
         Ok(commands::upgrade::run(&request, context)?.into_json())
     }
 }

@@ -1,5 +1,6 @@
 //! The commands. Each takes its request and the context, and returns its own answer.
 
+pub mod backup;
 pub mod configure;
 pub mod doctor;
 pub mod download;
@@ -7,11 +8,17 @@ pub mod extract;
 pub mod generate;
 pub mod install;
 pub mod job;
+pub mod logs;
 pub mod rancher;
+pub mod rejoin;
+pub mod remove_node;
+pub mod restore;
 pub mod rollback;
 pub mod self_install;
 pub mod self_update;
+pub mod service;
 pub mod status;
 pub mod uninstall;
 pub mod upgrade;
 pub mod verify;
+pub mod versions;

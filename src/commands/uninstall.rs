@@ -1,10 +1,13 @@
 //! `uninstall`: stops everything and removes what is RKE2's.
 
 use crate::apply::{RemovalTarget, Remover};
-use crate::checks;
+use crate::checks::members::Etcd;
+use crate::checks::quorum::Absence;
+use crate::checks::{self, CheckId};
 use crate::error::{Code, Result};
 use crate::node::{Rke2State, Scope};
 use crate::plan::uninstall::{self as plan, Removal};
+use crate::reconcile::leaving::Leaving;
 use crate::reconcile::removal::{Leftovers, carry_out, conclude, remove_empty};
 use crate::request::Uninstall;
 use crate::run::context::lock_path;
@@ -24,17 +27,20 @@ pub fn run(request: &Uninstall, context: &Context) -> Result<Answer<Leftovers>> 
     let found = scope.footprint(root)?;
     context.enforce(checks::node::keeps_its_data_dir(root, &node, &scope.layout.data_dir))?;
     context.enforce(checks::node::keeps_its_identity(&node, None, request.prefix.as_ref()))?;
-    context.enforce(checks::node::may_be_removed(
-        &node,
-        &scope,
-        &found,
-        keep_data,
-        request.delete_datastore,
-    ))?;
+    let mut findings =
+        checks::node::may_be_removed(&node, &scope, &found, keep_data, request.delete_datastore);
+    findings.retain(|check| check.id != CheckId::NodePassword || request.leave.is_none());
+    context.enforce(findings)?;
 
-    let stopping = plan::stopping(&found, keep_data);
+    let leaving = leaving(request, &node, context)?;
+
+    let mut stopping = plan::stopping(&found, keep_data);
     let removing = plan::removing(found, keep_data);
+    if leaving.is_some() {
+        stopping.retain(|step| !matches!(step, Removal::StopService(_)));
+    }
     if context.dry_run {
+        leaving.iter().flat_map(Leaving::steps).for_each(|step| context.report.add_step(&step));
         stopping.iter().chain(&removing).for_each(|step| context.report.add_step(step));
         return Ok(Answer::default());
     }
@@ -52,7 +58,11 @@ pub fn run(request: &Uninstall, context: &Context) -> Result<Answer<Leftovers>> 
             &format!("with its data in {}", scope.layout.data_dir)
         };
         if let Some(confirm) = request.confirm {
-            confirm(&format!("Stop all pods and remove RKE2, {what}?"))?;
+            let first = if leaving.is_some() { "Leave the cluster, stop" } else { "Stop" };
+            confirm(&format!("{first} all pods and remove RKE2, {what}?"))?;
+        }
+        if let Some(leaving) = &leaving {
+            leaving.carry_out(&node, context)?;
         }
         leftovers = remove(&remover, &scope, &stopping, keep_data, context)?;
         text = format!("RKE2 is removed, {what}.");
@@ -62,6 +72,21 @@ pub fn run(request: &Uninstall, context: &Context) -> Result<Answer<Leftovers>> 
         remove_empty(&plan::directories(&scope), lock, context);
     }
     Ok(Answer::new(text, Leftovers { leftovers: Some(leftovers) }).ending_with(result))
+}
+
+/// `None` also where an earlier run has left the cluster, and begun to remove RKE2.
+fn leaving(request: &Uninstall, node: &Rke2State, context: &Context) -> Result<Option<Leaving>> {
+    let root = &context.root;
+    match &request.leave {
+        Some(_) if !node.cluster.exists() || root.exists(&Scope::path()) => Ok(None),
+        Some(drain) => Leaving::plan(drain, node, context).map(Some),
+        None => {
+            let etcd = Etcd::of_this_server(root, &node.layout);
+            context
+                .enforce(etcd.and_then(|etcd| etcd.can_spare_this_server(Absence::Uninstall)))?;
+            Ok(None)
+        }
+    }
 }
 
 /// Returns what is left.

@@ -17,6 +17,8 @@ pub enum Change {
     Set(Value),
     /// Adds the items that are absent.
     Append(Vec<Value>),
+    /// Takes these items out, and the key with the last one.
+    Remove(Vec<Value>),
     Unset,
 }
 
@@ -34,9 +36,13 @@ impl Edit {
         Ok(Self { key: key_name(key)?.into(), change: Change::Unset })
     }
 
-    /// `KEY=VALUE` or `KEY+=VALUE`. The error never holds the value.
+    /// `KEY=VALUE`, `KEY+=VALUE` or `KEY-=VALUE`. The error never holds the value.
     pub fn assignment(text: &str) -> Result<Self, String> {
-        let (key, value) = text.split_once('=').ok_or("it must be KEY=VALUE or KEY+=VALUE")?;
+        let (key, value) =
+            text.split_once('=').ok_or("it must be KEY=VALUE, KEY+=VALUE or KEY-=VALUE")?;
+        if let Some(key) = key.strip_suffix('-') {
+            return Self::removal(key_name(key)?, value);
+        }
         let appends = key.ends_with('+');
         let key = key_name(key.trim_end_matches('+'))?;
         let bare = |text: String| Change::Set(Value::Scalar { text, bare: true });
@@ -58,6 +64,28 @@ impl Edit {
         Ok(Self { key: key.into(), change })
     }
 
+    fn removal(key: &str, items: &str) -> Result<Self, String> {
+        if keys::lookup(key).is_some_and(|known| known.kind != Kind::List) {
+            return Err(format!("{key} is not a list, so remove it with --unset"));
+        }
+        Ok(Self { key: key.into(), change: Change::Remove(list_items(items)) })
+    }
+
+    /// RKE2 splits most items at commas, so one of `gone` may be a part of an item.
+    fn without(&self, present: &[String], gone: &[Value]) -> Vec<String> {
+        let gone: HashSet<String> = read(gone).into_iter().collect();
+        let mut kept = Vec::new();
+        for item in present.iter().filter(|item| !gone.contains(*item)) {
+            let parts = item.split(',').map(str::trim);
+            if self.key.ends_with("-arg") || !parts.clone().any(|part| gone.contains(part)) {
+                kept.push(item.clone());
+            } else {
+                kept.extend(parts.filter(|part| !gone.contains(*part)).map(str::to_owned));
+            }
+        }
+        kept
+    }
+
     /// Whether a key that RKE2 reads as `items` needs no change.
     pub(super) fn holds_for(&self, items: Option<&[String]>) -> bool {
         match &self.change {
@@ -66,6 +94,7 @@ impl Edit {
                 let present: HashSet<&String> = items.unwrap_or_default().iter().collect();
                 read(new).iter().all(|item| present.contains(item))
             }
+            Change::Remove(gone) => items.is_none_or(|items| self.without(items, gone) == items),
             Change::Unset => items.is_none(),
         }
     }
@@ -138,6 +167,13 @@ impl Document {
             && (is_literal || !matches!(edit.change, Change::Set(_)))
         {
             return Some(self);
+        }
+        if let Change::Remove(gone) = &edit.change {
+            let kept = edit.without(&before.unwrap_or_default(), gone);
+            if kept.is_empty() {
+                return self.edited(&Edit { key: edit.key.clone(), change: Change::Unset });
+            }
+            return self.edited(&Edit::set_list(&edit.key, &kept));
         }
         let edited =
             Self::parse(self.to_block_style()?.splice(edit, &before.unwrap_or_default())?).ok()?;
@@ -222,6 +258,8 @@ impl Document {
                 }
             }
             (Change::Set(value), _) => (&edit.key, Some(value.clone()), matching.as_slice()),
+            // `edited` has turned it into one of the others.
+            (Change::Remove(_), _) => return None,
             (Change::Unset, _) => (&edit.key, None, matching.as_slice()),
         };
         // From the end, so that earlier positions stay true; the last entry is the one rewritten.

@@ -21,6 +21,8 @@ pub struct Config {
     pub main: Document,
     drop_ins: Vec<(String, Document)>,
     launch: Launch,
+    /// Other files that the run is about to write, which the settings may name.
+    coming: Vec<(NodePath, Vec<u8>)>,
 }
 
 impl ConfigFile {
@@ -110,6 +112,11 @@ fn drop_in_dir(config: &NodePath) -> NodePath {
     config.parent().join(format!("{}.d", config.name()))
 }
 
+fn is_a_drop_in(name: &str) -> bool {
+    let lower = name.to_lowercase();
+    lower.ends_with(".yaml") || lower.ends_with(".yml")
+}
+
 impl Config {
     /// `main` stands in for the file at `path`; the drop-ins are read from beside it.
     pub fn load(
@@ -121,9 +128,8 @@ impl Config {
         let dir = drop_in_dir(path);
         let mut drop_ins = Vec::new();
         for name in root.list(&dir)? {
-            let lower = name.to_lowercase();
             let path = dir.join(&name);
-            if (lower.ends_with(".yaml") || lower.ends_with(".yml"))
+            if is_a_drop_in(&name)
                 && !root.locate(&path)?.is_dir()
                 && let Some(file) = ConfigFile::read(root, &path)?
             {
@@ -131,13 +137,33 @@ impl Config {
             }
         }
         let main = main.map(ConfigFile::parse).transpose()?.unwrap_or_default();
-        Ok(Self { path: path.clone(), main, drop_ins, launch: launch.clone() })
+        Ok(Self { path: path.clone(), main, drop_ins, launch: launch.clone(), coming: Vec::new() })
     }
 
     /// What is known when the files cannot be read.
     pub fn without_files(path: &NodePath, launch: &Launch) -> Self {
         let (main, drop_ins) = Default::default();
-        Self { path: path.clone(), main, drop_ins, launch: launch.clone() }
+        Self { path: path.clone(), main, drop_ins, launch: launch.clone(), coming: Vec::new() }
+    }
+
+    /// The config as it will be once `file` has been written to `path`.
+    pub fn with_file(mut self, path: &NodePath, file: &ConfigFile) -> Result<Self> {
+        if path.parent() == self.drop_in_dir() && is_a_drop_in(path.name()) {
+            let name = path.to_string();
+            self.drop_ins.retain(|(other, _)| *other != name);
+            self.drop_ins.push((name, file.parse()?));
+            self.drop_ins.sort_by(|(one, _), (other, _)| one.cmp(other));
+        }
+        self.coming.push((path.clone(), file.bytes.clone()));
+        Ok(self)
+    }
+
+    /// A small file that a setting names, as it will be after the run.
+    pub fn named_file(&self, root: &Root, path: &NodePath) -> Result<Option<Vec<u8>>> {
+        match self.coming.iter().find(|(coming, _)| coming == path) {
+            Some((_, bytes)) => Ok(Some(bytes.clone())),
+            None => root.read_small(path),
+        }
     }
 
     /// The service's environment, in rising precedence.
@@ -222,7 +248,9 @@ impl Config {
     /// The token that RKE2 will use. A token file that does not exist yet gives none.
     pub fn token(&self, root: &Root) -> Result<Option<Token>> {
         let text = match self.path_in("token-file")? {
-            Some(file) => root.peek(&file),
+            Some(file) => {
+                self.named_file(root, &file).ok().flatten().and_then(|bytes| text::decode(&bytes))
+            }
             None => self.text("token"),
         };
         text.map(|text| text.parse()).transpose().map_err(|cause| {
@@ -308,16 +336,20 @@ impl Config {
         })?;
         let mut effective = None;
         let mut shadow = None;
+        let takes_away = matches!(edit.change, super::Change::Unset | super::Change::Remove(_));
         for (name, document) in self.files() {
             document.merge_into(key, &mut effective);
             // A drop-in that only adds to a list leaves the edit in force.
-            if document.get(key).is_some() || matches!(edit.change, super::Change::Unset) {
+            if document.get(key).is_some() || takes_away {
                 shadow =
                     (!edit.holds_for(effective.as_deref())).then(|| shadow.take().unwrap_or(name));
             }
         }
         let of_the_service = self.lookup(key).filter(|(items, _)| {
             let is_added_to = keys::lookup(key).is_some_and(|known| known.kind == keys::Kind::List);
+            if matches!(edit.change, super::Change::Remove(_)) {
+                return !edit.holds_for(Some(items));
+            }
             effective.is_none()
                 || !is_added_to
                     && self.launch.arguments_for(key).next().is_some()

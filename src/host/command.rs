@@ -1,6 +1,7 @@
 //! Runs another program, for a bounded time.
 
 use super::interrupt;
+use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::Receiver;
@@ -41,6 +42,10 @@ pub struct Ended {
 }
 
 impl Ended {
+    pub fn has_said(&self, text: &str) -> bool {
+        self.stdout.contains(text) || self.stderr.contains(text)
+    }
+
     /// The end of all that it said, for a program that reports its errors on either stream.
     pub fn complaint(&self) -> String {
         let lines: Vec<&str> = self
@@ -102,25 +107,59 @@ fn drain(stream: Option<impl Read + Send + 'static>) -> io::Result<Receiver<Stri
 /// For a program that would do harm if it were killed half way, such as a package manager.
 /// After `limit` it is left to finish by itself, so its output goes to a file and not to a pipe.
 pub fn run_without_killing(command: &mut Command, limit: Duration) -> io::Result<Ended> {
-    let mut log = tempfile::tempfile()?;
-    command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?);
-    let mut child = spawn(command)?;
+    let mut logged = Logged::start(command)?;
     let started = Instant::now();
     while started.elapsed() < limit {
-        if let Some(status) = child.try_wait()? {
-            let mut output = Vec::new();
-            log.rewind()?;
-            log.take(MAX_OUTPUT).read_to_end(&mut output)?;
-            let stdout = String::from_utf8_lossy(&output).into_owned();
-            return Ok(Ended { status, stdout, stderr: String::new() });
+        if let Some(status) = logged.child.try_wait()? {
+            return logged.ended(status);
         }
         thread::sleep(Duration::from_millis(20));
     }
     Err(io::Error::other(format!(
         "it is still running after {}s as process {}, and was left to finish",
         limit.as_secs(),
-        child.id()
+        logged.child.id()
     )))
+}
+
+/// For a program that may take minutes. Ctrl-C ends it, and so does `limit`.
+pub fn run_long(command: &mut Command, limit: Duration) -> io::Result<Ended> {
+    let mut logged = Logged::start(command)?;
+    let started = Instant::now();
+    let mut waited = Ok(());
+    while waited.is_ok() && started.elapsed() < limit {
+        if let Some(status) = logged.child.try_wait()? {
+            return logged.ended(status);
+        }
+        waited = interrupt::sleep(Duration::from_millis(50));
+    }
+    let _ = logged.child.kill();
+    let status = logged.child.wait()?;
+    waited?;
+    let said = logged.ended(status)?.complaint();
+    Err(io::Error::other(format!("it did not end within {}s, and got the {said}", limit.as_secs())))
+}
+
+/// A program whose output goes to a file, which its own children may keep open for as long as they like.
+struct Logged {
+    child: Child,
+    log: File,
+}
+
+impl Logged {
+    fn start(command: &mut Command) -> io::Result<Self> {
+        let log = tempfile::tempfile()?;
+        command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?);
+        Ok(Self { child: spawn(command)?, log })
+    }
+
+    fn ended(mut self, status: ExitStatus) -> io::Result<Ended> {
+        let mut output = Vec::new();
+        self.log.rewind()?;
+        self.log.take(MAX_OUTPUT).read_to_end(&mut output)?;
+        let stdout = String::from_utf8_lossy(&output).into_owned();
+        Ok(Ended { status, stdout, stderr: String::new() })
+    }
 }
 
 fn spawn(command: &mut Command) -> io::Result<Child> {

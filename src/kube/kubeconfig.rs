@@ -34,9 +34,10 @@ impl Kubeconfig {
                 &material(user, "client-key")?,
             )?;
             let user = identity.common_name()?;
-            let probe = Probe::new(Trust::Only(ca.certificates().to_vec()), Some(identity)).ok()?;
+            let probe =
+                Probe::new(Trust::Cluster(ca.certificates().to_vec()), Some(identity)).ok()?;
             let server = cluster.get("server")?.as_read();
-            Some(Self { api: Client { server, probe, token_file: None }, user })
+            Some(Self { api: Client { server, probe, bearer: None }, user })
         };
         parts().ok_or(format!("{path} lacks a usable server, CA or client certificate"))
     }

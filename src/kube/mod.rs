@@ -5,13 +5,15 @@
 
 mod client;
 mod kubeconfig;
+pub mod nodes;
 mod service_account;
 #[cfg(test)]
 #[cfg(unix)]
 mod tests;
-#[cfg_attr(not(all(test, unix)), expect(dead_code, reason = "no command changes objects yet"))]
+mod user_kubeconfig;
 mod writes;
 
-pub use client::{Client, items, text};
+pub use client::{ApiError, Client, items, text};
 pub use kubeconfig::Kubeconfig;
 pub use service_account::ServiceAccount;
+pub use writes::Eviction;

@@ -23,7 +23,7 @@ impl ServiceAccount {
         let api = Client {
             server: format!("https://{host}:{port}"),
             probe: Probe::new(Trust::Only(ca.certificates().to_vec()), None).ok()?,
-            token_file: Some(dir.join("token")),
+            bearer: Some(super::client::Bearer::File(dir.join("token"))),
         };
         Some(Self { api, namespace: fs::read_to_string(dir.join("namespace")).ok()?.trim().into() })
     }

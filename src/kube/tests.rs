@@ -53,7 +53,7 @@ impl Cluster {
         let api = Client {
             server: "https://127.0.0.1:6443".into(),
             probe: Probe::new(Trust::Anyone, None).unwrap(),
-            token_file: Some(dir.path().join("token")),
+            bearer: Some(super::client::Bearer::File(dir.path().join("token"))),
         };
         let is_up = (0..600).any(|_| {
             std::thread::sleep(Duration::from_millis(200));
@@ -99,7 +99,7 @@ fn lists_in_pages_patches_deletes_and_evicts() {
     let budgets = "/apis/policy/v1/namespaces/default/poddisruptionbudgets";
     let budget = json!({"minAvailable": 1, "selector": {"matchLabels": {"app": "db"}}});
     cluster.create(budgets, json!({"metadata": {"name": "db"}, "spec": budget}));
-    assert_eq!(api.evict("default", "pod-54").unwrap(), Eviction::Blocked);
+    assert!(matches!(api.evict("default", "pod-54").unwrap(), Eviction::Blocked(_)));
     for _ in 0..2 {
         api.delete(&format!("{budgets}/db")).unwrap();
         assert_eq!(api.evict("default", "pod-54").unwrap(), Eviction::Accepted);

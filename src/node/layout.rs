@@ -1,7 +1,7 @@
 //! Where everything goes.
 
 use crate::host::{NodePath, Os, Role};
-use crate::release::Store;
+use crate::release::{Store, Version};
 use serde::{Deserialize, Serialize};
 
 pub const DEFAULT_PREFIX: &str = "/usr/local";
@@ -16,6 +16,14 @@ const PACKAGED_UNITS: &str = "lib/systemd/system";
 
 /// In the state dir: the report of the last start that was rolled back.
 pub const FAILED_START: &str = "failed-start.zip";
+
+/// In the state dir while the Node may be cordoned by us.
+pub const CORDONED: &str = "cordoned";
+
+/// The drop-in that keeps a server from starting while its database is being replaced.
+pub fn hold() -> NodePath {
+    NodePath::fixed(LOCAL_UNITS).join("rke2-server.service.d/90-rke2-install-hold.conf")
+}
 
 pub fn state_dir() -> NodePath {
     NodePath::fixed("/var/lib/rancher/rke2-install")
@@ -108,6 +116,20 @@ impl Layout {
 
     pub fn kubelet_kubeconfig(&self) -> NodePath {
         self.data_dir.join("agent/kubelet.kubeconfig")
+    }
+
+    /// RKE2's own copy, which no setting moves.
+    pub fn admin_kubeconfig(&self) -> NodePath {
+        self.data_dir.join("server/cred/admin.kubeconfig")
+    }
+
+    /// It is outside `server/db`, which a restore may move aside.
+    pub fn backups_dir(&self) -> NodePath {
+        self.data_dir.join("server/backups")
+    }
+
+    pub fn backup_before_leaving(&self, version: &Version) -> NodePath {
+        self.backups_dir().join(format!("{}.tar", version.snapshot_name()))
     }
 
     pub fn store(&self) -> Store {

@@ -19,6 +19,10 @@ pub enum Chore<'a> {
         path: &'a Path,
         version: &'a semver::Version,
     },
+    SaveBackup(&'a Path),
+    RemoveMember(&'a str),
+    DeleteNode(&'a str),
+    DeletePassword(&'a str),
     RunOnHost,
     EnableContainers,
     Reboot,
@@ -43,6 +47,15 @@ impl Step for Chore<'_> {
             Self::ReplaceInstaller { path, version } => {
                 ("replace-installer", format!("replace {} with {version}", path.display()))
             }
+            Self::SaveBackup(path) => {
+                ("save-backup", format!("save a backup as {}", path.display()))
+            }
+            Self::RemoveMember(name) => ("remove-member", format!("remove {name} from etcd")),
+            Self::DeleteNode(name) => ("delete-node", format!("delete the Node {name}")),
+            Self::DeletePassword(name) => (
+                "delete-password",
+                format!("delete the cluster's record of the password of {name}"),
+            ),
             Self::RunOnHost => {
                 ("run-on-host", format!("run the upgrade in the host's service {RESUME}"))
             }

@@ -28,6 +28,11 @@ pub enum Content {
         file: PathBuf,
         digest: Digest,
     },
+    /// A file of the user's, who may change it later. So it is copied, and never linked.
+    Foreign {
+        file: PathBuf,
+        digest: Digest,
+    },
     Link(NodePath),
 }
 
@@ -50,7 +55,9 @@ impl Content {
     pub fn digest(&self) -> Option<Digest> {
         match self {
             Self::Bytes(bytes) => Some(Digest::of(bytes)),
-            Self::Staged { digest, .. } | Self::Copy { digest, .. } => Some(*digest),
+            Self::Staged { digest, .. }
+            | Self::Copy { digest, .. }
+            | Self::Foreign { digest, .. } => Some(*digest),
             Self::Link(_) => None,
         }
     }

@@ -1,15 +1,15 @@
-//! A small file that a plan writes or removes beside the release and its config.
+//! A file that a plan writes or removes beside the release and its config.
 
 use super::step::{Description, Step};
 use super::{Content, NewFile};
 use crate::host::NodePath;
-use crate::host::files::FileAccess;
+use crate::host::files::{DirAccess, FileAccess};
 
 #[derive(Clone)]
 pub struct FileChange {
     pub path: NodePath,
     /// `None` removes it. It may hold secrets.
-    pub text: Option<String>,
+    pub content: Option<Content>,
     pub access: FileAccess,
     pub purpose: &'static str,
     pub reader: Reader,
@@ -25,20 +25,21 @@ pub enum Reader {
 }
 
 impl FileChange {
-    pub fn public(path: NodePath, text: String, purpose: &'static str) -> Self {
-        Self { path, text: Some(text), access: FileAccess::Public, purpose, reader: Reader::Host }
+    pub fn public(path: NodePath, bytes: impl Into<Vec<u8>>, purpose: &'static str) -> Self {
+        Self { content: Some(Content::Bytes(bytes.into())), ..Self::removal(path, purpose) }
     }
 
     pub fn removal(path: NodePath, purpose: &'static str) -> Self {
-        Self { text: None, ..Self::public(path, String::new(), purpose) }
+        Self { path, content: None, access: FileAccess::Public, purpose, reader: Reader::Host }
     }
 
     pub fn file(&self) -> Option<NewFile> {
-        let bytes = self.text.clone()?.into_bytes();
-        Some(if self.access == FileAccess::Secret {
-            NewFile::secret(self.path.clone(), bytes)
-        } else {
-            NewFile::public(self.path.clone(), Content::Bytes(bytes))
+        let is_guarded = self.access == FileAccess::Secret || self.reader != Reader::Host;
+        Some(NewFile {
+            path: self.path.clone(),
+            content: self.content.clone()?,
+            access: self.access,
+            dir_access: if is_guarded { DirAccess::Guarded } else { DirAccess::Shared },
         })
     }
 
@@ -50,7 +51,7 @@ impl FileChange {
 impl Step for FileChange {
     fn describe(&self) -> Description {
         let Self { path, purpose, .. } = self;
-        match self.text {
+        match self.content {
             Some(_) => Description::new("write-file", format!("write {path} ({purpose})")),
             None => Description::new("delete", format!("delete {path} ({purpose})")),
         }

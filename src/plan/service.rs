@@ -19,6 +19,8 @@ pub enum ServiceIntent {
     Start,
     Restart,
     StartOrRestart,
+    /// It is started, or restarted even though nothing has changed.
+    StartAnew,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,6 +40,7 @@ pub enum ServiceAction {
     Keep,
     Start,
     RestartIfOutdated,
+    Restart,
 }
 
 /// The last step of a plan, with the name of the service.
@@ -57,17 +60,20 @@ pub enum Direction {
 
 impl ServiceIntent {
     pub fn starts(self) -> bool {
-        matches!(self, Self::Start | Self::StartOrRestart)
+        matches!(self, Self::Start | Self::StartOrRestart | Self::StartAnew)
     }
 
     pub fn restarts(self) -> bool {
-        matches!(self, Self::Restart | Self::StartOrRestart)
+        matches!(self, Self::Restart | Self::StartOrRestart | Self::StartAnew)
     }
 }
 
 impl ServiceAction {
     pub fn decide(intent: ServiceIntent, node: &Rke2State) -> Self {
         let state = node.service.as_ref().map_or(State::Absent, |service| service.state);
+        if state.is_started() && intent == ServiceIntent::StartAnew {
+            return Self::Restart;
+        }
         if state.is_started() {
             // A node that never joined retries its old settings for ever, and has no pods to disturb.
             // One whose ports are held by orphans cannot work either.
@@ -96,7 +102,7 @@ impl ServiceAction {
         match self {
             Self::Leave => false,
             Self::Keep => !node.is_running(),
-            Self::Start | Self::RestartIfOutdated => true,
+            Self::Start | Self::RestartIfOutdated | Self::Restart => true,
         }
     }
 
@@ -108,6 +114,7 @@ impl ServiceAction {
             Self::Leave | Self::Keep => None,
             Self::Start => Some(Activation::Start(name)),
             Self::RestartIfOutdated => is_outdated.then_some(Activation::Restart(name)),
+            Self::Restart => Some(Activation::Restart(name)),
         }
     }
 }

@@ -172,3 +172,14 @@ impl Step for Removal {
         Description::new(action, text)
     }
 }
+
+/// What rke2-killall.sh does once the processes have ended. On Windows the networks stay, because
+/// removing them may cut the user's connection.
+pub fn after_the_pods(found: Footprint) -> Vec<Removal> {
+    let mut steps: Vec<Removal> = found.mounts.into_iter().map(Removal::Unmount).collect();
+    steps.extend(found.static_pods.into_iter().map(Removal::Delete));
+    if Os::HOST == Os::Linux {
+        steps.extend(found.network.into_iter().flatten().map(Removal::Network));
+    }
+    steps
+}

@@ -1,7 +1,9 @@
 //! Brings a node to a goal, and back again if it does not become healthy.
 
 pub mod containers_feature;
+pub mod cordon;
 mod flow;
+pub mod leaving;
 pub mod rancher_agent;
 pub mod removal;
 pub mod rke2;

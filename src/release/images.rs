@@ -2,6 +2,9 @@
 
 use crate::host::{Os, Platform};
 use clap::ValueEnum;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
 
 /// RKE2 imports the first of these fastest.
 pub const FORMATS: [&str; 2] = [".tar.zst", ".tar.gz"];
@@ -96,4 +99,40 @@ pub fn among(names: &[String], platform: Platform) -> Vec<String> {
             FORMATS.iter().map(|format| format!("{stem}{format}")).find(|name| names.contains(name))
         })
         .collect()
+}
+
+/// The endings by which RKE2 imports an archive, each with a mark of that format and its place.
+const IMPORTED: [(&str, usize, &[u8]); 8] = [
+    (".tar", 257, b"ustar"),
+    (".tar.gz", 0, b"\x1F\x8B"),
+    (".tgz", 0, b"\x1F\x8B"),
+    (".tar.zst", 0, b"\x28\xB5\x2F\xFD"),
+    (".tzst", 0, b"\x28\xB5\x2F\xFD"),
+    (".tar.bz2", 0, b"BZh"),
+    (".tbz", 0, b"BZh"),
+    (".tar.lz4", 0, b"\x04\x22\x4D\x18"),
+];
+
+pub fn is_imported(name: &str) -> bool {
+    IMPORTED.iter().any(|(ending, ..)| name.ends_with(ending))
+}
+
+/// RKE2 picks the format by the name, and only logs an archive that it cannot read.
+pub fn require_an_archive(path: &Path) -> Result<(), String> {
+    let name = path.to_string_lossy();
+    let Some((ending, at, mark)) = IMPORTED.iter().find(|(ending, ..)| name.ends_with(ending))
+    else {
+        let endings = crate::text::list(IMPORTED.map(|(ending, ..)| ending));
+        return Err(format!("RKE2 imports only files whose names end in {endings}"));
+    };
+    if !path.metadata().map_err(|cause| cause.to_string())?.is_file() {
+        return Err("it is not a file".into());
+    }
+    let mut start = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(512).read_to_end(&mut start));
+    read.map_err(|cause| cause.to_string())?;
+    if start.get(*at..).is_some_and(|rest| rest.starts_with(mark)) {
+        return Ok(());
+    }
+    Err(format!("its content is not that of a {ending} file"))
 }

@@ -2,17 +2,22 @@
 
 pub mod rancher;
 
+use crate::checks::logs::components::Component;
 use crate::checks::server::CaPin;
 use crate::config::{ConfigFile, Edit, ServerUrl, Token};
 use crate::digest::Sha256;
 use crate::host::{NodePath, Os, Platform, Role};
+use crate::kube::Client;
 use crate::net::{Proxies, WebUrl};
 use crate::node::Method;
 use crate::plan::ServiceRequest;
+use crate::plan::rke2::DatabaseChange;
 use crate::release::images::WindowsBuild;
 use crate::release::rpm::RpmSite;
 use crate::release::{Selector, Sources, Version};
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
 
 pub struct SelfUpdate {
     pub only_checks: bool,
@@ -37,11 +42,15 @@ pub struct Generate {
 pub enum Product {
     Kubeconfig {
         address: Option<String>,
+        /// In place of RKE2's `default`.
+        name: Option<String>,
     },
     Join {
         address: Option<String>,
         role: Role,
         os: Os,
+        /// For a token of its own, which expires.
+        ttl: Option<Duration>,
     },
     CloudInit(Boot),
     Userdata(Boot),
@@ -88,6 +97,8 @@ pub struct Uninstall {
     pub data_dir: Option<NodePath>,
     pub keep_data: bool,
     pub delete_datastore: bool,
+    /// With `--leave`.
+    pub leave: Option<DrainRequest>,
     pub confirm: Confirm,
 }
 
@@ -101,6 +112,7 @@ pub struct Install {
     pub skip_fapolicy: bool,
 }
 
+#[derive(Default)]
 pub struct RpmRequest {
     pub site: Option<RpmSite>,
     /// It chooses the repository, also beside a version.
@@ -165,14 +177,91 @@ pub struct NodeSpec {
     pub prefix_is_a_flag: bool,
     pub founder: Option<String>,
     pub registries: Option<ConfigFile>,
-    /// Each a file's name and its text.
-    pub manifests: Vec<(String, String)>,
+    pub files: GivenFiles,
     /// From the flags alone.
     pub proxies: Proxies,
     pub host: HostRequest,
+    pub maintenance: Maintenance,
+}
+
+impl NodeSpec {
+    /// The node as it is. No variable of this process has a say.
+    pub fn keeping(service: ServiceRequest) -> Self {
+        Self {
+            role: None,
+            prefix: None,
+            data_dir: None,
+            replacement: None,
+            edits: Vec::new(),
+            join: Join::default(),
+            service,
+            offline: false,
+            skip_reload: false,
+            installs: false,
+            names_a_release: false,
+            prefix_is_a_flag: false,
+            founder: None,
+            registries: None,
+            files: GivenFiles::default(),
+            proxies: Proxies::default(),
+            host: HostRequest::default(),
+            maintenance: Maintenance::default(),
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Maintenance {
+    pub drain: Option<DrainRequest>,
+    pub database: Option<DatabaseChange>,
 }
 
 #[derive(Clone)]
+pub struct DrainRequest {
+    /// From `--kubeconfig`. A server has credentials of its own.
+    pub api: Option<Arc<Client>>,
+    pub limit: Duration,
+}
+
+pub struct Stop {
+    pub drain: Option<DrainRequest>,
+    pub ends_the_pods: bool,
+}
+
+pub struct BackUp {
+    pub output: PathBuf,
+    /// To take in place of a new one.
+    pub snapshot: Option<PathBuf>,
+}
+
+/// `restore`, `rollback --restore` or `rejoin`.
+pub struct Recovery {
+    pub install: Install,
+    pub confirm: Confirm,
+}
+
+pub struct RemoveNode {
+    pub name: String,
+    pub confirm: Confirm,
+}
+
+pub struct ShowLogs {
+    pub component: Component,
+    pub lines: usize,
+    pub follows: bool,
+}
+
+#[derive(Clone, Default)]
+pub struct GivenFiles {
+    /// Each a file's name and its text.
+    pub manifests: Vec<(String, String)>,
+    pub static_pods: Vec<(String, String)>,
+    pub image_archives: Vec<PathBuf>,
+    /// Each with the path that it gets on the node.
+    pub others: Vec<(NodePath, ConfigFile)>,
+}
+
+#[derive(Clone, Default)]
 pub struct Join {
     pub server: Option<ServerUrl>,
     pub token: Option<Token>,

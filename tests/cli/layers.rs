@@ -4,7 +4,7 @@ use crate::support::run::tree;
 use std::fs;
 
 /// Each folder of `src` may use only those after it. docs/architecture.md has the same list.
-const LAYERS: [&str; 16] = [
+const LAYERS: [&str; 17] = [
     "cli",
     "commands",
     "reconcile",
@@ -14,6 +14,7 @@ const LAYERS: [&str; 16] = [
     "apply",
     "plan",
     "checks",
+    "backup",
     "kube",
     "node",
     "rancher",

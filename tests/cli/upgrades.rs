@@ -193,7 +193,7 @@ mod servers {
         node.run(&["upgrade", "--version", with_3_6, "--skip-check", "etcd.snapshot"]).ok();
 
         node.refuses(&["rollback", "--skip-check", "etcd,version"], 3, "check-failed")
-            .says("--cluster-reset-restore-path");
+            .says("$ rke2-install rollback --restore");
         node.refuses(&["--version", stop, "--skip-check", "version"], 3, "check-failed")
             .check("etcd.downgrade", "fail");
         // The step of the restore procedure, with the service stopped.

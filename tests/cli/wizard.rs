@@ -56,9 +56,11 @@ fn a_new_cluster_for_windows_nodes_gets_a_cni_that_they_can_use() {
     assert!(!terminal.shows("flannel").screen().contains("canal"));
     terminal
         .answer("network plugin", ENTER)
+        .answer("several servers", ENTER)
         .answer("A DNS name", "https://a\r")
         .shows("no scheme")
-        .answer("A DNS name", "api.example\r");
+        .answer("A DNS name", "api.example\r")
+        .answer("CIS benchmark", ENTER);
     assert!(
         terminal
             .shows("install RKE2 v1.32.5+rke2r1")
@@ -104,7 +106,11 @@ fn each_answer_of_a_join_is_checked_as_it_is_given() {
     terminal
         .answer("Token (hidden)", "hunter2\r")
         .answer("rejects the token", &format!(" '{PASSWORD}' \r"));
-    let screen = terminal.answer("another release", ENTER).answer("Go ahead?", ENTER).ends_with(0);
+    let screen = terminal
+        .answer("another release", ENTER)
+        .answer("CIS benchmark", ENTER)
+        .answer("Go ahead?", ENTER)
+        .ends_with(0);
     assert!(!screen.contains("hunter2") && !screen.contains(PASSWORD));
     assert!(node.read(CONFIG).contains(&format!("K10{}::node:{PASSWORD}", sha256(&ca.pem))));
     assert_is_equivalent(&screen, &node, PASSWORD);

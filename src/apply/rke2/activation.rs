@@ -28,6 +28,7 @@ pub fn activate(
             system::stop_service(name, timeout)?;
             outlast_old_process(root, node, timeout)?;
             processes::end_all(|| supervised::orphans(root, &node.layout.data_dir))?;
+            crate::apply::pods::unlock_the_kubelet(root, &node.layout)?;
             system::start_service(name)?;
         }
     }

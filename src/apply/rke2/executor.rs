@@ -1,8 +1,8 @@
-//! Runs the first two phases of a plan, prepare and swap, in one transaction.
+//! Stages a plan's release and swaps its files, in one transaction.
 
 use super::packages::{self, StagedPackages};
 use super::staging::{Staged, Stager};
-use super::{files, snapshot, system};
+use super::{files, system};
 use crate::apply::Transaction;
 use crate::error::Result;
 use crate::host::files::DirAccess;
@@ -10,7 +10,7 @@ use crate::host::service::Process;
 use crate::host::system::service_status;
 use crate::host::{Root, interrupt};
 use crate::node::{FileRecord, OutdatedProcess, Receipt, Rke2State, stored};
-use crate::plan::rke2::{Backup, Plan, ReleaseChange};
+use crate::plan::rke2::{Plan, ReleaseChange};
 use crate::plan::{Content, Direction, NewFile};
 use crate::release::{Fetcher, Version, binary};
 use std::time::Duration;
@@ -32,8 +32,6 @@ pub struct Applied {
     pub process: Option<Process>,
     /// A package's own script has restarted the service.
     pub was_restarted: bool,
-    /// Staging may show that the planned backup is not needed.
-    pub saved_a_backup: bool,
     /// What the package manager has installed, which is on no receipt.
     packaged: Option<Version>,
 }
@@ -52,24 +50,20 @@ struct Prepared {
 }
 
 impl Executor<'_> {
-    /// `vet` may still refuse a staged release by its version.
-    pub fn apply(&self, vet: impl FnOnce(&Version) -> Result<()>) -> Result<Applied> {
+    /// `prepare` runs between staging and the swap, and gets the version of a staged release.
+    pub fn apply(&self, prepare: impl FnOnce(Option<&Version>) -> Result<()>) -> Result<Applied> {
         let Self { node, plan, .. } = self;
         let mut applied = Applied {
             receipt: node.receipt.clone(),
             is_outdated: node.needs_a_restart(),
             process: node.process(),
             was_restarted: false,
-            saved_a_backup: false,
             packaged: if plan.layout.is_packaged { node.version().cloned() } else { None },
         };
-        let Some(receipt) = &plan.swap.receipt else { return Ok(applied) };
+        let Some(receipt) = &plan.swap.receipt else { return prepare(None).map(|()| applied) };
         Transaction::run(self.root, |transaction| {
             let prepared = self.stage(transaction)?;
-            if let Some(staged) = &prepared.release {
-                vet(&staged.record.version)?;
-            }
-            applied.saved_a_backup = self.back_up(&prepared)?;
+            prepare(prepared.release.as_ref().map(|staged| &staged.record.version))?;
             interrupt::check()?;
             self.swap(transaction, prepared, receipt.clone(), &mut applied)
         })?;
@@ -89,27 +83,6 @@ impl Executor<'_> {
         };
         stager.retire(&mut staged, self.plan.direction)?;
         Ok(Prepared { release: Some(staged), packages: StagedPackages::default() })
-    }
-
-    /// False if there was no need.
-    fn back_up(&self, prepared: &Prepared) -> Result<bool> {
-        let Self { root, node, plan, .. } = self;
-        let Some(backup) = &plan.prepare.backup else { return Ok(false) };
-        if let Some(staged) = &prepared.release
-            && Some(&staged.record.version) == node.last_run_version()
-        {
-            return Ok(false);
-        }
-        let console = self.fetcher.console;
-        let saved = match backup {
-            Backup::EtcdSnapshot(name) => {
-                console.info("Saving an etcd snapshot");
-                snapshot::of_etcd(root, node, name, self.timeout)?
-            }
-            Backup::SqliteCopy(name) => snapshot::of_sqlite(root, node, name)?,
-        };
-        console.info(format!("The backup is {saved}"));
-        Ok(true)
     }
 
     fn swap(

@@ -1,8 +1,11 @@
 //! Carries out a plan for RKE2.
 
 mod activation;
+pub mod backup;
+pub mod database;
 mod executor;
 mod files;
+pub mod images;
 mod packages;
 mod previous_release;
 mod snapshot;

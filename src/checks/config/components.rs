@@ -41,15 +41,18 @@ fn named_file(input: &CheckInput<'_>, key: &str, item: &str) -> Option<Check> {
         return None;
     }
     let place = || input.config.place_of_item(key, item).unwrap_or_default();
-    if !input.root.exists(&path) {
+    let Some(bytes) = input.config.named_file(input.root, &path).ok()? else {
         return Some(Check::suspect(
             CheckId::ConfigMissingFile,
             format!("{}: there is no {path}, which {key} names as {flag}", place()),
             "Put the file there, or correct the path.",
         ));
-    }
+    };
     let is_yaml = flag == "config" || value.ends_with(".yaml") || value.ends_with(".yml");
-    let file = ConfigFile::read(input.root, &path).ok()?.filter(|_| is_yaml)?;
+    if !is_yaml {
+        return None;
+    }
+    let file = ConfigFile { name: path.to_string(), bytes };
     let error = file.as_a_manifest().err()?;
     let message = format!("{}; {key} names it in {}", error.message, place());
     Some(Check::suspect(CheckId::ConfigNamedFile, message, error.fix))

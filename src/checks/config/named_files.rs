@@ -58,7 +58,7 @@ pub fn faults(root: &Root, config: &Config, coming: Option<&NodePath>) -> Vec<Ch
             continue;
         };
         let is_a_token = key.ends_with("token-file");
-        match root.read_small(&path) {
+        match config.named_file(root, &path) {
             Ok(None) if Some(&path) == coming => {}
             // The value may be the token itself, if that happens to start with a slash.
             Ok(None) if is_a_token => checks.push(Check::suspect(

@@ -3,15 +3,13 @@
 use super::evidence::{LATELY, shortened};
 use super::programs::last_words;
 use crate::checks::health::NodeObject;
+use crate::checks::logs::components::{NAMESPACES_OF_A_CNI, OF_A_CNI};
 use crate::checks::logs::{Logs, Source, pods};
 use crate::checks::{Check, CheckId};
 use crate::config::masked_line;
 use crate::kube::{items, text};
 use serde_json::Value;
 
-const NAMESPACES: [&str; 3] = ["kube-system", "tigera-operator", "calico-system"];
-/// A part of the name of each pod that runs a CNI or installs one.
-const OF_A_CNI: [&str; 6] = ["canal", "calico", "cilium", "flannel", "multus", "tigera"];
 const PRESSURES: [(&str, &str); 3] = [
     ("DiskPressure", "Free space on the disks of the data dir and of the kubelet."),
     ("MemoryPressure", "Free memory, or move pods to other nodes."),
@@ -31,7 +29,7 @@ pub fn pressures(node: &NodeObject) -> Vec<Check> {
 /// The first of the CNI's pods on this node that does not work, and why.
 pub fn network_pod(node: &NodeObject, logs: &Logs<'_>) -> Option<Check> {
     let is_ready = node.condition("Ready").is_some_and(|ready| text(ready, "/status") == "True");
-    for namespace in NAMESPACES {
+    for namespace in NAMESPACES_OF_A_CNI {
         for pod in node.api.pods_on(&node.name, namespace) {
             let pod = pod.ok()?;
             let name = text(&pod, "/metadata/name");

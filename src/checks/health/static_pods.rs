@@ -102,7 +102,7 @@ pub struct Manifest {
     pod: StaticPod,
     /// A hash of the manifest, so it tells the new pod from the old. Early releases have none.
     pub uid: Option<String>,
-    image: String,
+    pub image: String,
     /// Its own liveness probe, unless that runs a command.
     probe: Option<loopback::Endpoint>,
 }

@@ -1,5 +1,6 @@
 //! Reading the logs of a service and of the programs that it starts.
 
+pub mod components;
 pub mod line;
 pub mod pods;
 

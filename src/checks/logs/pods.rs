@@ -1,5 +1,6 @@
 //! Where the kubelet keeps the logs of pods: `NAMESPACE_POD_UID/CONTAINER/START.log`.
 
+use super::components::{NAMESPACES_OF_A_CNI, OF_A_CNI};
 use crate::checks::health::StaticPod;
 use crate::host::{NodePath, Root};
 
@@ -25,15 +26,37 @@ pub fn starts(root: &Root, container: &NodePath) -> Vec<(u32, NodePath)> {
 
 /// The logs of RKE2's static pods, for a report.
 pub fn of_the_system(root: &Root) -> Vec<NodePath> {
-    let pods = NodePath::fixed(POD_LOGS);
-    let folders = root.list(&pods).unwrap_or_default();
+    StaticPod::ALL.into_iter().flat_map(|pod| of_a_static_pod(root, pod)).collect()
+}
+
+pub fn of_a_static_pod(root: &Root, pod: StaticPod) -> Vec<NodePath> {
+    let prefix = format!("kube-system_{}-", pod.name());
+    let containers =
+        folders(root, |name| name.starts_with(&prefix)).map(|folder| folder.join(pod.name()));
+    containers.flat_map(|container| starts(root, &container)).map(|(_, path)| path).collect()
+}
+
+/// The latest start of each container.
+pub fn of_the_cni(root: &Root) -> Vec<NodePath> {
+    let is_of_a_cni = |name: &str| {
+        name.split_once('_').is_some_and(|(namespace, pod)| {
+            NAMESPACES_OF_A_CNI.contains(&namespace)
+                && OF_A_CNI.iter().any(|part| pod.contains(part))
+        })
+    };
     let mut logs = Vec::new();
-    for pod in StaticPod::ALL {
-        let prefix = format!("kube-system_{}-", pod.name());
-        for folder in folders.iter().filter(|name| name.starts_with(&prefix)) {
-            let container = pods.join(folder).join(pod.name());
-            logs.extend(starts(root, &container).into_iter().map(|(_, path)| path));
+    for folder in folders(root, is_of_a_cni) {
+        for container in root.list(&folder).unwrap_or_default() {
+            logs.extend(
+                starts(root, &folder.join(container)).into_iter().next().map(|(_, path)| path),
+            );
         }
     }
     logs
+}
+
+fn folders(root: &Root, is_meant: impl Fn(&str) -> bool) -> impl Iterator<Item = NodePath> {
+    let pods = NodePath::fixed(POD_LOGS);
+    let names = root.list(&pods).unwrap_or_default();
+    names.into_iter().filter(move |name| is_meant(name)).map(move |name| pods.join(name))
 }

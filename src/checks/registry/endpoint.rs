@@ -140,7 +140,7 @@ impl Visit<'_> {
         };
         let path: NodePath = name.parse().map_err(|_| fault("is not an absolute path"))?;
         let bytes =
-            self.input.root.read_small(&path).map_err(|error| {
+            self.input.config.named_file(self.input.root, &path).map_err(|error| {
                 fault("cannot be read").fatal_if(error.code != Code::NoPrivilege)
             })?;
         let bytes = bytes.ok_or_else(|| fault("is missing"))?;

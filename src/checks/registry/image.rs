@@ -6,8 +6,6 @@ use crate::host::{Os, system};
 use std::fmt;
 
 const REPOSITORY: &str = "rancher/rke2-runtime";
-const ARCHIVES: [&str; 8] =
-    [".tar", ".tar.zst", ".tzst", ".tar.gz", ".tgz", ".tar.bz2", ".tbz", ".tar.lz4"];
 
 pub struct Image {
     pub registry: String,
@@ -60,7 +58,7 @@ impl Image {
             .list(&layout.images_dir())
             .unwrap_or_default()
             .into_iter()
-            .filter(|name| ARCHIVES.iter().any(|end| name.ends_with(end)));
+            .filter(|name| crate::release::images::is_imported(name));
         // One that the scripts placed is on no record, but it was there when the old release last started.
         let started = node.service.as_ref().and_then(|service| service.started);
         let has_served_the_old = |name: &str| {

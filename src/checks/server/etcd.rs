@@ -34,6 +34,17 @@ struct Member {
     is_learner: bool,
 }
 
+/// What a server is to a cluster's etcd.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Standing {
+    /// The cluster has not told its members.
+    Unknown,
+    Member,
+    /// A member has the name of its node, but other data.
+    Namesake,
+    Outsider,
+}
+
 /// The address that a connection left from, or why there is none.
 type Attempt = (SocketAddr, Result<IpAddr, String>);
 
@@ -54,6 +65,19 @@ impl Members {
         parsed.members.retain(|member| member.id != 0);
         parsed.members.truncate(MOST_MEMBERS);
         parsed
+    }
+
+    /// `member` is the name in a server's own data, and `node` the name of its node.
+    pub fn standing_of(&self, member: Option<&str>, node: &str) -> Standing {
+        if self.members.is_empty() {
+            Standing::Unknown
+        } else if self.members.iter().any(|listed| Some(listed.name.as_str()) == member) {
+            Standing::Member
+        } else if self.members.iter().any(|listed| listed.node() == node) {
+            Standing::Namesake
+        } else {
+            Standing::Outsider
+        }
     }
 
     /// For a server that has no data of its own yet.

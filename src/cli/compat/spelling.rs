@@ -1,6 +1,7 @@
 //! Rewrites the other ways of spelling a command line into the one that clap parses.
 
 use crate::cli::Cli;
+use crate::cli::forwarding;
 use crate::cli::rancher::ROLE_FLAGS;
 use crate::error::{Error, Result};
 use crate::host::Os;
@@ -58,6 +59,7 @@ pub fn normalise(arguments: &[OsString]) -> Result<Vec<OsString>> {
     let mut words = Vec::new();
     let mut rest = Vec::<OsString>::new();
     let mut after_secret = false;
+    let mut has_its_operand = false;
     let mut may_take_a_value = false;
     let mut arguments = arguments.iter().peekable();
     while let Some(argument) = arguments.next() {
@@ -74,6 +76,15 @@ pub fn normalise(arguments: &[OsString]) -> Result<Vec<OsString>> {
             continue;
         }
         if !text.starts_with('-') {
+            // Such a word is the user's own, even if it is also the name of a type.
+            if !has_its_operand
+                && command.get_positionals().any(|operand| operand.get_id() != forwarding::ID)
+                && text != "help"
+            {
+                has_its_operand = true;
+                rest.push(argument.clone());
+                continue;
+            }
             match text.to_lowercase().as_str() {
                 role @ ("server" | "agent") => rest.push(format!("--type={role}").into()),
                 shell if command.get_name() == "completions" && shell != "help" => {
@@ -157,7 +168,7 @@ pub fn normalise(arguments: &[OsString]) -> Result<Vec<OsString>> {
     if words.is_empty() && rest.iter().any(|flag| ROLE_FLAGS.iter().any(|role| flag == role)) {
         words = vec!["rancher".into(), "register".into()];
     }
-    Ok(words.into_iter().chain(crate::cli::forwarding::separate(command, rest)).collect())
+    Ok(words.into_iter().chain(forwarding::separate(command, rest)).collect())
 }
 
 /// PowerShell's `-Confirm`, `-Confirm:$false` or `-Confirm $false`, as RKE2's uninstall script has it.

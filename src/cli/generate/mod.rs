@@ -14,11 +14,12 @@ use crate::request::{Generate, Product};
 use crate::run::Context;
 use clap::{Args, Subcommand};
 use std::path::PathBuf;
+use std::time::Duration;
 
 #[derive(Subcommand)]
 pub enum Command {
     /// The admin kubeconfig of this server, for another machine
-    Kubeconfig(Access),
+    Kubeconfig(Kubeconfig),
     /// The command that joins a node to this node's cluster
     Join(Join),
     /// A cloud-config that downloads and runs rke2-install
@@ -67,6 +68,17 @@ pub struct Access {
 }
 
 #[derive(Args)]
+pub struct Kubeconfig {
+    /// A name for the context, cluster and user
+    ///
+    /// RKE2 calls all three default, so the files of two clusters cannot be merged.
+    #[arg(long, value_name = "NAME", value_parser = values::context_name)]
+    context: Option<String>,
+    #[command(flatten)]
+    access: Access,
+}
+
+#[derive(Args)]
 pub struct Join {
     /// The type of the node that joins
     #[arg(
@@ -80,6 +92,11 @@ pub struct Join {
     /// The system of that node
     #[arg(long, default_value = "linux", ignore_case = true)]
     os: Os,
+    /// Make a token for agents that expires, as in 1h
+    ///
+    /// An agent that has joined with it stays in the cluster afterwards.
+    #[arg(long, value_name = "TIME", value_parser = values::lifetime)]
+    ttl: Option<Duration>,
     #[command(flatten)]
     access: Access,
 }
@@ -87,7 +104,9 @@ pub struct Join {
 impl Command {
     pub fn output(&self) -> &Output {
         match self {
-            Self::Kubeconfig(access) | Self::Join(Join { access, .. }) => &access.output,
+            Self::Kubeconfig(Kubeconfig { access, .. }) | Self::Join(Join { access, .. }) => {
+                &access.output
+            }
             Self::CloudInit(arguments) | Self::Userdata(arguments) => &arguments.output,
             Self::UpgradePlan(arguments) => &arguments.output,
             Self::Completions(Completions { output, .. }) | Self::Man(output) => output,
@@ -103,15 +122,23 @@ impl Command {
                 Product::Completions(help::completions(arguments.shell))
             }
             Self::Man(_) => Product::Pages(help::man_pages()),
-            Self::Kubeconfig(access) => Product::Kubeconfig { address: access.address.clone() },
+            Self::Kubeconfig(Kubeconfig { context, access }) => {
+                Product::Kubeconfig { address: access.address.clone(), name: context.clone() }
+            }
+            Self::Join(Join { role: Role::Server, ttl: Some(_), .. }) => {
+                return Err(Error::usage(
+                    "a token that expires admits only agents",
+                    "Leave out --ttl.",
+                ));
+            }
             Self::Join(Join { role: Role::Server, os: Os::Windows, .. }) => {
                 return Err(Error::usage(
                     "a Windows node can only be an agent",
                     "Leave out the type.",
                 ));
             }
-            Self::Join(Join { role, os, access }) => {
-                Product::Join { address: access.address.clone(), role: *role, os: *os }
+            Self::Join(Join { role, os, ttl, access }) => {
+                Product::Join { address: access.address.clone(), role: *role, os: *os, ttl: *ttl }
             }
         };
         Ok(Generate { product, output: self.output().file.clone() })

@@ -1,8 +1,10 @@
 //! The options of `generate cloud-init` and `generate userdata`.
 
 use super::Output;
+use crate::cli::forwarding::NamedFile;
 use crate::cli::forwarding::{self, split};
 use crate::cli::shared::inputs::{self, parsed, unusable};
+use crate::config::ConfigFile;
 use crate::config::{Token, masked_line};
 use crate::digest::Sha256;
 use crate::error::{Error, Result};
@@ -12,7 +14,6 @@ use crate::request::{Boot, Given};
 use crate::text::{is_name, unquoted};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use clap::Args;
-use std::path::Path;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -84,15 +85,14 @@ impl Arguments {
         // With no argument, a console would get the wizard.
         boot.arguments.extend(given.is_empty().then(|| "install".into()));
         for argument in given {
-            let argument = embedded(&argument, &mut boot.files)?.unwrap_or(argument);
-            boot.arguments.push(argument);
+            boot.arguments.extend(embedded(&argument, &mut boot.files)?);
         }
         Ok(boot)
     }
 }
 
-/// The argument as it names a file that travels along.
-fn embedded(argument: &str, files: &mut Vec<(String, String)>) -> Result<Option<String>> {
+/// What the argument becomes once the files that it names travel along.
+fn embedded(argument: &str, files: &mut Vec<(String, String)>) -> Result<Vec<String>> {
     let token = |given: Given<String>| {
         Ok::<_, Error>(
             parsed(Some(given), |text| unquoted(text.trim()).parse::<Token>())?
@@ -134,26 +134,41 @@ fn embedded(argument: &str, files: &mut Vec<(String, String)>) -> Result<Option<
                     .unwrap_or_else(|| pem(bytes)),
             )
         }
-        (flag, path) => {
-            let Some(flag) = forwarding::file_flag(flag) else {
-                return Ok(None);
-            };
-            let own =
-                Path::new(path).file_name().unwrap_or_default().to_string_lossy().into_owned();
-            let name = if flag == "--manifest" { own } else { flag.replace("--", "") };
-            if flag == "--manifest"
-                && (!is_name(&name, "-_.", 200) || files.iter().any(|(other, _)| *other == name))
-            {
-                return Err(unusable(
-                    format!("--manifest {path}"),
-                    "it needs a name of its own, of letters, digits, - _ and .",
-                ));
+        _ => {
+            let named = forwarding::files_of(argument)?;
+            if named.is_empty() {
+                return Ok(vec![argument.into()]);
             }
-            let text = inputs::text_file(flag, path.as_ref())?.value;
-            crate::config::ConfigFile { name: path.into(), bytes: text.clone().into() }.parse()?;
-            (flag, name, text)
+            return named.into_iter().map(|file| embedded_text(file, files)).collect();
         }
     };
     files.push((name.clone(), text));
-    Ok(Some(format!("{flag}={name}")))
+    Ok(vec![format!("{flag}={name}")])
+}
+
+fn embedded_text(file: NamedFile, files: &mut Vec<(String, String)>) -> Result<String> {
+    let NamedFile { flag, prefix, path } = file;
+    let name = match flag {
+        // The node's copy takes this name.
+        "--manifest" | "--static-pod" => {
+            path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+        }
+        "--file" => format!("file-{}", files.len()),
+        _ => flag.replace("--", ""),
+    };
+    let keeps_its_name = matches!(flag, "--manifest" | "--static-pod");
+    if keeps_its_name
+        && (!is_name(&name, "-_.", 200) || files.iter().any(|(other, _)| *other == name))
+    {
+        return Err(unusable(
+            format!("{flag} {}", path.display()),
+            "it needs a name of its own, of letters, digits, - _ and .",
+        ));
+    }
+    let text = inputs::text_file(flag, &path)?.value;
+    if flag != "--file" {
+        ConfigFile { name: path.display().to_string(), bytes: text.clone().into() }.parse()?;
+    }
+    files.push((name.clone(), text));
+    Ok(format!("{prefix}{name}"))
 }

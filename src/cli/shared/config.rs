@@ -1,4 +1,4 @@
-//! The flags that change config.yaml and the files beside it.
+//! The flags that change config.yaml and registries.yaml.
 
 use super::{inputs, values};
 use crate::cli::shared::inputs::unusable;
@@ -49,7 +49,7 @@ pub struct ConfigArgs {
     pub profile: Option<String>,
     /// Set any key of config.yaml
     ///
-    /// KEY+=VALUE adds an item to a list.
+    /// KEY+=VALUE adds an item to a list, and KEY-=VALUE removes one.
     #[arg(long, value_name = "KEY=VALUE")]
     pub set: Vec<String>,
     /// Remove a key
@@ -66,10 +66,6 @@ pub struct ConfigArgs {
     #[arg(long, value_name = "FILE")]
     #[arg(value_hint = ValueHint::FilePath)]
     pub registries_from: Option<PathBuf>,
-    /// Servers: a manifest for RKE2 to apply
-    #[arg(long, value_name = "FILE")]
-    #[arg(value_hint = ValueHint::FilePath, hide_short_help = true)]
-    pub manifest: Vec<PathBuf>,
 }
 
 impl ConfigArgs {
@@ -136,29 +132,8 @@ impl ConfigArgs {
     pub fn registries(&self) -> Result<Option<ConfigFile>> {
         self.registries_from.as_ref().map(|path| config_file("--registries-from", path)).transpose()
     }
-
-    /// Each file's name with its text.
-    pub fn manifests(&self) -> Result<Vec<(String, String)>> {
-        let mut manifests: Vec<(String, String)> = Vec::new();
-        for path in &self.manifest {
-            let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-            let flag = format!("--manifest {}", path.display());
-            let has_an_ending = [".yaml", ".yml", ".json"].iter().any(|end| name.ends_with(end));
-            if !has_an_ending || name.starts_with('.') {
-                return Err(unusable(
-                    flag,
-                    "RKE2 applies only files named like NAME.yaml, .yml or .json",
-                ));
-            }
-            if manifests.iter().any(|(other, _)| *other == name) {
-                return Err(unusable(flag, "another one has that name"));
-            }
-            manifests.push((name, config_file("--manifest", path)?.as_a_manifest()?));
-        }
-        Ok(manifests)
-    }
 }
 
-fn config_file(by: &str, path: &Path) -> Result<ConfigFile> {
+pub fn config_file(by: &str, path: &Path) -> Result<ConfigFile> {
     inputs::file(by, path).map(|bytes| ConfigFile { name: path.display().to_string(), bytes })
 }

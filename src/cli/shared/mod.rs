@@ -5,6 +5,8 @@
 mod common;
 mod config;
 mod downloads;
+mod drain;
+pub mod files;
 mod host;
 pub mod inputs;
 mod join;
@@ -18,6 +20,7 @@ pub mod values;
 pub use common::CommonArgs;
 pub use config::ConfigArgs;
 pub use downloads::{DownloadArgs, ProxyArgs};
+pub use drain::{DrainArgs, EvictionArgs};
 pub use host::HostArgs;
 pub use join::{JoinArgs, TrustArgs};
 pub use node::{NodeArgs, data_dir, prefix};

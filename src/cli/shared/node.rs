@@ -53,6 +53,9 @@ pub struct NodeArgs {
     pub config: ConfigArgs,
     #[command(flatten)]
     #[serde(flatten)]
+    pub files: super::files::FileArgs,
+    #[command(flatten)]
+    #[serde(flatten)]
     pub service: ServiceArgs,
     #[command(flatten)]
     #[serde(flatten)]
@@ -86,8 +89,9 @@ impl NodeArgs {
             names_a_release: false,
             prefix_is_a_flag: self.prefix.is_some(),
             founder: self.founder.clone(),
+            maintenance: Default::default(),
             registries: self.config.registries()?,
-            manifests: self.config.manifests()?,
+            files: self.files.request()?,
             proxies: self.proxy.proxies()?,
             host: HostRequest { names_a_profile, ..self.host.request()? },
             role,

@@ -79,21 +79,29 @@ pub struct ReleaseArgs {
 }
 
 impl ReleaseArgs {
+    /// For a command that has no flag to name a release, and ignores the variables that do.
+    pub fn of_mirrors(
+        artifact_url: Option<&String>,
+        channel_url: Option<&String>,
+    ) -> Result<ReleaseRequest> {
+        Ok(ReleaseRequest {
+            selector: None,
+            sources: mirrors(artifact_url, channel_url)?,
+            platform: Platform { os: Os::HOST, arch: arch(None, Os::HOST)? },
+            windows_builds: Vec::new(),
+        })
+    }
+
     pub fn request(&self, os: Os, console: &Console) -> Result<ReleaseRequest> {
         let arch = arch(self.arch, os)?;
         let mut artifact_path = self.artifact_path.clone();
         if artifact_path.is_none() && self.artifact_url.is_none() {
             artifact_path = variable("INSTALL_RKE2_ARTIFACT_PATH").map(|given| given.value.into());
         }
-        let artifact_url =
-            either("--artifact-url", self.artifact_url.as_ref(), "INSTALL_RKE2_ARTIFACT_URL");
-        let channel_url =
-            either("--channel-url", self.channel_url.as_ref(), "INSTALL_RKE2_CHANNEL_URL");
         let sources = Sources {
-            artifact_url: parsed(artifact_url, str::parse)?,
             artifact_path: artifact_path.as_deref().map(absolute).transpose()?,
-            channel_url: parsed(channel_url, str::parse)?,
             pins: self.sha256.clone(),
+            ..mirrors(self.artifact_url.as_ref(), self.channel_url.as_ref())?
         };
         Ok(ReleaseRequest {
             selector: self.selector(console)?,
@@ -144,5 +152,16 @@ pub fn arch(given: Option<Arch>, os: Os) -> Result<Arch> {
             "RKE2 is not built for that processor",
             "It has amd64 and arm64 for Linux, and amd64 for Windows.",
         )
+    })
+}
+
+fn mirrors(artifact_url: Option<&String>, channel_url: Option<&String>) -> Result<Sources> {
+    let artifact_url = either("--artifact-url", artifact_url, "INSTALL_RKE2_ARTIFACT_URL");
+    let channel_url = either("--channel-url", channel_url, "INSTALL_RKE2_CHANNEL_URL");
+    Ok(Sources {
+        artifact_url: parsed(artifact_url, str::parse)?,
+        artifact_path: None,
+        channel_url: parsed(channel_url, str::parse)?,
+        pins: Vec::new(),
     })
 }

@@ -11,6 +11,23 @@ const LONGEST_WAIT: Duration = Duration::from_secs(365 * 24 * 3600);
 type Parsed<T> = Result<T, &'static str>;
 
 /// `90s`, `5m` or `1h 30m`; a bare number is seconds.
+pub fn context_name(text: &str) -> Parsed<String> {
+    checked(
+        text,
+        is_name(text, "-_.@:/", 253),
+        "a context's name has only letters, digits and - _ . @ : /",
+    )
+}
+
+/// To RKE2, no time at all would mean for ever.
+pub fn lifetime(text: &str) -> Parsed<Duration> {
+    const TEN_YEARS: Duration = Duration::from_secs(10 * 365 * 24 * 60 * 60);
+    let parsed = humantime::parse_duration(text).ok();
+    parsed
+        .filter(|time| (Duration::from_secs(1)..=TEN_YEARS).contains(time))
+        .ok_or("it must be a time such as 30m or 24h")
+}
+
 pub fn duration(text: &str) -> Parsed<Duration> {
     let parsed =
         text.parse().map(Duration::from_secs).ok().or_else(|| humantime::parse_duration(text).ok());

@@ -1,8 +1,10 @@
 //! The wizard. Its answers become a command line, which is then run like any other.
 
-pub(super) mod paste;
+pub(super) mod machine;
+mod paste;
 mod prompts;
 mod questions;
+mod upkeep;
 
 use super::compat::spelling;
 use super::{execute, parse};

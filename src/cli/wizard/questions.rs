@@ -1,6 +1,8 @@
 //! What the wizard asks. Each answer is checked before the next question.
 
+use super::machine;
 use super::prompts::{confirm, hidden, line, say, select, until};
+use super::upkeep::{self, Upkeep};
 use super::{Choice, paste};
 use crate::checks::Check;
 use crate::checks::server::{CaPin, Visit};
@@ -35,6 +37,7 @@ enum Task {
     Register,
     Upgrade,
     Remove,
+    Upkeep(Upkeep),
     Plain(&'static [&'static str], &'static [&'static str]),
 }
 
@@ -65,11 +68,21 @@ impl Interview<'_> {
                 Task::Plain(&["rancher", "uninstall"], &["--yes"]),
             ),
         ];
-        let offered: Vec<(&str, Task)> = tasks
+        let mut offered: Vec<(&str, Task)> = tasks
             .into_iter()
             .filter(|(is_offered, ..)| *is_offered)
             .map(|(_, label, task)| (label, task))
             .collect();
+        if !is_registered {
+            // They come before the removals.
+            let place = offered
+                .iter()
+                .position(|(label, _)| label.starts_with("Remove"))
+                .unwrap_or(offered.len());
+            let more =
+                upkeep::offered(&node).into_iter().map(|(label, task)| (label, Task::Upkeep(task)));
+            offered.splice(place..place, more);
+        }
         say(&node.version().map_or("RKE2 is not installed here.".into(), |version| {
             format!("This machine has RKE2 {version} ({}).", node.role)
         }));
@@ -78,6 +91,7 @@ impl Interview<'_> {
             Task::Found => (&[], self.found()?),
             Task::Join => (&[], self.join()?),
             Task::Register => return self.register(),
+            Task::Upkeep(task) => return task.ask(&node),
             Task::Upgrade => (&["upgrade"], self.release(node.version())?),
             Task::Remove => (&["uninstall"], remove(&node)?),
             Task::Plain(command, flags) => {
@@ -190,18 +204,10 @@ impl Interview<'_> {
             "Which network plugin (it cannot be changed later)",
             &cnis.iter().map(|cni| (cni, cni)).collect::<Vec<_>>(),
         )?;
-        let judge = |text: &str| {
-            Some(text)
-                .filter(|text| !text.is_empty())
-                .map(values::host_name)
-                .transpose()
-                .map_err(|cause| format!("That will not do: {cause}."))
-        };
-        let name = until(|| line("A DNS name for the cluster, or nothing"), judge)?;
         let config = ConfigArgs {
             cni: vec![cni.to_string()],
-            tls_san: Vec::from_iter(name),
-            ..ConfigArgs::default()
+            tls_san: Vec::from_iter(name_of_the_cluster()?),
+            ..machine::ask(&self.context.root)?
         };
         flags.extend(NodeArgs { config, ..NodeArgs::default() }.to_arguments());
         flags.push("--start".into());
@@ -265,7 +271,15 @@ impl Interview<'_> {
             token_file: None,
             trust: TrustArgs { ca_checksum: pin.checksum, ..TrustArgs::default() },
         };
-        flags.extend(NodeArgs { role: Some(role), join, ..NodeArgs::default() }.to_arguments());
+        flags.extend(
+            NodeArgs {
+                role: Some(role),
+                join,
+                config: machine::ask(&self.context.root)?,
+                ..NodeArgs::default()
+            }
+            .to_arguments(),
+        );
         Ok(flags)
     }
 
@@ -331,4 +345,18 @@ fn remove(node: &Rke2State) -> Result<Vec<String>> {
     };
     let flag = select("What becomes of its data", &[("Keep it", Some("--keep-data")), delete])?;
     Ok(flag.into_iter().chain(["--yes"]).map(str::to_owned).collect())
+}
+
+/// Nodes must reach a cluster of several servers by an address that outlives any one of them.
+fn name_of_the_cluster() -> Result<Option<String>> {
+    let judge =
+        |text: &str| values::host_name(text).map_err(|cause| format!("That will not do: {cause}."));
+    if confirm("Will it have several servers, for high availability?", false)? {
+        say("It takes three servers, behind a load balancer, a virtual IP or a DNS name.");
+        return until(|| line("That fixed name or address"), judge).map(Some);
+    }
+    until(
+        || line("A DNS name for the cluster, or nothing"),
+        |text| if text.is_empty() { Ok(None) } else { judge(text).map(Some) },
+    )
 }

@@ -1,15 +1,16 @@
 //! The two ways into a cluster that a node can hand out. Both hold secrets by design.
 
 use crate::checks::{Check, CheckId};
-use crate::config::{API_PORT, Config, SUPERVISOR_PORT, Token};
+use crate::config::{API_PORT, Config, SUPERVISOR_PORT, Token, Value, masked_line};
 use crate::error::{Code, Error, Result};
 use crate::host::address::default_address;
-use crate::host::{NodePath, Os, Role, Root};
+use crate::host::{NodePath, Os, Role, Root, command};
 use crate::net::{Failure, Probe, Trust};
 use crate::node::{Rke2State, kubeconfig_of};
 use crate::run::Context;
 use crate::text::decode;
 use std::net::Ipv6Addr;
+use std::time::Duration;
 
 fn no_server() -> Error {
     Error::new(
@@ -60,7 +61,7 @@ fn host(given: Option<&str>, config: &Config) -> Result<String> {
     Ok(if host.parse::<Ipv6Addr>().is_ok() { format!("[{host}]") } else { host })
 }
 
-pub fn kubeconfig(address: Option<&str>, context: &Context) -> Result<String> {
+pub fn kubeconfig(address: Option<&str>, name: Option<&str>, context: &Context) -> Result<String> {
     let node = Rke2State::observe(&context.root, None, None)?;
     node.readable_config()?;
     if node.role == Role::Agent {
@@ -101,21 +102,77 @@ pub fn kubeconfig(address: Option<&str>, context: &Context) -> Result<String> {
             fix,
         )])?;
     }
-    Ok(text)
+    Ok(name.map_or(text.clone(), |name| renamed(&text, name)))
 }
 
-pub fn join(address: Option<&str>, role: Role, os: Os, context: &Context) -> Result<String> {
+/// RKE2 calls the cluster, the user and the context `default`, so its kubeconfigs cannot be merged.
+fn renamed(text: &str, name: &str) -> String {
+    let rename = |line: &str| {
+        let keys = ["name:", "cluster:", "user:", "current-context:"];
+        match line.trim_end().strip_suffix(" default") {
+            Some(start) if keys.contains(&start.trim_start_matches([' ', '-'])) => {
+                format!("{start} {}\n", Value::text(name).render())
+            }
+            _ => format!("{line}\n"),
+        }
+    };
+    text.lines().map(rename).collect()
+}
+
+/// RKE2 keeps such a token as a Secret, and deletes it when its time is up.
+fn expiring_token(node: &Rke2State, ttl: Duration, context: &Context) -> Result<Token> {
+    let failed = |cause: &dyn std::fmt::Display| {
+        let fix =
+            "It takes a healthy server. `rke2-install doctor` tells what is wrong with this one.";
+        Error::new(Code::CheckFailed, format!("RKE2 made no token: {cause}"), fix)
+    };
+    if context.dry_run {
+        return Err(Error::usage(
+            "--ttl makes a token, which a dry run cannot",
+            "Leave out one of the two.",
+        ));
+    }
+    if !node.is_running() {
+        return Err(failed(&"the server is not running"));
+    }
+    let mut rke2 = node.command(&context.root)?;
+    rke2.args(["token", "create", "--ttl", &format!("{}s", ttl.as_secs().max(1))]);
+    rke2.args(["--data-dir", &node.layout.data_dir.to_string()]);
+    rke2.args(["--kubeconfig", &node.layout.admin_kubeconfig().to_string()]);
+    let output = command::output(&mut rke2, context.timeout)
+        .map_err(|cause| failed(&masked_line(&cause.to_string(), &node.config.secrets())))?;
+    context.report.mark_changed();
+    output.parse().map_err(|cause| failed(&cause))
+}
+
+pub fn join(
+    address: Option<&str>,
+    role: Role,
+    os: Os,
+    ttl: Option<Duration>,
+    context: &Context,
+) -> Result<String> {
     let root = &context.root;
     let node = Rke2State::observe(root, None, None)?;
     node.readable_config()?;
-    let token = match (node.role, role) {
-        (Role::Server, _) => token_of_a_server(root, &node, role)?,
+    let token = match (node.role, ttl) {
+        (Role::Server, Some(ttl)) => expiring_token(&node, ttl, context)?,
+        (Role::Server, None) => token_of_a_server(root, &node, role)?,
         // An agent can pass on what it has joined with.
-        (Role::Agent, Role::Agent) if node.config.server().is_some() => {
+        (Role::Agent, None) if role == Role::Agent && node.config.server().is_some() => {
             node.config.token(root)?.ok_or_else(no_server)?
         }
         (Role::Agent, _) => return Err(no_server()),
     };
+    if role == Role::Agent
+        && node.cluster.server_token.as_ref().is_some_and(|own| own.has_the_secret_of(&token))
+    {
+        context.enforce([Check::warn(
+            CheckId::ConfigAgentToken,
+            "this is the server's token, so whoever reads it on an agent controls the whole cluster",
+            "Add `--ttl 1h` to this command, for a token that expires and admits only agents.",
+        )])?;
+    }
     let url = match node.config.server() {
         Some(joined) if address.is_none() => joined.to_string(),
         _ => format!("https://{}:{SUPERVISOR_PORT}", host(address, &node.config)?),

@@ -27,9 +27,11 @@ pub fn run(request: &Generate, context: &Context) -> Result<Answer<Generated>> {
         Product::Plans(rollout) => plans::all(rollout),
         Product::Completions(script) => script.clone(),
         Product::Pages(pages) => pages.first().map(|(_, page)| page.clone()).unwrap_or_default(),
-        Product::Kubeconfig { address } => access::kubeconfig(address.as_deref(), context)?,
-        Product::Join { address, role, os } => {
-            access::join(address.as_deref(), *role, *os, context)?
+        Product::Kubeconfig { address, name } => {
+            access::kubeconfig(address.as_deref(), name.as_deref(), context)?
+        }
+        Product::Join { address, role, os, ttl } => {
+            access::join(address.as_deref(), *role, *os, *ttl, context)?
         }
     };
     let Some(path) = &request.output else {

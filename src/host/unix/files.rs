@@ -108,3 +108,8 @@ pub fn free_space(dir: &Path) -> Option<u64> {
     let blocks = if super::is_privileged() { stats.f_bfree } else { stats.f_bavail };
     Some(blocks.saturating_mul(stats.f_frsize))
 }
+
+/// It does not use the file's own position, so threads can share the file.
+pub fn read_at(file: &std::fs::File, buffer: &mut [u8], offset: u64) -> std::io::Result<usize> {
+    std::os::unix::fs::FileExt::read_at(file, buffer, offset)
+}

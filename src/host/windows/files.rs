@@ -195,3 +195,7 @@ pub fn mount_points() -> io::Result<Vec<PathBuf>> {
 pub fn unmount(_point: &Path) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }
+
+pub fn read_at(file: &std::fs::File, buffer: &mut [u8], offset: u64) -> std::io::Result<usize> {
+    std::os::windows::fs::FileExt::seek_read(file, buffer, offset)
+}

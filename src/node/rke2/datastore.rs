@@ -2,6 +2,7 @@
 
 use crate::host::{NodePath, Role, Root};
 use crate::node::Rke2State;
+use crate::release::Version;
 use std::time::SystemTime;
 
 pub const SQLITE_DATABASE: &str = "server/db/state.db";
@@ -38,6 +39,14 @@ impl Rke2State {
     pub fn snapshot_dir(&self) -> NodePath {
         let named = self.config.path_in("etcd-snapshot-dir").ok().flatten();
         named.unwrap_or_else(|| self.layout.data_dir.join("server/db/snapshots"))
+    }
+
+    /// The releases that an upgrade has left, and whose backup is still there.
+    pub fn versions_with_a_backup(&self, root: &Root) -> Vec<Version> {
+        let names = root.list(&self.layout.backups_dir()).unwrap_or_default();
+        let version =
+            |name: &String| name.strip_prefix("pre-upgrade-")?.strip_suffix(".tar")?.parse().ok();
+        names.iter().filter_map(version).collect()
     }
 
     /// The whole ones whose names start so, oldest first. etcd writes to `.part` until it is done.

@@ -61,13 +61,13 @@ fn neighbour(root: &Root) -> Option<NodePath> {
     OTHER_KUBERNETES.map(NodePath::fixed).into_iter().find(|sign| root.has_entry(sign))
 }
 
-/// Anything in `server/db` or a copy of it, but for what a failed join leaves.
+/// Anything in `server/db` or a copy or backup of it, but for what a failed join leaves.
 fn has_datastore(root: &Root, data_dir: &NodePath) -> Result<bool> {
     let server = data_dir.join("server");
     let in_etcd = root.list(&server.join("db/etcd"))?;
     Ok(in_etcd.iter().any(|name| name != "name" && name != "config")
         || root.list(&server.join("db"))?.iter().any(|name| name != "etcd")
-        || root.list(&server)?.iter().any(|name| name.starts_with("db.")))
+        || root.list(&server)?.iter().any(|name| name.starts_with("db.") || name == "backups"))
 }
 
 /// containerd numbers them as it makes them, and calls one `rm-N` while it deletes it.
@@ -134,7 +134,7 @@ impl Scope {
         let neighbour = neighbour(root);
         let owns_shared = self.has_run && neighbour.is_none();
 
-        let mut settings = vec![NodePath::fixed(FAPOLICYD_RULES)];
+        let mut settings = vec![NodePath::fixed(FAPOLICYD_RULES), layout::hold()];
         // People write a script of that name by hand too.
         let profile = NodePath::fixed(PROFILE_SCRIPT);
         if root.peek(&profile).is_some_and(|text| text.starts_with(PROFILE_HEADING)) {

@@ -1,11 +1,13 @@
 //! The variables and the flags that the RKE2 service starts with.
 
 use crate::config::{Argument, Launch, Variable};
+use crate::error::Result;
 use crate::host::service::Status;
 use crate::host::{NodePath, Os, Role, Root, system};
 use crate::node::unit::{Directive, Unit};
 use crate::node::{Layout, Rke2State};
 use crate::text::words;
+use std::process::Command;
 
 pub fn observe(root: &Root, layout: &Layout, role: Role, status: &Status, unit: &Unit) -> Launch {
     let name = role.service();
@@ -78,5 +80,13 @@ impl Rke2State {
         let directives = self.unit.directives.iter().filter(|directive| directive.file == path);
         let lines: String = directives.filter_map(line).collect();
         (!lines.is_empty()).then(|| format!("[Service]\n{lines}"))
+    }
+
+    /// The installed `rke2`, with the service's variables and config.
+    pub fn command(&self, root: &Root) -> Result<Command> {
+        let mut rke2 = Command::new(root.locate(&self.layout.binary())?);
+        rke2.envs(self.launch.variables.iter().map(|variable| (&variable.name, &variable.value)));
+        rke2.env("RKE2_CONFIG_FILE", self.config.path.to_string());
+        Ok(rke2)
     }
 }

@@ -1,6 +1,7 @@
 //! RKE2 on a node, whoever installed it.
 
 mod cluster;
+mod config_files;
 mod datastore;
 mod firewall;
 mod footprint;

@@ -1,5 +1,6 @@
 //! What an RKE2 node should be after the run.
 
+use super::maintenance::{DatabaseChange, Drain, ImagePull};
 use super::release::ReleaseChange;
 use crate::config::Config;
 use crate::node::{Layout, ReleaseRecord, Rke2State};
@@ -19,6 +20,9 @@ pub struct NodeGoal {
     pub variables: Vec<(&'static str, String)>,
     pub preparation: Vec<HostAction>,
     pub skip_reload: bool,
+    /// It is done only if the service is restarted.
+    pub drain: Option<Drain>,
+    pub database: Option<DatabaseChange>,
 }
 
 impl NodeGoal {
@@ -34,6 +38,8 @@ impl NodeGoal {
             variables: Vec::new(),
             preparation: Vec::new(),
             skip_reload: false,
+            drain: None,
+            database: None,
         }
     }
 }
@@ -47,6 +53,7 @@ pub struct ReleaseGoal {
     pub files: Vec<FileChange>,
     pub security: Security,
     pub skip_backup: bool,
+    pub pull: Option<ImagePull>,
     pub undo: Undo,
 }
 

@@ -2,6 +2,7 @@
 
 mod files;
 mod goal;
+mod maintenance;
 mod planner;
 mod release;
 mod system;
@@ -10,6 +11,7 @@ mod tests;
 
 pub use files::FileStep;
 pub use goal::{NodeGoal, ReleaseGoal, Security, Undo};
-pub use planner::{Plan, plan};
+pub use maintenance::{DatabaseChange, Drain, ImagePull, StopPods, Uncordon};
+pub use planner::{Plan, Prepare, plan};
 pub use release::{Backup, NewRelease, Packages, ReleaseChange};
 pub use system::SystemStep;

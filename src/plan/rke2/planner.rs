@@ -2,6 +2,7 @@
 
 use super::files::{self, FileStep};
 use super::goal::{NodeGoal, ReleaseGoal};
+use super::maintenance::{DatabaseChange, Drain, ImagePull, StopPods};
 use super::release::{Backup, ReleaseChange};
 use super::system::{self, SystemStep};
 use crate::error::Result;
@@ -17,9 +18,12 @@ pub struct Plan {
     pub activate: Activate,
 }
 
-/// Runs after the release is staged, while the node is still untouched.
+/// Runs after the release is staged, while the node's files are still untouched.
 pub struct Prepare {
+    pub pull: Option<ImagePull>,
     pub backup: Option<Backup>,
+    pub drain: Option<Drain>,
+    pub stop: Option<StopPods>,
 }
 
 /// One transaction: all of it takes effect, or none.
@@ -38,12 +42,13 @@ pub struct Swap {
 /// Runs after the commit, and cannot be undone.
 pub struct Activate {
     pub host: Vec<HostAction>,
+    pub database: Option<DatabaseChange>,
     pub service: Option<Activation>,
 }
 
 pub fn plan(node: &Rke2State, goal: &NodeGoal, release: ReleaseGoal) -> Result<Plan> {
     let system = system::steps(node, goal, &release)?;
-    let ReleaseGoal { change, direction, files: release_files, security, skip_backup, undo } =
+    let ReleaseGoal { change, direction, files: release_files, security, skip_backup, pull, undo } =
         release;
 
     let mut file_steps = Vec::from_iter(files::of_the_config(node, &goal.config));
@@ -68,14 +73,19 @@ pub fn plan(node: &Rke2State, goal: &NodeGoal, release: ReleaseGoal) -> Result<P
     } else {
         goal.action.activation(node, node.needs_a_restart() || swap.outdates_the_service())
     };
-    let backup = if skip_backup || direction == Direction::Back {
+    let database = goal.database.clone();
+    let backup = if skip_backup || direction == Direction::Back || database.is_some() {
         None
     } else {
         Backup::before(node, swap.release.as_ref(), activation)
     };
 
     let mut receipt = receipt(node, goal, &swap.system);
-    let has_worked = node.is_started() || node.cluster.exists();
+    // The files of before do not go with another database, so there is no trial for that.
+    let has_worked = (node.is_started() || node.cluster.exists()) && database.is_none();
+    if database.is_some() {
+        receipt.trial = None;
+    }
     // A running server applies a manifest at once, so that needs a trial without a restart.
     let takes_effect = activation.is_some()
         || node.is_started() && swap.files.iter().any(FileStep::is_read_at_once);
@@ -90,12 +100,16 @@ pub fn plan(node: &Rke2State, goal: &NodeGoal, release: ReleaseGoal) -> Result<P
     if activation.is_some() && !node.orphans.is_empty() {
         host.push(HostAction::EndOrphans(node.orphans.clone()));
     }
+    let drain = match activation {
+        Some(Activation::Restart(_)) => goal.drain.clone(),
+        Some(Activation::Start(_)) | None => None,
+    };
     Ok(Plan {
         layout: goal.layout.clone(),
         direction,
-        prepare: Prepare { backup },
+        prepare: Prepare { pull, backup, drain, stop: database.as_ref().map(|_| StopPods) },
         swap,
-        activate: Activate { host, service: activation },
+        activate: Activate { host, database, service: activation },
     })
 }
 
@@ -141,11 +155,15 @@ fn receipt(node: &Rke2State, goal: &NodeGoal, system: &[SystemStep]) -> Receipt 
 impl Plan {
     /// In the order in which they take effect. Empty if the node is as wanted.
     pub fn steps(&self) -> Vec<Description> {
-        let Prepare { backup } = &self.prepare;
-        let Activate { host, service } = &self.activate;
-        let mut steps = Vec::from_iter(backup.iter().map(Step::describe));
+        let Prepare { pull, backup, drain, stop } = &self.prepare;
+        let Activate { host, database, service } = &self.activate;
+        let mut steps = Vec::from_iter(pull.iter().map(Step::describe));
+        steps.extend(backup.iter().map(Step::describe));
+        steps.extend(drain.iter().map(Step::describe));
+        steps.extend(stop.iter().map(Step::describe));
         steps.extend(self.swap.steps());
         steps.extend(host.iter().map(Step::describe));
+        steps.extend(database.iter().map(Step::describe));
         steps.extend(service.iter().map(Step::describe));
         steps
     }

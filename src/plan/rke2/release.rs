@@ -37,10 +37,10 @@ pub struct Packages {
     pub proxies: Proxies,
 }
 
-/// Each has the name to save it under.
+/// Each has the release that is being left, which it is named after.
 pub enum Backup {
-    EtcdSnapshot(String),
-    SqliteCopy(String),
+    EtcdSnapshot(Version),
+    SqliteCopy(Version),
 }
 
 impl ReleaseChange {
@@ -91,10 +91,8 @@ impl Backup {
             return None;
         }
         match node.datastore()? {
-            Datastore::Etcd if node.is_running() => {
-                Some(Self::EtcdSnapshot(last_run.snapshot_name()))
-            }
-            Datastore::Sqlite => Some(Self::SqliteCopy(last_run.snapshot_name())),
+            Datastore::Etcd if node.is_running() => Some(Self::EtcdSnapshot(last_run.clone())),
+            Datastore::Sqlite => Some(Self::SqliteCopy(last_run.clone())),
             Datastore::Etcd | Datastore::External => None,
         }
     }
@@ -103,10 +101,12 @@ impl Backup {
 impl Step for Backup {
     fn describe(&self) -> Description {
         match self {
-            Self::EtcdSnapshot(name) => {
+            Self::EtcdSnapshot(version) => {
+                let name = version.snapshot_name();
                 Description::new("etcd-snapshot", format!("save the etcd snapshot {name}"))
             }
-            Self::SqliteCopy(name) => {
+            Self::SqliteCopy(version) => {
+                let name = version.snapshot_name();
                 Description::new("copy-database", format!("save a copy of the database as {name}"))
             }
         }

@@ -12,7 +12,7 @@ use crate::host::system;
 use crate::node::rke2::Digests;
 use crate::node::{Receipt, Rke2Details, Rke2State, StartedWith, TrialMark};
 use crate::plan::rke2::FileStep;
-use crate::plan::{Activation, Direction, Wait};
+use crate::plan::{Activation, Direction, ServiceAction, Wait};
 use crate::reconcile::flow::{AppliedChange, Start, WayBack};
 use crate::reconcile::rke2::Rke2Change;
 use crate::reconcile::unhealthy;
@@ -42,8 +42,9 @@ impl<'a> AppliedRke2<'a> {
 
     /// Staging may have shown that a planned restart is not needed.
     fn activation(&self) -> Option<Activation> {
+        let is_asked_for = self.change.resolved.goal.action == ServiceAction::Restart;
         match self.change.plan.activate.service? {
-            Activation::Restart(_) if !self.applied.is_outdated => None,
+            Activation::Restart(_) if !self.applied.is_outdated && !is_asked_for => None,
             activation => Some(activation),
         }
     }
@@ -54,6 +55,10 @@ impl<'a> AppliedRke2<'a> {
         for action in &plan.activate.host {
             preparation::carry_out(action, context.timeout)?;
             context.done(action);
+        }
+        if let Some(change) = &plan.activate.database {
+            apply::rke2::database::replace(root, change, context.timeout, context.console)?;
+            context.done(change);
         }
         let start = Start { time: SystemTime::now(), leaving: self.applied.process };
         let Some(activation) = self.activation() else {

@@ -1,8 +1,9 @@
 //! A planned change to RKE2, up to the commit of its transaction.
 
-use crate::apply::rke2::Executor;
+use crate::apply::Journal;
+use crate::apply::rke2::{Executor, database};
 use crate::error::Result;
-use crate::node::Receipt;
+use crate::node::{Receipt, layout};
 use crate::plan;
 use crate::plan::rke2::{Plan, ReleaseChange};
 use crate::reconcile::flow::Change;
@@ -25,6 +26,9 @@ impl<'a> Rke2Change<'a> {
     pub fn plan(target: Target<'a>, context: &'a Context) -> Result<Self> {
         let Target { resolved, release, deferred_guards } = target;
         let plan = plan::rke2::plan(&resolved.node, &resolved.goal, release)?;
+        if let Some(change) = &plan.activate.database {
+            database::require_movable(&context.root, &plan.layout, change)?;
+        }
         Ok(Self { context, resolved, plan, deferred_guards })
     }
 
@@ -45,6 +49,27 @@ impl<'a> Rke2Change<'a> {
             self.ask_the_registries(Some(staged))?;
         }
         Ok(())
+    }
+
+    /// The run has failed before it touched the database, so the server may start with that again.
+    fn keep_the_database(&self, was_held: bool) {
+        let root = &self.context.root;
+        if self.plan.activate.database.is_none() {
+            return;
+        }
+        let _ = database::discard_the_staged(root, &self.plan.layout);
+        let is_as_it_was = !was_held && !root.exists(&Journal::path());
+        let has_its_release =
+            Receipt::read(root).is_ok_and(|receipt| receipt == self.resolved.node.receipt);
+        if is_as_it_was
+            && has_its_release
+            && root.exists(&layout::hold())
+            && database::release(root).is_ok()
+        {
+            self.context
+                .console
+                .info("The database is as it was. `rke2-install start` starts the server.");
+        }
     }
 
     /// A failed transaction is undone, unless it was past the point of no return.
@@ -92,14 +117,16 @@ impl<'a> Change for Rke2Change<'a> {
             plan,
             timeout: context.timeout,
         };
-        let applied =
-            executor.apply(|staged| self.vet(staged)).inspect_err(|_| self.report_what_stands())?;
+        let was_held = context.root.exists(&layout::hold());
+        let prepare = |staged: Option<&Version>| {
+            staged.map_or(Ok(()), |version| self.vet(version))?;
+            self.prepare(staged)
+        };
+        let applied = executor.apply(prepare).inspect_err(|_| {
+            self.report_what_stands();
+            self.keep_the_database(was_held);
+        })?;
 
-        if let Some(backup) = &plan.prepare.backup
-            && applied.saved_a_backup
-        {
-            context.done(backup);
-        }
         for step in plan.swap.steps() {
             context.done(&step);
         }

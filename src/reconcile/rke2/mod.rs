@@ -3,13 +3,16 @@
 mod applied;
 mod change;
 mod earlier_trial;
+mod preparing;
 mod summary;
 mod way_back;
 
 pub use earlier_trial::end_if_passed;
 
-use super::flow;
+use super::cordon;
+use super::flow::{self, Ending};
 use crate::error::Result;
+use crate::plan::rke2::Uncordon;
 use crate::resolve::rke2::target::Target;
 use crate::run::{Answer, Context};
 use change::Rke2Change;
@@ -17,6 +20,20 @@ use summary::Summary;
 
 pub fn run(target: Target<'_>, context: &Context) -> Result<Answer> {
     let summary = Summary::before(&target.resolved);
-    let ending = flow::run(Rke2Change::plan(target, context)?, context)?;
+    let change = Rke2Change::plan(target, context)?;
+    context.enforce(change.quorum())?;
+    let drains = change.plan.prepare.drain.is_some();
+    let must_run = change.resolved.goal.action.must_run();
+    let ending = match flow::run(change, context) {
+        Err(failure) if drains => return Err(cordon::lift_if_healthy(failure, context)),
+        ending => ending?,
+    };
+    match ending {
+        Ending::Healthy => cordon::lift(context)?,
+        Ending::Previewed if drains || must_run && cordon::may_be_ours(context) => {
+            context.report.add_step(&Uncordon);
+        }
+        Ending::Previewed | Ending::NotStarted | Ending::Starting => {}
+    }
     Ok(Answer::saying(summary.after(ending, &context.report.outcome())))
 }

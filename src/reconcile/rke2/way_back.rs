@@ -25,7 +25,7 @@ pub fn find<'a>(
     let mut node = Rke2State::observe(root, None, None)?;
 
     let kept = node.previous().filter(|previous| Some(&previous.version) == mark.from.as_ref());
-    let refusal = kept.and_then(|kept| previous_release::refusal(root, &node, kept));
+    let refusal = kept.and_then(|kept| previous_release::refusal(&node, kept));
     let previous = if refusal.is_none() { kept.cloned() } else { None };
     let mut undo = Undo { previous: mark.earlier.clone(), ..Undo::default() };
     if let Some(trial) = &node.trial {

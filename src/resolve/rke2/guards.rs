@@ -4,7 +4,7 @@ use crate::checks;
 use crate::checks::{Check, CheckId, CheckInput, Skip, registry};
 use crate::error::{Code, Error, Result};
 use crate::host::NodePath;
-use crate::plan::rke2::{Plan, ReleaseChange};
+use crate::plan::rke2::{DatabaseChange, Plan, ReleaseChange};
 use crate::plan::{Direction, ServiceIntent};
 use crate::release::{Selector, Version};
 use crate::request::Install;
@@ -31,13 +31,20 @@ impl ReleaseGuards<'_> {
         let release = &self.request.release;
         let input = resolved.input(&context.root);
         self.require_the_named_version(version, context)?;
-        let fit = self.fits_this_node(resolved, &input, version);
+        let mut fit = self.fits_this_node(resolved, &input, version);
+        if let Some(DatabaseChange::Restore { wrote: Some(wrote), .. }) = &goal.database {
+            fit.extend(checks::restore::can_read(version, wrote));
+        }
         // What is in place already passed the other checks when it was put there.
         if node.version() == Some(version) {
             return context.enforce(fit);
         }
         let is_to_run = goal.service.intent != ServiceIntent::Leave;
-        let mut found = checks::version::step_to(&context.root, node, version, is_to_run);
+        let mut found = match goal.database {
+            // These guards protect the data that is about to be moved aside.
+            Some(_) => Vec::new(),
+            None => checks::version::step_to(&context.root, node, version, is_to_run),
+        };
         found.extend(fit);
         // A kept release comes back with the archives that it had.
         if self.direction == Direction::Forward {

@@ -108,6 +108,9 @@ impl Joining<'_> {
 
     fn keeps_its_server_token(&self, findings: Option<&Findings>) -> Option<Check> {
         let Self { context, node, .. } = self;
+        if self.request.maintenance.database.is_some() {
+            return None;
+        }
         let new = self.token.filter(|new| changes_the_server_token(&context.root, node, new))?;
         let is_accepted = findings.is_some_and(Findings::is_admitted)
             || !self.request.offline && peers::accept_the_server_token(&context.root, node, new);

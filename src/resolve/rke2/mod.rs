@@ -1,12 +1,16 @@
 //! The goal for RKE2.
 
+pub mod drain;
 mod founder;
+mod given_files;
 pub mod guards;
 mod join;
 pub mod node;
 mod packages;
 mod preflight;
 pub mod previous_release;
+mod pull;
+pub mod recovery;
 mod release;
 mod support_files;
 pub mod target;

@@ -14,7 +14,7 @@ use crate::plan::rke2::NodeGoal;
 use crate::release::Patch;
 use crate::resolve::rke2::preflight::Preflight;
 
-use crate::request::NodeSpec;
+use crate::request::{Maintenance, NodeSpec};
 use crate::run::Context;
 
 /// The node as it is and as it should be, with what its cluster has told.
@@ -80,6 +80,25 @@ pub fn resolve(
         node.launch.variables.push(variable);
     }
     require_a_purpose_at_boot(request, &node, &config)?;
+    let mut files = support_files.settings;
+    files.extend(super::given_files::changes(
+        &request.files,
+        node.role,
+        &layout,
+        &config,
+        context,
+    )?);
+
+    let Maintenance { drain, database } = request.maintenance.clone();
+    let drain = match &drain {
+        Some(drain) => super::drain::resolve(drain, &node, context)?,
+        None => None,
+    };
+    let action = match database {
+        // The service is stopped on the way.
+        Some(_) => ServiceAction::Start,
+        None => ServiceAction::decide(request.service.intent, &node),
+    };
 
     let goal = NodeGoal {
         layout,
@@ -89,8 +108,10 @@ pub fn resolve(
             || request.service.enable
             || request.founder.is_some(),
         service: request.service,
-        action: ServiceAction::decide(request.service.intent, &node),
-        files: support_files.settings,
+        action,
+        drain,
+        database,
+        files,
         variables: support_files.variables,
         preparation: support_files.actions,
         skip_reload: request.skip_reload,
@@ -173,6 +194,9 @@ fn edited_config(request: &NodeSpec, node: &Rke2State, context: &Context) -> Res
     }
     let main = request.replacement.as_ref().or(node.config_file.as_ref());
     let mut config = Config::load(&context.root, &node.config.path, main, &node.launch)?;
+    for (path, file) in &request.files.others {
+        config = config.with_file(path, file)?;
+    }
     if let Some(dir) =
         request.data_dir.as_ref().filter(|&dir| data_dir_of(&config).ok().as_ref() != Some(dir))
     {
@@ -185,7 +209,8 @@ fn edited_config(request: &NodeSpec, node: &Rke2State, context: &Context) -> Res
     }
     for edit in &request.edits {
         let is_for_servers = keys::lookup(&edit.key).is_some_and(|key| key.server_only);
-        if is_for_servers && node.role == Role::Agent && !matches!(edit.change, Change::Unset) {
+        let adds = matches!(edit.change, Change::Set(_) | Change::Append(_));
+        if is_for_servers && node.role == Role::Agent && adds {
             let may_be_a_server = Os::HOST == Os::Linux && node.settled_role.is_none();
             let fix = if may_be_a_server {
                 "Leave it out, or add --type server to join as a server."

@@ -76,6 +76,9 @@ impl Preflight<'_> {
         if must_run || goal.service.enable {
             found.extend(checks::node::can_be_started(self.root, node));
         }
+        if must_run && self.request.maintenance.database.is_none() {
+            found.extend(checks::node::is_not_held(self.root));
+        }
         if must_run || self.request.installs || *data_dir != node.layout.data_dir {
             found.extend(checks::node::spares_other_files(self.root, data_dir));
         }

@@ -12,12 +12,12 @@ use crate::resolve::rke2::node::ResolvedNode;
 use crate::resolve::rke2::target::Target;
 
 /// Why a server may not go back to `previous`.
-pub fn refusal(root: &Root, node: &Rke2State, previous: &ReleaseRecord) -> Option<Check> {
+pub fn refusal(node: &Rke2State, previous: &ReleaseRecord) -> Option<Check> {
     let newer = node.last_run_version()?;
     if !node.is_one_way(&previous.version) || *newer <= previous.version {
         return None;
     }
-    Some(checks::version::no_way_back(root, newer, &previous.version, node).firm())
+    Some(checks::version::no_way_back(newer, &previous.version, node).firm())
 }
 
 /// Without `previous`, the release stays.

@@ -38,8 +38,10 @@ impl<'a> ReleaseResolver<'a> {
         let previous = self.node.previous()?;
         let is_named = wish.selector.as_ref()?.value == Selector::Exact(previous.version.clone());
         let is_plain = wish.sources.artifact_path.is_none() && wish.sources.pins.is_empty();
-        let goes_back = Some(&previous.version) < self.node.version() && self.node.cluster.exists();
-        let is_wanted = is_named && is_plain && goes_back && !self.node.is_started();
+        let goes_back = Some(&previous.version) < self.node.version();
+        let is_stopped = self.node.cluster.exists() && !self.node.is_started();
+        let will_be_stopped = self.request.settings.maintenance.database.is_some();
+        let is_wanted = is_named && is_plain && goes_back && (is_stopped || will_be_stopped);
         (is_wanted && self.is_whole(previous)).then_some(previous)
     }
 

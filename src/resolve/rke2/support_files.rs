@@ -1,4 +1,4 @@
-//! What goes with the config: registries.yaml, manifests, the service's proxy, and the host's preparation.
+//! What goes with the config: registries.yaml, the service's proxy, and the host's preparation.
 
 use crate::checks::{Check, CheckId};
 use crate::config::registries::Registries;
@@ -6,7 +6,7 @@ use crate::config::{Config, ConfigFile, Variable, stray_characters};
 use crate::error::{Code, Error, Result};
 use crate::host::address::default_address;
 use crate::host::files::FileAccess;
-use crate::host::{NodePath, Os, Role, Root};
+use crate::host::{NodePath, Os, Root};
 use crate::node::access::Place;
 use crate::node::layout::{self, PROFILE_SCRIPT};
 use crate::node::{Layout, Rke2State};
@@ -64,23 +64,6 @@ impl SupportFiles {
                 change_unless_in_place(root, &path, text, FileAccess::Secret, "registries")?
                     .map(|file| file.read_by(Reader::Rke2AtItsStart)),
             );
-        }
-        if node.role == Role::Agent && !request.manifests.is_empty() {
-            return Err(Error::usage(
-                "--manifest is an option for servers, and this node is an agent",
-                "Leave it out.",
-            ));
-        }
-        for (name, text) in &request.manifests {
-            let path = layout.data_dir.join("server/manifests").join(name);
-            let change = change_unless_in_place(
-                root,
-                &path,
-                text.clone(),
-                FileAccess::Secret,
-                "a manifest",
-            )?;
-            settings.extend(change.map(|file| file.read_by(Reader::Rke2AtAnyTime)));
         }
         if Os::HOST == Os::Linux && !variables.is_empty() {
             settings.extend(environment_file(root, node, &variables)?);

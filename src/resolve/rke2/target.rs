@@ -62,7 +62,7 @@ impl<'a> Target<'a> {
             fetcher: &context.fetcher(),
             of_the_cluster: resolved.cluster_version.clone().and_then(Result::ok),
         };
-        let release = release_goal(&resolver, manager, unnamed, context)?;
+        let mut release = release_goal(&resolver, manager, unnamed, context)?;
 
         let images = release.change.iter().flat_map(ReleaseChange::images);
         let guards = ReleaseGuards {
@@ -82,6 +82,11 @@ impl<'a> Target<'a> {
                 Some(guards)
             }
         };
+        if let Some(change) = &release.change
+            && resolved.goal.database.is_none()
+        {
+            release.pull = super::pull::resolve(&request.release, &resolved, change, context)?;
+        }
         let damaged = list(resolved.node.installed.iter().flat_map(|installed| &installed.damaged));
         if !damaged.is_empty() {
             context.console.warn(format!("missing or changed, and to be replaced: {damaged}"));
@@ -109,6 +114,7 @@ fn release_goal(
             packages::wanted(manager, resolver, unnamed, intent, &mut goal.files, context)?;
         goal.change = packages.map(ReleaseChange::Packages);
     } else if let Some(folder) = bundle {
+        context.enforce(super::given_files::left_out_of(folder, request))?;
         goal.change = resolver.of_bundle(folder)?.map(ReleaseChange::Fetch);
     } else if let Some(kept) = resolver.kept_release() {
         goal.change = Some(previous_release::source_of(kept.clone(), node, root)?);

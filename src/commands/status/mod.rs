@@ -1,5 +1,7 @@
 //! `status`: what is installed and running. It changes nothing.
 
+mod upkeep;
+
 use super::rancher::status::AgentStatus;
 use crate::apply::{Journal, Lock};
 use crate::checks::diagnosis::{Condition, Diagnosis};
@@ -8,7 +10,7 @@ use crate::checks::health::{Health, NotYet, Steadiness, condition_of, last_image
 use crate::checks::{Check, CheckId, CheckInput};
 use crate::error::{Code, Error, Result};
 use crate::host::{NodePath, Os, Role, search_path};
-use crate::node::layout::PROFILE_SCRIPT;
+use crate::node::layout::{PROFILE_SCRIPT, hold};
 use crate::node::rancher::{Places, RancherAgent};
 use crate::node::rke2::templates;
 use crate::node::{Method, Rke2State, kubeconfig_of};
@@ -20,6 +22,7 @@ use crate::run::{Answer, Context};
 use crate::text::{self, list};
 use serde::Serialize;
 use std::time::SystemTime;
+use upkeep::Upkeep;
 
 #[derive(Serialize)]
 pub struct NodeStatus {
@@ -38,6 +41,8 @@ pub struct NodeStatus {
     interrupted: bool,
     drift: Vec<NodePath>,
     agent: Option<AgentStatus>,
+    #[serde(flatten)]
+    upkeep: Upkeep,
 }
 
 pub fn run(wait: Wait, context: &Context) -> Result<Answer<NodeStatus>> {
@@ -88,10 +93,11 @@ pub fn run(wait: Wait, context: &Context) -> Result<Answer<NodeStatus>> {
         enabled: node.is_enabled,
         healthy: health.as_ref().map(Result::is_ok),
         previous_version: node.previous().map(|previous| previous.version.clone()),
-        interrupted: (root.exists(&Journal::path()) || is_on_trial)
+        interrupted: (root.exists(&Journal::path()) || root.exists(&hold()) || is_on_trial)
             && !Lock::is_held(&root.locate(&lock_path())?),
         drift: drift(&node),
         agent,
+        upkeep: Upkeep::of(&node, root),
     };
     context.report.set_version(node.version());
     context.report.set_restart_required(node.restart_is_due);
@@ -200,6 +206,7 @@ fn table(node: &Rke2State, status: &NodeStatus, health: Option<Result<(), String
             "drift",
             if status.drift.is_empty() { "none".into() } else { list(&status.drift) },
         ));
+        rows.extend(status.upkeep.rows());
     } else {
         rows.push(("installed", "no".into()));
     }

@@ -1,0 +1,161 @@
+//! Cordons a Node and evicts its pods, and later takes back the cordon if it is ours.
+
+use crate::console::Console;
+use crate::error::{Code, Error, Result};
+use crate::host::files::{self, DirAccess, FileAccess};
+use crate::host::{NodePath, Root, interrupt};
+use crate::kube::nodes::path_of;
+use crate::kube::{ApiError, Client, Eviction, items, text};
+use crate::node::layout;
+use crate::plan::rke2::Drain;
+use serde_json::{Value, json};
+use std::time::{Duration, Instant};
+
+/// On a Node that we have cordoned. One that someone else has cordoned stays so.
+const OURS: &str = "rke2-install/cordoned";
+const POLL: Duration = Duration::from_secs(1);
+/// An API server that has just started may still refuse a request.
+const PATCH_LIMIT: Duration = Duration::from_secs(30);
+const MOST_LISTED: usize = 10;
+
+/// While it exists, a run that sees the node healthy looks for our cordon.
+pub fn note() -> NodePath {
+    layout::state_dir().join(layout::CORDONED)
+}
+
+pub struct Pod {
+    pub namespace: String,
+    pub name: String,
+    /// Nothing would create it again.
+    pub is_unmanaged: bool,
+    is_ending: bool,
+}
+
+/// The Node's pods, but for those of DaemonSets and the kubelet's own, which belong on it.
+pub fn pods_to_evict(api: &Client, node: &str) -> Result<Vec<Pod>, ApiError> {
+    let mut pods = Vec::new();
+    for pod in api.all_pods_on(node) {
+        let pod = pod?;
+        let is_the_controller =
+            |owner: &&Value| owner.get("controller") == Some(&Value::Bool(true));
+        let controller = items(&pod, "/metadata/ownerReferences").find(is_the_controller);
+        let is_static = pod.pointer("/metadata/annotations/kubernetes.io~1config.mirror").is_some();
+        if is_static || controller.is_some_and(|owner| text(owner, "/kind") == "DaemonSet") {
+            continue;
+        }
+        let has_finished = ["Succeeded", "Failed"].contains(&text(&pod, "/status/phase"));
+        let is_ending = pod.pointer("/metadata/deletionTimestamp").is_some();
+        pods.push(Pod {
+            namespace: text(&pod, "/metadata/namespace").into(),
+            name: text(&pod, "/metadata/name").into(),
+            is_unmanaged: controller.is_none() && !has_finished && !is_ending,
+            is_ending,
+        });
+    }
+    Ok(pods)
+}
+
+pub fn cordon(root: &Root, drain: &Drain) -> Result<()> {
+    let note = root.locate(&note())?;
+    files::make_dirs(&root.locate(&layout::state_dir())?, DirAccess::Public)?;
+    files::replace(&note, b"", FileAccess::Public)?;
+    let change =
+        json!({"metadata": {"annotations": {OURS: "true"}}, "spec": {"unschedulable": true}});
+    patch_if(&drain.api, &drain.node, |node| !node.is_cordoned(), change, "cordon").map(drop)
+}
+
+/// False if the cordon was not ours.
+pub fn uncordon(root: &Root, api: &Client, node: &str) -> Result<bool> {
+    let change =
+        json!({"metadata": {"annotations": {OURS: null}}, "spec": {"unschedulable": null}});
+    let was_ours = patch_if(api, node, |node| node.annotation(OURS).is_some(), change, "uncordon")?;
+    files::remove(&root.locate(&note())?)?;
+    Ok(was_ours)
+}
+
+/// The patch names the Node's version, so it never overwrites what someone has just changed.
+fn patch_if(
+    api: &Client,
+    name: &str,
+    is_due: impl Fn(&crate::kube::nodes::Node) -> bool,
+    mut change: Value,
+    what: &str,
+) -> Result<bool> {
+    let mut attempt = || -> Result<bool, ApiError> {
+        let Some(node) = api.node(name)?.filter(&is_due) else { return Ok(false) };
+        if let Some(Value::Object(metadata)) = change.get_mut("metadata") {
+            let version = text(&node.0, "/metadata/resourceVersion");
+            metadata.insert("resourceVersion".into(), version.into());
+        }
+        api.patch(&path_of(name), &change).map(|_| true)
+    };
+    let began = Instant::now();
+    loop {
+        match attempt() {
+            Ok(is_done) => return Ok(is_done),
+            Err(cause) if cause.is_a_denial() || began.elapsed() >= PATCH_LIMIT => {
+                return Err(cause.while_trying_to(&format!("{what} the Node {name}")));
+            }
+            Err(_) => interrupt::sleep(POLL)?,
+        }
+    }
+}
+
+/// Asks again and again, since a budget allows more as the evicted pods come up elsewhere.
+pub fn evict(drain: &Drain, console: &Console) -> Result<()> {
+    let began = Instant::now();
+    let mut last_said = Vec::new();
+    loop {
+        let staying = match evict_once(drain) {
+            Ok(staying) if staying.is_empty() => return Ok(()),
+            Ok(staying) => staying,
+            Err(cause) if cause.is_a_denial() => return Err(cause.while_trying_to("evict a pod")),
+            Err(cause) => vec![cause.to_string()],
+        };
+        if began.elapsed() >= drain.limit {
+            return Err(out_of_time(drain, &staying));
+        }
+        if staying != last_said {
+            console.info(format!(
+                "Waiting for pods to leave ({}):{}",
+                staying.len(),
+                listed(&staying)
+            ));
+            last_said = staying;
+        }
+        interrupt::sleep(POLL)?;
+    }
+}
+
+/// The pods that are still there, each with the reason. Those that are blocked come first.
+fn evict_once(drain: &Drain) -> Result<Vec<String>, ApiError> {
+    let mut blocked = Vec::new();
+    let mut ending = Vec::new();
+    for Pod { namespace, name, is_ending, .. } in pods_to_evict(&drain.api, &drain.node)? {
+        let answer =
+            if is_ending { Ok(Eviction::Accepted) } else { drain.api.evict(&namespace, &name) };
+        match answer {
+            Ok(Eviction::Accepted) => {
+                ending.push(format!("{namespace}/{name}: it has not ended yet"))
+            }
+            Ok(Eviction::Blocked(reason)) => blocked.push(format!("{namespace}/{name}: {reason}")),
+            Err(cause) if cause.is_a_denial() => return Err(cause),
+            Err(cause) => blocked.push(format!("{namespace}/{name}: {cause}")),
+        }
+    }
+    Ok([blocked, ending].concat())
+}
+
+fn listed(staying: &[String]) -> String {
+    staying.iter().take(MOST_LISTED).map(|pod| format!("\n  {pod}")).collect()
+}
+
+fn out_of_time(drain: &Drain, staying: &[String]) -> Error {
+    let limit = humantime::format_duration(drain.limit);
+    Error::new(
+        Code::DrainFailed,
+        format!("the Node {} was not drained within {limit}:{}", drain.node, listed(staying)),
+        "For a budget, give its workload more replicas and room on other nodes. For a pod that is \
+         slow to end, raise --drain-timeout.",
+    )
+}

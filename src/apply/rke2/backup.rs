@@ -1,0 +1,213 @@
+//! Makes a backup file of a server.
+
+use super::snapshot;
+use crate::backup::{Backup, Database, Header, MOST_FILES, Part, Snapshot};
+use crate::checks::addresses::node_name;
+use crate::checks::members::Etcd;
+use crate::config::{Config, Token};
+use crate::console::Console;
+use crate::error::{Code, Error, FileContext, Result};
+use crate::host::files::{self, DirAccess, SpaceCheck};
+use crate::host::threads::side_by_side;
+use crate::host::{NodePath, Root};
+use crate::node::{Rke2State, SQLITE_DATABASE};
+use crate::plan::rke2::Backup as BeforeAnUpgrade;
+use crate::release::Version;
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+/// The snapshot that is saved for a backup, and deleted afterwards.
+const PASSING_SNAPSHOT: &str = "rke2-install-backup";
+/// Of the backups that upgrades have made.
+const KEPT: usize = 2;
+
+pub struct Saver<'a> {
+    pub root: &'a Root,
+    pub node: &'a Rke2State,
+    /// The release that has written the data.
+    pub version: &'a Version,
+    /// The config as it will be, which may bring a token that was rotated on another server.
+    pub config: &'a Config,
+    pub console: &'a Console,
+    pub space: SpaceCheck,
+    pub timeout: Duration,
+}
+
+impl Saver<'_> {
+    pub fn of_the_running_etcd(&self, output: &Path) -> Result<()> {
+        let Self { root, node, timeout, .. } = *self;
+        let taken = self.take_snapshot(PASSING_SNAPSHOT).map_err(|cause| {
+            let fix = "Fix that, or name an earlier snapshot with --snapshot.";
+            Error::new(Code::CheckFailed, format!("the backup failed: {cause}"), fix)
+        })?;
+        let saved = self
+            .open(&root.locate(&taken)?)
+            .and_then(|snapshot| self.of_a_snapshot(snapshot, output));
+        if let Err(cause) = snapshot::delete_all(root, node, PASSING_SNAPSHOT, timeout) {
+            self.console.warn(format!("{taken} is no longer needed, but was not deleted: {cause}"));
+        }
+        saved
+    }
+
+    /// The snapshot stays, for RKE2's own tools. It is enough for a restore on this server.
+    pub fn before_an_upgrade(&self, planned: &BeforeAnUpgrade) -> Result<()> {
+        let path = self.node.layout.backup_before_leaving(self.version);
+        let output = self.root.locate(&path)?;
+        let failed = |cause: String| {
+            Error::new(
+                Code::CheckFailed,
+                format!("the backup before the upgrade failed: {cause}"),
+                "Fix that, or make a backup yourself and pass --skip-check etcd.snapshot.",
+            )
+        };
+        let folder = || files::make_dirs(&self.root.locate(&path.parent())?, DirAccess::Private);
+        let saved = match planned {
+            BeforeAnUpgrade::EtcdSnapshot(version) => {
+                let taken = self.take_snapshot(&version.snapshot_name()).map_err(failed)?;
+                let packed = folder()
+                    .and_then(|_| self.open(&self.root.locate(&taken)?))
+                    .and_then(|snapshot| self.of_a_snapshot(snapshot, &output));
+                match packed {
+                    Err(error) if error.code != Code::Interrupted => {
+                        // One from an earlier attempt would be taken for this one.
+                        files::remove(&output)?;
+                        self.console.warn(format!("the only backup is {taken}: {}", error.message));
+                        return Ok(());
+                    }
+                    packed => packed,
+                }
+            }
+            BeforeAnUpgrade::SqliteCopy(_) => folder().and_then(|_| self.of_sqlite(&output)),
+        };
+        saved.map_err(|error| {
+            if error.code == Code::Interrupted { error } else { failed(error.message) }
+        })?;
+        self.console.info(format!("The backup is {path}"));
+        self.prune()
+    }
+
+    fn prune(&self) -> Result<()> {
+        let mut older = self.node.versions_with_a_backup(self.root);
+        older.retain(|version| version < self.version);
+        older.sort();
+        for version in older.iter().rev().skip(KEPT - 1) {
+            files::remove(&self.root.locate(&self.node.layout.backup_before_leaving(version))?)?;
+        }
+        Ok(())
+    }
+
+    fn take_snapshot(&self, name: &str) -> Result<NodePath, String> {
+        self.console.info("Saving an etcd snapshot");
+        snapshot::of_etcd(self.root, self.node, name, self.timeout)
+    }
+
+    pub fn open(&self, file: &Path) -> Result<Snapshot> {
+        let scratch = self.root.locate(&self.node.layout.data_dir)?;
+        Snapshot::open(file, &scratch, self.space)?.ok_or_else(|| {
+            let fix = format!("RKE2 keeps its snapshots in {}.", self.node.snapshot_dir());
+            Error::new(Code::CheckFailed, format!("{} is no etcd snapshot", file.display()), fix)
+        })
+    }
+
+    /// The token is proved while the file is written, since both take a pass over the snapshot.
+    pub fn of_a_snapshot(&self, snapshot: Snapshot, output: &Path) -> Result<()> {
+        let file = &snapshot.0.path;
+        let saved = file.metadata().and_then(|found| found.modified()).on("inspect", file)?;
+        for token in self.tokens()? {
+            let backup = self.assemble(Database::Etcd(snapshot.clone()), token.clone(), saved)?;
+            if self.write_if(&backup, output, || snapshot.is_opened_by(&token))? {
+                return Ok(());
+            }
+        }
+        Err(Error::new(
+            Code::TokenRejected,
+            "this server's token does not open the snapshot, so the backup could not be restored",
+            "If the token was rotated, give this server the new one, and use a snapshot from after \
+             that: `rke2-install configure --token TOKEN --restart`.",
+        ))
+    }
+
+    /// RKE2 may be writing to the database, so it is first copied to a folder beside it.
+    pub fn of_sqlite(&self, output: &Path) -> Result<()> {
+        let data_dir = &self.node.layout.data_dir;
+        let database = self.root.locate(&data_dir.join(SQLITE_DATABASE))?;
+        let copy = self.root.locate(&data_dir.join("server/copying"))?;
+        let save = || {
+            files::remove_tree(&copy)?;
+            self.space.require(&copy, "a copy of the database", Part::open(&database)?.size)?;
+            files::make_dirs(&copy, DirAccess::Private)?;
+            snapshot::of_sqlite(&database, &copy)?;
+            let log = copy.join("state.db-wal");
+            let has_a_log = log.try_exists().on("inspect", &log)?;
+            let log = if has_a_log { Some(Part::open(&log)?) } else { None };
+            let database = Database::Sqlite { main: Part::open(&copy.join("state.db"))?, log };
+            let backup = self.assemble(database, self.tokens()?.remove(0), SystemTime::now())?;
+            self.write_if(&backup, output, || Ok(true)).map(drop)
+        };
+        let saved = save();
+        let removed = files::remove_tree(&copy);
+        saved.and(removed)
+    }
+
+    /// At least one, with the likeliest first.
+    fn tokens(&self) -> Result<Vec<Token>> {
+        let mut tokens = Vec::from_iter(self.node.cluster.server_token.clone());
+        tokens.extend(self.config.token(self.root).ok().flatten());
+        tokens.dedup_by(|one, other| one.has_the_secret_of(other));
+        if tokens.is_empty() {
+            let path = self.node.layout.data_dir.join("server/token");
+            let fix = "Restart the server, which writes it anew.";
+            return Err(Error::new(Code::CheckFailed, format!("{path} has no token"), fix));
+        }
+        Ok(tokens)
+    }
+
+    fn assemble(&self, database: Database, token: Token, saved: SystemTime) -> Result<Backup> {
+        let Self { root, node, .. } = *self;
+        let mut files = Vec::new();
+        for path in node.config_files(root) {
+            let file = root.locate(&path)?;
+            let size = file.metadata().on("inspect", &file)?.len();
+            if size > crate::text::SMALL_INPUT || files.len() >= MOST_FILES {
+                self.console.warn(format!(
+                    "{path} is left out, as a backup holds {MOST_FILES} files of up to 1 MiB each"
+                ));
+                continue;
+            }
+            files.extend(root.read_small(&path)?.map(|bytes| (path, bytes)));
+        }
+        let etcd = Etcd::of_this_server(root, &node.layout);
+        let header = Header {
+            version: self.version.clone(),
+            node: node_name(root, node).unwrap_or_default(),
+            saved: saved.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_secs(),
+            config: node.config.path.clone(),
+            peers: etcd.iter().flat_map(Etcd::others).map(|member| member.address).collect(),
+        };
+        Ok(Backup { header, token, files, database })
+    }
+
+    /// The file gets its name only once it has been read back, and `is_usable` has agreed.
+    fn write_if(
+        &self,
+        backup: &Backup,
+        output: &Path,
+        is_usable: impl Fn() -> Result<bool> + Sync,
+    ) -> Result<bool> {
+        let part = files::with_suffix(output, "rke2-install-part");
+        files::remove(&part)?;
+        self.space.require(&part, "the backup", backup.database.size())?;
+        let write = || backup.write(&part).map(|()| true);
+        let both: [&(dyn Fn() -> Result<bool> + Sync); 2] = [&write, &is_usable];
+        let answers: Result<Vec<bool>> = side_by_side(&both, |work| work()).into_iter().collect();
+        let result = answers.and_then(|answers| {
+            if answers.contains(&false) {
+                return Ok(false);
+            }
+            files::rename(&part, output)?;
+            files::sync_parent(output).map(|()| true)
+        });
+        let _ = files::remove(&part);
+        result
+    }
+}

@@ -1,0 +1,120 @@
+//! Just enough of bbolt, etcd's file format, to walk one bucket. No maintained crate reads it.
+//!
+//! A page has a header of 16 bytes, and then elements of 16 bytes each. Numbers are little-endian
+//! on both processors that RKE2 is built for.
+
+use super::Part;
+use std::io;
+
+const MAGIC: u32 = 0xED0C_DAED;
+const HEADER: u64 = 16;
+const ELEMENT: u64 = 16;
+const BRANCH: u16 = 1;
+const LEAF: u16 = 2;
+const BLOCK: u64 = 4096;
+/// Of a key or a value, no more than this is read.
+const PREFIX: u64 = 32;
+
+pub struct Bolt<'a> {
+    part: &'a Part,
+    page_size: u64,
+    root: u64,
+    /// The block that was read last, and its place.
+    block: (u64, Vec<u8>),
+}
+
+/// The beginnings of a key and of its value.
+pub struct Record {
+    pub key: Vec<u8>,
+    pub value: Vec<u8>,
+    value_at: u64,
+}
+
+fn broken() -> io::Error {
+    io::Error::other("its database does not parse")
+}
+
+fn number<const N: usize>(bytes: &[u8], at: usize) -> io::Result<[u8; N]> {
+    bytes.get(at..).and_then(<[u8]>::first_chunk).copied().ok_or_else(broken)
+}
+
+impl<'a> Bolt<'a> {
+    /// `None` for any other file. In a snapshot, the first meta page is the current one.
+    pub fn open(part: &'a Part) -> Option<Self> {
+        let meta = part.bytes_at(HEADER, 24).ok()?;
+        let page_size = u32::from_le_bytes(number(&meta, 8).ok()?).into();
+        if u32::from_le_bytes(number(&meta, 0).ok()?) != MAGIC || page_size < 512 {
+            return None;
+        }
+        let root = u64::from_le_bytes(number(&meta, 16).ok()?);
+        Some(Self { part, page_size, root, block: Default::default() })
+    }
+
+    /// Visits the bucket's records in the order of their keys.
+    pub fn walk(&mut self, bucket: &[u8], visit: impl FnMut(Record)) -> io::Result<()> {
+        let mut found = None;
+        self.walk_from(self.place_of(self.root)?, |record| {
+            if record.key == bucket {
+                found = Some(record);
+            }
+        })?;
+        let Record { value, value_at, .. } = found.ok_or_else(broken)?;
+        // A small bucket has no page of its own, and lies in its parent's value.
+        match u64::from_le_bytes(number(&value, 0)?) {
+            0 => self.walk_from(value_at + HEADER, visit),
+            page => self.walk_from(self.place_of(page)?, visit),
+        }
+    }
+
+    fn place_of(&self, page: u64) -> io::Result<u64> {
+        page.checked_mul(self.page_size).filter(|&at| at < self.part.size).ok_or_else(broken)
+    }
+
+    fn walk_from(&mut self, first: u64, mut visit: impl FnMut(Record)) -> io::Result<()> {
+        let mut waiting = vec![first];
+        // Damage may have made a circle. A sound file has room for every element that it lists.
+        let mut room = self.part.size;
+        while let Some(page) = waiting.pop() {
+            let header = self.read(page, HEADER)?;
+            let kind = u16::from_le_bytes(number(&header, 8)?);
+            let count = u64::from(u16::from_le_bytes(number(&header, 10)?));
+            let each = if kind == BRANCH { self.page_size } else { ELEMENT };
+            room = room.checked_sub(count * each / 2).ok_or_else(broken)?;
+            let table = self.read(page + HEADER, count * ELEMENT)?;
+            let elements = table.chunks(ELEMENT as usize);
+            match kind {
+                BRANCH => {
+                    for element in elements.rev() {
+                        waiting.push(self.place_of(u64::from_le_bytes(number(element, 8)?))?);
+                    }
+                }
+                LEAF => {
+                    for (index, element) in (0..).zip(elements) {
+                        visit(self.record(page + HEADER + index * ELEMENT, element)?);
+                    }
+                }
+                _ => return Err(broken()),
+            }
+        }
+        Ok(())
+    }
+
+    fn record(&mut self, element_at: u64, element: &[u8]) -> io::Result<Record> {
+        let field = |at| number(element, at).map(u32::from_le_bytes).map(u64::from);
+        let key_at = element_at + field(4)?;
+        let value_at = key_at + field(8)?;
+        let key = self.read(key_at, field(8)?.min(PREFIX))?;
+        let value = self.read(value_at, field(12)?.min(PREFIX))?;
+        Ok(Record { key, value, value_at })
+    }
+
+    fn read(&mut self, at: u64, size: u64) -> io::Result<Vec<u8>> {
+        let (start, bytes) = &self.block;
+        if at < *start || at + size > start + bytes.len() as u64 {
+            self.block = (at, self.part.bytes_at(at, size.max(BLOCK))?);
+        }
+        let (start, bytes) = &self.block;
+        let from = (at - start) as usize;
+        bytes.get(from..from + size as usize).map(<[u8]>::to_vec).ok_or_else(broken)
+    }
+}

@@ -1,0 +1,21 @@
+//! Backups of a server: this tool's own file, and the etcd snapshot inside it.
+
+mod bolt;
+mod file;
+mod part;
+mod snapshot;
+
+pub use file::{Backup, Database, Header, MOST_FILES};
+pub use part::Part;
+pub use snapshot::Snapshot;
+
+use crate::error::{Code, Error};
+use std::path::Path;
+
+fn damaged(path: &Path, cause: impl std::fmt::Display) -> Error {
+    Error::new(
+        Code::ArchiveDamaged,
+        format!("{} is damaged: {cause}", path.display()),
+        "Copy it again in binary mode, or use another backup.",
+    )
+}

@@ -1,0 +1,147 @@
+//! Whether etcd keeps its quorum when a member stops or leaves.
+
+use super::members::{Etcd, Member};
+use super::{Check, CheckId};
+use crate::text::list;
+
+/// What is about to happen to this server's member.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Absence {
+    Restart,
+    Stop,
+    Uninstall,
+}
+
+fn is_a_quorum<'a>(
+    members: impl Iterator<Item = &'a Member>,
+    is_up: impl Fn(&Member) -> bool,
+) -> bool {
+    let voters: Vec<&Member> = members.filter(|member| !member.learner).collect();
+    voters.iter().filter(|member| is_up(member)).count() > voters.len() / 2
+}
+
+impl Etcd {
+    fn has_a_quorum(&self) -> bool {
+        is_a_quorum(self.members.iter(), |member| member.answers)
+    }
+
+    fn silent(&self) -> String {
+        list(self.members.iter().filter(|member| !member.answers).map(Member::label))
+    }
+
+    /// A lone server may go on, and so may a cluster that has no quorum to lose.
+    pub fn can_spare_this_server(&self, absence: Absence) -> Option<Check> {
+        let voters = self.members.iter().filter(|member| !member.learner).count();
+        if voters < 2 || !self.has_a_quorum() {
+            return None;
+        }
+        if is_a_quorum(self.members.iter(), |member| member.answers && !member.this_server) {
+            return Some(Check::pass(
+                CheckId::EtcdQuorum,
+                "etcd keeps its quorum without this server",
+            ));
+        }
+        if voters > 2 {
+            return Some(Check::fail(
+                CheckId::EtcdQuorum,
+                format!(
+                    "etcd would lose its quorum without this server, since no answer comes from {}",
+                    self.silent()
+                ),
+                "Bring that server back first. If it has gone for good, run `rke2-install remove-node NAME`.",
+            ));
+        }
+        let message = "etcd has two members, so the cluster is down whenever one of them is";
+        Some(match absence {
+            Absence::Restart => Check::warn(CheckId::EtcdQuorum, message, "Add a third server."),
+            Absence::Stop => Check::fail(CheckId::EtcdQuorum, message, "Add a third server first."),
+            Absence::Uninstall => Check::fail(
+                CheckId::EtcdQuorum,
+                message,
+                "Add --leave, which takes this server out of etcd first.",
+            ),
+        })
+    }
+
+    pub fn can_lose(&self, leaving: &Member) -> Check {
+        let staying = || self.members.iter().filter(|member| member.id != leaving.id);
+        if !self.has_a_quorum() {
+            let message = format!(
+                "etcd removes a member only with a quorum, and no answer comes from {}",
+                self.silent()
+            );
+            let fix = "Bring those servers back. If they have gone for good, restore a snapshot on one \
+                       server with `rke2-install restore FILE`.";
+            return Check::fail(CheckId::EtcdQuorum, message, fix).firm();
+        }
+        if staying().all(|member| member.learner) {
+            let message = format!("{} is etcd's only member", leaving.label());
+            let fix = "To end the cluster, uninstall that server without --leave.";
+            return Check::fail(CheckId::EtcdQuorum, message, fix).firm();
+        }
+        if is_a_quorum(staying(), |member| member.answers) {
+            return Check::pass(CheckId::EtcdQuorum, "the other members have a quorum");
+        }
+        Check::fail(
+            CheckId::EtcdQuorum,
+            format!(
+                "etcd would lose its quorum without {}, since no answer comes from {}",
+                leaving.label(),
+                self.silent()
+            ),
+            "Bring that server back first, or remove it first with `rke2-install remove-node NAME`.",
+        )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::checks::Verdict::{self, Fail, Pass, Warn};
+
+    /// A letter for each member: up, down, or a learner. The first is this server.
+    fn etcd(letters: &str) -> Etcd {
+        let member = |(id, letter): (u64, char)| Member {
+            id,
+            name: format!("s{id}-0a1b2c3d"),
+            address: [192, 0, 2, id as u8].into(),
+            learner: letter == 'l',
+            answers: letter != 'd',
+            this_server: id == 0,
+        };
+        Etcd { members: (0..).zip(letters.chars()).map(member).collect() }
+    }
+
+    #[test]
+    fn only_a_step_that_costs_a_quorum_is_refused() {
+        for (letters, restart, stop, leave) in [
+            ("u", None, None, Fail),
+            ("ul", None, None, Fail),
+            ("uu", Some(Warn), Some(Fail), Pass),
+            ("uul", Some(Warn), Some(Fail), Pass),
+            ("ud", None, None, Fail),
+            ("uuu", Some(Pass), Some(Pass), Pass),
+            ("uud", Some(Fail), Some(Fail), Fail),
+            ("udd", None, None, Fail),
+            ("luud", Some(Pass), Some(Pass), Pass),
+            ("uuud", Some(Fail), Some(Fail), Pass),
+            ("uuuud", Some(Pass), Some(Pass), Pass),
+            ("uuudd", Some(Fail), Some(Fail), Fail),
+        ] {
+            let etcd = etcd(letters);
+            let verdict =
+                |absence| -> Option<Verdict> { Some(etcd.can_spare_this_server(absence)?.verdict) };
+            let found = (verdict(Absence::Restart), verdict(Absence::Stop));
+            assert_eq!(found, (restart, stop), "{letters}");
+            assert_eq!(etcd.can_lose(&etcd.members[0]).verdict, leave, "{letters}");
+        }
+    }
+
+    #[test]
+    fn a_dead_member_can_be_removed_while_there_is_a_quorum() {
+        for (letters, verdict) in [("uud", Pass), ("uuudd", Pass), ("ud", Fail)] {
+            let etcd = etcd(letters);
+            assert_eq!(etcd.can_lose(etcd.members.last().unwrap()).verdict, verdict, "{letters}");
+        }
+    }
+}

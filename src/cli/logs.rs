@@ -1,0 +1,39 @@
+//! `logs` on the command line.
+
+use super::output;
+use crate::checks::logs::components::Component;
+use crate::cli::command::{CommandArgs, JsonAnswer};
+use crate::cli::shared::CommonArgs;
+use crate::commands;
+use crate::error::Result;
+use crate::request::ShowLogs;
+use crate::run::Context;
+use clap::Args;
+
+#[derive(Args)]
+pub struct LogsArgs {
+    /// Whose log
+    #[arg(value_name = "COMPONENT", default_value = "rke2", ignore_case = true)]
+    pub component: Component,
+    /// How many of the last lines, up to 10000
+    #[arg(long, value_name = "N", default_value_t = 100)]
+    #[arg(value_parser = clap::value_parser!(u16).range(..=10_000))]
+    pub lines: u16,
+    /// Go on showing new lines, until Ctrl-C
+    #[arg(long, conflicts_with = "json")]
+    pub follow: bool,
+    #[command(flatten)]
+    pub common: CommonArgs,
+}
+
+impl CommandArgs for LogsArgs {
+    fn common(&self) -> &CommonArgs {
+        &self.common
+    }
+
+    fn run(&self, context: &Context) -> Result<JsonAnswer> {
+        let request =
+            ShowLogs { component: self.component, lines: self.lines.into(), follows: self.follow };
+        Ok(commands::logs::run(&request, output::print_while_read, context)?.into_json())
+    }
+}

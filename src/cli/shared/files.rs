@@ -1,0 +1,165 @@
+//! The flags that put other files on the node.
+
+use super::config::config_file;
+use super::inputs::{self, unusable};
+use crate::config::ConfigFile;
+use crate::error::Result;
+use crate::host::{NodePath, files};
+use crate::release::images;
+use crate::request::GivenFiles;
+use crate::text;
+use clap::{Args, ValueHint};
+use serde::{Deserialize, Serialize};
+use std::path::{Path, PathBuf};
+
+const MANIFEST_ENDINGS: [&str; 3] = [".yaml", ".yml", ".json"];
+
+#[derive(Args, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+#[command(next_help_heading = "Other files (repeat a flag for more)")]
+pub struct FileArgs {
+    /// Copy a file to this path on the node
+    ///
+    /// For a file that the config names, such as an audit policy. Only root can read the copy.
+    #[arg(long, value_name = "DEST=SOURCE", hide_short_help = true)]
+    pub file: Vec<String>,
+    /// Servers: a manifest for RKE2 to apply
+    ///
+    /// A folder stands for the .yaml, .yml and .json files in it.
+    #[arg(long, value_name = "FILE|DIR")]
+    #[arg(value_hint = ValueHint::FilePath, hide_short_help = true)]
+    pub manifest: Vec<PathBuf>,
+    /// A pod for the kubelet to run
+    #[arg(long, value_name = "FILE")]
+    #[arg(value_hint = ValueHint::FilePath, hide_short_help = true)]
+    pub static_pod: Vec<PathBuf>,
+    /// An archive of images for RKE2 to import
+    #[arg(long, value_name = "FILE")]
+    #[arg(value_hint = ValueHint::AnyPath, hide_short_help = true)]
+    pub image_archive: Vec<PathBuf>,
+}
+
+impl FileArgs {
+    pub fn request(&self) -> Result<GivenFiles> {
+        let mut manifests = Vec::new();
+        for path in &self.manifest {
+            manifests.extend(manifests_at(path)?);
+        }
+        let static_pods = named_texts("--static-pod", &self.static_pod)?;
+        for (name, text) in &static_pods {
+            require_a_pod(name, text)?;
+        }
+        let mut others: Vec<(NodePath, ConfigFile)> = Vec::new();
+        for given in &self.file {
+            let (path, file) = copy_of(given)?;
+            if others.iter().any(|(other, _)| *other == path) {
+                return Err(unusable("--file", format!("{path} is given twice")));
+            }
+            others.push((path, file));
+        }
+        require_names_of_their_own("--image-archive", &self.image_archive)?;
+        Ok(GivenFiles {
+            manifests: named_texts("--manifest", &manifests)?,
+            static_pods,
+            image_archives: self
+                .image_archive
+                .iter()
+                .map(|path| archive(path))
+                .collect::<Result<_>>()?,
+            others,
+        })
+    }
+}
+
+fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+fn is_a_manifest(name: &str) -> bool {
+    !name.starts_with('.') && MANIFEST_ENDINGS.iter().any(|end| name.ends_with(end))
+}
+
+/// The file itself, or those in a folder.
+pub fn manifests_at(path: &Path) -> Result<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(vec![path.into()]);
+    }
+    let flag = format!("--manifest {}", path.display());
+    let names = files::list(path).map_err(|cause| unusable(&flag, cause))?;
+    // Whoever has folders in it expects them to be applied, as they are in RKE2's own.
+    if let Some(inner) =
+        names.iter().find(|name| !name.starts_with('.') && path.join(name).is_dir())
+    {
+        return Err(unusable(
+            flag,
+            format!("it has the folder {inner}; give each folder a --manifest"),
+        ));
+    }
+    let found: Vec<PathBuf> =
+        names.iter().filter(|name| is_a_manifest(name)).map(|name| path.join(name)).collect();
+    if found.is_empty() {
+        return Err(unusable(flag, "it has no .yaml, .yml or .json file"));
+    }
+    Ok(found)
+}
+
+fn require_names_of_their_own(flag: &str, paths: &[PathBuf]) -> Result<()> {
+    let mut seen = std::collections::HashSet::new();
+    match paths.iter().find(|path| !seen.insert(name_of(path))) {
+        Some(path) => {
+            Err(unusable(format!("{flag} {}", path.display()), "another one has that name"))
+        }
+        None => Ok(()),
+    }
+}
+
+fn named_texts(flag: &str, paths: &[PathBuf]) -> Result<Vec<(String, String)>> {
+    require_names_of_their_own(flag, paths)?;
+    let mut texts = Vec::new();
+    for path in paths {
+        let name = name_of(path);
+        if !is_a_manifest(&name) {
+            let cause = "RKE2 applies only files named like NAME.yaml, .yml or .json";
+            return Err(unusable(format!("{flag} {}", path.display()), cause));
+        }
+        texts.push((name, config_file(flag, path)?.as_a_manifest()?));
+    }
+    Ok(texts)
+}
+
+/// The kubelet only logs anything else, and goes on without it.
+fn require_a_pod(name: &str, text: &str) -> Result<()> {
+    let document = ConfigFile { name: name.into(), bytes: text.into() }.parse()?;
+    let flag = format!("--static-pod {name}");
+    if document.get("kind").is_none_or(|kind| kind.value.as_read() != "Pod") {
+        return Err(unusable(flag, "its kind is not Pod; other objects go with --manifest"));
+    }
+    if document.first_unread_line().is_some() {
+        return Err(unusable(flag, "the kubelet reads only the first document of a file"));
+    }
+    Ok(())
+}
+
+pub fn destination_and_source(given: &str) -> Result<(&str, &str)> {
+    given.split_once('=').ok_or_else(|| unusable("--file", "it must be DEST=SOURCE"))
+}
+
+/// Text is copied as UTF-8 with plain line ends, and anything else as it is.
+fn copy_of(given: &str) -> Result<(NodePath, ConfigFile)> {
+    let (destination, source) = destination_and_source(given)?;
+    let path: NodePath = destination.parse().map_err(|cause| unusable("--file's DEST", cause))?;
+    let mut file = config_file("--file", source.as_ref())?;
+    if let Some(text) = text::decode(&file.bytes) {
+        file.bytes = text.into();
+    }
+    if is_a_manifest(path.name()) {
+        file.as_a_manifest()?;
+    }
+    Ok((path, file))
+}
+
+fn archive(path: &Path) -> Result<PathBuf> {
+    let flag = format!("--image-archive {}", path.display());
+    images::require_an_archive(path).map_err(|cause| unusable(flag, cause))?;
+    inputs::absolute(path)
+}

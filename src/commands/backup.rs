@@ -1,0 +1,96 @@
+//! `backup`: one private file, from which a server can be restored on any machine.
+
+use crate::apply::rke2::backup::Saver;
+use crate::backup::Backup;
+use crate::error::{Code, Error, Result};
+use crate::host::Root;
+use crate::node::{Datastore, Rke2State};
+use crate::plan::Chore;
+use crate::request::BackUp;
+use crate::run::{Answer, Context, PathField};
+use std::path::Path;
+
+pub fn run(request: &BackUp, context: &Context) -> Result<Answer<PathField>> {
+    let root = &context.root;
+    let output = &request.output;
+    let _lock = context.take_node()?;
+    let node = Rke2State::observe(root, None, None)?;
+    let config = node.readable_config()?;
+    context.enforce(crate::checks::node::is_not_held(root))?;
+    let datastore = source(request, &node, root)?;
+    let version = node.last_run_version().ok_or_else(|| {
+        let fix = "Install it again, with `rke2-install install --version VERSION`.";
+        Error::new(Code::CheckFailed, "nothing tells which release this server has run", fix)
+    })?;
+    context.report.set_version(Some(version));
+    require_a_place(output)?;
+
+    let saver = Saver {
+        root,
+        node: &node,
+        version,
+        config,
+        console: context.console,
+        space: context.fetcher().space,
+        timeout: context.timeout,
+    };
+    let given = request.snapshot.as_ref().map(|file| saver.open(file)).transpose()?;
+    given.as_ref().map_or(Ok(()), |snapshot| snapshot.verify())?;
+    if context.dry_run {
+        context.report.add_step(&Chore::SaveBackup(output));
+        return Ok(Answer::default());
+    }
+    match given {
+        Some(snapshot) => saver.of_a_snapshot(snapshot, output)?,
+        None if datastore == Datastore::Sqlite => saver.of_sqlite(output)?,
+        None => saver.of_the_running_etcd(output)?,
+    }
+    context.done(&Chore::SaveBackup(output));
+    let text = format!(
+        "The backup is {}. It holds all of the cluster's secrets, so keep it in a safe place off \
+         this machine.",
+        output.display()
+    );
+    Ok(Answer::new(text, PathField::of(output)))
+}
+
+fn source(request: &BackUp, node: &Rke2State, root: &Root) -> Result<Datastore> {
+    let refuse = |message: &str, fix: &str| Err(Error::new(Code::CheckFailed, message, fix));
+    match node.datastore() {
+        None => refuse("this node holds none of the cluster's data", "Run it on an etcd server."),
+        Some(Datastore::External) => refuse(
+            "this cluster's data is in an external database",
+            "Back that up with its own tools, together with the server's token.",
+        ),
+        Some(Datastore::Sqlite) if request.snapshot.is_some() => Err(Error::usage(
+            "--snapshot is for etcd, and this server uses SQLite",
+            "Leave it out.",
+        )),
+        Some(Datastore::Etcd) if request.snapshot.is_none() && !node.is_running() => {
+            let newest = node.snapshots(root, "").pop();
+            let newest = newest.map(|newest| format!(" The newest is {}.", newest.path));
+            refuse(
+                "no etcd snapshot can be saved while the server is not running",
+                &format!(
+                    "Start it, or name an earlier one with --snapshot.{}",
+                    newest.unwrap_or_default()
+                ),
+            )
+        }
+        Some(datastore) => Ok(datastore),
+    }
+}
+
+/// Only an earlier backup is replaced.
+fn require_a_place(output: &Path) -> Result<()> {
+    let shown = output.display();
+    if output.symlink_metadata().is_ok() && !Backup::is_one(output) {
+        let message = format!("{shown} exists, and is no backup of rke2-install's");
+        return Err(Error::usage(message, "Give --output the name of a new file."));
+    }
+    if !output.parent().is_some_and(Path::is_dir) {
+        let message = format!("the folder of {shown} does not exist");
+        return Err(Error::usage(message, "Make it, or check that its disk is mounted."));
+    }
+    Ok(())
+}

@@ -1,0 +1,79 @@
+//! `restore`: a server with the data of a backup, on the same machine or on a bare one.
+
+use crate::apply::rke2::database;
+use crate::backup::Database;
+use crate::checks::addresses::own_address;
+use crate::checks::way_back::rejoin_command;
+use crate::error::Result;
+use crate::host::Role;
+use crate::node::Rke2State;
+use crate::reconcile;
+use crate::request::Recovery;
+use crate::resolve::rke2::Unnamed;
+use crate::resolve::rke2::recovery::{Source, require_a_server};
+use crate::resolve::rke2::target::Target;
+use crate::run::{Answer, Context};
+use crate::text;
+use serde::Serialize;
+use std::path::Path;
+
+#[derive(Default, Serialize)]
+pub struct Restored {
+    /// When the data was saved.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    saved: Option<String>,
+}
+
+pub fn run(file: &Path, request: Recovery, context: &Context) -> Result<Answer<Restored>> {
+    let _lock = context.take_node()?;
+    let node = Rke2State::observe(
+        &context.root,
+        Some(Role::DEFAULT),
+        request.install.settings.prefix.as_ref(),
+    )?;
+    from(file, request, node, context)
+}
+
+/// The caller has the lock.
+pub fn from(
+    file: &Path,
+    request: Recovery,
+    node: Rke2State,
+    context: &Context,
+) -> Result<Answer<Restored>> {
+    let root = &context.root;
+    let Recovery { mut install, confirm } = request;
+    require_a_server(&node)?;
+    let source = Source::open(file, install.settings.join.token.as_ref(), &node, context)?;
+    source.complete(&mut install, &node, context)?;
+    let target = Target::with_a_release(&install, node, Unnamed::Installed, context)?;
+    let goal = &target.resolved.goal;
+    source.require_fit(&goal.config, &target.resolved.node, context)?;
+    database::require_space(root, &goal.layout, source.database(), context.fetcher().space)?;
+
+    let saved = text::moment(source.saved);
+    let age = format!("{saved}, {} ago", text::age(source.saved));
+    context.console.info(format!("The data is from {age}"));
+    let has_a_cluster = target.resolved.node.cluster.exists();
+    if let Some(confirm) = confirm.filter(|_| has_a_cluster && !context.dry_run) {
+        confirm(&format!("Stop this server's pods, and take the whole cluster back to {age}?"))?;
+    }
+    let on_the_others = match source.database() {
+        Database::Etcd(_) => format!(
+            "On each other server, one at a time:\n  {}\n",
+            rejoin_command(own_address(&goal.config).map(|address| address.to_string()))
+        ),
+        Database::Sqlite { .. } => String::new(),
+    };
+    let summary = reconcile::rke2::run(target, context)?.text;
+    let fields = Restored { saved: Some(saved) };
+    if context.dry_run {
+        return Ok(Answer::new("", fields));
+    }
+    let text = format!(
+        "{summary}\nThe cluster's data is as it was at {age}.\n{on_the_others}\
+         On each agent, `rke2-install restart`, or `rke2-install rollback` if it has a newer release.\n\
+         For each machine that has gone for good, here: `rke2-install remove-node NAME`."
+    );
+    Ok(Answer::new(text, fields))
+}

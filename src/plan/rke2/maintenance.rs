@@ -1,0 +1,81 @@
+//! The steps that prepare a node for its absence, and those that replace a server's database.
+
+use crate::backup::Database;
+use crate::host::NodePath;
+use crate::kube::Client;
+use crate::plan::{Description, Step};
+use crate::release::Version;
+use crate::text::list;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// Pulls images through the running containerd, which keeps them for the next start.
+pub struct ImagePull {
+    pub images: Vec<String>,
+    pub crictl: NodePath,
+    pub endpoint: String,
+}
+
+#[derive(Clone)]
+pub struct Drain {
+    pub api: Arc<Client>,
+    pub node: String,
+    pub limit: Duration,
+}
+
+pub struct Uncordon;
+
+/// Ends the service and all pods, and keeps all data.
+pub struct StopPods;
+
+#[derive(Clone)]
+pub enum DatabaseChange {
+    Restore {
+        database: Database,
+        source: PathBuf,
+        /// The release that wrote it. A bare snapshot does not tell.
+        wrote: Option<Version>,
+    },
+    /// The server then joins as a new member.
+    SetAside,
+}
+
+impl Step for ImagePull {
+    fn describe(&self) -> Description {
+        Description::new("pull-images", format!("pull {}", list(&self.images)))
+    }
+}
+
+impl Step for Drain {
+    fn describe(&self) -> Description {
+        Description::new("drain", format!("cordon the Node {}, and evict its pods", self.node))
+    }
+}
+
+impl Step for Uncordon {
+    fn describe(&self) -> Description {
+        Description::new("uncordon", "uncordon the Node")
+    }
+}
+
+impl Step for StopPods {
+    fn describe(&self) -> Description {
+        Description::new("stop-pods", "end RKE2 and all pods, and remove their mounts")
+    }
+}
+
+impl Step for DatabaseChange {
+    fn describe(&self) -> Description {
+        match self {
+            Self::Restore { source, .. } => Description::new(
+                "restore-database",
+                format!("move the database aside, and restore it from {}", source.display()),
+            ),
+            Self::SetAside => Description::new(
+                "set-database-aside",
+                "move the database aside, and keep the snapshots",
+            ),
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! A drain, and the end of its cordon, whichever run that falls to.
+
+use crate::apply::drain;
+use crate::checks::addresses::node_name;
+use crate::checks::health::Health;
+use crate::error::{Code, Error, Result};
+use crate::host::Role;
+use crate::kube::{ApiError, Client, Kubeconfig};
+use crate::node::Rke2State;
+use crate::plan::rke2::{Drain, Uncordon};
+use crate::run::Context;
+
+const STAYS: &str =
+    "The Node may still be cordoned. `rke2-install start` uncordons it once it is healthy.";
+
+/// If it fails, the Node is uncordoned again.
+pub fn drain(plan: &Drain, context: &Context) -> Result<()> {
+    context.console.info(format!("Draining the Node {}", plan.node));
+    let drained =
+        drain::cordon(&context.root, plan).and_then(|()| drain::evict(plan, context.console));
+    let Err(failure) = drained else {
+        context.done(plan);
+        return Ok(());
+    };
+    // Some pods may have been evicted.
+    context.report.mark_changed();
+    if failure.code == Code::Interrupted {
+        return Err(failure.followed_by(STAYS));
+    }
+    Err(match drain::uncordon(&context.root, &plan.api, &plan.node) {
+        Ok(true) => failure.followed_by("The Node was uncordoned, and RKE2 runs as before."),
+        Ok(false) => failure,
+        Err(_) => failure.followed_by(STAYS),
+    })
+}
+
+pub fn may_be_ours(context: &Context) -> bool {
+    context.root.exists(&drain::note())
+}
+
+/// For a node that has just been seen healthy.
+pub fn lift(context: &Context) -> Result<()> {
+    if !may_be_ours(context) {
+        return Ok(());
+    }
+    let node = Rke2State::observe(&context.root, None, None)?;
+    let name = node_name(&context.root, &node).unwrap_or_default();
+    if drain::uncordon(&context.root, &own_api(&node, context)?, &name)? {
+        context.done(&Uncordon);
+    }
+    Ok(())
+}
+
+/// After a run that drained the node and then failed. It may have been rolled back, or left untouched.
+pub fn lift_if_healthy(failure: Error, context: &Context) -> Error {
+    if !may_be_ours(context) || failure.message.contains(STAYS) {
+        return failure;
+    }
+    let root = &context.root;
+    let is_healthy = Rke2State::observe(root, None, None)
+        .is_ok_and(|node| Health::of(root, node.role, &node.layout, &node.config).look().is_ok());
+    if is_healthy && lift(context).is_ok() { failure } else { failure.followed_by(STAYS) }
+}
+
+/// A kubelet may not drain its Node, but it may uncordon it.
+fn own_api(node: &Rke2State, context: &Context) -> Result<Client> {
+    let path = match node.role {
+        Role::Server => node.layout.admin_kubeconfig(),
+        Role::Agent => node.layout.kubelet_kubeconfig(),
+    };
+    let loaded = Kubeconfig::load(&context.root, &path).map_err(ApiError::Failed);
+    Ok(loaded.map_err(|cause| cause.while_trying_to("uncordon the Node"))?.api)
+}

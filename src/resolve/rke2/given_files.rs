@@ -1,0 +1,113 @@
+//! The files that the user gives besides the config: manifests, static pods, image archives and others.
+
+use crate::checks::health::StaticPod;
+use crate::checks::{Check, CheckId};
+use crate::config::Config;
+use crate::config::registries::Registries;
+use crate::error::{Error, FileContext, Result};
+use crate::host::files::{self, FileAccess};
+use crate::host::{NodePath, Os, Role};
+use crate::node::Layout;
+use crate::plan::{Content, FileChange, Reader};
+use crate::release::images;
+use crate::request::{GivenFiles, Install};
+use crate::resolve::files::change_unless_in_place;
+use crate::run::Context;
+use crate::text::list;
+use std::path::Path;
+
+/// The changes for those that are not in place yet.
+pub fn changes(
+    given: &GivenFiles,
+    role: Role,
+    layout: &Layout,
+    config: &Config,
+    context: &Context,
+) -> Result<Vec<FileChange>> {
+    require_fit(given, role, config)?;
+    let mut changes = Vec::new();
+    let mut add = |path: &NodePath, bytes: &[u8], purpose, reader| -> Result<()> {
+        if context.root.locate(path)?.is_dir() {
+            let fix = "Give the whole path of the file, with its name.";
+            return Err(Error::usage(format!("{path} is a folder"), fix));
+        }
+        let change =
+            change_unless_in_place(&context.root, path, bytes, FileAccess::Secret, purpose)?;
+        changes.extend(change.map(|change| change.read_by(reader)));
+        Ok(())
+    };
+    for (path, file) in &given.others {
+        add(path, &file.bytes, "a file of yours", Reader::Rke2AtItsStart)?;
+    }
+    for (name, text) in &given.manifests {
+        let path = layout.data_dir.join("server/manifests").join(name);
+        add(&path, text.as_bytes(), "a manifest", Reader::Rke2AtAnyTime)?;
+    }
+    for (name, text) in &given.static_pods {
+        let path = layout.data_dir.join("agent/pod-manifests").join(name);
+        add(&path, text.as_bytes(), "a static pod", Reader::Rke2AtAnyTime)?;
+    }
+    for archive in &given.image_archives {
+        changes.extend(image_archive(archive, layout, context)?);
+    }
+    Ok(changes)
+}
+
+fn require_fit(given: &GivenFiles, role: Role, config: &Config) -> Result<()> {
+    if role == Role::Agent && !given.manifests.is_empty() {
+        let message = "--manifest is an option for servers, and this node is an agent";
+        return Err(Error::usage(message, "Leave it out."));
+    }
+    for (name, _) in &given.static_pods {
+        if StaticPod::ALL.iter().any(|pod| *name == format!("{}.yaml", pod.name())) {
+            let message = format!("RKE2 writes the static pod {name} itself, at each start");
+            return Err(Error::usage(message, "Change that pod through config.yaml."));
+        }
+    }
+    let own_flags =
+        [(config.path.clone(), "--config-from"), (Registries::path(config), "--registries-from")];
+    for (path, flag) in own_flags {
+        if given.others.iter().any(|(given, _)| *given == path) {
+            let fix = format!("Use {flag}, which checks it first.");
+            return Err(Error::usage(format!("--file does not write {path}"), fix));
+        }
+    }
+    Ok(())
+}
+
+/// Older releases of RKE2 import archives only when they start.
+fn image_archive(file: &Path, layout: &Layout, context: &Context) -> Result<Option<FileChange>> {
+    let path = layout.images_dir().join(file.file_name().unwrap_or_default().to_string_lossy());
+    let place = context.root.locate(&path)?;
+    let size = file.metadata().on("read", file)?.len();
+    let digest = files::digest(file)?;
+    if place.metadata().is_ok_and(|found| found.len() == size) && files::has_digest(&place, digest)?
+    {
+        return Ok(None);
+    }
+    context.fetcher().space.require(&place, path.name(), size)?;
+    Ok(Some(FileChange {
+        path,
+        content: Some(Content::Foreign { file: file.into(), digest }),
+        access: FileAccess::Public,
+        purpose: "an image archive",
+        reader: Reader::Rke2AtItsStart,
+    }))
+}
+
+/// No checksum list covers the archives that someone has added to a bundle.
+pub fn left_out_of(bundle: &Path, request: &Install) -> Option<Check> {
+    let given = &request.settings.files.image_archives;
+    let mut names = files::list(bundle).ok()?;
+    names.retain(|name| images::is_imported(name) && !name.starts_with("rke2"));
+    names.retain(|name| !given.iter().any(|archive| archive.ends_with(name)));
+    let first = Os::HOST.command_word(&bundle.join(names.first()?).to_string_lossy());
+    Some(Check::warn(
+        CheckId::ImagesLeftOut,
+        format!(
+            "these archives in the bundle are not the release's, and are left out: {}",
+            list(&names)
+        ),
+        format!("To install one, add `--image-archive {first}` to this command."),
+    ))
+}
