@@ -41,6 +41,12 @@ impl Contact {
         Ok(Self { client, server: server.into(), secret: secret.into(), ca })
     }
 
+    #[cfg(unix)]
+    pub fn db_info(&self) -> Result<String> {
+        let request = self.client.get(format!("{}/db/info", self.server));
+        Ok(request.basic_auth("server", Some(&self.secret)).send()?.error_for_status()?.text()?)
+    }
+
     pub fn request(&self, user: &str, name: &str) -> RequestBuilder {
         let request = self.client.get(format!("{}/v1-rke2/{name}", self.server));
         let is_bootstrap = self.secret.len() == 23 && self.secret.find('.') == Some(6);
@@ -119,6 +125,10 @@ pub fn start_programs(node: &'static Node) {
         }
     } else {
         require_containerd_on_the_path(node);
+        #[cfg(unix)]
+        if crate::node::real_programs().is_some() {
+            crate::guest::write_kubeconfigs(node);
+        }
         #[cfg(windows)]
         crate::windows_node::start(node, "containerd.exe", "containerd/containerd.log");
         let is_ipv6 = node.list("node-ip").first().is_some_and(|first| first.contains(':'));

@@ -1,11 +1,12 @@
-//! etcd: its start, its snapshots and its restore.
+//! etcd, real or played: its start, its snapshots and its restore.
 
-use crate::node::{Node, flag, has_real_parts, wait_until};
-use crate::static_pods;
+use crate::etcd::{self, Joining};
+use crate::node::{Node, flag, random_secret, real_programs, wait_until};
+use crate::support::snapshot;
+use crate::{server, static_pods};
 use std::fs;
 use std::net::TcpStream;
 use std::path::Path;
-use std::process::Command;
 use std::time::UNIX_EPOCH;
 
 /// The played etcd keeps here how its cluster began, and what a test has stored.
@@ -13,6 +14,14 @@ const PLAYED_DATA: &str = "server/db/etcd/member/wal/0.wal";
 
 pub fn is_etcd(node: &Node) -> bool {
     !node.is_on("disable-etcd") && node.text("datastore-endpoint").is_none()
+}
+
+pub fn is_a_member(node: &Node) -> bool {
+    Path::new(&node.path("server/db/etcd/member/wal")).exists()
+}
+
+pub fn new_member_name(node: &Node) -> String {
+    format!("{}-{}", node.name(), &random_secret()[..8])
 }
 
 fn now() -> u64 {
@@ -24,35 +33,58 @@ pub fn start(node: &Node) {
     if !is_etcd(node) {
         return;
     }
-    let joins = node.text("server").is_some();
-    node.info(match joins {
-        _ if Path::new(&node.path("server/db/etcd/member/wal")).exists() => {
-            "Starting etcd for existing cluster member"
-        }
-        true => "Starting etcd to join cluster",
-        false => "Starting etcd for new cluster",
+    let server = node.text("server");
+    let is_new = !is_a_member(node);
+    node.info(match server {
+        _ if !is_new => "Starting etcd for existing cluster member",
+        Some(_) => "Starting etcd to join cluster",
+        None => "Starting etcd for new cluster",
     });
-    let tls = node.path("server/tls/etcd");
-    let arguments = format!(
-        "data-dir={}
-         initial-cluster-state={}
-         listen-client-urls=https://127.0.0.1:2379
-         advertise-client-urls=https://127.0.0.1:2379
-         listen-metrics-urls=http://127.0.0.1:2381
-         client-cert-auth=true
-         cert-file={tls}/client.crt
-         key-file={tls}/client.key
-         trusted-ca-file={tls}/server-ca.crt
-         log-level=error",
-        node.path("server/db/etcd"),
-        if joins { "existing" } else { "new" }
-    );
-    let uid = static_pods::write(node, "etcd", &arguments);
+    let is_real = real_programs().is_some();
+    let to_join = server.as_ref().filter(|_| is_new && is_real);
+    let joining = to_join.map(|server| Joining::add_a_learner(node, server));
+    // RKE2 passes these in a file, so they are no part of what makes a pod a new one.
+    let alone = format!("{}={}", etcd::member_name(node), etcd::peer_url(node));
+    let cluster = joining.as_ref().map_or(&alone, |joining| &joining.initial_cluster);
+    node.write("server/db/etcd/initial-cluster", cluster);
+
+    let uid = static_pods::write(node, "etcd", &arguments(node));
     static_pods::await_sync(node, "etcd", &uid);
     wait_until(|| TcpStream::connect("127.0.0.1:2381").is_ok());
+    joining.inspect(|joining| joining.promote(node));
     // RKE2 goes on only once etcd has a quorum.
-    wait_until(|| !has_real_parts() || has_a_quorum());
+    wait_until(|| !is_real || has_a_quorum());
+    if is_real && is_new && server.is_none() {
+        etcd::save_the_bootstrap_data(node, &node.password().unwrap());
+    }
     node.info("Connection to etcd is ready");
+}
+
+fn arguments(node: &Node) -> String {
+    let tls = node.path("server/tls/etcd");
+    format!(
+        "name={name}
+         data-dir={data}
+         initial-cluster-state={state}
+         initial-advertise-peer-urls=https://{address}:2380
+         listen-peer-urls=https://127.0.0.1:2380,https://{address}:2380
+         listen-client-urls=https://127.0.0.1:2379,https://{address}:2379
+         advertise-client-urls=https://{address}:2379
+         listen-metrics-urls=http://127.0.0.1:2381
+         client-cert-auth=true
+         cert-file={tls}/server-client.crt
+         key-file={tls}/server-client.key
+         trusted-ca-file={tls}/server-ca.crt
+         peer-client-cert-auth=true
+         peer-cert-file={tls}/peer-server-client.crt
+         peer-key-file={tls}/peer-server-client.key
+         peer-trusted-ca-file={tls}/peer-ca.crt
+         log-level=error",
+        name = etcd::member_name(node),
+        data = node.path("server/db/etcd"),
+        state = if node.text("server").is_some() { "existing" } else { "new" },
+        address = node.address(),
+    )
 }
 
 fn has_a_quorum() -> bool {
@@ -61,20 +93,8 @@ fn has_a_quorum() -> bool {
     client.get("http://127.0.0.1:2381/health").send().is_ok_and(|reply| reply.status() == 200)
 }
 
-fn etcdctl(node: &Node, arguments: &[&str]) -> bool {
-    let mut etcdctl = Command::new("/usr/lib/rig/etcdctl");
-    etcdctl.args(["--endpoints=https://127.0.0.1:2379", "--dial-timeout=60s"]);
-    for (flag, file) in [("cacert", "server-ca.crt"), ("cert", "client.crt"), ("key", "client.key")]
-    {
-        etcdctl.arg(format!("--{flag}={}/{file}", node.path("server/tls/etcd")));
-    }
-    etcdctl.args(arguments).status().unwrap().success()
-}
-
-/// Like RKE2's, it needs the running server, and ends with 0 if the file cannot be written.
-pub fn snapshot(node: &Node) {
-    let name = flag("name").unwrap();
-    assert!(std::env::args().nth(2).as_deref() == Some("save") && !name.contains('+'));
+/// Like RKE2's, it needs the running server, and ends with 0 if a file cannot be written or found.
+pub fn run_etcd_snapshot(node: &Node, verb: &str) {
     if TcpStream::connect("127.0.0.1:9345").is_err() || node.read("server/token").is_none() {
         node.fatal("Error: see server log for details: connection refused");
     }
@@ -84,13 +104,31 @@ pub fn snapshot(node: &Node) {
     if !Path::new(&dir).is_dir() {
         node.fatal("Error: failed to get etcd-snapshot-dir");
     }
+    match verb {
+        "save" => save(node, &dir),
+        "delete" => {
+            for name in std::env::args().skip(3).filter(|word| !word.starts_with(['-', '/'])) {
+                let is_deleted = fs::remove_file(format!("{dir}/{name}")).is_ok();
+                let outcome = if is_deleted { "deleted" } else { "not found" };
+                node.info(&format!("Snapshot {name} {outcome}."));
+            }
+        }
+        _ => panic!("unknown command etcd-snapshot {verb}"),
+    }
+}
+
+fn save(node: &Node, dir: &str) {
+    let name = flag("name").unwrap_or("on-demand".into());
+    assert!(!name.contains('+'));
     let name = format!("{name}-{}-{}", node.name(), now());
     let file = format!("{dir}/{name}");
-    let is_saved = if has_real_parts() {
-        etcdctl(node, &["snapshot", "save", &file])
+    let is_saved = if real_programs().is_some() {
+        etcd::save_a_snapshot(node, &file)
     } else {
+        let data = node.read(PLAYED_DATA).unwrap();
+        let bytes = snapshot::snapshot(&server::stored_password(node), &data);
         let part = format!("{file}.part");
-        fs::copy(node.path(PLAYED_DATA), &part).and_then(|_| fs::rename(part, file)).is_ok()
+        fs::write(&part, bytes).and_then(|()| fs::rename(part, file)).is_ok()
     };
     if is_saved {
         node.info(&format!("Snapshot {name} saved."));
@@ -102,9 +140,8 @@ pub fn reset(node: &Node) -> ! {
     if node.text("server").is_some() {
         node.fatal("cannot perform cluster-reset while server URL is set");
     }
-    if node.text("token").or(node.read("server/token")).is_none() {
-        node.fatal("please pass --token to complete the restoration");
-    }
+    let password = node.password();
+    let password = password.unwrap_or_else(|| node.fatal("please pass --token to complete the restoration"));
     let file = node.text("cluster-reset-restore-path").unwrap();
     if node.is_on("etcd-s3") {
         node.fatal("failed to download snapshot from S3");
@@ -115,17 +152,36 @@ pub fn reset(node: &Node) -> ! {
     if TcpStream::connect("127.0.0.1:2381").is_ok() {
         node.fatal("listen tcp 127.0.0.1:2381: bind: address already in use");
     }
-    let etcd = node.path("server/db/etcd");
-    fs::rename(&etcd, format!("{etcd}-old-{}", now())).unwrap();
-    if has_real_parts() {
-        assert!(etcdctl(node, &["snapshot", "restore", &file, "--data-dir", &etcd]));
-    } else {
-        node.write(PLAYED_DATA, fs::read(file).unwrap());
+    let data = node.path("server/db/etcd");
+    fs::create_dir_all(&data).unwrap();
+    let mut places = (now()..).map(|time| format!("{data}-old-{time}"));
+    fs::rename(&data, places.find(|place| !Path::new(place).exists()).unwrap()).unwrap();
+    crate::scene::at("at-reset");
+
+    // Only now, with the old data gone, does a wrong token show.
+    if !restore(node, &file, &password) {
+        node.shut_down("bootstrap data already found and encrypted with different token");
     }
-    node.write("server/db/etcd/name", node.name());
     node.write("server/db/reset-flag", "");
     node.info(
         "Managed etcd cluster membership has been reset, restart without --cluster-reset flag now",
     );
     std::process::exit(0)
+}
+
+/// False if the password does not open the cluster's CAs.
+fn restore(node: &Node, file: &str, password: &str) -> bool {
+    let name = new_member_name(node);
+    if real_programs().is_none() {
+        let bytes = fs::read(file).unwrap();
+        node.write(PLAYED_DATA, snapshot::data_in(&bytes));
+        node.write("server/db/etcd/name", name);
+        return snapshot::is_opened_by(&bytes, password);
+    }
+    if !etcd::restore(node, file, &name) {
+        node.fatal("failed to restore snapshot");
+    }
+    node.write("server/db/etcd/name", name);
+    let data = etcd::restored_bootstrap_data(node, password);
+    data.inspect(|data| server::write_the_bootstrap_data(node, data)).is_some()
 }

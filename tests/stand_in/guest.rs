@@ -25,6 +25,7 @@ pub fn link_runtime(node: &Node, bin: &Path) {
     for program in runtime.into_iter().chain([kubernetes_dir(node).join("kubelet")]) {
         let _ = fs::hard_link(&program, bin.join(program.file_name().unwrap()));
     }
+    let _ = fs::hard_link(std::env::current_exe().unwrap(), bin.join("crictl"));
 }
 
 /// It dies with the supervisor, as RKE2's children do.
@@ -87,7 +88,7 @@ containerd.runtimes.runc = {{ runtime_type = "io.containerd.runc.v2", options = 
     fs::write("/proc/sys/net/ipv4/ip_forward", "1").unwrap();
 }
 
-fn configure_kubelet(node: &Node) {
+pub fn write_kubeconfigs(node: &Node) {
     for (file, user) in [("kubelet", "kubelet"), ("kubeproxy", "kube-proxy")] {
         let pair = node.path(&format!("agent/client-{user}"));
         let ca = node.path("agent/server-ca.crt");
@@ -99,6 +100,10 @@ fn configure_kubelet(node: &Node) {
         });
         node.write(format!("agent/{file}.kubeconfig"), kubeconfig.to_string());
     }
+}
+
+fn configure_kubelet(node: &Node) {
+    write_kubeconfigs(node);
     fs::create_dir_all(node.path("agent/pod-manifests")).unwrap();
     let config = json!({
         "apiVersion": "kubelet.config.k8s.io/v1beta1", "kind": "KubeletConfiguration",

@@ -96,6 +96,16 @@ impl Node {
         self.text("node-name").unwrap_or_else(|| host().trim().to_owned())
     }
 
+    pub fn address(&self) -> String {
+        self.list("node-ip").first().cloned().unwrap_or("10.0.2.15".into())
+    }
+
+    /// Of a server: that of the config's token, or else of the one that it last ran with.
+    pub fn password(&self) -> Option<String> {
+        let token = self.text("token").or(self.read("server/token"))?;
+        token.trim().rsplit("::server:").next().map(str::to_owned)
+    }
+
     /// The release as image tags spell it.
     pub fn tag(&self) -> String {
         self.version.replace('+', "-")
@@ -183,8 +193,24 @@ pub fn has_real_parts() -> bool {
     cfg!(unix) && Path::new("/usr/lib/rig").is_dir()
 }
 
+/// The folder with the real etcd and API servers, which the guest and the cluster rig have.
+pub fn real_programs() -> Option<&'static Path> {
+    let folders = ["/usr/lib/rig", "/usr/lib/control-plane"].map(Path::new);
+    folders.into_iter().find(|folder| cfg!(unix) && folder.is_dir())
+}
+
+/// True in the cluster rig, where a played kubelet meets a real API server.
+pub fn has_only_a_real_control_plane() -> bool {
+    real_programs().is_some() && !has_real_parts()
+}
+
 pub fn wait_until(mut is_so: impl FnMut() -> bool) {
+    let pause = match real_programs() {
+        Some(_) if has_real_parts() => 3.0,
+        Some(_) => 0.3,
+        None => 0.02,
+    };
     while !is_so() {
-        sleep(if has_real_parts() { 3.0 } else { 0.02 });
+        sleep(pause);
     }
 }

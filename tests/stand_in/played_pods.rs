@@ -1,7 +1,7 @@
 //! Static pods without containers. Like real ones they outlive the kubelet, stand in a cgroup that
 //! is named after their uid, and log each start to a new file under /var/log/pods.
 
-use crate::node::{flag, sleep};
+use crate::node::{flag, real_programs, sleep};
 use crate::support::http::{Response, Server};
 use crate::support::pki::Identity;
 use serde_json::{Value, json};
@@ -76,6 +76,9 @@ fn spawn_into(uid: &str, command: &mut Command) {
 }
 
 pub fn play(name: &str) {
+    if let Some(programs) = real_programs().filter(|_| ["etcd", "kube-apiserver"].contains(&name)) {
+        become_the_real_one(programs, name);
+    }
     crate::kubelet::exit_on_a_bad_flag();
     eprintln!("Starting {name}");
     crate::scene::in_a_pod(name);
@@ -86,6 +89,19 @@ pub fn play(name: &str) {
         fs::write(wal.join("0.wal"), flag("initial-cluster-state").unwrap()).unwrap();
     }
     sleep(flag("exit-after").map_or(86_400.0, |seconds| seconds.parse().unwrap()));
+}
+
+fn become_the_real_one(programs: &Path, name: &str) -> ! {
+    let image = std::env::var("IMAGE").unwrap();
+    let version = image.rsplit(':').next().unwrap().split('-').next().unwrap();
+    let folder = if name == "etcd" { programs.into() } else { programs.join(version) };
+    let mut program = Command::new(folder.join(name));
+    program.arg0(name).args(std::env::args().skip(3));
+    if let Some(data) = flag("data-dir") {
+        let cluster = fs::read_to_string(format!("{data}/initial-cluster")).unwrap();
+        program.arg(format!("--initial-cluster={cluster}"));
+    }
+    panic!("cannot run {name}: {}", program.exec())
 }
 
 fn health_port() -> Server {

@@ -1,17 +1,26 @@
 //! A stand-in for the `rke2` program, which keeps RKE2's order of start, files, log lines and exit
-//! codes. In the guest it supervises the real containerd, kubelet and control plane; elsewhere it
-//! plays those too.
+//! codes. In the guest it supervises the real containerd, kubelet and control plane. In the cluster
+//! rig it runs the real etcd and API server. All else it plays.
 
 #[path = "../support"]
 #[allow(dead_code)]
 mod support {
     pub mod http;
     pub mod pki;
+    pub mod snapshot;
     pub mod supervisor;
 }
 mod agent;
 #[cfg(unix)]
+mod api;
+#[cfg(unix)]
+mod controllers;
+#[cfg(unix)]
+mod crictl;
+#[cfg(unix)]
 mod datastore;
+#[cfg(unix)]
+mod etcd;
 #[cfg(unix)]
 mod guest;
 mod kubelet;
@@ -43,6 +52,8 @@ fn main() {
         _ if program.ends_with("ctr.exe") => tools::ctr(&arguments),
         #[cfg(windows)]
         _ if program.ends_with("powershell.exe") => tools::firewall(&arguments),
+        #[cfg(unix)]
+        _ if program.ends_with("crictl") => crictl::run(&arguments),
         _ if program.ends_with("dism.exe") => tools::dism(&arguments),
         _ if program.ends_with("shutdown.exe") => tools::shutdown(&arguments),
         Some("-V") => println!("rke2-install {}", label::label().0),
@@ -67,7 +78,7 @@ fn main() {
         #[cfg(unix)]
         Some("server") => run_server(),
         #[cfg(unix)]
-        Some("etcd-snapshot") => datastore::snapshot(&Node::load()),
+        Some("etcd-snapshot") => datastore::run_etcd_snapshot(&Node::load(), &arguments[1]),
         #[cfg(unix)]
         Some("token") => token::run(&Node::load(), &arguments[1]),
         #[cfg(unix)]
@@ -84,9 +95,10 @@ fn run_agent() -> ! {
     windows_node::set_up_the_cni(node);
     agent::start_programs(node);
     #[cfg(unix)]
-    if node::has_real_parts() {
+    if node::real_programs().is_some() {
         guest::relay_the_api(&server);
         node::wait_until(|| static_pods::api_is_ready(node));
+        controllers::play_the_kubelet(node);
     }
     say_ready(node, "rke2 agent");
     #[cfg(unix)]
@@ -115,6 +127,8 @@ fn run_server() -> ! {
     scene::at("at-api");
     if !node.is_on("disable-apiserver") {
         static_pods::start_api_server(node);
+        controllers::play_the_kubelet(node);
+        controllers::run_those_of_a_server(node);
     }
     say_ready(node, "rke2");
     // Readiness does not wait for these.

@@ -1,8 +1,8 @@
 //! The manifests of the static pods, and the wait for the two that readiness depends on.
 
+use crate::api::Api;
 use crate::node::{Node, has_real_parts, wait_until};
 use crate::support::pki::sha256;
-use reqwest::blocking::Client;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 use std::fs;
@@ -118,23 +118,13 @@ pub fn await_sync(node: &Node, name: &str, uid: &str) {
 }
 
 pub fn api_is_ready(node: &Node) -> bool {
-    if std::net::TcpStream::connect("127.0.0.1:6443").is_err() {
-        return false;
-    }
-    let read = |name: &str| node.read(&format!("agent/{name}")).unwrap();
-    let pair = read("client-rke2-controller.crt") + &read("client-rke2-controller.key");
-    let client = Client::builder()
-        .no_proxy()
-        .tls_certs_only(reqwest::Certificate::from_pem(read("server-ca.crt").as_bytes()))
-        .identity(reqwest::Identity::from_pem(pair.as_bytes()).unwrap())
-        .build();
-    let reply = client.unwrap().get("https://127.0.0.1:6443/readyz").send();
-    reply.is_ok_and(|reply| reply.status() == 200)
+    std::net::TcpStream::connect("127.0.0.1:6443").is_ok()
+        && Api::of(node, "rke2-controller").is_ready()
 }
 
 pub fn start_api_server(node: &Node) {
     let tls = node.path("server/tls");
-    let address = node.list("node-ip").first().cloned().unwrap_or("10.0.2.15".into());
+    let address = node.address();
     let arguments = format!(
         "advertise-address={address}
          allow-privileged=true

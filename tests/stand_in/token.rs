@@ -1,8 +1,10 @@
 //! `rke2 token create` and `rke2 token rotate`.
 
-use crate::node::{Node, flag, random_secret};
+use crate::node::{Node, flag, random_secret, real_programs};
 use crate::support::pki::sha256;
+use crate::{etcd, server};
 use std::net::TcpStream;
+use std::time::SystemTime;
 
 /// RKE2 keeps these as Secrets, so a running server accepts a new one at once.
 const BOOTSTRAP_TOKENS: &str = "server/db/bootstrap-tokens";
@@ -16,13 +18,19 @@ pub fn run(node: &Node, subcommand: &str) {
     match subcommand {
         "create" => {
             let token = format!("{}.{}", &secret[..6], &secret[6..22]);
+            let ttl = humantime::parse_duration(&flag("ttl").unwrap_or("24h".into())).unwrap();
+            let end = humantime::format_rfc3339(SystemTime::now() + ttl);
             let earlier = node.read(BOOTSTRAP_TOKENS).unwrap_or_default();
-            node.write(BOOTSTRAP_TOKENS, format!("{earlier}{token}\n"));
+            node.write(BOOTSTRAP_TOKENS, format!("{earlier}{token} {end}\n"));
             println!("K10{ca_hash}::{token}");
         }
         // A server reads its passwords only when it starts, so it goes on accepting the old one.
         "rotate" => {
             let password = flag("new-token").unwrap_or(secret);
+            if real_programs().is_some() {
+                etcd::save_the_bootstrap_data(node, &password);
+                etcd::delete_the_bootstrap_data(node, &server::stored_password(node));
+            }
             node.write("server/token", format!("K10{ca_hash}::server:{password}\n"));
             println!("Token rotated, restart rke2 nodes with new token");
         }
@@ -31,5 +39,8 @@ pub fn run(node: &Node, subcommand: &str) {
 }
 
 pub fn bootstrap_tokens(node: &Node) -> Vec<String> {
-    node.read(BOOTSTRAP_TOKENS).unwrap_or_default().lines().map(str::to_owned).collect()
+    let stored = node.read(BOOTSTRAP_TOKENS).unwrap_or_default();
+    let tokens = stored.lines().filter_map(|line| line.split_once(' '));
+    let is_valid = |end: &str| humantime::parse_rfc3339(end).unwrap() > SystemTime::now();
+    tokens.filter(|(_, end)| is_valid(end)).map(|(token, _)| token.to_owned()).collect()
 }

@@ -13,6 +13,7 @@ pub mod registry;
 pub mod release;
 pub mod run;
 pub mod signing;
+pub mod snapshot;
 pub mod supervisor;
 #[cfg(unix)]
 pub mod terminal;

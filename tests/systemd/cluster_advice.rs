@@ -2,7 +2,6 @@
 
 use crate::api_server::ApiServer;
 use crate::container::*;
-use crate::fleet::connect;
 use crate::services::join;
 use crate::support::advice;
 use crate::support::http::{Request, Server};

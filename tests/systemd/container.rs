@@ -41,6 +41,11 @@ impl Container {
     }
 
     pub fn boot_of(rig: &str) -> Self {
+        Self::boot_with(rig, &[])
+    }
+
+    /// Each of `binds` is a path in the rig's cache, a colon, and its place in the container.
+    pub fn boot_with(rig: &str, binds: &[String]) -> Self {
         let root = cached(rig);
         let program =
             std::env::var("RIG_PROGRAM").unwrap_or(env!("CARGO_BIN_EXE_rke2-install").into());
@@ -58,6 +63,7 @@ impl Container {
             ])
             .args(["-b", "--console=pipe", &format!("--bind-ro={program}:/usr/bin/rke2-install")])
             .arg("--bind=/dev/fuse")
+            .args(binds.iter().map(|bind| format!("--bind-ro={}", cached(bind))))
             .env("SYSTEMD_NSPAWN_LOCK", "0")
             .stdin(Stdio::null())
             .stdout(Stdio::null())
@@ -173,6 +179,24 @@ impl Drop for Boot {
             None => self.nspawn.kill().ok(),
         };
         let _ = self.nspawn.wait();
+    }
+}
+
+/// Gives them the addresses from 10.9.0.1 on. The last to have booted gets the bridge, as this
+/// thread is in its network.
+pub fn connect(nodes: &[&Container]) {
+    let ip = |arguments: String| Command::new("ip").args(arguments.split(' ')).finish().ok();
+    ip("link add switch up type bridge".into());
+    for (index, node) in nodes.iter().enumerate() {
+        ip(format!(
+            "link add port{index} up master switch type veth peer name eth0 netns {}",
+            node.pid()
+        ));
+        node.sh(&format!(
+            "ip address add 10.9.0.{}/24 dev eth0; ip link set eth0 up
+             ip route replace default via 10.9.0.254",
+            index + 1
+        ));
     }
 }
 

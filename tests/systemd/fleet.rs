@@ -3,25 +3,6 @@
 use crate::container::*;
 use crate::support::run::{Finish, eventually};
 use serde_json::json;
-use std::process::Command;
-
-/// Gives them the addresses from 10.9.0.1 on. The last to have booted gets the bridge, as this
-/// thread is in its network.
-pub fn connect(nodes: &[&Container]) {
-    let ip = |arguments: String| Command::new("ip").args(arguments.split(' ')).finish().ok();
-    ip("link add switch up type bridge".into());
-    for (index, node) in nodes.iter().enumerate() {
-        ip(format!(
-            "link add port{index} up master switch type veth peer name eth0 netns {}",
-            node.pid()
-        ));
-        node.sh(&format!(
-            "ip address add 10.9.0.{}/24 dev eth0; ip link set eth0 up
-             ip route replace default via 10.9.0.254",
-            index + 1
-        ));
-    }
-}
 
 #[test]
 fn three_servers_and_an_agent_boot_at_once_from_one_command_line() {

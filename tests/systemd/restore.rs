@@ -1,7 +1,6 @@
 //! The printed restore procedure, run as it is printed.
 
 use crate::container::*;
-use crate::fleet::connect;
 use crate::support::advice::{self, Step};
 use crate::upgrades::{ANY_CGROUPS, NEW_MINOR, OLD_MINOR, assert_runs};
 

@@ -1,7 +1,7 @@
 //! The wizard. Its answers become a command line, which is then run like any other.
 
-pub(super) mod machine;
-mod paste;
+mod machine;
+pub(super) mod paste;
 mod prompts;
 mod questions;
 mod upkeep;

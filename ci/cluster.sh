@@ -1,0 +1,17 @@
+#!/usr/bin/env bash
+# Runs tests/cluster: several containers, whose servers run the real etcd and API server.
+# Arguments go to the test program.
+# shellcheck source=ci/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+need_root "the cluster rig"
+need_packages iproute2 mmdebstrap systemd-container util-linux
+trust_a_key
+cached debian-rig debian_root iptables
+cached kubectl conda_package kubernetes-client
+cached etcd conda_package etcd
+for version in 1.33.4 1.34.3; do
+    cached "kubernetes-$version" conda_package "kubernetes-server=$version"
+done
+cargo build --locked --examples
+RIG_CACHE=$CACHE cargo test --locked --test cluster -- --test-threads "${RIG_THREADS:-3}" "$@"

@@ -1,0 +1,100 @@
+//! Drains, against the real Eviction API, disruption controller and scheduler.
+
+use crate::container::Container;
+use crate::machines::*;
+use crate::support::run::{Finish, eventually};
+use serde_json::json;
+
+fn start_the_controllers(server: &Container) {
+    let common = "--kubeconfig /etc/rancher/rke2/rke2.yaml --leader-elect=false --secure-port=0";
+    server.sh(&format!(
+        "systemd-run -q {PROGRAMS}/v1.34.3/kube-scheduler {common}
+         systemd-run -q {PROGRAMS}/v1.34.3/kube-controller-manager {common} \
+             --controllers=deployment,replicaset,daemonset,disruption,serviceaccount"
+    ));
+}
+
+/// The Node of each pod with this label that runs.
+fn places(server: &Container, app: &str) -> String {
+    let running = "--field-selector status.phase=Running";
+    kubectl(server, &format!("get pods -l app={app} {running} -o jsonpath='{{..nodeName}}'"))
+}
+
+fn is_cordoned(server: &Container, node: &str) -> bool {
+    kubectl(server, &format!("get node {node} -o jsonpath='{{.spec.unschedulable}}'")) == "true"
+}
+
+/// Two pods of `web` on the agent, of which one must stay up, and a DaemonSet.
+fn deploy(server: &Container) {
+    let labels = json!({"app": "daemon"});
+    let daemon = json!({
+        "apiVersion": "apps/v1", "kind": "DaemonSet", "metadata": {"name": "daemon"},
+        "spec": {"selector": {"matchLabels": labels}, "template": {
+            "metadata": {"labels": labels}, "spec": {"containers": [{"name": "a", "image": "a"}]},
+        }},
+    });
+    kubectl(server, "cordon s1");
+    kubectl(server, &format!("create -f - <<EOF\n{daemon}\nEOF"));
+    kubectl(server, "create deployment web --image web --replicas 2");
+    kubectl(server, "create poddisruptionbudget web-budget --selector app=web --min-available 1");
+    eventually("the pods run", || places(server, "web") == "a1 a1");
+    eventually("the daemons run", || places(server, "daemon").len() == "s1 a1".len());
+}
+
+#[test]
+fn a_drain_honours_a_budget_and_takes_back_only_its_own_cordon() {
+    let [server, agent] = machines();
+    found_a_cluster(&[&server], &format!("--version {NEW}"));
+    start_the_controllers(&server);
+    let join = run(&server, "generate join --ttl 1h").ok().never_says("secret").json();
+    let join = join["output"].as_str().unwrap().trim().replace("sudo rke2-install", "");
+    run(&agent, &format!("{join} --node-name a1 --node-ip auto")).ok();
+    run(&server, "generate kubeconfig --context prod --output /srv/admin").ok();
+    assert_eq!(server.sh("kubectl --kubeconfig /srv/admin config current-context"), "prod");
+    copy(&server, &agent, "/srv/admin");
+    deploy(&server);
+    let drain = "--drain --kubeconfig /srv/admin";
+
+    run(&agent, "restart --drain").fails(2, "usage").says("--kubeconfig");
+    let own = "--kubeconfig /var/lib/rancher/rke2/agent/kubelet.kubeconfig";
+    run(&agent, &format!("restart --drain {own}")).fails(1, "api-failed").says("forbidden");
+    assert!(!is_cordoned(&server, "a1"));
+
+    // The evicted pod has nowhere to go, so the budget keeps the other.
+    run(&agent, &format!("restart {drain} --drain-timeout 6s"))
+        .fails(1, "drain-failed")
+        .says("default/web-")
+        .says("web-budget");
+    assert!(places(&server, "web").contains("a1") && !is_cordoned(&server, "a1"));
+    assert_eq!(agent.starts().len(), 1);
+
+    kubectl(&server, "uncordon s1");
+    kubectl(&server, "run lone --image a --overrides '{\"spec\": {\"nodeName\": \"a1\"}}'");
+    run(&agent, &format!("stop {drain}")).check("drain.unmanaged", "fail").says("default/lone");
+    kubectl(&server, "delete pod lone");
+    assert_eq!(run(&agent, &format!("stop {drain}")).ok().actions(), ["drain", "stop-service"]);
+    eventually("both pods have moved", || places(&server, "web") == "s1 s1");
+    assert!(is_cordoned(&server, "a1") && places(&server, "daemon").contains("a1"));
+    run(&agent, "status").ok().has(json!({"drained": true, "service": "stopped"}));
+    assert_eq!(run(&agent, "start").ok().actions(), ["start-service", "uncordon"]);
+    assert!(!is_cordoned(&server, "a1"));
+
+    kubectl(&server, "cordon a1");
+    run(&agent, &format!("restart {drain}")).ok();
+    assert!(is_cordoned(&server, "a1"));
+    kubectl(&server, "uncordon a1");
+
+    // A release that is rolled back leaves no cordon either.
+    agent.publish("v1.34.3+rke2r2", "crashes");
+    run(&agent, &format!("upgrade --version v1.34.3+rke2r2 {drain}")).fails(6, "unhealthy");
+    assert!(!is_cordoned(&server, "a1"));
+    server.publish("v1.34.3+rke2r2", "sound");
+    let actions = run(&server, "upgrade --version v1.34.3+rke2r2 --drain").ok().actions();
+    assert_eq!([&actions[1], actions.last().unwrap()], ["drain", "uncordon"]);
+    eventually("both pods have moved back", || places(&server, "web") == "a1 a1");
+
+    agent.command("rke2-install uninstall --yes --leave --kubeconfig /srv/admin").finish().ok();
+    assert_eq!(nodes(&server), "s1");
+    eventually("no pod was lost", || places(&server, "web") == "s1 s1");
+    assert!(!kubectl(&server, "get secrets -n kube-system").contains("a1"));
+}

@@ -1,0 +1,85 @@
+//! No command takes the quorum from a cluster that works, and one that has lost it comes back.
+
+use crate::container::Container;
+use crate::machines::*;
+use crate::support::run::Finish;
+use serde_json::json;
+
+#[track_caller]
+fn assert_is_refused(server: &Container, command: &str) {
+    let process = server.main_pid("rke2-server");
+    run(server, command)
+        .fails(3, "check-failed")
+        .check("etcd.quorum", "fail")
+        .has(json!({"changed": false}));
+    assert_eq!(server.main_pid("rke2-server"), process, "{command}");
+}
+
+#[test]
+fn a_server_that_the_quorum_depends_on_is_left_running() {
+    let [s1, s2, s3, spare] = machines();
+    found_a_cluster(&[&s1, &s2, &s3], &format!("--version {NEW}"));
+    run(&s1, "remove-node s3 --yes").fails(3, "check-failed").check("node.alive", "fail");
+    drop(s3);
+    await_a_leader(&s1);
+    let status = run(&s1, "status").ok().json();
+    let answers = status["etcd_members"].as_array().unwrap().iter().map(|one| &one["answers"]);
+    assert_eq!(answers.collect::<Vec<_>>(), [true, true, false]);
+
+    s1.publish("v1.34.3+rke2r2", "sound");
+    mark_as_lost(&s1, "s2");
+    for command in [
+        "restart",
+        "restart --drain",
+        "stop",
+        "stop --pods",
+        "upgrade --version v1.34.3+rke2r2",
+        "configure --set debug=true --restart",
+        "--start --restart --node-label a=b",
+        "uninstall --yes --delete-datastore",
+        "uninstall --yes --keep-data",
+        "uninstall --yes --delete-datastore --leave",
+        "remove-node s2 --yes --skip-check node.alive",
+    ] {
+        assert_is_refused(&s1, command);
+    }
+    write(&s1, "still");
+
+    mark_as_lost(&s1, "s3");
+    let removal = run(&s1, "remove-node s3 --yes").ok();
+    assert_eq!(removal.actions(), ["remove-member", "delete-node", "delete-password"]);
+    assert_eq!((members(&s2).join(" "), nodes(&s2)), ("s1 s2".into(), "s1 s2".into()));
+    assert!(!kubectl(&s2, "get secrets -n kube-system").contains("s3"));
+    run(&s1, "remove-node s3 --yes").ok().has(json!({"changed": false}));
+
+    // Of two members neither can be spared, but one can leave.
+    assert_is_refused(&s1, "stop");
+    run(&s1, "restart").ok().check("etcd.quorum", "warn");
+    run(&s1, "uninstall --leave --yes --delete-datastore").ok().has(json!({"leftovers": []}));
+    await_a_leader(&s2);
+    write(&s2, "alone");
+    assert_eq!((members(&s2).join(" "), nodes(&s2)), ("s2".into(), "s2".into()));
+    run(&s2, "uninstall --leave --yes --delete-datastore").fails(3, "check-failed");
+
+    // The name of a removed server is free again.
+    let join = "--type server --token secret --node-ip auto --server 10.9.0.2 --node-name s3";
+    run(&spare, join).ok();
+    assert_eq!(members(&spare), ["s2", "s3"]);
+}
+
+#[test]
+fn a_cluster_that_has_lost_its_quorum_comes_back() {
+    let [s1, s2, s3] = machines();
+    found_a_cluster(&[&s1, &s2, &s3], &format!("--version {NEW}"));
+    write(&s3, "before");
+    s3.sh("/usr/local/bin/rke2 etcd-snapshot save");
+    drop((s1, s2));
+
+    let snapshot = run(&s3, "status").ok().json()["newest_snapshot"]["path"].clone();
+    // As RKE2's service waits for etcd for ever, this is how such a server is usually found.
+    s3.command("systemctl restart --no-block rke2-server").finish().ok();
+    run(&s3, &format!("restore {snapshot} --yes")).ok();
+    assert_runs(&s3, NEW);
+    write(&s3, "later");
+    assert_eq!((written(&s3), members(&s3).join(" ")), ("before later".into(), "s3".into()));
+}

@@ -1,0 +1,157 @@
+//! Real etcd, driven through etcdctl as RKE2 drives it through its client library.
+
+use crate::agent::Contact;
+use crate::node::{Node, real_programs, sleep, wait_until};
+use crate::support::snapshot::bootstrap_key;
+use serde_json::Value;
+use std::process::{Command, Stdio};
+
+const OWN: &str = "https://127.0.0.1:2379";
+
+pub fn member_name(node: &Node) -> String {
+    node.read("server/db/etcd/name").unwrap()
+}
+
+pub fn peer_url(node: &Node) -> String {
+    format!("https://{}:2380", node.address())
+}
+
+/// The output, or `None` if it fails.
+fn etcdctl(node: &Node, endpoints: &str, arguments: &[&str]) -> Option<String> {
+    let mut etcdctl = Command::new(real_programs()?.join("etcdctl"));
+    etcdctl.args(["--endpoints", endpoints, "--dial-timeout=60s", "--command-timeout=60s"]);
+    for (flag, file) in [("cacert", "server-ca.crt"), ("cert", "client.crt"), ("key", "client.key")]
+    {
+        etcdctl.arg(format!("--{flag}={}/{file}", node.path("server/tls/etcd")));
+    }
+    let output = etcdctl.args(arguments).output().unwrap();
+    output.status.success().then(|| String::from_utf8(output.stdout).unwrap())
+}
+
+fn members_at(node: &Node, endpoints: &str) -> Option<Vec<Value>> {
+    let list = ["member", "list", "--write-out=json", "--command-timeout=5s"];
+    let answer: Value = serde_json::from_str(&etcdctl(node, endpoints, &list)?).unwrap();
+    answer["members"].as_array().cloned()
+}
+
+pub fn members(node: &Node) -> Option<Vec<Value>> {
+    members_at(node, OWN)
+}
+
+fn id_of(member: &Value) -> String {
+    format!("{:x}", member["ID"].as_u64().unwrap())
+}
+
+/// The cluster of a server that is about to become a member.
+pub struct Joining {
+    endpoints: String,
+    /// For etcd's flag of that name.
+    pub initial_cluster: String,
+}
+
+impl Joining {
+    /// etcd takes one learner at a time, and only while all members have been up for a while.
+    pub fn add_a_learner(node: &Node, server: &str) -> Self {
+        loop {
+            if let Some(joining) = Self::try_to_add(node, server) {
+                return joining;
+            }
+            node.info("Waiting for other members to finish joining etcd cluster");
+            sleep(1.0);
+        }
+    }
+
+    fn try_to_add(node: &Node, server: &str) -> Option<Self> {
+        let contact = Contact::open(server, &node.read("server/token")?).ok()?;
+        let info: Value = serde_json::from_str(&contact.db_info().ok()?).ok()?;
+        let voters = info["members"].as_array()?.iter().filter(|one| one["isLearner"] != true);
+        let urls: Vec<&str> = voters.filter_map(|one| one["clientURLs"][0].as_str()).collect();
+        let endpoints = urls.join(",");
+        let name = member_name(node);
+        let own_url = peer_url(node);
+        let mut cluster = vec![format!("{name}={own_url}")];
+        let mut is_added = false;
+        for member in members_at(node, &endpoints)? {
+            let theirs = member["name"].as_str().unwrap_or_default();
+            let url = member["peerURLs"][0].as_str()?;
+            if theirs != name && theirs.rsplit_once('-').is_some_and(|(of, _)| of == node.name()) {
+                node.fatal("duplicate node name found, please use a unique name for this node");
+            }
+            if url == own_url {
+                is_added = true;
+            } else {
+                cluster.push(format!("{theirs}={url}"));
+            }
+        }
+        if !is_added {
+            let add = ["member", "add", &name, "--learner", "--peer-urls", &own_url];
+            etcdctl(node, &endpoints, &add)?;
+        }
+        Some(Self { endpoints, initial_cluster: cluster.join(",") })
+    }
+
+    /// In RKE2 the leader does this.
+    pub fn promote(&self, node: &Node) {
+        wait_until(|| {
+            let members = members_at(node, &self.endpoints).unwrap_or_default();
+            let own = members.iter().find(|member| member["peerURLs"][0] == peer_url(node));
+            own.is_some_and(|own| {
+                let promote = ["member", "promote", &id_of(own)];
+                own["isLearner"] != true || etcdctl(node, &self.endpoints, &promote).is_some()
+            })
+        });
+    }
+}
+
+/// Both the name and the address must match. If no member does, that counts as done.
+pub fn remove_member(node: &Node, name: &str, address: &str) -> Option<()> {
+    for member in members(node)? {
+        if member["name"] == name && member["peerURLs"][0] == format!("https://{address}:2380") {
+            etcdctl(node, OWN, &["member", "remove", &id_of(&member)])?;
+        }
+    }
+    Some(())
+}
+
+pub fn save_the_bootstrap_data(node: &Node, password: &str) {
+    let data = crate::server::bootstrap_data(node);
+    wait_until(|| etcdctl(node, OWN, &["put", &bootstrap_key(password), &data]).is_some());
+}
+
+pub fn delete_the_bootstrap_data(node: &Node, password: &str) {
+    etcdctl(node, OWN, &["del", &bootstrap_key(password)]).unwrap();
+}
+
+pub fn save_a_snapshot(node: &Node, file: &str) -> bool {
+    etcdctl(node, OWN, &["snapshot", "save", file]).is_some()
+}
+
+/// RKE2 gives no cluster token here, so each restore at one address has the same ids.
+pub fn restore(node: &Node, file: &str, name: &str) -> bool {
+    let programs = real_programs().unwrap();
+    let mut tools = ["etcdutl", "etcdctl"].map(|tool| programs.join(tool)).into_iter();
+    let mut tool = Command::new(tools.find(|tool| tool.exists()).unwrap());
+    tool.args(["snapshot", "restore", file, "--data-dir", &node.path("server/db/etcd")]);
+    tool.args(["--name", name, "--initial-advertise-peer-urls", &peer_url(node)]);
+    tool.args([&format!("--initial-cluster={name}={}", peer_url(node)), "--initial-cluster-token="]);
+    tool.stderr(Stdio::null()).status().unwrap().success()
+}
+
+/// Runs the restored etcd on loopback, for as long as it takes to read them.
+pub fn restored_bootstrap_data(node: &Node, password: &str) -> Option<String> {
+    let programs = real_programs().unwrap();
+    let url = "http://127.0.0.1:2399";
+    let mut etcd = Command::new("setpriv");
+    etcd.args(["--pdeathsig", "KILL"]).arg(programs.join("etcd"));
+    etcd.args(["--data-dir", &node.path("server/db/etcd"), "--name", &member_name(node)]);
+    etcd.args(["--listen-client-urls", url, "--advertise-client-urls", url]);
+    etcd.args(["--listen-peer-urls", "http://127.0.0.1:2400"]);
+    let mut etcd = etcd.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let mut get = Command::new(programs.join("etcdctl"));
+    get.args(["--endpoints", url, "--dial-timeout=120s", "--command-timeout=120s", "get"]);
+    let output = get.args([&bootstrap_key(password), "--print-value-only"]).output().unwrap();
+    etcd.kill().unwrap();
+    etcd.wait().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    String::from_utf8(output.stdout).ok().filter(|data| !data.is_empty())
+}
