@@ -9,7 +9,8 @@ need_packages iproute2 mmdebstrap systemd-container util-linux
 trust_a_key
 cached debian-rig debian_root iptables
 cached kubectl conda_package kubernetes-client
-cached etcd conda_package etcd
+cached etcd-server unpacked_package etcd-server
+cached etcd-client unpacked_package etcd-client
 for version in 1.33.4 1.34.3; do
     cached "kubernetes-$version" conda_package "kubernetes-server=$version"
 done

@@ -25,6 +25,9 @@ wine_prefix() {
 need_packages gcc-mingw-w64-x86-64 iproute2 wine wine64
 cached wine-prefix wine_prefix
 cached powershell conda_program powershell
+cached kubernetes conda_package kubernetes-server
+cached kubectl conda_package kubernetes-client
+cached etcd conda_package etcd
 trust_a_key
 
 # Every run works on a copy, which is ended and removed on exit.

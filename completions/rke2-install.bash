@@ -16,6 +16,9 @@ _rke2_install() {
             ",$1")
                 cmd="rke2_install"
                 ;;
+            rke2_install,backup)
+                cmd="rke2_install__subcmd__backup"
+                ;;
             rke2_install,configure)
                 cmd="rke2_install__subcmd__configure"
                 ;;
@@ -37,8 +40,23 @@ _rke2_install() {
             rke2_install,job)
                 cmd="rke2_install__subcmd__job"
                 ;;
+            rke2_install,logs)
+                cmd="rke2_install__subcmd__logs"
+                ;;
             rke2_install,rancher)
                 cmd="rke2_install__subcmd__rancher"
+                ;;
+            rke2_install,rejoin)
+                cmd="rke2_install__subcmd__rejoin"
+                ;;
+            rke2_install,remove-node)
+                cmd="rke2_install__subcmd__remove__subcmd__node"
+                ;;
+            rke2_install,restart)
+                cmd="rke2_install__subcmd__restart"
+                ;;
+            rke2_install,restore)
+                cmd="rke2_install__subcmd__restore"
                 ;;
             rke2_install,rollback)
                 cmd="rke2_install__subcmd__rollback"
@@ -46,8 +64,14 @@ _rke2_install() {
             rke2_install,self)
                 cmd="rke2_install__subcmd__self"
                 ;;
+            rke2_install,start)
+                cmd="rke2_install__subcmd__start"
+                ;;
             rke2_install,status)
                 cmd="rke2_install__subcmd__status"
+                ;;
+            rke2_install,stop)
+                cmd="rke2_install__subcmd__stop"
                 ;;
             rke2_install,uninstall)
                 cmd="rke2_install__subcmd__uninstall"
@@ -57,6 +81,9 @@ _rke2_install() {
                 ;;
             rke2_install,verify)
                 cmd="rke2_install__subcmd__verify"
+                ;;
+            rke2_install,versions)
+                cmd="rke2_install__subcmd__versions"
                 ;;
             rke2_install__subcmd__generate,cloud-init)
                 cmd="rke2_install__subcmd__generate__subcmd__cloud__subcmd__init"
@@ -110,7 +137,7 @@ _rke2_install() {
 
     case "${cmd}" in
         rke2_install)
-            opts="-c -y -v -q -h --interactive --version --channel --commit --arch --windows-build --artifact-path --artifact-url --channel-url --sha256 --download-ca --retries --stall-timeout --method --rpm-url --agent-images-dir --type --prefix --data-dir --founder --server --token --token-file --ca-file --ca-checksum --strict-verify --node-name --node-ip --node-label --node-taint --tls-san --cni --profile --set --unset --config-from --registries-from --manifest --restart --no-start --no-wait --wait-ready --prepare-host --reboot --proxy --no-proxy --start --enable --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help install upgrade rollback uninstall configure status doctor generate rancher download verify extract job self"
+            opts="-c -y -v -q -h --interactive --version --channel --commit --arch --windows-build --artifact-path --artifact-url --channel-url --sha256 --download-ca --retries --stall-timeout --method --rpm-url --agent-images-dir --type --prefix --data-dir --founder --server --token --token-file --ca-file --ca-checksum --strict-verify --node-name --node-ip --node-label --node-taint --tls-san --cni --profile --set --unset --config-from --registries-from --file --manifest --static-pod --image-archive --restart --no-start --no-wait --wait-ready --prepare-host --reboot --proxy --no-proxy --start --enable --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help install upgrade rollback uninstall configure status logs versions start stop restart backup restore rejoin remove-node doctor generate rancher download verify extract job self"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -319,6 +346,10 @@ _rke2_install() {
                     fi
                     return 0
                     ;;
+                --file)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --manifest)
                     local oldifs
                     if [ -n "${IFS+x}" ]; then
@@ -332,6 +363,25 @@ _rke2_install() {
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
                         compopt -o filenames
                     fi
+                    return 0
+                    ;;
+                --static-pod)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                --image-archive)
+                    COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --proxy)
@@ -351,7 +401,41 @@ _rke2_install() {
                     return 0
                     ;;
                 --skip-check)
-                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "config drain etcd host images log node rancher registry restore server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.agent-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing images.left-out images.pull host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.held node.alive node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade etcd.member etcd.quorum drain.unmanaged restore.cluster restore.version restore.peers rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        rke2_install__subcmd__backup)
+            opts="-y -v -q -h --output --snapshot --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --output)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --snapshot)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --root)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --skip-check)
+                    COMPREPLY=($(compgen -W "config drain etcd host images log node rancher registry restore server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.agent-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing images.left-out images.pull host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.held node.alive node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade etcd.member etcd.quorum drain.unmanaged restore.cluster restore.version restore.peers rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -362,7 +446,7 @@ _rke2_install() {
             return 0
             ;;
         rke2_install__subcmd__configure)
-            opts="-c -y -v -q -h --type --prefix --data-dir --founder --server --token --token-file --ca-file --ca-checksum --strict-verify --node-name --node-ip --node-label --node-taint --tls-san --cni --profile --set --unset --config-from --registries-from --manifest --restart --no-start --no-wait --wait-ready --prepare-host --reboot --proxy --no-proxy --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
+            opts="-c -y -v -q -h --type --prefix --data-dir --founder --server --token --token-file --ca-file --ca-checksum --strict-verify --node-name --node-ip --node-label --node-taint --tls-san --cni --profile --set --unset --config-from --registries-from --file --manifest --static-pod --image-archive --restart --no-start --no-wait --wait-ready --prepare-host --reboot --proxy --no-proxy --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -500,6 +584,10 @@ _rke2_install() {
                     fi
                     return 0
                     ;;
+                --file)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --manifest)
                     local oldifs
                     if [ -n "${IFS+x}" ]; then
@@ -513,6 +601,25 @@ _rke2_install() {
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
                         compopt -o filenames
                     fi
+                    return 0
+                    ;;
+                --static-pod)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                --image-archive)
+                    COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --proxy)
@@ -532,7 +639,7 @@ _rke2_install() {
                     return 0
                     ;;
                 --skip-check)
-                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "config drain etcd host images log node rancher registry restore server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.agent-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing images.left-out images.pull host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.held node.alive node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade etcd.member etcd.quorum drain.unmanaged restore.cluster restore.version restore.peers rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -620,7 +727,7 @@ _rke2_install() {
                     return 0
                     ;;
                 --skip-check)
-                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "config drain etcd host images log node rancher registry restore server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.agent-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing images.left-out images.pull host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.held node.alive node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade etcd.member etcd.quorum drain.unmanaged restore.cluster restore.version restore.peers rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -729,7 +836,7 @@ _rke2_install() {
                     return 0
                     ;;
                 --skip-check)
-                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "config drain etcd host images log node rancher registry restore server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.agent-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing images.left-out images.pull host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.held node.alive node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade etcd.member etcd.quorum drain.unmanaged restore.cluster restore.version restore.peers rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -838,7 +945,7 @@ _rke2_install() {
                     return 0
                     ;;
                 --skip-check)
-                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "config drain etcd host images log node rancher registry restore server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.agent-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing images.left-out images.pull host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.held node.alive node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade etcd.member etcd.quorum drain.unmanaged restore.cluster restore.version restore.peers rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -894,7 +1001,7 @@ _rke2_install() {
                     return 0
                     ;;
                 --skip-check)
-                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "config drain etcd host images log node rancher registry restore server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.agent-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing images.left-out images.pull host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.held node.alive node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade etcd.member etcd.quorum drain.unmanaged restore.cluster restore.version restore.peers rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -928,7 +1035,7 @@ _rke2_install() {
                     return 0
                     ;;
                 --skip-check)
-                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "config drain etcd host images log node rancher registry restore server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.agent-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing images.left-out images.pull host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.held node.alive node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade etcd.member etcd.quorum drain.unmanaged restore.cluster restore.version restore.peers rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -939,7 +1046,7 @@ _rke2_install() {
             return 0
             ;;
         rke2_install__subcmd__generate__subcmd__join)
-            opts="-y -v -q -h --type --os --address --output --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
+            opts="-y -v -q -h --type --os --ttl --address --output --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -953,6 +1060,10 @@ _rke2_install() {
                     COMPREPLY=($(compgen -W "linux windows" -- "${cur}"))
                     return 0
                     ;;
+                --ttl)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --address)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -970,7 +1081,7 @@ _rke2_install() {
                     return 0
                     ;;
                 --skip-check)
-                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "config drain etcd host images log node rancher registry restore server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.agent-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing images.left-out images.pull host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.held node.alive node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade etcd.member etcd.quorum drain.unmanaged restore.cluster restore.version restore.peers rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -981,12 +1092,16 @@ _rke2_install() {
             return 0
             ;;
         rke2_install__subcmd__generate__subcmd__kubeconfig)
-            opts="-y -v -q -h --address --output --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
+            opts="-y -v -q -h --context --address --output --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
+                --context)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --address)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -1004,7 +1119,7 @@ _rke2_install() {
                     return 0
                     ;;
                 --skip-check)
-                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "config drain etcd host images log node rancher registry restore server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.agent-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing images.left-out images.pull host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.held node.alive node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade etcd.member etcd.quorum drain.unmanaged restore.cluster restore.version restore.peers rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -1034,7 +1149,7 @@ _rke2_install() {
                     return 0
                     ;;
                 --skip-check)
-                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "config drain etcd host images log node rancher registry restore server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.agent-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing images.left-out images.pull host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.held node.alive node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade etcd.member etcd.quorum drain.unmanaged restore.cluster restore.version restore.peers rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -1088,7 +1203,7 @@ _rke2_install() {
                     return 0
                     ;;
                 --skip-check)
-                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "config drain etcd host images log node rancher registry restore server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.agent-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing images.left-out images.pull host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.held node.alive node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade etcd.member etcd.quorum drain.unmanaged restore.cluster restore.version restore.peers rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -1130,7 +1245,7 @@ _rke2_install() {
                     return 0
                     ;;
                 --skip-check)
-                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "config drain etcd host images log node rancher registry restore server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.agent-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing images.left-out images.pull host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.held node.alive node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade etcd.member etcd.quorum drain.unmanaged restore.cluster restore.version restore.peers rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -1141,7 +1256,7 @@ _rke2_install() {
             return 0
             ;;
         rke2_install__subcmd__install)
-            opts="-c -y -v -q -h --interactive --version --channel --commit --arch --windows-build --artifact-path --artifact-url --channel-url --sha256 --download-ca --retries --stall-timeout --method --rpm-url --agent-images-dir --type --prefix --data-dir --founder --server --token --token-file --ca-file --ca-checksum --strict-verify --node-name --node-ip --node-label --node-taint --tls-san --cni --profile --set --unset --config-from --registries-from --manifest --restart --no-start --no-wait --wait-ready --prepare-host --reboot --proxy --no-proxy --start --enable --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
+            opts="-c -y -v -q -h --interactive --version --channel --commit --arch --windows-build --artifact-path --artifact-url --channel-url --sha256 --download-ca --retries --stall-timeout --method --rpm-url --agent-images-dir --type --prefix --data-dir --founder --server --token --token-file --ca-file --ca-checksum --strict-verify --node-name --node-ip --node-label --node-taint --tls-san --cni --profile --set --unset --config-from --registries-from --file --manifest --static-pod --image-archive --restart --no-start --no-wait --wait-ready --prepare-host --reboot --proxy --no-proxy --start --enable --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1350,6 +1465,10 @@ _rke2_install() {
                     fi
                     return 0
                     ;;
+                --file)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --manifest)
                     local oldifs
                     if [ -n "${IFS+x}" ]; then
@@ -1363,6 +1482,25 @@ _rke2_install() {
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
                         compopt -o filenames
                     fi
+                    return 0
+                    ;;
+                --static-pod)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                --image-archive)
+                    COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --proxy)
@@ -1382,7 +1520,7 @@ _rke2_install() {
                     return 0
                     ;;
                 --skip-check)
-                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "config drain etcd host images log node rancher registry restore server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.agent-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing images.left-out images.pull host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.held node.alive node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade etcd.member etcd.quorum drain.unmanaged restore.cluster restore.version restore.peers rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -1422,7 +1560,7 @@ _rke2_install() {
                     return 0
                     ;;
                 --skip-check)
-                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "config drain etcd host images log node rancher registry restore server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.agent-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing images.left-out images.pull host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.held node.alive node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade etcd.member etcd.quorum drain.unmanaged restore.cluster restore.version restore.peers rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -1456,7 +1594,37 @@ _rke2_install() {
                     return 0
                     ;;
                 --skip-check)
-                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "config drain etcd host images log node rancher registry restore server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.agent-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing images.left-out images.pull host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.held node.alive node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade etcd.member etcd.quorum drain.unmanaged restore.cluster restore.version restore.peers rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        rke2_install__subcmd__logs)
+            opts="-y -v -q -h --lines --follow --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help rke2 kubelet containerd etcd kube-apiserver kube-scheduler kube-controller-manager cloud-controller-manager kube-proxy cni"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --lines)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --root)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --skip-check)
+                    COMPREPLY=($(compgen -W "config drain etcd host images log node rancher registry restore server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.agent-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing images.left-out images.pull host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.held node.alive node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade etcd.member etcd.quorum drain.unmanaged restore.cluster restore.version restore.peers rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -1586,7 +1754,7 @@ _rke2_install() {
                     return 0
                     ;;
                 --skip-check)
-                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "config drain etcd host images log node rancher registry restore server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.agent-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing images.left-out images.pull host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.held node.alive node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade etcd.member etcd.quorum drain.unmanaged restore.cluster restore.version restore.peers rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
                     return 0
                     ;;
                 --download-ca)
@@ -1808,7 +1976,7 @@ _rke2_install() {
                     return 0
                     ;;
                 --skip-check)
-                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "config drain etcd host images log node rancher registry restore server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.agent-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing images.left-out images.pull host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.held node.alive node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade etcd.member etcd.quorum drain.unmanaged restore.cluster restore.version restore.peers rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -1846,7 +2014,7 @@ _rke2_install() {
                     return 0
                     ;;
                 --skip-check)
-                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "config drain etcd host images log node rancher registry restore server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.agent-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing images.left-out images.pull host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.held node.alive node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade etcd.member etcd.quorum drain.unmanaged restore.cluster restore.version restore.peers rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -2009,7 +2177,7 @@ _rke2_install() {
                     return 0
                     ;;
                 --skip-check)
-                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "config drain etcd host images log node rancher registry restore server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.agent-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing images.left-out images.pull host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.held node.alive node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade etcd.member etcd.quorum drain.unmanaged restore.cluster restore.version restore.peers rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -2019,191 +2187,8 @@ _rke2_install() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        rke2_install__subcmd__rollback)
-            opts="-y -v -q -h --no-wait --wait-ready --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
-            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
-                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-                return 0
-            fi
-            case "${prev}" in
-                --root)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --timeout)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --skip-check)
-                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
-                    return 0
-                    ;;
-                *)
-                    COMPREPLY=()
-                    ;;
-            esac
-            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-            return 0
-            ;;
-        rke2_install__subcmd__self)
-            opts="-h --help update install"
-            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
-                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-                return 0
-            fi
-            case "${prev}" in
-                *)
-                    COMPREPLY=()
-                    ;;
-            esac
-            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-            return 0
-            ;;
-        rke2_install__subcmd__self__subcmd__install)
-            opts="-y -v -q -h --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
-            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
-                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-                return 0
-            fi
-            case "${prev}" in
-                --root)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --timeout)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --skip-check)
-                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
-                    return 0
-                    ;;
-                *)
-                    COMPREPLY=()
-                    ;;
-            esac
-            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-            return 0
-            ;;
-        rke2_install__subcmd__self__subcmd__update)
-            opts="-y -v -q -h --check --version --update-url --download-ca --retries --stall-timeout --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
-            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
-                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-                return 0
-            fi
-            case "${prev}" in
-                --version)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --update-url)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --download-ca)
-                    local oldifs
-                    if [ -n "${IFS+x}" ]; then
-                        oldifs="$IFS"
-                    fi
-                    IFS=$'\n'
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    if [ -n "${oldifs+x}" ]; then
-                        IFS="$oldifs"
-                    fi
-                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
-                        compopt -o filenames
-                    fi
-                    return 0
-                    ;;
-                --retries)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --stall-timeout)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --root)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --timeout)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --skip-check)
-                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
-                    return 0
-                    ;;
-                *)
-                    COMPREPLY=()
-                    ;;
-            esac
-            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-            return 0
-            ;;
-        rke2_install__subcmd__status)
-            opts="-y -v -q -h --wait --wait-ready --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
-            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
-                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-                return 0
-            fi
-            case "${prev}" in
-                --root)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --timeout)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --skip-check)
-                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
-                    return 0
-                    ;;
-                *)
-                    COMPREPLY=()
-                    ;;
-            esac
-            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-            return 0
-            ;;
-        rke2_install__subcmd__uninstall)
-            opts="-y -v -q -h --keep-data --delete-datastore --prefix --data-dir --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
-            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
-                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-                return 0
-            fi
-            case "${prev}" in
-                --prefix)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --data-dir)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --root)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --timeout)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --skip-check)
-                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
-                    return 0
-                    ;;
-                *)
-                    COMPREPLY=()
-                    ;;
-            esac
-            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
-            return 0
-            ;;
-        rke2_install__subcmd__upgrade)
-            opts="-c -y -v -q -h --version --channel --commit --arch --windows-build --artifact-path --artifact-url --channel-url --sha256 --download-ca --retries --stall-timeout --method --rpm-url --agent-images-dir --type --prefix --data-dir --founder --server --token --token-file --ca-file --ca-checksum --strict-verify --node-name --node-ip --node-label --node-taint --tls-san --cni --profile --set --unset --config-from --registries-from --manifest --restart --no-start --no-wait --wait-ready --prepare-host --reboot --proxy --no-proxy --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
+        rke2_install__subcmd__rejoin)
+            opts="-c -y -v -q -h --version --channel --commit --arch --windows-build --artifact-path --artifact-url --channel-url --sha256 --download-ca --retries --stall-timeout --method --rpm-url --agent-images-dir --type --prefix --data-dir --founder --server --token --token-file --ca-file --ca-checksum --strict-verify --node-name --node-ip --node-label --node-taint --tls-san --cni --profile --set --unset --config-from --registries-from --file --manifest --static-pod --image-archive --restart --no-start --no-wait --wait-ready --prepare-host --reboot --proxy --no-proxy --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2412,6 +2397,10 @@ _rke2_install() {
                     fi
                     return 0
                     ;;
+                --file)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --manifest)
                     local oldifs
                     if [ -n "${IFS+x}" ]; then
@@ -2425,6 +2414,25 @@ _rke2_install() {
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
                         compopt -o filenames
                     fi
+                    return 0
+                    ;;
+                --static-pod)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                --image-archive)
+                    COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --proxy)
@@ -2444,7 +2452,876 @@ _rke2_install() {
                     return 0
                     ;;
                 --skip-check)
-                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "config drain etcd host images log node rancher registry restore server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.agent-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing images.left-out images.pull host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.held node.alive node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade etcd.member etcd.quorum drain.unmanaged restore.cluster restore.version restore.peers rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        rke2_install__subcmd__remove__subcmd__node)
+            opts="-y -v -q -h --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --root)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --skip-check)
+                    COMPREPLY=($(compgen -W "config drain etcd host images log node rancher registry restore server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.agent-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing images.left-out images.pull host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.held node.alive node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade etcd.member etcd.quorum drain.unmanaged restore.cluster restore.version restore.peers rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        rke2_install__subcmd__restart)
+            opts="-y -v -q -h --drain --drain-timeout --kubeconfig --no-wait --wait-ready --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --drain-timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --kubeconfig)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --root)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --skip-check)
+                    COMPREPLY=($(compgen -W "config drain etcd host images log node rancher registry restore server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.agent-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing images.left-out images.pull host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.held node.alive node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade etcd.member etcd.quorum drain.unmanaged restore.cluster restore.version restore.peers rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        rke2_install__subcmd__restore)
+            opts="-c -y -v -q -h --version --channel --commit --arch --windows-build --artifact-path --artifact-url --channel-url --sha256 --download-ca --retries --stall-timeout --method --rpm-url --agent-images-dir --type --prefix --data-dir --founder --server --token --token-file --ca-file --ca-checksum --strict-verify --node-name --node-ip --node-label --node-taint --tls-san --cni --profile --set --unset --config-from --registries-from --file --manifest --static-pod --image-archive --restart --no-start --no-wait --wait-ready --prepare-host --reboot --proxy --no-proxy --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --version)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --channel)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --commit)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --arch)
+                    COMPREPLY=($(compgen -W "amd64 arm64" -- "${cur}"))
+                    return 0
+                    ;;
+                --windows-build)
+                    COMPREPLY=($(compgen -W "1809 ltsc2022 2025" -- "${cur}"))
+                    return 0
+                    ;;
+                --artifact-path)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --artifact-url)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --channel-url)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --sha256)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --download-ca)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                --retries)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --stall-timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --method)
+                    COMPREPLY=($(compgen -W "tar rpm" -- "${cur}"))
+                    return 0
+                    ;;
+                --rpm-url)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --agent-images-dir)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --type)
+                    COMPREPLY=($(compgen -W "server agent" -- "${cur}"))
+                    return 0
+                    ;;
+                --prefix)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --data-dir)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --founder)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --server)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --token)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --token-file)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                --ca-file)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                --ca-checksum)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -c)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --strict-verify)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --node-name)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --node-ip)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --node-label)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --node-taint)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --tls-san)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --cni)
+                    COMPREPLY=($(compgen -W "canal calico cilium flannel multus none" -- "${cur}"))
+                    return 0
+                    ;;
+                --profile)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --set)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --unset)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config-from)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                --registries-from)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                --file)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --manifest)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                --static-pod)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                --image-archive)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --proxy)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --no-proxy)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --root)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --skip-check)
+                    COMPREPLY=($(compgen -W "config drain etcd host images log node rancher registry restore server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.agent-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing images.left-out images.pull host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.held node.alive node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade etcd.member etcd.quorum drain.unmanaged restore.cluster restore.version restore.peers rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        rke2_install__subcmd__rollback)
+            opts="-y -v -q -h --restore --no-wait --wait-ready --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --root)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --skip-check)
+                    COMPREPLY=($(compgen -W "config drain etcd host images log node rancher registry restore server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.agent-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing images.left-out images.pull host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.held node.alive node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade etcd.member etcd.quorum drain.unmanaged restore.cluster restore.version restore.peers rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        rke2_install__subcmd__self)
+            opts="-h --help update install"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        rke2_install__subcmd__self__subcmd__install)
+            opts="-y -v -q -h --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --root)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --skip-check)
+                    COMPREPLY=($(compgen -W "config drain etcd host images log node rancher registry restore server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.agent-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing images.left-out images.pull host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.held node.alive node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade etcd.member etcd.quorum drain.unmanaged restore.cluster restore.version restore.peers rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        rke2_install__subcmd__self__subcmd__update)
+            opts="-y -v -q -h --check --version --update-url --download-ca --retries --stall-timeout --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --version)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --update-url)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --download-ca)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                --retries)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --stall-timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --root)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --skip-check)
+                    COMPREPLY=($(compgen -W "config drain etcd host images log node rancher registry restore server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.agent-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing images.left-out images.pull host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.held node.alive node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade etcd.member etcd.quorum drain.unmanaged restore.cluster restore.version restore.peers rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        rke2_install__subcmd__start)
+            opts="-y -v -q -h --no-wait --wait-ready --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --root)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --skip-check)
+                    COMPREPLY=($(compgen -W "config drain etcd host images log node rancher registry restore server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.agent-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing images.left-out images.pull host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.held node.alive node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade etcd.member etcd.quorum drain.unmanaged restore.cluster restore.version restore.peers rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        rke2_install__subcmd__status)
+            opts="-y -v -q -h --wait --wait-ready --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --root)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --skip-check)
+                    COMPREPLY=($(compgen -W "config drain etcd host images log node rancher registry restore server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.agent-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing images.left-out images.pull host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.held node.alive node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade etcd.member etcd.quorum drain.unmanaged restore.cluster restore.version restore.peers rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        rke2_install__subcmd__stop)
+            opts="-y -v -q -h --pods --drain --drain-timeout --kubeconfig --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --drain-timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --kubeconfig)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --root)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --skip-check)
+                    COMPREPLY=($(compgen -W "config drain etcd host images log node rancher registry restore server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.agent-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing images.left-out images.pull host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.held node.alive node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade etcd.member etcd.quorum drain.unmanaged restore.cluster restore.version restore.peers rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        rke2_install__subcmd__uninstall)
+            opts="-y -v -q -h --keep-data --delete-datastore --leave --prefix --data-dir --drain-timeout --kubeconfig --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --prefix)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --data-dir)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --drain-timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --kubeconfig)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --root)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --skip-check)
+                    COMPREPLY=($(compgen -W "config drain etcd host images log node rancher registry restore server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.agent-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing images.left-out images.pull host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.held node.alive node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade etcd.member etcd.quorum drain.unmanaged restore.cluster restore.version restore.peers rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        rke2_install__subcmd__upgrade)
+            opts="-c -y -v -q -h --version --channel --commit --arch --windows-build --artifact-path --artifact-url --channel-url --sha256 --download-ca --retries --stall-timeout --method --rpm-url --agent-images-dir --type --prefix --data-dir --founder --server --token --token-file --ca-file --ca-checksum --strict-verify --node-name --node-ip --node-label --node-taint --tls-san --cni --profile --set --unset --config-from --registries-from --file --manifest --static-pod --image-archive --restart --no-start --no-wait --wait-ready --prepare-host --reboot --proxy --no-proxy --drain --drain-timeout --kubeconfig --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --version)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --channel)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --commit)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --arch)
+                    COMPREPLY=($(compgen -W "amd64 arm64" -- "${cur}"))
+                    return 0
+                    ;;
+                --windows-build)
+                    COMPREPLY=($(compgen -W "1809 ltsc2022 2025" -- "${cur}"))
+                    return 0
+                    ;;
+                --artifact-path)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --artifact-url)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --channel-url)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --sha256)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --download-ca)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                --retries)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --stall-timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --method)
+                    COMPREPLY=($(compgen -W "tar rpm" -- "${cur}"))
+                    return 0
+                    ;;
+                --rpm-url)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --agent-images-dir)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --type)
+                    COMPREPLY=($(compgen -W "server agent" -- "${cur}"))
+                    return 0
+                    ;;
+                --prefix)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --data-dir)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --founder)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --server)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --token)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --token-file)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                --ca-file)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                --ca-checksum)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -c)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --strict-verify)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --node-name)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --node-ip)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --node-label)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --node-taint)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --tls-san)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --cni)
+                    COMPREPLY=($(compgen -W "canal calico cilium flannel multus none" -- "${cur}"))
+                    return 0
+                    ;;
+                --profile)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --set)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --unset)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --config-from)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                --registries-from)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                --file)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --manifest)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                --static-pod)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                --image-archive)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --proxy)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --no-proxy)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --drain-timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --kubeconfig)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --root)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --skip-check)
+                    COMPREPLY=($(compgen -W "config drain etcd host images log node rancher registry restore server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.agent-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing images.left-out images.pull host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.held node.alive node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade etcd.member etcd.quorum drain.unmanaged restore.cluster restore.version restore.peers rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
                     return 0
                     ;;
                 *)
@@ -2553,7 +3430,76 @@ _rke2_install() {
                     return 0
                     ;;
                 --skip-check)
-                    COMPREPLY=($(compgen -W "config etcd host images log node rancher registry server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "config drain etcd host images log node rancher registry restore server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.agent-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing images.left-out images.pull host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.held node.alive node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade etcd.member etcd.quorum drain.unmanaged restore.cluster restore.version restore.peers rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        rke2_install__subcmd__versions)
+            opts="-y -v -q -h --to --channel-url --artifact-url --download-ca --retries --stall-timeout --proxy --no-proxy --root --dry-run --json --timeout --skip-check --yes --verbose --quiet --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --to)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --channel-url)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --artifact-url)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --download-ca)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                --retries)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --stall-timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --proxy)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --no-proxy)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --root)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --skip-check)
+                    COMPREPLY=($(compgen -W "config drain etcd host images log node rancher registry restore server version config.readable config.access config.file-name config.documents config.unknown-key config.server-key config.type config.list config.mode config.bare-token config.bare-value config.replaced config.value config.conflict config.missing-file config.named-file config.token-file config.server config.token config.data-dir config.cluster-cidr config.fixed config.server-token config.agent-token config.cluster-ca config.dropped config.release server.dns server.reachable server.tls server.port server.name server.clock server.token server.proxy server.cni server.settings server.etcd registry.file registry.default registry.scheme registry.reachable registry.ca registry.tls-file registry.login registry.image images.missing images.left-out images.pull host.space host.noexec host.mounts host.memory host.ports host.service-manager host.arch host.other-role host.name host.address host.default-route host.cgroups host.iptables host.firewalld host.network-manager host.nm-cloud-setup host.cis host.modules host.selinux host.umask host.proxy host.package host.windows-build host.firewall host.access host.containers host.path node.health node.ready node.pressure node.network-pod node.binary node.certificate node.drift node.interrupted node.resume node.orphans node.restart node.masked node.held node.alive node.rpm node.data-dir node.spared node.password node.neighbour version.downgrade version.skip version.skew etcd.snapshot etcd.address etcd.version etcd.downgrade etcd.member etcd.quorum drain.unmanaged restore.cluster restore.version restore.peers rancher.managed rancher.standalone rancher.connection rancher.files rancher.service rancher.dependency rancher.upgrade-job rancher.identity rancher.root-store log.registry-scheme log.registry-ca log.registry-login log.runtime-image log.pod-image log.token-hash log.token-format log.token-changed log.token-rejected log.server-scheme log.server-certificate log.server-unreachable log.waiting log.config-missing log.node-password log.settings-mismatch log.cis-sysctl log.etcd-account log.profile log.default-route log.other-role log.cni log.network log.path log.agent-no-ca log.agent-ca log.agent-file-mode log.agent-connection-file log.agent-interlock log.agent-unreachable log.unknown-key log.newer-files log.unit log.memory log.kubelet-config log.containerd-config log.containerd-lock log.filesystem log.security-module log.pod-manifest log.pod-start log.pod-network log.etcd-name log.etcd-address log.etcd-membership log.etcd-version log.etcd-damaged log.etcd-full log.etcd-learner log.etcd-quorum log.etcd-peer log.etcd-slow log.argument log.port log.address log.limit log.space log.certificate log.program log.file log.dependency log.repeated log.fatal" -- "${cur}"))
                     return 0
                     ;;
                 *)

@@ -2,6 +2,7 @@
 //! then the service's command line.
 
 use super::yaml::{Document, SyntaxError};
+use super::yaml_reader::{self, Documents};
 use super::{Edit, Launch, ServerUrl, Token, keys, scalar};
 use crate::error::{Code, Error, Result};
 use crate::host::{NodePath, Root};
@@ -50,8 +51,17 @@ impl ConfigFile {
 
     /// The text of a Kubernetes manifest, which may hold many documents.
     pub fn as_a_manifest(&self) -> Result<String> {
+        self.checked_text(Documents::Mappings)
+    }
+
+    /// For a file that another program reads.
+    pub fn require_yaml(&self) -> Result<()> {
+        self.checked_text(Documents::Anything).map(drop)
+    }
+
+    fn checked_text(&self, documents: Documents) -> Result<String> {
         let text = self.readable_text()?;
-        super::yaml_reader::check_manifest(&text)
+        yaml_reader::check(&text, documents)
             .map_err(|error| self.syntax_error(error, stray_characters(&text)))?;
         Ok(text)
     }

@@ -30,18 +30,29 @@ pub fn read(text: String) -> Result<Document, SyntaxError> {
     Ok(Document { text, comments, ..document })
 }
 
-/// Every document of a manifest must parse. None is kept, as they may be large.
-pub fn check_manifest(text: &str) -> Result<(), SyntaxError> {
+/// What each document of a file must be.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Documents {
+    /// As in a manifest.
+    Mappings,
+    Anything,
+}
+
+/// Every document must parse. None is kept, as they may be large.
+pub fn check(text: &str, documents: Documents) -> Result<(), SyntaxError> {
     let mut parser = Parser::new(text);
     let mut depth = 0;
     loop {
         let event = next(&mut parser)?;
+        let needs_a_mapping = depth == 0 && documents == Documents::Mappings;
         match event.kind {
             Kind::StreamEnd => return Ok(()),
-            Kind::Scalar { text, .. } if depth == 0 && !scalar::as_rke2_reads(&text).is_empty() => {
+            Kind::Scalar { text, .. }
+                if needs_a_mapping && !scalar::as_rke2_reads(&text).is_empty() =>
+            {
                 return Err(problem(event.start, NOT_SETTINGS));
             }
-            Kind::SequenceStart { .. } if depth == 0 => {
+            Kind::SequenceStart { .. } if needs_a_mapping => {
                 return Err(problem(event.start, NOT_SETTINGS));
             }
             Kind::SequenceStart { .. } | Kind::MappingStart { .. } => depth += 1,

@@ -62,7 +62,7 @@ pub fn lift_if_healthy(failure: Error, context: &Context) -> Error {
     if is_healthy && lift(context).is_ok() { failure } else { failure.followed_by(STAYS) }
 }
 
-/// A kubelet may not drain its Node, but it may uncordon it.
+/// A kubelet may uncordon its Node, so `start` needs no --kubeconfig.
 fn own_api(node: &Rke2State, context: &Context) -> Result<Client> {
     let path = match node.role {
         Role::Server => node.layout.admin_kubeconfig(),

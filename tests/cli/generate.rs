@@ -21,6 +21,14 @@ fn the_kubeconfig_gets_an_address_that_others_can_reach() {
         original.replace("127.0.0.1", "api.example")
     );
 
+    let named = node.for_people(&["generate", "kubeconfig", "--context", "0640"]).finish().ok();
+    let named: Value = serde_saphyr::from_str(&named.stdout).unwrap();
+    let context = &named["contexts"][0];
+    let names = [&named["clusters"][0], &named["users"][0], context].map(|item| &item["name"]);
+    let uses =
+        [&named["current-context"], &context["context"]["cluster"], &context["context"]["user"]];
+    assert!(names.iter().chain(&uses).all(|name| *name == "0640"), "{named}");
+
     let file = node.outside("config");
     let to_a_file =
         ["generate", "kubeconfig", "--address", "2001:db8::1", "--output", file.to_str().unwrap()];

@@ -7,6 +7,8 @@ mod support;
 mod advice;
 mod air_gap;
 mod archives;
+#[cfg(unix)]
+mod backups;
 mod certificates;
 mod config;
 mod doctor;
@@ -16,6 +18,7 @@ mod fleet;
 mod formats;
 #[cfg(unix)]
 mod generate;
+mod given_files;
 mod install;
 mod joining;
 mod layers;
@@ -35,6 +38,7 @@ mod state;
 #[cfg(unix)]
 mod units;
 mod upgrades;
+mod upkeep;
 mod usage;
 mod userdata;
 mod versions;

@@ -159,12 +159,41 @@ fn an_installed_node_is_upgraded_diagnosed_or_removed() {
     for (answer, code) in [(ENTER, 3), ("y\r", 0)] {
         node.assert_has(V2);
         wizard(&node)
-            .answer(MENU, &choose(2))
+            .choose("Remove RKE2")
             .answer("Delete it", &choose(1))
             .answer("[y/N]", answer)
             .ends_with(code);
     }
     node.run(&["status"]).ok().has(json!({"installed": false}));
+}
+
+#[test]
+fn a_cluster_of_several_servers_needs_a_name_and_may_be_hardened() {
+    let node = Node::new(&[V1]);
+    let mut terminal = wizard(&node);
+    terminal.choose("Start a new cluster").answer("another release", ENTER);
+    terminal.answer("Will Windows", ENTER).answer("network plugin", ENTER);
+    terminal.answer("several servers", "y\r").answer("That fixed name", "\r");
+    terminal.answer("That fixed name", "lb.example\r").answer("CIS benchmark", "y\r");
+    terminal.answer("Go ahead?", ENTER).ends_with(0);
+    let config = node.read(CONFIG);
+    assert!(config.contains("lb.example") && config.contains("profile: \"cis\""), "{config}");
+}
+
+#[test]
+fn a_server_is_backed_up_and_another_machine_restored_from_that() {
+    let server = crate::backups::sqlite_server();
+    let file = format!("{}\r", server.outside("the backup").display());
+    let mut terminal = wizard(&server);
+    terminal.choose("Back up the cluster").answer("The file to write", &file);
+    assert!(!terminal.answer("Go ahead?", ENTER).ends_with(0).contains("Start a new cluster"));
+
+    let bare = Node::new(&[V1]);
+    let mut terminal = wizard(&bare);
+    assert!(!terminal.choose("Restore a backup").screen().contains("Back up the cluster"));
+    terminal.answer("The backup's file", "absent\r").answer("will not do", &file);
+    terminal.answer("Go ahead?", ENTER).ends_with(0);
+    assert_eq!(bare.read(crate::backups::SQLITE), server.read(crate::backups::SQLITE));
 }
 
 #[test]
@@ -178,6 +207,7 @@ fn ctrl_c_at_any_question_changes_nothing() {
         ("your cluster's CA?", "y\r".into()),
         ("Token (hidden)", format!("{PASSWORD}\r")),
         ("another release", ENTER.into()),
+        ("CIS benchmark", ENTER.into()),
         ("Go ahead?", ENTER.into()),
     ];
     for stop in 0..answers.len() {

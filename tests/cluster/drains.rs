@@ -33,6 +33,8 @@ fn deploy(server: &Container) {
             "metadata": {"labels": labels}, "spec": {"containers": [{"name": "a", "image": "a"}]},
         }},
     });
+    // The controller of Nodes would do this, but takes a played kubelet for a dead one.
+    kubectl(server, "taint nodes --all node.kubernetes.io/not-ready-");
     kubectl(server, "cordon s1");
     kubectl(server, &format!("create -f - <<EOF\n{daemon}\nEOF"));
     kubectl(server, "create deployment web --image web --replicas 2");
@@ -56,8 +58,10 @@ fn a_drain_honours_a_budget_and_takes_back_only_its_own_cordon() {
     let drain = "--drain --kubeconfig /srv/admin";
 
     run(&agent, "restart --drain").fails(2, "usage").says("--kubeconfig");
-    let own = "--kubeconfig /var/lib/rancher/rke2/agent/kubelet.kubeconfig";
-    run(&agent, &format!("restart --drain {own}")).fails(1, "api-failed").says("forbidden");
+    let as_user =
+        |user: &str| format!("--drain --kubeconfig /var/lib/rancher/rke2/agent/{user}.kubeconfig");
+    let run_as = run(&agent, &format!("restart {} --drain-timeout 6s", as_user("kubeproxy")));
+    run_as.fails(1, "api-failed").says("forbidden");
     assert!(!is_cordoned(&server, "a1"));
 
     // The evicted pod has nowhere to go, so the budget keeps the other.
@@ -72,7 +76,9 @@ fn a_drain_honours_a_budget_and_takes_back_only_its_own_cordon() {
     kubectl(&server, "run lone --image a --overrides '{\"spec\": {\"nodeName\": \"a1\"}}'");
     run(&agent, &format!("stop {drain}")).check("drain.unmanaged", "fail").says("default/lone");
     kubectl(&server, "delete pod lone");
-    assert_eq!(run(&agent, &format!("stop {drain}")).ok().actions(), ["drain", "stop-service"]);
+    // Kubernetes lets a kubelet evict the pods of its own Node.
+    let stop = run(&agent, &format!("stop {}", as_user("kubelet"))).ok();
+    assert_eq!(stop.actions(), ["drain", "stop-service"]);
     eventually("both pods have moved", || places(&server, "web") == "s1 s1");
     assert!(is_cordoned(&server, "a1") && places(&server, "daemon").contains("a1"));
     run(&agent, "status").ok().has(json!({"drained": true, "service": "stopped"}));

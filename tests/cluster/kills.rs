@@ -20,7 +20,9 @@ fn kill_when(server: &Container, command: &str, condition: &str) {
 /// After a reboot, systemd would start a server that is not held.
 fn assert_founds_no_empty_cluster(server: &Container) {
     if server.path(HOLD).exists() {
-        server.sh("systemctl daemon-reload; systemctl stop rke2-server; ! systemctl start rke2-server");
+        server.sh(
+            "systemctl daemon-reload; systemctl stop rke2-server; ! systemctl start rke2-server",
+        );
         run(server, "start").check("node.held", "fail");
     } else {
         run(server, "start").ok();

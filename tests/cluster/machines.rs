@@ -10,14 +10,13 @@ pub const NEW: &str = "v1.34.3+rke2r1";
 pub const DB: &str = "/var/lib/rancher/rke2/server/db";
 pub const PROGRAMS: &str = "/usr/lib/control-plane";
 /// A server that starts several times faster.
-pub const ONLY_ETCD: &str =
-    "--set disable-apiserver=true --set disable-controller-manager=true --set disable-scheduler=true";
+pub const ONLY_ETCD: &str = "--set disable-apiserver=true --set disable-controller-manager=true --set disable-scheduler=true";
 
 /// They have the addresses from 10.9.0.1 on. The last has the bridge, and so must live longest.
 pub fn machines<const N: usize>() -> [Container; N] {
     let binds = [
-        format!("etcd/bin/etcd:{PROGRAMS}/etcd"),
-        format!("etcd/bin/etcdctl:{PROGRAMS}/etcdctl"),
+        format!("etcd-server/usr/bin/etcd:{PROGRAMS}/etcd"),
+        format!("etcd-client/usr/bin/etcdctl:{PROGRAMS}/etcdctl"),
         format!("kubernetes-1.33.4/bin:{PROGRAMS}/v1.33.4"),
         format!("kubernetes-1.34.3/bin:{PROGRAMS}/v1.34.3"),
         "kubectl/bin/kubectl:/usr/bin/kubectl".into(),
@@ -33,7 +32,7 @@ pub fn machines<const N: usize>() -> [Container; N] {
 
 /// With the time that real programs need on a busy machine.
 pub fn run(machine: &Container, arguments: &str) -> Run {
-    machine.command(&format!("rke2-install --json --timeout 4m {arguments}")).finish()
+    machine.command(&format!("timeout 5m rke2-install --json --timeout 4m {arguments}")).finish()
 }
 
 /// The first founds it. They are named s1, s2 and so on.

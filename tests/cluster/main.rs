@@ -8,7 +8,7 @@ mod support;
 #[path = "../systemd/cgroups.rs"]
 mod cgroups;
 #[path = "../systemd/container.rs"]
-#[allow(dead_code)]
+#[allow(dead_code, unused_imports)]
 mod container;
 mod drains;
 mod kills;

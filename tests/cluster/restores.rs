@@ -17,7 +17,9 @@ fn restore(server: &Container, arguments: &str) -> String {
 #[test]
 fn objects_come_back_on_the_same_server_and_on_a_bare_one() {
     let [s1, s2, s3, bare] = machines();
-    s1.sh("echo '{apiVersion: audit.k8s.io/v1, kind: Policy, rules: [{level: None}]}' >/srv/policy");
+    s1.sh(
+        "echo '{apiVersion: audit.k8s.io/v1, kind: Policy, rules: [{level: None}]}' >/srv/policy",
+    );
     let policy = "--file /etc/audit.yaml=/srv/policy --set audit-policy-file=/etc/audit.yaml";
     found_a_cluster(&[&s1, &s2, &s3], &format!("--version {NEW}"));
     run(&s1, &format!("configure {policy} --restart")).ok();

@@ -4,6 +4,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod databases;
 #[path = "../cli/node.rs"]
 #[allow(dead_code)]
 mod node;

@@ -9,6 +9,7 @@ const CHANGES: &str = "trace=write,pwrite64,writev,fsync,fdatasync,sync_file_ran
     unlink,unlinkat,rmdir,mkdir,mkdirat,link,linkat,symlink,symlinkat";
 
 pub struct Call {
+    pub thread: String,
     pub name: String,
     /// Those under the root, from descriptors and arguments.
     pub paths: Vec<String>,
@@ -43,7 +44,8 @@ pub fn calls(node: &Node, arguments: &[&str]) -> Vec<Call> {
     run.ok();
     let root = node.root.to_str().unwrap();
     let call = |line: &str| {
-        let (name, rest) = line.split_once(' ')?.1.trim_start().split_once('(')?;
+        let (thread, rest) = line.split_once(' ')?;
+        let (name, rest) = rest.trim_start().split_once('(')?;
         // What is written may hold paths too.
         let rest = if name.contains("write") { rest.split_once('>')?.0 } else { rest };
         let paths: Vec<String> = rest
@@ -52,6 +54,7 @@ pub fn calls(node: &Node, arguments: &[&str]) -> Vec<Call> {
             .map(Into::into)
             .collect();
         (!paths.is_empty()).then(|| Call {
+            thread: thread.into(),
             name: name.into(),
             paths,
             has_failed: line.contains(" = -1 "),
@@ -68,12 +71,13 @@ pub fn points(node: &Node, arguments: &[&str]) -> Vec<(String, String, u32)> {
     let aim = |call: Call| {
         // Of the paths of `rename`, strace looks at the first only.
         for path in call.paths.iter().take(if call.name == "rename" { 1 } else { 4 }) {
-            *counts.entry((call.name.clone(), path.clone())).or_insert(0) += 1;
+            *counts.entry((call.thread.clone(), call.name.clone(), path.clone())).or_insert(0) += 1;
         }
-        let number = counts[&(call.name.clone(), call.paths[0].clone())];
+        let number = counts[&(call.thread, call.name.clone(), call.paths[0].clone())];
         (call.name, call.paths[0].clone(), number)
     };
-    calls(node, arguments).into_iter().map(aim).collect()
+    let mut seen = std::collections::BTreeSet::new();
+    calls(node, arguments).into_iter().map(aim).filter(|point| seen.insert(point.clone())).collect()
 }
 
 pub fn with_a_fault(

@@ -44,11 +44,11 @@ pub fn assert_runs(guest: &Guest, version: &str) {
 }
 
 #[track_caller]
-pub fn assert_rolled_back(guest: &Guest, behaviour: &str, to: &str, timeout: &str) -> Run {
+pub fn assert_rolled_back(guest: &Guest, behaviour: &str, to: &str, options: &str) -> Run {
     let broken = "v1.34.3+rke2r2";
     guest.publish(broken, behaviour);
     guest
-        .run(&format!("upgrade {SOURCES} --version {broken} --timeout {timeout}"))
+        .run(&format!("upgrade {SOURCES} --version {broken} {options}"))
         .fails(6, "unhealthy")
         .has(json!({"version": to, "rolled_back": true}))
         .says(&format!("rolled back to {to}, and is healthy again"))

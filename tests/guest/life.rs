@@ -22,12 +22,12 @@ fn a_server_lives_from_install_to_uninstall() {
     let before = pod();
 
     let run = guest.run(&format!("upgrade {SOURCES} --wait-ready")).ok();
-    assert_eq!(run.has(json!({"version": NEW})).actions()[0], "etcd-snapshot");
+    assert_eq!(run.has(json!({"version": NEW})).actions()[..2], ["pull-images", "etcd-snapshot"]);
     let node = api.get("/api/v1/nodes/node1");
     assert_eq!(node["status"]["nodeInfo"]["kubeletVersion"], "v1.34.3");
     assert_eq!(pod(), before);
 
-    assert_rolled_back(&guest, "bad-kube-controller-manager", NEW, "20m")
+    assert_rolled_back(&guest, "bad-kube-controller-manager", NEW, "")
         .says("kube-controller-manager has crashed 3 times")
         .says("unknown flag: --no-such-flag");
     guest.run("status").ok().has(json!({"previous_version": OLD}));
@@ -48,6 +48,27 @@ fn a_server_lives_from_install_to_uninstall() {
              -o -name kubelet -o -name k3s -o -name cni -o -name pods");
     assert_eq!(left, "");
     assert_eq!(guest.sh("cat /srv/data/web/file"), "precious");
+}
+
+#[test]
+#[ignore = "run by `ci/guest.sh all`"]
+fn a_pod_is_drained_for_a_stop_and_serves_again_after_the_start() {
+    let guest = server(NEW);
+    guest.sh("mkdir -p /srv/data/web; echo precious >/srv/data/web/file");
+    Api::of(&guest).deploy_a_web_server();
+    let serves = || guest.command(PAGE).finish().stdout == "served";
+    patiently("the pod serves", serves);
+
+    let stop = guest.run("stop --drain --pods").ok();
+    assert_eq!(stop.actions(), ["drain", "stop-service", "stop-pods"]);
+    let left = guest.sh("grep -ls kubepods /proc/[0-9]*/cgroup || true
+         grep 'kubelet\\|k3s\\|netns/cni' /proc/mounts || true
+         iptables-save | grep 'KUBE-\\|CNI-' || true");
+    assert_eq!((left, guest.sh("cat /srv/data/web/file")), (String::new(), "precious".into()));
+
+    assert_eq!(guest.run("start").ok().actions(), ["start-service", "uncordon"]);
+    patiently("the pod serves again", serves);
+    guest.run("logs kube-scheduler").ok().says("/var/log/pods/kube-system_kube-scheduler");
 }
 
 #[test]

@@ -89,6 +89,12 @@ impl Guest {
     pub fn publish(&self, version: &str, behaviour: &str) {
         let program = labelled(&stand_in_program(), version, behaviour);
         self.mirror.publish(version, &Tarball::linux(program).bytes());
+        let tag = version.replace('+', "-");
+        let lacking = if behaviour == "no-image-etcd" { "-lacking" } else { "" };
+        let images = format!(
+            "docker.io/rancher/hardened-etcd:{tag}{lacking}\ndocker.io/rancher/hardened-kubernetes:{tag}\n"
+        );
+        self.mirror.put(&format!("{version}/rke2-images-core.linux-amd64.txt"), images);
     }
 
     /// With `seed.iso` in its folder, cloud-init runs.

@@ -10,4 +10,5 @@ mod faults;
 mod life;
 mod machine;
 mod power;
+mod pulls;
 mod registry;

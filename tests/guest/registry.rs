@@ -1,15 +1,21 @@
 //! A registry whose images are all one small layer. The static pods mount their programs from the
 //! guest, because an emulated machine takes minutes to unpack real images.
 
-use crate::support::http::{Response, Server};
+use crate::support::http::{Delivery, Response, Server};
 use crate::support::pki::sha256;
+use crate::support::release::noise;
 use serde_json::{Value, json};
 use std::collections::HashMap;
 use tar::{Builder, EntryType, Header};
 
 const MANIFEST: &str = "application/vnd.oci.image.manifest.v1+json";
 
-fn layer(busybox: &[u8]) -> Vec<u8> {
+/// The images of these releases have 32 MiB more, which come at 5 Mbit/s.
+pub const HEAVY: [&str; 2] = ["v1.34.3+rke2r8", "v1.34.3+rke2r9"];
+const WEIGHT: usize = 32 << 20;
+const SLOW_LINK: Delivery = Delivery::Slow(5_000_000 / 8 / 20);
+
+fn layer(name: &str, content: &[u8]) -> Vec<u8> {
     let header = |kind: EntryType, size: usize| {
         let mut header = Header::new_gnu();
         header.set_entry_type(kind);
@@ -20,7 +26,7 @@ fn layer(busybox: &[u8]) -> Vec<u8> {
         header
     };
     let mut tar = Builder::new(Vec::new());
-    tar.append_data(&mut header(EntryType::Regular, busybox.len()), "busybox", busybox).unwrap();
+    tar.append_data(&mut header(EntryType::Regular, content.len()), name, content).unwrap();
     for name in ["lib", "lib64"] {
         tar.append_link(&mut header(EntryType::Symlink, 0), name, format!("usr/{name}")).unwrap();
     }
@@ -36,22 +42,38 @@ pub fn start(busybox: &[u8]) -> Server {
         blobs.insert(digest, bytes);
         descriptor
     };
-    let layer = add("application/vnd.oci.image.layer.v1.tar", layer(busybox));
-    let config = json!({
-        "architecture": "amd64", "os": "linux",
-        "config": {"Entrypoint": ["/busybox", "sleep", "2000000000"]},
-        "rootfs": {"type": "layers", "diff_ids": [layer["digest"]]},
-    });
-    let config = add("application/vnd.oci.image.config.v1+json", config.to_string().into());
-    let manifest =
-        json!({"schemaVersion": 2, "mediaType": MANIFEST, "config": config, "layers": [layer]});
+    let mut manifest_of = |layers: Vec<Vec<u8>>| {
+        let kind = "application/vnd.oci.image.layer.v1.tar";
+        let layers: Vec<Value> = layers.into_iter().map(|layer| add(kind, layer)).collect();
+        let digests: Vec<&Value> = layers.iter().map(|layer| &layer["digest"]).collect();
+        let config = json!({
+            "architecture": "amd64", "os": "linux",
+            "config": {"Entrypoint": ["/busybox", "sleep", "2000000000"]},
+            "rootfs": {"type": "layers", "diff_ids": digests},
+        });
+        let config = add("application/vnd.oci.image.config.v1+json", config.to_string().into());
+        json!({"schemaVersion": 2, "mediaType": MANIFEST, "config": config, "layers": layers})
+            .to_string()
+    };
+    let base = layer("busybox", busybox);
+    let usual = manifest_of(vec![base.clone()]);
+    let mut manifests = HashMap::new();
+    for tag in HEAVY.map(|release| release.replace('+', "-")) {
+        let manifest = manifest_of(vec![base.clone(), layer(&tag, &noise(WEIGHT))]);
+        manifests.insert(format!("sha256:{}", sha256(&manifest)), manifest.clone());
+        manifests.insert(tag, manifest);
+    }
     Server::plain(move |request| {
         let path = request.path.split('?').next().unwrap();
         let name = path.rsplit('/').next().unwrap();
         match blobs.get(name) {
+            Some(blob) if blob.len() > WEIGHT => Response::new(200, &blob[..]).delivered(SLOW_LINK),
             Some(blob) => Response::new(200, blob.as_slice()),
             None if name.ends_with("-lacking") => Response::new(404, ""),
-            None => Response::new(200, manifest.to_string()).with("Content-Type", MANIFEST),
+            None => {
+                let manifest = manifests.get(name).unwrap_or(&usual);
+                Response::new(200, manifest.as_str()).with("Content-Type", MANIFEST)
+            }
         }
     })
 }

@@ -141,7 +141,8 @@ pub fn reset(node: &Node) -> ! {
         node.fatal("cannot perform cluster-reset while server URL is set");
     }
     let password = node.password();
-    let password = password.unwrap_or_else(|| node.fatal("please pass --token to complete the restoration"));
+    let password =
+        password.unwrap_or_else(|| node.fatal("please pass --token to complete the restoration"));
     let file = node.text("cluster-reset-restore-path").unwrap();
     if node.is_on("etcd-s3") {
         node.fatal("failed to download snapshot from S3");

@@ -133,7 +133,10 @@ pub fn restore(node: &Node, file: &str, name: &str) -> bool {
     let mut tool = Command::new(tools.find(|tool| tool.exists()).unwrap());
     tool.args(["snapshot", "restore", file, "--data-dir", &node.path("server/db/etcd")]);
     tool.args(["--name", name, "--initial-advertise-peer-urls", &peer_url(node)]);
-    tool.args([&format!("--initial-cluster={name}={}", peer_url(node)), "--initial-cluster-token="]);
+    tool.args([
+        &format!("--initial-cluster={name}={}", peer_url(node)),
+        "--initial-cluster-token=",
+    ]);
     tool.stderr(Stdio::null()).status().unwrap().success()
 }
 

@@ -1,7 +1,7 @@
 //! Static pods without containers. Like real ones they outlive the kubelet, stand in a cgroup that
 //! is named after their uid, and log each start to a new file under /var/log/pods.
 
-use crate::node::{flag, real_programs, sleep};
+use crate::node::{flag, real_programs, sleep, wait_until};
 use crate::support::http::{Response, Server};
 use crate::support::pki::Identity;
 use serde_json::{Value, json};
@@ -27,7 +27,7 @@ pub fn keep_running(manifests: &str) {
         for entry in fs::read_dir(manifests).into_iter().flatten().flatten() {
             let text = fs::read_to_string(entry.path()).unwrap_or_default();
             let Ok(pod) = serde_json::from_str::<Value>(&text) else { continue };
-            let uid = pod["metadata"]["uid"].as_str().unwrap();
+            let Some(uid) = pod["metadata"]["uid"].as_str() else { continue };
             let members = fs::read_to_string(cgroup_of(uid).join("cgroup.procs"));
             let members = members.unwrap_or_default().lines().count();
             if members == 0 {
@@ -95,8 +95,13 @@ fn become_the_real_one(programs: &Path, name: &str) -> ! {
     let image = std::env::var("IMAGE").unwrap();
     let version = image.rsplit(':').next().unwrap().split('-').next().unwrap();
     let folder = if name == "etcd" { programs.into() } else { programs.join(version) };
-    let mut program = Command::new(folder.join(name));
-    program.arg0(name).args(std::env::args().skip(3));
+    // It gets process ids of its own, as a container has, and so must be in its cgroup first.
+    wait_until(|| fs::read_to_string("/proc/self/cgroup").unwrap().contains("kubepods"));
+    let mut program = Command::new("/usr/bin/unshare");
+    program
+        .env("PATH", folder)
+        .args(["--pid", "--fork", "--kill-child", name])
+        .args(std::env::args().skip(3));
     if let Some(data) = flag("data-dir") {
         let cluster = fs::read_to_string(format!("{data}/initial-cluster")).unwrap();
         program.arg(format!("--initial-cluster={cluster}"));

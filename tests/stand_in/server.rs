@@ -72,7 +72,9 @@ fn serve(node: &'static Node, request: &Request) -> Option<Response> {
     match request.path.as_str() {
         "/v1-rke2/server-bootstrap" => Some(Response::new(200, bootstrap_data(node))),
         "/db/info" if real_programs().is_some() => Some(match etcd::members(node) {
-            Some(members) => Response::new(200, serde_json::json!({"members": members}).to_string()),
+            Some(members) => {
+                Response::new(200, serde_json::json!({"members": members}).to_string())
+            }
             None => Response::new(500, "failed to get etcd MemberList"),
         }),
         "/v1-rke2/client-kubelet.crt" => {

@@ -4,6 +4,8 @@
 pub mod advice;
 pub mod agent_life;
 pub mod air_gap;
+pub mod api_server;
+pub mod daemon;
 pub mod http;
 pub mod mirror;
 pub mod pki;

@@ -69,7 +69,7 @@ impl Identity {
         let [ca, certificate, key] =
             [&ca.pem, &self.pem, &self.key].map(|pem| BASE64_STANDARD.encode(pem));
         format!(
-            "current-context: default\ncontexts:\n- name: default\n  context: {{cluster: default, user: default}}\n\
+            "current-context: default\ncontexts:\n- name: default\n  context:\n    cluster: default\n    user: default\n\
              clusters:\n- name: default\n  cluster:\n    certificate-authority-data: {ca}\n    server: {server}\n\
              users:\n- name: default\n  user:\n    client-certificate-data: {certificate}\n    client-key-data: {key}\n"
         )

@@ -91,6 +91,17 @@ impl Terminal {
         self
     }
 
+    /// Picks the item of the newest menu that holds this text.
+    #[track_caller]
+    pub fn choose(&mut self, item: &str) -> &mut Self {
+        eventually(item, || self.screen().contains(item));
+        let screen = self.screen();
+        let lines: Vec<&str> = screen.lines().collect();
+        let first = lines.iter().rposition(|line| line.starts_with('>')).unwrap();
+        let wanted = lines.iter().rposition(|line| line.contains(item)).unwrap();
+        self.answer(item, &(DOWN.repeat(wanted - first) + ENTER))
+    }
+
     /// Also asserts that the terminal is left fit for the shell.
     #[track_caller]
     pub fn ends_with(&mut self, code: i32) -> String {

@@ -1,9 +1,9 @@
 //! Fixes whose commands are run on the cluster, and not on the node that prints them.
 
-use crate::api_server::ApiServer;
 use crate::container::*;
 use crate::services::join;
 use crate::support::advice;
+use crate::support::api_server::ApiServer;
 use crate::support::http::{Request, Server};
 use crate::support::supervisor::{BOOTSTRAP_TOKEN, Supervisor};
 use crate::upgrades::assert_runs;

@@ -2,6 +2,7 @@
 
 use crate::cgroups::Cgroups;
 use crate::support::advice;
+pub use crate::support::daemon::{Daemon, cached};
 use crate::support::http::{Response, Server};
 use crate::support::mirror::Mirror;
 use crate::support::pki::Identity;
@@ -16,10 +17,6 @@ use std::process::{Child, Command, Stdio};
 
 pub const V1: &str = "v1.33.1+rke2r1";
 pub const V2: &str = "v1.33.2+rke2r1";
-
-pub fn cached(name: &str) -> String {
-    format!("{}/{name}", std::env::var("RIG_CACHE").expect("run ci/systemd.sh"))
-}
 
 struct Boot {
     nspawn: Child,
@@ -197,29 +194,5 @@ pub fn connect(nodes: &[&Container]) {
              ip route replace default via 10.9.0.254",
             index + 1
         ));
-    }
-}
-
-/// A real program from the rig's cache, in the container's network.
-pub struct Daemon(Child);
-
-impl Daemon {
-    pub fn start(program: &str, arguments: &str, dir: &std::path::Path) -> Self {
-        let mut command = Command::new(cached(program));
-        Self(
-            command
-                .args(arguments.split_whitespace())
-                .current_dir(dir)
-                .stdout(Stdio::null())
-                .stderr(Stdio::null())
-                .spawn()
-                .unwrap(),
-        )
-    }
-}
-
-impl Drop for Daemon {
-    fn drop(&mut self) {
-        let _ = (self.0.kill(), self.0.wait());
     }
 }

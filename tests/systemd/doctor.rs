@@ -160,7 +160,9 @@ fn no_arguments_on_a_terminal_start_the_wizard() {
         .answer("Start a new cluster", ENTER)
         .answer("Will Windows", ENTER)
         .answer("network plugin", ENTER)
-        .answer("A DNS name", ENTER);
+        .answer("several servers", ENTER)
+        .answer("A DNS name", ENTER)
+        .answer("CIS benchmark", ENTER);
     terminal
         .answer("Go ahead?", ENTER)
         .shows("The node is healthy")

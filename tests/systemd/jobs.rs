@@ -1,8 +1,8 @@
 //! The jobs of `generate upgrade-plan`, in a container of their own whose host is at `/host`.
 
-use crate::api_server::ApiServer;
 use crate::container::*;
 use crate::support::agent_life::Host;
+use crate::support::api_server::ApiServer;
 use crate::support::rancher::{A1, A2, Rancher, TOKEN};
 use crate::support::run::{Finish, eventually};
 use serde_json::{Value, json};

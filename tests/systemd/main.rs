@@ -6,7 +6,6 @@
 mod support;
 
 mod advice;
-mod api_server;
 mod benchmark;
 mod cgroups;
 mod cluster_advice;
@@ -30,8 +29,10 @@ mod reports;
 mod restore;
 mod scenes;
 mod services;
+mod setups;
 mod shipped;
 mod tight_spots;
 mod trials;
 mod upgrades;
+mod upkeep;
 mod userdata;

@@ -1,7 +1,7 @@
 //! Health and readiness against a real kube-apiserver and etcd.
 
-use crate::api_server::{API, ApiServer};
 use crate::container::*;
+use crate::support::api_server::{API, ApiServer};
 use crate::support::run::{Finish, eventually};
 use reqwest::blocking::Client;
 use reqwest::{Certificate, Method};

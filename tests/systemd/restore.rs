@@ -1,53 +1,91 @@
-//! The printed restore procedure, run as it is printed.
+//! One server's way back, with a played etcd or with SQLite. tests/cluster has the real etcd.
 
 use crate::container::*;
-use crate::support::advice::{self, Step};
-use crate::upgrades::{ANY_CGROUPS, NEW_MINOR, OLD_MINOR, assert_runs};
+use crate::support::release::{Tarball, labelled, stand_in_program};
+use crate::support::run::{Finish, tree};
+use crate::support::{advice, air_gap};
+use crate::upgrades::{ANY_CGROUPS, NEW_MINOR, OLD_MINOR, assert_runs, server};
+use serde_json::json;
 
 const DB: &str = "/var/lib/rancher/rke2/server/db";
 const PLAYED_ETCD: &str = "/var/lib/rancher/rke2/server/db/etcd/member/wal/0.wal";
 
-fn carry_out(step: &Step, node: &Container) {
-    for command in &step.commands {
-        node.sh(command);
-    }
+/// Of the steps that `rollback` prints, those for this server.
+fn go_back(node: &Container) {
+    let steps = advice::steps(&node.run("rollback").fails(3, "check-failed").fix());
+    let own = steps.iter().find(|step| step.text.contains("this server")).unwrap();
+    node.sh(&format!("{} --yes", own.commands[0]));
 }
 
-fn procedure(node: &Container) -> Vec<Step> {
-    advice::steps(&node.run("rollback").fails(3, "check-failed").fix())
-}
-
-/// The server that joined was upgraded first, so the founder is the one that must join again.
 #[test]
-fn a_cluster_goes_back_across_a_minor() {
-    let [founder, joiner] = [(); 2].map(|()| Container::boot());
-    connect(&[&founder, &joiner]);
-    let options = format!("--type server --token secret --node-ip auto {ANY_CGROUPS}");
-    for (node, more) in [(&founder, "--start"), (&joiner, "--server 10.9.0.1 --set etcd-s3=true")] {
-        node.publish(OLD_MINOR, "sound");
-        node.run(&format!("{options} {more}")).ok();
-        node.publish(NEW_MINOR, "sound");
-        node.sh(&format!("echo before >{PLAYED_ETCD}"));
+fn an_air_gapped_server_goes_back_across_a_minor_with_its_images() {
+    let mut node = Container::boot();
+    for (version, behaviour) in [(OLD_MINOR, "sound"), (NEW_MINOR, "crashes")] {
+        let tarball = Tarball::linux(labelled(&stand_in_program(), version, behaviour));
+        air_gap::publish(&node.mirror, version, &tarball.bytes());
+        node.run(&format!("download --version {version} --images=canal --output /srv/{version}"))
+            .ok();
     }
-    for node in [&joiner, &founder] {
-        node.run(&format!("upgrade --version {NEW_MINOR}")).ok();
-        node.sh(&format!("echo after >{PLAYED_ETCD}"));
-    }
-    let steps = procedure(&joiner);
-    // It needs no download.
-    for node in [&founder, &joiner] {
-        node.mirror.server.take_requests();
-        carry_out(&steps[0], node);
-        assert!(node.mirror.server.take_requests().is_empty());
-    }
-    carry_out(&steps[1], &joiner);
-    carry_out(&steps[2], &founder);
+    node.docker_hub = None;
+    node.run(&format!("--artifact-path /srv/{OLD_MINOR} --start --set etcd-s3=true {ANY_CGROUPS}"))
+        .ok();
+    let images = || tree(&node.path("/var/lib/rancher/rke2/agent/images"));
+    let old_images = images();
+    node.sh(&format!("printf before >{PLAYED_ETCD}"));
+    node.run(&format!("upgrade --artifact-path /srv/{NEW_MINOR}")).fails(6, "unhealthy");
+    node.sh(&format!("printf after >{PLAYED_ETCD}; rm -r /srv/v1.*"));
+    assert_ne!(images(), old_images);
 
-    assert_runs(&joiner, OLD_MINOR);
-    assert_runs(&founder, OLD_MINOR);
-    assert_eq!(joiner.sh(&format!("cat {PLAYED_ETCD}")), "before");
-    assert_eq!(founder.sh(&format!("cat {PLAYED_ETCD}")), "existing");
-    assert_eq!(founder.sh(&format!("cat {DB}.before-*/snapshots/pre-upgrade-*")), "before");
+    node.mirror.server.take_requests();
+    node.run("rollback --restore").fails(2, "usage").says("The data is from").says("--yes");
+    go_back(&node);
+    assert_runs(&node, OLD_MINOR);
+    assert!(images() == old_images && node.mirror.server.take_requests().is_empty());
+    assert_eq!(
+        node.sh(&format!("cat {PLAYED_ETCD} {DB}/etcd-old-*/member/wal/0.wal")),
+        "beforeafter"
+    );
+}
+
+#[test]
+fn a_restore_that_cannot_work_leaves_the_server_running() {
+    let node = server(V1);
+    let other = Container::boot();
+    other.run("--start --token another").ok();
+    other.run("backup --output /srv/foreign").ok();
+    std::fs::copy(other.path("/srv/foreign"), node.path("/srv/foreign")).unwrap();
+    node.run("backup --output /srv/backup").ok();
+    node.sh("tar xOf /srv/foreign database/snapshot >/srv/snapshot");
+    let process = node.main_pid("rke2-server");
+    let refuses = |arguments: &str, exit, code| {
+        let run = node.run(&format!("restore --yes {arguments}"));
+        assert_eq!(node.main_pid("rke2-server"), process);
+        run.fails(exit, code).has(json!({"changed": false}))
+    };
+    refuses("/srv/foreign", 3, "check-failed").check("restore.cluster", "fail");
+    refuses("/srv/snapshot", 3, "token-rejected");
+    node.sh("cd /var/lib/rancher/rke2/server; mkdir restoring; mount -t tmpfs -o size=32k tmpfs restoring");
+    refuses("/srv/backup", 3, "disk-full");
+    node.sh(&format!(
+        "umount /var/lib/rancher/rke2/server/restoring; mount --bind {DB}/etcd {DB}/etcd"
+    ));
+    refuses("/srv/backup", 3, "check-failed").says("mount point");
+    node.sh(&format!("umount {DB}/etcd; ! ls -d {DB}/etcd-old-*"));
+    let planned = node.run("restore /srv/backup --dry-run").ok().actions();
+    assert_eq!(node.main_pid("rke2-server"), process);
+
+    // RKE2 itself fails, after it has moved the database.
+    node.sh("mkdir /scene; printf 'level=fatal msg=\"the disk broke\"\n!exit' >/scene/at-reset");
+    node.run("restore /srv/backup --yes").fails(6, "unhealthy").says("the disk broke");
+    node.command("systemctl start rke2-server").finish().says("Assertion failed");
+    node.run("doctor").check("node.held", "fail");
+    node.sh("rm /scene/at-reset");
+    let done = node.run("restore /srv/backup --yes").ok().actions();
+    assert!(
+        planned.contains(&"restore-database".into()) && done == planned,
+        "{planned:?} {done:?}"
+    );
+    assert_runs(&node, V1);
 }
 
 /// Real SQLite, with a writer that keeps its newest rows in the write-ahead log, as kine does.
@@ -77,10 +115,11 @@ fn a_sqlite_server_is_backed_up_while_it_writes_and_goes_back() {
     python("db.execute(\"update kine set name = 'after' where rowid = 1\")");
     node.sh("systemctl stop kine; python3 /srv/kine.py");
 
-    procedure(&node)[..2].iter().for_each(|step| carry_out(step, &node));
+    go_back(&node);
     assert_runs(&node, OLD_MINOR);
     python(
         "for ask in 'pragma integrity_check', 'select name from kine limit 1': print(*db.execute(ask).fetchone())",
     );
     assert_eq!(node.sh("python3 /srv/kine.py"), "ok\nbefore");
+    node.sh(&format!("ls {DB}.old-*/state.db"));
 }

@@ -151,10 +151,9 @@ fn a_server_saves_a_snapshot_first_and_a_bad_patch_is_rolled_back() {
         .says("the API server reports v1.30.0")
         .has(json!({"rolled_back": true}));
     assert_eq!(run.actions()[..2], ["etcd-snapshot", "install-release"]);
-    assert_eq!(
-        node.sh("cat /var/lib/rancher/rke2/server/db/snapshots/pre-upgrade-v1.33.1-rke2r1-*"),
-        "new"
-    );
+    node.sh("cd /var/lib/rancher/rke2/server
+             tar xOf backups/pre-upgrade-v1.33.1*.tar database/snapshot |
+                 cmp - db/snapshots/pre-upgrade-v1.33.1-rke2r1-*");
     assert_runs(&node, V1);
 }
 
@@ -171,7 +170,7 @@ fn a_server_never_goes_back_across_a_minor_that_has_started() {
         .run(&format!("upgrade --version {NEW_MINOR}"))
         .fails(6, "unhealthy")
         .has(json!({"version": NEW_MINOR, "rolled_back": false}));
-    run.says("not rolled back").says("--cluster-reset-restore-path");
+    run.says("not rolled back").says("rke2-install rollback --restore");
     node.run("rollback").fails(3, "check-failed").check("etcd.downgrade", "fail");
 
     assert!(node.starts().iter().skip(2).all(|version| version == NEW_MINOR));

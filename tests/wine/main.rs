@@ -21,4 +21,5 @@ mod shipped;
 mod tool;
 mod trials;
 mod upgrades;
+mod upkeep;
 mod userdata;

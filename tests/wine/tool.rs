@@ -66,7 +66,7 @@ fn the_wizard_upgrades_and_removes_a_node() {
     terminal.answer("Go ahead?", ENTER).ends_with(0);
     assert_runs(&machine, V2);
     let mut terminal = wizard();
-    terminal.answer("Upgrade", &format!("{DOWN}{DOWN}{ENTER}"));
+    terminal.choose("Remove RKE2");
     terminal.answer("Delete it", &format!("{DOWN}{ENTER}")).answer("[y/N]", "y\r").ends_with(0);
     assert!(!machine.path("usr/local/bin/rke2.exe").exists());
 }

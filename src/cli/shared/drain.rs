@@ -32,7 +32,7 @@ pub struct EvictionArgs {
     pub drain_timeout: Option<Duration>,
     /// Credentials for the drain
     ///
-    /// An agent needs them, as its own may not evict other pods. A server has its own.
+    /// An agent needs them. A server has its own.
     #[arg(long, value_name = "FILE", value_hint = ValueHint::AnyPath, hide_short_help = true)]
     pub kubeconfig: Option<PathBuf>,
 }

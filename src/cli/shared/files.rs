@@ -153,7 +153,7 @@ fn copy_of(given: &str) -> Result<(NodePath, ConfigFile)> {
         file.bytes = text.into();
     }
     if is_a_manifest(path.name()) {
-        file.as_a_manifest()?;
+        file.require_yaml()?;
     }
     Ok((path, file))
 }

@@ -24,16 +24,21 @@ const IN_AGENT_DIR: [&str; 10] = [
     "tls-*",
     "*.kubeconfig",
 ];
-const IN_SERVER_DIR: [&str; 12] = [
+const IN_SERVER_DIR: [&str; 17] = [
     "agent-token",
+    "backups",
+    "copying",
     "cred",
+    "cred-old-*",
     "db",
     "db.before-*",
+    "db.old-*",
     "etc",
     "kine.sock",
     "logs",
     "manifests",
     "node-token",
+    "restoring",
     "tls",
     "tls-*",
     "token",

@@ -31,7 +31,7 @@ pub fn credentials(request: &DrainRequest, node: &Rke2State, root: &Root) -> Res
         (None, Role::Server) => Arc::new(admin_api(root, node)?),
         (None, Role::Agent) => {
             return Err(Error::usage(
-                "an agent's own credentials may not drain it",
+                "an agent has no administrator's credentials to drain with",
                 "Add --kubeconfig FILE. `rke2-install generate kubeconfig` on a server makes one.",
             ));
         }

@@ -1,8 +1,8 @@
-//! A real kube-apiserver and etcd, in the network of the container that booted last.
+//! A real kube-apiserver and etcd, in the network of the machine that booted last.
 
-use crate::container::{Daemon, cached};
-use crate::support::pki::Identity;
-use crate::support::run::{Finish, Run, eventually};
+use super::daemon::{Daemon, cached};
+use super::pki::Identity;
+use super::run::{Finish, Run, eventually};
 use std::fs;
 use std::process::Command;
 use tempfile::TempDir;

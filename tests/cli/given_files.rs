@@ -1,0 +1,135 @@
+//! `--file`, `--static-pod`, `--manifest` with a folder, `--image-archive` and `--set KEY-=`.
+
+use crate::node::*;
+use crate::support::mirror::bundle;
+use crate::support::release::{Tarball, gzip};
+use serde_json::json;
+use std::fs;
+
+const POD: &str = "kind: Pod\nmetadata:\n  name: vip\n";
+
+#[test]
+fn each_file_gets_to_its_place_once() {
+    let node = Node::installed();
+    let archive = gzip(b"layers");
+    let audit =
+        format!("/etc/audit.yaml={}", node.users_file("audit.yaml", utf16("kind: Policy\n")));
+    let key = format!("/etc/a b/key={}", node.users_file("a=key", [0xFF, 0, b'\r', b'\n']));
+    let arguments = [
+        "configure",
+        "--file",
+        &audit,
+        "--file",
+        &key,
+        "--set",
+        "kubelet-arg+=config=/etc/audit.yaml",
+        "--static-pod",
+        &node.users_file("vip.yaml", utf16(POD)),
+        "--image-archive",
+        &node.users_file("apps.tar.gz", &archive),
+    ];
+    let before = node.tree();
+    let planned = node.run(&[&arguments[..], &["--dry-run"]].concat()).ok().actions();
+    assert_eq!(node.tree(), before);
+    assert_eq!(node.run(&arguments).ok().actions(), planned);
+    assert_eq!(node.read("etc/audit.yaml"), "kind: Policy\n");
+    assert_eq!(fs::read(node.path("etc/a b/key")).unwrap(), [0xFF, 0, b'\r', b'\n']);
+    assert_eq!(node.read(&format!("{DATA}/agent/pod-manifests/vip.yaml")), POD);
+    assert_eq!(fs::read(node.path(&format!("{DATA}/agent/images/apps.tar.gz"))).unwrap(), archive);
+    #[cfg(unix)]
+    assert_eq!(
+        std::os::unix::fs::MetadataExt::mode(&node.path("etc/audit.yaml").metadata().unwrap())
+            & 0o777,
+        0o600
+    );
+    node.run(&arguments).ok().has(json!({"changed": false}));
+    node.run(&["upgrade"]).ok();
+    assert!(node.path(&format!("{DATA}/agent/images/apps.tar.gz")).exists());
+}
+
+#[test]
+fn a_file_that_rke2_would_pass_over_is_refused() {
+    let node = Node::installed();
+    let file = |name: &str, content: &str| node.users_file(name, content);
+    let source = file("source", "a");
+    for (flag, value, cause) in [
+        ("--file", source.clone(), "DEST=SOURCE"),
+        ("--file", format!("etc/a={source}"), "DEST"),
+        ("--file", "/etc/a=absent".into(), "absent"),
+        ("--file", format!("/usr/local={source}"), "is a folder"),
+        ("--file", format!("/{CONFIG}={source}"), "--config-from"),
+        ("--static-pod", file("a.yaml", "kind: DaemonSet"), "--manifest"),
+        ("--static-pod", file("b.yaml", "kind: Pod\n---\nkind: Pod\n"), "first document"),
+        ("--static-pod", file("c.txt", POD), "NAME.yaml"),
+        ("--static-pod", file("kube-proxy.yaml", POD), "itself"),
+        ("--image-archive", file("d.zip", "PK"), ".tar.zst"),
+        ("--image-archive", file("e.tar.gz", "<html>"), "not that of"),
+    ] {
+        node.refuses(&["configure", flag, &value], 2, "usage").says(cause);
+    }
+    let broken = format!("/etc/a.yaml={}", file("broken", "a: ["));
+    node.refuses(&["configure", "--file", &broken], 3, "config-invalid");
+    node.run(&["configure", "--file", &format!("/etc/a.yaml={}", file("list", "- a"))]).ok();
+}
+
+#[cfg(unix)]
+#[test]
+fn a_folder_stands_for_its_manifests() {
+    let node = Node::installed();
+    fs::create_dir(node.outside("folder")).unwrap();
+    let folder = node.outside("folder").display().to_string();
+    node.users_file("folder/README.md", "a: [");
+    node.refuses(&["configure", "--manifest", &folder], 2, "usage").says("no .yaml");
+    node.users_file("folder/a.yaml", "kind: A\n");
+    node.users_file("folder/b.json", "{\"kind\": \"B\"}\n");
+    node.run(&["configure", "--manifest", &folder]).ok();
+    let placed = crate::support::run::tree(&node.path(&format!("{DATA}/server/manifests")));
+    assert_eq!(placed.keys().collect::<Vec<_>>(), ["a.yaml", "b.json"]);
+    fs::create_dir(node.outside("folder/inner")).unwrap();
+    node.refuses(&["configure", "--manifest", &folder], 2, "usage").says("inner");
+}
+
+#[test]
+fn an_archive_that_was_added_to_a_bundle_is_named_with_its_flag() {
+    let node = Node::new(&[]);
+    let folder = bundle(&node.outside("bundle"), &Tarball::for_this_system(V1).bytes());
+    let archive = node.users_file("bundle/apps.tar.gz", gzip(b"layers"));
+    let install = ["--artifact-path", &folder];
+    node.run(&install).ok().check("images.left-out", "warn").says("--image-archive");
+    let placed = node.path(&format!("{DATA}/agent/images/apps.tar.gz"));
+    assert!(!placed.exists());
+    node.run(&[&install[..], &["--image-archive", &archive]].concat()).ok().never_says("left out");
+    assert!(placed.exists());
+}
+
+#[test]
+fn an_item_is_removed_from_a_list() {
+    let node = Node::installed();
+    node.write(CONFIG, "# mine\nnode-label: [a=1, b=2]\ndebug: true\n");
+    let remove = |item: &str| node.run(&["configure", "--set", item]);
+    remove("node-label-=a=1").ok().has(json!({"changed": true}));
+    assert_eq!(node.read(CONFIG), "# mine\nnode-label:\n  - \"b=2\"\ndebug: true\n");
+    remove("node-label-=a=1").ok().has(json!({"changed": false}));
+    remove("node-taint-=a=1").ok().has(json!({"changed": false}));
+    remove("debug-=true").fails(2, "usage");
+    remove("node-label-=b=2").ok();
+    assert_eq!(node.read(CONFIG), "# mine\ndebug: true\n");
+
+    node.write(&format!("{CONFIG}.d/10.yaml"), "node-label+: [c=3]\n");
+    node.refuses(&["configure", "--set", "node-label-=c=3"], 3, "config-shadowed").says("10.yaml");
+}
+
+#[cfg(unix)]
+#[test]
+fn user_data_carries_the_files() {
+    let node = Node::new(&[]);
+    let digest = crate::support::pki::sha256("");
+    let generate = |flag: &str, value: &str| {
+        let tool = ["--installer-url", "https://127.0.0.1:9/tool", "--installer-sha256", &digest];
+        node.run(&[&["generate", "userdata"], &tool[..], &[flag, value]].concat())
+    };
+    let source = node.users_file("audit.yaml", "kind: Embedded\n");
+    let run = generate("--file", &format!("/etc/audit.yaml={source}")).ok();
+    run.says("kind: Embedded").says("--file=/etc/audit.yaml=").never_says(&source);
+    generate("--static-pod", &node.users_file("vip.yaml", POD)).ok().says("name: vip");
+}
