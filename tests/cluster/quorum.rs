@@ -2,6 +2,7 @@
 
 use crate::container::Container;
 use crate::machines::*;
+use crate::support::advice;
 use crate::support::run::Finish;
 use serde_json::json;
 
@@ -17,7 +18,7 @@ fn assert_is_refused(server: &Container, command: &str) {
 
 #[test]
 fn a_server_that_the_quorum_depends_on_is_left_running() {
-    let [s1, s2, s3, spare] = machines();
+    let [s1, s2, s3, _with_the_bridge] = machines();
     found_a_cluster(&[&s1, &s2, &s3], &format!("--version {NEW}"));
     run(&s1, "remove-node s3 --yes").fails(3, "check-failed").check("node.alive", "fail");
     drop(s3);
@@ -61,17 +62,30 @@ fn a_server_that_the_quorum_depends_on_is_left_running() {
     assert_eq!((members(&s2).join(" "), nodes(&s2)), ("s2".into(), "s2".into()));
     run(&s2, "uninstall --leave --yes --delete-datastore").fails(3, "check-failed");
 
-    // The name of a removed server is free again.
-    let join = "--type server --token secret --node-ip auto --server 10.9.0.2 --node-name s3";
-    run(&spare, join).ok();
-    assert_eq!(members(&spare), ["s2", "s3"]);
+    // Its name is free again, and nothing keeps it from starting.
+    run(&s1, "--type server --token secret --node-ip auto --server 10.9.0.2 --node-name s1").ok();
+    assert_eq!(members(&s1), ["s1", "s2"]);
+}
+
+/// As the diagnosis tells it.
+fn replace_a_damaged_member(damaged: &Container, healthy: &Container) {
+    run(damaged, "stop --pods").ok().check("etcd.quorum", "pass");
+    damaged.sh(&format!("dd if=/dev/urandom of={DB}/etcd/member/snap/db bs=4k seek=2 count=2000"));
+    let fix = run(damaged, "start").fails(6, "unhealthy").fix_of("log.etcd-damaged");
+    let commands = advice::commands(&fix.replace("NAME", "s2").replace("THAT_SERVER", "10.9.0.3"));
+    damaged.sh(&commands[0]);
+    mark_as_lost(healthy, "s2");
+    healthy.sh(&format!("{} --yes", commands[1]));
+    damaged.sh(&format!("{} --yes", commands[2]));
+    assert_eq!((written(damaged), members(healthy).len()), ("before".into(), 3));
 }
 
 #[test]
-fn a_cluster_that_has_lost_its_quorum_comes_back() {
+fn a_cluster_comes_back_from_a_damaged_member_and_from_a_lost_quorum() {
     let [s1, s2, s3] = machines();
     found_a_cluster(&[&s1, &s2, &s3], &format!("--version {NEW}"));
     write(&s3, "before");
+    replace_a_damaged_member(&s2, &s3);
     s3.sh("/usr/local/bin/rke2 etcd-snapshot save");
     drop((s1, s2));
 

@@ -35,11 +35,13 @@ fn the_next_run_restores_the_config_of_one_that_was_ended() {
 }
 
 #[test]
-fn registries_manifests_and_the_proxy_come_back_together() {
+fn registries_other_files_and_the_proxy_come_back_together() {
     let node = server(V1);
     node.sh("cd /srv; echo 'mirrors: {}' >good; echo 'mirrors: {} # fatal' >bad
              echo 'kind: Good' >old.yaml; echo 'kind: fatal' >new.yaml");
-    node.run("configure --registries-from /srv/good --manifest /srv/old.yaml --restart").ok();
+    node.sh("cd /srv; echo 'kind: Pod' >pod.yaml; tar cf images.tar good");
+    let good = "--registries-from /srv/good --manifest /srv/old.yaml --file /etc/own=/srv/good";
+    node.run(&format!("configure {good} --restart")).ok();
     node.sh(&format!(
         "echo 'kind: fatal' >/srv/old.yaml; mkdir /etc/systemd/system/rke2-server.service.d
          printf '[Service]\\nExecStartPre=sh -c \"! grep -rs fatal {REGISTRIES} {MANIFESTS} /etc/default\"' \\
@@ -49,6 +51,7 @@ fn registries_manifests_and_the_proxy_come_back_together() {
 
     node.run(
         "configure --registries-from /srv/bad --manifest /srv/old.yaml --manifest /srv/new.yaml \
+         --file /etc/own=/srv/bad --static-pod /srv/pod.yaml --image-archive /srv/images.tar \
          --proxy http://fatal:3128 --skip-check registry --restart",
     )
     .fails(6, "unhealthy")
@@ -59,6 +62,8 @@ fn registries_manifests_and_the_proxy_come_back_together() {
         "mirrors: {}\nkind: Good"
     );
     node.sh(&format!("test ! -e {MANIFESTS}/new.yaml; test ! -e /etc/default/rke2-server"));
+    node.sh("cmp /etc/own /srv/good; cd /var/lib/rancher/rke2/agent
+             test ! -e pod-manifests/pod.yaml; test ! -e images/images.tar");
     assert_runs(&node, V1);
 }
 

@@ -2,6 +2,7 @@
 
 use crate::container::*;
 use crate::support::run::{Finish, eventually};
+use crate::support::terminal::{ENTER, Terminal};
 use crate::upgrades::{assert_runs, server};
 use serde_json::json;
 use std::process::Stdio;
@@ -93,4 +94,31 @@ fn a_join_command_with_a_time_to_live_expires() {
     let [brief, long] = ["1s", "1h"].map(join);
     eventually("the brief one is refused", || agent.run(&brief).code == Some(3));
     agent.run(&long).ok().check("server.token", "pass");
+}
+
+#[test]
+fn the_wizard_asks_for_one_of_several_addresses_and_stops_a_node() {
+    let node = Container::boot();
+    node.sh("ip link add lan type veth peer name storage
+             ip address add 192.0.2.7/24 dev lan; ip link set lan up
+             ip address add 198.51.100.7/24 dev storage; ip link set storage up
+             ip route replace default via 192.0.2.1");
+    let wizard = || Terminal::run(node.command("exec rke2-install --interactive"));
+    let mut terminal = wizard();
+    terminal.choose("Start a new cluster");
+    for question in ["another release", "Will Windows", "network plugin", "several", "A DNS name"] {
+        terminal.answer(question, ENTER);
+    }
+    terminal.shows("192.0.2.7 (lan, the default route)").choose("198.51.100.7 (storage)");
+    terminal.answer("CIS benchmark", ENTER).answer("Go ahead?", ENTER).ends_with(0);
+    node.sh("grep -A1 node-ip /etc/rancher/rke2/config.yaml | grep 198.51.100.7");
+
+    let mut terminal = wizard();
+    terminal.choose("Stop RKE2").answer("Move its pods", ENTER).answer("End the pods", "y\r");
+    terminal.answer("Go ahead?", ENTER).ends_with(0);
+    assert_eq!(node.sh(PODS), "0");
+    let mut terminal = wizard();
+    assert!(!terminal.choose("Start RKE2").screen().contains("Stop RKE2"));
+    terminal.answer("Go ahead?", ENTER).ends_with(0);
+    assert_runs(&node, V1);
 }

@@ -129,8 +129,8 @@ fn clash(others: &[&Member], input: &CheckInput<'_>) -> Option<Check> {
             CheckId::ServerEtcd,
             format!("etcd has a member named {}, at {}", member.node(), list(member.address())),
             format!(
-                "Choose another --node-name. If that server has gone, run `kubectl delete node {}` \
-                 first.",
+                "Choose another --node-name. If that server has gone, first run \
+                 `rke2-install remove-node {}` on another.",
                 member.node()
             ),
         ));

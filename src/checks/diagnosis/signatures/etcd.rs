@@ -11,8 +11,8 @@ pub const SIGNATURES: &[Signature] = &[
         outlook: Final,
         patterns: &["duplicate node name found"],
         cause: "another server in the cluster has this node's name",
-        fix: "Choose another --node-name. If that server has gone, run `kubectl delete node \
-              NAME` first.",
+        fix: "Choose another --node-name. If that server has gone, first run \
+              `rke2-install remove-node NAME` on another.",
         upstream: "k3s/pkg/etcd/etcd.go",
         sample: "etcd cluster join failed: duplicate node name found, please use a unique name",
     },
@@ -38,8 +38,8 @@ pub const SIGNATURES: &[Signature] = &[
             "peer urls already exists",
         ],
         cause: "this server's etcd data does not match the cluster's list of members",
-        fix: "Run `kubectl delete node NAME` for this server. Then stop it, move server/db \
-              out of its data dir, and let it join again.",
+        fix: "Run `rke2-install stop --pods` here, `rke2-install remove-node NAME` on a healthy \
+              server, and then `rke2-install rejoin --server THAT_SERVER` here.",
         upstream: "etcd/server/etcdserver/api/rafthttp/util.go",
         sample: "the member has been permanently removed from the cluster",
     },
@@ -48,8 +48,8 @@ pub const SIGNATURES: &[Signature] = &[
         outlook: MayHeal,
         patterns: &["invalid downgrade", "cluster cannot be downgraded"],
         cause: "a newer etcd has written this server's data",
-        fix: "Install the release that the server ran last, or restore a snapshot from before \
-              that upgrade.",
+        fix: "Install the release that the server ran last, or undo that upgrade with \
+              `rke2-install rollback --restore`.",
         upstream: "etcd/server/etcdserver/version/downgrade.go",
         sample: "invalid downgrade; server version is lower than determined cluster version",
     },
@@ -69,9 +69,10 @@ pub const SIGNATURES: &[Signature] = &[
             "(in go.etcd.io/etcd/raft",
         ],
         cause: "etcd's database is damaged",
-        fix: "If other servers still work, stop this one, move server/db out of its data dir, \
-              and let it join them again. Otherwise restore a snapshot from \
-              server/db/snapshots.",
+        fix: "If other servers still work, run `rke2-install stop --pods` here, \
+              `rke2-install remove-node NAME` on one of them, and then \
+              `rke2-install rejoin --server THAT_SERVER` here. Otherwise run \
+              `rke2-install restore FILE`, with a backup or a file from server/db/snapshots.",
         upstream: "etcd/server/storage/wal/decoder.go",
         sample: "panic: invalid freelist page: 0 (in go.etcd.io/bbolt.(*freelist).read)",
     },
@@ -101,7 +102,7 @@ pub const SIGNATURES: &[Signature] = &[
         outlook: Until(Stage::ETCD),
         patterns: &["etcdserver: unhealthy cluster"],
         cause: "etcd admits no server while one of its members is down",
-        fix: "Start that server, or remove it with `kubectl delete node NAME`.",
+        fix: "Start that server, or remove it with `rke2-install remove-node NAME`.",
         upstream: "k3s/pkg/etcd/etcd.go",
         sample: "Waiting for other members to finish joining etcd cluster: etcdserver: unhealthy cluster",
     },
@@ -129,7 +130,9 @@ pub const SIGNATURES: &[Signature] = &[
         ],
         cause: "etcd has no quorum: it reaches too few of the other members",
         fix: "Start the other servers, and open ports 2379 and 2380 between all of them. If \
-              they are lost for good, stop RKE2 and run `rke2 server --cluster-reset`.",
+              they are lost for good, run `rke2-install restore FILE` with a backup or a \
+              snapshot. To keep the present data instead, stop RKE2 and run \
+              `rke2 server --cluster-reset`.",
         upstream: "etcd/server/etcdserver/server.go",
         sample: "failed to publish local member to cluster through raft",
     },
