@@ -9,7 +9,7 @@ need_root "the benchmark's network namespace"
 if [ -z "${BENCH_IS_ISOLATED:-}" ]; then
     need_packages curl iproute2 nginx-light openssl time
     cached kubernetes conda_package kubernetes-server
-    cached etcd conda_package etcd
+    go_program snapshot
     [ -n "${RIG_PROGRAM:-}" ] || cargo build --locked --release
     RIG_PROGRAM=$(realpath "${RIG_PROGRAM:-${CARGO_TARGET_DIR:-target}/release/rke2-install}")
     export RIG_PROGRAM
@@ -27,7 +27,7 @@ large=v1.33.2+rke2r1
 url=http://127.0.0.1:8080
 # Not under /tmp, which may be in memory and would make syncing free.
 work=$(mktemp -d "$CACHE/bench.XXXXXX")
-trap 'kill "${nginx:-}" "${etcd:-}" 2>/dev/null || true; rm -rf "$work"' EXIT
+trap 'kill "${nginx:-}" 2>/dev/null || true; rm -rf "$work"' EXIT
 unset http_proxy HTTP_PROXY all_proxy ALL_PROXY
 
 # publish VERSION COPIES
@@ -162,28 +162,14 @@ images() {
 images 775 5
 rm -r "$work/bundle"
 
-# A backup of a snapshot that real etcd has saved, with 1 GiB in values of 16 KiB.
+# A backup of a snapshot with 1 GiB in values of 16 kB.
 snapshot=$work/snapshot
-make_a_snapshot() {
-    local etcdctl=$CACHE/etcd/bin/etcdctl value batch
-    "$CACHE/etcd/bin/etcd" --data-dir "$work/etcd" --quota-backend-bytes $((2 << 30)) >/dev/null 2>&1 &
-    etcd=$!
-    "$etcdctl" --dial-timeout 30s --command-timeout 30s put "/bootstrap/$(printf secret | sha256sum | cut -c-12)" none
-    value=$(head -c 12000 /dev/urandom | base64 -w0)
-    for batch in $(seq 875); do
-        { echo; seq -f "put /registry/$batch/%g $value" 75; echo; echo; } | "$etcdctl" txn
-    done
-    "$etcdctl" snapshot save "$snapshot"
-    kill "$etcd"
-    wait "$etcd" || true
-    rm -r "$work/etcd"
-}
 copy_the_snapshot() { dd if="$snapshot" of="$work/target/copy" bs=4M conv=fsync; }
 back_up() {
     /usr/bin/time -f %M -o "$work/memory" "$program" --root "$work/server" backup --snapshot "$snapshot" \
         --output "$work/target/backup" -q
 }
-make_a_snapshot >/dev/null 2>&1
+"$CACHE/snapshot" "$snapshot" secret
 mkdir -p "$work/server/usr/local/bin" "$work/server/var/lib/rancher/rke2/server/db/etcd/member/wal"
 install "$work/members-500.done/bin/rke2" "$work/server/usr/local/bin"
 echo secret >"$work/server/var/lib/rancher/rke2/server/token"

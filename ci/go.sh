@@ -4,11 +4,10 @@
 # shellcheck source=ci/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-need_packages golang-go golang-gopkg-yaml.v2-dev openssl
-export GO111MODULE=off GOPATH=/usr/share/gocode GOCACHE=$CACHE/go CGO_ENABLED=0
+need_packages openssl
+go_program judge
+go_program snapshot
 [ -z "$(gofmt -l tests/go)" ] || die "run gofmt -w tests/go"
-go vet tests/go/judge.go
-go build -o "$CACHE/judge" tests/go/judge.go
 export RIG_JUDGE=$CACHE/judge
 cargo test --locked --test go -- "$@"
 [ $# != 0 ] || cargo test --locked --lib -- --ignored net::

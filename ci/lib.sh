@@ -56,6 +56,14 @@ conda_program() {
 # conda_package SPEC DIR
 conda_package() { conda_program "$1" "$2" --no-deps; }
 
+# go_program NAME: checks tests/go/NAME.go, and builds it as $CACHE/NAME with Debian's libraries.
+go_program() (
+    need_packages golang-go golang-gopkg-yaml.v2-dev golang-github-coreos-bbolt-dev
+    export GO111MODULE=off GOPATH=/usr/share/gocode GOCACHE=$CACHE/go CGO_ENABLED=0
+    go vet "tests/go/$1.go"
+    go build -o "$CACHE/$1" "tests/go/$1.go"
+)
+
 has_target() {
     [ -d "$(rustc --print target-libdir --target "$1")" ] || timeout 120 rustup target add "$1" >/dev/null 2>&1
 }

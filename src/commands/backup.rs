@@ -35,8 +35,10 @@ pub fn run(request: &BackUp, context: &Context) -> Result<Answer<PathField>> {
         timeout: context.timeout,
     };
     let given = request.snapshot.as_ref().map(|file| saver.open(file)).transpose()?;
-    given.as_ref().map_or(Ok(()), |snapshot| snapshot.verify())?;
     if context.dry_run {
+        if let Some(snapshot) = &given {
+            snapshot.verify()?;
+        }
         context.report.add_step(&Chore::SaveBackup(output));
         return Ok(Answer::default());
     }

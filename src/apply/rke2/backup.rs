@@ -109,13 +109,14 @@ impl Saver<'_> {
         })
     }
 
-    /// The token is proved while the file is written, since both take a pass over the snapshot.
+    /// The snapshot and the token are checked while the file is written, since each takes a pass.
     pub fn of_a_snapshot(&self, snapshot: Snapshot, output: &Path) -> Result<()> {
         let file = &snapshot.0.path;
         let saved = file.metadata().and_then(|found| found.modified()).on("inspect", file)?;
         for token in self.tokens()? {
             let backup = self.assemble(Database::Etcd(snapshot.clone()), token.clone(), saved)?;
-            if self.write_if(&backup, output, || snapshot.is_opened_by(&token))? {
+            let is_usable = || snapshot.verify().and_then(|()| snapshot.is_opened_by(&token));
+            if self.write_if(&backup, output, is_usable)? {
                 return Ok(());
             }
         }
