@@ -51,7 +51,7 @@ fn of_components_that_end() {
         ("4479", "log.port", "0.0.0.0:2381 comes from etcd-arg", |s| s
             .config("etcd-arg: ['listen-metrics-urls=http://0.0.0.0:2381']")
             .says("at-bootstrap", "level=fatal msg=\"starting kubernetes: preparing server: listen tcp 0.0.0.0:2381: bind: address already in use\"\n!exit")),
-        ("3948", "log.etcd-damaged", "restore a snapshot", |s| s
+        ("3948", "log.etcd-damaged", "rke2-install restore FILE", |s| s
             .says("at-bootstrap", "panic: freepages: failed to get all reachable pages\n\ngoroutine 9 [running]:\ngo.etcd.io/bbolt.(*DB).freepages.func2(0xc0)\n\t/go/db.go:1056 +0x99\n!exit")),
         ("5094", "log.etcd-damaged", "slice bounds", |s| s
             .says("at-bootstrap", "panic: runtime error: slice bounds out of range [:8] with capacity 5\n\ngoroutine 1 [running]:\ngo.etcd.io/etcd/server/v3/mvcc.bytesToRev(...)\n!exit")),
