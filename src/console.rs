@@ -46,6 +46,11 @@ impl Console {
         self.say(Verbosity::Quiet, &format!("warning: {}", message.as_ref()));
     }
 
+    /// It is shown even with `--quiet`.
+    pub fn alert(&self, message: impl AsRef<str>) {
+        self.say(Verbosity::Quiet, message.as_ref());
+    }
+
     /// A warning or an error with its remedy.
     pub fn problem(&self, heading: &str, message: &str, fix: &str) {
         self.say(Verbosity::Quiet, &format!("{heading}: {message}\n  fix: {fix}"));
@@ -67,6 +72,20 @@ impl Console {
         }
     }
 
+    /// For a question, which a redrawn line would cover.
+    pub fn without_progress<T>(&self, ask: impl FnOnce() -> T) -> T {
+        self.bars.suspend(ask)
+    }
+
+    /// `None` off a terminal.
+    pub fn live_line(&self, label: String) -> Option<LiveLine> {
+        if self.bars.is_hidden() {
+            return None;
+        }
+        let style = ProgressStyle::with_template("{prefix}  {wide_msg}").ok()?;
+        Some(LiveLine(self.bars.add(ProgressBar::no_length().with_style(style).with_prefix(label))))
+    }
+
     pub fn progress(&self, name: &str, done: u64, total: Option<u64>) -> Progress<'_> {
         let template = match total {
             Some(_) => "[{wide_bar}] {bytes}/{total_bytes} {bytes_per_sec}, {eta} left",
@@ -82,6 +101,23 @@ impl Console {
         // Bytes from an earlier run do not count towards the rate.
         bar.reset_eta();
         Progress { console: self, name: name.to_owned(), bar, last_line: Instant::now() }
+    }
+}
+
+/// A line that is written over, and that goes at the end.
+pub struct LiveLine(ProgressBar);
+
+impl LiveLine {
+    pub fn show(&self, text: &str) {
+        self.0.set_message(printable(text.lines().next().unwrap_or_default()));
+        // Without this, the last of many quick changes would not be drawn.
+        self.0.force_draw();
+    }
+}
+
+impl Drop for LiveLine {
+    fn drop(&mut self) {
+        self.0.finish_and_clear();
     }
 }
 

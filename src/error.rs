@@ -43,6 +43,8 @@ pub enum Code {
     WrongServer,
     /// The server rejects the token.
     TokenRejected,
+    /// A host's key is unknown or has changed, or the host refuses the login.
+    HostRefused,
     /// A download failed after its retries.
     DownloadFailed,
     /// A web page came in place of the file, as from a proxy.
@@ -55,6 +57,8 @@ pub enum Code {
     MissingArchitecture,
     /// The server or Rancher does not answer.
     ServerUnreachable,
+    /// ssh cannot reach a host, or has lost its connection.
+    HostUnreachable,
     /// There is no checksum for a file.
     ChecksumMissing,
     /// A file does not match its checksum.
@@ -86,9 +90,9 @@ impl Code {
             Io | ServiceManager | Interrupted | Leftovers | ApiFailed | DrainFailed => 1,
             Usage => 2,
             NoPrivilege | CheckFailed | DiskFull | ConfigInvalid | ConfigShadowed
-            | StateUnreadable | WrongServer | TokenRejected => 3,
+            | StateUnreadable | WrongServer | TokenRejected | HostRefused => 3,
             DownloadFailed | WebPage | UnknownChannel | UnknownRelease | MissingArchitecture
-            | ServerUnreachable => 4,
+            | ServerUnreachable | HostUnreachable => 4,
             ChecksumMissing | ChecksumMismatch | ArchiveDamaged | ArchiveUnsafe
             | ArchiveTooLarge | BinaryUnusable | CaMismatch | SignatureInvalid => 5,
             Unhealthy => 6,

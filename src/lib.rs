@@ -10,6 +10,7 @@ mod apply;
 mod backup;
 mod checks;
 mod cli;
+mod cluster;
 mod commands;
 mod config;
 mod console;

@@ -114,6 +114,14 @@ pub fn moment(time: SystemTime) -> String {
     humantime::format_rfc3339_seconds(bounded).to_string()
 }
 
+/// `90s`, `5m` or `1h 30m`; a bare number is seconds.
+pub fn duration(text: &str) -> Result<Duration, &'static str> {
+    const LONGEST_WAIT: Duration = Duration::from_secs(365 * 24 * 3600);
+    let parsed =
+        text.parse().map(Duration::from_secs).ok().or_else(|| humantime::parse_duration(text).ok());
+    parsed.map(|duration| duration.min(LONGEST_WAIT)).ok_or("it must be a time such as 90s or 5m")
+}
+
 /// In its largest unit, as in "3 hours".
 pub fn age(time: SystemTime) -> String {
     indicatif::HumanDuration(time.elapsed().unwrap_or_default()).to_string()

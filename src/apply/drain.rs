@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use std::time::{Duration, Instant};
 
 /// On a Node that we have cordoned. One that someone else has cordoned stays so.
-const OURS: &str = "rke2-install/cordoned";
+pub const OURS: &str = "rke2-install/cordoned";
 const POLL: Duration = Duration::from_secs(1);
 /// An API server that has just started may still refuse a request.
 const PATCH_LIMIT: Duration = Duration::from_secs(30);

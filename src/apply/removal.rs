@@ -52,7 +52,9 @@ impl Remover<'_> {
             trial::end::<Rke2Details>(self.root)?;
         }
         let (own, other): (&[&str], _) = match self.target {
-            RemovalTarget::Rke2(_) => (&["configs", layout::FAILED_START], AgentRecord::path()),
+            RemovalTarget::Rke2(_) => {
+                (&["configs", layout::FAILED_START, layout::CLUSTER], AgentRecord::path())
+            }
             RemovalTarget::RancherAgent(_) => (&[], Receipt::path()),
         };
         let logs: &[&str] = if self.root.exists(&other) {

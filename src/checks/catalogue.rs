@@ -602,6 +602,51 @@ pub enum CheckId {
     /// Any other fatal error.
     #[strum(serialize = "log.fatal")]
     LogFatal,
+    /// A host that the cluster file lists as a server and that is an agent, or the reverse.
+    #[strum(serialize = "cluster.type", props(firm = true))]
+    ClusterType,
+    /// Hosts with different CAs in one cluster file.
+    #[strum(serialize = "cluster.ca")]
+    ClusterCa,
+    /// A cluster that would be founded without `--new`, or while another may exist.
+    #[strum(serialize = "cluster.new", props(firm = true))]
+    ClusterNew,
+    /// Hosts that would have the same Node name.
+    #[strum(serialize = "cluster.name")]
+    ClusterName,
+    /// A cluster file whose token is not that of its servers.
+    #[strum(serialize = "cluster.token")]
+    ClusterToken,
+    /// A release that is two minors ahead of some node, or ahead of a server that `--limit` leaves out.
+    #[strum(serialize = "cluster.version")]
+    ClusterVersion,
+    /// An even number of etcd servers.
+    #[strum(serialize = "cluster.servers")]
+    ClusterServers,
+    /// A Node that is not in the cluster file.
+    #[strum(serialize = "cluster.unlisted")]
+    ClusterUnlisted,
+    /// A server that would be restarted, added or removed while another is not healthy.
+    #[strum(serialize = "cluster.peers")]
+    ClusterPeers,
+    /// A Node that a drain has left cordoned.
+    #[strum(serialize = "cluster.cordoned")]
+    ClusterCordoned,
+    /// Another run that has the cluster's lock.
+    #[strum(serialize = "cluster.lock")]
+    ClusterLock,
+    /// A TCP port of RKE2's that one host cannot reach on another.
+    #[strum(serialize = "cluster.port")]
+    ClusterPort,
+    /// Hosts whose clocks differ by more than a second.
+    #[strum(serialize = "cluster.clock")]
+    ClusterClock,
+    /// Hosts that have the same `/etc/machine-id`.
+    #[strum(serialize = "cluster.machine-id")]
+    ClusterMachineId,
+    /// Servers that differ in a setting that they must share, or hosts with different releases.
+    #[strum(serialize = "cluster.settings")]
+    ClusterSettings,
     /// A downloaded file that `verify` has hashed.
     #[strum(serialize = "verify.asset")]
     VerifyAsset,

@@ -18,7 +18,7 @@ pub struct Etcd {
     pub members: Vec<Member>,
 }
 
-#[derive(Clone, Serialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Member {
     #[serde(skip)]
     pub id: u64,

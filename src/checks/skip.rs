@@ -31,6 +31,15 @@ impl Skip {
         groups.iter().copied().chain(ids.map(CheckId::name)).collect()
     }
 
+    /// As it is typed.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Check(id) => id.name(),
+            Self::Group(name) => name,
+            Self::Unknown(name) => name,
+        }
+    }
+
     pub fn covers(skips: &[Self], id: CheckId) -> bool {
         skips.contains(&Self::Check(id)) || Self::covers_the_group_of(skips, id)
     }

@@ -4,6 +4,7 @@ use crate::cli::command::{CommandArgs, JsonAnswer};
 use crate::cli::shared::{CommonArgs, NodeArgs};
 use crate::commands;
 use crate::error::Result;
+use crate::plan::Urgency;
 use crate::run::Context;
 use clap::Args;
 
@@ -11,6 +12,11 @@ use clap::Args;
 pub struct ConfigureArgs {
     #[command(flatten)]
     pub settings: NodeArgs,
+    /// Let a change to config.yaml wait
+    ///
+    /// The service is left running, and no restart is reported as required for this change.
+    #[arg(long, conflicts_with = "restart", help_heading = "Service", hide_short_help = true)]
+    pub at_next_start: bool,
     #[command(flatten)]
     pub common: CommonArgs,
 }
@@ -21,6 +27,10 @@ impl CommandArgs for ConfigureArgs {
     }
 
     fn run(&self, context: &Context) -> Result<JsonAnswer> {
-        Ok(commands::configure::run(&self.settings.spec()?, context)?.into_json())
+        let mut request = self.settings.spec()?;
+        if self.at_next_start {
+            request.urgency = Urgency::AtNextStart;
+        }
+        Ok(commands::configure::run(&request, context)?.into_json())
     }
 }

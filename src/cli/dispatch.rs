@@ -1,8 +1,9 @@
 //! The list of commands.
 
 use super::{
-    backup, configure, doctor, download, extract, generate, install, job, logs, rancher, recovery,
-    remove_node, rollback, self_update, service, status, uninstall, upgrade, verify, versions,
+    backup, cluster, configure, doctor, download, extract, generate, install, job, logs, rancher,
+    recovery, remove_node, rollback, self_update, service, status, uninstall, upgrade, verify,
+    versions,
 };
 use crate::cli::command::CommandArgs;
 use clap::{Parser, Subcommand};
@@ -52,6 +53,9 @@ pub enum Command {
     RemoveNode(remove_node::RemoveNodeArgs),
     /// Check the machine, and say why a node does not come up
     Doctor(Box<doctor::DoctorArgs>),
+    /// Bring up, change and upgrade a whole cluster over ssh
+    #[command(subcommand)]
+    Cluster(cluster::Command),
     /// Print a kubeconfig, a join command, user data or upgrade Plans
     #[command(subcommand)]
     Generate(generate::Command),
@@ -91,6 +95,7 @@ impl Command {
             Self::Rejoin(arguments) => arguments.as_ref(),
             Self::RemoveNode(arguments) => arguments,
             Self::Doctor(arguments) => arguments.as_ref(),
+            Self::Cluster(command) => command,
             Self::Generate(command) => command,
             Self::Rancher(command) => command,
             Self::Download(arguments) => arguments.as_ref(),

@@ -12,6 +12,7 @@ const SAMPLES: &[&str] = &[
     "mirrors:\n  '*':\n    endpoint: [https://a:5000/v2]\n    rewrite: {'^(.*)': 'b/$1'}\nconfigs:\n  a:5000: {auth: {password: hunter2}}\n",
     "SHA256 (a) = 00000000000000000000000000000000000000000000000000000000000000ff\n",
     "K1000000000000000000000000000000000000000000000000000000000000000ff::server:a",
+    "format: 1\nversion: v1.33.1+rke2r1\nservers: &a\n  hosts: [s1, {host: s2, config: {node-label+: [a=b]}}]\nagents: {a: {ssh: {port: 1}}}\n",
     "v1.33.1-rc1+rke2r1",
     "https://me:a@[::1]:9345/",
     "[Service]\nEnvironment=\"A=b c\"\nExecStart=/a/b c\n",
@@ -70,6 +71,7 @@ proptest! {
             let registries = Registries { path: NodePath::fixed("/a"), document };
             let _ = (registries.flaws(), registries.all_mirrors(), registries.rewritten("a", "b"), registries.login("a:5000"));
         }
+        let _ = crate::cluster::file::read(&ConfigFile { name: "a".into(), bytes: text.clone().into() }, "".as_ref());
         let _ = (ChecksumList::parse("a", text.clone().into()).digest_of("a"), text.parse::<Token>(), text.parse::<Selector>());
         let _ = (masked_line(&text, &[]), Variable::parse(&text, "a"), super::wizard::paste::parse(&text));
         if let Some((_, arguments)) = text.split_once("sh -s - ") {

@@ -6,8 +6,7 @@ use clap::{Command, CommandFactory};
 use clap_complete::Shell;
 
 const NAME: &str = "rke2-install";
-const FIRST_FLAGS: [&str; 8] =
-    ["version", "type", "server", "token", "set", "start", "dry-run", "json"];
+const FIRST_FLAGS: [&str; 7] = ["version", "type", "server", "token", "start", "dry-run", "json"];
 
 /// Each line is a command line without the program's name, and belongs to the command that it starts with.
 const EXAMPLES: &str = "\
@@ -38,11 +37,24 @@ restore SNAPSHOT --token-file token --version v1.33.1+rke2r1
 rejoin --server HOST
 remove-node NAME
 doctor --report findings.zip
+cluster init s1 s2 s3 w1 w2 --version v1.33 >cluster.yaml
+cluster import s1 --user ops >cluster.yaml
+cluster apply --new
+cluster apply --dry-run
+cluster apply --limit servers -f production.yaml
+cluster status
+cluster doctor
+cluster kubeconfig --context production --output admin.yaml
+cluster restart --limit agents
+cluster backup --output rke2.tar
+cluster restore rke2.tar
+cluster uninstall --delete-datastore
 generate kubeconfig --output admin.yaml
 generate join --ttl 1h --os windows
 generate cloud-init --installer-url URL --installer-sha256 HEX --start
 generate userdata --installer-url URL --installer-sha256 HEX --start
 generate upgrade-plan --version v1.33.1+rke2r1 --image IMAGE:TAG
+generate cluster-schema --output cluster.schema.json
 generate completions bash
 generate man --output man
 rancher register --server URL --token TOKEN --worker
@@ -79,7 +91,9 @@ fn with_examples(command: Command, words: &str) -> Command {
         command
     } else {
         let operand = match words {
-            "restore " => "FILE ",
+            "restore " | "cluster restore " => "FILE ",
+            "cluster init " => "HOST... ",
+            "cluster import " => "HOST ",
             "remove-node " => "NAME ",
             "logs " => "[COMPONENT] ",
             _ => "",

@@ -1,6 +1,7 @@
 //! The command line: arguments in, output and an exit code out.
 
 mod backup;
+mod cluster;
 mod command;
 mod compat;
 mod configure;
@@ -51,6 +52,9 @@ use std::ffi::OsString;
 pub fn run(arguments: Vec<OsString>) -> i32 {
     if arguments == ["-V"] || arguments == ["--version"] {
         return print_own_version(&arguments);
+    }
+    if arguments == [crate::cluster::protocol::SERVE] {
+        return crate::cluster::remote::serve();
     }
     if arguments == ["resume"]
         && let Some(code) = system::run_as_service(resume::run)

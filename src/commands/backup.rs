@@ -84,7 +84,7 @@ fn source(request: &BackUp, node: &Rke2State, root: &Root) -> Result<Datastore> 
 }
 
 /// Only an earlier backup is replaced.
-fn require_a_place(output: &Path) -> Result<()> {
+pub fn require_a_place(output: &Path) -> Result<()> {
     let shown = output.display();
     if output.symlink_metadata().is_ok() && !Backup::is_one(output) {
         let message = format!("{shown} exists, and is no backup of rke2-install's");

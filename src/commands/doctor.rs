@@ -82,7 +82,7 @@ pub fn run(request: &Doctor, context: &Context) -> Result<Answer<PathField>> {
     Ok(answer.ending_with(require_no_failure(&checks)))
 }
 
-fn require_no_failure(checks: &[Check]) -> Result<()> {
+pub fn require_no_failure(checks: &[Check]) -> Result<()> {
     let failed: Vec<&Check> =
         checks.iter().filter(|check| check.verdict == Verdict::Fail).collect();
     let Some(first) = failed.first() else { return Ok(()) };

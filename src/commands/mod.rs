@@ -1,6 +1,7 @@
 //! The commands. Each takes its request and the context, and returns its own answer.
 
 pub mod backup;
+pub mod cluster;
 pub mod configure;
 pub mod doctor;
 pub mod download;

@@ -1,6 +1,5 @@
 //! `self install`: puts this binary where a shell finds it, so that printed fixes run as typed.
 
-use super::download::bundle::tool_name;
 use crate::apply::Lock;
 use crate::checks::{Check, CheckId};
 use crate::error::Result;
@@ -8,6 +7,7 @@ use crate::host::files::{self, DirAccess, FileAccess};
 use crate::host::{NodePath, Os, Root, search_path, system};
 use crate::plan::Chore;
 use crate::plan::windows::missing_from_path;
+use crate::release::tool::tool_name;
 use crate::run::{Answer, Context, PathField, handover};
 use std::path::Path;
 

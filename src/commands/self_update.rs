@@ -1,14 +1,13 @@
 //! `self update`: replaces this binary with a verified one.
 
-use super::download::bundle::tool_name;
 use crate::apply::Lock;
 use crate::checks::{Check, CheckId};
 use crate::error::{Code, Error, FileContext, Result};
 use crate::host::files::{self, DirAccess, FileAccess};
-use crate::host::{Os, command, deletion, interrupt, packages, system};
+use crate::host::{Arch, Os, Platform, command, deletion, interrupt, packages, system};
 use crate::plan::Chore;
 use crate::release::Asset;
-use crate::release::tool::ToolSource;
+use crate::release::tool::{ToolSource, tool_name};
 use crate::request::SelfUpdate;
 use crate::run::{Answer, Context};
 use semver::Version;
@@ -29,8 +28,9 @@ pub struct Installer {
 
 pub fn run(request: &SelfUpdate, context: &Context) -> Result<Answer<Installer>> {
     let source = ToolSource::new(request.mirror.as_ref())?;
+    let platform = Platform { os: Os::HOST, arch: Arch::host().unwrap_or(Arch::Amd64) };
     let (version, archive) =
-        source.find(request.version.as_ref(), &context.fetcher().downloader)?;
+        source.find(request.version.as_ref(), platform, &context.fetcher().downloader)?;
     let is_due = match Version::parse(OWN).map(|own| version.cmp_precedence(&own)) {
         Ok(Ordering::Greater) => true,
         Ok(Ordering::Less) => request.version.is_some(),
@@ -102,14 +102,9 @@ pub(super) fn is_no_package(program: &Path) -> Option<Check> {
 fn stage(update: Update<'_>, work: &Path, context: &Context) -> Result<()> {
     let Update { source, archive, version } = update;
     files::make_dirs(work, DirAccess::Private)?;
-    let path = work.join(&archive.name);
     let name = tool_name(Os::HOST);
     let new = work.join("new.exe");
-    context
-        .fetcher()
-        .copy(archive, &path)?
-        .map_or(Ok(()), |received| files::rename(&received.0, &path))?;
-    source.unpack(&path, name, work)?;
+    source.fetch(archive, Os::HOST, work, &context.fetcher())?;
     // The copy has our mode, and is synced.
     files::copy(&work.join(name), &new, FileAccess::Executable)?;
     let told = command::output(Command::new(&new).arg("-V"), Duration::from_secs(30))

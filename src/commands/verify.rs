@@ -1,11 +1,11 @@
 //! `verify`: hashes downloaded and installed files anew. It changes nothing.
 
-use super::download::bundle::{TOOL_CHECKSUM, tool_name};
 use crate::checks::{Check, CheckId};
 use crate::error::{Code, Error, Result};
 use crate::host::files;
 use crate::node::{ReleaseRecord, Rke2State, is_the_users};
 use crate::release::archive::Unpacker;
+use crate::release::tool::{TOOL_CHECKSUM, tool_name};
 use crate::release::{Asset, ChecksumList, Origin, Release};
 use crate::request::Stage;
 use crate::resolve::choose;

@@ -145,7 +145,7 @@ impl Document {
         mentioned
     }
 
-    fn items(&self, key: &str) -> Option<Vec<String>> {
+    pub fn items(&self, key: &str) -> Option<Vec<String>> {
         let mut merged = None;
         self.merge_into(key, &mut merged);
         merged

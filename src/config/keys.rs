@@ -23,6 +23,12 @@ const COMPONENTS: [&str; 6] = [
     "cloud-controller-manager",
 ];
 
+/// RKE2 refuses a server whose values differ, and one with another CNI would install it too.
+pub const SHARED_BY_SERVERS: &str = "cni cluster-cidr service-cidr cluster-dns cluster-domain \
+    agent-token egress-selector-mode disable-cloud-controller disable-kube-proxy profile \
+    system-default-registry embedded-registry supervisor-metrics secrets-encryption-provider \
+    enable-servicelb disable ingress-controller";
+
 /// Kind, whether only servers know it, names.
 const TABLE: [(Kind, bool, &str); 8] = [
     (
@@ -94,16 +100,18 @@ pub fn lookup(name: &str) -> Option<Key> {
         .or(per_component.map(|kind| Key { kind, server_only: false }))
 }
 
+/// All that `lookup` knows.
+pub fn names() -> impl Iterator<Item = String> {
+    let per_component = COMPONENTS.iter().flat_map(|name| {
+        ["image", "extra-mount", "extra-env"].map(|kind| format!("{name}-{kind}"))
+    });
+    TABLE.iter().flat_map(|(_, _, names)| names.split(' ')).map(str::to_owned).chain(per_component)
+}
+
 /// The known key that an unknown one is a slip for.
 pub fn nearest(typed: &str) -> Option<String> {
-    let per_component: Vec<String> = COMPONENTS
-        .iter()
-        .flat_map(|name| ["image", "extra-mount", "extra-env"].map(|kind| format!("{name}-{kind}")))
-        .collect();
-    let names = TABLE
-        .iter()
-        .flat_map(|(_, _, names)| names.split(' '))
-        .chain(per_component.iter().map(String::as_str));
+    let names: Vec<String> = names().collect();
+    let names = names.iter().map(String::as_str);
     let synonyms = [
         ("url", "server"),
         ("server-url", "server"),

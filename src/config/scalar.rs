@@ -18,6 +18,14 @@ pub fn quoted(text: &str) -> String {
     quoted + "\""
 }
 
+/// For a file that people edit: in quotes only if YAML might take it for anything but that text.
+pub fn written(text: &str) -> String {
+    let is_plain = crate::text::is_name(text.trim_start_matches('/'), "-_./=+@", usize::MAX);
+    let is_a_word =
+        boolean(text).is_none() && text.parse::<f64>().is_err() && as_rke2_reads(text) == text;
+    if is_plain && is_a_word { text.into() } else { quoted(text) }
+}
+
 pub fn boolean(text: &str) -> Option<bool> {
     match text {
         "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => {

@@ -4,9 +4,10 @@
 //! read need what a deserialiser drops: positions, comments, and whether a value was quoted.
 
 use super::scalar;
+use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Value {
     Scalar { text: String, bare: bool },
     List(Vec<Value>),

@@ -65,6 +65,49 @@ pub fn check(text: &str, documents: Documents) -> Result<(), SyntaxError> {
     }
 }
 
+/// The line of a value, or of its key. `place` gives, for each level, which of the pairs or items
+/// leads to it. Inside an alias it is the alias's line.
+pub fn line_of(text: &str, place: &[usize]) -> usize {
+    let mut parser = Parser::new(text);
+    let mut line = 1;
+    let mut find = || -> Option<()> {
+        let mut event = next(&mut parser).ok()?;
+        for &index in place {
+            let is_a_mapping = match event.kind {
+                Kind::MappingStart { .. } => true,
+                Kind::SequenceStart { .. } => false,
+                _ => return None,
+            };
+            for _ in 0..index * if is_a_mapping { 2 } else { 1 } {
+                pass_a_value(&mut parser)?;
+            }
+            event = next(&mut parser).ok()?;
+            line = event.start.line;
+            if is_a_mapping {
+                event = next(&mut parser).ok()?;
+            }
+        }
+        None
+    };
+    find();
+    line
+}
+
+fn pass_a_value(parser: &mut Parser<'_>) -> Option<()> {
+    let mut depth: usize = 0;
+    loop {
+        match next(parser).ok()?.kind {
+            Kind::SequenceStart { .. } | Kind::MappingStart { .. } => depth += 1,
+            Kind::End => depth = depth.checked_sub(1)?,
+            Kind::StreamEnd => return None,
+            _ => {}
+        }
+        if depth == 0 {
+            return Some(());
+        }
+    }
+}
+
 fn problem(at: Position, problem: &str) -> SyntaxError {
     SyntaxError { line: at.line, column: at.column, problem: problem.into() }
 }

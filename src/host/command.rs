@@ -162,7 +162,7 @@ impl Logged {
     }
 }
 
-fn spawn(command: &mut Command) -> io::Result<Child> {
+pub fn spawn(command: &mut Command) -> io::Result<Child> {
     // A terminal sends Ctrl-C to our whole group, and the program must not stop half way.
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(command, 0);

@@ -35,10 +35,16 @@ pub fn sleep(duration: Duration) -> Result<()> {
 
 /// The next message, or `None` once the sender has gone.
 pub fn receive<T>(receiver: &Receiver<T>) -> Result<Option<T>> {
+    receive_within(receiver, Duration::MAX)
+}
+
+/// `None` also once `limit` has passed.
+pub fn receive_within<T>(receiver: &Receiver<T>, limit: Duration) -> Result<Option<T>> {
+    let began = Instant::now();
     loop {
         check()?;
         match receiver.recv_timeout(POLL) {
-            Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Timeout) if began.elapsed() < limit => {}
             received => return Ok(received.ok()),
         }
     }
@@ -58,6 +64,6 @@ pub fn during<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> R
     })
 }
 
-pub(super) fn no_thread(cause: std::io::Error) -> Error {
+pub fn no_thread(cause: std::io::Error) -> Error {
     Error::new(Code::Io, format!("cannot start a thread: {cause}"), "Raise the limit on processes.")
 }

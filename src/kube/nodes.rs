@@ -36,6 +36,10 @@ impl Node {
         self.0.pointer("/metadata/annotations")?.get(key)?.as_str()
     }
 
+    pub fn has_the_label(&self, key: &str) -> bool {
+        self.0.pointer("/metadata/labels").is_some_and(|labels| labels.get(key).is_some())
+    }
+
     pub fn is_cordoned(&self) -> bool {
         self.0.pointer("/spec/unschedulable") == Some(&Value::Bool(true))
     }

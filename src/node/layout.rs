@@ -19,6 +19,8 @@ pub const FAILED_START: &str = "failed-start.zip";
 
 /// In the state dir while the Node may be cordoned by us.
 pub const CORDONED: &str = "cordoned";
+/// In the state dir: the copy of the tool, and the files, that `cluster` has sent.
+pub const CLUSTER: &str = "cluster";
 
 /// The drop-in that keeps a server from starting while its database is being replaced.
 pub fn hold() -> NodePath {

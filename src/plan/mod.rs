@@ -14,5 +14,7 @@ pub mod windows;
 pub use chore::Chore;
 pub use file::{Content, NewFile, Restoration};
 pub use file_change::{FileChange, Reader};
-pub use service::{Activation, Direction, ServiceAction, ServiceIntent, ServiceRequest, Wait};
+pub use service::{
+    Activation, Direction, ServiceAction, ServiceIntent, ServiceRequest, Urgency, Wait,
+};
 pub use step::{Description, Step};

@@ -31,6 +31,14 @@ pub enum Wait {
     UntilReady,
 }
 
+/// Whether a running service is out of date once config.yaml has changed.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Urgency {
+    #[default]
+    RestartIsDue,
+    AtNextStart,
+}
+
 /// What becomes of RKE2's service in this run. It is decided once, before any check.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ServiceAction {

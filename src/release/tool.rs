@@ -1,13 +1,19 @@
 //! This tool's own releases. Where they are and who signs them is fixed when it is built.
 
-use super::{Asset, ChecksumList, Origin};
+use super::{Asset, ChecksumList, Fetcher, Origin};
 use crate::error::{Code, Error, Result};
-use crate::host::{Arch, Os};
+use crate::host::{Os, Platform, files};
 use crate::net::{Downloader, WebUrl};
 use semver::Version;
 use std::path::Path;
 
 const LIST: &str = "SHA256SUMS";
+/// In a bundle. It is a file of its own, so that the release's list stays as it was published.
+pub const TOOL_CHECKSUM: &str = "rke2-install.sha256";
+
+pub fn tool_name(os: Os) -> &'static str {
+    if os == Os::Windows { "rke2-install.exe" } else { "rke2-install" }
+}
 
 pub struct ToolSource {
     base: WebUrl,
@@ -39,10 +45,11 @@ impl ToolSource {
         })
     }
 
-    /// That release, or the latest, with its archive for this machine.
+    /// That release, or the latest, with its archive for the platform.
     pub fn find(
         &self,
         wanted: Option<&Version>,
+        platform: Platform,
         downloader: &Downloader<'_>,
     ) -> Result<(Version, Asset)> {
         let folder = |version: &Version| self.base.join("download").join(&format!("v{version}"));
@@ -55,12 +62,8 @@ impl ToolSource {
             )
         };
         let list = ChecksumList::parse(&url, downloader.small_file(&url)?.ok_or_else(absent)?);
-        let ending = format!(
-            "-{}-{}.{}",
-            Os::HOST,
-            Arch::host().unwrap_or(Arch::Amd64),
-            if Os::HOST == Os::Windows { "zip" } else { "tar.gz" }
-        );
+        let kind = if platform.os == Os::Windows { "zip" } else { "tar.gz" };
+        let ending = format!("-{platform}.{kind}");
         let versions = list.names().filter_map(|name| {
             name.strip_prefix("rke2-install-")?.strip_suffix(&ending)?.parse().ok()
         });
@@ -79,8 +82,17 @@ impl ToolSource {
         Ok((version, Asset { digest: list.digest_of(&name)?, name, origin }))
     }
 
+    /// Downloads and verifies the archive, and unpacks its program into the folder.
+    pub fn fetch(&self, archive: &Asset, os: Os, into: &Path, fetcher: &Fetcher<'_>) -> Result<()> {
+        let path = into.join(&archive.name);
+        if let Some(received) = fetcher.copy(archive, &path)? {
+            files::rename(&received.0, &path)?;
+        }
+        self.unpack(&path, tool_name(os), into)
+    }
+
     /// The signature covers the archive's name, so an old release cannot pass for a new one.
-    pub fn unpack(&self, archive: &Path, program: &str, into: &Path) -> Result<()> {
+    fn unpack(&self, archive: &Path, program: &str, into: &Path) -> Result<()> {
         let name = archive.file_name().unwrap_or_default().display();
         self_update::verify_signature(archive, &self.keys).map_err(|cause| {
             Error::new(

@@ -1,5 +1,6 @@
 //! What the user asked for, checked and typed, whether it came from flags or variables.
 
+pub mod cluster;
 pub mod rancher;
 
 use crate::checks::logs::components::Component;
@@ -10,8 +11,8 @@ use crate::host::{NodePath, Os, Platform, Role};
 use crate::kube::Client;
 use crate::net::{Proxies, WebUrl};
 use crate::node::Method;
-use crate::plan::ServiceRequest;
 use crate::plan::rke2::DatabaseChange;
+use crate::plan::{ServiceRequest, Urgency};
 use crate::release::images::WindowsBuild;
 use crate::release::rpm::RpmSite;
 use crate::release::{Selector, Sources, Version};
@@ -55,6 +56,7 @@ pub enum Product {
     CloudInit(Boot),
     Userdata(Boot),
     Plans(Rollout),
+    ClusterSchema,
     Completions(String),
     /// Each with its file's name.
     Pages(Vec<(String, String)>),
@@ -182,6 +184,7 @@ pub struct NodeSpec {
     pub proxies: Proxies,
     pub host: HostRequest,
     pub maintenance: Maintenance,
+    pub urgency: Urgency,
 }
 
 impl NodeSpec {
@@ -206,6 +209,7 @@ impl NodeSpec {
             proxies: Proxies::default(),
             host: HostRequest::default(),
             maintenance: Maintenance::default(),
+            urgency: Urgency::default(),
         }
     }
 }

@@ -4,9 +4,10 @@ use crate::support::run::tree;
 use std::fs;
 
 /// Each folder of `src` may use only those after it. docs/architecture.md has the same list.
-const LAYERS: [&str; 17] = [
+const LAYERS: [&str; 18] = [
     "cli",
     "commands",
+    "cluster",
     "reconcile",
     "resolve",
     "run",

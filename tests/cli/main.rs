@@ -10,6 +10,7 @@ mod archives;
 #[cfg(unix)]
 mod backups;
 mod certificates;
+mod cluster_file;
 mod config;
 mod doctor;
 mod downloads;

@@ -81,7 +81,7 @@ pub fn normalise(arguments: &[OsString]) -> Result<Vec<OsString>> {
                 && command.get_positionals().any(|operand| operand.get_id() != forwarding::ID)
                 && text != "help"
             {
-                has_its_operand = true;
+                has_its_operand = command.get_name() != "init";
                 rest.push(argument.clone());
                 continue;
             }

@@ -28,6 +28,8 @@ pub enum Command {
     Userdata(userdata::Arguments),
     /// Plans that upgrade a cluster with system-upgrade-controller
     UpgradePlan(plans::Arguments),
+    /// The JSON Schema of the cluster file, for editors
+    ClusterSchema(Output),
     /// Completions for bash, zsh, fish or powershell
     Completions(Completions),
     /// The man page, or with --output a folder of them all
@@ -109,7 +111,9 @@ impl Command {
             }
             Self::CloudInit(arguments) | Self::Userdata(arguments) => &arguments.output,
             Self::UpgradePlan(arguments) => &arguments.output,
-            Self::Completions(Completions { output, .. }) | Self::Man(output) => output,
+            Self::Completions(Completions { output, .. })
+            | Self::ClusterSchema(output)
+            | Self::Man(output) => output,
         }
     }
 
@@ -121,6 +125,7 @@ impl Command {
             Self::Completions(arguments) => {
                 Product::Completions(help::completions(arguments.shell))
             }
+            Self::ClusterSchema(_) => Product::ClusterSchema,
             Self::Man(_) => Product::Pages(help::man_pages()),
             Self::Kubeconfig(Kubeconfig { context, access }) => {
                 Product::Kubeconfig { address: access.address.clone(), name: context.clone() }

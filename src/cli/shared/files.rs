@@ -2,17 +2,15 @@
 
 use super::config::config_file;
 use super::inputs::{self, unusable};
-use crate::config::ConfigFile;
+use crate::config::{ConfigFile, manifests};
 use crate::error::Result;
-use crate::host::{NodePath, files};
+use crate::host::NodePath;
 use crate::release::images;
 use crate::request::GivenFiles;
 use crate::text;
 use clap::{Args, ValueHint};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
-
-const MANIFEST_ENDINGS: [&str; 3] = [".yaml", ".yml", ".json"];
 
 #[derive(Args, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
@@ -75,32 +73,9 @@ fn name_of(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-fn is_a_manifest(name: &str) -> bool {
-    !name.starts_with('.') && MANIFEST_ENDINGS.iter().any(|end| name.ends_with(end))
-}
-
 /// The file itself, or those in a folder.
 pub fn manifests_at(path: &Path) -> Result<Vec<PathBuf>> {
-    if !path.is_dir() {
-        return Ok(vec![path.into()]);
-    }
-    let flag = format!("--manifest {}", path.display());
-    let names = files::list(path).map_err(|cause| unusable(&flag, cause))?;
-    // Whoever has folders in it expects them to be applied, as they are in RKE2's own.
-    if let Some(inner) =
-        names.iter().find(|name| !name.starts_with('.') && path.join(name).is_dir())
-    {
-        return Err(unusable(
-            flag,
-            format!("it has the folder {inner}; give each folder a --manifest"),
-        ));
-    }
-    let found: Vec<PathBuf> =
-        names.iter().filter(|name| is_a_manifest(name)).map(|name| path.join(name)).collect();
-    if found.is_empty() {
-        return Err(unusable(flag, "it has no .yaml, .yml or .json file"));
-    }
-    Ok(found)
+    manifests::at(path).map_err(|cause| unusable(format!("--manifest {}", path.display()), cause))
 }
 
 fn require_names_of_their_own(flag: &str, paths: &[PathBuf]) -> Result<()> {
@@ -118,7 +93,7 @@ fn named_texts(flag: &str, paths: &[PathBuf]) -> Result<Vec<(String, String)>> {
     let mut texts = Vec::new();
     for path in paths {
         let name = name_of(path);
-        if !is_a_manifest(&name) {
+        if !manifests::is_one(&name) {
             let cause = "RKE2 applies only files named like NAME.yaml, .yml or .json";
             return Err(unusable(format!("{flag} {}", path.display()), cause));
         }
@@ -152,7 +127,7 @@ fn copy_of(given: &str) -> Result<(NodePath, ConfigFile)> {
     if let Some(text) = text::decode(&file.bytes) {
         file.bytes = text.into();
     }
-    if is_a_manifest(path.name()) {
+    if manifests::is_one(path.name()) {
         file.require_yaml()?;
     }
     Ok((path, file))

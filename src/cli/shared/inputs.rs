@@ -1,6 +1,6 @@
 //! Values from a flag, a variable or a file that the user names.
 
-use crate::config::masked_line;
+use crate::config::{manifests, masked_line};
 use crate::error::{Code, Error, Result};
 use crate::host::interrupt;
 use crate::net::CaBundle;
@@ -11,9 +11,6 @@ use std::fs::File;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
-
-/// Manifests of CRDs are often several MiB.
-const MANIFEST_MIB: u64 = 16;
 
 /// Those in front of a command that was pasted into the wizard. They beat the process's own.
 static PASTED: Mutex<Vec<(String, String)>> = Mutex::new(Vec::new());
@@ -90,7 +87,7 @@ pub fn file(by: &str, path: &Path) -> Result<Vec<u8>> {
 }
 
 fn read(by: &str, path: &Path) -> Result<Vec<u8>> {
-    let limit = if by == "--manifest" { MANIFEST_MIB } else { 1 };
+    let limit = if by == "--manifest" { manifests::MOST_MIB } else { 1 };
     let source = path.to_owned();
     let read = interrupt::during(move || {
         if source.as_os_str() != "-" {

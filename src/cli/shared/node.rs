@@ -90,6 +90,7 @@ impl NodeArgs {
             prefix_is_a_flag: self.prefix.is_some(),
             founder: self.founder.clone(),
             maintenance: Default::default(),
+            urgency: Default::default(),
             registries: self.config.registries()?,
             files: self.files.request()?,
             proxies: self.proxy.proxies()?,

@@ -6,11 +6,10 @@ use crate::text::is_name;
 use std::net::IpAddr;
 use std::time::Duration;
 
-const LONGEST_WAIT: Duration = Duration::from_secs(365 * 24 * 3600);
+pub use crate::text::duration;
 
 type Parsed<T> = Result<T, &'static str>;
 
-/// `90s`, `5m` or `1h 30m`; a bare number is seconds.
 pub fn context_name(text: &str) -> Parsed<String> {
     checked(
         text,
@@ -26,12 +25,6 @@ pub fn lifetime(text: &str) -> Parsed<Duration> {
     parsed
         .filter(|time| (Duration::from_secs(1)..=TEN_YEARS).contains(time))
         .ok_or("it must be a time such as 30m or 24h")
-}
-
-pub fn duration(text: &str) -> Parsed<Duration> {
-    let parsed =
-        text.parse().map(Duration::from_secs).ok().or_else(|| humantime::parse_duration(text).ok());
-    parsed.map(|duration| duration.min(LONGEST_WAIT)).ok_or("it must be a time such as 90s or 5m")
 }
 
 pub fn positive_duration(text: &str) -> Parsed<Duration> {

@@ -8,18 +8,12 @@ use crate::host::{Os, system};
 use crate::net::WebUrl;
 use crate::plan::Chore;
 use crate::release::images::{self, WindowsBuild};
+use crate::release::tool::{TOOL_CHECKSUM, tool_name};
 use crate::release::{Asset, ChecksumList, Fetcher, Origin, Release, checksum_name};
 use crate::request::Stage;
 use crate::resolve::choose;
 use crate::run::{Answer, Context, PathField};
 use std::path::Path;
-
-/// A file of its own, so that the release's list stays as it was published.
-pub const TOOL_CHECKSUM: &str = "rke2-install.sha256";
-
-pub fn tool_name(os: Os) -> &'static str {
-    if os == Os::Windows { "rke2-install.exe" } else { "rke2-install" }
-}
 
 pub struct Bundle<'a> {
     pub request: &'a Stage,

@@ -1,7 +1,7 @@
 //! The two ways into a cluster that a node can hand out. Both hold secrets by design.
 
 use crate::checks::{Check, CheckId};
-use crate::config::{API_PORT, Config, SUPERVISOR_PORT, Token, Value, masked_line};
+use crate::config::{API_PORT, Config, SUPERVISOR_PORT, Token, Value, keys, masked_line};
 use crate::error::{Code, Error, Result};
 use crate::host::address::default_address;
 use crate::host::{NodePath, Os, Role, Root, command};
@@ -185,12 +185,7 @@ pub fn join(
     words.extend(["--server".into(), url, "--token".into(), token.expose().into()]);
     if role == Role::Server {
         words.extend(["--type".into(), "server".into()]);
-        // RKE2 refuses a server whose values differ, and one with another CNI would install it too.
-        let shared = "cni cluster-cidr service-cidr cluster-dns cluster-domain agent-token \
-                      egress-selector-mode disable-cloud-controller disable-kube-proxy profile \
-                      system-default-registry embedded-registry supervisor-metrics \
-                      secrets-encryption-provider enable-servicelb disable ingress-controller";
-        let settings = shared.split(' ').flat_map(|key| {
+        let settings = keys::SHARED_BY_SERVERS.split(' ').flat_map(|key| {
             node.config
                 .list(key)
                 .into_iter()

@@ -25,6 +25,7 @@ pub fn run(request: &Generate, context: &Context) -> Result<Answer<Generated>> {
         Product::CloudInit(boot) => userdata::cloud_config(boot),
         Product::Userdata(boot) => userdata::script(boot),
         Product::Plans(rollout) => plans::all(rollout),
+        Product::ClusterSchema => format!("{:#}\n", crate::cluster::file::schema::schema()),
         Product::Completions(script) => script.clone(),
         Product::Pages(pages) => pages.first().map(|(_, page)| page.clone()).unwrap_or_default(),
         Product::Kubeconfig { address, name } => {
@@ -47,13 +48,15 @@ pub fn run(request: &Generate, context: &Context) -> Result<Answer<Generated>> {
                 write(&path.join(name), page, FileAccess::Public, context)
             })?
         }
-        Product::Completions(_) => write(&path, &text, FileAccess::Public, context)?,
+        Product::ClusterSchema | Product::Completions(_) => {
+            write(&path, &text, FileAccess::Public, context)?
+        }
         _ => write(&path, &text, FileAccess::Secret, context)?,
     }
     Ok(Answer::new("", Generated::Path(path.display().to_string())))
 }
 
-fn write(path: &Path, text: &str, access: FileAccess, context: &Context) -> Result<()> {
+pub fn write(path: &Path, text: &str, access: FileAccess, context: &Context) -> Result<()> {
     if files::read_small(path).ok().flatten().as_deref() != Some(text.as_bytes()) {
         if !context.dry_run {
             files::replace(path, text.as_bytes(), access)?;

@@ -26,6 +26,8 @@ use super::interrupt::REQUESTED;
 use crate::error::Code;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::flag;
+use std::io;
+use std::process::{Child, Command};
 
 pub fn prepare_process() {
     // Every mode is given at creation, so the caller's umask must not narrow it.
@@ -50,6 +52,11 @@ fn register_handlers() {
     }
     // Restarting a node may cut the SSH session, and the run must still see it through.
     let _ = flag::register(SIGHUP, std::sync::Arc::default());
+}
+
+/// sshd ends nothing of a session that has no terminal.
+pub fn spawn_to_outlast_ssh(command: &mut Command) -> io::Result<Child> {
+    super::command::spawn(command)
 }
 
 pub fn is_privileged() -> bool {

@@ -37,8 +37,11 @@ use crate::error::Result;
 use std::ffi::OsStr;
 use std::io;
 use std::os::windows::ffi::OsStrExt;
+use std::os::windows::process::CommandExt;
+use std::process::{Child, Command};
 use std::sync::atomic::Ordering;
 use windows_sys::Win32::System::Console::SetConsoleCtrlHandler;
+use windows_sys::Win32::System::Threading::{CREATE_BREAKAWAY_FROM_JOB, DETACHED_PROCESS};
 
 /// A NUL-terminated UTF-16 string.
 fn wide(text: impl AsRef<OsStr>) -> Vec<u16> {
@@ -71,6 +74,12 @@ pub fn catch_signals() {
     static ONCE: std::sync::Once = std::sync::Once::new();
     // SAFETY: the handler is a plain function that touches only an atomic.
     ONCE.call_once(|| _ = unsafe { SetConsoleCtrlHandler(Some(on_event), 1) });
+}
+
+/// sshd ends every process of a session's job, but lets one leave it. Another job may not.
+pub fn spawn_to_outlast_ssh(command: &mut Command) -> io::Result<Child> {
+    let apart = command.creation_flags(CREATE_BREAKAWAY_FROM_JOB | DETACHED_PROCESS).spawn();
+    apart.or_else(|_| command.creation_flags(DETACHED_PROCESS).spawn())
 }
 
 pub fn service_umask(_name: &str) -> Option<u32> {

@@ -1,12 +1,12 @@
 //! The steps that change files other than the release's own.
 
 use super::goal::{NodeGoal, Security};
-use crate::config::{Config, ConfigFile, masked_diff};
+use crate::config::{ConfigFile, masked_diff};
 use crate::host::{NodePath, Os};
 use crate::node::layout::{FAPOLICYD_RULES, PROFILE_SCRIPT};
 use crate::node::rke2::templates;
 use crate::node::{Rke2State, kubeconfig_of};
-use crate::plan::{Description, FileChange, Reader, Restoration, Step};
+use crate::plan::{Description, FileChange, Reader, Restoration, Step, Urgency};
 
 pub enum FileStep {
     WriteConfig(ConfigChange),
@@ -25,6 +25,7 @@ pub struct ConfigChange {
     pub text: String,
     pub earlier: Option<Vec<u8>>,
     pub diff: String,
+    pub urgency: Urgency,
 }
 
 impl FileStep {
@@ -35,7 +36,8 @@ impl FileStep {
     /// Whether a running RKE2 needs a restart to notice it.
     pub fn outdates_the_service(&self) -> bool {
         match self {
-            Self::WriteConfig(_) | Self::Restore(_) => true,
+            Self::WriteConfig(change) => change.urgency == Urgency::RestartIsDue,
+            Self::Restore(_) => true,
             Self::CloseConfig { .. } => false,
             Self::Change(change) => change.reader == Reader::Rke2AtItsStart,
         }
@@ -59,7 +61,8 @@ impl Step for FileStep {
     }
 }
 
-pub fn of_the_config(node: &Rke2State, config: &Config) -> Option<FileStep> {
+pub fn of_the_config(node: &Rke2State, goal: &NodeGoal) -> Option<FileStep> {
+    let config = &goal.config;
     let path = config.path.clone();
     let earlier = node.config_file.as_ref().map(|file| file.bytes.clone());
     let old = node.config_file.as_ref().map_or(Some(String::new()), ConfigFile::text);
@@ -71,6 +74,7 @@ pub fn of_the_config(node: &Rke2State, config: &Config) -> Option<FileStep> {
             text: new.clone(),
             earlier,
             diff,
+            urgency: goal.urgency,
         }));
     }
     if node.exposed_configs.contains(&path) {

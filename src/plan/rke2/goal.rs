@@ -5,12 +5,13 @@ use super::release::ReleaseChange;
 use crate::config::Config;
 use crate::node::{Layout, ReleaseRecord, Rke2State};
 use crate::plan::preparation::HostAction;
-use crate::plan::{Direction, FileChange, Restoration, ServiceAction, ServiceRequest};
+use crate::plan::{Direction, FileChange, Restoration, ServiceAction, ServiceRequest, Urgency};
 
 /// Everything but the release.
 pub struct NodeGoal {
     pub layout: Layout,
     pub config: Config,
+    pub urgency: Urgency,
     /// Whether the user named the type, or did something that depends on it.
     pub role_chosen: bool,
     pub service: ServiceRequest,
@@ -31,6 +32,7 @@ impl NodeGoal {
         Self {
             layout: node.layout.clone(),
             config,
+            urgency: Urgency::default(),
             role_chosen: false,
             service,
             action: ServiceAction::decide(service.intent, node),

@@ -51,7 +51,7 @@ pub fn plan(node: &Rke2State, goal: &NodeGoal, release: ReleaseGoal) -> Result<P
     let ReleaseGoal { change, direction, files: release_files, security, skip_backup, pull, undo } =
         release;
 
-    let mut file_steps = Vec::from_iter(files::of_the_config(node, &goal.config));
+    let mut file_steps = Vec::from_iter(files::of_the_config(node, goal));
     file_steps.extend(undo.files.into_iter().map(FileStep::Restore));
     let changes = release_files
         .into_iter()

@@ -82,12 +82,13 @@ impl<'a> AppliedRke2<'a> {
         Some(now.digests_of_inputs(&context.root))
     }
 
-    /// Closing a config gives it a new time, which alone must not make a restart due.
+    /// Neither the new time of a closed config nor a change that may wait must make a restart due.
     fn keep_the_service_current(&self) {
         let Rke2Change { context, plan, .. } = &self.change;
-        let has_closed_a_config =
-            plan.swap.files.iter().any(|step| matches!(step, FileStep::CloseConfig { .. }));
-        if has_closed_a_config
+        let writes_a_config = |step: &FileStep| {
+            matches!(step, FileStep::CloseConfig { .. } | FileStep::WriteConfig(_))
+        };
+        if plan.swap.files.iter().any(writes_a_config)
             && !self.applied.is_outdated
             && !self.applied.was_restarted
             && let Some(process) = self.applied.process

@@ -103,6 +103,7 @@ pub fn resolve(
     let goal = NodeGoal {
         layout,
         config,
+        urgency: request.urgency,
         role_chosen: request.role.is_some()
             || request.join.server.is_some()
             || request.service.enable

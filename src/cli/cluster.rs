@@ -1,0 +1,313 @@
+//! `cluster` on the command line.
+
+use super::shared::inputs::{self, absolute, either, flag, parsed};
+use super::shared::{CommonArgs, DownloadArgs, ReleaseArgs, values};
+use crate::cli::command::{CommandArgs, JsonAnswer};
+use crate::cluster::rules::Founding;
+use crate::commands::cluster::{
+    access, apply, doctor, import, init, restart, restore, status, uninstall,
+};
+use crate::config::ConfigFile;
+use crate::error::{Error, Result};
+use crate::net::WebUrl;
+use crate::request::Given;
+use crate::request::cluster::{Cluster, Data, Import, Init};
+use crate::run::Context;
+use clap::{Args, Subcommand, ValueHint};
+use std::path::PathBuf;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Print a cluster file to start from
+    Init(InitArgs),
+    /// Print the cluster file of a running cluster
+    Import(ImportArgs),
+    /// Make the hosts match the file
+    Apply(ApplyArgs),
+    /// Show the state of every host
+    Status(FileArgs),
+    /// Check every host, and what lies between them
+    Doctor(FileArgs),
+    /// Print the admin kubeconfig
+    Kubeconfig(KubeconfigArgs),
+    /// Restart the nodes in turn
+    Restart(LimitedArgs),
+    /// Save the cluster's data in a file on this machine
+    Backup(BackupArgs),
+    /// Take the whole cluster back to a backup
+    Restore(RestoreArgs),
+    /// Remove RKE2 from every host
+    Uninstall(UninstallArgs),
+}
+
+#[derive(Args)]
+pub struct FileArgs {
+    /// The cluster file
+    #[arg(short = 'f', long, value_name = "FILE", default_value = "cluster.yaml")]
+    #[arg(value_hint = ValueHint::FilePath, help_heading = "Cluster")]
+    cluster_file: PathBuf,
+    #[command(flatten)]
+    tool: ToolArgs,
+}
+
+#[derive(Args)]
+pub struct ToolArgs {
+    /// A mirror of rke2-install's releases
+    ///
+    /// It is asked if a host has another system or processor than this machine.
+    /// [RKE2_INSTALL_UPDATE_URL]
+    #[arg(long, value_name = "URL", help_heading = "Downloads", hide_short_help = true)]
+    update_url: Option<String>,
+    #[command(flatten)]
+    downloads: DownloadArgs,
+    #[command(flatten)]
+    common: CommonArgs,
+}
+
+#[derive(Args)]
+pub struct LimitedArgs {
+    /// Change only these hosts or groups
+    ///
+    /// `servers` and `agents` are groups too.
+    #[arg(long, value_name = "GROUP|HOST", value_delimiter = ',', help_heading = "Cluster")]
+    limit: Vec<String>,
+    #[command(flatten)]
+    file: FileArgs,
+}
+
+#[derive(Args)]
+pub struct ApplyArgs {
+    /// Found the cluster if no server has one
+    #[arg(long, help_heading = "Cluster")]
+    new: bool,
+    #[command(flatten)]
+    hosts: LimitedArgs,
+}
+
+#[derive(Args)]
+pub struct KubeconfigArgs {
+    /// A name for the context, cluster and user
+    ///
+    /// RKE2 calls all three default, so the files of two clusters cannot be merged.
+    #[arg(long, value_name = "NAME", value_parser = values::context_name)]
+    context: Option<String>,
+    /// Write it to this file
+    ///
+    /// Only the owner can read a file that may hold secrets.
+    #[arg(long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    file: FileArgs,
+}
+
+#[derive(Args)]
+pub struct BackupArgs {
+    /// Where to save it, on this machine
+    #[arg(long, value_name = "FILE")]
+    output: PathBuf,
+    #[command(flatten)]
+    file: FileArgs,
+}
+
+#[derive(Args)]
+pub struct RestoreArgs {
+    /// A backup or an etcd snapshot, on this machine
+    #[arg(value_name = "FILE")]
+    backup: PathBuf,
+    #[command(flatten)]
+    file: FileArgs,
+}
+
+#[derive(Args)]
+pub struct UninstallArgs {
+    /// Keep the data and the config of each host
+    #[arg(long)]
+    keep_data: bool,
+    /// Also delete etcd's data and snapshots
+    ///
+    /// Without this or --keep-data, a server that has a datastore is refused.
+    #[arg(long, conflicts_with = "keep_data")]
+    delete_datastore: bool,
+    #[command(flatten)]
+    file: FileArgs,
+}
+
+#[derive(Args)]
+pub struct InitArgs {
+    /// The first three become servers; of fewer, only the first
+    #[arg(value_name = "HOST", required = true)]
+    hosts: Vec<String>,
+    /// The release, a minor or a channel [default: stable]
+    ///
+    /// The file gets the release that this names now.
+    #[arg(long)]
+    version: Option<String>,
+    /// Another channel server
+    ///
+    /// [INSTALL_RKE2_CHANNEL_URL]
+    #[arg(long, value_name = "URL", hide_short_help = true)]
+    channel_url: Option<String>,
+    #[command(flatten)]
+    downloads: DownloadArgs,
+    #[command(flatten)]
+    common: CommonArgs,
+}
+
+#[derive(Args)]
+pub struct ImportArgs {
+    /// One of the cluster's servers
+    #[arg(value_name = "HOST")]
+    host: String,
+    /// The user to log in as, on all hosts
+    #[arg(long, value_name = "NAME", help_heading = "ssh")]
+    user: Option<String>,
+    /// The port of sshd
+    #[arg(long, help_heading = "ssh")]
+    port: Option<u16>,
+    /// A private key
+    #[arg(long, value_name = "FILE", help_heading = "ssh")]
+    identity: Option<String>,
+    /// A jump host, as for ssh -J
+    #[arg(long, value_name = "HOST", help_heading = "ssh")]
+    jump: Option<String>,
+    /// A config file, as for ssh -F
+    #[arg(long, value_name = "FILE", help_heading = "ssh")]
+    ssh_config: Option<String>,
+    #[command(flatten)]
+    tool: ToolArgs,
+}
+
+impl ToolArgs {
+    fn mirror(&self) -> Result<Option<WebUrl>> {
+        parsed(
+            either("--update-url", self.update_url.as_ref(), "RKE2_INSTALL_UPDATE_URL"),
+            str::parse,
+        )
+    }
+}
+
+impl FileArgs {
+    fn request(&self) -> Result<Cluster> {
+        let path = &self.cluster_file;
+        let bytes = inputs::file("-f", path).map_err(|error| Error {
+            fix:
+                "Name the cluster file with -f. `rke2-install cluster init HOST` prints a new one."
+                    .into(),
+            ..error
+        })?;
+        Ok(Cluster {
+            file: ConfigFile { name: path.display().to_string(), bytes },
+            dir: absolute(path)?.parent().map(Into::into).unwrap_or_default(),
+            limit: Vec::new(),
+            mirror: self.tool.mirror()?,
+            confirm: self.tool.common.confirmation(),
+        })
+    }
+}
+
+impl LimitedArgs {
+    fn request(&self) -> Result<Cluster> {
+        Ok(Cluster { limit: self.limit.clone(), ..self.file.request()? })
+    }
+}
+
+impl InitArgs {
+    fn request(&self) -> Result<Init> {
+        let mut release = ReleaseArgs::of_mirrors(None, self.channel_url.as_ref())?;
+        let selector = parsed(flag("--version", self.version.as_ref()), str::parse)?;
+        release.selector = selector.map(|value| Given { value, by: "--version" });
+        Ok(Init { hosts: self.hosts.clone(), release })
+    }
+}
+
+impl ImportArgs {
+    fn request(&self) -> Result<Import> {
+        let port = self.port.map(|port| port.to_string());
+        let ssh = [
+            ("user", &self.user),
+            ("port", &port),
+            ("identity", &self.identity),
+            ("jump", &self.jump),
+            ("config", &self.ssh_config),
+        ];
+        Ok(Import {
+            host: self.host.clone(),
+            ssh: ssh.into_iter().filter_map(|(key, value)| Some((key, value.clone()?))).collect(),
+            mirror: self.tool.mirror()?,
+        })
+    }
+}
+
+impl UninstallArgs {
+    fn data(&self) -> Data {
+        if self.keep_data {
+            Data::Keep
+        } else if self.delete_datastore {
+            Data::DeleteAll
+        } else {
+            Data::DeleteAllButTheDatastore
+        }
+    }
+}
+
+impl Command {
+    fn shared(&self) -> (&CommonArgs, &DownloadArgs) {
+        let tool = match self {
+            Self::Init(init) => return (&init.common, &init.downloads),
+            Self::Import(import) => &import.tool,
+            Self::Apply(ApplyArgs { hosts: LimitedArgs { file, .. }, .. })
+            | Self::Restart(LimitedArgs { file, .. })
+            | Self::Status(file)
+            | Self::Doctor(file)
+            | Self::Kubeconfig(KubeconfigArgs { file, .. })
+            | Self::Backup(BackupArgs { file, .. })
+            | Self::Restore(RestoreArgs { file, .. })
+            | Self::Uninstall(UninstallArgs { file, .. }) => &file.tool,
+        };
+        (&tool.common, &tool.downloads)
+    }
+}
+
+impl CommandArgs for Command {
+    fn common(&self) -> &CommonArgs {
+        self.shared().0
+    }
+
+    fn downloads(&self) -> Option<&DownloadArgs> {
+        Some(self.shared().1)
+    }
+
+    fn run(&self, context: &Context) -> Result<JsonAnswer> {
+        if !context.root.is_live() {
+            return Err(Error::usage(
+                "--root does not apply to other machines",
+                "To try it, use --dry-run.",
+            ));
+        }
+        let answer = match self {
+            Self::Init(arguments) => init::run(&arguments.request()?, context),
+            Self::Import(arguments) => import::run(&arguments.request()?, context),
+            Self::Apply(ApplyArgs { new, hosts }) => {
+                let founding = if *new { Founding::Allowed } else { Founding::Refused };
+                apply::run(&hosts.request()?, founding, context)
+            }
+            Self::Status(file) => status::run(&file.request()?, context),
+            Self::Doctor(file) => doctor::run(&file.request()?, context),
+            Self::Kubeconfig(KubeconfigArgs { context: name, output, file }) => {
+                let output = output.as_deref().map(absolute).transpose()?;
+                access::kubeconfig(&file.request()?, name.as_deref(), output.as_deref(), context)
+            }
+            Self::Restart(hosts) => restart::run(&hosts.request()?, context),
+            Self::Backup(BackupArgs { output, file }) => {
+                access::backup(&file.request()?, &absolute(output)?, context)
+            }
+            Self::Restore(RestoreArgs { backup, file }) => {
+                restore::run(backup, &file.request()?, context)
+            }
+            Self::Uninstall(arguments) => {
+                uninstall::run(&arguments.file.request()?, arguments.data(), context)
+            }
+        };
+        Ok(answer?.into_json())
+    }
+}

@@ -1,0 +1,252 @@
+//! One ssh session with a host, on which any number of requests are under way at once.
+
+use super::file::HostSpec;
+use super::protocol::{self, Frame, MARK, Reply, Request, Session};
+use super::ssh;
+use super::tool::{Tool, Tools};
+use crate::error::{Code, Error, FileContext, Result};
+use crate::host::{Arch, Os, Platform, command, files, interrupt};
+use clap::ValueEnum;
+use serde::de::DeserializeOwned;
+use std::collections::{HashMap, HashSet};
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::process::{Child, ChildStdin, Command, Stdio};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+/// For each line of the start. Only a prompt that nobody sees takes longer.
+const START_LIMIT: Duration = Duration::from_secs(120);
+const LAST_WORDS: usize = 20;
+
+/// Where the replies to each request go. It is `None` once the connection has ended.
+type Waiting = Arc<Mutex<Option<HashMap<u64, SyncSender<Frame<Reply>>>>>>;
+
+pub struct Connection {
+    pub platform: Platform,
+    pub session: Session,
+    ssh: Mutex<Child>,
+    input: Mutex<Option<ChildStdin>>,
+    /// The end of ssh's stderr.
+    said: Arc<Mutex<Vec<String>>>,
+    has_said_all: Mutex<Receiver<()>>,
+    waiting: Waiting,
+    next_id: AtomicU64,
+    sent: Mutex<HashSet<String>>,
+}
+
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Connection {
+    pub fn open(host: &HostSpec, session: &str, tools: &Tools<'_>) -> Result<Self> {
+        let mut connection = match host.os {
+            Os::Linux => Self::to_linux(host, tools)?,
+            Os::Windows => Self::to_windows(host, tools)?,
+        };
+        let open = Request::Open { session: session.into(), host: host.name.clone() };
+        connection.session = connection.ask(&open)?;
+        Ok(connection)
+    }
+
+    fn to_linux(host: &HostSpec, tools: &Tools<'_>) -> Result<Self> {
+        let (mut connection, lines) = Self::spawn(&mut ssh::to_linux(host), Os::Linux)?;
+        let system = connection.next_line(host, &lines)?;
+        let arch =
+            system.strip_prefix("system Linux ").and_then(|arch| Arch::from_str(arch, true).ok());
+        connection.platform.arch = arch.ok_or_else(|| {
+            let message = format!("RKE2 is not built for this {system}");
+            Error::new(Code::HostRefused, message, "It runs on Linux, for amd64 and arm64.")
+        })?;
+        let tool = tools.get(connection.platform)?;
+        // If a write fails, the next line does not come, and that tells the cause.
+        let _ = connection.with_input(|input| writeln!(input, "{} {}", tool.digest, tool.size));
+        let mut line = connection.next_line(host, &lines)?;
+        if line == "send" {
+            let file = File::open(&tool.path).on("read", &tool.path)?;
+            let _ = connection.with_input(|input| files::pump(file, input).map(drop));
+            line = connection.next_line(host, &lines)?;
+        }
+        require_the_tool(&line, &tool)?;
+        Ok(connection)
+    }
+
+    fn to_windows(host: &HostSpec, tools: &Tools<'_>) -> Result<Self> {
+        let tool = tools.get(Platform { os: Os::Windows, arch: Arch::Amd64 })?;
+        let start = || {
+            let (connection, lines) = Self::spawn(&mut ssh::to_windows(host, &tool), Os::Windows)?;
+            require_the_tool(&connection.next_line(host, &lines)?, &tool).map(|()| connection)
+        };
+        match start() {
+            Err(error) if error.code == Code::BinaryUnusable => {
+                ssh::copy_to_windows(host, &tool)?;
+                start()
+            }
+            started => started,
+        }
+    }
+
+    /// Also returns our lines of the start, up to the tool's greeting.
+    fn spawn(ssh: &mut Command, os: Os) -> Result<(Self, Receiver<String>)> {
+        ssh.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = command::spawn(ssh).map_err(|cause| ssh::not_started("ssh", &cause))?;
+        let stdout = child.stdout.take().map(BufReader::new);
+        let stderr = child.stderr.take().map(BufReader::new);
+        let waiting: Waiting = Arc::new(Mutex::new(Some(HashMap::new())));
+        let said = Arc::<Mutex<Vec<String>>>::default();
+        let (sender, lines) = mpsc::channel();
+
+        let routes = waiting.clone();
+        interrupt::detach(move || {
+            if let Some(stdout) = stdout {
+                route(stdout, &sender, &routes);
+            }
+            *locked(&routes) = None;
+        })?;
+        let words = said.clone();
+        let has_said_all = interrupt::detach(move || {
+            if let Some(stderr) = stderr {
+                keep_the_end(stderr, &words);
+            }
+        })?;
+        let connection = Self {
+            platform: Platform { os, arch: Arch::Amd64 },
+            session: Session::default(),
+            input: Mutex::new(child.stdin.take()),
+            ssh: Mutex::new(child),
+            said,
+            has_said_all: Mutex::new(has_said_all),
+            waiting,
+            next_id: AtomicU64::new(0),
+            sent: Mutex::default(),
+        };
+        Ok((connection, lines))
+    }
+
+    fn next_line(&self, host: &HostSpec, lines: &Receiver<String>) -> Result<String> {
+        if let Some(line) = interrupt::receive_within(lines, START_LIMIT)? {
+            return Ok(line);
+        }
+        let said = self.last_words();
+        Err(ssh::failure(host, self.exit_code(), &said))
+    }
+
+    fn last_words(&self) -> String {
+        let _ = locked(&self.has_said_all).recv_timeout(Duration::from_secs(1));
+        locked(&self.said).join("\n")
+    }
+
+    fn exit_code(&self) -> Option<i32> {
+        let began = Instant::now();
+        loop {
+            match locked(&self.ssh).try_wait() {
+                Ok(None) if began.elapsed() < Duration::from_secs(2) => {}
+                ended => return ended.ok()??.code(),
+            }
+            std::thread::sleep(Duration::from_millis(5));
+        }
+    }
+
+    fn with_input(&self, write: impl FnOnce(&mut ChildStdin) -> std::io::Result<()>) -> Result<()> {
+        let written = locked(&self.input).as_mut().map(write);
+        if matches!(written, Some(Ok(()))) { Ok(()) } else { Err(ssh::lost(&self.last_words())) }
+    }
+
+    pub fn ask<T: DeserializeOwned>(&self, request: &Request) -> Result<T> {
+        self.ask_and_listen(request, |_| Ok(()))
+    }
+
+    /// `listen` gets each reply that comes before the answer.
+    pub fn ask_and_listen<T: DeserializeOwned>(
+        &self,
+        request: &Request,
+        mut listen: impl FnMut(Frame<Reply>) -> Result<()>,
+    ) -> Result<T> {
+        interrupt::check()?;
+        let id = self.next_id.fetch_add(1, Ordering::Relaxed);
+        let (sender, replies) = mpsc::sync_channel(4);
+        // On a connection that has ended the sender is dropped, and so no reply is awaited.
+        locked(&self.waiting).as_mut().map(|waiting| waiting.insert(id, sender));
+        self.with_input(|input| protocol::write(input, id, request, &[]))?;
+        while let Some(frame) = interrupt::receive(&replies)? {
+            let Reply::Done(answer) = frame.message else {
+                listen(frame)?;
+                continue;
+            };
+            return serde_json::from_value(answer?).map_err(|_| another_build());
+        }
+        Err(ssh::lost(&self.last_words()))
+    }
+
+    /// Unless the session has a file of that name. Returns its path on the host.
+    pub fn send(&self, name: &str, content: impl Read) -> Result<String> {
+        if locked(&self.sent).insert(name.into()) {
+            let append = Request::Append(name.into());
+            let send = |chunk: &[u8]| {
+                interrupt::check()?;
+                Ok(self.with_input(|input| protocol::write(input, 0, &append, chunk))?)
+            };
+            protocol::in_chunks(content, send).on("read", name.as_ref())?;
+        }
+        Ok(format!("{}/{name}", self.session.files))
+    }
+}
+
+fn route(mut stdout: impl BufRead, lines: &Sender<String>, waiting: &Waiting) {
+    loop {
+        let Ok(line) = protocol::read_line(&mut stdout) else { return };
+        let Some(ours) = line.strip_prefix(MARK) else { continue };
+        let _ = lines.send(ours.into());
+        if ours.starts_with("ready") {
+            break;
+        }
+    }
+    while let Ok(frame) = protocol::read::<Reply>(&mut stdout) {
+        let is_the_last = matches!(frame.message, Reply::Done(_));
+        let sender = locked(waiting).as_mut().and_then(|waiting| {
+            if is_the_last { waiting.remove(&frame.id) } else { waiting.get(&frame.id).cloned() }
+        });
+        if let Some(sender) = sender {
+            let _ = sender.send(frame);
+        }
+    }
+}
+
+fn keep_the_end(mut stderr: impl BufRead, said: &Mutex<Vec<String>>) {
+    while let Ok(line) = protocol::read_line(&mut stderr) {
+        let mut said = locked(said);
+        if said.len() == LAST_WORDS {
+            said.remove(0);
+        }
+        said.push(line);
+    }
+}
+
+fn require_the_tool(line: &str, tool: &Tool) -> Result<()> {
+    if line == protocol::greeting(tool.digest) { Ok(()) } else { Err(another_build()) }
+}
+
+fn another_build() -> Error {
+    Error::new(
+        Code::BinaryUnusable,
+        format!(
+            "the copy of rke2-install there is not a whole one of version {}",
+            env!("CARGO_PKG_VERSION")
+        ),
+        "Put one of that version into the bundle.",
+    )
+}
+
+impl Drop for Connection {
+    /// The host sees the end of its input, finishes what it is doing, and cleans up.
+    fn drop(&mut self) {
+        *locked(&self.input) = None;
+        self.exit_code();
+        let mut ssh = locked(&self.ssh);
+        let _ = ssh.kill();
+        let _ = ssh.wait();
+    }
+}

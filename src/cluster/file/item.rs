@@ -1,0 +1,136 @@
+//! A value of the cluster file that knows its place, so that each error can name its line.
+
+use crate::config::{Value, keys, line_of, scalar};
+use crate::error::{Error, Result};
+use crate::text;
+use std::collections::HashSet;
+use std::fmt::Display;
+
+/// The file's name and text.
+pub struct Origin<'a> {
+    pub name: &'a str,
+    pub text: &'a str,
+}
+
+#[derive(Clone)]
+pub struct Item<'a> {
+    origin: &'a Origin<'a>,
+    pub value: &'a Value,
+    /// The key that it stands under.
+    pub key: String,
+    /// As `line_of` takes it.
+    place: Vec<usize>,
+}
+
+/// A mapping whose keys have been checked.
+pub struct Fields<'a>(Vec<Item<'a>>);
+
+impl<'a> Item<'a> {
+    pub fn root(origin: &'a Origin<'a>, value: &'a Value) -> Self {
+        Self { origin, value, key: "the file".into(), place: Vec::new() }
+    }
+
+    fn child(&self, index: usize, key: String, value: &'a Value) -> Self {
+        let place = [self.place.as_slice(), &[index]].concat();
+        Self { origin: self.origin, value, key, place }
+    }
+
+    /// The value itself is never shown, as it may be a secret.
+    pub fn fault(&self, problem: impl Display, fix: impl Into<String>) -> Error {
+        let line = line_of(self.origin.text, &self.place);
+        Error::usage(format!("{}, line {line}: {problem}", self.origin.name), fix)
+    }
+
+    pub fn unusable(&self, cause: impl Display) -> Error {
+        let problem = format!("{} is not usable: {cause}", keys::shown(&self.key));
+        self.fault(problem, "Correct that line.")
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(self.value, Value::Scalar { .. }) && self.value.items().is_empty()
+    }
+
+    pub fn is_a_mapping(&self) -> bool {
+        matches!(self.value, Value::Map(_))
+    }
+
+    /// The values of a mapping. A key with nothing under it counts as an empty one.
+    pub fn entries(&self) -> Result<Vec<Self>> {
+        let pairs = match self.value {
+            Value::Map(pairs) => pairs.as_slice(),
+            _ if self.is_null() => &[],
+            _ => return Err(self.unusable("it must be made of `key: value` lines")),
+        };
+        let mut seen = HashSet::new();
+        let mut entries = Vec::new();
+        for (index, (key, value)) in pairs.iter().enumerate() {
+            let entry = self.child(index, key.as_written().unwrap_or_default().into(), value);
+            if !seen.insert(entry.key.clone()) {
+                let problem = format!("{} is given twice", keys::shown(&entry.key));
+                return Err(entry.fault(problem, "Keep one of the two."));
+            }
+            entries.push(entry);
+        }
+        Ok(entries)
+    }
+
+    pub fn fields(&self, known: &[&str]) -> Result<Fields<'a>> {
+        let entries = self.entries()?;
+        let Some(unknown) = entries.iter().find(|entry| !known.contains(&entry.key.as_str()))
+        else {
+            return Ok(Fields(entries));
+        };
+        let fix = match text::nearest(&unknown.key, known.iter().copied()) {
+            Some(meant) => format!("Did you mean {meant}?"),
+            None if keys::lookup(&unknown.key).is_some() && known.contains(&"config") => {
+                "RKE2's own keys go under `config`.".into()
+            }
+            None => format!("The keys here are: {}.", text::list(known)),
+        };
+        Err(unknown.fault(format!("{} is not a key here", keys::shown(&unknown.key)), fix))
+    }
+
+    /// A single value counts as a list of one.
+    pub fn items(&self) -> Vec<Self> {
+        match self.value {
+            Value::List(items) => (0..)
+                .zip(items)
+                .map(|(index, value)| self.child(index, self.key.clone(), value))
+                .collect(),
+            _ if self.is_null() => Vec::new(),
+            _ => vec![self.clone()],
+        }
+    }
+
+    /// As it is written, also where YAML would take it for a number.
+    pub fn text(&self) -> Result<&'a str> {
+        match self.value.as_written().map(str::trim) {
+            Some(text) if !text.is_empty() && !self.is_null() => Ok(text),
+            Some(_) => Err(self.unusable("it is empty")),
+            None => Err(self.unusable("it must be a single value")),
+        }
+    }
+
+    pub fn parsed<T, E: Display>(&self, parse: impl FnOnce(&str) -> Result<T, E>) -> Result<T> {
+        parse(self.text()?).map_err(|cause| self.unusable(cause))
+    }
+
+    pub fn switch(&self) -> Result<bool> {
+        self.parsed(|text| scalar::boolean(text).ok_or("it must be true or false"))
+    }
+}
+
+impl<'a> Fields<'a> {
+    /// `None` also for a key with nothing after it.
+    pub fn get(&self, key: &str) -> Option<&Item<'a>> {
+        self.0.iter().find(|entry| entry.key == key && !entry.is_null())
+    }
+
+    pub fn read<T>(
+        &self,
+        key: &str,
+        read: impl FnOnce(&Item<'a>) -> Result<T>,
+    ) -> Result<Option<T>> {
+        self.get(key).map(read).transpose()
+    }
+}

@@ -1,0 +1,93 @@
+//! The files on the operator's machine that the cluster file names.
+
+use super::item::Item;
+use crate::config::{ConfigFile, Token, manifests};
+use crate::error::{Error, Result};
+use crate::text;
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub struct LocalFile {
+    /// A number, a slash and the file's own name. No two files have the same.
+    pub name: String,
+    pub bytes: Vec<u8>,
+}
+
+/// The cluster file's folder. It reads each file once, however many hosts get it.
+pub struct Folder<'a> {
+    dir: &'a Path,
+    read: RefCell<HashMap<PathBuf, Arc<LocalFile>>>,
+}
+
+impl<'a> Folder<'a> {
+    pub fn new(dir: &'a Path) -> Self {
+        Self { dir, read: RefCell::default() }
+    }
+
+    /// Of a file or a folder that exists.
+    pub fn path(&self, item: &Item<'_>) -> Result<PathBuf> {
+        let written = item.text()?;
+        let path = match written.strip_prefix("~/").zip(std::env::home_dir()) {
+            Some((rest, home)) => home.join(rest),
+            None => self.dir.join(written),
+        };
+        match path.metadata() {
+            Ok(_) => Ok(path),
+            Err(cause) => Err(unreadable(item, &path, cause)),
+        }
+    }
+
+    pub fn file(&self, item: &Item<'_>) -> Result<Arc<LocalFile>> {
+        self.load(item, self.path(item)?, 1, |_| Ok(()))
+    }
+
+    pub fn yaml_file(&self, item: &Item<'_>) -> Result<Arc<LocalFile>> {
+        self.load(item, self.path(item)?, 1, ConfigFile::require_yaml)
+    }
+
+    /// The file, or those in a folder.
+    pub fn manifests(&self, item: &Item<'_>) -> Result<Vec<Arc<LocalFile>>> {
+        let paths = manifests::at(&self.path(item)?).map_err(|cause| item.unusable(cause))?;
+        let check = |file: &ConfigFile| file.as_a_manifest().map(drop);
+        paths.into_iter().map(|path| self.load(item, path, manifests::MOST_MIB, check)).collect()
+    }
+
+    /// No error shows the path, since people put the token itself there.
+    pub fn token(&self, item: &Item<'_>) -> Result<Token> {
+        let file = self.file(item).map_err(|_| {
+            let fix = "Name a file that holds the token, relative to the cluster file.";
+            item.fault("the token's file cannot be read", fix)
+        })?;
+        let text = text::decode(&file.bytes).ok_or_else(|| item.unusable("it is not text"))?;
+        text::unquoted(text.trim()).parse().map_err(|cause| item.unusable(cause))
+    }
+
+    fn load(
+        &self,
+        item: &Item<'_>,
+        path: PathBuf,
+        most_mib: u64,
+        check: impl Fn(&ConfigFile) -> Result<()>,
+    ) -> Result<Arc<LocalFile>> {
+        let mut read = self.read.borrow_mut();
+        if let Some(earlier) = read.get(&path) {
+            return Ok(earlier.clone());
+        }
+        let bytes = File::open(&path).and_then(|file| text::read_up_to(file, most_mib));
+        let bytes = bytes.map_err(|cause| unreadable(item, &path, cause))?;
+        let file = ConfigFile { name: path.display().to_string(), bytes };
+        check(&file)?;
+        let name = format!("{}/{}", read.len(), path.file_name().unwrap_or_default().display());
+        let file = Arc::new(LocalFile { name, bytes: file.bytes });
+        read.insert(path, file.clone());
+        Ok(file)
+    }
+}
+
+fn unreadable(item: &Item<'_>, path: &Path, cause: std::io::Error) -> Error {
+    let problem = format!("cannot read {}: {cause}", path.display());
+    item.fault(problem, "Check the path, which is relative to the cluster file.")
+}

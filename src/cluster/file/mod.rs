@@ -1,0 +1,158 @@
+//! The cluster file, as checked values. docs/cluster-file.md describes it.
+
+mod item;
+mod local;
+mod read;
+pub mod schema;
+mod settings;
+#[cfg(test)]
+mod tests;
+pub mod write;
+
+pub use local::LocalFile;
+pub use read::{host_and_user, read};
+pub use settings::{Settings, is_left_to_the_tool};
+
+use crate::checks::Skip;
+use crate::config::{ServerUrl, Token};
+use crate::host::{Os, Role};
+use crate::release::Version;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+pub const FORMAT: u64 = 1;
+
+pub struct ClusterFile {
+    /// The folder that holds it.
+    pub dir: PathBuf,
+    pub version: Version,
+    pub address: Option<ServerUrl>,
+    pub token: Option<Token>,
+    pub source: Source,
+    pub prepares_hosts: bool,
+    pub skips: Vec<Skip>,
+    pub registries: Option<Arc<LocalFile>>,
+    pub manifests: Vec<Arc<LocalFile>>,
+    /// In the order of the file, with the servers first.
+    pub hosts: Vec<HostSpec>,
+    pub rollout: RolloutSpec,
+}
+
+pub enum Source {
+    /// Each host downloads from RKE2's own releases.
+    Upstream,
+    /// Each host downloads from this URL.
+    Mirror(String),
+    /// A folder on the operator's machine.
+    Bundle(PathBuf),
+}
+
+#[derive(Clone)]
+pub struct HostSpec {
+    /// What ssh is given: a name, an address, or an alias from its config.
+    pub name: String,
+    pub group: String,
+    pub role: Role,
+    pub os: Os,
+    pub state: State,
+    pub ssh: SshSpec,
+    pub settings: Settings,
+    /// Each with its path on the host.
+    pub files: Vec<(String, Arc<LocalFile>)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum State {
+    Present,
+    Absent,
+}
+
+/// What is not given is left to ssh's own config.
+#[derive(Clone, Default, PartialEq)]
+pub struct SshSpec {
+    pub user: Option<String>,
+    pub port: Option<u16>,
+    pub identity: Option<PathBuf>,
+    pub jump: Option<String>,
+    pub config: Option<PathBuf>,
+    pub sudo: Option<bool>,
+}
+
+pub struct RolloutSpec {
+    pub at_once: AtOnce,
+    pub drains: bool,
+    pub drain_timeout: Option<Duration>,
+    pub after_node: Option<PathBuf>,
+}
+
+/// How many agents may restart at a time.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum AtOnce {
+    Count(usize),
+    Percent(usize),
+}
+
+impl AtOnce {
+    pub fn among(self, agents: usize) -> usize {
+        match self {
+            Self::Count(count) => count.max(1),
+            Self::Percent(percent) => (agents * percent / 100).max(1),
+        }
+    }
+}
+
+impl Default for RolloutSpec {
+    fn default() -> Self {
+        Self { at_once: AtOnce::Percent(10), drains: true, drain_timeout: None, after_node: None }
+    }
+}
+
+impl ClusterFile {
+    /// With the defaults of all else.
+    pub fn of(version: Version, hosts: Vec<HostSpec>) -> Self {
+        Self {
+            dir: PathBuf::new(),
+            version,
+            address: None,
+            token: None,
+            source: Source::Upstream,
+            prepares_hosts: false,
+            skips: Vec::new(),
+            registries: None,
+            manifests: Vec::new(),
+            hosts,
+            rollout: RolloutSpec::default(),
+        }
+    }
+
+    pub fn bundle(&self) -> Option<&PathBuf> {
+        match &self.source {
+            Source::Bundle(folder) => Some(folder),
+            Source::Upstream | Source::Mirror(_) => None,
+        }
+    }
+}
+
+impl HostSpec {
+    pub fn of(name: &str, role: Role, os: Os, ssh: SshSpec) -> Self {
+        Self {
+            name: name.into(),
+            group: format!("{role}s"),
+            role,
+            os,
+            state: State::Present,
+            ssh,
+            settings: Settings::default(),
+            files: Vec::new(),
+        }
+    }
+
+    pub fn is_a_server(&self) -> bool {
+        self.role == Role::Server
+    }
+
+    pub fn stays(&self) -> bool {
+        self.state == State::Present
+    }
+}

@@ -1,0 +1,304 @@
+//! From the text of a cluster file to its values. Every fault is found before any host is contacted.
+
+use super::item::{Fields, Item, Origin};
+use super::local::Folder;
+use super::{AtOnce, ClusterFile, FORMAT, HostSpec, RolloutSpec, Source, SshSpec, State};
+use crate::config::{ConfigFile, ServerUrl, Token, Value, keys};
+use crate::error::{Code, Error, Result};
+use crate::host::{Os, Role};
+use crate::net::WebUrl;
+use crate::release::Version;
+use crate::text;
+use clap::ValueEnum;
+use std::collections::HashSet;
+use std::net::IpAddr;
+use std::path::Path;
+
+const MOST_HOSTS: usize = 1000;
+
+pub(super) const OF_THE_FILE: [&str; 14] = [
+    "format",
+    "version",
+    "address",
+    "token",
+    "source",
+    "ssh",
+    "prepare-host",
+    "skip-check",
+    "registries",
+    "config",
+    "files",
+    "servers",
+    "agents",
+    "rollout",
+];
+pub(super) const OF_THE_SERVERS: [&str; 5] = ["hosts", "config", "files", "ssh", "manifests"];
+pub(super) const OF_A_GROUP: [&str; 5] = ["hosts", "config", "files", "ssh", "os"];
+pub(super) const OF_A_HOST: [&str; 5] = ["host", "config", "files", "ssh", "state"];
+pub(super) const OF_SSH: [&str; 6] = ["user", "port", "identity", "jump", "config", "sudo"];
+pub(super) const OF_THE_TOKEN: [&str; 2] = ["file", "env"];
+pub(super) const OF_THE_SOURCE: [&str; 2] = ["bundle", "url"];
+pub(super) const OF_THE_ROLLOUT: [&str; 4] = ["at-once", "drain", "drain-timeout", "after-node"];
+
+/// The paths in it are relative to `dir`.
+pub fn read(file: &ConfigFile, dir: &Path) -> Result<ClusterFile> {
+    let document = file.parse().map_err(|error| Error { code: Code::Usage, ..error })?;
+    if let Some(line) = document.first_unread_line() {
+        return Err(Error::usage(
+            format!("{}, line {line}: a second document begins here", file.name),
+            "A file describes one cluster. Remove the `---`, or correct the indentation.",
+        ));
+    }
+    let pairs = document.entries.iter().map(|entry| (Value::text(&entry.key), entry.value.clone()));
+    let value = Value::Map(pairs.collect());
+    let origin = Origin { name: &file.name, text: &document.text };
+    let root = Item::root(&origin, &value);
+    require_the_format(&root)?;
+
+    let top = root.fields(&OF_THE_FILE)?;
+    let folder = Folder::new(dir);
+    let version = required(&root, &top, "version", "version: v1.33.1+rke2r1")?.parsed(exact)?;
+    let mut cluster = ClusterFile::of(version, Vec::new());
+    cluster.dir = dir.into();
+    cluster.address = top.read("address", |item| item.parsed(str::parse::<ServerUrl>))?;
+    cluster.token = top.read("token", |item| token(item, &folder))?;
+    cluster.source = top.read("source", |item| source(item, &folder))?.unwrap_or(Source::Upstream);
+    cluster.prepares_hosts = top.read("prepare-host", Item::switch)?.unwrap_or(false);
+    for skip in top.get("skip-check").iter().flat_map(|list| list.items()) {
+        cluster.skips.push(skip.parsed(str::parse)?);
+    }
+    cluster.registries = top.read("registries", |item| folder.yaml_file(item))?;
+    cluster.rollout = top.read("rollout", |item| rollout(item, &folder))?.unwrap_or_default();
+
+    let mut hosts = HostReader { folder: &folder, hosts: Vec::new(), names: HashSet::new() };
+    let mut any = HostSpec::of("", Role::Server, Os::Linux, SshSpec::default());
+    hosts.lay_over(&mut any, &top, None)?;
+    let servers = required(&root, &top, "servers", "servers: {hosts: [HOST]}")?;
+    let of_servers = servers.fields(&OF_THE_SERVERS)?;
+    for item in of_servers.get("manifests").iter().flat_map(|list| list.items()) {
+        cluster.manifests.extend(folder.manifests(&item)?);
+    }
+    hosts.read_group(&of_servers, any.clone())?;
+    if !hosts.hosts.iter().any(HostSpec::stays) {
+        let fix = "List one under `hosts`. `rke2-install cluster uninstall` ends a whole cluster.";
+        return Err(servers.fault("the cluster would have no server", fix));
+    }
+    if let Some(agents) = top.get("agents") {
+        hosts.read_agents(agents, any)?;
+    }
+    cluster.hosts = hosts.hosts;
+    add_the_address_to_the_certificates(&mut cluster);
+    Ok(cluster)
+}
+
+/// It comes before all else, since another format may have other keys.
+fn require_the_format(root: &Item<'_>) -> Result<()> {
+    let entries = root.entries()?;
+    let Some(format) = entries.iter().find(|entry| entry.key == "format") else {
+        root.fields(&OF_THE_FILE)?;
+        let fix =
+            "Begin it with `format: 1`. `rke2-install cluster init HOST` prints a whole file.";
+        return Err(root.fault("the file has no format", fix));
+    };
+    match format.parsed(|text| text.parse::<u64>().map_err(|_| "it must be a whole number"))? {
+        FORMAT => Ok(()),
+        other => Err(format.fault(
+            format!("the file has format {other}, and this rke2-install knows format {FORMAT}"),
+            "Use the rke2-install that it was written for.",
+        )),
+    }
+}
+
+fn required<'a>(owner: &Item<'_>, fields: &Fields<'a>, key: &str, line: &str) -> Result<Item<'a>> {
+    let missing = || owner.fault(format!("{key} is missing"), format!("Add it, as in `{line}`."));
+    fields.get(key).cloned().ok_or_else(missing)
+}
+
+fn exact(text: &str) -> Result<Version, &'static str> {
+    text.parse().map_err(
+        |_| "it must be one release, such as v1.33.1+rke2r1; `rke2-install versions` lists them",
+    )
+}
+
+fn token(item: &Item<'_>, folder: &Folder<'_>) -> Result<Token> {
+    let fix = "Use `token: {file: PATH}` or `token: {env: NAME}`.";
+    if !item.is_a_mapping() {
+        return Err(item.fault("the token itself does not belong in the cluster file", fix));
+    }
+    let fields = item.fields(&OF_THE_TOKEN)?;
+    match (fields.get("file"), fields.get("env")) {
+        (Some(file), None) => folder.token(file),
+        (None, Some(name)) => {
+            let unset = "the token's variable is not set";
+            let value = std::env::var(name.text()?);
+            let value =
+                value.map_err(|_| name.fault(unset, "Export the variable of that name."))?;
+            value.parse().map_err(|cause| item.unusable(cause))
+        }
+        _ => Err(item.fault("the token needs either a file or a variable", fix)),
+    }
+}
+
+fn source(item: &Item<'_>, folder: &Folder<'_>) -> Result<Source> {
+    let fields = item.fields(&OF_THE_SOURCE)?;
+    match (fields.get("bundle"), fields.get("url")) {
+        (Some(bundle), None) => Ok(Source::Bundle(folder.path(bundle)?)),
+        (None, Some(url)) => {
+            url.parsed(str::parse::<WebUrl>)?;
+            Ok(Source::Mirror(url.text()?.into()))
+        }
+        _ => Err(item.unusable("it takes either a bundle or a url")),
+    }
+}
+
+fn rollout(item: &Item<'_>, folder: &Folder<'_>) -> Result<RolloutSpec> {
+    let fields = item.fields(&OF_THE_ROLLOUT)?;
+    let usual = RolloutSpec::default();
+    Ok(RolloutSpec {
+        at_once: fields.read("at-once", |item| item.parsed(at_once))?.unwrap_or(usual.at_once),
+        drains: fields.read("drain", Item::switch)?.unwrap_or(usual.drains),
+        drain_timeout: fields.read("drain-timeout", |item| item.parsed(text::duration))?,
+        after_node: fields.read("after-node", |item| folder.path(item))?,
+    })
+}
+
+fn at_once(text: &str) -> Result<AtOnce, &'static str> {
+    match (text.parse(), text.strip_suffix('%').map(str::parse)) {
+        (Ok(count @ 1..), _) => Ok(AtOnce::Count(count)),
+        (_, Some(Ok(percent @ 1..=100))) => Ok(AtOnce::Percent(percent)),
+        _ => Err("it must be a number of agents such as 3, or a share such as 10%"),
+    }
+}
+
+fn add_the_address_to_the_certificates(cluster: &mut ClusterFile) {
+    let Some(address) = &cluster.address else { return };
+    let name = address.host().trim_matches(['[', ']']);
+    for server in cluster.hosts.iter_mut().filter(|host| host.is_a_server()) {
+        let listed = server.settings.list("tls-san");
+        if !listed.iter().flat_map(|item| item.split(',')).any(|listed| listed.trim() == name) {
+            server.settings.add("tls-san", &[Value::text(name)]);
+        }
+    }
+}
+
+/// `HOST` or `USER@HOST`. Neither can pass for an option of ssh, or mean anything to a shell.
+pub fn host_and_user(text: &str) -> Result<(String, Option<String>), &'static str> {
+    let (user, host) = match text.rsplit_once('@') {
+        Some((user, host)) => (Some(ssh_word(user)?), host),
+        None => (None, text),
+    };
+    if host.parse::<IpAddr>().is_err() && !text::is_name(host, "-._", 253) {
+        return Err("a host is a name or an address; a port goes under `ssh`");
+    }
+    Ok((host.into(), user))
+}
+
+/// ssh may hand a user or a jump host to a shell, through a ProxyCommand.
+fn ssh_word(text: &str) -> Result<String, &'static str> {
+    let is_plain = |c: char| c.is_alphanumeric() || "-_.@:,[]\\".contains(c);
+    if text.is_empty() || text.starts_with('-') || !text.chars().all(is_plain) {
+        return Err("it has a character that is not safe to give to ssh");
+    }
+    Ok(text.into())
+}
+
+struct HostReader<'a> {
+    folder: &'a Folder<'a>,
+    hosts: Vec<HostSpec>,
+    names: HashSet<String>,
+}
+
+impl HostReader<'_> {
+    fn read_agents(&mut self, agents: &Item<'_>, any: HostSpec) -> Result<()> {
+        let is_for_servers = |key: &str| keys::lookup(key).is_some_and(|known| known.server_only);
+        let settings = any.settings.clone().without(is_for_servers);
+        let agent = HostSpec { role: Role::Agent, settings, ..any };
+        let form = "Agents come in named groups, as in `agents: {general: {hosts: [w1, w2]}}`.";
+        if !agents.is_a_mapping() {
+            return Err(agents.fault("agents has no groups", form));
+        }
+        for group in agents.entries()? {
+            let is_reserved = OF_A_GROUP.contains(&group.key.as_str())
+                || ["servers", "agents"].contains(&group.key.as_str());
+            if is_reserved || !text::is_name(&group.key, "-._", 63) {
+                let problem = format!("{} cannot be the name of a group", keys::shown(&group.key));
+                return Err(group.fault(problem, form));
+            }
+            let fields = group.fields(&OF_A_GROUP)?;
+            let os = |text: &str| Os::from_str(text, true).map_err(|_| "it is linux or windows");
+            let os = fields.read("os", |item| item.parsed(os))?.unwrap_or(Os::Linux);
+            self.read_group(&fields, HostSpec { group: group.key, os, ..agent.clone() })?;
+        }
+        Ok(())
+    }
+
+    fn read_group(&mut self, group: &Fields<'_>, mut shared: HostSpec) -> Result<()> {
+        let role = shared.role;
+        self.lay_over(&mut shared, group, Some(role))?;
+        for item in group.get("hosts").iter().flat_map(|list| list.items()) {
+            let host = self.read_host(&item, shared.clone())?;
+            if !self.names.insert(host.name.to_lowercase()) {
+                let fix = "List each machine once. For two at one address, use aliases from ssh's config.";
+                return Err(item.fault(format!("{} is listed twice", host.name), fix));
+            }
+            if self.hosts.len() == MOST_HOSTS {
+                let problem = format!("the file is over the limit of {MOST_HOSTS} hosts");
+                return Err(item.fault(problem, "Use `rke2-install generate upgrade-plan`."));
+            }
+            self.hosts.push(host);
+        }
+        Ok(())
+    }
+
+    fn read_host(&self, item: &Item<'_>, mut host: HostSpec) -> Result<HostSpec> {
+        let mut name = item.clone();
+        if item.is_a_mapping() {
+            let fields = item.fields(&OF_A_HOST)?;
+            name = required(item, &fields, "host", "host: NAME")?;
+            let role = host.role;
+            self.lay_over(&mut host, &fields, Some(role))?;
+            let state = |text: &str| match text {
+                "present" => Ok(State::Present),
+                "absent" => Ok(State::Absent),
+                _ => Err("it is present or absent"),
+            };
+            host.state = fields.read("state", |item| item.parsed(state))?.unwrap_or(host.state);
+        }
+        let (name, user) = name.parsed(host_and_user)?;
+        host.name = name;
+        host.ssh.user = user.or(host.ssh.user);
+        Ok(host)
+    }
+
+    /// The three keys that the file, a group and a host may each have.
+    fn lay_over(&self, host: &mut HostSpec, level: &Fields<'_>, role: Option<Role>) -> Result<()> {
+        level.read("config", |config| host.settings.read(config, role))?;
+        level.read("ssh", |ssh| self.lay_ssh_over(&mut host.ssh, ssh))?;
+        for entry in level.read("files", Item::entries)?.unwrap_or_default() {
+            let is_absolute = entry.key.starts_with('/') || entry.key.get(1..2) == Some(":");
+            if !is_absolute || entry.key.contains('=') {
+                let fix = "Write `/PATH/ON/THE/HOST: local/file`, with no = in the first path.";
+                return Err(entry.fault("a file needs its whole path on the host", fix));
+            }
+            host.files.retain(|(path, _)| *path != entry.key);
+            host.files.push((entry.key.clone(), self.folder.file(&entry)?));
+        }
+        Ok(())
+    }
+
+    fn lay_ssh_over(&self, ssh: &mut SshSpec, item: &Item<'_>) -> Result<()> {
+        let fields = item.fields(&OF_SSH)?;
+        let word = |item: &Item<'_>| item.parsed(ssh_word);
+        let path = |item: &Item<'_>| self.folder.path(item);
+        let port = |text: &str| text.parse::<u16>().map_err(|_| "it must be the number of a port");
+        *ssh = SshSpec {
+            user: fields.read("user", word)?.or(ssh.user.take()),
+            port: fields.read("port", |item| item.parsed(port))?.or(ssh.port),
+            identity: fields.read("identity", path)?.or(ssh.identity.take()),
+            jump: fields.read("jump", word)?.or(ssh.jump.take()),
+            config: fields.read("config", path)?.or(ssh.config.take()),
+            sudo: fields.read("sudo", Item::switch)?.or(ssh.sudo),
+        };
+        Ok(())
+    }
+}

@@ -1,0 +1,122 @@
+//! RKE2's own keys, as the levels of the cluster file give them to one host.
+
+use super::item::Item;
+use crate::config::keys::{self, Kind};
+use crate::config::{Value, scalar};
+use crate::error::Result;
+use crate::host::Role;
+use serde::{Deserialize, Serialize};
+
+/// Each key with its value, or with `None` if the file takes it away.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Settings(pub Vec<(String, Option<Value>)>);
+
+/// The keys by which a node joins. The tool works them out itself.
+pub fn is_left_to_the_tool(key: &str) -> bool {
+    matches!(key, "server" | "token" | "token-file")
+}
+
+impl Settings {
+    pub fn get(&self, key: &str) -> Option<&Value> {
+        self.0.iter().find(|(name, _)| name == key)?.1.as_ref()
+    }
+
+    pub fn names(&self, key: &str) -> bool {
+        self.0.iter().any(|(name, _)| name == key)
+    }
+
+    pub fn takes_away(&self, key: &str) -> bool {
+        self.names(key) && self.get(key).is_none()
+    }
+
+    pub fn list(&self, key: &str) -> Vec<String> {
+        self.get(key).iter().flat_map(|value| value.items()).map(Value::as_read).collect()
+    }
+
+    pub fn is_on(&self, key: &str) -> bool {
+        self.list(key).pop().is_some_and(|text| scalar::boolean(&text) == Some(true))
+    }
+
+    pub fn set(&mut self, key: &str, value: Option<Value>) {
+        match self.0.iter_mut().find(|(name, _)| name == key) {
+            Some((_, earlier)) => *earlier = value,
+            None => self.0.push((key.into(), value)),
+        }
+    }
+
+    pub fn add(&mut self, key: &str, more: &[Value]) {
+        let earlier = self.get(key).map_or(&[][..], Value::items);
+        self.set(key, Some(Value::List([earlier, more].concat())));
+    }
+
+    pub fn without(mut self, is_dropped: impl Fn(&str) -> bool) -> Self {
+        self.0.retain(|(key, _)| !is_dropped(key));
+        self
+    }
+
+    /// Lays a `config` over these. `role` is that of the hosts that it is for, if they have one.
+    pub(super) fn read(&mut self, config: &Item<'_>, role: Option<Role>) -> Result<()> {
+        for entry in config.entries()? {
+            let key = entry.key.trim_end_matches('+');
+            require_a_key(&entry, key, role)?;
+            let kind = keys::lookup(key).map(|known| known.kind);
+            if entry.is_null() {
+                self.set(key, None);
+            } else if key == entry.key {
+                self.set(key, Some(value_of(&entry, kind)?));
+            } else if matches!(kind, Some(Kind::List) | None) {
+                self.add(key, value_of(&entry, kind)?.items());
+            } else {
+                let fix = "Leave out the +.";
+                return Err(entry.fault(format!("{key} is not a list"), fix));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn require_a_key(entry: &Item<'_>, key: &str, role: Option<Role>) -> Result<()> {
+    let shown = keys::shown(key);
+    let (problem, fix) = match (key, keys::lookup(key)) {
+        ("server", _) if entry.is_null() => return Ok(()),
+        ("server", _) => ("server is set by rke2-install".into(), "Use `address`.".into()),
+        ("token" | "token-file", _) => (
+            "a token does not belong in the config".into(),
+            "Use `token: {file: PATH}` or `token: {env: NAME}`, at the top of the file.".into(),
+        ),
+        ("agent-token", _) if !entry.is_null() => (
+            "a token does not belong in the cluster file".into(),
+            "Use agent-token-file, and copy that file with `files`.".into(),
+        ),
+        (_, Some(known)) if known.server_only && role == Some(Role::Agent) => {
+            (format!("{key} is only for servers"), "Move it to the servers' config.".into())
+        }
+        (_, Some(_)) => return Ok(()),
+        // A later release may know a key that is like no other.
+        (_, None) => match keys::nearest(key).filter(|_| !entry.is_null()) {
+            Some(meant) => (format!("RKE2 has no key {shown}"), format!("Did you mean {meant}?")),
+            None if crate::text::is_name(key, "-_.", 100) => return Ok(()),
+            None => (format!("{shown} is not a key"), "A key is a name such as node-label.".into()),
+        },
+    };
+    Err(entry.fault(problem, fix))
+}
+
+/// Text stays as it is written, so `0644` and `1.30` need no quotes here.
+fn value_of(entry: &Item<'_>, kind: Option<Kind>) -> Result<Value> {
+    let as_text = |item: &Item<'_>| match item.value.as_written() {
+        Some(text) => Ok(Value::text(text)),
+        None => Err(item.unusable("it must be text; put quotes round an item that has a colon")),
+    };
+    match kind {
+        Some(Kind::Text) => as_text(entry),
+        Some(Kind::Switch) => entry.switch().map(Value::bare),
+        Some(Kind::Number) => entry
+            .parsed(|text| text.parse::<u32>().map_err(|_| "it must be a whole number"))
+            .map(Value::bare),
+        Some(Kind::List) => {
+            entry.items().iter().map(as_text).collect::<Result<_>>().map(Value::List)
+        }
+        None => Ok(entry.value.clone()),
+    }
+}

@@ -1,0 +1,116 @@
+//! A dry run on every host. It tells who has work to do, and finds what would stop any of them.
+
+use super::facts::Facts;
+use super::hosts::{Host, Hosts, Volume};
+use super::invocation::{self, Invocation};
+use super::order::Work;
+use super::protocol::{Ran, RanStep, Request, Tokens};
+use super::rollout::no_address;
+use super::staging::Staging;
+use super::view::{Seen, View};
+use crate::checks::CheckId;
+use crate::error::Result;
+use crate::node::layout::PROFILE_SCRIPT;
+use std::collections::BTreeMap;
+
+/// What this tool would also do on a node that the scripts have built. It waits for a real change.
+const OF_AN_ADOPTION: [&str; 6] = [
+    "protect-config",
+    "add-to-path",
+    "register-service",
+    "enable-service",
+    "reload-units",
+    "restart-service",
+];
+
+pub struct Rehearsal {
+    /// By the host's place in the file.
+    pub runs: BTreeMap<usize, Ran>,
+    /// For each host.
+    pub work: Vec<Work>,
+}
+
+pub fn of_an_apply(hosts: &Hosts<'_>, view: &View<'_>, staging: &Staging<'_>) -> Result<Rehearsal> {
+    let rehearse = |host: &Host<'_>, invocation: Invocation| {
+        host.board.show("checking");
+        let release = staging.for_a_rehearsal(host)?;
+        let ran = host.run(invocation.with("--dry-run").with_all(release), Volume::Silent)?;
+        host.board.show("checked");
+        Ok((host.index, ran))
+    };
+    let seen = |host: &Host<'_>| view.hosts.get(host.index).ok_or_else(no_address);
+
+    let members =
+        hosts.those(view.hosts.iter().filter(|host| host.is_to_be_applied() && host.is_a_member()));
+    let of_members = hosts.each(&members, |host| rehearse(host, of_a_member(view, seen(host)?)))?;
+    let mut runs = BTreeMap::from_iter(of_members);
+    let work_of = |host: &Seen<'_>| match (&host.facts, runs.get(&host.index)) {
+        (Some(facts), Some(ran)) => work(facts, ran),
+        _ => Work::None,
+    };
+    let work: Vec<Work> = view.hosts.iter().map(work_of).collect();
+
+    let newcomers = hosts.those(view.hosts.iter().filter(|host| host.is_a_newcomer()));
+    if !newcomers.is_empty() {
+        let tokens = match view.founder() {
+            Some(_) => None,
+            None => Some(hosts.ask_a_server::<Tokens>(view, &Request::Tokens)?),
+        };
+        let changes =
+            |server: &Seen<'_>| !server.spec.stays() || work.get(server.index) != Some(&Work::None);
+        let servers_change = view.servers().any(changes);
+        runs.extend(hosts.each(&newcomers, |host| {
+            let join = of_a_newcomer(view, seen(host)?, tokens.as_ref())?;
+            // What it would find at the servers now is not what it will find.
+            rehearse(host, if servers_change { join.skipping("server") } else { join })
+        })?);
+    }
+    Ok(Rehearsal { runs, work })
+}
+
+/// The order of the steps takes care of the checks that are left out.
+fn of_a_member(view: &View<'_>, host: &Seen<'_>) -> Invocation {
+    let mut change = invocation::change(view.file, host).skipping(CheckId::EtcdQuorum);
+    if !host.spec.is_a_server() {
+        change = change.skipping(CheckId::VersionSkew);
+    } else if !host.is_healthy() {
+        change = change.skipping(CheckId::EtcdSnapshot);
+    }
+    let version = host.facts.as_ref().and_then(|facts| facts.version.as_ref());
+    if version == Some(&view.file.version) {
+        change
+    } else {
+        change.draining_if_possible(view, host)
+    }
+}
+
+/// `tokens` is `None` while the cluster is still to be founded.
+fn of_a_newcomer(view: &View<'_>, host: &Seen<'_>, tokens: Option<&Tokens>) -> Result<Invocation> {
+    if view.founder().is_some_and(|founder| founder.index == host.index) {
+        return Ok(invocation::found(view.file, host.spec));
+    }
+    let token = match (tokens, &view.file.token) {
+        (Some(tokens), _) => tokens.of(host.spec.role),
+        (None, Some(given)) => given.expose(),
+        (None, None) => "not-made-yet",
+    };
+    let join =
+        invocation::join(view.file, host.spec, &view.join_url().ok_or_else(no_address)?, token);
+    let join = join.skipping(CheckId::VersionSkew);
+    Ok(if tokens.is_none() { join.skipping(CheckId::ServerReachable) } else { join })
+}
+
+fn work(facts: &Facts, ran: &Ran) -> Work {
+    let counts = |step: &RanStep| {
+        let is_of_an_adoption = OF_AN_ADOPTION.contains(&step.action.as_str())
+            || step.description.contains(PROFILE_SCRIPT);
+        step.action != "write-receipt" && (facts.has_a_receipt || !is_of_an_adoption)
+    };
+    if !facts.is_unfinished() && !ran.steps.iter().any(counts) {
+        Work::None
+    } else if facts.is_interrupted || ran.has_the_step("restart-service") {
+        Work::Disruptive
+    } else {
+        Work::Quiet
+    }
+}

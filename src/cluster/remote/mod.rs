@@ -1,0 +1,153 @@
+//! The host's end of a connection. It answers requests until the connection ends, and then waits
+//! for the commands that it has started.
+
+mod command;
+mod config;
+mod lease;
+mod session;
+
+use super::facts::{Facts, NodeFacts};
+use super::protocol::{self, Frame, MARK, Reach, Reply, Request, Tokens};
+use crate::error::{Code, Error, FileContext, Result};
+use crate::host::threads::side_by_side;
+use crate::host::{Root, files, interrupt, system};
+use crate::node::Rke2State;
+use crate::resolve::rke2::drain::admin_api;
+use lease::Lease;
+use serde::Serialize;
+use session::Folders;
+use std::io::{self, Write};
+use std::net::{SocketAddr, TcpStream};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
+
+const CONNECT_LIMIT: Duration = Duration::from_secs(3);
+
+struct Remote {
+    root: Root,
+    folders: Folders,
+    lease: Lease,
+}
+
+/// Returns the exit code.
+pub fn serve() -> i32 {
+    system::catch_signals();
+    match run() {
+        Ok(()) => 0,
+        Err(error) => {
+            let _ = writeln!(io::stderr(), "{error}");
+            error.code.exit_code()
+        }
+    }
+}
+
+fn run() -> Result<()> {
+    let own = std::env::current_exe().on("find", "rke2-install".as_ref())?;
+    let greeting = protocol::greeting(files::hash(&own)?);
+    writeln!(io::stdout(), "\n{MARK}{greeting}").on("write", "stdout".as_ref())?;
+    let frames = read_frames()?;
+    let Ok(Frame { id, message: Request::Open { session, host }, .. }) = frames.recv() else {
+        return Err(Error::usage("no session was opened", "Use `rke2-install cluster`."));
+    };
+    let root = Root::new(None)?;
+    let folders = Folders::open(&root, &session, &host, &own);
+    answer(id, folders.as_ref().map(Folders::paths).map_err(Error::clone));
+    let folders = folders?;
+    Remote { root, lease: Lease::new(folders.claim()), folders }.attend(&frames);
+    Ok(())
+}
+
+fn read_frames() -> Result<Receiver<Frame<Request>>> {
+    let (sender, frames) = mpsc::sync_channel(4);
+    interrupt::detach(move || {
+        let mut input = io::stdin().lock();
+        while protocol::read(&mut input).is_ok_and(|frame| sender.send(frame).is_ok()) {}
+    })?;
+    Ok(frames)
+}
+
+/// It fails once the operator has gone, which must not stop any work.
+fn reply(id: u64, reply: &Reply, bytes: &[u8]) -> io::Result<()> {
+    protocol::write(&mut io::stdout().lock(), id, reply, bytes)
+}
+
+fn answer(id: u64, result: Result<impl Serialize>) {
+    let json = result.map(|value| serde_json::to_value(value).unwrap_or_default());
+    let _ = reply(id, &Reply::Done(json), &[]);
+}
+
+impl Remote {
+    fn attend(&self, frames: &Receiver<Frame<Request>>) {
+        thread::scope(|scope| {
+            while interrupt::check().is_ok() {
+                self.lease.lapse_if_forgotten();
+                match frames.recv_timeout(Duration::from_secs(1)) {
+                    // The chunks of a file must be written in their order.
+                    Ok(Frame { message: Request::Append(name), bytes, .. }) => {
+                        self.folders.append(&name, &bytes);
+                    }
+                    Ok(Frame { id, message, .. }) => {
+                        let work = move || self.handle(id, message);
+                        if let Err(cause) = thread::Builder::new().spawn_scoped(scope, work) {
+                            answer(id, Err::<(), _>(interrupt::no_thread(cause)));
+                        }
+                    }
+                    Err(RecvTimeoutError::Timeout) => {}
+                    Err(RecvTimeoutError::Disconnected) => break,
+                }
+            }
+        });
+        self.lease.release_any(&self.root);
+    }
+
+    fn handle(&self, id: u64, request: Request) {
+        let Self { root, folders, lease } = self;
+        match request {
+            Request::Open { .. } | Request::Append(_) => answer(id, Ok(())),
+            Request::Look => answer(id, Facts::observe(root)),
+            Request::Nodes => answer(id, nodes(root)),
+            Request::Tokens => answer(id, tokens(root)),
+            Request::Settings => answer(id, config::for_a_cluster_file(root)),
+            Request::Reach(targets) => answer(id, Ok(side_by_side(&targets, reach))),
+            Request::Lock { holder, stale } => answer(id, lease.take(root, &holder, stale)),
+            Request::Holder => answer(id, lease::holder(root)),
+            Request::Unlock { holder } => {
+                lease.release(root, &holder);
+                answer(id, Ok(()));
+            }
+            Request::Lacks(wanted) => answer(id, folders.lacks(&wanted)),
+            Request::Keep(file) => answer(id, folders.keep(&file)),
+            Request::Fetch(name) => {
+                answer(id, folders.fetch(&name, |chunk| reply(id, &Reply::Chunk, chunk)));
+            }
+            Request::Run { arguments, settings } => {
+                let tell = move |line: String| drop(reply(id, &Reply::Line(line), &[]));
+                answer(id, command::run(root, folders, arguments, settings.as_ref(), tell));
+            }
+        }
+    }
+}
+
+fn nodes(root: &Root) -> Result<Vec<NodeFacts>> {
+    let api = admin_api(root, &Rke2State::observe(root, None, None)?)?;
+    let nodes = api.nodes_with("").map_err(|cause| cause.while_trying_to("list the Nodes"))?;
+    Ok(nodes.iter().map(NodeFacts::of).collect())
+}
+
+fn tokens(root: &Root) -> Result<Tokens> {
+    let node = Rke2State::observe(root, None, None)?;
+    let read = |name: &str| Some(root.peek(&node.layout.data_dir.join(name))?.trim().to_owned());
+    let server = read("server/token").ok_or_else(|| {
+        Error::new(Code::CheckFailed, "it has no token yet", "Start it, which writes one.")
+    })?;
+    Ok(Tokens { agent: read("server/agent-token").unwrap_or(server.clone()), server })
+}
+
+fn reach(target: &SocketAddr) -> Reach {
+    match TcpStream::connect_timeout(target, CONNECT_LIMIT) {
+        Ok(_) => Reach::Open,
+        Err(cause) if cause.kind() == io::ErrorKind::ConnectionRefused => Reach::Closed,
+        Err(_) => Reach::Blocked,
+    }
+}

@@ -1,0 +1,177 @@
+//! The checks of `cluster doctor` that no single node can make.
+
+use super::facts::{Parts, milliseconds};
+use super::hosts::{Host, Hosts};
+use super::protocol::{Reach, Request};
+use super::rules::{self, grouped, names};
+use super::view::{Seen, View};
+use crate::checks::members::PEER_PORT;
+use crate::checks::{Check, CheckId};
+use crate::config::{API_PORT, SUPERVISOR_PORT};
+use crate::error::Result;
+use crate::host::threads::side_by_side;
+use crate::text::list;
+use std::collections::BTreeMap;
+use std::net::SocketAddr;
+use std::time::SystemTime;
+
+const ETCD_PORT: u16 = 2379;
+const KUBELET_PORT: u16 = 10250;
+/// etcd complains from here on, in milliseconds.
+const MOST_DRIFT: i64 = 1000;
+
+/// The least and the most by which a host's clock may be ahead of the operator's, in milliseconds.
+#[derive(Clone, Copy)]
+pub struct Offset {
+    least: i64,
+    most: i64,
+}
+
+/// A look, with the time that it took as the margin of error.
+pub fn timed_look(host: &Host<'_>) -> Result<Offset> {
+    let now = || milliseconds(SystemTime::now()) as i64;
+    let before = now();
+    let clock = host.look()?.clock as i64;
+    Ok(Offset { least: clock.saturating_sub(now()), most: clock.saturating_sub(before) })
+}
+
+pub fn checks(hosts: &Hosts<'_>, view: &View<'_>, offsets: &[(&str, Offset)]) -> Vec<Check> {
+    let mut checks = rules::of_any_change(view);
+    checks.extend(rules::duplicate_names(view));
+    checks.extend(ports(hosts, view));
+    checks.extend(clocks(offsets));
+    checks.extend(machine_ids(view));
+    checks.extend(settings(view));
+    checks.extend(versions(view));
+    checks.extend(rules::even_number(view));
+    checks
+}
+
+/// The TCP ports of `to` that `from` uses.
+fn ports_between(from: &Seen<'_>, to: &Seen<'_>) -> Vec<u16> {
+    let mut ports = Vec::new();
+    if to.spec.is_a_server() {
+        ports.push(SUPERVISOR_PORT);
+        ports.extend((to.parts() != Parts::OnlyEtcd).then_some(API_PORT));
+        let has_etcd =
+            to.membership().map_or(to.parts() != Parts::NoEtcd, |own| !own.etcd_members.is_empty());
+        if from.spec.is_a_server() && has_etcd {
+            ports.extend([ETCD_PORT, PEER_PORT]);
+        }
+    }
+    ports.extend(from.spec.is_a_server().then_some(KUBELET_PORT));
+    ports
+}
+
+fn ports(hosts: &Hosts<'_>, view: &View<'_>) -> Vec<Check> {
+    let staying: Vec<&Seen<'_>> =
+        view.hosts.iter().filter(|host| host.spec.stays() && host.facts.is_some()).collect();
+    let unusable_from = |from: &&Seen<'_>| {
+        let mut targets = Vec::new();
+        for to in staying.iter().filter(|to| to.index != from.index) {
+            let sockets = ports_between(from, to)
+                .into_iter()
+                .filter_map(|port| Some(SocketAddr::new(to.address()?, port)));
+            targets.extend(sockets.map(|socket| (*to, socket)));
+        }
+        let request = Request::Reach(targets.iter().map(|(_, socket)| *socket).collect());
+        let answers: Vec<Reach> =
+            hosts.all.get(from.index).and_then(|host| host.ask(&request).ok()).unwrap_or_default();
+        // A port that refuses is no fault before RKE2 listens on it.
+        let is_unusable = |((to, socket), reach): &((&Seen<'_>, SocketAddr), Reach)| {
+            *reach == Reach::Blocked
+                || *reach == Reach::Closed && to.is_healthy() && socket.port() != KUBELET_PORT
+        };
+        let unusable = targets.into_iter().zip(answers).filter(is_unusable);
+        unusable.map(|((to, socket), _)| (to.spec.name.clone(), socket)).collect::<Vec<_>>()
+    };
+    let mut blocked: BTreeMap<(String, SocketAddr), Vec<&String>> = BTreeMap::new();
+    for (from, targets) in staying.iter().zip(side_by_side(&staying, unusable_from)) {
+        for target in targets {
+            blocked.entry(target).or_default().push(&from.spec.name);
+        }
+    }
+    let check = |((name, socket), sources): ((String, SocketAddr), Vec<&String>)| {
+        let message = format!("{name} cannot be reached at {socket} from {}", list(sources));
+        let fix = format!(
+            "Open TCP port {} between the nodes, on the hosts and in any firewall of the network.",
+            socket.port()
+        );
+        Check::fail(CheckId::ClusterPort, message, fix).fatal_if(socket.port() != KUBELET_PORT)
+    };
+    blocked.into_iter().map(check).collect()
+}
+
+fn clocks(offsets: &[(&str, Offset)]) -> Option<Check> {
+    let (ahead, early) = offsets.iter().max_by_key(|(_, offset)| offset.least)?;
+    let (behind, late) = offsets.iter().min_by_key(|(_, offset)| offset.most)?;
+    let drift = early.least.saturating_sub(late.most);
+    (drift > MOST_DRIFT).then(|| {
+        Check::fail(
+            CheckId::ClusterClock,
+            format!("the clock of {ahead} is at least {}s ahead of that of {behind}", drift / 1000),
+            "Have all hosts follow one time server, as with chrony.",
+        )
+    })
+}
+
+fn machine_ids(view: &View<'_>) -> Vec<Check> {
+    let by_id = grouped(&view.hosts, |host| host.facts.as_ref()?.machine_id.clone());
+    let check = |clones| {
+        Check::warn(
+            CheckId::ClusterMachineId,
+            format!(
+                "these hosts have one /etc/machine-id, and so may get the same MAC and DHCP addresses: {}",
+                names(clones)
+            ),
+            "On each clone, delete that file, run `systemd-machine-id-setup`, and reboot.",
+        )
+    };
+    by_id.into_values().filter(|hosts| hosts.len() > 1).map(check).collect()
+}
+
+fn sides<'a>(groups: BTreeMap<String, Vec<&'a Seen<'a>>>) -> Option<String> {
+    let side = |(value, hosts): (String, _)| {
+        format!("{} on {}", if value.is_empty() { "unset" } else { &value }, names(hosts))
+    };
+    (groups.len() > 1).then(|| groups.into_iter().map(side).collect::<Vec<_>>().join("; "))
+}
+
+fn settings(view: &View<'_>) -> Vec<Check> {
+    let first = view.member_servers().find_map(Seen::membership);
+    let differing = first.iter().flat_map(|first| first.shared_settings.keys()).filter_map(|key| {
+        let values = grouped(view.servers(), |server| {
+            server.membership()?.shared_settings.get(key).cloned()
+        });
+        Some(Check::warn(
+            CheckId::ClusterSettings,
+            format!("the servers differ in {key}: {}", sides(values)?),
+            "Set it once for all servers in the file, and run `rke2-install cluster apply`.",
+        ))
+    });
+    differing.collect()
+}
+
+fn versions(view: &View<'_>) -> Option<Check> {
+    let releases =
+        grouped(&view.hosts, |host| Some(host.facts.as_ref()?.version.as_ref()?.to_string()));
+    Some(Check::warn(
+        CheckId::ClusterSettings,
+        format!("the hosts differ in their release: {}", sides(releases)?),
+        "Run `rke2-install cluster apply`.",
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn clocks_differ_only_beyond_the_margins_of_error() {
+        let of = |least, most| Offset { least, most };
+        assert!(clocks(&[("a", of(-3000, 10)), ("b", of(0, 3000))]).is_none());
+        assert!(clocks(&[("a", of(90_000, 90_100)), ("b", of(90_500, 90_600))]).is_none());
+        let found = clocks(&[("a", of(-20, 10)), ("b", of(0, 5)), ("c", of(7200, 7300))]).unwrap();
+        assert_eq!(found.message, "the clock of c is at least 7s ahead of that of b");
+    }
+}

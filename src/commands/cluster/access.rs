@@ -1,0 +1,93 @@
+//! `cluster kubeconfig` and `cluster backup`. Each needs only one server that works.
+
+use super::{ClusterAnswer, ClusterFields};
+use crate::cluster::facts::Parts;
+use crate::cluster::hosts::{Host, Hosts, Volume, no_cluster};
+use crate::cluster::invocation::Invocation;
+use crate::cluster::view::Seen;
+use crate::cluster::{backups, rules};
+use crate::commands::{backup, generate};
+use crate::error::Result;
+use crate::host::files::FileAccess;
+use crate::plan::Chore;
+use crate::request::cluster::Cluster;
+use crate::run::{Answer, Context};
+use std::path::Path;
+
+pub fn kubeconfig(
+    request: &Cluster,
+    name: Option<&str>,
+    output: Option<&Path>,
+    context: &Context,
+) -> Result<ClusterAnswer> {
+    let serves_the_api = |server: &Seen<'_>| server.parts() != Parts::OnlyEtcd;
+    on_a_server(request, context, serves_the_api, |hosts, server| {
+        let address = hosts.file.address.iter().map(|url| url.host().trim_matches(['[', ']']));
+        let generate = Invocation::of("generate kubeconfig")
+            .with_all(address.map(|address| format!("--address={address}")))
+            .with_all(name.map(|name| format!("--context={name}")));
+        let text = server.run(generate, Volume::Heard)?.output.unwrap_or_default();
+        let Some(path) = output else {
+            return Ok(Answer::new(
+                text.clone(),
+                ClusterFields { output: Some(text), ..Default::default() },
+            ));
+        };
+        generate::write(path, &text, FileAccess::Secret, context)?;
+        Ok(written(path))
+    })
+}
+
+pub fn backup(request: &Cluster, output: &Path, context: &Context) -> Result<ClusterAnswer> {
+    backup::require_a_place(output)?;
+    let holds_data = |server: &Seen<'_>| server.membership().is_some_and(|own| own.holds_data);
+    on_a_server(request, context, holds_data, |hosts, server| {
+        if context.dry_run {
+            context.report.add_step(&Chore::SaveBackup(output));
+        } else {
+            backups::fetch(hosts, server, output)?;
+        }
+        Ok(written(output))
+    })
+}
+
+fn written(path: &Path) -> ClusterAnswer {
+    Answer::new("", ClusterFields { path: Some(path.display().to_string()), ..Default::default() })
+}
+
+/// A server that is out of reach is a failure only if no other will do.
+fn on_a_server(
+    request: &Cluster,
+    context: &Context,
+    is_fit: impl Fn(&Seen<'_>) -> bool,
+    work: impl FnOnce(&Hosts<'_>, &Host<'_>) -> Result<ClusterAnswer>,
+) -> Result<ClusterAnswer> {
+    let mut file = super::read(request, context)?;
+    file.hosts.retain(|host| host.is_a_server() && host.stays());
+    let hosts = super::connect(&file, request, context)?;
+    let _ = hosts.each(&hosts.reached(), Host::look);
+    let view = hosts.view_of_the_hosts();
+    hosts.enforce(rules::of_any_change(&view))?;
+    let best = view.member_servers().min_by_key(|server| (!is_fit(server), !server.is_healthy()));
+    let Some(server) = hosts.those(best).pop() else {
+        let answer = super::answer(&hosts, String::new(), Ok(()));
+        return Ok(Answer {
+            failure: answer.failure.clone().or_else(|| Some(no_cluster())),
+            ..answer
+        });
+    };
+    let mut answer = match work(&hosts, server) {
+        Ok(answer) => answer,
+        Err(error) => {
+            return Ok(super::answer(&hosts, String::new(), Err(server.board.note_failure(error))));
+        }
+    };
+    for host in &hosts.all {
+        let row = host.board.row().clone();
+        if let Some(error) = &row.error {
+            host.board.alert(&format!("warning: {}", error.message));
+        }
+        answer.fields.hosts.push(row);
+    }
+    Ok(answer)
+}

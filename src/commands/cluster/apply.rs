@@ -1,0 +1,14 @@
+//! `cluster apply`: installs, joins, configures, upgrades and removes, until the hosts match the file.
+
+use super::ClusterAnswer;
+use crate::cluster::apply;
+use crate::cluster::rules::Founding;
+use crate::error::Result;
+use crate::request::cluster::Cluster;
+use crate::run::Context;
+
+pub fn run(request: &Cluster, founding: Founding, context: &Context) -> Result<ClusterAnswer> {
+    super::change(request, context, |hosts, lock| {
+        apply::run(hosts, lock, founding, request.confirm)
+    })
+}

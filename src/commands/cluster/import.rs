@@ -1,0 +1,159 @@
+//! `cluster import`: prints the cluster file of a running cluster, whoever has built it.
+
+use super::{ClusterAnswer, ClusterFields};
+use crate::cluster::facts::{Facts, NodeFacts};
+use crate::cluster::file::write::{Imported, text_of};
+use crate::cluster::file::{self, ClusterFile, FORMAT, HostSpec};
+use crate::cluster::hosts::{Host, Hosts};
+use crate::cluster::protocol::Request;
+use crate::config::{ConfigFile, scalar};
+use crate::digest::Sha256;
+use crate::error::{Code, Error, Result};
+use crate::host::Role;
+use crate::host::threads::side_by_side;
+use crate::release::Version;
+use crate::request::cluster::Import;
+use crate::run::{Answer, Context, Shown};
+use crate::text::list;
+use std::collections::BTreeSet;
+
+/// A Node whose host was not found, with the reason.
+type Missed<'a> = (&'a NodeFacts, Error);
+
+pub fn run(request: &Import, context: &Context) -> Result<ClusterAnswer> {
+    let file = with_one_server(request)?;
+    let (first, nodes) = first_server(&file, request, context)?;
+    let own_name = first.facts.membership.as_ref().map(|own| &own.node_name);
+    let others: Vec<&NodeFacts> =
+        nodes.iter().filter(|node| Some(&node.name) != own_name).collect();
+
+    // A Node's name is the nicer one, but only its address is sure to lead to it.
+    let search = Search { first: &first, version: &file.version, request, context };
+    let (by_name, missed) = search.by(&others, |node| node.name.clone())?;
+    let rest: Vec<&NodeFacts> = missed.into_iter().map(|(node, _)| node).collect();
+    let address =
+        |node: &NodeFacts| node.address.map_or(node.name.clone(), |address| address.to_string());
+    let (by_address, missed) = search.by(&rest, address)?;
+    let found: Vec<Imported> = [first].into_iter().chain(by_name).chain(by_address).collect();
+
+    let version = newest_version(&found, context).ok_or_else(|| not_a_server(&request.host))?;
+    context.report.set_version(Some(version));
+    let unseen: Vec<&str> = missed.iter().map(|(node, _)| node.name.as_str()).collect();
+    let text = text_of(version, &found, &unseen);
+    let mut failures = missed.into_iter().map(|(_, error)| error);
+    let failure = failures.next();
+    for error in failures {
+        context.console.problem("error", &error.message, &error.fix);
+    }
+    let hosts = found.into_iter().map(|host| host.row).collect();
+    let fields = ClusterFields { hosts, output: Some(text.clone()), path: None };
+    Ok(Answer { text, shown: Shown::Always, fields, failure })
+}
+
+struct Search<'a> {
+    first: &'a Imported,
+    version: &'a Version,
+    request: &'a Import,
+    context: &'a Context<'a>,
+}
+
+impl Search<'_> {
+    /// Logs in to each Node's host by the name that `host_of` gives.
+    fn by<'n>(
+        &self,
+        nodes: &[&'n NodeFacts],
+        host_of: impl Fn(&NodeFacts) -> String,
+    ) -> Result<(Vec<Imported>, Vec<Missed<'n>>)> {
+        let mut specs = Vec::new();
+        for node in nodes {
+            // The names come from the cluster, and go onto ssh's command line.
+            let (name, _) = file::host_and_user(&host_of(node)).map_err(|cause| {
+                Error::new(
+                    Code::CheckFailed,
+                    format!("the Node {}: {cause}", node.name),
+                    "Write the file by hand.",
+                )
+            })?;
+            specs.push(HostSpec::of(&name, node.role, node.os(), self.first.spec.ssh.clone()));
+        }
+        let file = ClusterFile::of(self.version.clone(), specs);
+        let hosts = Hosts::new(&file, &[], self.request.mirror.as_ref(), self.context)?;
+        hosts.connect()?;
+
+        let ca = self.first.facts.membership.as_ref().and_then(|own| own.ca);
+        let mut found = Vec::new();
+        let mut missed = Vec::new();
+        for (&node, answer) in nodes.iter().zip(side_by_side(&hosts.all, imported)) {
+            match answer.and_then(|host| require_it_to_be(node, ca, host)) {
+                Ok(host) => found.push(host),
+                Err(error) => {
+                    let message = format!("{}: {}", node.name, error.message);
+                    missed.push((node, Error { message, ..error }));
+                }
+            }
+        }
+        Ok((found, missed))
+    }
+}
+
+fn newest_version<'a>(hosts: &'a [Imported], context: &Context) -> Option<&'a Version> {
+    let versions: BTreeSet<&Version> = hosts.iter().flat_map(|host| &host.facts.version).collect();
+    let newest = *versions.last()?;
+    if versions.len() > 1 {
+        let all = list(versions);
+        context
+            .console
+            .warn(format!("the nodes run {all}, so an apply would upgrade some to {newest}"));
+    }
+    Some(newest)
+}
+
+/// The flags go through the file's own reader, so that they get its checks. Its version is not used.
+fn with_one_server(request: &Import) -> Result<ClusterFile> {
+    let pair = |(key, value): &(&str, String)| format!("{key}: {}", scalar::written(value));
+    let ssh = list(request.ssh.iter().map(pair));
+    let host = scalar::written(&request.host);
+    let text = format!(
+        "{{format: {FORMAT}, version: v1.0.0+rke2r1, ssh: {{{ssh}}}, servers: {{hosts: [{host}]}}}}"
+    );
+    let dir = std::env::current_dir().unwrap_or_default();
+    file::read(&ConfigFile { name: "the command".into(), bytes: text.into() }, &dir)
+}
+
+fn first_server(
+    file: &ClusterFile,
+    request: &Import,
+    context: &Context,
+) -> Result<(Imported, Vec<NodeFacts>)> {
+    let hosts = Hosts::new(file, &[], request.mirror.as_ref(), context)?;
+    hosts.connect()?;
+    let answers = hosts.each(&hosts.all.iter().collect::<Vec<_>>(), |host| {
+        let server = imported(host)?;
+        if server.facts.role != Some(Role::Server) || server.facts.membership.is_none() {
+            return Err(not_a_server("it"));
+        }
+        Ok((server, host.ask(&Request::Nodes)?))
+    });
+    answers?.pop().ok_or_else(|| not_a_server(&request.host))
+}
+
+fn imported(host: &Host<'_>) -> Result<Imported> {
+    let facts: Facts = host.look()?;
+    let mut spec = HostSpec { settings: host.ask(&Request::Settings)?, ..host.spec.clone() };
+    spec.role = facts.role.unwrap_or(spec.role);
+    Ok(Imported { spec, facts, row: host.board.row().clone() })
+}
+
+fn require_it_to_be(node: &NodeFacts, ca: Option<Sha256>, host: Imported) -> Result<Imported> {
+    if host.facts.membership.as_ref().is_some_and(|own| own.node_name == node.name && own.ca == ca)
+    {
+        return Ok(host);
+    }
+    let message = format!("the machine at {} is not this Node", host.spec.name);
+    Err(Error::new(Code::CheckFailed, message, "Add the right host to the file by hand."))
+}
+
+fn not_a_server(host: &str) -> Error {
+    let message = format!("{host} is no server of an RKE2 cluster");
+    Error::new(Code::CheckFailed, message, "Name one of the cluster's servers.")
+}

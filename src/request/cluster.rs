@@ -1,0 +1,39 @@
+//! What is asked of a whole cluster.
+
+use super::{Confirm, ReleaseRequest};
+use crate::config::ConfigFile;
+use crate::net::WebUrl;
+use std::path::PathBuf;
+
+/// What every verb that reads a cluster file has.
+pub struct Cluster {
+    pub file: ConfigFile,
+    /// The file's paths are relative to it.
+    pub dir: PathBuf,
+    /// Hosts and groups. With none, all are meant.
+    pub limit: Vec<String>,
+    /// Of this tool's own releases.
+    pub mirror: Option<WebUrl>,
+    pub confirm: Confirm,
+}
+
+pub struct Init {
+    /// As they were typed.
+    pub hosts: Vec<String>,
+    pub release: ReleaseRequest,
+}
+
+pub struct Import {
+    pub host: String,
+    /// The keys of the file's `ssh`, with their values.
+    pub ssh: Vec<(&'static str, String)>,
+    pub mirror: Option<WebUrl>,
+}
+
+/// What an uninstall does with the hosts' data.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Data {
+    Keep,
+    DeleteAllButTheDatastore,
+    DeleteAll,
+}

@@ -1,0 +1,131 @@
+//! What `cluster` does before it contacts a host. It finds no ssh here, and so can contact none.
+
+use crate::node::{V1, V2, program};
+use crate::support::mirror::Mirror;
+use crate::support::run::{Finish, Run};
+use serde_json::json;
+use std::fs;
+
+const START: &str = "format: 1\nversion: v1.33.1+rke2r1\n";
+const SERVERS: &str = "servers: {hosts: [s1]}\n";
+
+fn cluster(file: impl AsRef<[u8]>, arguments: &str) -> Run {
+    let dir = tempfile::tempdir().unwrap();
+    fs::write(dir.path().join("cluster.yaml"), file).unwrap();
+    fs::write(dir.path().join("broken.yaml"), "a: [\n").unwrap();
+    let mut command = program();
+    command.args(["cluster", "--json"]).args(arguments.split(' '));
+    command.current_dir(dir.path()).env("PATH", dir.path()).finish()
+}
+
+#[test]
+fn each_fault_is_named_with_its_line_and_no_secret() {
+    for (rest, said, fix) in [
+        ("sevrers: {hosts: [s1]}", "line 3: sevrers is not a key", "Did you mean servers?"),
+        (
+            "servers:\n  hosts:\n  - s1\n  - host: s2\n    stat: absent",
+            "line 7: stat is not",
+            "state?",
+        ),
+        ("servers:\n  cni: calico\n  hosts: [s1]", "line 4: cni is not a key", "under `config`"),
+        (
+            "SERVERSconfig:\n  debug: true\n  node-lable: [a=b]",
+            "line 6: RKE2 has no key",
+            "node-label?",
+        ),
+        (
+            "SERVERSagents:\n  a:\n    hosts:\n    - w1\n    - ops@S1",
+            "line 8: S1 is listed twice",
+            "once",
+        ),
+        ("SERVERStoken: hunter2", "line 4: the token itself", "{file: PATH}"),
+        ("SERVERStoken: {file: hunter2}", "line 4: the token's file", "relative"),
+        ("SERVERStoken: {env: hunter2}", "line 4: the token's variable", "Export"),
+        ("SERVERSconfig: {token: hunter2}", "line 4: a token does not belong", "{env: NAME}"),
+        ("SERVERSconfig: {agent-token: hunter2}", "line 4: a token does not", "agent-token-file"),
+        ("SERVERSconfig: {server: https://lb:9345}", "line 4: server is set by", "address"),
+        ("SERVERSfiles:\n  /etc/a: lost.yaml", "line 5: cannot read", "relative"),
+        ("SERVERSfiles: {etc/a: broken.yaml}", "line 4: a file needs its whole path", "/PATH"),
+        ("SERVERSsource: {bundle: lost}", "line 4: cannot read", "relative"),
+        ("SERVERSagents: {hosts: [w1]}", "line 4: hosts cannot be the name of a group", "general"),
+        ("SERVERSagents: [w1]", "line 4: agents has no groups", "general"),
+        ("SERVERSagents: {a: {config: {cni: calico}}}", "line 4: cni is only for servers", "Move"),
+        ("SERVERSrollout: {at-once: 0}", "line 4: at-once is not usable", "Correct"),
+        ("SERVERSconfig: {debug: maybe}", "line 4: debug is not usable", "Correct"),
+        ("SERVERSconfig: {node-label: [a: b]}", "line 4: node-label is not usable", "Correct"),
+        ("SERVERSSERVERS", "line 4: servers is given twice", "Keep one"),
+        ("SERVERS---\nagents: {}", "line 5: a second document", "one cluster"),
+        (
+            "servers: {hosts: [{host: s1, state: absent}]}",
+            "line 3: the cluster would have no",
+            "uninstall",
+        ),
+        ("servers: {hosts: [-oProxyCommand=a]}", "line 3: hosts is not usable", "Correct"),
+        ("servers: {hosts: ['s1;id']}", "line 3: hosts is not usable", "Correct"),
+        ("servers: {hosts: ['s1:2222']}", "a port goes under `ssh`", "Correct"),
+        ("SERVERSssh: {user: '$(id)'}", "line 4: user is not usable", "Correct"),
+        ("SERVERSa: [", "does not parse at line", "Fix that line"),
+    ] {
+        let file = format!("{START}{}\n", rest.replace("SERVERS", SERVERS));
+        let run = cluster(file, "apply --new").fails(2, "usage").says(said).never_says("hunter2");
+        assert!(run.fix().contains(fix), "{rest}: {}", run.fix());
+    }
+    cluster(format!("format: 1\nversion: stable\n{SERVERS}"), "status")
+        .fails(2, "usage")
+        .says("one release");
+    cluster("format: 2\nnodes: []", "status").fails(2, "usage").says("has format 2");
+    cluster("", "status").fails(2, "usage").says("cluster init");
+    cluster("", "status -f lost.yaml").fails(2, "usage").says("lost.yaml");
+    let sound = format!("{START}{SERVERS}");
+    cluster(format!("{sound}registries: broken.yaml"), "apply")
+        .fails(3, "config-invalid")
+        .says("broken.yaml");
+    cluster(&sound, "apply --limit server").fails(2, "usage").says("Did you mean servers?");
+    cluster(&sound, "apply --root a").fails(2, "usage").says("--dry-run");
+    cluster(&sound, "restore lost.tar").fails(1, "io").says("lost.tar");
+    cluster(&sound, "backup --output broken.yaml").fails(2, "usage").says("is no backup");
+}
+
+#[test]
+fn a_file_is_read_however_it_was_saved() {
+    let text = format!("\u{FEFF}# ours\n{START}{SERVERS}agents: {{a: {{hosts: [w1]}}}}\n")
+        .replace('\n', "\r\n");
+    let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [text.into_bytes(), utf16] {
+        let run = cluster(bytes, "status").fails(1, "io").says("Install OpenSSH's client");
+        assert_eq!(run.json()["hosts"][1]["host"], "w1");
+    }
+}
+
+#[test]
+fn a_file_over_the_limits_is_refused() {
+    let hosts: Vec<String> = (0..1001).map(|number| format!("s{number}")).collect();
+    cluster(format!("{START}servers: {{hosts: [{}]}}", hosts.join(", ")), "status")
+        .says("limit of 1000 hosts");
+    cluster("#".repeat(2 << 20), "status").fails(2, "usage").says("limit of 1 MiB");
+}
+
+#[test]
+fn init_pins_the_release_and_each_of_its_comments_is_a_valid_line() {
+    let mirror = Mirror::with(&[V1, V2]);
+    let init = |arguments: &str| {
+        cluster("", &format!("init {arguments} --channel-url {}", mirror.channels_url()))
+    };
+    let text = |run: Run| run.ok().json()["output"].as_str().unwrap().to_owned();
+    let five = text(init("a ops@b 192.0.2.1 007 e").has(json!({"version": V2})));
+    assert!(
+        five.contains("hosts: [a, ops@b, 192.0.2.1]") && five.contains("hosts: [\"007\", e]"),
+        "{five}"
+    );
+    let two = text(init(&format!("a b --version {V1}")));
+    assert!(two.contains(V1) && two.contains("hosts: [a]") && two.contains("hosts: [b]"), "{two}");
+    init("a A").fails(2, "usage").says("twice");
+
+    let lines = five
+        .lines()
+        .map(|line| line.strip_prefix('#').filter(|rest| !rest.starts_with(' ')).unwrap_or(line));
+    let all = lines.collect::<Vec<_>>().join("\n").replace("./bundle", ".");
+    let token = std::path::absolute("tests/fixtures/format-1/cluster/files/token").unwrap();
+    let run = cluster(all.replace("secrets/token", &format!("'{}'", token.display())), "status");
+    assert_eq!(run.fails(1, "io").json()["hosts"].as_array().unwrap().len(), 5);
+}
