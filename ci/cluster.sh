@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Runs tests/cluster: several containers, whose servers run the real etcd and API server.
-# Arguments go to the test program.
+#   ci/cluster.sh [ARGUMENT...]       the arguments go to the test program
+#   ci/cluster.sh all [ARGUMENT...]   also the long tests that interrupt a rollout
 # shellcheck source=ci/lib.sh
 . "$(dirname "$0")/lib.sh"
 
@@ -8,11 +9,13 @@ need_root "the cluster rig"
 need_packages iproute2 mmdebstrap systemd-container util-linux
 trust_a_key
 cached debian-rig debian_root iptables
+cached ssh-rig ssh_root
 cached kubectl conda_package kubernetes-client
 cached etcd-server unpacked_package etcd-server
 cached etcd-client unpacked_package etcd-client
 for version in 1.33.4 1.34.3; do
     cached "kubernetes-$version" conda_package "kubernetes-server=$version"
 done
+[ "${1:-}" != all ] || set -- --include-ignored --skip benchmark "${@:2}"
 cargo build --locked --examples
 RIG_CACHE=$CACHE cargo test --locked --test cluster -- --test-threads "${RIG_THREADS:-3}" "$@"

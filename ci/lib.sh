@@ -93,6 +93,9 @@ debian_root() {
     unshare -m mmdebstrap --quiet --variant=minbase "--include=systemd,systemd-sysv,dbus,ca-certificates,procps,iproute2,$1" bookworm "$2"
 }
 
+# ssh_root DIR: for hosts that are reached over ssh, and for the machine that reaches them.
+ssh_root() { debian_root iptables,openssh-server,openssh-client,sudo,ansible-core "$1"; }
+
 new_key() {
     mkdir "$1"
     openssl genpkey -algorithm ed25519 -out "$1/key.pem"

@@ -56,6 +56,9 @@ if [ "$part" != rig ]; then
 fi
 if [ "$part" != suite ]; then
     need_root "the Wine rig"
+    need_packages libwrap0 mmdebstrap openssh-client systemd-container
+    cached ssh-rig ssh_root
+    cargo build --locked --examples
     RIG_CACHE=$CACHE RIG_WINE_TEMPLATE=$WINEPREFIX RIG_WINDOWS_BUILD=$(realpath "${CARGO_TARGET_DIR:-target}/$WINDOWS_TARGET/debug") \
         cargo test --locked --test wine -- --test-threads 3 "$@"
 fi

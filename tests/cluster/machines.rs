@@ -12,16 +12,20 @@ pub const PROGRAMS: &str = "/usr/lib/control-plane";
 /// A server that starts several times faster.
 pub const ONLY_ETCD: &str = "--set disable-apiserver=true --set disable-controller-manager=true --set disable-scheduler=true";
 
-/// They have the addresses from 10.9.0.1 on. The last has the bridge, and so must live longest.
-pub fn machines<const N: usize>() -> [Container; N] {
-    let binds = [
+/// The real programs, for `Container::boot_bare`.
+pub fn binds() -> [String; 5] {
+    [
         format!("etcd-server/usr/bin/etcd:{PROGRAMS}/etcd"),
         format!("etcd-client/usr/bin/etcdctl:{PROGRAMS}/etcdctl"),
         format!("kubernetes-1.33.4/bin:{PROGRAMS}/v1.33.4"),
         format!("kubernetes-1.34.3/bin:{PROGRAMS}/v1.34.3"),
         "kubectl/bin/kubectl:/usr/bin/kubectl".into(),
-    ];
-    let machines = [(); N].map(|()| Container::boot_with("debian-rig", &binds));
+    ]
+}
+
+/// They have the addresses from 10.9.0.1 on. The last has the bridge, and so must live longest.
+pub fn machines<const N: usize>() -> [Container; N] {
+    let machines = [(); N].map(|()| Container::boot_bare("debian-rig", &binds()));
     connect(&machines.each_ref());
     for machine in &machines {
         machine.publish(OLD, "sound");

@@ -5,13 +5,20 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod adoption;
+mod benchmark;
 #[path = "../systemd/cgroups.rs"]
 mod cgroups;
 #[path = "../systemd/container.rs"]
 #[allow(dead_code, unused_imports)]
 mod container;
 mod drains;
+mod from_a_file;
+mod interruptions;
 mod kills;
 mod machines;
+mod over_ssh;
 mod quorum;
 mod restores;
+mod site;
+mod writer;

@@ -74,6 +74,13 @@ pub fn join(node: &Node, server: &str) -> Value {
     }
 }
 
+/// An agent falls back on these when its own server is down.
+#[cfg(unix)]
+pub fn api_servers(node: &Node, server: &str) -> Result<Vec<String>> {
+    let contact = Contact::open(server, &node.text("token").unwrap_or_default())?;
+    Ok(serde_json::from_str(&contact.request("node", "apiservers").send()?.text()?)?)
+}
+
 /// The CAs are written before the node has proved its password.
 fn fetch_certificates(node: &Node, server: &str, token: &str) -> Result<Value> {
     let contact = Contact::open(server, token)?;

@@ -134,8 +134,9 @@ fn install_cni(node: &Node) {
 }
 
 /// An agent's kubelet reaches the API through a load balancer on loopback.
-pub fn relay_the_api(server: &str) {
-    let api = server.trim_start_matches("https://").replace(":9345", ":6443");
+pub fn relay_the_api(node: &Node, server: &str) {
+    let mut apis = vec![server.trim_start_matches("https://").replace(":9345", ":6443")];
+    apis.extend(crate::agent::api_servers(node, server).unwrap_or_default());
     let listener = TcpListener::bind("127.0.0.1:6443").unwrap();
     let pump = |from: &TcpStream, to: &TcpStream| {
         let mut from = from.try_clone().unwrap();
@@ -147,7 +148,9 @@ pub fn relay_the_api(server: &str) {
     };
     thread::spawn(move || {
         for near in listener.incoming().flatten() {
-            let Ok(far) = TcpStream::connect(&api) else { continue };
+            let Some(far) = apis.iter().find_map(|api| TcpStream::connect(api).ok()) else {
+                continue;
+            };
             pump(&near, &far);
             pump(&far, &near);
         }

@@ -54,6 +54,7 @@ fn main() {
         _ if program.ends_with("powershell.exe") => tools::firewall(&arguments),
         #[cfg(unix)]
         _ if program.ends_with("crictl") => crictl::run(&arguments),
+        _ if program.ends_with("ssh.exe") => tools::ssh(&arguments),
         _ if program.ends_with("dism.exe") => tools::dism(&arguments),
         _ if program.ends_with("shutdown.exe") => tools::shutdown(&arguments),
         Some("-V") => println!("rke2-install {}", label::label().0),
@@ -96,7 +97,7 @@ fn run_agent() -> ! {
     agent::start_programs(node);
     #[cfg(unix)]
     if node::real_programs().is_some() {
-        guest::relay_the_api(&server);
+        guest::relay_the_api(node, &server);
         node::wait_until(|| static_pods::api_is_ready(node));
         controllers::play_the_kubelet(node);
     }

@@ -77,6 +77,15 @@ fn serve(node: &'static Node, request: &Request) -> Option<Response> {
             }
             None => Response::new(500, "failed to get etcd MemberList"),
         }),
+        "/v1-rke2/apiservers" if crate::node::has_only_a_real_control_plane() => {
+            let api = |member: &serde_json::Value| {
+                Some(
+                    member["peerURLs"][0].as_str()?.replace("https://", "").replace("2380", "6443"),
+                )
+            };
+            let apis: Vec<String> = etcd::members(node)?.iter().filter_map(api).collect();
+            Some(Response::new(200, serde_json::json!(apis).to_string()))
+        }
         "/v1-rke2/client-kubelet.crt" => {
             controllers::store_the_password_of(node, request.header("rke2-Node-Name")?);
             None

@@ -92,3 +92,19 @@ pub fn shutdown(arguments: &[String]) {
     assert_eq!(arguments[0], "/r");
     fs::write(r"C:\reboot-asked", "").unwrap();
 }
+
+/// Wine cannot give a Linux program its pipes, so the test runs the real ssh at the other end of a socket.
+pub fn ssh(arguments: &[String]) {
+    use std::io::{self, Read, Write};
+    let mut far = std::net::TcpStream::connect("127.0.0.1:2022").unwrap();
+    writeln!(far, "{}", serde_json::json!(arguments)).unwrap();
+    let mut input = far.try_clone().unwrap();
+    std::thread::spawn(move || {
+        let _ = io::copy(&mut io::stdin(), &mut input);
+        input.shutdown(std::net::Shutdown::Write)
+    });
+    let mut bytes = [0; 1 << 16];
+    while let Ok(count @ 1..) = far.read(&mut bytes) {
+        io::stdout().write_all(&bytes[..count]).and_then(|()| io::stdout().flush()).unwrap();
+    }
+}

@@ -36,9 +36,13 @@ pub fn bundle(dir: &Path, tarball: &[u8]) -> String {
 
 impl Mirror {
     pub fn start(tls: Option<Arc<rustls::ServerConfig>>) -> Self {
+        Self::start_on("127.0.0.1", tls)
+    }
+
+    pub fn start_on(address: &str, tls: Option<Arc<rustls::ServerConfig>>) -> Self {
         let state = Arc::new(Mutex::new(State::default()));
         let shared = state.clone();
-        let server = Server::start(0, tls, move |request| {
+        let server = Server::start_on(address, 0, tls, move |request| {
             let mut state = shared.lock().unwrap();
             let response = state.answer(request);
             match &mut state.tamper {
@@ -90,6 +94,10 @@ impl Mirror {
             .unwrap()
             .files
             .insert(format!("/releases/{}", path.replace('+', "%2B")), bytes.into());
+    }
+
+    pub fn get(&self, path: &str) -> Vec<u8> {
+        self.state.lock().unwrap().files[&format!("/releases/{}", path.replace('+', "%2B"))].clone()
     }
 
     pub fn remove(&self, path: &str) {

@@ -38,11 +38,14 @@ impl Container {
     }
 
     pub fn boot_of(rig: &str) -> Self {
-        Self::boot_with(rig, &[])
+        let container = Self::boot_bare(rig, &[]);
+        container.publish(V1, "sound");
+        container
     }
 
-    /// Each of `binds` is a path in the rig's cache, a colon, and its place in the container.
-    pub fn boot_with(rig: &str, binds: &[String]) -> Self {
+    /// With no release on its mirror. Each of `binds` is a path in the rig's cache, a colon, and
+    /// its place in the container.
+    pub fn boot_bare(rig: &str, binds: &[String]) -> Self {
         let root = cached(rig);
         let program =
             std::env::var("RIG_PROGRAM").unwrap_or(env!("CARGO_BIN_EXE_rke2-install").into());
@@ -86,7 +89,6 @@ impl Container {
         // A default route that leads nowhere, and a name server that refuses at once.
         container.sh("ip route add default dev lo; rm -f /etc/resolv.conf; touch /etc/resolv.conf");
         container.docker_hub = Some(container.play_docker_hub());
-        container.publish(V1, "sound");
         container
     }
 

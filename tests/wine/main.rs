@@ -5,6 +5,18 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+#[path = "../systemd/cgroups.rs"]
+mod cgroups;
+#[path = "../systemd/container.rs"]
+#[allow(dead_code, unused_imports)]
+mod container;
+#[path = "../cluster/machines.rs"]
+#[allow(dead_code)]
+mod machines;
+#[path = "../cluster/site.rs"]
+#[allow(dead_code)]
+mod site;
+
 mod doctor;
 mod health;
 mod install;
@@ -12,6 +24,7 @@ mod jobs;
 mod machine;
 mod mounts;
 mod network;
+mod over_ssh;
 mod preparation;
 mod provisioning;
 mod rancher;

@@ -1,0 +1,204 @@
+//! `cluster` with Windows at either end. Debian's sshd and ssh stand in for those of Windows.
+
+use crate::machine::{Machine, built};
+use crate::machines::OLD;
+use crate::site::{HOME, PATCH, Site, deeds, row};
+use crate::support::daemon::cached;
+use crate::support::release::Tarball;
+use crate::support::run::{Finish, eventually};
+use crate::support::signing::{key, signed};
+use crate::support::tool;
+use serde_json::json;
+use std::fs;
+use std::io::Read;
+use std::net::{TcpListener, TcpStream};
+use std::os::fd::OwnedFd;
+use std::process::{Child, Command};
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+const SERVER: &str = "servers: {hosts: [s1], config: {node-ip: auto, cni: calico}}";
+
+/// The Windows machine is 10.9.0.9, and this thread is in its network.
+fn site_and_machine() -> (Site, Machine) {
+    let site = Site::boot_with(&["s1"], &[]);
+    let machine = Machine::boot();
+    let link = format!(
+        "ip link add eth0 type veth peer name windows netns {}
+         ip address add 10.9.0.9/24 dev eth0; ip link set eth0 up; ip route add default via 10.9.0.254",
+        site.operator.pid()
+    );
+    Command::new("sh").args(["-ec", &link]).finish().ok();
+    site.operator.sh("ip link set windows up master switch; echo 10.9.0.9 win1 >>/etc/hosts");
+    (site, machine)
+}
+
+fn publish_the_tool(site: &Site, is_windows: bool, program: &[u8]) {
+    let (name, archive) = tool::archive(is_windows, VERSION, program);
+    tool::publish(&site.mirror, VERSION, &name, &signed(&name, &archive, key()));
+}
+
+struct Sshd(Child);
+
+impl Sshd {
+    /// Like that of Windows, it hands each command to cmd, in the user's profile.
+    fn start(site: &Site, machine: &Machine) -> Self {
+        let dir = machine.path("sshd");
+        let profile = machine.path("users/ops");
+        fs::create_dir_all(&profile).unwrap();
+        machine.write(
+            "sshd/key",
+            fs::read(site.operator.path("/etc/ssh/ssh_host_ed25519_key")).unwrap(),
+        );
+        machine.write(
+            "sshd/keys",
+            fs::read(site.operator.path(&format!("{HOME}/.ssh/id_ed25519.pub"))).unwrap(),
+        );
+        let variables = ["WINEDEBUG", "WINEDLLOVERRIDES"]
+            .map(|name| format!("{name}='{}'", std::env::var(name).unwrap()));
+        machine.write(
+            "sshd/shell",
+            format!(
+                "cd {profile}; [ \"$SSH_ORIGINAL_COMMAND\" != sftp ] || exec {sftp}
+                 {variables} WINEPREFIX={prefix} exec wine cmd /c \"$SSH_ORIGINAL_COMMAND\"",
+                profile = profile.display(),
+                sftp = cached("ssh-rig/usr/lib/openssh/sftp-server"),
+                variables = variables.join(" "),
+                prefix = machine.path("..").display(),
+            ),
+        );
+        let dir = dir.display();
+        machine.write(
+            "sshd/config",
+            format!(
+                "HostKey {dir}/key\nAuthorizedKeysFile {dir}/keys\nStrictModes no\nPidFile none\n\
+                 Subsystem sftp sftp\nForceCommand sh {dir}/shell\n"
+            ),
+        );
+        // The accounts that it needs exist only in its own view of the files.
+        let script = format!(
+            "chmod 600 {dir}/key; printf 'root:*:0:0::/:/bin/sh\\nsshd:*:99:99::/:/bin/false\\n' >{dir}/passwd
+             echo 'root:*:::::::' >{dir}/shadow
+             mount --bind {dir}/passwd /etc/passwd; mount --bind {dir}/shadow /etc/shadow
+             mount -t tmpfs none /run; mkdir -m 755 /run/sshd; exec {} -D -f {dir}/config",
+            cached("ssh-rig/usr/sbin/sshd")
+        );
+        let sshd =
+            Self(Command::new("unshare").args(["-m", "sh", "-ec", &script]).spawn().unwrap());
+        eventually("sshd listens", || TcpStream::connect("127.0.0.1:22").is_ok());
+        sshd
+    }
+}
+
+impl Drop for Sshd {
+    fn drop(&mut self) {
+        let _ = (self.0.kill(), self.0.wait());
+    }
+}
+
+#[test]
+fn a_windows_agent_joins_is_upgraded_and_leaves() {
+    let (site, machine) = site_and_machine();
+    machine.apply_service_environment();
+    let _sshd = Sshd::start(&site, &machine);
+    site.publish(PATCH, "sound");
+    for version in [OLD, PATCH] {
+        let tarball = Tarball::windows(Machine::stand_in(version, "sound")).bytes();
+        let list = site.mirror.get(&format!("{version}/sha256sum-amd64.txt"));
+        site.mirror.publish_as(version, "rke2.windows-amd64.tar.gz", "windows.txt", &tarball);
+        let of_windows = site.mirror.get(&format!("{version}/windows.txt"));
+        site.mirror.put(&format!("{version}/sha256sum-amd64.txt"), [list, of_windows].concat());
+    }
+    site.write("a note", "it's 100% \"é\" & more");
+    let describe = |version: &str, state: &str| {
+        let host =
+            format!("{{host: root@win1, state: {state}, files: {{'C:\\etc\\a &b': a note}}}}");
+        let agents = format!(
+            "agents: {{win: {{os: windows, config: {{node-name: win1}}, hosts: [{host}]}}}}"
+        );
+        site.describe(version, &format!("config: {{}}\n{SERVER}\n{agents}"));
+    };
+    describe(OLD, "present");
+    site.run("apply --new").fails(3, "check-failed").says("no rke2-install for windows-amd64");
+    publish_the_tool(&site, true, &fs::read(built("rke2-install.exe")).unwrap());
+    let options = format!(
+        "--yes --skip-check host.space,registry --update-url {}",
+        site.mirror.releases_url()
+    );
+
+    // The first start cuts the connection.
+    let mut apply = site.start(&format!("apply --new {options}"));
+    apply.reaches("win1: Done: start");
+    site.operator.sh("kill $(pgrep -u ops -f '^ssh .* win1 ')");
+    assert_eq!(deeds(&apply.finish().ok().says("win1: Connecting again")), "found s1, join win1");
+    assert_eq!(fs::read_to_string(machine.path("etc/a &b")).unwrap(), "it's 100% \"é\" & more");
+    site.run(&format!("apply {options}")).ok().has(json!({"changed": false}));
+
+    describe(PATCH, "present");
+    let upgraded = site.run(&format!("apply {options}")).ok();
+    assert_eq!(deeds(&upgraded), "restart s1, restart win1");
+    assert_eq!(row(&upgraded, "win1")["version"], PATCH);
+    let starts =
+        fs::read_to_string(machine.path("var/lib/rancher/rke2/agent/logs/starts")).unwrap();
+    assert_eq!(starts.lines().collect::<Vec<_>>(), [OLD, PATCH]);
+
+    site.run(&format!("uninstall --delete-datastore {options}")).ok();
+    assert!(
+        !machine.path("var/lib/rancher/rke2").exists()
+            && machine.processes("kubelet.exe").is_empty()
+    );
+}
+
+/// The stand-in for ssh.exe sends its arguments here, and then its input.
+fn run_the_real_ssh(site: &Site, listener: &TcpListener) -> Child {
+    let (mut stream, _) = listener.accept().unwrap();
+    let mut line = Vec::new();
+    while line.last() != Some(&b'\n') {
+        let mut byte = [0];
+        stream.read_exact(&mut byte).unwrap();
+        line.extend(byte);
+    }
+    let arguments: Vec<String> = serde_json::from_slice(&line).unwrap();
+    let mut ssh = site.as_ops("exec ssh \"$@\"");
+    ssh.args(arguments)
+        .stdin(OwnedFd::from(stream.try_clone().unwrap()))
+        .stdout(OwnedFd::from(stream));
+    ssh.spawn().unwrap()
+}
+
+#[test]
+fn an_operator_on_windows_founds_a_cluster_and_fetches_its_backup() {
+    let (site, machine) = site_and_machine();
+    machine.play("ssh.exe");
+    publish_the_tool(&site, false, &fs::read(env!("CARGO_BIN_EXE_rke2-install")).unwrap());
+    let url = site.mirror.releases_url();
+    let text = format!(
+        "format: 1\nversion: {OLD}\nsource: {{url: '{url}'}}\n{SERVER}\nfiles: {{/etc/note: files\\note}}\n"
+    );
+    machine.write("our cluster/cluster.yaml", text.replace('\n', "\r\n"));
+    machine.write("our cluster/files/note", "one\r\n");
+    let listener = TcpListener::bind("127.0.0.1:2022").unwrap();
+    let cluster = |verb: &[&str]| {
+        std::thread::scope(|scope| {
+            scope.spawn(|| run_the_real_ssh(&site, &listener).wait());
+            let run = machine.run(
+                &[&["cluster", "-f", r"C:\our cluster\cluster.yaml", "--update-url", &url], verb]
+                    .concat(),
+            );
+            // If it has started no ssh, this ends the wait for one.
+            assert!(
+                run.code == Some(0) || TcpStream::connect("127.0.0.1:2022").is_err(),
+                "{run:?}"
+            );
+            run
+        })
+    };
+    assert_eq!(deeds(&cluster(&["apply", "--new"])), "found s1");
+    assert_eq!(site.host("s1").sh("cat /etc/note"), "one");
+    cluster(&["backup", "--output", r"C:\backup.tar"]);
+    Command::new("tar")
+        .arg("tf")
+        .arg(machine.path("backup.tar"))
+        .finish()
+        .ok()
+        .says("database/snapshot");
+}
