@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Runs tests/cluster: several containers, whose servers run the real etcd and API server.
-#   ci/cluster.sh [ARGUMENT...]       the arguments go to the test program
-#   ci/cluster.sh all [ARGUMENT...]   also the long tests that interrupt a rollout
+# Arguments go to the test program.
 # shellcheck source=ci/lib.sh
 . "$(dirname "$0")/lib.sh"
 
@@ -16,6 +15,5 @@ cached etcd-client unpacked_package etcd-client
 for version in 1.33.4 1.34.3; do
     cached "kubernetes-$version" conda_package "kubernetes-server=$version"
 done
-[ "${1:-}" != all ] || set -- --include-ignored --skip benchmark "${@:2}"
 cargo build --locked --examples
 RIG_CACHE=$CACHE cargo test --locked --test cluster -- --test-threads "${RIG_THREADS:-3}" "$@"

@@ -2,13 +2,13 @@
 
 use crate::apply::{Journal, Lock, drain};
 use crate::checks::addresses::{node_name, own_address};
-use crate::checks::health::Health;
+use crate::checks::health::{Health, STEADY};
 use crate::checks::members::{Etcd, Member};
 use crate::config::{Config, keys};
 use crate::digest::Sha256;
 use crate::error::Result;
 use crate::host::service::State;
-use crate::host::{NodePath, Os, Role, Root, address, system};
+use crate::host::{NodePath, Os, Role, Root, address, interrupt, system};
 use crate::kube::nodes::{CONTROL_PLANE_ROLE, ETCD_ROLE, Node};
 use crate::kube::text;
 use crate::node::{Datastore, Rke2State, layout};
@@ -149,7 +149,12 @@ fn condition(root: &Root, node: &Rke2State) -> Condition {
         version: node.running_version.as_ref(),
         ..Health::of(root, node.role, &node.layout, &node.config)
     };
-    match health.look_once() {
+    let mut look = health.look_once();
+    // A node that has only just started must not be taken for a broken one, which gets no drain.
+    if look.as_ref().is_err_and(|not_yet| not_yet.is_settling) && interrupt::sleep(STEADY).is_ok() {
+        look = health.look_once();
+    }
+    match look {
         Ok(()) => Condition::Healthy,
         Err(not_yet) => Condition::Unwell(not_yet.reason),
     }

@@ -107,17 +107,11 @@ pub fn of_an_apply(view: &View<'_>, work: &[Work], skips: &[Skip]) -> Vec<Wave> 
 
     waves.together(view.agents().filter(joins), Action::Join);
     // One that an earlier run has broken must stop this one too, before it breaks the next.
+    let restart = Action::Change(Work::Disruptive);
     let restarted = || view.agents().filter(has(Work::Disruptive));
-    waves.together(
-        restarted().filter(|agent| !agent.is_healthy()),
-        Action::Change(Work::Disruptive),
-    );
+    waves.in_turns(at_once, restarted().filter(|agent| !agent.is_healthy()), restart);
     waves.together(view.agents().filter(has(Work::Quiet)), Action::Change(Work::Quiet));
-    waves.in_turns(
-        at_once,
-        restarted().filter(|agent| agent.is_healthy()),
-        Action::Change(Work::Disruptive),
-    );
+    waves.in_turns(at_once, restarted().filter(|agent| agent.is_healthy()), restart);
 
     let is_misdirected =
         |host: &&Seen<'_>| host.is_to_be_applied() && view.new_url_for(host).is_some();

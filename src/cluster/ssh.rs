@@ -128,7 +128,7 @@ pub fn failure(host: &HostSpec, exit_code: Option<i32>, said: &str) -> Error {
         Some(255) | None => {
             (Code::HostUnreachable, "it is out of reach", format!("Check that `{by_hand}` works."))
         }
-        _ if said.contains("sudo") || said.contains("the user is not root") => (
+        _ if said.lines().any(is_a_refusal_of_root) => (
             Code::NoPrivilege,
             "the user cannot become root without a password",
             "Log in as root, or allow the user sudo with NOPASSWD.".into(),
@@ -145,6 +145,11 @@ pub fn failure(host: &HostSpec, exit_code: Option<i32>, said: &str) -> Error {
         ),
     };
     Error::new(code, with_last_words(what, said), fix)
+}
+
+/// sudo warns of a host name that does not resolve, and goes on.
+fn is_a_refusal_of_root(line: &str) -> bool {
+    line.contains("sudo") && !line.contains("resolve host") || line.contains("the user is not root")
 }
 
 pub fn lost(said: &str) -> Error {

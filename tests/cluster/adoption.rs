@@ -89,9 +89,6 @@ fn a_cluster_that_ansible_has_built_is_imported_without_a_change() {
         .says("server: null")
         .says("write-kubeconfig-mode: \"0640\"")
         .never_says("hunter2");
-    crate::support::run::eventually("all are steady", || {
-        !site.as_ops("rke2-install cluster status").finish().stdout.contains("not healthy")
-    });
     site.run("apply").ok().has(json!({"changed": false}));
     assert_eq!((state(), site.starts(&names)), (before, vec![1; 3]));
 

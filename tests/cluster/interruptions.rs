@@ -45,7 +45,6 @@ fn cut_at(site: &Site, arguments: &str, line: &str, host: &str) -> Run {
 
 /// Each run goes on from where the last was killed.
 #[test]
-#[ignore = "run by `ci/cluster.sh all`"]
 fn the_operator_is_killed_at_every_phase() {
     let site = Site::boot(&SIX);
     site.describe(OLD, HOSTS);
@@ -118,7 +117,6 @@ fn two_runs_exclude_each_other(site: &Site) {
 }
 
 #[test]
-#[ignore = "run by `ci/cluster.sh all`"]
 fn a_host_is_cut_off_and_a_release_is_broken_at_every_phase() {
     let site = Site::boot(&SIX);
     site.describe(OLD, HOSTS);

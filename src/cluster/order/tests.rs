@@ -212,7 +212,7 @@ fn assert_is_safe(view: &View<'_>, wave: &Wave, at_once: usize, has_a_backup: bo
     } else if action != Action::Remove {
         let mut staying = view.servers().filter(|server| server.spec.stays());
         assert!(staying.all(|server| server.is_healthy() && version(server).unwrap() == NEW));
-        assert!(seen().filter(|agent| agent.is_healthy()).count() <= at_once);
+        assert!(action == Action::Join || wave.hosts.len() <= at_once);
     }
 }
 
