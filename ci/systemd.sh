@@ -18,7 +18,7 @@ cached etcd conda_package etcd
 cached docker-registry unpacked_package docker-registry
 cargo build --locked --examples
 RIG_CACHE=$CACHE cargo test --locked --test systemd -- --test-threads "${RIG_THREADS:-4}" "$@"
-if [ $# = 0 ]; then
+if [ "${1:---skip}" = --skip ]; then
     # The Kubernetes client's own test starts an API server, in a network of its own.
     RIG_CACHE=$CACHE unshare --net sh -ec 'ip link set lo up; exec cargo test --locked --offline --lib -- --ignored kube::'
 fi

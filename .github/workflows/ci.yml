@@ -16,7 +16,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: mamba-org/setup-micromamba@v2
       - run: git config --global --add safe.directory "$PWD" && rustup component add clippy rustfmt
-      - run: .ci/run
+      - run: .ci/run all
   windows:
     strategy:
       matrix:
