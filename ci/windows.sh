@@ -2,7 +2,7 @@
 # Builds for Windows and tests under Wine.
 #   ci/windows.sh suite [ARGUMENT...]   the unit tests and tests/cli, as Windows programs
 #   ci/windows.sh rig [ARGUMENT...]     tests/wine: the registry and the service
-# With no argument it runs both.
+#   ci/windows.sh [both [ARGUMENT...]]  one after the other
 # shellcheck source=ci/lib.sh
 . "$(dirname "$0")/lib.sh"
 
@@ -44,7 +44,7 @@ x86_64-w64-mingw32-gcc -Wall -Werror -shared -o "$system32/vmcompute.dll" tests/
 cargo_windows build --bins --examples
 part=${1:-both}
 shift || true
-case $part in suite | rig | both) ;; *) die "the first argument is suite or rig" ;; esac
+case $part in suite | rig | both) ;; *) die "the first argument is suite, rig or both" ;; esac
 
 if [ "$part" != rig ]; then
     # Wine's own processes would otherwise start under cargo and hold on to its pipes.
