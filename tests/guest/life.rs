@@ -12,6 +12,23 @@ const PAGE: &str = "curl -fsm 60 192.168.77.1:8080/page";
 
 #[test]
 fn a_server_lives_from_install_to_uninstall() {
+    live(|_| ());
+}
+
+#[test]
+#[ignore = "run by `ci/guest.sh all`"]
+fn a_pod_also_survives_a_broken_controller_manager_and_its_rollback() {
+    live(|guest| {
+        assert_rolled_back(guest, "bad-kube-controller-manager", NEW, "")
+            .says("kube-controller-manager has crashed 3 times")
+            .says("unknown flag: --no-such-flag");
+        guest.run("status").ok().has(json!({"previous_version": OLD}));
+        // The logs now hold the errors of three starts.
+        guest.run("doctor --skip-check host").ok().check("node.health", "pass");
+    });
+}
+
+fn live(after_the_upgrade: impl Fn(&Guest)) {
     let guest = server(OLD);
     guest.sh("mkdir -p /srv/data/web; echo precious >/srv/data/web/file");
     let api = Api::of(&guest);
@@ -27,12 +44,7 @@ fn a_server_lives_from_install_to_uninstall() {
     assert_eq!(node["status"]["nodeInfo"]["kubeletVersion"], "v1.34.3");
     assert_eq!(pod(), before);
 
-    assert_rolled_back(&guest, "bad-kube-controller-manager", NEW, "")
-        .says("kube-controller-manager has crashed 3 times")
-        .says("unknown flag: --no-such-flag");
-    guest.run("status").ok().has(json!({"previous_version": OLD}));
-    // The logs now hold the errors of three starts.
-    guest.run("doctor --skip-check host").ok().check("node.health", "pass");
+    after_the_upgrade(&guest);
     assert_eq!(pod(), before);
 
     // With containerd gone too, nothing is left that knows of this pod.
