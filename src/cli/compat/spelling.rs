@@ -77,11 +77,13 @@ pub fn normalise(arguments: &[OsString]) -> Result<Vec<OsString>> {
         }
         if !text.starts_with('-') {
             // Such a word is the user's own, even if it is also the name of a type.
-            if !has_its_operand
-                && command.get_positionals().any(|operand| operand.get_id() != forwarding::ID)
+            let operand =
+                command.get_positionals().find(|operand| operand.get_id() != forwarding::ID);
+            if let Some(operand) = operand
+                && !has_its_operand
                 && text != "help"
             {
-                has_its_operand = command.get_name() != "init";
+                has_its_operand = !matches!(operand.get_action(), clap::ArgAction::Append);
                 rest.push(argument.clone());
                 continue;
             }
