@@ -129,7 +129,7 @@ impl<'a> View<'a> {
     }
 
     fn is_at(&self, server: &Seen<'_>, url: &ServerUrl) -> bool {
-        let named = url.host().trim_matches(['[', ']']);
+        let named = url.bare_host();
         let addresses =
             server.address().into_iter().chain(self.node_of(server).and_then(|node| node.address));
         let mut names = addresses.map(|address| address.to_string()).chain(server.node_name());

@@ -22,6 +22,11 @@ impl ServerUrl {
         self.0.host_str().unwrap_or_default()
     }
 
+    /// As a certificate has it: an IPv6 address is without its brackets.
+    pub fn bare_host(&self) -> &str {
+        self.host().trim_matches(['[', ']'])
+    }
+
     pub fn on_usual_port(&self) -> String {
         format!("https://{}:{SUPERVISOR_PORT}", self.host())
     }

@@ -172,7 +172,7 @@ fn at_once(text: &str) -> Result<AtOnce, &'static str> {
 
 fn add_the_address_to_the_certificates(cluster: &mut ClusterFile) {
     let Some(address) = &cluster.address else { return };
-    let name = address.host().trim_matches(['[', ']']);
+    let name = address.bare_host();
     for server in cluster.hosts.iter_mut().filter(|host| host.is_a_server()) {
         let listed = server.settings.list("tls-san");
         if !listed.iter().flat_map(|item| item.split(',')).any(|listed| listed.trim() == name) {

@@ -64,7 +64,7 @@ fn shared_address(hosts: &[Imported]) -> Option<String> {
     let mut urls =
         hosts.iter().filter_map(Imported::server).map(|url| url.parse::<ServerUrl>().ok());
     let url = urls.next()??;
-    let name = url.host().trim_matches(['[', ']']);
+    let name = url.bare_host();
     let is_in_its_certificate = |server: &Imported| {
         server.spec.settings.list("tls-san").iter().any(|listed| listed == name)
     };

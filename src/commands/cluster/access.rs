@@ -7,6 +7,7 @@ use crate::cluster::invocation::Invocation;
 use crate::cluster::view::Seen;
 use crate::cluster::{backups, rules};
 use crate::commands::{backup, generate};
+use crate::config::ServerUrl;
 use crate::error::Result;
 use crate::host::files::FileAccess;
 use crate::plan::Chore;
@@ -22,7 +23,7 @@ pub fn kubeconfig(
 ) -> Result<ClusterAnswer> {
     let serves_the_api = |server: &Seen<'_>| server.parts() != Parts::OnlyEtcd;
     on_a_server(request, context, serves_the_api, |hosts, server| {
-        let address = hosts.file.address.iter().map(|url| url.host().trim_matches(['[', ']']));
+        let address = hosts.file.address.iter().map(ServerUrl::bare_host);
         let generate = Invocation::of("generate kubeconfig")
             .with_all(address.map(|address| format!("--address={address}")))
             .with_all(name.map(|name| format!("--context={name}")));

@@ -27,7 +27,7 @@ pub fn settle(request: &NodeSpec, node: &Rke2State, context: &Context) -> Result
         )
     })?;
     // Others reach each server under that name too, if it is a load balancer's.
-    let name = Value::text(server.host().trim_matches(['[', ']']));
+    let name = Value::text(server.bare_host());
     let founds = if node.cluster.exists() {
         node.config.server().is_none()
     } else {
@@ -65,7 +65,7 @@ fn finds_no_cluster(
         return Ok(true);
     }
     // Only a load balancer or a shared name can lead to another server.
-    let is_own_address = is_this_machine(server.host().trim_matches(['[', ']']), request, node);
+    let is_own_address = is_this_machine(server.bare_host(), request, node);
     let grace =
         if is_own_address || context.dry_run { Duration::ZERO } else { GRACE.min(context.timeout) };
     let began = Instant::now();

@@ -141,7 +141,7 @@ fn proxy_variables(
     } else {
         None
     };
-    let server = config.server().map(|server| server.host().trim_matches(['[', ']']).to_owned());
+    let server = config.server().map(|server| server.bare_host().to_owned());
     let listed = given
         .or(&node.proxies(root))
         .exceptions()
