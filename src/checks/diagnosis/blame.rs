@@ -125,6 +125,7 @@ fn mentions(line: &str, word: &str) -> bool {
 fn holder_of_the_port(line: &str) -> Option<String> {
     let (before, _) = line.split_once(": bind: ")?;
     let port: u16 = before.rsplit(':').next()?.parse().ok()?;
-    let holder = system::listener(port)??;
+    let (_, holder) = system::listeners(&[port]).pop()?;
+    let holder = holder?;
     Some(format!("{} (process {}) listens on port {port}.", holder.program?, holder.process.pid))
 }

@@ -6,6 +6,7 @@ pub mod windows;
 use super::Check;
 use crate::checks::{CheckId, CheckInput};
 use crate::config::{API_PORT, SUPERVISOR_PORT};
+use crate::host::processes::Running;
 use crate::host::{NodePath, Os, Platform, Role, Root, files, system};
 use crate::node::{Layout, Rke2State};
 use indicatif::HumanBytes;
@@ -145,8 +146,7 @@ fn ports(input: &CheckInput<'_>) -> Vec<Check> {
     let is_ours = |program: &NodePath| {
         *program == followed(&layout.binary()) || program.is_inside(&followed(&layout.data_dir))
     };
-    let taken = |port: u16| {
-        let holder = system::listener(port)?;
+    let taken = |(port, holder): (u16, Option<Running>)| {
         let who = match holder.and_then(|running| Some((running.program?, running.process.pid))) {
             Some((program, pid)) => {
                 if is_ours(&program) {
@@ -167,5 +167,5 @@ fn ports(input: &CheckInput<'_>) -> Vec<Check> {
     if node.is_running() {
         return Vec::new();
     }
-    ports.into_iter().filter_map(taken).collect()
+    system::listeners(&ports).into_iter().filter_map(taken).collect()
 }

@@ -5,6 +5,7 @@ use crate::host::processes::Running;
 use crate::host::service::Process;
 use rustix::process::{Pid, Signal, kill_process};
 use rustix::time::{ClockId, clock_gettime};
+use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
 use std::time::Duration;
 use std::{fs, io};
@@ -81,30 +82,29 @@ pub fn command_line_of(process: Process) -> Option<Vec<String>> {
 
 /// Whether the process that listens on `port` is no older than `since`; `None` if we may not look.
 pub fn listener_started_since(port: u16, since: Process) -> Option<bool> {
-    let sockets = listening_sockets(port);
     let pids = files::list("/proc".as_ref()).ok()?.into_iter();
-    let mut answer = Some(false);
-    for process in pids
+    let younger: Vec<Process> = pids
         .filter_map(|pid| process(pid.parse().ok()?))
         .filter(|process| process.started >= since.started)
-    {
-        match holds_any(process, &sockets) {
-            Ok(true) => return Some(true),
-            Err(cause) if cause.kind() == io::ErrorKind::PermissionDenied => answer = None,
-            _ => {}
-        }
+        .collect();
+    if listener_among(&younger, port).is_some() {
+        return Some(true);
     }
-    answer
+    let is_hidden = |process: &Process| {
+        descriptors_of(*process).is_err_and(|cause| cause.kind() == io::ErrorKind::PermissionDenied)
+    };
+    if younger.iter().any(is_hidden) { None } else { Some(false) }
 }
 
-/// `None` if the port is free; else the process, if it can be seen.
-pub fn listener(port: u16) -> Option<Option<Running>> {
-    let sockets = Some(listening_sockets(port)).filter(|sockets| !sockets.is_empty())?;
-    Some(
-        processes()
-            .into_iter()
-            .find(|running| holds_any(running.process, &sockets).unwrap_or(false)),
-    )
+/// Those of `ports` that are taken, each with its process if that can be seen.
+pub fn listeners(ports: &[u16]) -> Vec<(u16, Option<Running>)> {
+    let sockets: Vec<Socket> = listening_sockets().collect();
+    let of_port = |&port: &u16| {
+        let on_it: Vec<&Socket> = sockets.iter().filter(|socket| socket.port == port).collect();
+        let is_it = |running: &Running| on_it.iter().any(|socket| holds(running.process, socket));
+        (!on_it.is_empty()).then(|| (port, processes().into_iter().find(is_it)))
+    };
+    ports.iter().filter_map(of_port).collect()
 }
 
 /// The kubelet names a pod's cgroup after its uid, and containerd a container's after its id.
@@ -123,26 +123,40 @@ pub fn listener_among(processes: &[Process], port: u16) -> Option<Process> {
     if processes.is_empty() {
         return None;
     }
-    let sockets = listening_sockets(port);
-    processes.iter().copied().find(|&process| holds_any(process, &sockets).unwrap_or(false))
+    let mut sockets = listening_sockets().filter(|socket| socket.port == port);
+    sockets.find_map(|socket| processes.iter().copied().find(|&process| holds(process, &socket)))
 }
 
-fn holds_any(process: Process, sockets: &[PathBuf]) -> io::Result<bool> {
-    let mut targets = fs::read_dir(format!("/proc/{}/fd", process.pid))?
-        .filter_map(|fd| fs::read_link(fd.ok()?.path()).ok());
-    Ok(targets.any(|target| sockets.contains(&target)))
+struct Socket {
+    port: u16,
+    /// What a descriptor for it links to.
+    name: PathBuf,
 }
 
-fn listening_sockets(port: u16) -> Vec<PathBuf> {
-    const LISTEN: &str = "0A";
-    let port = format!(":{port:04X}");
-    let tables = ["/proc/net/tcp", "/proc/net/tcp6"].map(fs::read_to_string);
-    let rows = tables.iter().flatten().flat_map(|table| table.lines());
-    rows.filter_map(|row| match row.split_whitespace().collect::<Vec<_>>().as_slice() {
-        [_, local, _, LISTEN, _, _, _, _, _, inode, ..] if local.ends_with(&port) => {
-            Some(format!("socket:[{inode}]").into())
-        }
-        _ => None,
+fn descriptors_of(process: Process) -> io::Result<fs::ReadDir> {
+    fs::read_dir(format!("/proc/{}/fd", process.pid))
+}
+
+fn holds(process: Process, socket: &Socket) -> bool {
+    let mut descriptors = descriptors_of(process).into_iter().flatten().flatten();
+    descriptors.any(|fd| fs::read_link(fd.path()).is_ok_and(|target| target == socket.name))
+}
+
+/// The kernel lists the listeners first, and writes each row only when it is read. So small reads
+/// spare it the walk through all of a busy node's connections.
+fn listening_sockets() -> impl Iterator<Item = Socket> {
+    const LESS_THAN_A_ROW: usize = 128;
+    let tables = ["/proc/net/tcp", "/proc/net/tcp6"].into_iter().flat_map(fs::File::open);
+    tables.flat_map(|table| {
+        let rows = BufReader::with_capacity(LESS_THAN_A_ROW, table).lines().map_while(Result::ok);
+        rows.skip(1).map_while(|row| listener_in(&row))
     })
-    .collect()
+}
+
+fn listener_in(row: &str) -> Option<Socket> {
+    const LISTEN: &str = "0A";
+    let fields: Vec<&str> = row.split_whitespace().collect();
+    let [_, local, _, LISTEN, _, _, _, _, _, inode, ..] = fields.as_slice() else { return None };
+    let port = u16::from_str_radix(local.rsplit(':').next()?, 16).ok()?;
+    Some(Socket { port, name: format!("socket:[{inode}]").into() })
 }

@@ -24,9 +24,17 @@ pub fn has_service_manager() -> bool {
 }
 
 pub fn service_status(name: &str) -> Result<Status> {
+    Ok(service_statuses(&[name])?.pop().unwrap_or_default())
+}
+
+/// In the order of `names`. Starting `systemctl` is the dearest part of a look, so it is started once.
+pub fn service_statuses(names: &[&str]) -> Result<Vec<Status>> {
     let properties = "--property=LoadState,ActiveState,SubState,MainPID,NRestarts,FragmentPath,\
                       DropInPaths,NeedDaemonReload,ExecMainStartTimestampMonotonic";
-    let shown = run("systemctl", &["show", properties, &format!("{name}.service")])?;
+    let units: Vec<String> = names.iter().map(|name| format!("{name}.service")).collect();
+    let mut arguments = vec!["show", properties];
+    arguments.extend(units.iter().map(String::as_str));
+    let shown = run("systemctl", &arguments)?;
     if shown.is_empty() {
         let fix = "Run it on the host, or in `chroot /host` of a privileged pod with hostPID. For \
                    an image, use --root.";
@@ -36,6 +44,11 @@ pub fn service_status(name: &str) -> Result<Status> {
             fix,
         ));
     }
+    let mut blocks = shown.split("\n\n");
+    Ok(names.iter().map(|_| status_in(blocks.next().unwrap_or_default())).collect())
+}
+
+fn status_in(shown: &str) -> Status {
     let property = |name: &str| {
         shown
             .lines()
@@ -50,7 +63,7 @@ pub fn service_status(name: &str) -> Result<Status> {
         (_, "not-found") => State::Absent,
         _ => State::Stopped,
     };
-    Ok(Status {
+    Status {
         state,
         process: property("MainPID").parse().ok().and_then(super::process::process),
         restarts: property("NRestarts").parse().unwrap_or(0),
@@ -63,7 +76,7 @@ pub fn service_status(name: &str) -> Result<Status> {
             .collect(),
         needs_reload: property("NeedDaemonReload") == "yes",
         ..Status::default()
-    })
+    }
 }
 
 fn wall_time(monotonic_micros: u64) -> Option<SystemTime> {

@@ -135,10 +135,13 @@ pub fn listener_started_since(port: u16, since: Process) -> Option<bool> {
     Some(process(listening_pid(port)?)?.started >= since.started)
 }
 
-/// `None` if the port is free; else the process, if it can be seen.
-pub fn listener(port: u16) -> Option<Option<Running>> {
-    listening_pid(port)
-        .map(|pid| processes().into_iter().find(|running| running.process.pid == pid))
+/// Those of `ports` that are taken, each with its process if that can be seen.
+pub fn listeners(ports: &[u16]) -> Vec<(u16, Option<Running>)> {
+    let of_port = |&port: &u16| {
+        let pid = listening_pid(port)?;
+        Some((port, processes().into_iter().find(|running| running.process.pid == pid)))
+    };
+    ports.iter().filter_map(of_port).collect()
 }
 
 /// Windows has no cgroups.

@@ -68,6 +68,10 @@ pub fn has_service_manager() -> bool {
     true
 }
 
+pub fn service_statuses(names: &[&str]) -> Result<Vec<Status>> {
+    names.iter().map(|name| service_status(name)).collect()
+}
+
 pub fn service_status(name: &str) -> Result<Status> {
     let fix = r"Run it as an elevated Administrator, or in a HostProcess container as NT AUTHORITY\SYSTEM.";
     query(name).map_err(|cause| match cause.kind() {

@@ -18,9 +18,7 @@ struct Service {
 }
 
 impl Service {
-    fn observe(root: &Root, role: Role) -> Result<Self> {
-        let managed = root.is_live() && system::has_service_manager();
-        let status = managed.then(|| system::service_status(role.service())).transpose()?;
+    fn observe(root: &Root, role: Role, status: Option<Status>) -> Self {
         let start = status.as_ref().and_then(|status| Some(status.registration.as_ref()?.start));
         let is_enabled = match Os::HOST {
             Os::Linux => root.has_entry(&layout::enable_link(role)),
@@ -31,7 +29,7 @@ impl Service {
             Os::Linux => Unit::read(root, role.service(), loaded),
             Os::Windows => Unit::default(),
         };
-        Ok(Self { role, status, is_enabled, unit })
+        Self { role, status, is_enabled, unit }
     }
 
     fn is_started(&self) -> bool {
@@ -41,11 +39,12 @@ impl Service {
 
 impl Services {
     pub fn observe(root: &Root) -> Result<Self> {
-        Role::POSSIBLE
-            .iter()
-            .map(|&role| Service::observe(root, role))
-            .collect::<Result<_>>()
-            .map(Self)
+        let names: Vec<&str> = Role::POSSIBLE.iter().map(|role| role.service()).collect();
+        let is_managed = root.is_live() && system::has_service_manager();
+        let statuses = if is_managed { system::service_statuses(&names)? } else { Vec::new() };
+        let mut statuses = statuses.into_iter();
+        let service = |&role: &Role| Service::observe(root, role, statuses.next());
+        Ok(Self(Role::POSSIBLE.iter().map(service).collect()))
     }
 
     pub fn status(&self, role: Role) -> Option<Status> {
