@@ -22,3 +22,11 @@ pub use lock::Lock;
 pub use removal::{RemovalTarget, Remover};
 
 pub use transaction::Transaction;
+
+use crate::host::Root;
+use crate::node::{Rke2State, layout};
+
+/// Whether a change to RKE2 has begun and is not finished. Its run may have died, or be at work.
+pub fn is_under_way(root: &Root, node: &Rke2State) -> bool {
+    root.exists(&Journal::path()) || root.exists(&layout::hold()) || node.trial_mark().is_some()
+}

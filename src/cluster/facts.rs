@@ -1,17 +1,17 @@
 //! What a host tells of itself, and a server of the cluster's Nodes.
 
-use crate::apply::{Journal, Lock, drain};
+use crate::apply::{self, Lock, drain};
 use crate::checks::addresses::{node_name, own_address};
-use crate::checks::health::{Health, STEADY};
+use crate::checks::health::{Health, NotYet, Steadiness};
 use crate::checks::members::{Etcd, Member};
 use crate::config::{Config, keys};
 use crate::digest::Sha256;
 use crate::error::Result;
-use crate::host::service::State;
+use crate::host::service::{State, Status};
 use crate::host::{NodePath, Os, Role, Root, address, interrupt, system};
 use crate::kube::nodes::{CONTROL_PLANE_ROLE, ETCD_ROLE, Node};
 use crate::kube::text;
-use crate::node::{Datastore, Rke2State, layout};
+use crate::node::{Datastore, Rke2State};
 use crate::release::Version;
 use crate::run::context::lock_path;
 use serde::{Deserialize, Serialize};
@@ -38,6 +38,8 @@ pub struct Facts {
     pub has_a_receipt: bool,
     pub condition: Condition,
     pub restart_required: bool,
+    /// systemd has not read the unit's latest files.
+    pub needs_a_reload: bool,
     pub is_interrupted: bool,
     pub is_drained: bool,
     /// A one-node command is at work on it.
@@ -114,10 +116,9 @@ impl Facts {
             is_damaged: installed.is_some_and(|installed| !installed.damaged.is_empty()),
             has_a_receipt: node.receipt.is_some(),
             condition: condition(root, &node),
-            restart_required: node.restart_is_due,
-            is_interrupted: root.exists(&Journal::path())
-                || root.exists(&layout::hold())
-                || node.trial_mark().is_some(),
+            restart_required: node.needs_a_restart(),
+            needs_a_reload: node.service.as_ref().is_some_and(|service| service.needs_reload),
+            is_interrupted: apply::is_under_way(root, &node),
             is_drained: root.exists(&drain::note()),
             kubelet_kubeconfig: node.layout.kubelet_kubeconfig().to_string(),
             membership: node.cluster.exists().then(|| membership(root, &node)),
@@ -141,17 +142,17 @@ pub fn milliseconds(time: SystemTime) -> u64 {
 }
 
 fn condition(root: &Root, node: &Rke2State) -> Condition {
-    let state = node.service.as_ref().map_or(State::Absent, |service| service.state);
-    if node.installed.is_none() || matches!(state, State::Absent | State::Stopped) {
+    let is_up = |service: &&Status| !matches!(service.state, State::Absent | State::Stopped);
+    let Some(service) = node.service.as_ref().filter(is_up).filter(|_| node.installed.is_some())
+    else {
         return Condition::Stopped;
-    }
-    let health = Health {
-        version: node.running_version.as_ref(),
-        ..Health::of(root, node.role, &node.layout, &node.config)
     };
-    let mut look = health.look_once();
+    let health = Health::as_it_runs(root, node);
+    let mut look = Steadiness::of_a_running_node().judge(health.look_with(service));
     // A node that has only just started must not be taken for a broken one, which gets no drain.
-    if look.as_ref().is_err_and(|not_yet| not_yet.is_settling) && interrupt::sleep(STEADY).is_ok() {
+    if let Err(NotYet { settles_in: Some(left), .. }) = look
+        && interrupt::sleep(left).is_ok()
+    {
         look = health.look_once();
     }
     match look {

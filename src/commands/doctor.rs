@@ -117,10 +117,7 @@ fn supposed(request: &Doctor, node: &Rke2State, root: &Root) -> Result<Option<Co
 fn health(input: &CheckInput<'_>) -> Vec<Check> {
     let CheckInput { root, node, layout, .. } = *input;
     let logs = input.logs();
-    let health = Health {
-        version: node.running_version.as_ref(),
-        ..Health::of(root, node.role, layout, &node.config)
-    };
+    let health = Health { layout, ..Health::as_it_runs(root, node) };
     if node.service.is_none() {
         return Diagnosis::of_a_node(&health, &logs, Condition::Unknown).into_checks();
     }
@@ -129,7 +126,7 @@ fn health(input: &CheckInput<'_>) -> Vec<Check> {
     let mut of_the_cluster = Vec::new();
     let see_above = "Fix any other fault first. `rke2-install --start` starts it, and waits.";
     let mut verdict = match Steadiness::of_a_running_node().judge(look) {
-        Err(NotYet { reason, is_settling: true }) => {
+        Err(NotYet { reason, settles_in: Some(_) }) => {
             Check::warn(CheckId::NodeHealth, reason, "Look again in a moment.")
         }
         Err(NotYet { reason, .. }) if !node.is_enabled && !node.is_started() => {

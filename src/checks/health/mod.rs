@@ -17,7 +17,7 @@ use crate::config::Config;
 use crate::host::service::{Process, State, Status};
 use crate::host::{Os, Role, Root, system};
 use crate::kube::Kubeconfig;
-use crate::node::{Layout, kubeconfig_of};
+use crate::node::{Layout, Rke2State, kubeconfig_of};
 use crate::release::{Patch, Version};
 use static_pods::Need;
 use std::time::Duration;
@@ -29,13 +29,13 @@ pub const STEADY_AFTER_UPGRADE: Duration = Duration::from_secs(10);
 /// The first thing that is not as it should be.
 pub struct NotYet {
     pub reason: String,
-    /// All is well, only not for long enough.
-    pub is_settling: bool,
+    /// If all is well, only not for long enough: the time that is still to pass.
+    pub settles_in: Option<Duration>,
 }
 
 impl From<String> for NotYet {
     fn from(reason: String) -> Self {
-        Self { reason, is_settling: false }
+        Self { reason, settles_in: None }
     }
 }
 
@@ -97,6 +97,12 @@ impl<'a> Health<'a> {
         }
     }
 
+    /// Of a node that runs whatever release it was started with.
+    pub fn as_it_runs(root: &'a Root, node: &'a Rke2State) -> Self {
+        let health = Self::of(root, node.role, &node.layout, &node.config);
+        Self { version: node.running_version.as_ref(), ..health }
+    }
+
     /// For a command that does not wait, and so goes by the age of the processes.
     pub fn look_once(&self) -> Result<(), NotYet> {
         Steadiness::of_a_running_node().judge(self.look())
@@ -105,12 +111,16 @@ impl<'a> Health<'a> {
     /// The processes that make up a healthy node.
     pub fn look(&self) -> Result<Vec<Process>, Fault> {
         let status = system::service_status(self.role.service());
-        let status = status.map_err(|error| error.message).map_err(Part::Process.fault())?;
-        let service = self.service_process(&status).map_err(Part::Process.fault())?;
+        self.look_with(&status.map_err(|error| error.message).map_err(Part::Process.fault())?)
+    }
+
+    /// For a caller that has just asked the service manager.
+    pub fn look_with(&self, status: &Status) -> Result<Vec<Process>, Fault> {
+        let service = self.service_process(status).map_err(Part::Process.fault())?;
         let mut processes = vec![service];
         let started = self.look_at_what_readiness_needs(service, &mut processes);
         if status.state != State::Running {
-            let state = self.state_of_the_service(&status);
+            let state = self.state_of_the_service(status);
             return Err(match started {
                 Err(Fault { part, reason }) => Fault { part, reason: format!("{state}: {reason}") },
                 Ok(()) => Fault { part: Part::Readiness, reason: state },

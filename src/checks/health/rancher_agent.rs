@@ -60,9 +60,10 @@ impl AgentHealth {
         if Some(process) == self.leaving {
             return Err(format!("the old {AGENT} has not stopped").into());
         }
-        if system::age(process) < self.steady {
+        let left = self.steady.saturating_sub(system::age(process));
+        if !left.is_zero() {
             let reason = format!("{AGENT} has not yet stayed up for {}s", self.steady.as_secs());
-            return Err(NotYet { reason, is_settling: true });
+            return Err(NotYet { reason, settles_in: Some(left) });
         }
         Ok(())
     }
@@ -149,7 +150,7 @@ impl RancherAgent {
         }
         if self.service.is_some() && !matches!(self.connection, Ok(None)) {
             match AgentHealth::new(None, STEADY).look() {
-                Err(NotYet { reason, is_settling: false }) => {
+                Err(NotYet { reason, settles_in: None }) => {
                     checks.extend(Diagnosis::of_a_service(&self.logs(root)).into_checks());
                     checks.push(Check::suspect(
                         CheckId::RancherService,

@@ -7,7 +7,8 @@ use crate::error::Result;
 use crate::host::interrupt;
 use std::time::{Duration, Instant, SystemTime};
 
-const POLL: Duration = Duration::from_millis(250);
+const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
+const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 /// Between two readings of the logs.
 pub const READING: Duration = Duration::from_secs(2);
 const REMINDER: Duration = Duration::from_secs(30);
@@ -65,9 +66,11 @@ pub fn wait(limit: Limit, console: &Console, watch: &mut impl Watch) -> Result<R
     let began = Instant::now();
     let mut next_reading = None;
     let mut last_said = (String::new(), began);
+    let mut pace = Pace::default();
     loop {
         let looked_at = Instant::now();
-        let Err(NotYet { reason, is_settling }) = watch.look() else { return Ok(Ok(())) };
+        let Err(NotYet { reason, settles_in }) = watch.look() else { return Ok(Ok(())) };
+        let is_settling = settles_in.is_some();
         let grace = if is_settling { SETTLING_GRACE } else { Duration::ZERO };
         let idle = || watch.last_progress()?.elapsed().ok();
         if limit.is_over(began.elapsed().saturating_sub(grace), idle) {
@@ -108,14 +111,36 @@ pub fn wait(limit: Limit, console: &Console, watch: &mut impl Watch) -> Result<R
             }
             Some(_) => {}
         }
-        // A slow machine needs its processor for the start, so there the looks are further apart.
-        interrupt::sleep((looked_at.elapsed() * 4).clamp(POLL, Duration::from_secs(5)))?;
+        let pause = pace.pause_after(looked_at.elapsed());
+        interrupt::sleep(settles_in.map_or(pause, |left| left.min(pause)))?;
+    }
+}
+
+/// A slow machine needs its processor for the start, so there the looks are further apart.
+#[derive(Default)]
+struct Pace {
+    last_look: Duration,
+}
+
+impl Pace {
+    /// One slow look says nothing of the machine: a starting API server keeps a request waiting.
+    fn pause_after(&mut self, look: Duration) -> Duration {
+        let earlier = std::mem::replace(&mut self.last_look, look);
+        (earlier.min(look) * 4).clamp(SHORTEST_PAUSE, LONGEST_PAUSE)
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_looks_are_further_apart_only_while_they_keep_being_slow() {
+        let mut pace = Pace::default();
+        let pauses = [20, 1500, 20, 400, 500, 4000, 4000, 20]
+            .map(|look| pace.pause_after(Duration::from_millis(look)).as_millis());
+        assert_eq!(pauses, [100, 100, 100, 100, 1600, 2000, 5000, 100]);
+    }
 
     #[test]
     fn only_the_default_limit_gives_way_to_recent_progress_and_not_for_ever() {

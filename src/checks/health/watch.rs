@@ -43,11 +43,12 @@ impl Steadiness {
             _ => Instant::now(),
         };
         self.good_since = Some((since, processes));
-        if since.elapsed() >= self.needed {
+        let left = self.needed.saturating_sub(since.elapsed());
+        if left.is_zero() {
             return Ok(());
         }
         let reason = format!("it has not yet stayed up for {}s", self.needed.as_secs());
-        Err(NotYet { reason, is_settling: true })
+        Err(NotYet { reason, settles_in: Some(left) })
     }
 }
 

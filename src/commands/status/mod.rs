@@ -3,14 +3,14 @@
 mod upkeep;
 
 use super::rancher::status::AgentStatus;
-use crate::apply::{Journal, Lock};
+use crate::apply::{self, Lock};
 use crate::checks::diagnosis::{Condition, Diagnosis};
 use crate::checks::health::waiting::{self, Watch};
 use crate::checks::health::{Health, NotYet, Steadiness, condition_of, last_image_write};
 use crate::checks::{Check, CheckId, CheckInput};
 use crate::error::{Code, Error, Result};
 use crate::host::{NodePath, Os, Role, search_path};
-use crate::node::layout::{PROFILE_SCRIPT, hold};
+use crate::node::layout::PROFILE_SCRIPT;
 use crate::node::rancher::{Places, RancherAgent};
 use crate::node::rke2::templates;
 use crate::node::{Method, Rke2State, kubeconfig_of};
@@ -80,8 +80,8 @@ pub fn run(wait: Wait, context: &Context) -> Result<Answer<NodeStatus>> {
     let rancher = RancherAgent::observe(root, &Places::default())?;
     let agent = AgentStatus::of(&rancher, root);
     context.enforce(agent.as_ref().and_then(|agent| agent.ignored_strictness(&rancher)))?;
-    let is_on_trial =
-        node.trial_mark().is_some() || agent.as_ref().is_some_and(|agent| agent.is_on_trial);
+    let is_under_way =
+        apply::is_under_way(root, &node) || agent.as_ref().is_some_and(|agent| agent.is_on_trial);
     let status = NodeStatus {
         installed: installed.is_some(),
         running_version: node.running_version.clone(),
@@ -93,8 +93,7 @@ pub fn run(wait: Wait, context: &Context) -> Result<Answer<NodeStatus>> {
         enabled: node.is_enabled,
         healthy: health.as_ref().map(Result::is_ok),
         previous_version: node.previous().map(|previous| previous.version.clone()),
-        interrupted: (root.exists(&Journal::path()) || root.exists(&hold()) || is_on_trial)
-            && !Lock::is_held(&root.locate(&lock_path())?),
+        interrupted: is_under_way && !Lock::is_held(&root.locate(&lock_path())?),
         drift: drift(&node),
         agent,
         upkeep: Upkeep::of(&node, root),
@@ -153,8 +152,7 @@ impl Watch for AnyNode<'_> {
 }
 
 fn health_of<'a>(node: &'a Rke2State, wait: Wait, context: &'a Context) -> Health<'a> {
-    let health = Health::of(&context.root, node.role, &node.layout, &node.config);
-    Health { version: node.running_version.as_ref(), ready: wait == Wait::UntilReady, ..health }
+    Health { ready: wait == Wait::UntilReady, ..Health::as_it_runs(&context.root, node) }
 }
 
 /// What differs from the way that we left it; on Windows also directories gone from the Path.
