@@ -105,12 +105,15 @@ impl<'a> Board<'a> {
     }
 
     pub fn note_run(&self, ran: &Ran) {
+        self.note_steps(ran);
+        self.note_faults(ran);
+    }
+
+    pub fn note_steps(&self, ran: &Ran) {
         let mut row = self.row();
         row.changed |= ran.changed;
         row.rolled_back |= ran.rolled_back;
         row.steps.extend(ran.steps.iter().cloned());
-        drop(row);
-        self.note_faults(ran);
     }
 
     pub fn note_faults(&self, ran: &Ran) {

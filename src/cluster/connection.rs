@@ -2,7 +2,7 @@
 
 use super::file::HostSpec;
 use super::protocol::{self, Frame, MARK, Reply, Request, Session};
-use super::ssh;
+use super::ssh::{self, EarlierCopy};
 use super::tool::{Tool, Tools};
 use crate::error::{Code, Error, FileContext, Result};
 use crate::host::{Arch, Os, Platform, command, files, interrupt};
@@ -44,7 +44,7 @@ pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 impl Connection {
     pub fn open(host: &HostSpec, session: &str, tools: &Tools<'_>) -> Result<Self> {
         let mut connection = match host.os {
-            Os::Linux => Self::to_linux(host, tools)?,
+            Os::Linux => Self::to_linux(host, tools, EarlierCopy::Start)?,
             Os::Windows => Self::to_windows(host, tools)?,
         };
         let open = Request::Open { session: session.into(), host: host.name.clone() };
@@ -52,8 +52,8 @@ impl Connection {
         Ok(connection)
     }
 
-    fn to_linux(host: &HostSpec, tools: &Tools<'_>) -> Result<Self> {
-        let (mut connection, lines) = Self::spawn(&mut ssh::to_linux(host), Os::Linux)?;
+    fn to_linux(host: &HostSpec, tools: &Tools<'_>, earlier: EarlierCopy) -> Result<Self> {
+        let (mut connection, lines) = Self::spawn(&mut ssh::to_linux(host, earlier), Os::Linux)?;
         let system = connection.next_line(host, &lines)?;
         let arch =
             system.strip_prefix("system Linux ").and_then(|arch| Arch::from_str(arch, true).ok());
@@ -64,14 +64,21 @@ impl Connection {
         let tool = tools.get(connection.platform)?;
         // If a write fails, the next line does not come, and that tells the cause.
         let _ = connection.with_input(|input| writeln!(input, "{} {}", tool.digest, tool.size));
-        let mut line = connection.next_line(host, &lines)?;
-        if line == "send" {
+        let is_sent = connection.next_line(host, &lines)? == "send";
+        if is_sent {
             let file = File::open(&tool.path).on("read", &tool.path)?;
             let _ = connection.with_input(|input| files::pump(file, input).map(drop));
-            line = connection.next_line(host, &lines)?;
         }
-        require_the_tool(&line, &tool)?;
-        Ok(connection)
+        let greeting = connection.next_line(host, &lines);
+        match greeting.and_then(|line| require_the_tool(&line, &tool)) {
+            Ok(()) => Ok(connection),
+            // A damaged program may fail in any way at all.
+            Err(error) if !is_sent && error.code != Code::Interrupted => {
+                drop(connection);
+                Self::to_linux(host, tools, EarlierCopy::Replace)
+            }
+            Err(error) => Err(error),
+        }
     }
 
     fn to_windows(host: &HostSpec, tools: &Tools<'_>) -> Result<Self> {

@@ -19,11 +19,15 @@ use crate::net::WebUrl;
 use crate::run::Context;
 use crate::text;
 use serde::de::DeserializeOwned;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant, SystemTime};
 
 /// A jump host's sshd begins to drop connections when more than ten are logging in.
 const LOGINS_AT_ONCE: usize = 10;
+/// The line with which a one-node command reports that step.
+const STARTED: &str = "Done: start rke2";
+const JUST_NOW: Duration = Duration::from_millis(250);
 pub const POLL: Duration = Duration::from_secs(1);
 
 pub struct Hosts<'a> {
@@ -44,7 +48,9 @@ pub struct Host<'a> {
     /// The options that each command on it gets.
     common: Vec<String>,
     link: Mutex<Result<Arc<Connection>>>,
-    facts: Mutex<Option<Facts>>,
+    /// With the moment at which they came.
+    facts: Mutex<Option<(Facts, Instant)>>,
+    has_started_rke2: AtomicBool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -96,6 +102,7 @@ impl<'a> Hosts<'a> {
             common: common.clone(),
             link: Mutex::new(Err(not_connected())),
             facts: Mutex::default(),
+            has_started_rke2: AtomicBool::new(false),
         };
         Ok(Self {
             file,
@@ -197,7 +204,7 @@ impl<'a> Hosts<'a> {
         let seen = |host: &Host<'a>| Seen {
             index: host.index,
             spec: host.spec,
-            facts: locked(&host.facts).clone(),
+            facts: host.facts(),
             is_selected: host.is_selected,
         };
         View { file: self.file, hosts: self.all.iter().map(seen).collect(), nodes: Vec::new() }
@@ -272,13 +279,37 @@ impl Host<'_> {
             self.ask(&Request::Look).inspect_err(|_| self.board.row().healthy = None)?;
         self.board.note_facts(&facts);
         self.board.show(&board::state_of(&facts));
-        *locked(&self.facts) = Some(facts.clone());
+        *locked(&self.facts) = Some((facts.clone(), Instant::now()));
         Ok(facts)
     }
 
     /// As the last look has found it.
     pub fn facts(&self) -> Option<Facts> {
-        locked(&self.facts).clone()
+        locked(&self.facts).as_ref().map(|(facts, _)| facts.clone())
+    }
+
+    /// A step ends with a look at its host, which the next step need not repeat.
+    pub fn look_unless_just_seen(&self) -> Result<()> {
+        let seen_at = locked(&self.facts).as_ref().map(|(_, moment)| *moment);
+        if seen_at.is_some_and(|moment| moment.elapsed() < JUST_NOW) {
+            return Ok(());
+        }
+        self.look().map(drop)
+    }
+
+    /// It has no release of RKE2.
+    pub fn is_bare(&self) -> bool {
+        self.facts().is_some_and(|facts| facts.version.is_none())
+    }
+
+    /// In this run. It is true while the command still waits for the node.
+    pub fn has_started_rke2(&self) -> bool {
+        self.has_started_rke2.load(Ordering::Relaxed)
+    }
+
+    /// The fixes in its messages then run as typed. It is refused where a package has the tool.
+    pub fn put_the_tool_on_the_path(&self) {
+        let _ = self.attempt(Invocation::of("self install"), Volume::Silent);
     }
 
     /// Fails if the command does.
@@ -304,6 +335,9 @@ impl Host<'_> {
         let ran: Ran =
             connection.ask_and_listen(&Request::Run { arguments, settings }, |frame| {
                 let Reply::Line(line) = frame.message else { return Ok(()) };
+                if line.starts_with(STARTED) {
+                    self.has_started_rke2.store(true, Ordering::Relaxed);
+                }
                 is_failing |= line.starts_with("error: ");
                 if is_failing || volume == Volume::Silent {
                     self.board.detail(&line);

@@ -117,6 +117,20 @@ pub fn join(file: &ClusterFile, host: &HostSpec, server: &ServerUrl, token: &str
     install.with(format!("--server={server}")).with_token(token)
 }
 
+pub fn download(file: &ClusterFile, host: &HostSpec) -> Invocation {
+    Invocation::of("download").with_release(file).with_all(data_dir(host))
+}
+
+/// It enables nothing, so a reboot does not start the node.
+pub fn only_the_release(file: &ClusterFile, host: &HostSpec) -> Invocation {
+    let install = Invocation::of("install --no-start").with(format!("--type={}", host.role));
+    install.with_release(file).with_all(data_dir(host))
+}
+
+fn data_dir(host: &HostSpec) -> Option<String> {
+    host.settings.list("data-dir").pop().map(|dir| format!("--data-dir={dir}"))
+}
+
 /// Only `upgrade` can drain, and only `install` starts a service that is stopped.
 pub fn change(file: &ClusterFile, host: &Seen<'_>) -> Invocation {
     let command = if host.is_healthy() { "upgrade" } else { "install --start --restart" };

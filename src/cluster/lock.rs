@@ -114,8 +114,14 @@ impl ClusterLock<'_> {
 
     fn release(&self) {
         // The server that has renewed it may be the one that this run has removed or lost.
+        let servers = self.servers();
         let unlock = Request::Unlock { holder: self.holder.clone() };
-        side_by_side(&self.servers(), |server| drop(server.ask::<()>(&unlock)));
+        for server in &servers {
+            if server.ask(&unlock).unwrap_or(false) {
+                break;
+            }
+        }
+        side_by_side(&servers, |server| drop(server.ask::<()>(&Request::Unclaim)));
     }
 }
 

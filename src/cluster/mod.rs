@@ -7,6 +7,7 @@ pub mod board;
 mod connection;
 pub mod facts;
 pub mod file;
+mod head_start;
 pub mod hosts;
 pub mod invocation;
 pub mod lock;

@@ -23,10 +23,7 @@ const LONGEST_LINE: u64 = 16 << 20;
 #[derive(Serialize, Deserialize)]
 pub enum Request {
     /// `Session`. It comes first. All connections of one run give the same `session`.
-    Open {
-        session: String,
-        host: String,
-    },
+    Open { session: String, host: String },
     /// `Facts`.
     Look,
     /// `Vec<NodeFacts>`, from a server.
@@ -38,15 +35,13 @@ pub enum Request {
     /// `Vec<Reach>`, in the order of the targets.
     Reach(Vec<SocketAddr>),
     /// `Locking`. `stale` is the revision of a Lease that its holder has stopped renewing.
-    Lock {
-        holder: String,
-        stale: Option<String>,
-    },
+    Lock { holder: String, stale: Option<String> },
     /// `Option<String>`: who has the Lease.
     Holder,
-    Unlock {
-        holder: String,
-    },
+    /// `bool`: whether the API has confirmed that `holder` has the Lease no longer.
+    Unlock { holder: String },
+    /// Gives up this server, which `Lock` has claimed.
+    Unclaim,
     /// Adds the frame's bytes to a file of the session. It has no answer; a failure is that of
     /// the next request that needs files.
     Append(String),
@@ -57,10 +52,7 @@ pub enum Request {
     /// Sends a file of the session as chunks.
     Fetch(String),
     /// `Ran`. With `settings`, the command also gets the config.yaml that follows from them.
-    Run {
-        arguments: Vec<String>,
-        settings: Option<Settings>,
-    },
+    Run { arguments: Vec<String>, settings: Option<Settings> },
 }
 
 #[derive(Serialize, Deserialize)]

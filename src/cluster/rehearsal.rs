@@ -42,8 +42,13 @@ pub fn of_an_apply(hosts: &Hosts<'_>, view: &View<'_>, staging: &Staging<'_>) ->
 
     let members =
         hosts.those(view.hosts.iter().filter(|host| host.is_to_be_applied() && host.is_a_member()));
-    let of_members = hosts.each(&members, |host| rehearse(host, of_a_member(view, seen(host)?)))?;
-    let mut runs = BTreeMap::from_iter(of_members);
+    let of_members = hosts.each(&members, |host| {
+        if is_as_described(host, view, seen(host)?)? {
+            return Ok(None);
+        }
+        rehearse(host, of_a_member(view, seen(host)?)).map(Some)
+    })?;
+    let mut runs = BTreeMap::from_iter(of_members.into_iter().flatten());
     let work_of = |host: &Seen<'_>| match (&host.facts, runs.get(&host.index)) {
         (Some(facts), Some(ran)) => work(facts, ran),
         _ => Work::None,
@@ -66,6 +71,20 @@ pub fn of_an_apply(hosts: &Hosts<'_>, view: &View<'_>, staging: &Staging<'_>) ->
         })?);
     }
     Ok(Rehearsal { runs, work })
+}
+
+/// A dry run that may start nothing leaves out the checks for a start, which are most of its cost.
+/// If it finds a step or a fault, the full one has the last word.
+fn is_as_described(host: &Host<'_>, view: &View<'_>, seen: &Seen<'_>) -> Result<bool> {
+    let is_sound = |facts: &&Facts| {
+        facts.is_healthy()
+            && facts.version.as_ref() == Some(&view.file.version)
+            && !(facts.is_damaged || facts.is_unfinished() || facts.needs_a_reload)
+    };
+    let Some(facts) = seen.facts.as_ref().filter(is_sound) else { return Ok(false) };
+    let comparison = invocation::change(view.file, seen).with("--no-start").with("--dry-run");
+    let ran = host.attempt(comparison, Volume::Silent)?;
+    Ok(ran.error.is_none() && work(facts, &ran) == Work::None)
 }
 
 /// The order of the steps takes care of the checks that are left out.

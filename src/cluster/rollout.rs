@@ -69,29 +69,42 @@ impl Action {
 impl Rollout<'_> {
     /// The first wave with a failure is the last.
     pub fn run(&self, waves: &[Wave]) -> Result<()> {
-        let result = waves.iter().try_for_each(|wave| self.run_wave(wave));
+        let mut rest = waves;
+        let mut result = Ok(());
+        while let ([wave, later @ ..], Ok(())) = (rest, &result) {
+            result = self.run_wave(wave, later);
+            rest = later;
+        }
         if result.as_ref().is_err_and(|error| error.code != Code::Interrupted) {
             self.hosts.enforce(rules::cordoned(&self.hosts.view()))?;
         }
         result
     }
 
-    fn run_wave(&self, wave: &Wave) -> Result<()> {
+    fn run_wave(&self, wave: &Wave, later: &[Wave]) -> Result<()> {
         let hosts = self.hosts;
         let action = wave.action;
         let workers = hosts.at(&wave.hosts);
         if action != Action::Forget {
-            hosts.each(&workers, Host::look)?;
+            hosts.each(&workers, Host::look_unless_just_seen)?;
         }
         for server in workers.iter().filter(|host| host.spec.is_a_server() && action.disturbs()) {
             self.await_the_peers(server)?;
         }
         self.lock.confirm()?;
-        let view = hosts.view();
+        // A node that is new has no Node to drain or to find.
+        let is_an_arrival = matches!(action, Action::Found | Action::Join);
+        let view = if is_an_arrival { hosts.view_of_the_hosts() } else { hosts.view() };
         if action == Action::Join && workers.iter().any(|host| !host.spec.is_a_server()) {
             hosts.enforce(self.shared_token(&view))?;
         }
-        hosts.each(&workers, |host| self.run_step(action, host, &view)).map(drop)
+        let work = || hosts.each(&workers, |host| self.run_step(action, host, &view)).map(drop);
+        if !is_an_arrival {
+            return work();
+        }
+        let joins = later.iter().filter(|wave| wave.action == Action::Join);
+        let joining: Vec<&Host<'_>> = joins.flat_map(|wave| hosts.at(&wave.hosts)).collect();
+        self.with_a_head_start(&workers, &joining, work)
     }
 
     fn run_step(&self, planned: Action, host: &Host<'_>, view: &View<'_>) -> Result<()> {
@@ -126,7 +139,7 @@ impl Rollout<'_> {
         let began = Instant::now();
         let mut has_announced = false;
         while !Skip::covers(&hosts.skips(), CheckId::ClusterPeers) {
-            hosts.each(&peers, Host::look)?;
+            hosts.each(&peers, Host::look_unless_just_seen)?;
             let Some(reason) = rules::unwell_peer(&hosts.view_of_the_hosts(), target.index) else {
                 break;
             };
@@ -194,14 +207,15 @@ impl Rollout<'_> {
         }
     }
 
-    /// With the release that was staged for it.
+    pub fn with_what_is_staged(&self, host: &Host<'_>, invocation: Invocation) -> Invocation {
+        invocation.with_all(self.staged.get(&host.index).cloned().unwrap_or_default())
+    }
+
     pub fn install(&self, host: &Host<'_>, invocation: Invocation) -> Result<()> {
-        let is_new = host.facts().is_some_and(|facts| facts.version.is_none());
-        let invocation =
-            invocation.with_all(self.staged.get(&host.index).cloned().unwrap_or_default());
-        if is_new {
-            // The fixes in its messages then run as typed. It is refused where a package has the tool.
-            let _ = host.run(Invocation::of("self install"), Volume::Silent);
+        let is_new = host.facts().is_some_and(|facts| facts.membership.is_none());
+        let invocation = self.with_what_is_staged(host, invocation);
+        if host.is_bare() {
+            host.put_the_tool_on_the_path();
         }
         let began = Instant::now();
         let mut result = host.run(invocation.clone(), Volume::Heard);

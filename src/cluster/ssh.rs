@@ -47,18 +47,31 @@ fn with_options(program: &str, host: &HostSpec) -> Command {
     command
 }
 
+/// What becomes of a copy of the tool that a host has from an earlier run.
+#[derive(Clone, Copy)]
+pub enum EarlierCopy {
+    /// It was verified before it got its name, only root can reach it, and it tells its own hash.
+    Start,
+    Replace,
+}
+
 /// A script that tells the processor, takes the tool from stdin unless the host has it, and starts it.
 /// It is one line with no backslash, so that any login shell hands it on as it is.
-pub fn to_linux(host: &HostSpec) -> Command {
+pub fn to_linux(host: &HostSpec, earlier: EarlierCopy) -> Command {
+    let reuse = match earlier {
+        EarlierCopy::Start => {
+            format!("if [ -f $tool ]; then echo {MARK}found; exec $tool {SERVE}; fi;")
+        }
+        EarlierCopy::Replace => String::new(),
+    };
     let state_dir = layout::state_dir().with_slashes();
     let dir = format!("{state_dir}/{}", layout::CLUSTER);
     let script = format!(
         "set -e; echo; echo {MARK}system $(uname -sm); read hash size; tool={dir}/{COPY}$hash; \
-         is_it() {{ [ -f $1 ] && [ \"$(sha256sum <$1)\" = \"$hash  -\" ]; }}; \
-         if is_it $tool; then exec $tool {SERVE}; fi; \
-         umask 022; mkdir -p {state_dir}; umask 077; mkdir -p {dir}; echo {MARK}send; \
+         {reuse} umask 022; mkdir -p {state_dir}; umask 077; mkdir -p {dir}; echo {MARK}send; \
          head -c $size >$tool.$$; \
-         is_it $tool.$$ || {{ rm $tool.$$; echo the copy does not match its checksum >&2; exit 1; }}; \
+         [ \"$(sha256sum <$tool.$$)\" = \"$hash  -\" ] || \
+         {{ rm $tool.$$; echo the copy does not match its checksum >&2; exit 1; }}; \
          chmod 700 $tool.$$; mv $tool.$$ $tool; exec $tool {SERVE}"
     );
     let otherwise = match host.ssh.sudo {

@@ -2,7 +2,7 @@
 
 use super::file::Source;
 use super::hosts::{Host, Hosts, Volume};
-use super::invocation::Invocation;
+use super::invocation;
 use super::protocol::{BundleFile, Request};
 use crate::error::{FileContext, Result};
 use crate::host::{Platform, files};
@@ -56,9 +56,7 @@ impl<'a> Staging<'a> {
             return self.push(folder, host);
         }
         host.board.info(&format!("Downloading {}", file.version));
-        let data_dir =
-            host.spec.settings.list("data-dir").pop().map(|dir| format!("--data-dir={dir}"));
-        host.run(Invocation::of("download").with_release(file).with_all(data_dir), Volume::Silent)?;
+        host.run(invocation::download(file, host.spec), Volume::Silent)?;
         Ok(Vec::new())
     }
 

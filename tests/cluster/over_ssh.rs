@@ -184,3 +184,63 @@ fn doctor_sees_what_lies_between_hosts_and_two_clusters_are_refused() {
     s1.sh(&format!("echo 'node-lable: a' >>{CONFIG}"));
     site.as_ops("rke2-install cluster doctor").finish().says("s1: FAIL config.unknown-key");
 }
+
+#[test]
+fn a_later_host_gets_only_the_release_and_only_once_the_first_has_started() {
+    let site = site();
+    let w1 = site.host("w1");
+    let unfit = "v1.33.4+rke2r7";
+    site.mirror.publish(unfit, b"no archive");
+    site.describe(unfit, TWO);
+    site.run("apply --new")
+        .fails(5, "archive-damaged")
+        .says("s1: Next: found")
+        .has(json!({"changed": false}));
+    w1.sh("! test -e /usr/local/bin/rke2");
+
+    let stuck = "v1.33.4+rke2r8";
+    site.publish(stuck, "crashes");
+    site.describe(
+        stuck,
+        &TWO.replace("{hosts: [w1]}", "{hosts: [w1], config: {data-dir: /srv/d}}"),
+    );
+    let failed = site.as_ops("rke2-install cluster apply --new --timeout 3s").finish();
+    failed.says(&format!("w1    general  {stuck}  changed in part"));
+    assert_eq!(w1.sh(&format!("cat {CONFIG}; ls /srv/d")), "data-dir: \"/srv/d\"\nreleases");
+    assert_eq!(
+        w1.sh("systemctl is-enabled rke2-agent || systemctl is-active rke2-agent || :"),
+        "disabled\ninactive"
+    );
+
+    // Neither has joined anything, so both may go back to an older release.
+    site.describe(OLD, &TWO.replace("{hosts: [w1]}", "{hosts: [w1], config: {data-dir: /srv/d}}"));
+    assert_eq!(deeds(&site.run("apply --new").ok()), "found s1, join w1");
+    assert_eq!(w1.sh("cat /srv/d/agent/logs/starts"), OLD);
+}
+
+#[test]
+fn an_apply_finds_each_kind_of_drift_also_over_connections_that_stay_open() {
+    let site = site();
+    let w1 = site.host("w1");
+    site.keep_connections_open();
+    site.run("apply --new").ok();
+    let unit = "/etc/systemd/system/rke2-agent.service.d";
+    for (drift, deed) in [
+        ("true".into(), ""),
+        (format!("echo 'debug: true' >>{CONFIG}"), "restart w1"),
+        ("echo A=b >/etc/default/rke2-agent".into(), "restart w1"),
+        (
+            format!("mkdir {unit}; echo '[Unit]' >{unit}/a.conf; systemctl daemon-reload"),
+            "restart w1",
+        ),
+        (format!("sleep 1; touch {unit}/a.conf"), "change w1"),
+        ("rm /etc/profile.d/rke2.sh".into(), "change w1"),
+        ("rm /usr/local/bin/rke2-killall.sh".into(), "restart w1"),
+        ("systemctl stop rke2-agent".into(), "restart w1"),
+    ] {
+        w1.sh(&drift);
+        assert_eq!(deeds(&site.run("apply").ok()), deed, "{drift}");
+    }
+    site.assert_is_settled(OLD);
+    assert_eq!(w1.sh("journalctl -u ssh | grep -c Accepted"), "1");
+}

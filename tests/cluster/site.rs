@@ -87,6 +87,14 @@ impl Site {
         fs::write(path, content).unwrap();
     }
 
+    /// With the options that Ansible gives ssh by default.
+    pub fn keep_connections_open(&self) {
+        self.write(
+            ".ssh/config",
+            "ControlMaster auto\nControlPersist 60s\nControlPath ~/.ssh/%C\n",
+        );
+    }
+
     /// A shell script of the user's.
     pub fn as_ops(&self, script: &str) -> Command {
         let mut command = self.operator.command(
@@ -123,8 +131,12 @@ impl Site {
 
     /// `state` is up or down.
     pub fn set_the_link(&self, name: &str, state: &str) {
-        let index = self.hosts.iter().position(|(own, _)| own == name).unwrap();
-        self.operator.sh(&format!("ip link set port{index} {state}"));
+        self.operator.sh(&format!("ip link set {} {state}", self.port_of(name)));
+    }
+
+    /// The host's link at the bridge, which is on the operator's machine.
+    pub fn port_of(&self, name: &str) -> String {
+        format!("port{}", self.hosts.iter().position(|(own, _)| own == name).unwrap())
     }
 
     /// How often RKE2 has started on each of them.

@@ -81,21 +81,25 @@ impl Lease {
         self.claim().take_if(|claim| claim.renewed.elapsed() >= DURATION);
     }
 
-    /// A Lease that cannot be deleted now runs out by itself.
-    pub fn release(&self, root: &Root, holder: &str) {
-        let _claim = self.claim().take();
-        let Ok(api) = api(root) else { return };
-        if api.get(&path()).is_ok_and(|lease| text(&lease, HOLDER) == holder) {
-            let _ = api.delete(&path());
-        }
+    pub fn unclaim(&self) {
+        *self.claim() = None;
     }
 
     /// For a session that ends without a word.
     pub fn release_any(&self, root: &Root) {
-        let holder = self.claim().as_ref().map(|claim| claim.holder.clone());
-        if let Some(holder) = holder {
-            self.release(root, &holder);
+        let claim = self.claim().take();
+        if let Some(claim) = claim {
+            delete(root, &claim.holder);
         }
+    }
+}
+
+/// True if `holder` has the Lease no longer. One that cannot be deleted now runs out by itself.
+pub fn delete(root: &Root, holder: &str) -> bool {
+    let Ok(api) = api(root) else { return false };
+    match api.find(&path()) {
+        Ok(Some(lease)) if text(&lease, HOLDER) == holder => api.delete(&path()).is_ok(),
+        found => found.is_ok(),
     }
 }
 

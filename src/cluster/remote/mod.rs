@@ -8,9 +8,9 @@ mod session;
 
 use super::facts::{Facts, NodeFacts};
 use super::protocol::{self, Frame, MARK, Reach, Reply, Request, Tokens};
-use crate::error::{Code, Error, FileContext, Result};
+use crate::error::{Error, FileContext, Result};
 use crate::host::threads::side_by_side;
-use crate::host::{Root, files, interrupt, system};
+use crate::host::{Role, Root, files, interrupt, system};
 use crate::node::Rke2State;
 use crate::resolve::rke2::drain::admin_api;
 use lease::Lease;
@@ -112,8 +112,9 @@ impl Remote {
             Request::Reach(targets) => answer(id, Ok(side_by_side(&targets, reach))),
             Request::Lock { holder, stale } => answer(id, lease.take(root, &holder, stale)),
             Request::Holder => answer(id, lease::holder(root)),
-            Request::Unlock { holder } => {
-                lease.release(root, &holder);
+            Request::Unlock { holder } => answer(id, Ok(lease::delete(root, &holder))),
+            Request::Unclaim => {
+                lease.unclaim();
                 answer(id, Ok(()));
             }
             Request::Lacks(wanted) => answer(id, folders.lacks(&wanted)),
@@ -137,11 +138,8 @@ fn nodes(root: &Root) -> Result<Vec<NodeFacts>> {
 
 fn tokens(root: &Root) -> Result<Tokens> {
     let node = Rke2State::observe(root, None, None)?;
-    let read = |name: &str| Some(root.peek(&node.layout.data_dir.join(name))?.trim().to_owned());
-    let server = read("server/token").ok_or_else(|| {
-        Error::new(Code::CheckFailed, "it has no token yet", "Start it, which writes one.")
-    })?;
-    Ok(Tokens { agent: read("server/agent-token").unwrap_or(server.clone()), server })
+    let token = |role| node.token_to_join_as(root, role).map(|token| token.expose().to_owned());
+    Ok(Tokens { server: token(Role::Server)?, agent: token(Role::Agent)? })
 }
 
 fn reach(target: &SocketAddr) -> Reach {

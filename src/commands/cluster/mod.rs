@@ -76,6 +76,7 @@ fn outcome_of(host: &Host<'_>, has_stopped: bool) -> String {
         Some(_) if row.rolled_back => words.push("failed, and rolled back".into()),
         Some(_) => words.push("failed".into()),
         None if !words.is_empty() => {}
+        None if row.changed => words.push("changed in part".into()),
         None if !host.is_selected => words.push("left out".into()),
         None if has_stopped => words.push("not changed".into()),
         None if !host.spec.stays() => words.push("absent".into()),

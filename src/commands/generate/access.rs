@@ -4,11 +4,11 @@ use crate::checks::{Check, CheckId};
 use crate::config::{API_PORT, Config, SUPERVISOR_PORT, Token, Value, keys, masked_line};
 use crate::error::{Code, Error, Result};
 use crate::host::address::default_address;
-use crate::host::{NodePath, Os, Role, Root, command};
+use crate::host::{Os, Role, command};
 use crate::net::{Failure, Probe, Trust};
+use crate::node::rke2::written_at_the_start;
 use crate::node::{Rke2State, kubeconfig_of};
 use crate::run::Context;
-use crate::text::decode;
 use std::net::Ipv6Addr;
 use std::time::Duration;
 
@@ -18,31 +18,6 @@ fn no_server() -> Error {
         "only a server has the cluster's credentials, and this node is an agent",
         "Run it on a server.",
     )
-}
-
-fn token_of_a_server(root: &Root, node: &Rke2State, joining: Role) -> Result<Token> {
-    let [of_servers, of_agents] =
-        ["server/token", "server/agent-token"].map(|name| node.layout.data_dir.join(name));
-    let path =
-        if joining == Role::Agent && root.exists(&of_agents) { of_agents } else { of_servers };
-    read(root, &path)?.parse().map_err(|cause| {
-        Error::new(
-            Code::ConfigInvalid,
-            format!("{path} is not usable: {cause}"),
-            "Restart the server, which writes it anew.",
-        )
-    })
-}
-
-fn read(root: &Root, path: &NodePath) -> Result<String> {
-    let absent = || {
-        Error::new(
-            Code::CheckFailed,
-            format!("there is no {path}"),
-            "A server writes it when it first starts: `rke2-install --start`.",
-        )
-    };
-    root.read_small(path)?.and_then(|bytes| decode(&bytes)).ok_or_else(absent)
 }
 
 /// As other machines reach this server, ready for a URL.
@@ -67,7 +42,7 @@ pub fn kubeconfig(address: Option<&str>, name: Option<&str>, context: &Context) 
     if node.role == Role::Agent {
         return Err(no_server());
     }
-    let text = read(&context.root, &kubeconfig_of(&node.config))?;
+    let text = written_at_the_start(&context.root, &kubeconfig_of(&node.config))?;
     let host = host(address, &node.config)?;
     let mut url = format!("https://{host}:{API_PORT}");
     let with_address = |line: &str| match line
@@ -157,7 +132,7 @@ pub fn join(
     node.readable_config()?;
     let token = match (node.role, ttl) {
         (Role::Server, Some(ttl)) => expiring_token(&node, ttl, context)?,
-        (Role::Server, None) => token_of_a_server(root, &node, role)?,
+        (Role::Server, None) => node.token_to_join_as(root, role)?,
         // An agent can pass on what it has joined with.
         (Role::Agent, None) if role == Role::Agent && node.config.server().is_some() => {
             node.config.token(root)?.ok_or_else(no_server)?

@@ -1,10 +1,12 @@
 //! What RKE2 has left in the data dir.
 
 use crate::config::Token;
+use crate::error::{Code, Error, Result};
 use crate::host::{NodePath, Os, Role, Root};
 use crate::net::CaBundle;
-use crate::node::SQLITE_DATABASE;
+use crate::node::{Rke2State, SQLITE_DATABASE};
 use crate::release::Version;
+use crate::text::decode;
 
 pub struct ClusterData {
     /// A cluster has admitted the node. RKE2 writes the CAs before that, and so they do not count.
@@ -46,4 +48,33 @@ impl ClusterData {
     pub fn exists(&self) -> bool {
         self.has_joined || self.has_datastore
     }
+}
+
+impl Rke2State {
+    /// The one that this server admits a new node of that type with.
+    pub fn token_to_join_as(&self, root: &Root, joining: Role) -> Result<Token> {
+        let [of_servers, of_agents] =
+            ["server/token", "server/agent-token"].map(|name| self.layout.data_dir.join(name));
+        let path =
+            if joining == Role::Agent && root.exists(&of_agents) { of_agents } else { of_servers };
+        written_at_the_start(root, &path)?.parse().map_err(|cause| {
+            Error::new(
+                Code::ConfigInvalid,
+                format!("{path} is not usable: {cause}"),
+                "Restart the server, which writes it anew.",
+            )
+        })
+    }
+}
+
+/// The text of a file that a server makes when it first starts.
+pub fn written_at_the_start(root: &Root, path: &NodePath) -> Result<String> {
+    let absent = || {
+        Error::new(
+            Code::CheckFailed,
+            format!("there is no {path}"),
+            "A server writes it when it first starts: `rke2-install --start`.",
+        )
+    };
+    root.read_small(path)?.and_then(|bytes| decode(&bytes)).ok_or_else(absent)
 }

@@ -20,7 +20,7 @@ pub mod supervised;
 pub mod templates;
 pub mod windows_firewall;
 
-pub use cluster::ClusterData;
+pub use cluster::{ClusterData, written_at_the_start};
 pub use datastore::{Datastore, SQLITE_DATABASE};
 pub use firewall::Firewall;
 pub use footprint::{Footprint, NODE_PASSWORD_DIR};
