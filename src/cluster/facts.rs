@@ -17,6 +17,7 @@ use crate::run::context::lock_path;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::net::IpAddr;
+use std::sync::Arc;
 use std::time::SystemTime;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -97,11 +98,11 @@ pub struct NodeFacts {
 }
 
 impl Facts {
-    pub fn observe(root: &Root) -> Result<Self> {
+    pub fn observe(root: &Root, look: impl FnOnce() -> Result<Arc<Rke2State>>) -> Result<Self> {
         // It is asked first and last, so that a run that ends or begins in between is not missed.
         let is_busy = || root.locate(&lock_path()).is_ok_and(|lock| Lock::is_held(&lock));
         let was_busy = is_busy();
-        let node = Rke2State::observe(root, None, None)?;
+        let node = look()?;
         let installed = node.installed.as_ref();
         let machine_id = root.peek(&NodePath::fixed("/etc/machine-id"));
         Ok(Self {

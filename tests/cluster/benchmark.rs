@@ -1,8 +1,11 @@
 //! `cluster apply` beside a plain playbook. `ci/bench.sh` runs it with a release build.
 
 use crate::adoption::{changes, inventory, play};
+use crate::container::cached;
 use crate::machines::OLD;
 use crate::site::*;
+use crate::support::release::{Tarball, stand_in_program};
+use crate::support::run::Finish;
 use serde_json::json;
 use std::fs;
 use std::time::{Duration, Instant};
@@ -31,18 +34,43 @@ fn report(label: &str, ours: f64, theirs: f64, target: f64) {
     );
 }
 
-/// RKE2's own time, as systemd has recorded it: that of each server, and of the slowest agent.
-fn starting(site: &Site) -> f64 {
+/// What a side waits for when it starts a node.
+#[derive(Clone, Copy)]
+enum Awaited {
+    /// RKE2 tells systemd that it is ready.
+    Readiness,
+    /// After that, the kubelet starts the scheduler, the controllers and kube-proxy.
+    LastPod,
+}
+
+/// RKE2's own time, as the hosts have recorded it: that of each server, and of the slowest agent.
+fn starting(site: &Site, awaited: Awaited) -> f64 {
     let of = |name: &str| {
         let unit = if name.starts_with('s') { "rke2-server" } else { "rke2-agent" };
-        let moment = |state: &str| -> f64 {
-            let ask = format!("systemctl show --value -p {state}TimestampMonotonic {unit}");
-            site.host(name).sh(&ask).parse().unwrap()
+        let number = |script: &str| site.host(name).sh(script).parse::<f64>().unwrap();
+        let moment = |state: &str| {
+            let ask =
+                format!("systemctl show --value --timestamp=us+utc -p {state}Timestamp {unit}");
+            number(&format!("date -d \"$({ask})\" +%s.%N"))
         };
-        (moment("ActiveEnter") - moment("InactiveExit")) / 1e6
+        let end = match awaited {
+            Awaited::Readiness => moment("ActiveEnter"),
+            Awaited::LastPod => number("stat -c %.6W /var/log/pods/*/*/0.log | sort -n | tail -1"),
+        };
+        end - moment("InactiveExit")
     };
     SIX[..3].iter().map(|name| of(name)).sum::<f64>()
         + SIX[3..].iter().map(|name| of(name)).fold(0.0, f64::max)
+}
+
+/// The stand-in is small. A real Go program inside it brings the release near the size of RKE2's.
+fn six_hosts_and_a_large_release() -> Site {
+    let site = Site::boot(&SIX);
+    let ballast = fs::read(cached("kubernetes-1.33.4/bin/kube-apiserver")).unwrap();
+    let program = fs::read(stand_in_program()).unwrap();
+    let binary = [program, ballast, format!("\n{OLD} sound").into()].concat();
+    site.mirror.publish(OLD, &Tarball::linux(binary).bytes());
+    site
 }
 
 fn describe(site: &Site, agents: usize) {
@@ -57,25 +85,53 @@ fn describe(site: &Site, agents: usize) {
 
 fn with_nothing_to_do(site: &Site) -> f64 {
     std::thread::sleep(Duration::from_secs(10));
-    median(5, || seconds(|| drop(site.run("apply").ok().has(json!({"changed": false})))))
+    median(9, || seconds(|| drop(site.run("apply").ok().has(json!({"changed": false})))))
 }
 
 #[test]
 #[ignore = "run by ci/bench.sh"]
-fn benchmark_of_six_hosts() {
-    let site = Site::boot(&SIX);
+fn benchmark_of_a_new_cluster() {
+    let ours = median(3, || {
+        let site = six_hosts_and_a_large_release();
+        describe(&site, 3);
+        let whole = seconds(|| drop(site.run("apply --new").ok()));
+        println!("\nin all, cluster apply has taken {whole:.1} s");
+        whole - starting(&site, Awaited::LastPod) - 4.0 * STEADY
+    });
+    let theirs = median(3, || {
+        let site = six_hosts_and_a_large_release();
+        inventory(&site);
+        let whole = seconds(|| drop(play(&site, PLAYBOOK, OLD, "")));
+        println!("\nin all, the playbook has taken {whole:.1} s");
+        whole - starting(&site, Awaited::Readiness)
+    });
+    report("a new cluster of 6 hosts", ours, theirs, 0.3);
+}
+
+#[test]
+#[ignore = "run by ci/bench.sh"]
+fn benchmark_of_nothing_to_do() {
+    let site = six_hosts_and_a_large_release();
     describe(&site, 3);
-    let ours = seconds(|| drop(site.run("apply --new").ok())) - starting(&site) - 4.0 * STEADY;
-    let ours_again = with_nothing_to_do(&site);
+    site.run("apply --new").ok();
+    let ours_with_logins = with_nothing_to_do(&site);
+    site.keep_connections_open();
+    let ours = with_nothing_to_do(&site);
     drop(site);
 
-    let site = Site::boot(&SIX);
+    let site = six_hosts_and_a_large_release();
     inventory(&site);
-    let theirs = seconds(|| drop(play(&site, PLAYBOOK, OLD, ""))) - starting(&site);
+    play(&site, PLAYBOOK, OLD, "");
+    std::thread::sleep(Duration::from_secs(10));
     let play_again = || assert_eq!(changes(&play(&site, PLAYBOOK, OLD, "")), [0; 6]);
-    let theirs_again = median(3, || seconds(play_again));
-    report("a new cluster of 6 hosts", ours, theirs, 0.3);
-    report("nothing to do on 6 hosts", ours_again, theirs_again, 0.1);
+    let theirs = median(5, || seconds(play_again));
+    let theirs_with_logins = median(5, || {
+        let close = "for socket in .ansible/cp/*; do ssh -O exit -S $socket any; done";
+        site.as_ops(close).finish().ok();
+        seconds(play_again)
+    });
+    report("nothing to do on 6 hosts, over open connections", ours, theirs, 0.1);
+    report("nothing to do on 6 hosts, with logins", ours_with_logins, theirs_with_logins, 0.1);
 }
 
 /// The proportional set size of the operator's processes, ssh among them, in MiB.

@@ -1,12 +1,13 @@
 //! Runs a one-node command in a process of its own, which goes on if the connection drops.
 
 use super::config;
+use super::node::Node;
 use super::session::Folders;
 use crate::cluster::file::Settings;
 use crate::cluster::protocol::{Ran, read_line};
 use crate::error::{Code, Error, FileContext, Result};
 use crate::host::files::{FileAccess, Writer};
-use crate::host::{Root, interrupt, system};
+use crate::host::{interrupt, system};
 use serde::Deserialize;
 use serde_json::Deserializer;
 use std::io::BufReader;
@@ -14,19 +15,22 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 pub fn run(
-    root: &Root,
+    node: &Node,
     folders: &Folders,
     mut arguments: Vec<String>,
     settings: Option<&Settings>,
     tell: impl Fn(String) + Send + 'static,
 ) -> Result<Ran> {
     folders.require_whole_files()?;
-    if let Some(text) =
-        settings.map(|settings| config::edited(root, settings)).transpose()?.flatten()
-    {
-        let path = folders.file("config.yaml");
-        Writer::create(&path, FileAccess::Secret)?.put(text.as_bytes())?;
-        arguments.push(format!("--config-from={}", path.display()));
+    if let Some(settings) = settings {
+        // An edit that counts must not undo one that somebody has made a moment ago.
+        let is_a_dry_run = arguments.iter().any(|argument| argument == "--dry-run");
+        let state = if is_a_dry_run { node.as_just_seen()? } else { node.observe()? };
+        if let Some(text) = config::edited(&state, settings)? {
+            let path = folders.file("config.yaml");
+            Writer::create(&path, FileAccess::Secret)?.put(text.as_bytes())?;
+            arguments.push(format!("--config-from={}", path.display()));
+        }
     }
     let program = std::env::current_exe().on("find", "rke2-install".as_ref())?;
     let mut command = Command::new(&program);

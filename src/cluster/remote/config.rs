@@ -5,7 +5,7 @@ use crate::cluster::file::{Settings, is_left_to_the_tool};
 use crate::config::keys::{self, Kind};
 use crate::config::{Change, Config, Edit, Value, scalar};
 use crate::error::Result;
-use crate::host::{Role, Root};
+use crate::host::Role;
 use crate::node::Rke2State;
 
 /// The cluster knows the node by these, so they stay unless the file says otherwise.
@@ -25,8 +25,7 @@ fn keys_in(config: &Config) -> Vec<&str> {
 }
 
 /// The text that config.yaml is to have, or `None` if RKE2 reads those settings from it already.
-pub fn edited(root: &Root, settings: &Settings) -> Result<Option<String>> {
-    let node = Rke2State::observe(root, None, None)?;
+pub fn edited(node: &Rke2State, settings: &Settings) -> Result<Option<String>> {
     let before = node.readable_config()?;
     let mut edits = Vec::new();
     for key in keys_in(before) {
@@ -67,8 +66,7 @@ fn is_in_force(config: &Config, key: &str, value: Option<&Value>) -> bool {
     }
 }
 
-pub fn for_a_cluster_file(root: &Root) -> Result<Settings> {
-    let node = Rke2State::observe(root, None, None)?;
+pub fn for_a_cluster_file(node: &Rke2State) -> Result<Settings> {
     let config = node.readable_config()?;
     let mut settings = Settings::default();
     for key in keys_in(config).into_iter().filter(|key| belongs_in_the_file(key, node.role)) {

@@ -1,18 +1,17 @@
 //! A server's part in the cluster's lock: a Lease in the API, and a claim on the server itself,
 //! which is all that there can be while no API runs.
 
+use super::node::Node;
 use super::session::try_lock;
 use crate::apply::Lock;
+use crate::cluster::connection::locked;
 use crate::cluster::lock::{DURATION, LEASE, LEASES};
 use crate::cluster::protocol::Locking;
 use crate::error::Result;
-use crate::host::Root;
 use crate::kube::{ApiError, Client, text};
-use crate::node::Rke2State;
-use crate::resolve::rke2::drain::admin_api;
 use serde_json::{Value, json};
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 use std::time::{Instant, SystemTime};
 
 const CONFLICT: u16 = 409;
@@ -29,16 +28,13 @@ struct Claim {
     renewed: Instant,
 }
 
-fn api(root: &Root) -> Result<Client> {
-    admin_api(root, &Rke2State::observe(root, None, None)?)
-}
-
 fn path() -> String {
     format!("{LEASES}/{LEASE}")
 }
 
-pub fn holder(root: &Root) -> Result<Option<String>> {
-    let found = api(root)?.find(&path()).map_err(|cause| cause.while_trying_to("read the lock"))?;
+pub fn holder(node: &Node) -> Result<Option<String>> {
+    let found =
+        node.api()?.find(&path()).map_err(|cause| cause.while_trying_to("read the lock"))?;
     Ok(found.map(|lease| text(&lease, HOLDER).to_owned()))
 }
 
@@ -47,17 +43,13 @@ impl Lease {
         Self { dir, claim: Mutex::default() }
     }
 
-    fn claim(&self) -> MutexGuard<'_, Option<Claim>> {
-        self.claim.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// Takes it, or renews it.
-    pub fn take(&self, root: &Root, holder: &str, stale: Option<String>) -> Result<Locking> {
+    pub fn take(&self, node: &Node, holder: &str, stale: Option<String>) -> Result<Locking> {
         if !self.renew_the_claim(holder)? {
-            let holder = self::holder(root).ok().flatten().unwrap_or("another run".into());
+            let holder = self::holder(node).ok().flatten().unwrap_or("another run".into());
             return Ok(Locking::Taken { holder, revision: None });
         }
-        let Ok(api) = api(root) else { return Ok(Locking::WithoutTheApi) };
+        let Ok(api) = node.api() else { return Ok(Locking::WithoutTheApi) };
         // After a conflict, the second attempt sees who has been quicker.
         let written = match write(&api, holder, stale) {
             Err(ApiError::Refused { status: CONFLICT, .. }) => write(&api, holder, None),
@@ -67,7 +59,7 @@ impl Lease {
     }
 
     fn renew_the_claim(&self, holder: &str) -> Result<bool> {
-        let mut claim = self.claim();
+        let mut claim = locked(&self.claim);
         let lock = match claim.take() {
             Some(Claim { _lock: lock, .. }) => Some(lock),
             None => try_lock(&self.dir)?,
@@ -78,25 +70,25 @@ impl Lease {
 
     /// sshd may take hours to notice that the operator's network has gone.
     pub fn lapse_if_forgotten(&self) {
-        self.claim().take_if(|claim| claim.renewed.elapsed() >= DURATION);
+        locked(&self.claim).take_if(|claim| claim.renewed.elapsed() >= DURATION);
     }
 
     pub fn unclaim(&self) {
-        *self.claim() = None;
+        *locked(&self.claim) = None;
     }
 
     /// For a session that ends without a word.
-    pub fn release_any(&self, root: &Root) {
-        let claim = self.claim().take();
+    pub fn release_any(&self, node: &Node) {
+        let claim = locked(&self.claim).take();
         if let Some(claim) = claim {
-            delete(root, &claim.holder);
+            delete(node, &claim.holder);
         }
     }
 }
 
 /// True if `holder` has the Lease no longer. One that cannot be deleted now runs out by itself.
-pub fn delete(root: &Root, holder: &str) -> bool {
-    let Ok(api) = api(root) else { return false };
+pub fn delete(node: &Node, holder: &str) -> bool {
+    let Ok(api) = node.api() else { return false };
     match api.find(&path()) {
         Ok(Some(lease)) if text(&lease, HOLDER) == holder => api.delete(&path()).is_ok(),
         found => found.is_ok(),

@@ -4,6 +4,7 @@
 mod command;
 mod config;
 mod lease;
+mod node;
 mod session;
 
 use super::facts::{Facts, NodeFacts};
@@ -11,9 +12,8 @@ use super::protocol::{self, Frame, MARK, Reach, Reply, Request, Tokens};
 use crate::error::{Error, FileContext, Result};
 use crate::host::threads::side_by_side;
 use crate::host::{Role, Root, files, interrupt, system};
-use crate::node::Rke2State;
-use crate::resolve::rke2::drain::admin_api;
 use lease::Lease;
+use node::Node;
 use serde::Serialize;
 use session::Folders;
 use std::io::{self, Write};
@@ -25,7 +25,7 @@ use std::time::Duration;
 const CONNECT_LIMIT: Duration = Duration::from_secs(3);
 
 struct Remote {
-    root: Root,
+    node: Node,
     folders: Folders,
     lease: Lease,
 }
@@ -54,7 +54,7 @@ fn run() -> Result<()> {
     let folders = Folders::open(&root, &session, &host, &own);
     answer(id, folders.as_ref().map(Folders::paths).map_err(Error::clone));
     let folders = folders?;
-    Remote { root, lease: Lease::new(folders.claim()), folders }.attend(&frames);
+    Remote { node: Node::new(root), lease: Lease::new(folders.claim()), folders }.attend(&frames);
     Ok(())
 }
 
@@ -98,21 +98,23 @@ impl Remote {
                 }
             }
         });
-        self.lease.release_any(&self.root);
+        self.lease.release_any(&self.node);
     }
 
     fn handle(&self, id: u64, request: Request) {
-        let Self { root, folders, lease } = self;
+        let Self { node, folders, lease } = self;
         match request {
             Request::Open { .. } | Request::Append(_) => answer(id, Ok(())),
-            Request::Look => answer(id, Facts::observe(root)),
-            Request::Nodes => answer(id, nodes(root)),
-            Request::Tokens => answer(id, tokens(root)),
-            Request::Settings => answer(id, config::for_a_cluster_file(root)),
+            Request::Look => answer(id, Facts::observe(&node.root, || node.observe())),
+            Request::Nodes => answer(id, nodes(node)),
+            Request::Tokens => answer(id, tokens(node)),
+            Request::Settings => {
+                answer(id, node.observe().and_then(|state| config::for_a_cluster_file(&state)))
+            }
             Request::Reach(targets) => answer(id, Ok(side_by_side(&targets, reach))),
-            Request::Lock { holder, stale } => answer(id, lease.take(root, &holder, stale)),
-            Request::Holder => answer(id, lease::holder(root)),
-            Request::Unlock { holder } => answer(id, Ok(lease::delete(root, &holder))),
+            Request::Lock { holder, stale } => answer(id, lease.take(node, &holder, stale)),
+            Request::Holder => answer(id, lease::holder(node)),
+            Request::Unlock { holder } => answer(id, Ok(lease::delete(node, &holder))),
             Request::Unclaim => {
                 lease.unclaim();
                 answer(id, Ok(()));
@@ -124,21 +126,22 @@ impl Remote {
             }
             Request::Run { arguments, settings } => {
                 let tell = move |line: String| drop(reply(id, &Reply::Line(line), &[]));
-                answer(id, command::run(root, folders, arguments, settings.as_ref(), tell));
+                answer(id, command::run(node, folders, arguments, settings.as_ref(), tell));
             }
         }
     }
 }
 
-fn nodes(root: &Root) -> Result<Vec<NodeFacts>> {
-    let api = admin_api(root, &Rke2State::observe(root, None, None)?)?;
+fn nodes(node: &Node) -> Result<Vec<NodeFacts>> {
+    let api = node.api()?;
     let nodes = api.nodes_with("").map_err(|cause| cause.while_trying_to("list the Nodes"))?;
     Ok(nodes.iter().map(NodeFacts::of).collect())
 }
 
-fn tokens(root: &Root) -> Result<Tokens> {
-    let node = Rke2State::observe(root, None, None)?;
-    let token = |role| node.token_to_join_as(root, role).map(|token| token.expose().to_owned());
+fn tokens(node: &Node) -> Result<Tokens> {
+    let state = node.as_just_seen()?;
+    let token =
+        |role| state.token_to_join_as(&node.root, role).map(|token| token.expose().to_owned());
     Ok(Tokens { server: token(Role::Server)?, agent: token(Role::Agent)? })
 }
 
