@@ -3,7 +3,6 @@
 use crate::apply::{self, Lock, drain};
 use crate::checks::addresses::{node_name, own_address};
 use crate::checks::health::{Health, NotYet, Steadiness};
-use crate::checks::members::{Etcd, Member};
 use crate::config::{Config, keys};
 use crate::digest::Sha256;
 use crate::error::Result;
@@ -72,7 +71,7 @@ pub struct Membership {
     pub parts: Parts,
     /// It has etcd's data or SQLite's, and so can make a backup.
     pub holds_data: bool,
-    pub etcd_members: Vec<Member>,
+    pub has_etcd: bool,
     /// A server's values for the keys that all servers must agree on.
     pub shared_settings: BTreeMap<String, String>,
 }
@@ -173,8 +172,7 @@ fn membership(root: &Root, node: &Rke2State) -> Membership {
         has_a_token: config.text("token").or(config.text("token-file")).is_some(),
         parts: Parts::of(|key| config.is_on(key)),
         holds_data: matches!(node.datastore(), Some(Datastore::Etcd | Datastore::Sqlite)),
-        etcd_members: Etcd::of_this_server(root, &node.layout)
-            .map_or(Vec::new(), |etcd| etcd.members),
+        has_etcd: node.datastore() == Some(Datastore::Etcd),
         shared_settings: if node.role == Role::Server { shared(config) } else { BTreeMap::new() },
     }
 }

@@ -28,6 +28,8 @@ pub enum Request {
     Look,
     /// `Vec<NodeFacts>`, from a server.
     Nodes,
+    /// `Vec<Member>`: etcd's members, as a server finds them. It is empty if its own is silent.
+    Members,
     /// `Tokens`, from a server.
     Tokens,
     /// `Settings`: those of config.yaml that a cluster file may hold.

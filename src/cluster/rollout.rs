@@ -9,6 +9,7 @@ use super::protocol::{Request, Tokens};
 use super::rules;
 use super::staging;
 use super::view::{Seen, View};
+use crate::checks::members::Member;
 use crate::checks::{Check, CheckId, Skip};
 use crate::config::forms;
 use crate::error::{Code, Error, Result};
@@ -139,8 +140,12 @@ impl Rollout<'_> {
         let began = Instant::now();
         let mut has_announced = false;
         while !Skip::covers(&hosts.skips(), CheckId::ClusterPeers) {
-            hosts.each(&peers, Host::look_unless_just_seen)?;
-            let Some(reason) = rules::unwell_peer(&hosts.view_of_the_hosts(), target.index) else {
+            let members = hosts.each(&peers, |peer| {
+                peer.look_unless_just_seen()?;
+                peer.ask::<Vec<Member>>(&Request::Members)
+            })?;
+            let view = hosts.view_of_the_hosts();
+            let Some(reason) = rules::unwell_peer(&view, &members.concat(), target.index) else {
                 break;
             };
             if began.elapsed() >= hosts.context.timeout {

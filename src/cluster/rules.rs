@@ -2,6 +2,7 @@
 
 use super::facts::{Condition, Parts};
 use super::view::{Seen, View};
+use crate::checks::members::Member;
 use crate::checks::{Check, CheckId};
 use crate::digest::Sha256;
 use crate::error::Code;
@@ -224,7 +225,8 @@ pub fn cordoned(view: &View<'_>) -> Option<Check> {
 }
 
 /// Why the server at `target` must not be disturbed now. One that is down already may be repaired.
-pub fn unwell_peer(view: &View<'_>, target: usize) -> Option<String> {
+/// `members` has what each of the other servers has found of etcd.
+pub fn unwell_peer(view: &View<'_>, members: &[Member], target: usize) -> Option<String> {
     let own = view.hosts.get(target)?;
     if own.is_a_member() && !own.is_healthy() {
         return None;
@@ -237,12 +239,9 @@ pub fn unwell_peer(view: &View<'_>, target: usize) -> Option<String> {
             Condition::Unwell(reason) => return Some(format!("{name} is not healthy: {reason}")),
             Condition::Healthy => {}
         }
-        let mut members = peer.membership()?.etcd_members.iter();
-        let unfit = members
-            .find(|member| (!member.answers || member.learner) && Some(member.node()) != own_name);
-        if let Some(member) = unfit {
-            return Some(format!("etcd's member {} is down or still joining", member.label()));
-        }
     }
-    None
+    let is_unfit =
+        |member: &&Member| (!member.answers || member.learner) && Some(member.node()) != own_name;
+    let unfit = members.iter().find(is_unfit)?;
+    Some(format!("etcd's member {} is down or still joining", unfit.label()))
 }

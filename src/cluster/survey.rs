@@ -53,8 +53,7 @@ fn ports_between(from: &Seen<'_>, to: &Seen<'_>) -> Vec<u16> {
     if to.spec.is_a_server() {
         ports.push(SUPERVISOR_PORT);
         ports.extend((to.parts() != Parts::OnlyEtcd).then_some(API_PORT));
-        let has_etcd =
-            to.membership().map_or(to.parts() != Parts::NoEtcd, |own| !own.etcd_members.is_empty());
+        let has_etcd = to.membership().map_or(to.parts() != Parts::NoEtcd, |own| own.has_etcd);
         if from.spec.is_a_server() && has_etcd {
             ports.extend([ETCD_PORT, PEER_PORT]);
         }

@@ -134,13 +134,13 @@ fn benchmark_of_nothing_to_do() {
     report("nothing to do on 6 hosts, with logins", ours_with_logins, theirs_with_logins, 0.1);
 }
 
-/// The proportional set size of the operator's processes, ssh among them, in MiB.
-fn memory_of_the_operator(site: &Site) -> f64 {
+/// The proportional set size of the operator's processes that have one of these names, in MiB.
+fn memory_of(site: &Site, names: &[&str]) -> f64 {
     let of = |process: fs::DirEntry| {
         let name = fs::read_to_string(process.path().join("comm")).ok()?;
         let sizes = fs::read_to_string(process.path().join("smaps_rollup")).ok()?;
         let kib = sizes.split_once("Pss:")?.1.split_whitespace().next()?.parse::<f64>().ok()?;
-        ["ssh\n", "rke2-install\n"].contains(&name.as_str()).then_some(kib / 1024.0)
+        names.contains(&name.trim_end()).then_some(kib / 1024.0)
     };
     fs::read_dir(site.operator.path("/proc")).unwrap().flatten().filter_map(of).sum()
 }
@@ -160,13 +160,15 @@ fn benchmark_of_sixty_hosts() {
 
     let mut apply = site.start("apply --quiet >/dev/null");
     let mut peak: f64 = 0.0;
+    let mut own: f64 = 0.0;
     while apply.child.try_wait().unwrap().is_none() {
-        peak = peak.max(memory_of_the_operator(&site));
+        peak = peak.max(memory_of(&site, &["rke2-install", "ssh"]));
+        own = own.max(memory_of(&site, &["rke2-install"]));
         std::thread::sleep(Duration::from_millis(100));
     }
     apply.finish().ok();
     let verdict = if peak <= 100.0 { "met" } else { "MISSED" };
     println!(
-        "\npeak memory for 60 hosts, with all ssh processes: {peak:.1} MiB, at most 100 MiB: {verdict}"
+        "\npeak memory for 60 hosts: {own:.1} MiB, and with ssh {peak:.1} MiB, at most 100 MiB: {verdict}"
     );
 }

@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::checks::Verdict;
+use crate::checks::members::Member;
 use crate::cluster::facts::{Facts, Parts};
 use crate::cluster::file::ClusterFile;
 use crate::cluster::rules::{self, Founding};
@@ -115,11 +116,20 @@ fn what_could_split_or_strand_a_cluster_is_refused() {
 #[test]
 fn a_healthy_server_waits_for_all_others_and_a_broken_one_for_none() {
     let file = file(SIX);
-    let waits = |letters, target| rules::unwell_peer(&view(&file, letters), target);
+    let waits = |letters, target| rules::unwell_peer(&view(&file, letters), &[], target);
     assert_eq!(waits("nnnuus", 0), None);
     assert_eq!(waits("nunnnn", 0).unwrap(), "s2 is not healthy: it crashes");
     assert_eq!(waits("nsbnnn", 2).unwrap(), "s2 is stopped");
     assert_eq!(waits("nuunnn", 1), None);
+
+    let waits_for = |name: &str, answers, learner| {
+        let address = [192, 0, 2, 9].into();
+        let name = format!("{name}-0a1b2c3d");
+        let member = Member { id: 1, name, address, learner, answers, this_server: false };
+        rules::unwell_peer(&view(&file, "nnnnnn"), &[member], 0).is_some()
+    };
+    assert!(waits_for("unlisted", false, false) && waits_for("s2", true, true));
+    assert!(!waits_for("s2", true, false) && !waits_for("s1", false, false));
 }
 
 /// What a host is before the run, what it runs, and whether the file keeps it.
@@ -205,7 +215,7 @@ fn assert_is_safe(view: &View<'_>, wave: &Wave, at_once: usize, has_a_backup: bo
         |host: &Seen<'_>| host.facts.as_ref().unwrap().version.as_ref().map(ToString::to_string);
     if let Some(server) = seen().find(|host| host.spec.is_a_server()) {
         assert_eq!(wave.hosts.len(), 1);
-        assert_eq!(rules::unwell_peer(view, server.index), None);
+        assert_eq!(rules::unwell_peer(view, &[], server.index), None);
         let is_the_first = view.member_servers().all(|other| version(other).unwrap() == OLD);
         let has_data = view.member_servers().any(|other| other.membership().unwrap().holds_data);
         assert!(!is_the_first || !has_data || has_a_backup || action == Action::Remove);

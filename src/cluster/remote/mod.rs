@@ -9,6 +9,7 @@ mod session;
 
 use super::facts::{Facts, NodeFacts};
 use super::protocol::{self, Frame, MARK, Reach, Reply, Request, Tokens};
+use crate::checks::members::{Etcd, Member};
 use crate::error::{Error, FileContext, Result};
 use crate::host::threads::side_by_side;
 use crate::host::{Role, Root, files, interrupt, system};
@@ -107,6 +108,7 @@ impl Remote {
             Request::Open { .. } | Request::Append(_) => answer(id, Ok(())),
             Request::Look => answer(id, Facts::observe(&node.root, || node.observe())),
             Request::Nodes => answer(id, nodes(node)),
+            Request::Members => answer(id, members(node)),
             Request::Tokens => answer(id, tokens(node)),
             Request::Settings => {
                 answer(id, node.observe().and_then(|state| config::for_a_cluster_file(&state)))
@@ -136,6 +138,11 @@ fn nodes(node: &Node) -> Result<Vec<NodeFacts>> {
     let api = node.api()?;
     let nodes = api.nodes_with("").map_err(|cause| cause.while_trying_to("list the Nodes"))?;
     Ok(nodes.iter().map(NodeFacts::of).collect())
+}
+
+fn members(node: &Node) -> Result<Vec<Member>> {
+    let etcd = Etcd::of_this_server(&node.root, &node.as_just_seen()?.layout);
+    Ok(etcd.map_or(Vec::new(), |etcd| etcd.members))
 }
 
 fn tokens(node: &Node) -> Result<Tokens> {
