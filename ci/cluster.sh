@@ -9,6 +9,7 @@ need_packages iproute2 mmdebstrap systemd-container util-linux
 trust_a_key
 cached debian-rig debian_root iptables
 cached ssh-rig ssh_root
+cached rpm-rig rpm_root
 cached kubectl conda_package kubernetes-client
 cached etcd-server unpacked_package etcd-server
 cached etcd-client unpacked_package etcd-client

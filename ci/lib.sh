@@ -93,6 +93,9 @@ debian_root() {
     unshare -m mmdebstrap --quiet --variant=minbase "--include=systemd,systemd-sysv,dbus,ca-certificates,procps,iproute2,$1" bookworm "$2"
 }
 
+# rpm_root DIR: with the package managers, and with ssh for the cluster rig.
+rpm_root() { debian_root iptables,openssh-server,openssh-client,sudo,rpm,dnf,zypper,createrepo-c,gnupg "$1"; }
+
 # ssh_root DIR: for hosts that are reached over ssh, and for the machine that reaches them.
 ssh_root() { debian_root iptables,openssh-server,openssh-client,sudo,ansible-core "$1"; }
 

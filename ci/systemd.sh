@@ -8,7 +8,7 @@ need_root "the systemd rig"
 need_packages iproute2 mmdebstrap strace systemd-container util-linux
 trust_a_key
 cached debian-rig debian_root iptables
-cached rpm-rig debian_root iptables,rpm,dnf,zypper,createrepo-c,gnupg
+cached rpm-rig rpm_root
 cached cloud-rig debian_root iptables,curl,python3-cffi-backend,cloud-init
 cached tinyproxy unpacked_package tinyproxy-bin
 cached dnf-plugins unpacked_package dnf-plugins-core

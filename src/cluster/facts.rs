@@ -6,7 +6,7 @@ use crate::checks::health::{Health, NotYet, Steadiness};
 use crate::config::{Config, keys};
 use crate::digest::Sha256;
 use crate::error::Result;
-use crate::host::service::{State, Status};
+use crate::host::service::{Process, State, Status};
 use crate::host::{NodePath, Os, Role, Root, address, interrupt, system};
 use crate::kube::nodes::{CONTROL_PLANE_ROLE, ETCD_ROLE, Node};
 use crate::kube::text;
@@ -37,6 +37,8 @@ pub struct Facts {
     /// This tool has changed the node before.
     pub has_a_receipt: bool,
     pub condition: Condition,
+    /// That of RKE2's service.
+    pub process: Option<Process>,
     pub restart_required: bool,
     /// systemd has not read the unit's latest files.
     pub needs_a_reload: bool,
@@ -116,6 +118,7 @@ impl Facts {
             is_damaged: installed.is_some_and(|installed| !installed.damaged.is_empty()),
             has_a_receipt: node.receipt.is_some(),
             condition: condition(root, &node),
+            process: node.process(),
             restart_required: node.needs_a_restart(),
             needs_a_reload: node.service.as_ref().is_some_and(|service| service.needs_reload),
             is_interrupted: apply::is_under_way(root, &node),

@@ -4,6 +4,7 @@ use super::file::{ClusterFile, HostSpec, LocalFile, Settings, Source};
 use super::view::{Seen, View};
 use crate::checks::CheckId;
 use crate::config::ServerUrl;
+use crate::host::Os;
 use std::fmt::Display;
 use std::hash::{BuildHasher, RandomState};
 use std::net::IpAddr;
@@ -51,7 +52,7 @@ impl Invocation {
         self
     }
 
-    pub fn with_release(self, file: &ClusterFile) -> Self {
+    fn with_release(self, file: &ClusterFile) -> Self {
         let named = self.with(format!("--version={}", file.version));
         match &file.source {
             Source::Mirror(url) => named.with(format!("--artifact-url={url}")),
@@ -59,9 +60,20 @@ impl Invocation {
         }
     }
 
+    /// What `host` is to install, and how.
+    fn with_the_placement(self, file: &ClusterFile, host: &HostSpec) -> Self {
+        let placed = self.with_release(file).with(format!("--type={}", host.role));
+        if host.os == Os::Windows {
+            return placed;
+        }
+        placed
+            .with_all(file.method.map(|method| format!("--method={method}")))
+            .with_all(file.rpm_url.iter().map(|url| format!("--rpm-url={url}")))
+    }
+
     /// All that the file says of this host, but for how it joins.
     pub fn with_the_goal(mut self, file: &ClusterFile, host: &HostSpec) -> Self {
-        self = self.with_release(file).with(format!("--type={}", host.role));
+        self = self.with_the_placement(file, host);
         if file.prepares_hosts {
             self = self.with("--prepare-host");
         }
@@ -123,8 +135,7 @@ pub fn download(file: &ClusterFile, host: &HostSpec) -> Invocation {
 
 /// It enables nothing, so a reboot does not start the node.
 pub fn only_the_release(file: &ClusterFile, host: &HostSpec) -> Invocation {
-    let install = Invocation::of("install --no-start").with(format!("--type={}", host.role));
-    install.with_release(file).with_all(data_dir(host))
+    Invocation::of("install --no-start").with_the_placement(file, host).with_all(data_dir(host))
 }
 
 fn data_dir(host: &HostSpec) -> Option<String> {

@@ -114,18 +114,16 @@ impl Rollout<'_> {
         let earlier = host.board.row().steps.len();
         let result = self.carry_out(planned, host, seen, view);
         // The table is to show the host as the step has left it, also after a failure.
-        let _ = host.look();
+        let after = host.look();
         result?;
 
-        let steps = host.board.row().steps.get(earlier..).unwrap_or_default().to_vec();
+        // A package's own script restarts the service too, and that is no step of the command.
+        let before = seen.facts.as_ref().map(|facts| facts.process);
+        let is_the_same_process = after.is_ok_and(|after| Some(after.process) == before);
         let done = match planned {
             // The host may have recovered by itself, or have finished an earlier run's work.
-            Action::Change(_) if steps.is_empty() => return Ok(()),
-            Action::Change(_)
-                if !steps.iter().any(|step| step.action.ends_with("start-service")) =>
-            {
-                Action::Change(Work::Quiet)
-            }
+            Action::Change(_) if host.board.row().steps.len() == earlier => return Ok(()),
+            Action::Change(_) if is_the_same_process => Action::Change(Work::Quiet),
             _ => planned,
         };
         host.board.note_deed(done.words().done);

@@ -18,7 +18,10 @@ mod interruptions;
 mod kills;
 mod machines;
 mod over_ssh;
+mod packages;
 mod quorum;
+#[path = "../systemd/repository.rs"]
+mod repository;
 mod restores;
 mod site;
 mod writer;

@@ -36,7 +36,11 @@ impl Site {
 
     /// Without the binds of the real control plane, the stand-in plays that too.
     pub fn boot_with(names: &[&str], binds: &[String]) -> Self {
-        let boot = || Container::boot_bare("ssh-rig", binds);
+        Self::boot_of("ssh-rig", names, binds)
+    }
+
+    pub fn boot_of(rig: &str, names: &[&str], binds: &[String]) -> Self {
+        let boot = || Container::boot_bare(rig, binds);
         let hosts: Vec<_> = names.iter().map(|name| (name.to_string(), boot())).collect();
         let operator = boot();
         connect(&hosts.iter().map(|(_, host)| host).chain([&operator]).collect::<Vec<_>>());

@@ -26,6 +26,7 @@ mod readiness;
 mod registries;
 mod removal;
 mod reports;
+mod repository;
 mod restore;
 mod scenes;
 mod services;

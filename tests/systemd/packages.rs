@@ -1,6 +1,7 @@
 //! The RPM method, with real dnf and zypper and a signed repository of stand-in packages.
 
 use crate::container::*;
+use crate::repository::{self, RED_HAT, packages};
 use crate::support::pki::sha256;
 use crate::support::release::{Tarball, labelled, stand_in_program};
 use crate::support::run::{Finish, eventually};
@@ -8,33 +9,12 @@ use serde_json::json;
 use std::fs;
 
 const MIRROR: &str = "--rpm-url http://127.0.0.1:8080";
-const RED_HAT: &str = "printf 'ID=rocky\\nVERSION_ID=\"9.4\"\\n' >/etc/os-release; ln -s dnf /usr/bin/yum; mkdir -p /etc/yum.repos.d";
 const SUSE: &str = "printf 'ID=sles\\nID_LIKE=\"suse\"\\nVERSION_ID=15.6\\n' >/etc/os-release; mkdir -p /etc/zypp/repos.d";
 
 fn host(system: &str, distribution: &str, versions: &[&str]) -> Container {
     let node = Container::boot_of("rpm-rig");
-    for version in versions {
-        let (version, behaviour) = version.split_once(' ').unwrap_or((version, "sound"));
-        fs::write(
-            node.path("/srv/release.tar"),
-            Tarball::linux(labelled(&stand_in_program(), version, behaviour)).tar(),
-        )
-        .unwrap();
-        node.sh(&format!(
-            "tree=/srv/trees/{}; mkdir -p $tree; tar -xf /srv/release.tar -C $tree --no-same-owner",
-            version[1..].replace('+', "~")
-        ));
-    }
-    fs::write(node.path("/srv/repository.sh"), include_str!("repository.sh")).unwrap();
-    node.sh(&format!("{system}; HOME=/root sh /srv/repository.sh {distribution}"));
-    eventually("the repository is served", || {
-        std::net::TcpStream::connect("127.0.0.1:8080").is_ok()
-    });
+    repository::serve(&node, system, distribution, versions);
     node
-}
-
-fn packages(node: &Container) -> String {
-    node.sh("rpm -qa --queryformat '%{NAME}-%{VERSION}\\n' 'rke2-*' | sort | xargs")
 }
 
 fn life_cycle(node: &Container, method: &str, repositories: &str) {

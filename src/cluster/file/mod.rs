@@ -16,6 +16,7 @@ pub use settings::{Settings, is_left_to_the_tool};
 use crate::checks::Skip;
 use crate::config::{ServerUrl, Token};
 use crate::host::{Os, Role};
+use crate::node::Method;
 use crate::release::Version;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -30,6 +31,9 @@ pub struct ClusterFile {
     pub address: Option<ServerUrl>,
     pub token: Option<Token>,
     pub source: Source,
+    /// These two are for the Linux hosts.
+    pub method: Option<Method>,
+    pub rpm_url: Option<String>,
     pub prepares_hosts: bool,
     pub skips: Vec<Skip>,
     pub registries: Option<Arc<LocalFile>>,
@@ -117,6 +121,8 @@ impl ClusterFile {
             address: None,
             token: None,
             source: Source::Upstream,
+            method: None,
+            rpm_url: None,
             prepares_hosts: false,
             skips: Vec::new(),
             registries: None,

@@ -7,7 +7,9 @@ use crate::config::{ConfigFile, ServerUrl, Token, Value, keys};
 use crate::error::{Code, Error, Result};
 use crate::host::{Os, Role};
 use crate::net::WebUrl;
+use crate::node::Method;
 use crate::release::Version;
+use crate::release::rpm::RpmSite;
 use crate::text;
 use clap::ValueEnum;
 use std::collections::HashSet;
@@ -16,12 +18,14 @@ use std::path::Path;
 
 const MOST_HOSTS: usize = 1000;
 
-pub(super) const OF_THE_FILE: [&str; 14] = [
+pub(super) const OF_THE_FILE: [&str; 16] = [
     "format",
     "version",
     "address",
     "token",
     "source",
+    "method",
+    "rpm-url",
     "ssh",
     "prepare-host",
     "skip-check",
@@ -63,6 +67,8 @@ pub fn read(file: &ConfigFile, dir: &Path) -> Result<ClusterFile> {
     cluster.address = top.read("address", |item| item.parsed(str::parse::<ServerUrl>))?;
     cluster.token = top.read("token", |item| token(item, &folder))?;
     cluster.source = top.read("source", |item| source(item, &folder))?.unwrap_or(Source::Upstream);
+    cluster.method = top.read("method", |item| item.parsed(method))?;
+    cluster.rpm_url = top.read("rpm-url", |item| rpm_url(item, cluster.method))?;
     cluster.prepares_hosts = top.read("prepare-host", Item::switch)?.unwrap_or(false);
     for skip in top.get("skip-check").iter().flat_map(|list| list.items()) {
         cluster.skips.push(skip.parsed(str::parse)?);
@@ -149,6 +155,18 @@ fn source(item: &Item<'_>, folder: &Folder<'_>) -> Result<Source> {
         }
         _ => Err(item.unusable("it takes either a bundle or a url")),
     }
+}
+
+fn method(text: &str) -> Result<Method, &'static str> {
+    Method::from_str(text, true).map_err(|_| "it is tar or rpm")
+}
+
+fn rpm_url(item: &Item<'_>, method: Option<Method>) -> Result<String> {
+    if method == Some(Method::Tar) {
+        return Err(item.fault("rpm-url has no use with `method: tar`", "Remove one of the two."));
+    }
+    item.parsed(str::parse::<RpmSite>)?;
+    Ok(item.text()?.into())
 }
 
 fn rollout(item: &Item<'_>, folder: &Folder<'_>) -> Result<RolloutSpec> {

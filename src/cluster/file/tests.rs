@@ -100,6 +100,8 @@ fn a_file_of_format_1_opens_whole() {
     assert_eq!(file.address.unwrap().to_string(), "https://rke2.example.com:9345");
     assert_eq!(file.token.unwrap().expose(), "secret");
     assert!(matches!(file.source, Source::Mirror(url) if url == "https://mirror.example.com/rke2"));
+    assert_eq!(file.method, Some(Method::Rpm));
+    assert_eq!(file.rpm_url.unwrap(), "https://mirror.example.com/rpm");
     assert!(file.prepares_hosts && file.skips[0].name() == "host.memory");
     assert!(file.registries.unwrap().bytes.starts_with(b"mirrors"));
     assert!(file.manifests[0].name.ends_with("/shop.yaml"));
