@@ -50,7 +50,7 @@ fn with_options(program: &str, host: &HostSpec) -> Command {
 /// What becomes of a copy of the tool that a host has from an earlier run.
 #[derive(Clone, Copy)]
 pub enum EarlierCopy {
-    /// It was verified before it got its name, only root can reach it, and it tells its own hash.
+    /// Only root can reach it, and it gets no request before it has told its own hash.
     Start,
     Replace,
 }
@@ -70,8 +70,7 @@ pub fn to_linux(host: &HostSpec, earlier: EarlierCopy) -> Command {
         "set -e; echo; echo {MARK}system $(uname -sm); read hash size; tool={dir}/{COPY}$hash; \
          {reuse} umask 022; mkdir -p {state_dir}; umask 077; mkdir -p {dir}; echo {MARK}send; \
          head -c $size >$tool.$$; \
-         [ \"$(sha256sum <$tool.$$)\" = \"$hash  -\" ] || \
-         {{ rm $tool.$$; echo the copy does not match its checksum >&2; exit 1; }}; \
+         [ $(wc -c <$tool.$$) = $size ] || {{ rm $tool.$$; echo the copy is not whole >&2; exit 1; }}; \
          chmod 700 $tool.$$; mv $tool.$$ $tool; exec $tool {SERVE}"
     );
     let otherwise = match host.ssh.sudo {

@@ -20,10 +20,16 @@ fn seconds(work: impl FnOnce()) -> f64 {
     began.elapsed().as_secs_f64()
 }
 
-fn median(rounds: usize, mut measure: impl FnMut() -> f64) -> f64 {
-    let mut all: Vec<f64> = (0..rounds).map(|_| measure()).collect();
+fn median(all: impl IntoIterator<Item = f64>) -> f64 {
+    let mut all = Vec::from_iter(all);
     all.sort_by(f64::total_cmp);
-    all[rounds / 2]
+    all[all.len() / 2]
+}
+
+/// The median of each. They take turns, since the machine's speed drifts.
+fn in_turn(rounds: usize, one: impl Fn() -> f64, other: impl Fn() -> f64) -> (f64, f64) {
+    let (ones, others): (Vec<f64>, Vec<f64>) = (0..rounds).map(|_| (one(), other())).unzip();
+    (median(ones), median(others))
 }
 
 fn report(label: &str, ours: f64, theirs: f64, target: f64) {
@@ -83,28 +89,35 @@ fn describe(site: &Site, agents: usize) {
     site.describe(OLD, &format!("config: {{node-ip: auto, node-label: site=a}}\n{hosts}"));
 }
 
+fn apply_nothing(site: &Site) -> f64 {
+    seconds(|| drop(site.run("apply").ok().has(json!({"changed": false}))))
+}
+
 fn with_nothing_to_do(site: &Site) -> f64 {
     std::thread::sleep(Duration::from_secs(10));
-    median(9, || seconds(|| drop(site.run("apply").ok().has(json!({"changed": false})))))
+    median((0..9).map(|_| apply_nothing(site)))
 }
 
 #[test]
 #[ignore = "run by ci/bench.sh"]
 fn benchmark_of_a_new_cluster() {
-    let ours = median(3, || {
+    let ours = || {
         let site = six_hosts_and_a_large_release();
         describe(&site, 3);
         let whole = seconds(|| drop(site.run("apply --new").ok()));
-        println!("\nin all, cluster apply has taken {whole:.1} s");
-        whole - starting(&site, Awaited::LastPod) - 4.0 * STEADY
-    });
-    let theirs = median(3, || {
+        let own = whole - starting(&site, Awaited::LastPod) - 4.0 * STEADY;
+        println!("\nin all, cluster apply has taken {whole:.1} s, of which {own:.1} s count");
+        own
+    };
+    let theirs = || {
         let site = six_hosts_and_a_large_release();
         inventory(&site);
         let whole = seconds(|| drop(play(&site, PLAYBOOK, OLD, "")));
-        println!("\nin all, the playbook has taken {whole:.1} s");
-        whole - starting(&site, Awaited::Readiness)
-    });
+        let own = whole - starting(&site, Awaited::Readiness);
+        println!("\nin all, the playbook has taken {whole:.1} s, of which {own:.1} s count");
+        own
+    };
+    let (ours, theirs) = in_turn(5, ours, theirs);
     report("a new cluster of 6 hosts", ours, theirs, 0.3);
 }
 
@@ -124,12 +137,12 @@ fn benchmark_of_nothing_to_do() {
     play(&site, PLAYBOOK, OLD, "");
     std::thread::sleep(Duration::from_secs(10));
     let play_again = || assert_eq!(changes(&play(&site, PLAYBOOK, OLD, "")), [0; 6]);
-    let theirs = median(5, || seconds(play_again));
-    let theirs_with_logins = median(5, || {
+    let after_logins = || {
         let close = "for socket in .ansible/cp/*; do ssh -O exit -S $socket any; done";
         site.as_ops(close).finish().ok();
         seconds(play_again)
-    });
+    };
+    let (theirs, theirs_with_logins) = in_turn(5, || seconds(play_again), after_logins);
     report("nothing to do on 6 hosts, over open connections", ours, theirs, 0.1);
     report("nothing to do on 6 hosts, with logins", ours_with_logins, theirs_with_logins, 0.1);
 }
@@ -151,12 +164,16 @@ fn benchmark_of_sixty_hosts() {
     let agents: Vec<String> = (4..=57).map(|number| format!("w{number}")).collect();
     let site =
         Site::boot(&SIX.into_iter().chain(agents.iter().map(String::as_str)).collect::<Vec<_>>());
-    describe(&site, 3);
-    site.run("apply --new").ok();
-    let six = with_nothing_to_do(&site);
     describe(&site, 57);
-    site.run("apply").ok();
-    report("nothing to do on 60 hosts, against 6", with_nothing_to_do(&site), six, 10.0);
+    site.run("apply --new").ok();
+    std::thread::sleep(Duration::from_secs(10));
+    // The running nodes take much of the two cores, so both files are applied beside all of them.
+    let with = |agents| {
+        describe(&site, agents);
+        apply_nothing(&site)
+    };
+    let (six, sixty) = in_turn(9, || with(3), || with(57));
+    report("nothing to do on 60 hosts, against 6", sixty, six, 10.0);
 
     let mut apply = site.start("apply --quiet >/dev/null");
     let mut peak: f64 = 0.0;
