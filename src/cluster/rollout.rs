@@ -70,12 +70,9 @@ impl Action {
 impl Rollout<'_> {
     /// The first wave with a failure is the last.
     pub fn run(&self, waves: &[Wave]) -> Result<()> {
-        let mut rest = waves;
-        let mut result = Ok(());
-        while let ([wave, later @ ..], Ok(())) = (rest, &result) {
-            result = self.run_wave(wave, later);
-            rest = later;
-        }
+        let result = waves.iter().enumerate().try_for_each(|(index, wave)| {
+            self.run_wave(wave, waves.get(index + 1..).unwrap_or_default())
+        });
         if result.as_ref().is_err_and(|error| error.code != Code::Interrupted) {
             self.hosts.enforce(rules::cordoned(&self.hosts.view()))?;
         }

@@ -89,6 +89,7 @@ fn a_host_that_cannot_be_used_stops_the_run_before_any_changes() {
         .run("apply --new")
         .fails(3, "check-failed")
         .says("w1: Sending rke2.linux")
+        .never_says("Sending sha256sum")
         .says("not yet");
     assert_eq!(deeds(&stopped), "found s1");
     ops("touch allowed");
