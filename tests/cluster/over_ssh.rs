@@ -197,7 +197,7 @@ fn a_later_host_gets_only_the_release_and_only_once_the_first_has_started() {
         .fails(5, "archive-damaged")
         .says("s1: Next: found")
         .has(json!({"changed": false}));
-    w1.sh("! test -e /usr/local/bin/rke2");
+    assert_eq!(w1.sh("ls /usr/local/bin"), "");
 
     let stuck = "v1.33.4+rke2r8";
     site.publish(stuck, "crashes");
