@@ -27,8 +27,8 @@ pub use process::*;
 pub use registration::*;
 pub use roots::*;
 pub use services::{
-    forget_failure, has_service_manager, restart_service, service_status, start_service,
-    stop_service,
+    forget_failure, has_service_manager, restart_service, service_status, service_statuses,
+    start_service, stop_service,
 };
 
 use super::NodePath;
