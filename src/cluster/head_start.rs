@@ -1,5 +1,5 @@
 //! A node's first start takes minutes. Meanwhile the hosts that join after it install the release,
-//! with no config and no service, so that their own turns are shorter.
+//! with no token and no enabled service, so that their own turns are shorter.
 
 use super::hosts::{Host, Volume};
 use super::invocation;

@@ -37,6 +37,19 @@ agents:
 }
 
 #[test]
+fn a_method_or_an_rpm_mirror_that_cannot_work_is_refused_with_its_line() {
+    for (keys, said) in [
+        ("method: deb", "line 3: method is not usable: it is tar or rpm"),
+        ("rpm-url: ftp://mirror", "line 3: rpm-url is not usable"),
+        ("method: tar\nrpm-url: https://mirror", "line 4: rpm-url has no use with `method: tar`"),
+    ] {
+        let text = format!("format: 1\nversion: {NEW}\n{keys}\nservers: {{hosts: [s1]}}");
+        let error = samples::read(&text).err().unwrap();
+        assert!(error.message.contains(said), "{error}");
+    }
+}
+
+#[test]
 fn a_share_of_the_agents_is_at_least_one() {
     assert_eq!([5, 19, 20, 60].map(|agents| AtOnce::Percent(10).among(agents)), [1, 1, 2, 6]);
 }
