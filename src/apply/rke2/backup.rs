@@ -11,15 +11,12 @@ use crate::host::files::{self, DirAccess, SpaceCheck};
 use crate::host::threads::side_by_side;
 use crate::host::{NodePath, Root};
 use crate::node::{Rke2State, SQLITE_DATABASE};
-use crate::plan::rke2::Backup as BeforeAnUpgrade;
 use crate::release::Version;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 /// The snapshot that is saved for a backup, and deleted afterwards.
 const PASSING_SNAPSHOT: &str = "rke2-install-backup";
-/// Of the backups that upgrades have made.
-const KEPT: usize = 2;
 
 pub struct Saver<'a> {
     pub root: &'a Root,
@@ -49,54 +46,7 @@ impl Saver<'_> {
         saved
     }
 
-    /// The snapshot stays, for RKE2's own tools. It is enough for a restore on this server.
-    pub fn before_an_upgrade(&self, planned: &BeforeAnUpgrade) -> Result<()> {
-        let path = self.node.layout.backup_before_leaving(self.version);
-        let output = self.root.locate(&path)?;
-        let failed = |cause: String| {
-            Error::new(
-                Code::CheckFailed,
-                format!("the backup before the upgrade failed: {cause}"),
-                "Fix that, or make a backup yourself and pass --skip-check etcd.snapshot.",
-            )
-        };
-        let folder = || files::make_dirs(&self.root.locate(&path.parent())?, DirAccess::Private);
-        let saved = match planned {
-            BeforeAnUpgrade::EtcdSnapshot(version) => {
-                let taken = self.take_snapshot(&version.snapshot_name()).map_err(failed)?;
-                let packed = folder()
-                    .and_then(|_| self.open(&self.root.locate(&taken)?))
-                    .and_then(|snapshot| self.of_a_snapshot(snapshot, &output));
-                match packed {
-                    Err(error) if error.code != Code::Interrupted => {
-                        // One from an earlier attempt would be taken for this one.
-                        files::remove(&output)?;
-                        self.console.warn(format!("the only backup is {taken}: {}", error.message));
-                        return Ok(());
-                    }
-                    packed => packed,
-                }
-            }
-            BeforeAnUpgrade::SqliteCopy(_) => folder().and_then(|_| self.of_sqlite(&output)),
-        };
-        saved.map_err(|error| {
-            if error.code == Code::Interrupted { error } else { failed(error.message) }
-        })?;
-        self.console.info(format!("The backup is {path}"));
-        self.prune()
-    }
-
-    fn prune(&self) -> Result<()> {
-        let mut older = self.node.versions_with_a_backup(self.root);
-        older.retain(|version| version < self.version);
-        older.sort();
-        for version in older.iter().rev().skip(KEPT - 1) {
-            files::remove(&self.root.locate(&self.node.layout.backup_before_leaving(version))?)?;
-        }
-        Ok(())
-    }
-
-    fn take_snapshot(&self, name: &str) -> Result<NodePath, String> {
+    pub(super) fn take_snapshot(&self, name: &str) -> Result<NodePath, String> {
         self.console.info("Saving an etcd snapshot");
         snapshot::of_etcd(self.root, self.node, name, self.timeout)
     }

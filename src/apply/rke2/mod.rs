@@ -11,6 +11,7 @@ mod previous_release;
 mod snapshot;
 mod staging;
 mod system;
+mod upgrade_backup;
 
 pub use activation::{activate, clean_up, end_trial, note_start};
 pub use executor::{Applied, Executor};
