@@ -25,6 +25,8 @@ pub struct Supervisor {
     pub bootstrap_tokens: Vec<String>,
     /// What `/v1-rke2/config` answers; with none, the server is not that far yet.
     pub settings: Option<serde_json::Value>,
+    /// An etcd-only server has none, and cannot answer what takes a client of the API.
+    pub has_api_server: bool,
 }
 
 impl Supervisor {
@@ -42,6 +44,7 @@ impl Supervisor {
             agent_password: PASSWORD.into(),
             bootstrap_tokens: vec![BOOTSTRAP_TOKEN.into()],
             settings: None,
+            has_api_server: true,
         }
     }
 
@@ -84,6 +87,7 @@ impl Supervisor {
             Response::new(200, issued.pem + &issued.key)
         };
         match request.path.trim_start_matches("/v1-rke2/") {
+            "encrypt/status" if !self.has_api_server => Response::new(500, "secret-encrypt error"),
             "readyz" | "encrypt/status" => Response::new(200, "ok"),
             "config" => match &self.settings {
                 Some(settings) => Response::new(200, settings.to_string()),
