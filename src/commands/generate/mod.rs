@@ -1,6 +1,8 @@
 //! `generate`: prints something, or writes it to a file. It changes nothing on the node.
 
 mod access;
+mod join;
+mod kubeconfig;
 mod plans;
 mod userdata;
 
@@ -29,10 +31,10 @@ pub fn run(request: &Generate, context: &Context) -> Result<Answer<Generated>> {
         Product::Completions(script) => script.clone(),
         Product::Pages(pages) => pages.first().map(|(_, page)| page.clone()).unwrap_or_default(),
         Product::Kubeconfig { address, name } => {
-            access::kubeconfig(address.as_deref(), name.as_deref(), context)?
+            kubeconfig::kubeconfig(address.as_deref(), name.as_deref(), context)?
         }
         Product::Join { address, role, os, ttl } => {
-            access::join(address.as_deref(), *role, *os, *ttl, context)?
+            join::join(address.as_deref(), *role, *os, *ttl, context)?
         }
     };
     let Some(path) = &request.output else {
