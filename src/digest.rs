@@ -1,9 +1,8 @@
 //! SHA-256 checksums, and the digests in our own records.
 
-use serde_with::{DeserializeFromStr, SerializeDisplay};
-
 use aws_lc_rs::digest::{Context, SHA256};
-
+use serde_with::{DeserializeFromStr, SerializeDisplay};
+use sha2::Digest as _;
 use std::str::FromStr;
 use std::{fmt, io};
 
@@ -12,7 +11,7 @@ pub struct Sha256([u8; 32]);
 
 impl Sha256 {
     pub fn of(bytes: &[u8]) -> Self {
-        Self(aws_lc_rs::digest::digest(&SHA256, bytes).as_ref().try_into().unwrap_or_default())
+        Self(sha2::Sha256::digest(bytes).into())
     }
 }
 
@@ -82,6 +81,47 @@ impl fmt::Display for Digest {
     }
 }
 
+/// SHA-256 of a stream, which may be an image archive of a gigabyte.
+pub enum Sha256Hasher {
+    Sha2(sha2::Sha256),
+    /// Without the processor's SHA instructions, `sha2` takes 1.6 times as long as AWS-LC's
+    /// assembly, and a bundle's install would miss its target in docs/performance.md.
+    AwsLc(Box<Context>),
+}
+
+impl Sha256Hasher {
+    fn for_this_processor() -> Self {
+        if has_sha_instructions() {
+            Self::Sha2(sha2::Sha256::new())
+        } else {
+            Self::AwsLc(Box::new(Context::new(&SHA256)))
+        }
+    }
+
+    fn update(&mut self, bytes: &[u8]) {
+        match self {
+            Self::Sha2(hasher) => hasher.update(bytes),
+            Self::AwsLc(hasher) => hasher.update(bytes),
+        }
+    }
+
+    fn finish(self) -> Sha256 {
+        match self {
+            Self::Sha2(hasher) => Sha256(hasher.finalize().into()),
+            Self::AwsLc(hasher) => Sha256(hasher.finish().as_ref().try_into().unwrap_or_default()),
+        }
+    }
+}
+
+fn has_sha_instructions() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return std::arch::is_x86_feature_detected!("sha");
+    #[cfg(target_arch = "aarch64")]
+    return std::arch::is_aarch64_feature_detected!("sha2");
+    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+    return false;
+}
+
 /// Hashes what is read through it.
 pub struct Hashing<R, H> {
     inner: R,
@@ -89,13 +129,13 @@ pub struct Hashing<R, H> {
     update: fn(&mut H, &[u8]),
 }
 
-impl<R> Hashing<R, Context> {
+impl<R> Hashing<R, Sha256Hasher> {
     pub fn sha256(inner: R) -> Self {
-        Self { inner, hasher: Context::new(&SHA256), update: Context::update }
+        Self { inner, hasher: Sha256Hasher::for_this_processor(), update: Sha256Hasher::update }
     }
 
     pub fn finish(self) -> Sha256 {
-        Sha256(self.hasher.finish().as_ref().try_into().unwrap_or_default())
+        self.hasher.finish()
     }
 }
 
@@ -132,6 +172,12 @@ mod tests {
         io::copy(&mut reader, &mut io::sink()).unwrap();
         assert_eq!(Ok(reader.finish()), known);
         assert_eq!(Ok(Sha256::of(b"abc")), known);
+        let aws_lc = Sha256Hasher::AwsLc(Box::new(Context::new(&SHA256)));
+        for mut hasher in [Sha256Hasher::Sha2(sha2::Sha256::new()), aws_lc] {
+            hasher.update(b"a");
+            hasher.update(b"bc");
+            assert_eq!(Ok(hasher.finish()), known);
+        }
     }
 
     #[test]
