@@ -2,7 +2,7 @@
 
 use crate::node::{Node, has_real_parts, random_secret, sleep};
 use crate::support::pki::sha256;
-use reqwest::blocking::{Client, RequestBuilder};
+use reqwest::blocking::{Client, ClientBuilder, RequestBuilder};
 use serde_json::Value;
 use std::env::consts::EXE_SUFFIX;
 use std::env::{self};
@@ -14,10 +14,12 @@ use std::process::{Command, Stdio};
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 /// A server whose CA has been checked against the token.
+#[derive(Clone)]
 pub struct Contact {
     client: Client,
     server: String,
     secret: String,
+    is_bootstrap: bool,
     ca: String,
 }
 
@@ -27,18 +29,35 @@ impl Contact {
         let reply = anyone.get(format!("{server}/cacerts")).send();
         let ca = reply.map_err(|_| "failed to get CA certs")?.text()?;
         let parts = token.trim().strip_prefix("K10");
-        let secret = match parts.map(|rest| rest.split_once("::").expect("invalid token format")) {
-            Some((hash, _)) if hash != sha256(&ca) => {
-                return Err("token CA hash does not match".into());
-            }
-            Some((_, credentials)) => {
-                credentials.split_once(':').map_or(credentials, |(_, password)| password)
-            }
-            None => token,
-        };
-        let trusted = reqwest::Certificate::from_pem_bundle(ca.as_bytes())?;
-        let client = Client::builder().no_proxy().tls_certs_only(trusted).build()?;
-        Ok(Self { client, server: server.into(), secret: secret.into(), ca })
+        let credentials =
+            match parts.map(|rest| rest.split_once("::").expect("invalid token format")) {
+                Some((hash, _)) if hash != sha256(&ca) => {
+                    return Err("token CA hash does not match".into());
+                }
+                Some((_, credentials)) => credentials,
+                None => token,
+            };
+        let password = parts.and(credentials.split_once(':')).map(|(_, password)| password);
+        Ok(Self {
+            client: trusting(&ca)?.build()?,
+            server: server.into(),
+            secret: password.unwrap_or(credentials).into(),
+            is_bootstrap: password.is_none() && is_a_bootstrap_token(credentials),
+            ca,
+        })
+    }
+
+    /// A node that has joined shows its kubelet's certificate too, and so outlives its token.
+    fn with_the_certificate_of(&self, node: &Node) -> Result<Self> {
+        let mut client = trusting(&self.ca)?;
+        let read = |kind: &str| node.read(&format!("agent/client-kubelet.{kind}"));
+        if let Some(pair) = read("crt").zip(read("key")).map(|(pem, key)| pem + &key)
+            && let Ok(identity) = reqwest::Identity::from_pem(pair.as_bytes())
+        {
+            client = client.identity(identity);
+        }
+        // A kill may have come between the writing of the key and of the certificate.
+        Ok(Self { client: client.build().unwrap_or(self.client.clone()), ..self.clone() })
     }
 
     #[cfg(unix)]
@@ -49,8 +68,7 @@ impl Contact {
 
     pub fn request(&self, user: &str, name: &str) -> RequestBuilder {
         let request = self.client.get(format!("{}/v1-rke2/{name}", self.server));
-        let is_bootstrap = self.secret.len() == 23 && self.secret.find('.') == Some(6);
-        if is_bootstrap {
+        if self.is_bootstrap {
             request.bearer_auth(&self.secret)
         } else {
             request.basic_auth(user, Some(&self.secret))
@@ -58,9 +76,20 @@ impl Contact {
     }
 }
 
+fn trusting(ca: &str) -> Result<ClientBuilder> {
+    let trusted = reqwest::Certificate::from_pem_bundle(ca.as_bytes())?;
+    Ok(Client::builder().no_proxy().tls_certs_only(trusted))
+}
+
+pub fn is_a_bootstrap_token(text: &str) -> bool {
+    let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
+    text.len() == 23 && text.find('.') == Some(6) && text.matches(is_plain).count() == 22
+}
+
 /// Like RKE2, it never gives up on a server or a token. Returns the cluster's settings.
 pub fn join(node: &Node, server: &str) -> Value {
-    let token = node.read("server/token").or(node.text("token"));
+    let of_a_server = node.read("server/agent-token").or(node.read("server/token"));
+    let token = of_a_server.or(node.text("token"));
     let token = token.unwrap_or_else(|| node.fatal("--token is required"));
     loop {
         match fetch_certificates(node, server, &token) {
@@ -78,18 +107,29 @@ pub fn join(node: &Node, server: &str) -> Value {
 #[cfg(unix)]
 pub fn api_servers(node: &Node, server: &str) -> Result<Vec<String>> {
     let contact = Contact::open(server, &node.text("token").unwrap_or_default())?;
+    let contact = contact.with_the_certificate_of(node)?;
     Ok(serde_json::from_str(&contact.request("node", "apiservers").send()?.text()?)?)
 }
 
 /// The CAs are written before the node has proved its password.
 fn fetch_certificates(node: &Node, server: &str, token: &str) -> Result<Value> {
-    let contact = Contact::open(server, token)?;
+    let with_only_the_token = Contact::open(server, token)?;
+    let contact = with_only_the_token.with_the_certificate_of(node)?;
     let get = |name: &str| contact.request("node", name).header("rke2-Node-Name", node.name());
     node.write("agent/client-ca.crt", get("client-ca.crt").send()?.error_for_status()?.text()?);
     node.write("agent/server-ca.crt", &contact.ca);
     let password = node_password(node);
     for name in ["client-kubelet", "client-kube-proxy", "client-rke2-controller"] {
-        let reply = get(&format!("{name}.crt")).header("rke2-Node-Password", &password).send()?;
+        let ask = |contact: &Contact| {
+            let request = contact.request("node", &format!("{name}.crt"));
+            let request = request.header("rke2-Node-Name", node.name());
+            request.header("rke2-Node-Password", &password).send()
+        };
+        let mut reply = ask(&contact)?;
+        if reply.status() == 401 {
+            node.info("Node authorization rejected, retrying without client certificate");
+            reply = ask(&with_only_the_token)?;
+        }
         if reply.status() == 403 {
             return Err("Node password rejected, duplicate hostname".into());
         }
@@ -145,6 +185,11 @@ pub fn start_programs(node: &'static Node) {
     }
     node.info("containerd is now running");
     import_images(node);
+    for (key, flag) in [("node-label", "node-labels"), ("node-taint", "register-with-taints")] {
+        if !node.list(key).is_empty() {
+            kubelet.arg(format!("--{flag}={}", node.list(key).join(",")));
+        }
+    }
     kubelet.args(node.arguments_of("kubelet"));
     std::thread::spawn(move || supervise_kubelet(node, kubelet));
 }

@@ -10,8 +10,35 @@ pub fn exit_on_a_bad_flag() {
     }
 }
 
+/// Kubernetes keeps its own domains from a kubelet, but for a few labels.
+fn is_kept_from_a_kubelet(label: &str) -> bool {
+    const ALLOWED: &str = "kubernetes.io/hostname kubernetes.io/os kubernetes.io/arch \
+        topology.kubernetes.io/zone topology.kubernetes.io/region beta.kubernetes.io/os \
+        beta.kubernetes.io/arch beta.kubernetes.io/instance-type \
+        failure-domain.beta.kubernetes.io/zone failure-domain.beta.kubernetes.io/region";
+    let key = label.split('=').next().unwrap();
+    let Some((domain, _)) = key.split_once('/') else { return false };
+    let is_in = |parent: &str| format!(".{domain}").ends_with(&format!(".{parent}"));
+    let is_allowed = is_in("kubelet.kubernetes.io")
+        || is_in("node.kubernetes.io")
+        || ALLOWED.split(' ').any(|allowed| allowed == key);
+    (is_in("kubernetes.io") || is_in("k8s.io")) && !is_allowed
+}
+
+fn exit_on_a_reserved_label() {
+    let labels = flag("node-labels").unwrap_or_default();
+    if let Some(label) = labels.split(',').find(|label| is_kept_from_a_kubelet(label)) {
+        eprintln!(
+            "Error: failed to validate kubelet flags: unknown 'kubernetes.io' or 'k8s.io' labels \
+             specified with --node-labels: [{label}]"
+        );
+        std::process::exit(1);
+    }
+}
+
 pub fn play() {
     exit_on_a_bad_flag();
+    exit_on_a_reserved_label();
     #[cfg(unix)]
     {
         eprintln!("{}", crate::scene::stamped("I \"Kubelet version\" of the stand-in"));

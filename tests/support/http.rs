@@ -1,5 +1,6 @@
 //! A small HTTP and TLS server on loopback that can misbehave.
 
+use rustls::pki_types::CertificateDer;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -12,6 +13,8 @@ pub struct Request {
     pub method: String,
     pub path: String,
     pub headers: Vec<(String, String)>,
+    /// The certificate that the client has shown.
+    pub client: Option<CertificateDer<'static>>,
 }
 
 impl Request {
@@ -147,14 +150,8 @@ impl Server {
                 let tls = tls.clone();
                 stream.set_nodelay(true).ok();
                 thread::spawn(move || match tls {
-                    Some(tls) => serve(
-                        rustls::StreamOwned::new(
-                            rustls::ServerConnection::new(tls).unwrap(),
-                            stream,
-                        ),
-                        &*handler,
-                    ),
-                    None => serve(stream, &*handler),
+                    Some(tls) => serve_tls(stream, tls, &*handler),
+                    None => serve(stream, None, &*handler),
                 });
             }
         });
@@ -191,7 +188,22 @@ pub fn closed_port() -> u16 {
         .unwrap()
 }
 
-fn serve(stream: impl Read + Write, handler: &dyn Fn(&Request) -> Response) -> io::Result<()> {
+fn serve_tls(
+    mut stream: TcpStream,
+    tls: Arc<rustls::ServerConfig>,
+    handler: &dyn Fn(&Request) -> Response,
+) -> io::Result<()> {
+    let mut connection = rustls::ServerConnection::new(tls).unwrap();
+    connection.complete_io(&mut stream)?;
+    let client = connection.peer_certificates().and_then(<[_]>::first).cloned();
+    serve(rustls::StreamOwned::new(connection, stream), client, handler)
+}
+
+fn serve(
+    stream: impl Read + Write,
+    client: Option<CertificateDer<'static>>,
+    handler: &dyn Fn(&Request) -> Response,
+) -> io::Result<()> {
     let mut reader = BufReader::new(stream);
     if !reader.fill_buf()?.first().is_some_and(u8::is_ascii_uppercase) {
         return Response::new(400, "this is plain HTTP").send(reader.get_mut());
@@ -206,5 +218,5 @@ fn serve(stream: impl Read + Write, handler: &dyn Fn(&Request) -> Response) -> i
         .map(|(name, value)| (name.into(), value.into()));
     let method =
         lines.first().and_then(|line| line.split(' ').next()).unwrap_or_default().to_owned();
-    handler(&Request { method, path, headers: headers.collect() }).send(reader.get_mut())
+    handler(&Request { method, path, headers: headers.collect(), client }).send(reader.get_mut())
 }

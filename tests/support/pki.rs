@@ -2,8 +2,11 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use rcgen::{BasicConstraints, CertificateParams, DnType, IsCa, Issuer, KeyPair};
+use rustls::client::danger::HandshakeSignatureValid;
+use rustls::crypto::WebPkiSupportedAlgorithms;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls::server::danger::{ClientCertVerified, ClientCertVerifier};
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use sha2::Digest;
 use std::sync::Arc;
@@ -123,6 +126,27 @@ impl Identity {
         Some(Arc::new(config))
     }
 
+    /// Clients may show any certificate, or none.
+    pub fn tls_that_asks_for_a_certificate(&self) -> Option<Arc<rustls::ServerConfig>> {
+        let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
+        let verifier = AnyClient(provider.signature_verification_algorithms);
+        let builder = rustls::ServerConfig::builder_with_provider(provider)
+            .with_safe_default_protocol_versions()
+            .unwrap()
+            .with_client_cert_verifier(Arc::new(verifier));
+        let key = PrivateKeyDer::from_pem_slice(self.key.as_bytes()).unwrap();
+        Some(Arc::new(builder.with_single_cert(vec![self.der()], key).unwrap()))
+    }
+
+    /// The user's name in a certificate that this CA has signed.
+    pub fn user_in(&self, certificate: &CertificateDer<'_>) -> Option<String> {
+        let own = self.der();
+        let (_, own) = x509_parser::parse_x509_certificate(&own).ok()?;
+        let (_, shown) = x509_parser::parse_x509_certificate(certificate).ok()?;
+        shown.verify_signature(Some(own.public_key())).ok()?;
+        Some(shown.subject().iter_common_name().next()?.as_str().ok()?.into())
+    }
+
     /// With a `client_ca`, clients must show a certificate from it.
     pub fn tls(&self, client_ca: Option<&Identity>) -> Option<Arc<rustls::ServerConfig>> {
         let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
@@ -143,5 +167,50 @@ impl Identity {
         };
         let key = PrivateKeyDer::from_pem_slice(self.key.as_bytes()).unwrap();
         Some(Arc::new(builder.with_single_cert(vec![self.der()], key).unwrap()))
+    }
+}
+
+/// Go's `RequestClientCert`: the client must hold the key, and the handler judges the certificate.
+#[derive(Debug)]
+struct AnyClient(WebPkiSupportedAlgorithms);
+
+impl ClientCertVerifier for AnyClient {
+    fn client_auth_mandatory(&self) -> bool {
+        false
+    }
+
+    fn root_hint_subjects(&self) -> &[rustls::DistinguishedName] {
+        &[]
+    }
+
+    fn verify_client_cert(
+        &self,
+        _: &CertificateDer<'_>,
+        _: &[CertificateDer<'_>],
+        _: rustls::pki_types::UnixTime,
+    ) -> Result<ClientCertVerified, rustls::Error> {
+        Ok(ClientCertVerified::assertion())
+    }
+
+    fn verify_tls12_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer<'_>,
+        signature: &rustls::DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        rustls::crypto::verify_tls12_signature(message, certificate, signature, &self.0)
+    }
+
+    fn verify_tls13_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer<'_>,
+        signature: &rustls::DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        rustls::crypto::verify_tls13_signature(message, certificate, signature, &self.0)
+    }
+
+    fn supported_verify_schemes(&self) -> Vec<rustls::SignatureScheme> {
+        self.0.supported_schemes()
     }
 }
