@@ -4,11 +4,13 @@ use crate::console::Console;
 use crate::error::{Code, Error, Result};
 use crate::host::files::{self, DirAccess, FileAccess};
 use crate::host::{NodePath, Root, interrupt};
-use crate::kube::nodes::path_of;
-use crate::kube::{ApiError, Client, Eviction, items, text};
+use crate::kube::nodes::{Node, path_of};
+use crate::kube::pods::Pod;
+use crate::kube::{ApiError, Client, Eviction};
 use crate::node::layout;
 use crate::plan::rke2::Drain;
 use serde_json::{Value, json};
+use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 /// On a Node that we have cordoned. One that someone else has cordoned stays so.
@@ -23,36 +25,16 @@ pub fn note() -> NodePath {
     layout::state_dir().join(layout::CORDONED)
 }
 
-pub struct Pod {
-    pub namespace: String,
-    pub name: String,
-    /// Nothing would create it again.
-    pub is_unmanaged: bool,
-    is_ending: bool,
-}
-
 /// The Node's pods, but for those of DaemonSets and the kubelet's own, which belong on it.
 pub fn pods_to_evict(api: &Client, node: &str) -> Result<Vec<Pod>, ApiError> {
-    let mut pods = Vec::new();
-    for pod in api.all_pods_on(node) {
-        let pod = pod?;
-        let is_the_controller =
-            |owner: &&Value| owner.get("controller") == Some(&Value::Bool(true));
-        let controller = items(&pod, "/metadata/ownerReferences").find(is_the_controller);
-        let is_static = pod.pointer("/metadata/annotations/kubernetes.io~1config.mirror").is_some();
-        if is_static || controller.is_some_and(|owner| text(owner, "/kind") == "DaemonSet") {
-            continue;
-        }
-        let has_finished = ["Succeeded", "Failed"].contains(&text(&pod, "/status/phase"));
-        let is_ending = pod.pointer("/metadata/deletionTimestamp").is_some();
-        pods.push(Pod {
-            namespace: text(&pod, "/metadata/namespace").into(),
-            name: text(&pod, "/metadata/name").into(),
-            is_unmanaged: controller.is_none() && !has_finished && !is_ending,
-            is_ending,
-        });
-    }
+    let mut pods: Vec<Pod> = api.all_pods_on(node).collect::<Result<_, _>>()?;
+    pods.retain(|pod| !pod.is_static() && pod.controller() != Some("DaemonSet"));
     Ok(pods)
+}
+
+/// Whether an eviction would end a pod that nothing creates again.
+pub fn is_unmanaged(pod: &Pod) -> bool {
+    pod.controller().is_none() && !pod.has_finished() && !pod.is_ending()
 }
 
 pub fn cordon(root: &Root, drain: &Drain) -> Result<()> {
@@ -77,17 +59,16 @@ pub fn uncordon(root: &Root, api: &Client, node: &str) -> Result<bool> {
 fn patch_if(
     api: &Client,
     name: &str,
-    is_due: impl Fn(&crate::kube::nodes::Node) -> bool,
+    is_due: impl Fn(&Node) -> bool,
     mut change: Value,
     what: &str,
 ) -> Result<bool> {
     let mut attempt = || -> Result<bool, ApiError> {
         let Some(node) = api.node(name)?.filter(&is_due) else { return Ok(false) };
         if let Some(Value::Object(metadata)) = change.get_mut("metadata") {
-            let version = text(&node.0, "/metadata/resourceVersion");
-            metadata.insert("resourceVersion".into(), version.into());
+            metadata.insert("resourceVersion".into(), node.resource_version().into());
         }
-        api.patch(&path_of(name), &change).map(|_| true)
+        api.patch(&path_of(name), &change).map(|()| true)
     };
     let began = Instant::now();
     loop {
@@ -105,13 +86,17 @@ fn patch_if(
 pub fn evict(drain: &Drain, console: &Console) -> Result<()> {
     let began = Instant::now();
     let mut last_said = Vec::new();
+    let mut first_listing = None;
     loop {
-        let staying = match evict_once(drain) {
+        let staying = match pods_left(drain, &mut first_listing)
+            .and_then(|pods| evict_once(drain, &pods, began))
+        {
             Ok(staying) if staying.is_empty() => return Ok(()),
             Ok(staying) => staying,
             Err(cause) if cause.is_a_denial() => return Err(cause.while_trying_to("evict a pod")),
             Err(cause) => vec![cause.to_string()],
         };
+        interrupt::check()?;
         if began.elapsed() >= drain.limit {
             return Err(out_of_time(drain, &staying));
         }
@@ -127,20 +112,37 @@ pub fn evict(drain: &Drain, console: &Console) -> Result<()> {
     }
 }
 
-/// The pods that are still there, each with the reason. Those that are blocked come first.
-fn evict_once(drain: &Drain) -> Result<Vec<String>, ApiError> {
+/// Only the pods of the first listing count, as in kubectl's `pkg/drain/drain.go`. One that tolerates
+/// the cordon may be replaced on the same Node, and that would never end.
+fn pods_left(
+    drain: &Drain,
+    first_listing: &mut Option<HashSet<String>>,
+) -> Result<Vec<Pod>, ApiError> {
+    let mut pods = pods_to_evict(&drain.api, &drain.node)?;
+    let uids = first_listing
+        .get_or_insert_with(|| pods.iter().map(|pod| pod.metadata.uid.clone()).collect());
+    pods.retain(|pod| uids.contains(&pod.metadata.uid));
+    Ok(pods)
+}
+
+/// Each pod, with the reason why it is still there. Those that are blocked come first.
+fn evict_once(drain: &Drain, pods: &[Pod], began: Instant) -> Result<Vec<String>, ApiError> {
     let mut blocked = Vec::new();
     let mut ending = Vec::new();
-    for Pod { namespace, name, is_ending, .. } in pods_to_evict(&drain.api, &drain.node)? {
-        let answer =
-            if is_ending { Ok(Eviction::Accepted) } else { drain.api.evict(&namespace, &name) };
+    for pod in pods {
+        let name = pod.full_name();
+        let answer = if pod.is_ending() { Ok(Eviction::Accepted) } else { drain.api.evict(pod) };
         match answer {
-            Ok(Eviction::Accepted) => {
-                ending.push(format!("{namespace}/{name}: it has not ended yet"))
-            }
-            Ok(Eviction::Blocked(reason)) => blocked.push(format!("{namespace}/{name}: {reason}")),
+            Ok(Eviction::Accepted) => ending.push(format!("{name}: it has not ended yet")),
+            Ok(Eviction::Blocked(reason)) => blocked.push(format!("{name}: {reason}")),
             Err(cause) if cause.is_a_denial() => return Err(cause),
-            Err(cause) => blocked.push(format!("{namespace}/{name}: {cause}")),
+            Err(cause) => {
+                blocked.push(format!("{name}: {cause}"));
+                // A silent API takes seconds for each pod, and after Ctrl-C no more may be evicted.
+                if began.elapsed() >= drain.limit || interrupt::check().is_err() {
+                    break;
+                }
+            }
         }
     }
     Ok([blocked, ending].concat())

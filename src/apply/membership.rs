@@ -27,7 +27,7 @@ pub fn remove_member(api: &Client, node: &str, member: &Member, limit: Duration)
         match api.node(node)? {
             Some(found) if found.annotation(REMOVED) == Some(&member.name) => return Ok(true),
             Some(found) if found.annotation(REMOVE) == Some("true") => {}
-            Some(_) => drop(api.patch(&path_of(node), &request)?),
+            Some(_) => api.patch(&path_of(node), &request)?,
             None => drop(api.create(NODES, &request)?),
         }
         Ok(false)

@@ -1,6 +1,7 @@
 //! Whether a Plan of system-upgrade-controller is complete, asked with a pod's own account.
 
 use crate::error::{Error, Result};
+use crate::kube::nodes::{NODES, Node};
 use crate::kube::{ServiceAccount, items, text};
 use serde_json::Value;
 
@@ -43,11 +44,8 @@ impl Plans {
             }
         }));
         terms.push(format!("plan.upgrade.cattle.io/{name} notin ({hash},disabled)"));
-        match api.list("/api/v1/nodes", &terms.join(",")).next().transpose()? {
-            Some(node) => Err(format!(
-                "the Plan {name} is not done with the node {}",
-                text(&node, "/metadata/name")
-            )),
+        match api.list::<Node>(NODES, &terms.join(",")).next().transpose()? {
+            Some(node) => Err(format!("the Plan {name} is not done with the node {}", node.name())),
             None => Ok(()),
         }
     }

@@ -9,7 +9,6 @@ use crate::error::Result;
 use crate::host::service::{Process, State, Status};
 use crate::host::{NodePath, Os, Role, Root, address, interrupt, system};
 use crate::kube::nodes::{CONTROL_PLANE_ROLE, ETCD_ROLE, Node};
-use crate::kube::text;
 use crate::node::{Datastore, Rke2State};
 use crate::release::Version;
 use crate::run::context::lock_path;
@@ -211,7 +210,7 @@ impl NodeFacts {
             name: node.name().into(),
             address: node.address(),
             role: if is_a_server { Role::Server } else { Role::Agent },
-            is_windows: text(&node.0, "/status/nodeInfo/operatingSystem") == "windows",
+            is_windows: node.is_windows(),
             version: node.version().map(|patch| patch.revision(1)),
             is_cordoned_by_us: node.is_cordoned() && node.annotation(drain::OURS).is_some(),
         }

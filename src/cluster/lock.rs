@@ -5,14 +5,11 @@ use super::protocol::{Locking, Request};
 use crate::error::{Code, Error, Result};
 use crate::host::threads::side_by_side;
 use crate::host::{interrupt, system};
+use crate::kube::lease::{self, DURATION, RENEWAL};
+use crate::reconcile::cluster_lock::held_for_all_the_time;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
-use std::time::{Duration, Instant};
-
-pub const LEASES: &str = "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases";
-pub const LEASE: &str = "rke2-install";
-pub const DURATION: Duration = Duration::from_secs(30);
-const RENEWAL: Duration = Duration::from_secs(5);
+use std::time::Instant;
 
 pub struct ClusterLock<'a> {
     hosts: &'a Hosts<'a>,
@@ -33,7 +30,8 @@ pub fn holding<'a, T>(
     work: impl FnOnce(&ClusterLock<'a>) -> Result<T>,
 ) -> Result<T> {
     let user = std::env::var("USER").or(std::env::var("USERNAME")).unwrap_or("someone".into());
-    let holder = format!("{user}@{} ({})", system::host_name().unwrap_or_default(), hosts.id);
+    let operator = format!("{user}@{}", system::host_name().unwrap_or_default());
+    let holder = lease::holder_for_many_nodes(&operator, &hosts.id);
     let lock = ClusterLock { hosts, holder };
     if hosts.context.dry_run {
         return work(&lock);
@@ -76,7 +74,6 @@ impl ClusterLock<'_> {
             .unwrap_or(Locking::WithoutTheApi)
     }
 
-    /// No clock is compared with another: a Lease is stale once it has been watched, unchanged, for its duration.
     fn acquire(&self, patience: Patience) -> Result<()> {
         let context = self.hosts.context;
         let began = Instant::now();
@@ -102,7 +99,7 @@ impl ClusterLock<'_> {
                 // The other run may come to need a server that was claimed on the way.
                 self.release();
                 if began.elapsed() >= context.timeout {
-                    return Err(held_by(&holder));
+                    return Err(held_for_all_the_time(&holder));
                 }
             }
             if is_renewed || watched.is_none() {
@@ -123,15 +120,4 @@ impl ClusterLock<'_> {
         }
         side_by_side(&servers, |server| drop(server.ask::<()>(&Request::Unclaim)));
     }
-}
-
-fn held_by(holder: &str) -> Error {
-    Error::new(
-        Code::Locked,
-        format!("{holder} held the cluster's lock for all of --timeout"),
-        format!(
-            "Let that run finish. If it was killed, its lock runs out within {}s.",
-            DURATION.as_secs()
-        ),
-    )
 }

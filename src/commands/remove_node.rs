@@ -5,6 +5,7 @@ use crate::checks::{Check, CheckId};
 use crate::error::{Code, Error, Result};
 use crate::host::Role;
 use crate::node::Rke2State;
+use crate::reconcile::cluster_lock::ClusterLock;
 use crate::reconcile::leaving::Departure;
 use crate::request::RemoveNode;
 use crate::resolve::rke2::drain::admin_api;
@@ -25,6 +26,7 @@ pub fn run(request: &RemoveNode, context: &Context) -> Result<Answer> {
         let fix = "Run `rke2-install uninstall --leave`, or run this command on another server.";
         return Err(Error::usage(format!("{name} is this server itself"), fix));
     }
+    let cluster_lock = ClusterLock::take(&node, context)?;
     let departure = Departure::find(Arc::new(admin_api(root, &node)?), name, &node, context)?;
     let steps = departure.steps();
     if steps.is_empty() {
@@ -46,6 +48,7 @@ pub fn run(request: &RemoveNode, context: &Context) -> Result<Answer> {
     if let Some(confirm) = request.confirm {
         confirm(&format!("Remove {name} from the cluster?"))?;
     }
+    cluster_lock.confirm(context)?;
     departure.carry_out(context)?;
     Ok(Answer::saying(format!(
         "{name} is removed. If it was a server and comes back, run `rke2-install rejoin` on it."

@@ -10,6 +10,7 @@ use crate::node::Rke2State;
 use crate::plan::Step;
 use crate::plan::rke2::StopPods;
 use crate::plan::uninstall::Removal;
+use crate::reconcile::cluster_lock::ClusterLock;
 use crate::reconcile::{self, cordon};
 use crate::request::{NodeSpec, Stop};
 use crate::resolve::rke2::drain;
@@ -38,7 +39,9 @@ pub fn stop(request: &Stop, context: &Context) -> Result<Answer> {
         let etcd = Etcd::of_this_server(root, &node.layout);
         context.enforce(etcd.and_then(|etcd| etcd.can_spare_this_server(Absence::Stop)))
     };
+    let mut cluster_lock = ClusterLock::default();
     if stop.is_some() || stop_pods.is_some() {
+        cluster_lock = ClusterLock::take(&node, context)?;
         quorum()?;
     }
     let drain = match &request.drain {
@@ -56,10 +59,14 @@ pub fn stop(request: &Stop, context: &Context) -> Result<Answer> {
     if let Some(drain) = &drain {
         cordon::drain(drain, context)?;
         // Another server may have gone down meanwhile.
-        quorum().map_err(|failure| cordon::lift_if_healthy(failure, context))?;
+        cluster_lock
+            .confirm(context)
+            .and_then(|()| quorum())
+            .map_err(|failure| cordon::lift_if_healthy(failure, context))?;
     }
     // On Windows the containers can be deleted only while the service still runs containerd.
     if stop_pods.is_some() {
+        cluster_lock.release_unless_another_server_can();
         pods::stop(root, &node, context.timeout)?
             .into_iter()
             .for_each(|left| context.console.warn(left));

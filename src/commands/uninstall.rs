@@ -7,6 +7,7 @@ use crate::checks::{self, CheckId};
 use crate::error::{Code, Result};
 use crate::node::{Rke2State, Scope};
 use crate::plan::uninstall::{self as plan, Removal};
+use crate::reconcile::cluster_lock::ClusterLock;
 use crate::reconcile::leaving::Leaving;
 use crate::reconcile::removal::{Leftovers, carry_out, conclude, remove_empty};
 use crate::request::Uninstall;
@@ -32,6 +33,7 @@ pub fn run(request: &Uninstall, context: &Context) -> Result<Answer<Leftovers>> 
     findings.retain(|check| check.id != CheckId::NodePassword || request.leave.is_none());
     context.enforce(findings)?;
 
+    let mut cluster_lock = ClusterLock::take(&node, context)?;
     let leaving = leaving(request, &node, context)?;
 
     let mut stopping = plan::stopping(&found, keep_data);
@@ -61,9 +63,11 @@ pub fn run(request: &Uninstall, context: &Context) -> Result<Answer<Leftovers>> 
             let first = if leaving.is_some() { "Leave the cluster, stop" } else { "Stop" };
             confirm(&format!("{first} all pods and remove RKE2, {what}?"))?;
         }
+        cluster_lock.confirm(context)?;
         if let Some(leaving) = &leaving {
-            leaving.carry_out(&node, context)?;
+            leaving.carry_out(&node, &cluster_lock, context)?;
         }
+        cluster_lock.release_unless_another_server_can();
         leftovers = remove(&remover, &scope, &stopping, keep_data, context)?;
         text = format!("RKE2 is removed, {what}.");
     }

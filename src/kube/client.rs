@@ -4,15 +4,23 @@ use crate::error::{Code, Error};
 use crate::host::interrupt;
 use crate::net::{Ask, Credential, Probe};
 use crate::release::Patch;
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use crate::text::{read_small, read_up_to};
 use reqwest::Method;
+use reqwest::blocking::Response;
 use secrecy::SecretString;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 use std::fmt;
+use std::io::{self, BufReader};
 use std::path::PathBuf;
+use std::time::Duration;
 
-/// A reply may have 1 MiB, and a Node with many images has about 20 KiB.
-const PAGE: usize = 20;
+/// So that `doctor` ends within 5 seconds when nothing answers.
+pub(super) const QUICK: Duration = Duration::from_secs(4);
+/// An API server gives up on a request after this long.
+pub(super) const PATIENT: Duration = Duration::from_secs(60);
+/// etcd takes an object of 1.5 MiB, and JSON writes some characters in six bytes.
+const LARGEST_OBJECT_MIB: u64 = 10;
 pub(super) const NOT_FOUND: u16 = 404;
 
 pub struct Client {
@@ -59,41 +67,23 @@ impl Client {
 
     /// `None` if there is no such object.
     pub fn find(&self, path: &str) -> Result<Option<Value>, ApiError> {
-        match self.get(path) {
-            Err(ApiError::Refused { status: NOT_FOUND, .. }) => Ok(None),
-            answer => answer.map(Some),
-        }
+        unless_absent(self.get(path))
+    }
+
+    /// Only the fields that `T` has are kept, so the answer may be of any size.
+    pub(super) fn read<T: DeserializeOwned + Send + 'static>(
+        &self,
+        path: &str,
+        limit: Duration,
+    ) -> Result<T, ApiError> {
+        self.exchange(Method::GET, path, None, limit, |response| {
+            Ok(serde_json::from_reader(BufReader::new(response))?)
+        })
     }
 
     /// The same credentials, for another API server of the cluster.
     pub fn on(self, server: String) -> Self {
         Self { server, ..self }
-    }
-
-    pub fn all_pods_on(&self, node: &str) -> Objects<'_> {
-        self.select("/api/v1/pods", "fieldSelector", &format!("spec.nodeName={node}"))
-    }
-
-    /// The objects at `path` that match a label selector. Each page is fetched when it is needed.
-    pub fn list(&self, path: &str, selector: &str) -> Objects<'_> {
-        self.select(path, "labelSelector", selector)
-    }
-
-    /// A kubelet may list no others.
-    pub fn pods_on(&self, node: &str, namespace: &str) -> Objects<'_> {
-        let path = format!("/api/v1/namespaces/{namespace}/pods");
-        self.select(&path, "fieldSelector", &format!("spec.nodeName={node}"))
-    }
-
-    fn select(&self, path: &str, kind: &str, selector: &str) -> Objects<'_> {
-        let selector = utf8_percent_encode(selector, NON_ALPHANUMERIC);
-        let query = format!("{path}?limit={PAGE}&{kind}={selector}");
-        Objects {
-            client: self,
-            next_page: Some(query.clone()),
-            query,
-            page: Vec::new().into_iter(),
-        }
     }
 
     pub fn kubernetes_version(&self) -> Result<Patch, String> {
@@ -107,6 +97,21 @@ impl Client {
         path: &str,
         body: Option<Body<'_>>,
     ) -> Result<Value, ApiError> {
+        self.exchange(method, path, body, QUICK, |response| {
+            let body = read_up_to(response, LARGEST_OBJECT_MIB)?;
+            Ok(serde_json::from_slice(&body).unwrap_or_default())
+        })
+    }
+
+    /// `read` gets the answer to a request that has succeeded.
+    pub(super) fn exchange<T: Send + 'static>(
+        &self,
+        method: Method,
+        path: &str,
+        body: Option<Body<'_>>,
+        limit: Duration,
+        read: fn(Response) -> io::Result<T>,
+    ) -> Result<T, ApiError> {
         let url = format!("{}{path}", self.server.trim_end_matches('/'));
         let token = match &self.bearer {
             Some(Bearer::Token(token)) => Some(token.clone()),
@@ -120,23 +125,34 @@ impl Client {
         };
         let headers =
             Vec::from_iter(body.as_ref().map(|Body(kind, _)| ("Content-Type", kind.to_string())));
-        let reply = self.probe.send(Ask {
+        let ask = Ask {
             method,
+            url: &url,
             credential: token.as_ref().map(Credential::Bearer),
             headers: &headers,
             body: body.map(|Body(_, content)| content.to_string()),
-            ..Ask::get(&url)
+            limit,
+        };
+        let reply = self.probe.send_and_read(ask, move |response| {
+            let status = response.status();
+            if status.is_success() {
+                return read(response).map(Ok);
+            }
+            Ok(Err((status.as_u16(), reason_in(&read_small(response)?))))
         });
         let url = url.split('?').next().unwrap_or_default().to_owned();
         match reply {
-            Ok(reply) if (200..300).contains(&reply.status) => {
-                Ok(serde_json::from_slice(&reply.body).unwrap_or_default())
-            }
-            Ok(reply) => {
-                Err(ApiError::Refused { url, status: reply.status, reason: reason_in(&reply.body) })
-            }
+            Ok(Ok(answer)) => Ok(answer),
+            Ok(Err((status, reason))) => Err(ApiError::Refused { url, status, reason }),
             Err(failure) => Err(ApiError::Failed(format!("{url} does not answer: {failure}"))),
         }
+    }
+}
+
+pub(super) fn unless_absent<T>(answer: Result<T, ApiError>) -> Result<Option<T>, ApiError> {
+    match answer {
+        Err(ApiError::Refused { status: NOT_FOUND, .. }) => Ok(None),
+        answer => answer.map(Some),
     }
 }
 
@@ -145,46 +161,6 @@ fn reason_in(body: &[u8]) -> String {
     let status: Value = serde_json::from_slice(body).unwrap_or_default();
     let cause = text(&status, "/details/causes/0/message");
     if cause.is_empty() { text(&status, "/message").into() } else { cause.into() }
-}
-
-pub struct Objects<'a> {
-    client: &'a Client,
-    query: String,
-    next_page: Option<String>,
-    page: std::vec::IntoIter<Value>,
-}
-
-impl Objects<'_> {
-    fn fetch(&mut self, path: &str) -> Result<(), ApiError> {
-        let mut reply = self.client.get(path)?;
-        let Some(Value::Array(objects)) = reply.get_mut("items").map(Value::take) else {
-            return Err(ApiError::Failed("the API's answer is not a list".into()));
-        };
-        self.page = objects.into_iter();
-        let token = text(&reply, "/metadata/continue");
-        if !token.is_empty() {
-            let token = utf8_percent_encode(token, NON_ALPHANUMERIC);
-            self.next_page = Some(format!("{}&continue={token}", self.query));
-        }
-        Ok(())
-    }
-}
-
-impl Iterator for Objects<'_> {
-    type Item = Result<Value, ApiError>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        // A page may be empty, and still not be the last.
-        loop {
-            if let Some(object) = self.page.next() {
-                return Some(Ok(object));
-            }
-            let path = self.next_page.take()?;
-            if let Err(error) = self.fetch(&path) {
-                return Some(Err(error));
-            }
-        }
-    }
 }
 
 impl ApiError {

@@ -1,11 +1,14 @@
 //! The one client of the Kubernetes API.
 //!
-//! Objects are plain JSON. This tool reads about a dozen fields, from clusters of many versions,
-//! and typed crates such as k8s-openapi are generated for one version at a time.
+//! Nodes and Pods, which come in long lists, are structs of the few fields that this tool reads. Other
+//! objects are plain JSON. Crates such as k8s-openapi keep every field, of one version at a time.
 
 mod client;
 mod kubeconfig;
+pub mod lease;
+mod lists;
 pub mod nodes;
+pub mod pods;
 mod service_account;
 #[cfg(test)]
 #[cfg(unix)]

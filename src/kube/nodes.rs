@@ -1,8 +1,10 @@
 //! Node objects, with the labels and annotations that RKE2 gives a server's.
 
-use super::{ApiError, Client, items, text};
+use super::client::{QUICK, unless_absent};
+use super::{ApiError, Client};
 use crate::release::Patch;
-use serde_json::Value;
+use serde::{Deserialize, Deserializer};
+use std::collections::BTreeMap;
 use std::net::IpAddr;
 
 pub const NODES: &str = "/api/v1/nodes";
@@ -11,7 +13,69 @@ pub const CONTROL_PLANE_ROLE: &str = "node-role.kubernetes.io/control-plane";
 pub const MEMBER_NAME: &str = "etcd.rke2.cattle.io/node-name";
 pub const MEMBER_ADDRESS: &str = "etcd.rke2.cattle.io/node-address";
 
-pub struct Node(pub Value);
+/// Only the labels and annotations with these beginnings are kept. Others may take 256 KiB a Node.
+const KEPT_KEYS: [&str; 3] = ["node-role.kubernetes.io/", "etcd.rke2.cattle.io/", "rke2-install/"];
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Node {
+    metadata: Metadata,
+    spec: Spec,
+    status: Status,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Metadata {
+    name: String,
+    resource_version: String,
+    #[serde(deserialize_with = "with_kept_keys")]
+    labels: BTreeMap<String, String>,
+    #[serde(deserialize_with = "with_kept_keys")]
+    annotations: BTreeMap<String, String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Spec {
+    unschedulable: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Status {
+    conditions: Vec<Condition>,
+    addresses: Vec<Address>,
+    node_info: NodeInfo,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Condition {
+    r#type: String,
+    status: String,
+    pub message: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Address {
+    r#type: String,
+    address: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct NodeInfo {
+    kubelet_version: String,
+    operating_system: String,
+}
+
+fn with_kept_keys<'de, D: Deserializer<'de>>(map: D) -> Result<BTreeMap<String, String>, D::Error> {
+    let mut map = BTreeMap::<String, String>::deserialize(map)?;
+    map.retain(|key, _| KEPT_KEYS.iter().any(|start| key.starts_with(start)));
+    Ok(map)
+}
 
 pub fn path_of(name: &str) -> String {
     format!("{NODES}/{name}")
@@ -19,43 +83,64 @@ pub fn path_of(name: &str) -> String {
 
 impl Client {
     pub fn node(&self, name: &str) -> Result<Option<Node>, ApiError> {
-        Ok(self.find(&path_of(name))?.map(Node))
+        unless_absent(self.existing_node(name))
+    }
+
+    pub fn existing_node(&self, name: &str) -> Result<Node, ApiError> {
+        self.read(&path_of(name), QUICK)
     }
 
     pub fn nodes_with(&self, label: &str) -> Result<Vec<Node>, ApiError> {
-        self.list(NODES, label).map(|object| object.map(Node)).collect()
+        self.list(NODES, label).collect()
     }
 }
 
 impl Node {
     pub fn name(&self) -> &str {
-        text(&self.0, "/metadata/name")
+        &self.metadata.name
     }
 
+    pub fn resource_version(&self) -> &str {
+        &self.metadata.resource_version
+    }
+
+    /// `key` must be among the `KEPT_KEYS`.
     pub fn annotation(&self, key: &str) -> Option<&str> {
-        self.0.pointer("/metadata/annotations")?.get(key)?.as_str()
+        self.metadata.annotations.get(key).map(String::as_str)
     }
 
+    /// `key` must be among the `KEPT_KEYS`.
     pub fn has_the_label(&self, key: &str) -> bool {
-        self.0.pointer("/metadata/labels").is_some_and(|labels| labels.get(key).is_some())
+        self.metadata.labels.contains_key(key)
     }
 
     pub fn is_cordoned(&self) -> bool {
-        self.0.pointer("/spec/unschedulable") == Some(&Value::Bool(true))
+        self.spec.unschedulable
+    }
+
+    pub fn condition(&self, kind: &str) -> Option<&Condition> {
+        self.status.conditions.iter().find(|condition| condition.r#type == kind)
     }
 
     pub fn is_ready(&self) -> bool {
-        items(&self.0, "/status/conditions").any(|condition| {
-            text(condition, "/type") == "Ready" && text(condition, "/status") == "True"
-        })
+        self.condition("Ready").is_some_and(Condition::holds)
+    }
+
+    pub fn is_windows(&self) -> bool {
+        self.status.node_info.operating_system == "windows"
     }
 
     pub fn version(&self) -> Option<Patch> {
-        Patch::reported(text(&self.0, "/status/nodeInfo/kubeletVersion"))
+        Patch::reported(&self.status.node_info.kubelet_version)
     }
 
     pub fn address(&self) -> Option<IpAddr> {
-        let mut addresses = items(&self.0, "/status/addresses");
-        text(addresses.find(|each| text(each, "/type") == "InternalIP")?, "/address").parse().ok()
+        self.status.addresses.iter().find(|each| each.r#type == "InternalIP")?.address.parse().ok()
+    }
+}
+
+impl Condition {
+    pub fn holds(&self) -> bool {
+        self.status == "True"
     }
 }

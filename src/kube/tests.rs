@@ -1,6 +1,8 @@
 //! The client against a real etcd and API server. ci/systemd.sh has both, and runs this.
 
 use super::client::{ApiError, Body};
+use super::nodes::{ETCD_ROLE, NODES, path_of};
+use super::pods::Pod;
 use super::writes::Eviction;
 use super::{Client, text};
 use crate::net::{Probe, Trust};
@@ -67,9 +69,12 @@ impl Cluster {
         self.api.send(Method::POST, path, Some(Body("application/json", &object))).unwrap();
     }
 
+    fn pods(&self, selector: &str) -> Vec<Pod> {
+        self.api.list(PODS, selector).map(Result::unwrap).collect()
+    }
+
     fn names(&self, selector: &str) -> Vec<String> {
-        let name = |pod: Result<Value, ApiError>| text(&pod.unwrap(), "/metadata/name").to_owned();
-        self.api.list(PODS, selector).map(name).collect()
+        self.pods(selector).into_iter().map(|pod| pod.metadata.name).collect()
     }
 }
 
@@ -78,18 +83,18 @@ impl Cluster {
 fn lists_in_pages_patches_deletes_and_evicts() {
     let cluster = Cluster::start();
     let api = &cluster.api;
-    let names: Vec<String> = (10..55).map(|number| format!("pod-{number}")).collect();
+    let names: Vec<String> = (0..510).map(|number| format!("pod-{number:03}")).collect();
     for name in &names {
         let spec = json!({"containers": [{"name": "a", "image": "a"}]});
         cluster.create(PODS, json!({"metadata": {"name": name}, "spec": spec}));
     }
     assert_eq!(cluster.names(""), names);
-    assert!(api.list("/version", "").next().unwrap().is_err());
+    assert!(api.list::<Pod>("/version", "").next().unwrap().is_err());
 
-    let pod = format!("{PODS}/pod-54");
+    let pod = format!("{PODS}/pod-054");
     let stale = text(&api.get(&pod).unwrap(), "/metadata/resourceVersion").to_owned();
     api.patch(&pod, &json!({"metadata": {"labels": {"app": "db"}}})).unwrap();
-    assert_eq!(cluster.names("app in (db)"), ["pod-54"]);
+    assert_eq!(cluster.names("app in (db)"), ["pod-054"]);
     let late = api.patch(&pod, &json!({"metadata": {"resourceVersion": stale, "labels": null}}));
     assert!(matches!(late, Err(ApiError::Refused { status: 409, .. })), "{late:?}");
 
@@ -99,10 +104,34 @@ fn lists_in_pages_patches_deletes_and_evicts() {
     let budgets = "/apis/policy/v1/namespaces/default/poddisruptionbudgets";
     let budget = json!({"minAvailable": 1, "selector": {"matchLabels": {"app": "db"}}});
     cluster.create(budgets, json!({"metadata": {"name": "db"}, "spec": budget}));
-    assert!(matches!(api.evict("default", "pod-54").unwrap(), Eviction::Blocked(_)));
+    let db = cluster.pods("app").pop().unwrap();
+    assert!(matches!(api.evict(&db).unwrap(), Eviction::Blocked(_)));
     for _ in 0..2 {
         api.delete(&format!("{budgets}/db")).unwrap();
-        assert_eq!(api.evict("default", "pod-54").unwrap(), Eviction::Accepted);
+        assert_eq!(api.evict(&db).unwrap(), Eviction::Accepted);
     }
     assert!(cluster.names("app").is_empty());
+
+    // A pod that has taken the name of an evicted one stays.
+    let metadata = json!({"name": "pod-054", "labels": {"app": "db"}});
+    let spec = json!({"containers": [{"name": "a", "image": "a"}]});
+    cluster.create(PODS, json!({"metadata": metadata, "spec": spec}));
+    api.patch(&format!("{pod}/status"), &running).unwrap();
+    assert!(matches!(api.evict(&db), Err(ApiError::Refused { status: 409, .. })));
+    assert_eq!(cluster.names("app"), ["pod-054"]);
+
+    lists_and_reads_large_nodes(&cluster);
+}
+
+fn lists_and_reads_large_nodes(cluster: &Cluster) {
+    for (number, bytes) in [55_000; 20].into_iter().chain([1_400_000]).enumerate() {
+        let metadata = json!({"name": format!("node-{number:02}"), "labels": {ETCD_ROLE: "true"}});
+        let status = json!({"images": [{"names": ["a".repeat(bytes)]}]});
+        cluster.create(NODES, json!({"metadata": metadata, "status": status}));
+    }
+    let api = &cluster.api;
+    let nodes = api.nodes_with(ETCD_ROLE).unwrap();
+    assert_eq!(nodes.iter().filter(|node| node.has_the_label(ETCD_ROLE)).count(), 21);
+    api.patch(&path_of("node-20"), &json!({"spec": {"unschedulable": true}})).unwrap();
+    assert!(api.node("node-20").unwrap().unwrap().is_cordoned());
 }

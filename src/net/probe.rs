@@ -4,9 +4,10 @@ use super::{ClientIdentity, Failure, Proxies, Trust};
 use crate::host::interrupt;
 use crate::text;
 use reqwest::Method;
-use reqwest::blocking::{Client, ClientBuilder};
+use reqwest::blocking::{Client, ClientBuilder, Response};
 use reqwest::header::HeaderMap;
 use secrecy::{ExposeSecret, SecretString};
+use std::io;
 use std::time::Duration;
 
 /// So that `doctor` ends within 5 seconds when nothing answers.
@@ -80,6 +81,19 @@ impl Probe {
     }
 
     pub fn send(&self, ask: Ask<'_>) -> Result<Reply, Failure> {
+        self.send_and_read(ask, |response| {
+            let status = response.status().as_u16();
+            let headers = response.headers().clone();
+            Ok(Reply { status, headers, body: text::read_small(response)? })
+        })
+    }
+
+    /// For an answer that may be large. `read` gets it as it arrives, within the same time limit.
+    pub fn send_and_read<T: Send + 'static>(
+        &self,
+        ask: Ask<'_>,
+        read: impl FnOnce(Response) -> io::Result<T> + Send + 'static,
+    ) -> Result<T, Failure> {
         let request =
             self.0.as_ref().ok_or(Failure::Silent)?.request(ask.method, ask.url).timeout(ask.limit);
         let request =
@@ -97,13 +111,7 @@ impl Probe {
         };
         let exchange = || {
             let response = request.send().map_err(Failure::of_request)?;
-            let status = response.status().as_u16();
-            let headers = response.headers().clone();
-            Ok(Reply {
-                status,
-                headers,
-                body: text::read_small(response).map_err(|error| Failure::of(&error))?,
-            })
+            read(response).map_err(|error| Failure::of(&error))
         };
         interrupt::during(exchange).map_err(|error| Failure::Network(error.message))?
     }

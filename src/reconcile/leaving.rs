@@ -1,10 +1,11 @@
 //! Takes a node out of its cluster, for `remove-node` and for `uninstall --leave`.
 
+use super::cluster_lock::ClusterLock;
 use super::cordon;
 use crate::apply::membership;
 use crate::apply::rke2::database;
 use crate::checks::members::{Etcd, Member};
-use crate::config::API_PORT;
+use crate::config::{API_PORT, SUPERVISOR_PORT};
 use crate::error::{Code, Error, Result};
 use crate::host::{Role, system};
 use crate::kube::nodes::{CONTROL_PLANE_ROLE, ETCD_ROLE, Node};
@@ -16,7 +17,7 @@ use crate::plan::{Chore, Description, Step};
 use crate::request::DrainRequest;
 use crate::resolve::rke2::drain;
 use crate::run::Context;
-use std::net::{IpAddr, SocketAddr};
+use std::net::IpAddr;
 use std::sync::Arc;
 
 /// What the cluster still has of a node.
@@ -129,9 +130,13 @@ impl Leaving {
 
     /// The service stops first, or its kubelet would register the Node again. etcd's pod goes on,
     /// so a cluster of two keeps the quorum that the removal needs.
-    pub fn carry_out(&self, node: &Rke2State, context: &Context) -> Result<()> {
+    pub fn carry_out(&self, node: &Rke2State, lock: &ClusterLock, context: &Context) -> Result<()> {
         if let Some(drain) = &self.drain {
             cordon::drain(drain, context)?;
+            // Another server may have gone down meanwhile.
+            lock.confirm(context)
+                .and_then(|()| Departure::find(drain.api.clone(), &drain.node, node, context))
+                .map_err(|failure| cordon::lift_if_healthy(failure, context))?;
         }
         // A removed member that starts again without a server to join founds a second cluster.
         if self.departure.member.is_some() {
@@ -145,27 +150,36 @@ impl Leaving {
     }
 }
 
-/// This server's own API server goes away with its etcd member.
+/// This server's own API server goes away with its etcd member. The other's RKE2 must run as
+/// well as its pods, since that is what removes the member.
 fn api_of_another_server(own: &Drain, node: &Rke2State, context: &Context) -> Result<Client> {
     let servers = own.api.nodes_with(CONTROL_PLANE_ROLE).unwrap_or_default();
     let others =
         servers.iter().filter(|server| server.name() != own.node).filter_map(Node::address);
-    let mut hosts: Vec<String> =
-        others.map(|address| SocketAddr::new(address, API_PORT).to_string()).collect();
-    hosts.extend(node.config.server().map(|server| format!("{}:{API_PORT}", server.host())));
+    let mut hosts: Vec<String> = others.map(as_a_host).collect();
+    hosts.extend(node.config.server().map(|server| server.host().to_string()));
     for host in hosts {
-        let api = drain::admin_api(&context.root, node)?.on(format!("https://{host}"));
-        if api.get("/readyz").is_ok() {
+        let on = |port: u16| -> Result<Client> {
+            Ok(drain::admin_api(&context.root, node)?.on(format!("https://{host}:{port}")))
+        };
+        let api = on(API_PORT)?;
+        if api.get("/readyz").is_ok()
+            && !matches!(on(SUPERVISOR_PORT)?.get("/ping"), Err(ApiError::Failed(_)))
+        {
             return Ok(api);
         }
     }
     Err(Error::new(
         Code::CheckFailed,
-        "no other API server of this cluster is known to answer, so this server cannot leave it",
+        "no other server of this cluster is known to run RKE2 and an API server, so this server cannot leave it",
         format!(
-            "Uninstall without --leave. If the cluster has other servers, then run `rke2-install \
-             remove-node {}` on one of them.",
+            "Start another server first. Or uninstall without --leave, and then run `rke2-install \
+             remove-node {}` on a server that is left.",
             own.node
         ),
     ))
+}
+
+fn as_a_host(address: IpAddr) -> String {
+    if address.is_ipv6() { format!("[{address}]") } else { address.to_string() }
 }

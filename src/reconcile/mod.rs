@@ -1,5 +1,6 @@
 //! Brings a node to a goal, and back again if it does not become healthy.
 
+pub mod cluster_lock;
 pub mod containers_feature;
 pub mod cordon;
 mod flow;

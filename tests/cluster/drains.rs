@@ -3,14 +3,15 @@
 use crate::container::Container;
 use crate::machines::*;
 use crate::support::run::{Finish, eventually};
-use serde_json::json;
+use serde_json::{Value, json};
+use std::fs;
 
 fn start_the_controllers(server: &Container) {
     let common = "--kubeconfig /etc/rancher/rke2/rke2.yaml --leader-elect=false --secure-port=0";
     server.sh(&format!(
         "systemd-run -q {PROGRAMS}/v1.34.3/kube-scheduler {common}
          systemd-run -q {PROGRAMS}/v1.34.3/kube-controller-manager {common} \
-             --controllers=deployment,replicaset,daemonset,disruption,serviceaccount"
+             --controllers=deployment,replicaset,statefulset,daemonset,disruption,serviceaccount"
     ));
 }
 
@@ -41,6 +42,65 @@ fn deploy(server: &Container) {
     kubectl(server, "create poddisruptionbudget web-budget --selector app=web --min-available 1");
     eventually("the pods run", || places(server, "web") == "a1 a1");
     eventually("the daemons run", || places(server, "daemon").len() == "s1 a1".len());
+}
+
+/// Pods of about `bytes` each on s1. Their controller does not exist, so none is replaced.
+pub fn create_pods(server: &Container, name: &str, count: usize, bytes: usize) {
+    let owner =
+        json!({"apiVersion": "v1", "kind": "Rig", "name": "a", "uid": "a", "controller": true});
+    let container = json!({"name": "a", "image": "a", "args": ["a".repeat(bytes)]});
+    let pod = |number| {
+        json!({
+            "apiVersion": "v1", "kind": "Pod", "spec": {"nodeName": "s1", "containers": [container]},
+            "metadata": {"name": format!("{name}-{number}"), "ownerReferences": [owner]},
+        })
+    };
+    let list =
+        json!({"apiVersion": "v1", "kind": "List", "items": Vec::from_iter((0..count).map(pod))});
+    fs::write(server.path("/srv/pods"), list.to_string()).unwrap();
+    server
+        .command("kubectl --kubeconfig /etc/rancher/rke2/rke2.yaml create serviceaccount default")
+        .finish();
+    kubectl(server, "create --validate=false -f /srv/pods");
+}
+
+/// Its pod tolerates every taint, as that of Calico's operator does.
+fn tolerant(kind: &str, app: &str) -> Value {
+    let labels = json!({"app": app});
+    let pod = json!({"containers": [{"name": "a", "image": "a"}], "tolerations": [{"operator": "Exists"}]});
+    json!({
+        "apiVersion": "apps/v1", "kind": kind, "metadata": {"name": app},
+        "spec": {"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": pod}},
+    })
+}
+
+#[test]
+fn a_drain_ends_although_pods_come_back_and_objects_are_large() {
+    let [server] = machines();
+    found_a_cluster(&[&server], &format!("--version {NEW}"));
+    start_the_controllers(&server);
+    // A StatefulSet gives the replacement the name of the evicted pod.
+    for workload in [tolerant("Deployment", "operator"), tolerant("StatefulSet", "db")] {
+        kubectl(&server, &format!("create -f - <<EOF\n{workload}\nEOF"));
+    }
+    let both_run = || places(&server, "operator") == "s1" && places(&server, "db") == "s1";
+    let uids = || kubectl(&server, "get pods -o jsonpath='{.items[*].metadata.uid}'");
+    let drain = || {
+        eventually("both pods run", both_run);
+        let before = uids();
+        let restart = run(&server, "restart --drain --drain-timeout 40s").ok();
+        assert_eq!(restart.actions(), ["drain", "restart-service", "uncordon"]);
+        assert!(uids().split(' ').all(|uid| !before.contains(uid)), "{before}");
+    };
+    drain();
+
+    create_pods(&server, "large", 20, 55_000);
+    create_pods(&server, "largest", 1, 1_400_000);
+    let images = json!({"status": {"images": [{"names": ["a".repeat(1_400_000)]}]}});
+    fs::write(server.path("/srv/images"), images.to_string()).unwrap();
+    kubectl(&server, "patch node s1 --subresource status --patch-file /srv/images");
+    drain();
+    run(&server, "status --wait-ready").ok();
 }
 
 #[test]

@@ -12,10 +12,12 @@ mod cgroups;
 #[path = "../systemd/container.rs"]
 #[allow(dead_code, unused_imports)]
 mod container;
+mod drain_benchmark;
 mod drains;
 mod from_a_file;
 mod interruptions;
 mod kills;
+mod locks;
 mod machines;
 mod over_ssh;
 mod packages;

@@ -7,8 +7,8 @@ use crate::checks::logs::components::{NAMESPACES_OF_A_CNI, OF_A_CNI};
 use crate::checks::logs::{Logs, Source, pods};
 use crate::checks::{Check, CheckId};
 use crate::config::masked_line;
-use crate::kube::{items, text};
-use serde_json::Value;
+use crate::kube::nodes::Condition;
+use crate::kube::pods::{Container, Pod};
 
 const PRESSURES: [(&str, &str); 3] = [
     ("DiskPressure", "Free space on the disks of the data dir and of the kubelet."),
@@ -19,8 +19,8 @@ const PRESSURES: [(&str, &str); 3] = [
 /// Under pressure the kubelet evicts pods and admits few, although the Node stays Ready.
 pub fn pressures(node: &NodeObject) -> Vec<Check> {
     let of_kind = |(kind, fix): (&str, &str)| {
-        let condition = node.condition(kind).filter(|found| text(found, "/status") == "True")?;
-        let message = format!("the Node {} has {kind}: {}", node.name, text(condition, "/message"));
+        let condition = node.condition(kind).filter(|found| found.holds())?;
+        let message = format!("the Node {} has {kind}: {}", node.name, condition.message);
         Some(Check::suspect(CheckId::NodePressure, message, fix))
     };
     PRESSURES.into_iter().filter_map(of_kind).collect()
@@ -28,11 +28,11 @@ pub fn pressures(node: &NodeObject) -> Vec<Check> {
 
 /// The first of the CNI's pods on this node that does not work, and why.
 pub fn network_pod(node: &NodeObject, logs: &Logs<'_>) -> Option<Check> {
-    let is_ready = node.condition("Ready").is_some_and(|ready| text(ready, "/status") == "True");
+    let is_ready = node.condition("Ready").is_some_and(Condition::holds);
     for namespace in NAMESPACES_OF_A_CNI {
         for pod in node.api.pods_on(&node.name, namespace) {
             let pod = pod.ok()?;
-            let name = text(&pod, "/metadata/name");
+            let name = &pod.metadata.name;
             // A chart's job that fails does no harm to a CNI that already runs.
             let is_needed = !(is_ready && name.starts_with("helm-"));
             if is_needed
@@ -46,29 +46,28 @@ pub fn network_pod(node: &NodeObject, logs: &Logs<'_>) -> Option<Check> {
     None
 }
 
-fn fault_of(pod: &Value, logs: &Logs<'_>) -> Option<Check> {
-    let is_at_fault = |container: &&Value| {
-        let reason = text(container, "/state/waiting/reason");
-        let since = humantime::parse_rfc3339(text(container, "/state/running/startedAt"));
-        let has_run_long = since.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > LATELY));
-        !["", "PodInitializing", "ContainerCreating"].contains(&reason)
-            || has_run_long && container.get("ready") == Some(&Value::Bool(false))
-            || text(container, "/state/terminated/reason") == "Error"
-    };
-    let container = items(pod, "/status/initContainerStatuses")
-        .chain(items(pod, "/status/containerStatuses"))
-        .find(is_at_fault)?;
-    let name = text(container, "/name");
-    let state = match text(container, "/state/waiting/reason") {
-        "" if container.pointer("/state/running").is_some() => "it is not ready".to_owned(),
-        "" => "it has ended with an error".to_owned(),
-        reason => format!("{reason}, {}", text(container, "/state/waiting/message")),
-    };
+/// `None` if the container works, or is still starting.
+fn trouble_of(container: &Container) -> Option<String> {
+    let state = &container.state;
+    if let Some(waiting) = &state.waiting {
+        let is_starting = ["", "PodInitializing", "ContainerCreating"].contains(&&*waiting.reason);
+        return (!is_starting).then(|| format!("{}, {}", waiting.reason, waiting.message));
+    }
+    if let Some(running) = &state.running {
+        let age = humantime::parse_rfc3339(running.started_at.as_ref()?).ok()?.elapsed().ok()?;
+        return (age > LATELY && container.ready == Some(false)).then(|| "it is not ready".into());
+    }
+    (state.terminated.as_ref()?.reason == "Error").then(|| "it has ended with an error".into())
+}
+
+fn fault_of(pod: &Pod, logs: &Logs<'_>) -> Option<Check> {
+    let status = &pod.status;
+    let mut containers = status.init_container_statuses.iter().chain(&status.container_statuses);
+    let (name, trouble) = containers.find_map(|each| Some((&each.name, trouble_of(each)?)))?;
     let mut message = format!(
-        "the container {name} of the pod {}/{} does not work: {}",
-        text(pod, "/metadata/namespace"),
-        text(pod, "/metadata/name"),
-        masked_line(&state, &logs.secrets)
+        "the container {name} of the pod {} does not work: {}",
+        pod.full_name(),
+        masked_line(&trouble, &logs.secrets)
     );
     if let Some(quote) = last_error(pod, name, logs) {
         message.push_str(&format!("\n  {quote}"));
@@ -78,8 +77,8 @@ fn fault_of(pod: &Value, logs: &Logs<'_>) -> Option<Check> {
     Some(Check::suspect(CheckId::NodeNetworkPod, message, fix))
 }
 
-fn last_error(pod: &Value, container: &str, logs: &Logs<'_>) -> Option<String> {
-    let uid = Some(text(pod, "/metadata/uid")).filter(|uid| !uid.is_empty())?;
+fn last_error(pod: &Pod, container: &str, logs: &Logs<'_>) -> Option<String> {
+    let uid = Some(&pod.metadata.uid).filter(|uid| !uid.is_empty())?;
     let starts = pods::starts(logs.root, &pods::folder_of(logs.root, uid)?.join(container));
     // The kubelet waits up to five minutes between two starts.
     let log = logs.read(Source::NetworkPod, &starts.first()?.1, LATELY * 2);

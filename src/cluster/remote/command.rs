@@ -8,6 +8,7 @@ use crate::cluster::protocol::{Ran, read_line};
 use crate::error::{Code, Error, FileContext, Result};
 use crate::host::files::{FileAccess, Writer};
 use crate::host::{interrupt, system};
+use crate::reconcile::cluster_lock::HELD_BY_THE_CALLER;
 use serde::Deserialize;
 use serde_json::Deserializer;
 use std::io::BufReader;
@@ -42,6 +43,7 @@ pub fn run(
             command.env_remove(name);
         }
     }
+    command.env(HELD_BY_THE_CALLER, "1");
     let mut child = system::spawn_to_outlast_ssh(&mut command).on("run", &program)?;
 
     // Neither stream need end with the command, since a program that it has started may keep it open.

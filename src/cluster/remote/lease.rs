@@ -5,17 +5,12 @@ use super::node::Node;
 use super::session::try_lock;
 use crate::apply::Lock;
 use crate::cluster::connection::locked;
-use crate::cluster::lock::{DURATION, LEASE, LEASES};
 use crate::cluster::protocol::Locking;
 use crate::error::Result;
-use crate::kube::{ApiError, Client, text};
-use serde_json::{Value, json};
+use crate::kube::lease::{self, DURATION};
 use std::path::PathBuf;
 use std::sync::Mutex;
-use std::time::{Instant, SystemTime};
-
-const CONFLICT: u16 = 409;
-const HOLDER: &str = "/spec/holderIdentity";
+use std::time::Instant;
 
 pub struct Lease {
     dir: PathBuf,
@@ -28,14 +23,8 @@ struct Claim {
     renewed: Instant,
 }
 
-fn path() -> String {
-    format!("{LEASES}/{LEASE}")
-}
-
 pub fn holder(node: &Node) -> Result<Option<String>> {
-    let found =
-        node.api()?.find(&path()).map_err(|cause| cause.while_trying_to("read the lock"))?;
-    Ok(found.map(|lease| text(&lease, HOLDER).to_owned()))
+    node.api()?.lease_holder().map_err(|cause| cause.while_trying_to("read the lock"))
 }
 
 impl Lease {
@@ -50,12 +39,13 @@ impl Lease {
             return Ok(Locking::Taken { holder, revision: None });
         }
         let Ok(api) = node.api() else { return Ok(Locking::WithoutTheApi) };
-        // After a conflict, the second attempt sees who has been quicker.
-        let written = match write(&api, holder, stale) {
-            Err(ApiError::Refused { status: CONFLICT, .. }) => write(&api, holder, None),
-            written => written,
-        };
-        Ok(written.unwrap_or(Locking::WithoutTheApi))
+        Ok(match api.take_the_lease(holder, stale.as_deref()) {
+            Ok(lease::Lease::Ours) => Locking::Held,
+            Ok(lease::Lease::Taken { holder, revision }) => {
+                Locking::Taken { holder, revision: Some(revision) }
+            }
+            Err(_) => Locking::WithoutTheApi,
+        })
     }
 
     fn renew_the_claim(&self, holder: &str) -> Result<bool> {
@@ -88,28 +78,5 @@ impl Lease {
 
 /// True if `holder` has the Lease no longer. One that cannot be deleted now runs out by itself.
 pub fn delete(node: &Node, holder: &str) -> bool {
-    let Ok(api) = node.api() else { return false };
-    match api.find(&path()) {
-        Ok(Some(lease)) if text(&lease, HOLDER) == holder => api.delete(&path()).is_ok(),
-        found => found.is_ok(),
-    }
-}
-
-fn write(api: &Client, holder: &str, stale: Option<String>) -> Result<Locking, ApiError> {
-    let spec: Value = json!({
-        "holderIdentity": holder,
-        "leaseDurationSeconds": DURATION.as_secs(),
-        "renewTime": humantime::format_rfc3339_micros(SystemTime::now()).to_string(),
-    });
-    let Some(found) = api.find(&path())? else {
-        api.create(LEASES, &json!({"metadata": {"name": LEASE}, "spec": spec}))?;
-        return Ok(Locking::Held);
-    };
-    let revision = text(&found, "/metadata/resourceVersion");
-    if text(&found, HOLDER) != holder && stale.as_deref() != Some(revision) {
-        let holder = text(&found, HOLDER).into();
-        return Ok(Locking::Taken { holder, revision: Some(revision.into()) });
-    }
-    api.patch(&path(), &json!({"metadata": {"resourceVersion": revision}, "spec": spec}))?;
-    Ok(Locking::Held)
+    node.api().is_ok_and(|api| api.release_the_lease(holder).is_ok())
 }

@@ -12,10 +12,20 @@ use crate::error::Result;
 use crate::host::interrupt;
 use crate::plan::rke2::{Backup, DatabaseChange, ImagePull, Prepare};
 use crate::plan::{Activation, Direction};
+use crate::reconcile::cluster_lock::ClusterLock;
 use crate::reconcile::cordon;
 use crate::release::Version;
 
 impl Rke2Change<'_> {
+    /// A plain start, or a change that waits for the next one, disturbs nothing and needs no lock.
+    pub fn take_the_clusters_lock(&self) -> Result<ClusterLock> {
+        let activate = &self.plan.activate;
+        if matches!(activate.service, Some(Activation::Restart(_))) || activate.database.is_some() {
+            return ClusterLock::take(&self.resolved.node, self.context);
+        }
+        Ok(ClusterLock::default())
+    }
+
     /// `None` unless the plan restarts a member of etcd that has peers.
     pub fn quorum(&self) -> Option<Check> {
         if !matches!(self.plan.activate.service, Some(Activation::Restart(_))) {

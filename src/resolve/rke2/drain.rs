@@ -1,10 +1,11 @@
 //! From `--drain` to the Node that is to be drained, and the credentials for that.
 
-use crate::apply::drain::pods_to_evict;
+use crate::apply::drain::{is_unmanaged, pods_to_evict};
 use crate::checks::addresses::node_name;
 use crate::checks::{Check, CheckId};
 use crate::error::{Code, Error, Result};
 use crate::host::{Role, Root};
+use crate::kube::pods::Pod;
 use crate::kube::{ApiError, Client, Kubeconfig};
 use crate::node::Rke2State;
 use crate::plan::rke2::Drain;
@@ -69,8 +70,8 @@ pub fn require_a_drainable_node(drain: &Drain, context: &Context) -> Result<()> 
         ));
     }
     let pods = pods_to_evict(api, node).map_err(failed)?;
-    let unmanaged = pods.iter().filter(|pod| pod.is_unmanaged);
-    let names = list(unmanaged.map(|pod| format!("{}/{}", pod.namespace, pod.name)));
+    let unmanaged = pods.iter().filter(|pod| is_unmanaged(pod));
+    let names = list(unmanaged.map(Pod::full_name));
     context.enforce((!names.is_empty()).then(|| {
         Check::fail(
             CheckId::DrainUnmanaged,
