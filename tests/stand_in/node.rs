@@ -91,7 +91,20 @@ impl Node {
         last.is_some_and(|value| value == true || value == "true")
     }
 
+    /// The name of the Node.
     pub fn name(&self) -> String {
+        if !self.is_on("with-node-id") {
+            return self.name_without_id();
+        }
+        let file = on_drive("/etc/rancher/node/id");
+        if !file.exists() {
+            self.write(&file, format!("{}\n", &random_secret()[..8]));
+        }
+        format!("{}-{}", self.name_without_id(), fs::read_to_string(file).unwrap().trim())
+    }
+
+    /// k3s's `ServerNodeName`, after which it names the etcd member.
+    pub fn name_without_id(&self) -> String {
         let host = || fs::read_to_string("/proc/sys/kernel/hostname").unwrap_or("windows".into());
         self.text("node-name").unwrap_or_else(|| host().trim().to_owned())
     }
