@@ -3,7 +3,7 @@
 use crate::etcd::{self, Joining};
 use crate::node::{Node, flag, random_secret, real_programs, wait_until};
 use crate::support::snapshot;
-use crate::{server, static_pods};
+use crate::{agent, bootstrap, certificates, relay, server, static_pods};
 use std::fs;
 use std::net::TcpStream;
 use std::path::Path;
@@ -11,6 +11,8 @@ use std::time::UNIX_EPOCH;
 
 /// The played etcd keeps here how its cluster began, and what a test has stored.
 const PLAYED_DATA: &str = "server/db/etcd/member/wal/0.wal";
+const PLAYED_KEY: &str = "/played";
+const RESET_FLAG: &str = "server/db/reset-flag";
 
 pub fn is_etcd(node: &Node) -> bool {
     !node.is_on("disable-etcd") && node.text("datastore-endpoint").is_none()
@@ -28,12 +30,20 @@ fn now() -> u64 {
     UNIX_EPOCH.elapsed().unwrap().as_secs()
 }
 
-pub fn start(node: &Node) {
-    let _ = fs::remove_file(node.path("server/db/reset-flag"));
+/// True from a reset until the start that follows it has come as far as etcd.
+pub fn was_reset(node: &Node) -> bool {
+    node.read(RESET_FLAG).is_some()
+}
+
+pub fn start(node: &'static Node) {
+    let follows_a_reset = fs::remove_file(node.path(RESET_FLAG)).is_ok();
+    let server = node.text("server");
     if !is_etcd(node) {
+        if let Some(server) = server.filter(|_| real_programs().is_some()) {
+            relay::to_the_etcd_of(node, &server);
+        }
         return;
     }
-    let server = node.text("server");
     let is_new = !is_a_member(node);
     node.info(match server {
         _ if !is_new => "Starting etcd for existing cluster member",
@@ -54,8 +64,15 @@ pub fn start(node: &Node) {
     joining.inspect(|joining| joining.promote(node));
     // RKE2 goes on only once etcd has a quorum.
     wait_until(|| !is_real || has_a_quorum());
-    if is_real && is_new && server.is_none() {
-        etcd::save_the_bootstrap_data(node, &node.password().unwrap());
+    if !is_real {
+        wait_until(|| is_a_member(node));
+    }
+    // A real member that joins gets the data from its peers.
+    if (server.is_none() || !is_real) && bootstrap::stored(node).is_none() {
+        bootstrap::save(node, &node.server_password().unwrap());
+    }
+    if follows_a_reset && is_real {
+        etcd::forget_the_api_servers(node);
     }
     node.info("Connection to etcd is ready");
 }
@@ -126,7 +143,9 @@ fn save(node: &Node, dir: &str) {
         etcd::save_a_snapshot(node, &file)
     } else {
         let data = node.read(PLAYED_DATA).unwrap();
-        let bytes = snapshot::snapshot(&server::stored_password(node), &data);
+        let (key, value) = bootstrap::stored(node).unwrap();
+        let records = [(key.as_str(), value.as_str()), (PLAYED_KEY, &data)];
+        let bytes = snapshot::with_its_hash(snapshot::database(&records, &[]));
         let part = format!("{file}.part");
         fs::write(&part, bytes).and_then(|()| fs::rename(part, file)).is_ok()
     };
@@ -136,13 +155,15 @@ fn save(node: &Node, dir: &str) {
 }
 
 /// `rke2 server --cluster-reset`, which stays in the foreground and then exits.
-pub fn reset(node: &Node) -> ! {
+pub fn reset(node: &'static Node) -> ! {
     if node.text("server").is_some() {
         node.fatal("cannot perform cluster-reset while server URL is set");
     }
-    let password = node.password();
-    let password =
-        password.unwrap_or_else(|| node.fatal("please pass --token to complete the restoration"));
+    // A token file does not count here.
+    if node.text("token").or(node.read("server/token")).is_none() {
+        node.fatal("please pass --token to complete the restoration");
+    }
+    let _supervisor = server::start(node);
     let file = node.text("cluster-reset-restore-path").unwrap();
     if node.is_on("etcd-s3") {
         node.fatal("failed to download snapshot from S3");
@@ -159,30 +180,31 @@ pub fn reset(node: &Node) -> ! {
     fs::rename(&data, places.find(|place| !Path::new(place).exists()).unwrap()).unwrap();
     crate::scene::at("at-reset");
 
+    restore(node, &file);
+    node.write(RESET_FLAG, "");
+    // etcd is a pod, so the reset needs a kubelet, and that needs certificates and images.
+    agent::join(node, "https://127.0.0.1:9345");
+    crate::scene::at("at-reset-images");
+
     // Only now, with the old data gone, does a wrong token show.
-    if !restore(node, &file, &password) {
-        node.shut_down("bootstrap data already found and encrypted with different token");
-    }
-    node.write("server/db/reset-flag", "");
+    let data = bootstrap::opened(node, &node.server_password().unwrap());
+    bootstrap::write(node, &data.unwrap_or_else(|| node.shut_down(bootstrap::WRONG_TOKEN)));
+    certificates::generate(node);
     node.info(
         "Managed etcd cluster membership has been reset, restart without --cluster-reset flag now",
     );
     std::process::exit(0)
 }
 
-/// False if the password does not open the cluster's CAs.
-fn restore(node: &Node, file: &str, password: &str) -> bool {
+fn restore(node: &Node, file: &str) {
     let name = new_member_name(node);
     if real_programs().is_none() {
         let bytes = fs::read(file).unwrap();
-        node.write(PLAYED_DATA, snapshot::data_in(&bytes));
-        node.write("server/db/etcd/name", name);
-        return snapshot::is_opened_by(&bytes, password);
-    }
-    if !etcd::restore(node, file, &name) {
+        let data = snapshot::latest(&bytes, PLAYED_KEY, PLAYED_KEY.len() as u8);
+        node.write(PLAYED_DATA, data.map(|(_, data)| data).unwrap_or_default());
+        node.write(bootstrap::DATABASE, bytes);
+    } else if !etcd::restore(node, file, &name) {
         node.fatal("failed to restore snapshot");
     }
     node.write("server/db/etcd/name", name);
-    let data = etcd::restored_bootstrap_data(node, password);
-    data.inspect(|data| server::write_the_bootstrap_data(node, data)).is_some()
 }

@@ -2,11 +2,12 @@
 
 use crate::agent::Contact;
 use crate::node::{Node, real_programs, sleep, wait_until};
-use crate::support::snapshot::bootstrap_key;
 use serde_json::Value;
 use std::process::{Command, Stdio};
 
 const OWN: &str = "https://127.0.0.1:2379";
+/// RKE2 keeps a list under this key. Here each API server has a key of its own below it.
+const API_ADDRESSES: &str = "rke2/apiaddresses/";
 
 pub fn member_name(node: &Node) -> String {
     node.read("server/db/etcd/name").unwrap()
@@ -62,11 +63,7 @@ impl Joining {
     }
 
     fn try_to_add(node: &Node, server: &str) -> Option<Self> {
-        let contact = Contact::open(server, &node.read("server/token")?).ok()?;
-        let info: Value = serde_json::from_str(&contact.db_info().ok()?).ok()?;
-        let voters = info["members"].as_array()?.iter().filter(|one| one["isLearner"] != true);
-        let urls: Vec<&str> = voters.filter_map(|one| one["clientURLs"][0].as_str()).collect();
-        let endpoints = urls.join(",");
+        let endpoints = client_urls(node, server)?.join(",");
         let name = member_name(node);
         let own_url = peer_url(node);
         let mut cluster = vec![format!("{name}={own_url}")];
@@ -113,13 +110,52 @@ pub fn remove_member(node: &Node, name: &str, address: &str) -> Option<()> {
     Some(())
 }
 
-pub fn save_the_bootstrap_data(node: &Node, password: &str) {
-    let data = crate::server::bootstrap_data(node);
-    wait_until(|| etcdctl(node, OWN, &["put", &bootstrap_key(password), &data]).is_some());
+pub fn put(node: &Node, key: &str, value: &str) {
+    wait_until(|| etcdctl(node, OWN, &["put", key, value]).is_some());
 }
 
-pub fn delete_the_bootstrap_data(node: &Node, password: &str) {
-    etcdctl(node, OWN, &["del", &bootstrap_key(password)]).unwrap();
+pub fn delete(node: &Node, prefix: &str) {
+    wait_until(|| etcdctl(node, OWN, &["del", "--prefix", prefix]).is_some());
+}
+
+pub fn announce_the_api_server(node: &Node) {
+    put(node, &format!("{API_ADDRESSES}{}:6443", node.address()), "");
+}
+
+pub fn forget_the_api_servers(node: &Node) {
+    delete(node, API_ADDRESSES);
+}
+
+/// Each as `ADDRESS:PORT`.
+pub fn api_servers(node: &Node) -> Vec<String> {
+    let list = [
+        "get",
+        "--prefix",
+        API_ADDRESSES,
+        "--keys-only",
+        "--consistency=s",
+        "--command-timeout=2s",
+    ];
+    let keys = etcdctl(node, OWN, &list).unwrap_or_default();
+    keys.lines().filter_map(|key| key.strip_prefix(API_ADDRESSES)).map(Into::into).collect()
+}
+
+/// Those of the voting members, as `server` tells them.
+fn client_urls(node: &Node, server: &str) -> Option<Vec<String>> {
+    let contact = Contact::open(server, &node.read("server/token")?).ok()?;
+    let info: Value = serde_json::from_str(&contact.db_info().ok()?).ok()?;
+    let voters = info["members"].as_array()?.iter().filter(|one| one["isLearner"] != true);
+    Some(voters.filter_map(|one| one["clientURLs"][0].as_str()).map(Into::into).collect())
+}
+
+/// Each as `ADDRESS:PORT`. It waits until `server` tells them.
+pub fn client_addresses(node: &Node, server: &str) -> Vec<String> {
+    loop {
+        if let Some(urls) = client_urls(node, server) {
+            return urls.iter().map(|url| url.replace("https://", "")).collect();
+        }
+        sleep(1.0);
+    }
 }
 
 pub fn save_a_snapshot(node: &Node, file: &str) -> bool {
@@ -138,23 +174,4 @@ pub fn restore(node: &Node, file: &str, name: &str) -> bool {
         "--initial-cluster-token=",
     ]);
     tool.stderr(Stdio::null()).status().unwrap().success()
-}
-
-/// Runs the restored etcd on loopback, for as long as it takes to read them.
-pub fn restored_bootstrap_data(node: &Node, password: &str) -> Option<String> {
-    let programs = real_programs().unwrap();
-    let url = "http://127.0.0.1:2399";
-    let mut etcd = Command::new("setpriv");
-    etcd.args(["--pdeathsig", "KILL"]).arg(programs.join("etcd"));
-    etcd.args(["--data-dir", &node.path("server/db/etcd"), "--name", &member_name(node)]);
-    etcd.args(["--listen-client-urls", url, "--advertise-client-urls", url]);
-    etcd.args(["--listen-peer-urls", "http://127.0.0.1:2400"]);
-    let mut etcd = etcd.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-    let mut get = Command::new(programs.join("etcdctl"));
-    get.args(["--endpoints", url, "--dial-timeout=120s", "--command-timeout=120s", "get"]);
-    let output = get.args([&bootstrap_key(password), "--print-value-only"]).output().unwrap();
-    etcd.kill().unwrap();
-    etcd.wait().unwrap();
-    assert!(output.status.success(), "{output:?}");
-    String::from_utf8(output.stdout).ok().filter(|data| !data.is_empty())
 }

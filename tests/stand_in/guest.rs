@@ -2,11 +2,10 @@
 
 use crate::node::{Node, wait_until};
 use serde_json::json;
-use std::net::{Shutdown, TcpListener, TcpStream};
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{fs, io, thread};
+use std::{fs, thread};
 
 const RIG: &str = "/usr/lib/rig";
 const SOCKET: &str = "/run/k3s/containerd/containerd.sock";
@@ -131,28 +130,4 @@ fn install_cni(node: &Node) {
         {"type": "portmap", "capabilities": {"portMappings": true}},
     ]});
     node.write("/etc/cni/net.d/10-canal.conflist", network.to_string());
-}
-
-/// An agent's kubelet reaches the API through a load balancer on loopback.
-pub fn relay_the_api(node: &Node, server: &str) {
-    let mut apis = vec![server.trim_start_matches("https://").replace(":9345", ":6443")];
-    apis.extend(crate::agent::api_servers(node, server).unwrap_or_default());
-    let listener = TcpListener::bind("127.0.0.1:6443").unwrap();
-    let pump = |from: &TcpStream, to: &TcpStream| {
-        let mut from = from.try_clone().unwrap();
-        let mut to = to.try_clone().unwrap();
-        thread::spawn(move || {
-            let _ = io::copy(&mut from, &mut to);
-            let _ = to.shutdown(Shutdown::Both);
-        });
-    };
-    thread::spawn(move || {
-        for near in listener.incoming().flatten() {
-            let Some(far) = apis.iter().find_map(|api| TcpStream::connect(api).ok()) else {
-                continue;
-            };
-            pump(&near, &far);
-            pump(&far, &near);
-        }
-    });
 }

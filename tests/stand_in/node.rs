@@ -113,9 +113,19 @@ impl Node {
         self.list("node-ip").first().cloned().unwrap_or("10.0.2.15".into())
     }
 
-    /// Of a server: that of the config's token, or else of the one that it last ran with.
-    pub fn password(&self) -> Option<String> {
-        let token = self.text("token").or(self.read("server/token"))?;
+    /// RKE2 prefers the file that `KEY-file` names to `KEY` itself.
+    pub fn secret(&self, key: &str) -> Option<String> {
+        let in_a_file = self.text(&format!("{key}-file")).and_then(|file| self.read(&file));
+        in_a_file.or(self.text(key)).map(|secret| secret.trim().to_owned())
+    }
+
+    pub fn token(&self) -> Option<String> {
+        self.secret("token")
+    }
+
+    /// That of the config's token, or else of the one that the server last ran with.
+    pub fn server_password(&self) -> Option<String> {
+        let token = self.token().or(self.read("server/token"))?;
         token.trim().rsplit("::server:").next().map(str::to_owned)
     }
 

@@ -5,6 +5,7 @@
 #[path = "../support"]
 #[allow(dead_code)]
 mod support {
+    pub mod bootstrap;
     pub mod http;
     pub mod pki;
     pub mod snapshot;
@@ -13,6 +14,10 @@ mod support {
 mod agent;
 #[cfg(unix)]
 mod api;
+#[cfg(unix)]
+mod bootstrap;
+#[cfg(unix)]
+mod certificates;
 #[cfg(unix)]
 mod controllers;
 #[cfg(unix)]
@@ -29,6 +34,8 @@ mod label;
 mod node;
 #[cfg(unix)]
 mod played_pods;
+#[cfg(unix)]
+mod relay;
 #[cfg(unix)]
 mod scene;
 #[cfg(unix)]
@@ -97,7 +104,7 @@ fn run_agent() -> ! {
     agent::start_programs(node);
     #[cfg(unix)]
     if node::real_programs().is_some() {
-        guest::relay_the_api(node, &server);
+        relay::to_the_api_of(node, &server);
         node::wait_until(|| static_pods::api_is_ready(node));
         controllers::play_the_kubelet(node);
     }
@@ -118,18 +125,30 @@ fn run_server() -> ! {
     if node.is_on("cluster-reset") {
         datastore::reset(node);
     }
-    let _supervisor = server::bootstrap(node);
+    let _supervisor = server::start(node);
     scene::at("at-bootstrap");
-    agent::join(node, "https://127.0.0.1:9345");
+    agent::join(node, &supervisor_of_its_agent(node));
     static_pods::remove(node, "kube-apiserver");
     agent::start_programs(node);
     scene::at("at-etcd");
     datastore::start(node);
     scene::at("at-api");
-    if !node.is_on("disable-apiserver") {
-        static_pods::start_api_server(node);
+    let join_the_api = move || {
         controllers::play_the_kubelet(node);
         controllers::run_those_of_a_server(node);
+    };
+    if !node.is_on("disable-apiserver") {
+        static_pods::start_api_server(node);
+        join_the_api();
+    } else if node::has_only_a_real_control_plane() {
+        // An etcd-only server is ready before the cluster has any API server.
+        relay::to_the_api_servers(node);
+        std::thread::spawn(move || {
+            while etcd::api_servers(node).is_empty() {
+                sleep(2.0);
+            }
+            join_the_api();
+        });
     }
     say_ready(node, "rke2");
     // Readiness does not wait for these.
@@ -141,6 +160,15 @@ fn run_server() -> ! {
     }
     scene::at("at-ready");
     live_on(node)
+}
+
+/// The agent of an etcd-only server asks the configured `server`, and not its own supervisor. It
+/// falls back on the servers that it has seen, but a reset deletes that list.
+#[cfg(unix)]
+fn supervisor_of_its_agent(node: &Node) -> String {
+    let knows_others = datastore::is_a_member(node) && !datastore::was_reset(node);
+    let named = node.text("server").filter(|_| node.is_on("disable-apiserver") && !knows_others);
+    named.unwrap_or("https://127.0.0.1:9345".into())
 }
 
 /// The checks that come before everything else.

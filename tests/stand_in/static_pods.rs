@@ -140,13 +140,16 @@ pub fn start_api_server(node: &Node) {
          etcd-certfile={tls}/etcd/client.crt
          etcd-keyfile={tls}/etcd/client.key
          service-account-issuer=https://kubernetes.default.svc.cluster.local
-         service-account-key-file={tls}/service.crt
+         service-account-key-file={tls}/service.key
          service-account-signing-key-file={tls}/service.key
          service-cluster-ip-range=10.43.0.0/16"
     );
     let uid = write(node, "kube-apiserver", &arguments);
     await_sync(node, "kube-apiserver", &uid);
     wait_until(|| api_is_ready(node));
+    if crate::node::has_only_a_real_control_plane() {
+        crate::etcd::announce_the_api_server(node);
+    }
     node.info("Kube API server is now running");
 }
 

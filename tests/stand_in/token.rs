@@ -1,8 +1,8 @@
 //! `rke2 token create` and `rke2 token rotate`.
 
-use crate::node::{Node, flag, random_secret, real_programs};
+use crate::node::{Node, flag, random_secret};
 use crate::support::pki::sha256;
-use crate::{etcd, server};
+use crate::{bootstrap, certificates};
 use std::net::TcpStream;
 use std::time::SystemTime;
 
@@ -27,10 +27,9 @@ pub fn run(node: &Node, subcommand: &str) {
         // A server reads its passwords only when it starts, so it goes on accepting the old one.
         "rotate" => {
             let password = flag("new-token").unwrap_or(secret);
-            if real_programs().is_some() {
-                etcd::save_the_bootstrap_data(node, &password);
-                etcd::delete_the_bootstrap_data(node, &server::stored_password(node));
-            }
+            let of_agents = certificates::agent_password(node).unwrap_or(password.clone());
+            certificates::write_passwd(node, &password, &of_agents);
+            bootstrap::save(node, &password);
             node.write("server/token", format!("K10{ca_hash}::server:{password}\n"));
             println!("Token rotated, restart rke2 nodes with new token");
         }

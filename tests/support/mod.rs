@@ -5,6 +5,7 @@ pub mod advice;
 pub mod agent_life;
 pub mod air_gap;
 pub mod api_server;
+pub mod bootstrap;
 pub mod daemon;
 pub mod http;
 pub mod mirror;

@@ -166,13 +166,15 @@ impl Supervisor {
             "client-kube-proxy.crt" => pair("system:kube-proxy", "none"),
             "client-rke2-controller.crt" => pair("system:rke2-controller", "none"),
             "server-bootstrap" => {
-                let files = json!([
-                    ["server-ca.key", self.server_ca.key],
-                    ["server-ca.crt", self.server_ca.pem],
-                    ["client-ca.key", self.client_ca.key],
-                    ["client-ca.crt", self.client_ca.pem],
-                ]);
-                Response::new(200, files.to_string())
+                let files = [
+                    ("ServerCAKey", &self.server_ca.key),
+                    ("ServerCA", &self.server_ca.pem),
+                    ("ClientCAKey", &self.client_ca.key),
+                    ("ClientCA", &self.client_ca.pem),
+                ];
+                let now = std::time::SystemTime::now();
+                let files = files.map(|(name, pem)| (name.into(), pem.clone().into(), now));
+                Response::new(200, super::bootstrap::to_json(files))
             }
             _ => Response::new(404, ""),
         }
