@@ -2,6 +2,9 @@
 
 use crate::node::{Node, random_secret};
 use crate::support::pki::{Identity, sha256};
+use aws_lc_rs::encoding::{AsDer, EcPrivateKeyRfc5915Der};
+use aws_lc_rs::signature::{ECDSA_P256_SHA256_ASN1_SIGNING, EcdsaKeyPair};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use x509_parser::extensions::GeneralName;
 
 pub struct Credentials {
@@ -35,7 +38,7 @@ pub fn generate(node: &Node) -> Credentials {
     store(node, "serving-kube-apiserver", &serving, &ca);
     generate_those_of_etcd(node);
     if node.read("server/tls/service.key").is_none() {
-        node.write("server/tls/service.key", Identity::ca("service", &[]).key);
+        node.write("server/tls/service.key", service_key());
     }
     if node.read("server/cred/encryption-config.json").is_none() {
         node.write("server/cred/encryption-config.json", format!("[{:?}]", random_secret()));
@@ -66,6 +69,14 @@ pub fn write_passwd(node: &Node, of_servers: &str, of_agents: &str) {
     let lines =
         format!("{of_agents},node,node,rke2:agent\n{of_servers},server,server,rke2:server\n");
     node.write("server/cred/passwd", lines);
+}
+
+/// The API server takes a public key out of an elliptic private key only in this older form.
+fn service_key() -> String {
+    let pair = EcdsaKeyPair::generate(&ECDSA_P256_SHA256_ASN1_SIGNING).unwrap();
+    let der = AsDer::<EcPrivateKeyRfc5915Der>::as_der(&pair.private_key()).unwrap();
+    let text = BASE64_STANDARD.encode(der.as_ref());
+    format!("-----BEGIN EC PRIVATE KEY-----\n{text}\n-----END EC PRIVATE KEY-----\n")
 }
 
 fn generate_those_of_etcd(node: &Node) {
