@@ -50,21 +50,20 @@ pub fn next_earlier_config(root: &Root) -> Result<NodePath> {
     Ok(config_path(config_numbers(root)?.first().map_or(1, |newest| newest.saturating_add(1))))
 }
 
-/// Drops old configs, and releases but the current, the previous and any fetched ahead.
+/// Drops old configs, and releases but the current, the kept ones and any fetched ahead.
 pub fn prune(root: &Root, store: &Store, receipt: &Receipt) -> Result<()> {
     for number in config_numbers(root)?.into_iter().skip(CONFIGS_KEPT) {
         files::remove(&root.entry(&config_path(number))?)?;
     }
     let Some(current) = &receipt.release else { return Ok(()) };
     for name in store.releases(root)? {
-        let earlier = receipt.trial.as_ref().and_then(|trial| trial.earlier.as_ref());
-        let is_previous = receipt.previous.iter().chain(earlier).any(|kept| kept.store == name);
-        if !is_previous
+        let is_kept = receipt.history.kept_releases().any(|kept| kept.store == name);
+        if !is_kept
             && name != current.store
             && name.version().is_none_or(|version| *version < current.version)
         {
             files::remove_tree(&root.entry(&store.folder(&name))?)?;
-        } else if !is_previous {
+        } else if !is_kept {
             files::remove_tree(&root.entry(&store.replaced(&name))?)?;
         }
     }

@@ -2,7 +2,7 @@
 
 use super::addresses::own_address;
 use crate::host::Os;
-use crate::node::{Datastore, Rke2State};
+use crate::node::{Datastore, Rke2State, SavedData};
 use crate::release::Version;
 
 pub const STOP_A_PEER: &str = "rke2-install stop --pods --skip-check etcd.quorum";
@@ -13,8 +13,24 @@ pub fn rejoin_command(address: Option<String>) -> String {
     format!("rke2-install rejoin --server {address}")
 }
 
+pub fn restore_command(backup: &SavedData) -> String {
+    format!("rke2-install restore {}", Os::Linux.command_word(&backup.path.to_string()))
+}
+
+/// `rollback --restore` undoes only the last upgrade, so the backup of an earlier one is named.
+fn command_to_reach(node: &Rke2State, older: &Version) -> String {
+    let history = node.history();
+    let mut backups = history.upgrades().map(|upgrade| upgrade.backup.as_ref());
+    let is_of_it = |backup: &&SavedData| backup.version == *older;
+    let of_the_last = backups.next().flatten().filter(is_of_it);
+    match backups.flatten().find(is_of_it) {
+        Some(backup) if of_the_last.is_none() => restore_command(backup),
+        Some(_) | None => "rke2-install rollback --restore".into(),
+    }
+}
+
 pub fn procedure(node: &Rke2State, older: &Version) -> String {
-    let restore = || vec!["rke2-install rollback --restore".to_owned()];
+    let restore = || vec![command_to_reach(node, older)];
     let mut steps: Vec<(String, Vec<String>)> = Vec::new();
     match node.datastore() {
         Some(Datastore::Sqlite) => steps.push(("On this server:".into(), restore())),

@@ -44,6 +44,7 @@ impl CommandArgs for RollbackArgs {
             images_dir: None,
             skip_restorecon: false,
             skip_fapolicy: false,
+            is_a_rollback: true,
         };
         let request = Recovery { install, confirm: self.common.confirmation() };
         Ok(commands::rollback::with_the_data(request, context)?.into_json())

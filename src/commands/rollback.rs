@@ -1,13 +1,14 @@
-//! `rollback`: the previous release, from the files that were kept. It needs no network.
+//! `rollback`: the previous release, as the node's history has it, from the files that were kept.
 
 use super::restore::Restored;
+use crate::checks::way_back::restore_command;
 use crate::checks::{Check, CheckId};
 use crate::error::{Code, Error, Result};
-use crate::host::{NodePath, Root};
-use crate::node::{ReleaseRecord, Rke2State, layout};
+use crate::host::Root;
+use crate::node::{Change, ChangeKind, History, ReleaseRecord, Rke2State, SavedData, layout};
 use crate::plan::rke2::{NodeGoal, Undo};
 use crate::plan::{ServiceIntent, ServiceRequest};
-use crate::release::{Selector, Version};
+use crate::release::Selector;
 use crate::request::{NodeSpec, Recovery};
 use crate::resolve::rke2::previous_release;
 use crate::resolve::rke2::recovery;
@@ -29,7 +30,8 @@ pub fn run(service: ServiceRequest, context: &Context) -> Result<Answer> {
     }
 
     let goal = NodeGoal::keeping(&node, config, service);
-    let target = previous_release::target(node, goal, previous, Undo::default(), root)?;
+    let kind = ChangeKind::Rollback;
+    let target = previous_release::target(kind, node, goal, previous, Undo::default(), root)?;
     let steps_before = context.report.outcome().steps.len();
     let answer = reconcile::rke2::run(target, context);
     if context.report.outcome().steps.len() > steps_before && !context.dry_run {
@@ -45,48 +47,78 @@ pub fn with_the_data(mut request: Recovery, context: &Context) -> Result<Answer<
     let node = Rke2State::observe(root, None, None)?;
     context.report.set_version(node.version());
     recovery::require_a_server(&node)?;
-    let is_unfinished = root.exists(&layout::hold());
-    let has_gone_back = node.receipt.as_ref().is_some_and(|receipt| receipt.rolled_back);
-    if has_gone_back && !is_unfinished {
-        context.console.info("This server has gone back already, so its data stays");
+    let history = node.history();
+    let has_gone_back = history.last_kind() == Some(ChangeKind::RollbackWithData);
+    if has_gone_back && !root.exists(&layout::hold()) {
+        let mut message = String::from("This server has gone back already, so its data stays.");
+        if let Some(older) = newest_backup(&history, root) {
+            let command = restore_command(older);
+            message.push_str(&format!(" `{command}` goes further back, to {}.", older.version));
+        }
+        context.console.info(message);
         let service =
             ServiceRequest { intent: ServiceIntent::Start, ..request.install.settings.service };
         let target = Target::keeping_the_release(&NodeSpec::keeping(service), node, context)?;
         return Ok(Answer::saying(reconcile::rke2::run(target, context)?.text));
     }
-    let (version, file) = saved_by_the_upgrade(&node, is_unfinished, root)?;
-    recovery::name_the_release(&mut request.install, Selector::Exact(version), "the backup");
-    let answer = super::restore::from(&root.locate(&file)?, request, node, context)?;
+    let SavedData { version, path } = backup_to_restore(&history, root)?;
+    let release = Selector::Exact(version.clone());
+    recovery::name_the_release(&mut request.install, release, "the backup");
+    let answer = super::restore::from(&root.locate(path)?, request, node, context)?;
     if !context.dry_run {
         context.report.mark_rolled_back();
     }
     Ok(answer)
 }
 
-/// The newest from an earlier release. A run that was interrupted may have put that release back already.
-fn saved_by_the_upgrade(
-    node: &Rke2State,
-    is_unfinished: bool,
-    root: &Root,
-) -> Result<(Version, NodePath)> {
-    let is_earlier = |version: &Version| {
-        Some(version) < node.version() || is_unfinished && Some(version) == node.version()
+/// That of the last upgrade which still stands. No other is ever taken unasked, as it loses more.
+fn backup_to_restore<'a>(history: &'a History, root: &Root) -> Result<&'a SavedData> {
+    let undone = history.undone_without_its_data();
+    let backup = match history.last() {
+        // A run that was interrupted has put the release back already.
+        Some(last) if last.kind == ChangeKind::RollbackWithData => last.backup.as_ref(),
+        Some(last) if last.kind == ChangeKind::Restore => {
+            return Err(after_a_restore(last, "name a backup: `rke2-install restore FILE`"));
+        }
+        // The data may still be the newer minor's, so an upgrade before that is not what is meant.
+        _ if undone.is_some_and(Change::crosses_a_minor) => None,
+        _ => history.upgrades().next().and_then(|upgrade| upgrade.backup.as_ref()),
     };
-    let mut versions = node.versions_with_a_backup(root);
-    versions.extend(node.previous().map(|previous| previous.version.clone()));
-    let version = versions.into_iter().filter(is_earlier).max();
-    let file = version.as_ref().and_then(|version| {
-        let backup =
-            Some(node.layout.backup_before_leaving(version)).filter(|path| root.exists(path));
-        backup.or_else(|| Some(node.snapshots(root, &version.snapshot_name()).pop()?.path))
-    });
-    version.zip(file).ok_or_else(|| {
-        Error::new(
-            Code::CheckFailed,
-            "this server has no backup from before its last upgrade",
-            "Run this on the server that was upgraded first, or name a backup: `rke2-install restore FILE`.",
-        )
-    })
+    let message = match (backup, undone) {
+        (Some(backup), _) if root.exists(&backup.path) => return Ok(backup),
+        (Some(backup), _) => format!("{}, the backup of the last upgrade, is gone", backup.path),
+        (None, Some(undone)) => {
+            format!("the upgrade to {} has been rolled back already, without its data", undone.to)
+        }
+        (None, None) => "this server has no backup from before its last upgrade".into(),
+    };
+    let of_the_undone = undone.and_then(|undone| undone.backup.as_ref());
+    let other = of_the_undone.filter(|backup| root.exists(&backup.path));
+    let fix = match other.or_else(|| newest_backup(history, root)) {
+        Some(other) => {
+            format!("`{}` returns to the data of {}.", restore_command(other), other.version)
+        }
+        None => "Run this on the server that was upgraded first, or name a backup: \
+                 `rke2-install restore FILE`."
+            .into(),
+    };
+    Err(Error::new(Code::CheckFailed, message, fix))
+}
+
+fn newest_backup<'a>(history: &'a History, root: &Root) -> Option<&'a SavedData> {
+    let mut backups = history.upgrades().filter_map(|upgrade| upgrade.backup.as_ref());
+    backups.find(|backup| root.exists(&backup.path))
+}
+
+fn after_a_restore(restore: &Change, way_out: &str) -> Error {
+    let Change { from, to, .. } = restore;
+    Error::new(
+        Code::CheckFailed,
+        format!(
+            "this node went from {from} to {to} by a restore, and only an upgrade can be rolled back"
+        ),
+        format!("To leave {to}, {way_out}."),
+    )
 }
 
 /// `None` if the node has gone back already, so that running the command again is no error.
@@ -99,21 +131,40 @@ fn destination(node: &Rke2State, context: &Context) -> Result<Option<ReleaseReco
              version.downgrade`.",
         )])?;
     }
+    let history = node.history();
+    let previous = node.previous();
     // A rollback that was interrupted is finished, and goes no further.
     let is_going_back = node.trial_mark().is_some_and(|trial| trial.from.is_none());
-    let previous = if is_going_back { None } else { node.previous() };
-    let Some(previous) = previous else {
-        if node.receipt.as_ref().is_some_and(|receipt| receipt.rolled_back) {
-            return Ok(None);
+    if let Some(last) = history.last() {
+        match last.kind {
+            ChangeKind::Rollback | ChangeKind::RollbackWithData => return Ok(None),
+            ChangeKind::AutomaticRollback if is_going_back || previous.is_none() => {
+                return Ok(None);
+            }
+            ChangeKind::Restore => {
+                return Err(after_a_restore(last, "use `rke2-install upgrade`"));
+            }
+            ChangeKind::Upgrade if previous.is_none() && last.from > last.to => {
+                return Err(Error::new(
+                    Code::CheckFailed,
+                    format!(
+                        "this node came from {}, and a rollback never moves to a newer release",
+                        last.from
+                    ),
+                    format!("Use `rke2-install upgrade --version {}`.", last.from),
+                ));
+            }
+            ChangeKind::Upgrade | ChangeKind::AutomaticRollback => {}
         }
-        let fix = "An upgrade by rke2-install keeps the release that it replaces.";
+    }
+    let Some(previous) = previous else {
         return Err(Error::new(
             Code::CheckFailed,
             "this node has no previous release to go back to",
-            fix,
+            "An upgrade by rke2-install keeps the release that it replaces.",
         ));
     };
-    context.enforce(previous_release::refusal(node, previous))?;
+    context.enforce(previous_release::refusal(node, &previous))?;
     context.report.set_version(Some(&previous.version));
-    Ok(Some(previous.clone()))
+    Ok(Some(previous))
 }

@@ -12,8 +12,8 @@ mod unit;
 
 pub use layout::Layout;
 pub use rke2::{
-    ClusterData, DEFAULT_KUBELET_DIR, Datastore, FileRecord, Firewall, Footprint, Installed,
-    Method, NODE_PASSWORD_DIR, OutdatedProcess, Receipt, ReleaseRecord, Rke2Details, Rke2State,
-    Rke2Trial, SQLITE_DATABASE, Scope, StartedWith, TrialMark, data_dir_of, is_masked,
-    is_the_users, kubeconfig_of,
+    Change, ChangeKind, ClusterData, DEFAULT_KUBELET_DIR, Datastore, FileRecord, Firewall,
+    Footprint, History, Installed, Method, NODE_PASSWORD_DIR, OutdatedProcess, Receipt,
+    ReleaseRecord, Rke2Details, Rke2State, Rke2Trial, SQLITE_DATABASE, SavedData, Scope,
+    StartedWith, TrialMark, data_dir_of, is_masked, is_the_users, kubeconfig_of,
 };

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use std::fs::File;
 use std::io::{self, BufReader, Seek};
 
-const FORMAT: u64 = 1;
+/// A file has this format until its content changes in a way that an older release would misread.
+pub const FIRST_FORMAT: u64 = 1;
 
 #[derive(Serialize, Deserialize)]
 struct Versioned<T> {
@@ -20,7 +21,11 @@ struct Versioned<T> {
 struct Anything {}
 
 pub fn to_json(content: &impl Serialize) -> Result<Vec<u8>> {
-    let json = serde_json::to_vec_pretty(&Versioned { format: FORMAT, content });
+    to_json_of_format(FIRST_FORMAT, content)
+}
+
+pub fn to_json_of_format(format: u64, content: &impl Serialize) -> Result<Vec<u8>> {
+    let json = serde_json::to_vec_pretty(&Versioned { format, content });
     let json =
         json.map_err(|cause| Error::new(Code::Io, cause.to_string(), "Report this as a bug."))?;
     Ok([json, vec![b'\n']].concat())
@@ -32,6 +37,16 @@ pub fn read<T: DeserializeOwned>(
     path: &NodePath,
     if_damaged: &str,
 ) -> Result<Option<T>> {
+    Ok(read_up_to_format(FIRST_FORMAT, root, path, if_damaged)?.map(|(_, content)| content))
+}
+
+/// Returns the file's format too.
+pub fn read_up_to_format<T: DeserializeOwned>(
+    newest: u64,
+    root: &Root,
+    path: &NodePath,
+    if_damaged: &str,
+) -> Result<Option<(u64, T)>> {
     let located = root.locate(path)?;
     let mut file = match File::open(&located) {
         Err(cause)
@@ -46,11 +61,11 @@ pub fn read<T: DeserializeOwned>(
     };
     let header: Versioned<Anything> =
         serde_json::from_reader(&mut file).map_err(|cause| damaged(&cause))?;
-    if header.format != FORMAT {
+    if !(FIRST_FORMAT..=newest).contains(&header.format) {
         return Err(Error::new(
             Code::StateUnreadable,
             format!(
-                "{path} has format {}, and this rke2-install knows format {FORMAT}",
+                "{path} has format {}, and this rke2-install knows format {newest}",
                 header.format
             ),
             "Use the newer rke2-install that wrote it.",
@@ -58,5 +73,5 @@ pub fn read<T: DeserializeOwned>(
     }
     file.rewind().map_err(|cause| damaged(&cause))?;
     let whole: Versioned<T> = serde_json::from_reader(file).map_err(|cause| damaged(&cause))?;
-    Ok(Some(whole.content))
+    Ok(Some((whole.format, whole.content)))
 }

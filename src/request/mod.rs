@@ -112,6 +112,8 @@ pub struct Install {
     pub images_dir: Option<NodePath>,
     pub skip_restorecon: bool,
     pub skip_fapolicy: bool,
+    /// It is the install that `rollback --restore` makes.
+    pub is_a_rollback: bool,
 }
 
 #[derive(Default)]

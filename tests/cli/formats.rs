@@ -1,9 +1,9 @@
-//! State files of format 1, which every later release must open. The fixtures must not change.
+//! State files of each format, which every later release must open. The fixtures must not change.
 
 use crate::node::*;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use serde_json::json;
+use serde_json::{Value, json};
 use std::fs;
 
 const JOURNAL: &str = include_str!("../fixtures/format-1/journal.json");
@@ -58,19 +58,40 @@ fn a_journal_is_undone_finished_or_tidied_as_its_phase_says() {
     }
 }
 
-#[test]
-fn a_receipt_opens_whole() {
+fn parsed(text: &str) -> Value {
+    serde_json::from_str(&text.replace("C:", "").replace(r"\\", "/")).unwrap()
+}
+
+/// The receipt as a run that changes only the config writes it back.
+fn rewritten(receipt: &str) -> Value {
     let node = Node::new(&[]);
-    let fixture = include_str!("../fixtures/format-1/receipt.json");
-    node.write(&format!("{STATE}/receipt.json"), fixture);
+    node.write(&format!("{STATE}/receipt.json"), receipt);
     node.write("opt/rke2/share/rke2/LICENSE.txt", "new");
     node.run(&["status"]).ok().has(json!({"version": V2, "previous_version": "v1.33.1+dev.1a2b3c4d", "type": "agent", "interrupted": true}));
     node.run(&["configure", "--node-name", "a"]).ok();
-    let parsed = |text: &str| {
-        serde_json::from_str::<serde_json::Value>(&text.replace("C:", "").replace(r"\\", "/"))
-            .unwrap()
-    };
-    assert_eq!(parsed(&node.read(&format!("{STATE}/receipt.json"))), parsed(fixture));
+    parsed(&node.read(&format!("{STATE}/receipt.json")))
+}
+
+#[test]
+fn a_receipt_opens_whole() {
+    let second = include_str!("../fixtures/format-2/receipt.json");
+    let mut wanted = parsed(second);
+    assert_eq!(rewritten(second), wanted);
+
+    // The fixtures differ in that the first format knows only the last upgrade.
+    let last = wanted["history"].as_array().unwrap().last().unwrap().clone();
+    wanted["history"] = json!([last]);
+    let first = include_str!("../fixtures/format-1/receipt.json");
+    assert_eq!(rewritten(first), wanted);
+
+    // An open trial also keeps the release before the previous one.
+    let mut on_trial: Value = serde_json::from_str(first).unwrap();
+    let mut earlier = on_trial["previous"].clone();
+    earlier["version"] = json!("v1.33.0+rke2r1");
+    earlier["store"] = json!("v1.33.0+rke2r1");
+    on_trial["trial"]["earlier"] = earlier.clone();
+    let history = rewritten(&on_trial.to_string())["history"].take();
+    assert_eq!((&history[0]["kept"], &history[1]), (&earlier, &last));
 }
 
 #[test]

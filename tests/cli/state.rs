@@ -95,10 +95,13 @@ fn a_failure_while_files_are_placed_undoes_them_all() {
 
 #[test]
 fn a_newer_or_damaged_state_file_is_refused_untouched() {
-    for name in ["receipt.json", "journal.json"] {
+    for (name, newer) in [("receipt.json", 3), ("journal.json", 2)] {
         let node = Node::installed();
-        node.write(&format!("{STATE}/{name}"), r#"{"format": 2, "anything": true}"#);
-        node.refuses(&["--version", V2], 3, "state-unreadable").says("format 2");
+        node.write(
+            &format!("{STATE}/{name}"),
+            format!(r#"{{"format": {newer}, "anything": true}}"#),
+        );
+        node.refuses(&["--version", V2], 3, "state-unreadable").says(&format!("format {newer}"));
         node.write(&format!("{STATE}/{name}"), r#"{"format": 1, "entr"#);
         node.refuses(&["--version", V2], 3, "state-unreadable").says("damaged");
     }

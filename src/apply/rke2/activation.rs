@@ -52,8 +52,8 @@ fn outlast_old_process(root: &Root, node: &Rke2State, timeout: Duration) -> Resu
 
 /// Notes that the service has been judged, whatever the verdict was. Returns the new receipt.
 pub fn end_trial(root: &Root, receipt: &Receipt) -> Result<Receipt> {
-    let ended = Receipt { trial: None, ..receipt.clone() };
-    files::replace(&root.locate(&Receipt::path())?, &stored::to_json(&ended)?, FileAccess::Public)?;
+    let ended = receipt.without_its_trial();
+    files::replace(&root.locate(&Receipt::path())?, &ended.to_json()?, FileAccess::Public)?;
     Ok(ended)
 }
 
@@ -66,7 +66,7 @@ pub fn clean_up(root: &Root, layout: &Layout, receipt: &Receipt, console: &Conso
     if let Err(error) = removed {
         console.warn(error.message);
     }
-    if receipt.previous.is_some() {
+    if receipt.history.kept_releases().next().is_some() {
         reserve::hold(root);
     } else {
         reserve::release(root);

@@ -2,14 +2,14 @@
 
 use super::packages::{self, StagedPackages};
 use super::staging::{Staged, Stager};
-use super::{files, system};
+use super::{files, history, system};
 use crate::apply::Transaction;
 use crate::error::Result;
 use crate::host::files::DirAccess;
 use crate::host::service::Process;
 use crate::host::system::service_status;
 use crate::host::{Root, interrupt};
-use crate::node::{FileRecord, OutdatedProcess, Receipt, Rke2State, stored};
+use crate::node::{FileRecord, OutdatedProcess, Receipt, Rke2State};
 use crate::plan::rke2::{Plan, ReleaseChange};
 use crate::plan::{Content, Direction, NewFile};
 use crate::release::{Fetcher, Version, binary};
@@ -115,7 +115,8 @@ impl Executor<'_> {
             receipt.outdated_process =
                 applied.process.map(|process| OutdatedProcess { process, version });
         }
-        let json = stored::to_json(&receipt)?;
+        history::record(node, plan, prepared.release.as_ref(), &mut receipt);
+        let json = receipt.to_json()?;
         transaction.prepare(&NewFile::public(Receipt::path(), Content::Bytes(json)))?;
         transaction.swap(is_one_way)?;
         applied.receipt = Some(receipt);
@@ -173,14 +174,6 @@ impl Executor<'_> {
         record.files.extend(prepare_all(transaction, &staged.files)?);
         record.images.extend(prepare_all(transaction, &staged.images)?);
         record.files.sort_by_key(|file| file.path.to_string());
-        if receipt.release.as_ref().is_none_or(|old| old.store != record.store) {
-            let previous = match self.plan.direction {
-                Direction::Forward => staged.replaced.take().or(receipt.previous.take()),
-                Direction::Back => self.plan.swap.previous_after_undo.clone(),
-            };
-            receipt.previous = previous.filter(|previous| previous.store != record.store);
-            receipt.rolled_back = self.plan.direction == Direction::Back;
-        }
         receipt.release = Some(record.clone());
         Ok(())
     }

@@ -5,6 +5,7 @@ pub mod backup;
 pub mod database;
 mod executor;
 mod files;
+mod history;
 pub mod images;
 mod packages;
 mod previous_release;

@@ -6,7 +6,7 @@ use super::staging::{Staged, Stager};
 use crate::error::{Code, Error, Result};
 use crate::host::files::{self, DirAccess, FileAccess};
 use crate::host::{NodePath, Os, Platform};
-use crate::node::{FileRecord, ReleaseRecord, is_the_users};
+use crate::node::{FileRecord, Installed, ReleaseRecord, is_the_users};
 use crate::plan::{Content, Direction, NewFile};
 use crate::release::images;
 
@@ -49,7 +49,7 @@ impl Stager<'_> {
         if is_another {
             staged.removed.extend(unused_files.into_iter().map(|file| file.path));
         }
-        if is_another && !is_rollback && self.is_worth_keeping(old) {
+        if is_another && !is_rollback && self.is_worth_keeping() {
             staged.replaced = Some(self.keep(old, staged)?);
         }
         Ok(())
@@ -83,17 +83,9 @@ impl Stager<'_> {
     }
 
     /// A damaged release, or one that never proved itself, must not displace the one before it.
-    fn is_worth_keeping(&self, old: &ReleaseRecord) -> bool {
-        let previous = self.node.previous().map(|previous| &previous.version);
-        let is_unproven = previous.is_some()
-            && previous != Some(&old.version)
-            && self.node.last_good_version() == previous;
-        !is_unproven
-            && self
-                .node
-                .installed
-                .as_ref()
-                .is_some_and(|installed| !installed.damaged.contains(&self.layout.binary()))
+    fn is_worth_keeping(&self) -> bool {
+        let is_whole = |installed: &Installed| !installed.damaged.contains(&self.layout.binary());
+        !self.node.has_an_unproven_release() && self.node.installed.as_ref().is_some_and(is_whole)
     }
 
     fn keep(&self, old: &ReleaseRecord, staged: &mut Staged) -> Result<ReleaseRecord> {

@@ -10,8 +10,8 @@ use std::io::Read;
 use std::path::Path;
 use std::time::Duration;
 
-/// RKE2 allows a save two minutes, and five more for S3.
-const LEAST_LIMIT: Duration = Duration::from_secs(7 * 60);
+/// RKE2 allows a request two minutes.
+const LEAST_LIMIT: Duration = Duration::from_secs(3 * 60);
 const COPY_ATTEMPTS: u32 = 20;
 const WAL_HEADER: u64 = 32;
 
@@ -25,6 +25,9 @@ fn ask(
 ) -> Result<(), String> {
     let mut rke2 = node.command(root).map_err(|error| error.message)?;
     rke2.args(["etcd-snapshot", verb, "--data-dir", &node.layout.data_dir.to_string()]);
+    // With S3 on, RKE2 refuses to save or delete anything while the bucket is out of reach. It goes
+    // by the request alone, and not by the server's own config (k3s, pkg/etcd/snapshot_handler.go).
+    rke2.arg("--etcd-s3=false");
     for argument in node.launch.arguments_for("etcd-snapshot-dir") {
         rke2.args(["--etcd-snapshot-dir", &argument.value]);
     }
@@ -53,7 +56,7 @@ pub fn of_etcd(
     Ok(path)
 }
 
-/// Those whose names start so. RKE2 also deletes its record of each, and any copy on S3.
+/// Those whose names start so. RKE2 also deletes its record of each.
 pub fn delete_all(
     root: &Root,
     node: &Rke2State,

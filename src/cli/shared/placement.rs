@@ -61,6 +61,7 @@ impl PlacementArgs {
             images_dir: parsed(images_dir, str::parse)?,
             skip_restorecon: variable("INSTALL_RKE2_SKIP_RESTORECON").is_some(),
             skip_fapolicy: variable("INSTALL_RKE2_SKIP_FAPOLICY").is_some(),
+            is_a_rollback: false,
         })
     }
 

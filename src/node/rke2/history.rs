@@ -3,7 +3,7 @@
 use crate::host::Role;
 use crate::host::service::State;
 use crate::node::trial::{Trial, TrialDetails};
-use crate::node::{ReleaseRecord, Rke2State, TrialMark};
+use crate::node::{Change, ChangeKind, History, ReleaseRecord, Rke2State, TrialMark};
 use crate::release::{Version, etcd};
 use serde::{Deserialize, Serialize};
 
@@ -30,14 +30,50 @@ impl Rke2State {
             && self.trial.as_ref().is_none_or(|trial| trial.owes_a_start(state))
     }
 
-    /// Where something else has replaced our release, that release is the previous one.
-    pub fn previous(&self) -> Option<&ReleaseRecord> {
-        let receipt = self.receipt.as_ref()?;
-        receipt
-            .release
-            .as_ref()
-            .filter(|ours| Some(&ours.version) != self.version())
-            .or(receipt.previous.as_ref())
+    /// Where something else has replaced the release, that counts as the last upgrade.
+    pub fn history(&self) -> History {
+        let Some(receipt) = &self.receipt else { return History::default() };
+        let mut history = receipt.history.clone();
+        let ours = receipt.release.as_ref().map(|release| &release.version);
+        if let Some(known) = ours.or(receipt.history.last().map(|change| &change.to))
+            && let Some(found) = self.version().filter(|&found| found != known)
+        {
+            let upgrade = Change::new(ChangeKind::Upgrade, known, found);
+            history.push(Change { kept: receipt.release.clone(), ..upgrade });
+        }
+        history
+    }
+
+    /// The kept release that undoes the last upgrade. After a downgrade by name, it is the newer.
+    pub fn replaced_release(&self) -> Option<ReleaseRecord> {
+        let kept = self.history().upgrades().next()?.kept.clone()?;
+        self.record().is_none_or(|installed| installed.store != kept.store).then_some(kept)
+    }
+
+    /// Whether the release that the last upgrade replaced is still the last one that worked.
+    pub fn has_an_unproven_release(&self) -> bool {
+        self.replaced_release().is_some_and(|replaced| {
+            let replaced = Some(&replaced.version);
+            replaced != self.version() && replaced == self.last_good_version()
+        })
+    }
+
+    /// The release that `rollback` returns to. It takes one step, so that a rerun takes none.
+    pub fn previous(&self) -> Option<ReleaseRecord> {
+        match self.history().last_kind()? {
+            ChangeKind::Upgrade | ChangeKind::AutomaticRollback => {}
+            ChangeKind::Restore | ChangeKind::Rollback | ChangeKind::RollbackWithData => {
+                return None;
+            }
+        }
+        let is_no_newer =
+            |kept: &ReleaseRecord| self.version().is_none_or(|now| kept.version <= *now);
+        self.replaced_release().filter(is_no_newer)
+    }
+
+    /// The releases that the node can return to by name, without a download.
+    pub fn kept_releases(&self) -> Vec<ReleaseRecord> {
+        self.history().kept_releases().cloned().collect()
     }
 
     /// Whether a server cannot safely move between what it has run and `other` in both directions.

@@ -12,6 +12,8 @@ mod launch;
 mod observe;
 pub mod ownership;
 mod receipt;
+mod receipt_format_1;
+mod release_history;
 #[cfg(test)]
 pub mod samples;
 mod scope;
@@ -29,4 +31,5 @@ pub use inputs::{Digests, StartedWith};
 pub use installed::{Installed, is_masked, is_the_users};
 pub use observe::{Rke2State, data_dir_of, kubeconfig_of};
 pub use receipt::{FileRecord, Method, OutdatedProcess, Receipt, ReleaseRecord, TrialMark};
+pub use release_history::{Change, ChangeKind, History, SavedData};
 pub use scope::{DEFAULT_KUBELET_DIR, Scope};

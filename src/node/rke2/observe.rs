@@ -12,7 +12,7 @@ use crate::net::{Proxies, SystemStore};
 use crate::node::environment;
 use crate::node::layout::{self, CONFIG_DIR, DEFAULT_DATA_DIR, DEFAULT_PREFIX, FALLBACK_PREFIX};
 use crate::node::unit::Unit;
-use crate::node::{ClusterData, Installed, Layout, Receipt, ReleaseRecord, Rke2Trial};
+use crate::node::{ClusterData, Installed, Layout, Receipt, ReleaseRecord, Rke2Trial, stored};
 use crate::release::{Version, binary};
 
 pub struct Rke2State {
@@ -50,11 +50,12 @@ pub struct Rke2State {
     pub machine_path: Option<MachinePath>,
 }
 
-/// The receipt, unless upstream's uninstall script has removed all that it describes.
-fn current_receipt(root: &Root) -> Result<Option<Receipt>> {
+/// The receipt and its format, unless upstream's uninstall script has removed all that it describes.
+fn current_receipt(root: &Root) -> Result<Option<(u64, Receipt)>> {
     let is_gone =
         |release: &ReleaseRecord| !release.files.iter().any(|file| root.exists(&file.path));
-    Ok(Receipt::read(root)?.filter(|receipt| !receipt.release.as_ref().is_some_and(is_gone)))
+    let found = Receipt::read_with_its_format(root)?;
+    Ok(found.filter(|(_, receipt)| !receipt.release.as_ref().is_some_and(is_gone)))
 }
 
 fn default_prefix(root: &Root) -> NodePath {
@@ -91,7 +92,7 @@ impl Rke2State {
         wanted_role: Option<Role>,
         wanted_prefix: Option<&NodePath>,
     ) -> Result<Self> {
-        let receipt = current_receipt(root)?;
+        let (format, receipt) = current_receipt(root)?.unzip();
         let services = Services::observe(root)?;
         // A service whose program has gone says nothing, unless that is damage to our own install.
         let is_known = |program: &NodePath| {
@@ -176,6 +177,10 @@ impl Rke2State {
             cluster,
         };
         node.observe_process(root);
+        if format == Some(stored::FIRST_FORMAT) {
+            let history = super::receipt_format_1::history(root, &node)?;
+            node.receipt = node.receipt.map(|receipt| Receipt { history, ..receipt });
+        }
         Ok(node)
     }
 

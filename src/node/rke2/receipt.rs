@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::host::files::{self, FileAccess, Fingerprint};
 use crate::host::service::Process;
 use crate::host::{Arch, NodePath, Role, Root, system};
-use crate::node::{layout, stored};
+use crate::node::{History, layout, stored};
 use crate::release::{StoreName, Version};
 use serde::{Deserialize, Serialize};
 
@@ -31,9 +31,9 @@ pub struct Receipt {
     pub prefix: NodePath,
     /// `None` after `configure` on a node without RKE2.
     pub release: Option<ReleaseRecord>,
-    pub previous: Option<ReleaseRecord>,
-    /// The installed release came back by a rollback.
-    pub rolled_back: bool,
+    /// Empty in format 1, until `Rke2State::observe` has filled it in.
+    #[serde(default)]
+    pub history: History,
     pub outdated_process: Option<OutdatedProcess>,
     pub trial: Option<TrialMark>,
     /// The entries that we added to Windows' `Path`.
@@ -68,18 +68,20 @@ pub struct OutdatedProcess {
     pub version: Option<Version>,
 }
 
-/// Marks an open trial, and names the releases to go back to. It is stored with the swap, so that
+/// Marks an open trial, and names the release to go back to. It is stored with the swap, so that
 /// the next run can finish the trial if this one dies. `Rke2Trial` has the files.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct TrialMark {
     /// The release that last worked; `None` during a rollback.
     pub from: Option<Version>,
-    /// The release before that one. It is kept until the new one has proved itself.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub earlier: Option<ReleaseRecord>,
 }
 
 impl Receipt {
+    /// Format 2 has the history.
+    const FORMAT: u64 = 2;
+    pub(super) const IF_DAMAGED: &str =
+        "Delete it; the next install adopts the node as it finds it.";
+
     pub fn path() -> NodePath {
         layout::state_dir().join("receipt.json")
     }
@@ -89,11 +91,22 @@ impl Receipt {
     }
 
     pub fn read(root: &Root) -> Result<Option<Self>> {
-        stored::read(
-            root,
-            &Self::path(),
-            "Delete it; the next install adopts the node as it finds it.",
-        )
+        Ok(Self::read_with_its_format(root)?.map(|(_, receipt)| receipt))
+    }
+
+    pub(super) fn read_with_its_format(root: &Root) -> Result<Option<(u64, Self)>> {
+        stored::read_up_to_format(Self::FORMAT, root, &Self::path(), Self::IF_DAMAGED)
+    }
+
+    pub fn to_json(&self) -> Result<Vec<u8>> {
+        stored::to_json_of_format(Self::FORMAT, self)
+    }
+
+    /// As it is once the service has been judged.
+    pub fn without_its_trial(&self) -> Self {
+        let mut ended = Self { trial: None, ..self.clone() };
+        ended.history.forget_old_releases();
+        ended
     }
 }
 

@@ -3,7 +3,7 @@
 use super::maintenance::{DatabaseChange, Drain, ImagePull};
 use super::release::ReleaseChange;
 use crate::config::Config;
-use crate::node::{Layout, ReleaseRecord, Rke2State};
+use crate::node::{ChangeKind, Layout, Rke2State};
 use crate::plan::preparation::HostAction;
 use crate::plan::{Direction, FileChange, Restoration, ServiceAction, ServiceRequest, Urgency};
 
@@ -51,6 +51,8 @@ impl NodeGoal {
 pub struct ReleaseGoal {
     pub change: Option<ReleaseChange>,
     pub direction: Direction,
+    /// What the history calls the change.
+    pub kind: ChangeKind,
     /// Files that the change needs, such as the RPM repository.
     pub files: Vec<FileChange>,
     pub security: Security,
@@ -65,8 +67,6 @@ pub struct Undo {
     pub files: Vec<Restoration>,
     /// Of a Windows service.
     pub environment: Option<Vec<String>>,
-    /// The release that was the previous one before the trial.
-    pub previous: Option<ReleaseRecord>,
 }
 
 /// What the host's security tools need from us.

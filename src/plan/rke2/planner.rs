@@ -6,13 +6,14 @@ use super::maintenance::{DatabaseChange, Drain, ImagePull, StopPods};
 use super::release::{Backup, ReleaseChange};
 use super::system::{self, SystemStep};
 use crate::error::Result;
-use crate::node::{Layout, Method, Receipt, ReleaseRecord, Rke2State, TrialMark};
+use crate::node::{ChangeKind, Layout, Method, Receipt, Rke2State, TrialMark};
 use crate::plan::preparation::HostAction;
 use crate::plan::{Activation, Description, Direction, Step};
 
 pub struct Plan {
     pub layout: Layout,
     pub direction: Direction,
+    pub kind: ChangeKind,
     pub prepare: Prepare,
     pub swap: Swap,
     pub activate: Activate,
@@ -35,8 +36,6 @@ pub struct Swap {
     pub receipt: Option<Receipt>,
     /// The files that are replaced are kept until the service has proved itself.
     pub opens_a_trial: bool,
-    /// What becomes the previous release after going back.
-    pub previous_after_undo: Option<ReleaseRecord>,
 }
 
 /// Runs after the commit, and cannot be undone.
@@ -48,8 +47,16 @@ pub struct Activate {
 
 pub fn plan(node: &Rke2State, goal: &NodeGoal, release: ReleaseGoal) -> Result<Plan> {
     let system = system::steps(node, goal, &release)?;
-    let ReleaseGoal { change, direction, files: release_files, security, skip_backup, pull, undo } =
-        release;
+    let ReleaseGoal {
+        change,
+        direction,
+        kind,
+        files: release_files,
+        security,
+        skip_backup,
+        pull,
+        undo,
+    } = release;
 
     let mut file_steps = Vec::from_iter(files::of_the_config(node, goal));
     file_steps.extend(undo.files.into_iter().map(FileStep::Restore));
@@ -59,14 +66,8 @@ pub fn plan(node: &Rke2State, goal: &NodeGoal, release: ReleaseGoal) -> Result<P
         .chain(files::profile_script(node, goal))
         .chain(files::fapolicyd_rules(goal, &security));
     file_steps.extend(changes.map(FileStep::Change));
-    let mut swap = Swap {
-        release: change,
-        files: file_steps,
-        system,
-        receipt: None,
-        opens_a_trial: false,
-        previous_after_undo: undo.previous,
-    };
+    let mut swap =
+        Swap { release: change, files: file_steps, system, receipt: None, opens_a_trial: false };
 
     let activation = if swap.takes_a_reboot() {
         None
@@ -91,7 +92,16 @@ pub fn plan(node: &Rke2State, goal: &NodeGoal, release: ReleaseGoal) -> Result<P
         || node.is_started() && swap.files.iter().any(FileStep::is_read_at_once);
     swap.opens_a_trial = goal.service.intent.restarts() && takes_effect && has_worked;
     if swap.opens_a_trial {
-        receipt.trial = Some(trial_mark(node, direction, &swap));
+        receipt.trial = Some(trial_mark(node, direction));
+    }
+    // `rollback` finishes an automatic one that was interrupted. Its rerun must go no further.
+    if kind == ChangeKind::Rollback
+        && swap.release.is_none()
+        && node.trial_mark().is_some()
+        && let Some(last) = receipt.history.last_mut()
+        && last.kind == ChangeKind::AutomaticRollback
+    {
+        last.kind = kind;
     }
     if backup.is_some() || !swap.steps().is_empty() || node.receipt.as_ref() != Some(&receipt) {
         swap.receipt = Some(receipt);
@@ -107,23 +117,19 @@ pub fn plan(node: &Rke2State, goal: &NodeGoal, release: ReleaseGoal) -> Result<P
     Ok(Plan {
         layout: goal.layout.clone(),
         direction,
+        kind,
         prepare: Prepare { pull, backup, drain, stop: database.as_ref().map(|_| StopPods) },
         swap,
         activate: Activate { host, database, service: activation },
     })
 }
 
-/// A trial that is still open keeps the releases that it names, because those last worked.
-fn trial_mark(node: &Rke2State, direction: Direction, swap: &Swap) -> TrialMark {
-    if direction == Direction::Back {
-        return TrialMark { from: None, earlier: None };
+/// A trial that is still open keeps the release that it names, because that one last worked.
+fn trial_mark(node: &Rke2State, direction: Direction) -> TrialMark {
+    match direction {
+        Direction::Forward => TrialMark { from: node.last_good_version().cloned() },
+        Direction::Back => TrialMark { from: None },
     }
-    let earlier = match node.trial_mark() {
-        Some(open) => open.earlier.clone(),
-        None if swap.release.is_some() => node.previous().cloned(),
-        None => None,
-    };
-    TrialMark { from: node.last_good_version().cloned(), earlier }
 }
 
 fn receipt(node: &Rke2State, goal: &NodeGoal, system: &[SystemStep]) -> Receipt {
@@ -144,8 +150,7 @@ fn receipt(node: &Rke2State, goal: &NodeGoal, system: &[SystemStep]) -> Receipt 
         prefix: goal.layout.prefix.clone(),
         // The package manager keeps its own record.
         release: if is_packaged { None } else { node.record().cloned() },
-        previous: node.previous().cloned(),
-        rolled_back: earlier.is_some_and(|receipt| receipt.rolled_back),
+        history: node.history(),
         trial: node.trial_mark().cloned(),
         outdated_process: earlier.and_then(|receipt| receipt.outdated_process.clone()),
         machine_path,
@@ -171,8 +176,7 @@ impl Plan {
 
 impl Swap {
     pub fn steps(&self) -> Vec<Description> {
-        let Self { release, files, system, receipt, opens_a_trial: _, previous_after_undo: _ } =
-            self;
+        let Self { release, files, system, receipt, opens_a_trial: _ } = self;
         let mut steps: Vec<Description> = files.iter().map(Step::describe).collect();
         if let Some(release) = release {
             // The package manager runs after the files are in place, because it needs the repository.

@@ -75,6 +75,11 @@ impl ReleaseChange {
 }
 
 impl Backup {
+    pub fn version(&self) -> &Version {
+        let (Self::EtcdSnapshot(version) | Self::SqliteCopy(version)) = self;
+        version
+    }
+
     /// A new release gets one also without a restart, since it starts at the next crash or boot.
     pub(super) fn before(
         node: &Rke2State,

@@ -74,7 +74,7 @@ fn going_back_makes_no_backup_and_has_no_way_back() {
 #[test]
 fn an_open_trial_keeps_the_release_that_last_worked() {
     let mut node = samples::running_server(NEW);
-    let trial = Some(TrialMark { from: OLD.parse().ok(), earlier: None });
+    let trial = Some(TrialMark { from: OLD.parse().ok() });
     node.receipt = Some(Receipt { trial, ..settled().receipt.unwrap() });
     let receipt = with_an_edit(&node, ServiceIntent::Restart).swap.receipt.unwrap();
     assert_eq!(receipt.trial.unwrap().from, OLD.parse().ok());

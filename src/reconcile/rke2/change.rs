@@ -52,15 +52,14 @@ impl<'a> Rke2Change<'a> {
     }
 
     /// The run has failed before it touched the database, so the server may start with that again.
-    fn keep_the_database(&self, was_held: bool) {
+    fn keep_the_database(&self, was_held: bool, earlier: &Option<Receipt>) {
         let root = &self.context.root;
         if self.plan.activate.database.is_none() {
             return;
         }
         let _ = database::discard_the_staged(root, &self.plan.layout);
         let is_as_it_was = !was_held && !root.exists(&Journal::path());
-        let has_its_release =
-            Receipt::read(root).is_ok_and(|receipt| receipt == self.resolved.node.receipt);
+        let has_its_release = Receipt::read(root).is_ok_and(|receipt| receipt == *earlier);
         if is_as_it_was
             && has_its_release
             && root.exists(&layout::hold())
@@ -73,12 +72,12 @@ impl<'a> Rke2Change<'a> {
     }
 
     /// A failed transaction is undone, unless it was past the point of no return.
-    fn report_what_stands(&self) {
+    fn report_what_stands(&self, earlier: &Option<Receipt>) {
         let node = &self.resolved.node;
         let report = &self.context.report;
         report.set_version(node.version());
         if let Ok(Some(receipt)) = Receipt::read(&self.context.root)
-            && Some(&receipt) != node.receipt.as_ref()
+            && Some(&receipt) != earlier.as_ref()
             && node.installed.is_some()
             && let Some(release) = receipt.release
         {
@@ -118,13 +117,14 @@ impl<'a> Change for Rke2Change<'a> {
             timeout: context.timeout,
         };
         let was_held = context.root.exists(&layout::hold());
+        let earlier = Receipt::read(&context.root)?;
         let prepare = |staged: Option<&Version>| {
             staged.map_or(Ok(()), |version| self.vet(version))?;
             self.prepare(staged)
         };
         let applied = executor.apply(prepare).inspect_err(|_| {
-            self.report_what_stands();
-            self.keep_the_database(was_held);
+            self.report_what_stands(&earlier);
+            self.keep_the_database(was_held, &earlier);
         })?;
 
         for step in plan.swap.steps() {

@@ -5,7 +5,7 @@ use crate::apply;
 use crate::config::{Config, ConfigFile};
 use crate::error::{Error, Result};
 use crate::host::{Root, files};
-use crate::node::{Rke2State, Rke2Trial, TrialMark};
+use crate::node::{ChangeKind, Rke2State, Rke2Trial, TrialMark};
 use crate::plan::rke2::{NodeGoal, Undo};
 use crate::plan::{
     Content, NewFile, Restoration, ServiceAction, ServiceIntent, ServiceRequest, Wait,
@@ -24,10 +24,10 @@ pub fn find<'a>(
     apply::reserve::release_if_needed(root);
     let mut node = Rke2State::observe(root, None, None)?;
 
-    let kept = node.previous().filter(|previous| Some(&previous.version) == mark.from.as_ref());
-    let refusal = kept.and_then(|kept| previous_release::refusal(&node, kept));
-    let previous = if refusal.is_none() { kept.cloned() } else { None };
-    let mut undo = Undo { previous: mark.earlier.clone(), ..Undo::default() };
+    let kept = node.replaced_release().filter(|kept| Some(&kept.version) == mark.from.as_ref());
+    let refusal = kept.as_ref().and_then(|kept| previous_release::refusal(&node, kept));
+    let previous = kept.filter(|_| refusal.is_none());
+    let mut undo = Undo::default();
     if let Some(trial) = &node.trial {
         undo.files = apply::trial::restorations(root, trial)?;
         undo.environment = earlier_environment(trial, &node);
@@ -50,8 +50,9 @@ pub fn find<'a>(
     if !node.is_started() {
         goal.action = ServiceAction::Start;
     }
-    let change =
-        Rke2Change::plan(previous_release::target(node, goal, previous, undo, root)?, context)?;
+    let kind = ChangeKind::AutomaticRollback;
+    let target = previous_release::target(kind, node, goal, previous, undo, root)?;
+    let change = Rke2Change::plan(target, context)?;
     Ok(WayBack { undoing: Some(Undoing { change, to, extent }), refusal })
 }
 

@@ -4,7 +4,7 @@ use crate::checks;
 use crate::checks::Check;
 use crate::error::Result;
 use crate::host::{Os, Platform, Root};
-use crate::node::{ReleaseRecord, Rke2State};
+use crate::node::{ChangeKind, ReleaseRecord, Rke2State};
 use crate::plan::Direction;
 use crate::plan::rke2::{NewRelease, NodeGoal, ReleaseChange, ReleaseGoal, Security, Undo};
 use crate::release::Release;
@@ -22,6 +22,7 @@ pub fn refusal(node: &Rke2State, previous: &ReleaseRecord) -> Option<Check> {
 
 /// Without `previous`, the release stays.
 pub fn target(
+    kind: ChangeKind,
     node: Rke2State,
     goal: NodeGoal,
     previous: Option<ReleaseRecord>,
@@ -33,6 +34,7 @@ pub fn target(
     let release = ReleaseGoal {
         change,
         direction: Direction::Back,
+        kind,
         security: Security { relabel, fapolicyd_rules: None },
         undo,
         ..ReleaseGoal::default()

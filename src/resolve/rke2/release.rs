@@ -30,19 +30,19 @@ pub struct ReleaseResolver<'a> {
     pub of_the_cluster: Option<Patch>,
 }
 
-impl<'a> ReleaseResolver<'a> {
-    /// The previous release, where a stopped node is taken back to it by name. That is a step of
+impl ReleaseResolver<'_> {
+    /// A kept release, where a stopped node is taken back to it by name. That is a step of
     /// restoring a cluster, and needs the image archives that were kept with it.
-    pub fn kept_release(&self) -> Option<&'a ReleaseRecord> {
+    pub fn kept_release(&self) -> Option<ReleaseRecord> {
         let wish = &self.request.release;
-        let previous = self.node.previous()?;
-        let is_named = wish.selector.as_ref()?.value == Selector::Exact(previous.version.clone());
+        let Selector::Exact(named) = &wish.selector.as_ref()?.value else { return None };
+        let kept = self.node.kept_releases().into_iter().find(|kept| kept.version == *named)?;
         let is_plain = wish.sources.artifact_path.is_none() && wish.sources.pins.is_empty();
-        let goes_back = Some(&previous.version) < self.node.version();
+        let goes_back = Some(named) < self.node.version();
         let is_stopped = self.node.cluster.exists() && !self.node.is_started();
         let will_be_stopped = self.request.settings.maintenance.database.is_some();
-        let is_wanted = is_named && is_plain && goes_back && (is_stopped || will_be_stopped);
-        (is_wanted && self.is_whole(previous)).then_some(previous)
+        let is_wanted = is_plain && goes_back && (is_stopped || will_be_stopped);
+        (is_wanted && self.is_whole(&kept)).then_some(kept)
     }
 
     /// A kept release with a damaged file is fetched anew.

@@ -6,8 +6,8 @@ use crate::checks::{CheckId, Skip};
 use crate::error::Result;
 use crate::host::packages::PackageManager;
 use crate::host::{NodePath, Root, system};
-use crate::node::Rke2State;
 use crate::node::layout::{FAPOLICYD_RULES, RPM_PREFIX};
+use crate::node::{ChangeKind, Rke2State};
 use crate::plan::Direction;
 use crate::plan::rke2::{ReleaseChange, ReleaseGoal, Security};
 use crate::release::Version;
@@ -117,11 +117,20 @@ fn release_goal(
         context.enforce(super::given_files::left_out_of(folder, request))?;
         goal.change = resolver.of_bundle(folder)?.map(ReleaseChange::Fetch);
     } else if let Some(kept) = resolver.kept_release() {
-        goal.change = Some(previous_release::source_of(kept.clone(), node, root)?);
+        goal.change = Some(previous_release::source_of(kept, node, root)?);
         goal.direction = Direction::Back;
     } else {
         goal.change = resolver.of_source(unnamed)?.map(ReleaseChange::Fetch);
     }
+    goal.kind = if request.is_a_rollback {
+        ChangeKind::RollbackWithData
+    } else if request.settings.maintenance.database.is_some() {
+        ChangeKind::Restore
+    } else if goal.direction == Direction::Back {
+        ChangeKind::Rollback
+    } else {
+        ChangeKind::Upgrade
+    };
 
     if let Some(ReleaseChange::Fetch(_)) = goal.change {
         context.enforce(checks::node::accepts_a_tarball(node))?;
