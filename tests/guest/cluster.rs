@@ -98,12 +98,11 @@ impl Api {
         assert_eq!(reply.status(), 201, "{}", reply.text().unwrap());
     }
 
-    /// A Deployment, so that it takes the controller manager and the scheduler. Its pod serves a
-    /// Secret on port 8080 of its node, and mounts the node's /srv/data.
-    pub fn deploy_a_web_server(&self) {
+    /// `kind` is `deployments` or `daemonsets`, so it takes the controller manager and the scheduler.
+    /// Its pod serves a Secret on port 8080 of its node, and mounts the node's /srv/data.
+    pub fn deploy_a_web_server(&self, kind: &str) {
         let secret = json!({"metadata": {"name": "page"}, "stringData": {"page": "served"}});
         self.create("/api/v1/namespaces/default/secrets", secret);
-        let labels = json!({"app": "web"});
         let pod = json!({
             "containers": [{
                 "name": "web", "image": "rancher/web:1", "command": ["/busybox", "httpd", "-f", "-h", "/www"],
@@ -118,10 +117,38 @@ impl Api {
                 {"name": "data", "hostPath": {"path": "/srv/data"}},
             ],
         });
-        let deployment = json!({
-            "metadata": {"name": "web"},
+        self.deploy(kind, "web", pod);
+    }
+
+    /// Like Calico's operator, it tolerates every taint, and so comes back to a cordoned Node.
+    pub fn deploy_an_operator(&self) {
+        let pod = json!({
+            "containers": [{"name": "operator", "image": "rancher/web:1"}],
+            "tolerations": [{"operator": "Exists"}],
+            "hostNetwork": true,
+            // Its program ignores SIGTERM.
+            "terminationGracePeriodSeconds": 1,
+        });
+        self.deploy("deployments", "operator", pod);
+    }
+
+    /// The uid of the operator's pod, once it has only one and that runs.
+    pub fn await_the_operator(&self) -> Value {
+        let mut pods = Vec::new();
+        patiently("the operator runs", || {
+            let list = self.get("/api/v1/namespaces/default/pods?labelSelector=app%3Doperator");
+            pods = list["items"].as_array().cloned().unwrap_or_default();
+            pods.len() == 1 && pods[0]["status"]["phase"] == "Running"
+        });
+        pods[0]["metadata"]["uid"].clone()
+    }
+
+    fn deploy(&self, kind: &str, name: &str, pod: Value) {
+        let labels = json!({"app": name});
+        let workload = json!({
+            "metadata": {"name": name},
             "spec": {"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": pod}},
         });
-        self.create("/apis/apps/v1/namespaces/default/deployments", deployment);
+        self.create(&format!("/apis/apps/v1/namespaces/default/{kind}"), workload);
     }
 }

@@ -32,16 +32,23 @@ fn live(after_the_upgrade: impl Fn(&Guest)) {
     let guest = server(OLD);
     guest.sh("mkdir -p /srv/data/web; echo precious >/srv/data/web/file");
     let api = Api::of(&guest);
-    api.deploy_a_web_server();
+    // A drain leaves a DaemonSet's pod, which must then survive the restart.
+    api.deploy_a_web_server("daemonsets");
+    api.deploy_an_operator();
     patiently("the pod serves", || guest.command(PAGE).finish().stdout == "served");
     guest.lap("the pod serves");
     let pod = || guest.sh(&format!("pgrep -f '^/busybox httpd'; {PAGE}"));
     let before = pod();
+    let evicted = api.await_the_operator();
 
-    let run = guest.run(&format!("upgrade {SOURCES} --wait-ready")).ok();
-    assert_eq!(run.has(json!({"version": NEW})).actions()[..2], ["pull-images", "etcd-snapshot"]);
+    let run = guest.run(&format!("upgrade {SOURCES} --drain --wait-ready")).ok();
+    let actions = run.has(json!({"version": NEW})).actions();
+    assert_eq!(actions[..3], ["pull-images", "etcd-snapshot", "drain"]);
+    assert_eq!(actions.last().unwrap(), "uncordon");
+    assert_ne!(api.await_the_operator(), evicted);
     let node = api.get("/api/v1/nodes/node1");
     assert_eq!(node["status"]["nodeInfo"]["kubeletVersion"], "v1.34.3");
+    assert_ne!(node["spec"]["unschedulable"], true);
     assert_eq!(pod(), before);
 
     after_the_upgrade(&guest);
@@ -67,7 +74,7 @@ fn live(after_the_upgrade: impl Fn(&Guest)) {
 fn a_pod_is_drained_for_a_stop_and_serves_again_after_the_start() {
     let guest = server(NEW);
     guest.sh("mkdir -p /srv/data/web; echo precious >/srv/data/web/file");
-    Api::of(&guest).deploy_a_web_server();
+    Api::of(&guest).deploy_a_web_server("deployments");
     let serves = || guest.command(PAGE).finish().stdout == "served";
     patiently("the pod serves", serves);
 

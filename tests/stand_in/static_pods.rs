@@ -164,7 +164,7 @@ pub fn write_controllers(node: &Node) {
         let arguments = format!(
             "{common}
              root-ca-file={}
-             controllers=deployment,replicaset,serviceaccount,root-ca-cert-publisher,nodelifecycle
+             controllers=deployment,daemonset,replicaset,serviceaccount,root-ca-cert-publisher,nodelifecycle
              node-monitor-grace-period=5m",
             node.path("server/tls/server-ca.crt")
         );
