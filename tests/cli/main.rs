@@ -30,6 +30,7 @@ mod members;
 mod node;
 #[cfg(unix)]
 mod one_way;
+mod outputs;
 mod ownership;
 mod rancher;
 mod removal;
@@ -40,6 +41,7 @@ mod state;
 mod units;
 mod upgrades;
 mod upkeep;
+mod url_passwords;
 mod usage;
 mod userdata;
 mod versions;

@@ -1,0 +1,1 @@
+//! What `--output` and `--report` may replace.

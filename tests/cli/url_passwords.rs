@@ -1,0 +1,1 @@
+//! A password in a URL is on no command line, and does not outlast RKE2.
