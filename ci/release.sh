@@ -63,7 +63,7 @@ for pair in amd64:x86_64 arm64:aarch64; do
     PATH=$CACHE/zig/bin:$PATH cross "$triple" cargo-zigbuild rustc --release --bin rke2-install "${linking[@]}"
     keep "$program" "rke2-install-linux-$arch"
     tar czf "$dist/rke2-install-$version-linux-$arch.tar.gz" --owner=0 --group=0 --sort=name --mtime="@$SOURCE_DATE_EPOCH" \
-        LICENSE README.md completions man -C "${program%/*}" rke2-install
+        LICENSE README.md CHANGELOG.md completions man -C "${program%/*}" rke2-install
     install -D "$program" "$tree/usr/bin/rke2-install"
     install -Dm644 -t "$tree/usr/share/man/man1" man/*.1
     gzip -9n "$tree/usr/share/man/man1"/*
@@ -90,7 +90,7 @@ if [ -e "$work/trial.pem" ]; then
     for file in "$program" "$msi"; do osslsigncode verify -CAfile "$work/trial.pem" -in "$file" >/dev/null; done
 fi
 keep "$program" rke2-install-windows-amd64.exe
-zip -qjX "$dist/rke2-install-$version-windows-amd64.zip" "$program" LICENSE README.md completions/rke2-install.ps1
+zip -qjX "$dist/rke2-install-$version-windows-amd64.zip" "$program" LICENSE README.md CHANGELOG.md completions/rke2-install.ps1
 
 unset STD_CRATES SOURCE_DATE_EPOCH
 cargo run -q --locked --example sign -- "$dist"/*.tar.gz "$dist"/*.zip
