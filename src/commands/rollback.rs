@@ -61,10 +61,22 @@ pub fn with_the_data(mut request: Recovery, context: &Context) -> Result<Answer<
         let target = Target::keeping_the_release(&NodeSpec::keeping(service), node, context)?;
         return Ok(Answer::saying(reconcile::rke2::run(target, context)?.text));
     }
-    let SavedData { version, path } = backup_to_restore(&history, root)?;
+    let backup = backup_to_restore(&history, root)?;
+    let SavedData { version, path } = backup;
     let release = Selector::Exact(version.clone());
     recovery::name_the_release(&mut request.install, release, "the backup");
-    let answer = super::restore::from(&root.locate(path)?, request, node, context)?;
+    let answer = super::restore::from(&root.locate(path)?, request, node, context);
+    let answer = answer.map_err(|error| {
+        if error.code != Code::DownloadFailed {
+            return error;
+        }
+        let fix = format!(
+            "{version} is no longer kept. Fix the network, or add --artifact-path with a bundle \
+             of it to `{}`.",
+            restore_command(backup)
+        );
+        Error { fix, ..error }
+    })?;
     if !context.dry_run {
         context.report.mark_rolled_back();
     }

@@ -41,7 +41,7 @@ impl Default for DownloadSettings {
             deadline: None,
             advice: CHECK_THE_NETWORK,
             retries: 0,
-            stall_limit: Duration::ZERO,
+            stall_limit: Duration::from_secs(30),
         }
     }
 }

@@ -20,6 +20,8 @@ mod formats;
 #[cfg(unix)]
 mod generate;
 mod given_files;
+#[cfg(unix)]
+mod history;
 mod install;
 mod joining;
 mod layers;

@@ -3,6 +3,9 @@
 //!
 //! `WALK_SEEDS=50 cargo test --test cli walk` takes a longer one.
 
+#[cfg(unix)]
+mod server;
+
 use crate::node::*;
 use crate::support::release::{BINARY, version_only};
 use crate::support::run::Run;
@@ -22,6 +25,7 @@ const USERS_FILES: [&str; 3] =
 
 struct Walk {
     node: Node,
+    versions: &'static [&'static str],
     random: TestRng,
     /// Lines that were added to config.yaml by hand.
     own_lines: Vec<String>,
@@ -30,13 +34,13 @@ struct Walk {
 }
 
 impl Walk {
-    fn new(seed: u8) -> Self {
-        let node = Node::new(&VERSIONS);
+    fn new(node: Node, versions: &'static [&'static str], seed: u8) -> Self {
         for path in USERS_FILES {
             node.write(path, "the user's");
         }
         Self {
             node,
+            versions,
             random: TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]),
             own_lines: Vec::new(),
             run_time: Duration::from_millis(30),
@@ -44,7 +48,7 @@ impl Walk {
     }
 
     fn version(&mut self) -> &'static str {
-        VERSIONS[self.random.random_range(0..VERSIONS.len())]
+        self.versions[self.random.random_range(0..self.versions.len())]
     }
 
     fn command(&mut self) -> String {
@@ -66,21 +70,25 @@ impl Walk {
             self.change_behind_its_back();
         }
         let command = self.command();
-        let arguments: Vec<&str> = command.split(' ').collect();
-        println!("rke2-install {command}");
+        self.take(&command.split(' ').collect::<Vec<_>>());
+    }
+
+    /// Runs a command to its end, perhaps after a run of it that is killed.
+    fn take(&mut self, arguments: &[&str]) -> Run {
+        println!("rke2-install {}", arguments.join(" "));
         let before = self.tree();
-        let preview = self.run(&[&arguments[..], &["--dry-run"]].concat());
+        let preview = self.run(&[arguments, &["--dry-run"]].concat());
         assert_eq!(self.tree(), before, "a dry run changed the node");
         if arguments[0] == "uninstall" {
             self.own_lines.clear();
         }
 
         let run = if self.random.random_ratio(1, 3) {
-            self.kill_during(&arguments);
+            self.kill_during(arguments);
             self.assert_whole();
-            self.run(&arguments)
+            self.run(arguments)
         } else {
-            let run = self.timed_run(&arguments);
+            let run = self.timed_run(arguments);
             if run.code == Some(0) {
                 assert_eq!(
                     run.json()["changed"],
@@ -95,8 +103,9 @@ impl Walk {
         assert_eq!(run.code, preview.code, "{}\n{}", run.stderr, preview.stderr);
         self.assert_whole();
         if run.code == Some(0) {
-            self.assert_finished(&arguments, &run);
+            self.assert_finished(arguments, &run);
         }
+        run
     }
 
     fn change_behind_its_back(&mut self) {
@@ -163,7 +172,7 @@ impl Walk {
     /// What holds at every moment, also after a kill.
     fn assert_whole(&self) {
         if let Ok(binary) = fs::read(self.node.path("usr/local").join(BINARY)) {
-            let is_whole = VERSIONS.iter().any(|version| binary == version_only(version));
+            let is_whole = self.versions.iter().any(|version| binary == version_only(version));
             assert!(is_whole, "the binary is of no release");
         }
         for path in USERS_FILES {
@@ -188,6 +197,10 @@ impl Walk {
             assert_eq!(status["version"], version);
             self.node.assert_has(version);
         }
+        // A restore that is asked for again is carried out again.
+        if arguments[0] == "restore" {
+            return;
+        }
         let before = self.tree();
         self.node.mirror.take_tarball_requests();
         let again = self.run(arguments).ok();
@@ -197,13 +210,16 @@ impl Walk {
     }
 }
 
+fn seeds() -> std::ops::Range<u8> {
+    let usual = if cfg!(windows) { 1 } else { 3 };
+    0..std::env::var("WALK_SEEDS").map_or(usual, |count| count.parse().unwrap())
+}
+
 #[test]
 fn the_promises_hold_after_each_step_of_a_random_walk() {
-    let usual = if cfg!(windows) { 1 } else { 3 };
-    let seeds = std::env::var("WALK_SEEDS").map_or(usual, |count| count.parse().unwrap());
-    for seed in 0..seeds {
+    for seed in seeds() {
         println!("seed {seed}");
-        let mut walk = Walk::new(seed);
+        let mut walk = Walk::new(Node::new(&VERSIONS), &VERSIONS, seed);
         for _ in 0..STEPS {
             walk.step();
         }
