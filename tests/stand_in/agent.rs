@@ -195,6 +195,7 @@ pub fn start_programs(node: &'static Node) {
 }
 
 fn unpack_runtime(node: &Node) -> PathBuf {
+    let registry = node.text("system-default-registry").unwrap_or("index.docker.io".into());
     let suffix = if cfg!(windows) { "-windows-amd64" } else { "" };
     let release = format!("data/{}{suffix}-0123456789ab", node.tag());
     let marker = format!("{release}/.extracted");
@@ -223,13 +224,31 @@ fn unpack_runtime(node: &Node) -> PathBuf {
             fs::rename(bin.join("kube.part"), program).unwrap();
         }
     }
-    node.write(marker, "");
+    node.write(&marker, format!("{registry}/rancher/rke2-runtime:{}{suffix}", node.tag()));
+    delete_other_runtimes(node, suffix);
     #[cfg(unix)]
     {
         let _ = fs::remove_file(node.data_dir.join("bin"));
         std::os::unix::fs::symlink(&bin, node.data_dir.join("bin")).unwrap();
     }
     bin
+}
+
+/// As Linux releases do from v1.33.11, v1.34.7 and v1.35.4, unless a container's shim is from there.
+fn delete_other_runtimes(node: &Node, suffix: &str) {
+    let tag = node.tag();
+    let numbers: Vec<u32> = tag.split(['.', '-']).filter_map(|part| part.parse().ok()).collect();
+    let deletes =
+        matches!((numbers[0], numbers[1]), (33, 11..) | (34, 7..) | (35, 4..) | (36.., _));
+    if !deletes || !suffix.is_empty() || has_real_parts() {
+        return;
+    }
+    for entry in fs::read_dir(node.data_dir.join("data")).unwrap().flatten() {
+        if !entry.file_name().to_string_lossy().starts_with(&format!("{tag}-")) {
+            node.info(&format!("Removing old RKE2 data directory: {}", entry.path().display()));
+            fs::remove_dir_all(entry.path()).unwrap();
+        }
+    }
 }
 
 /// On Windows, releases before April 2024 look for it on the PATH that they were started with.

@@ -115,6 +115,10 @@ pub fn run_etcd_snapshot(node: &Node, verb: &str) {
     if TcpStream::connect("127.0.0.1:9345").is_err() || node.read("server/token").is_none() {
         node.fatal("Error: see server log for details: connection refused");
     }
+    // No rig has a bucket, and the server looks for that before it saves or deletes anything.
+    if node.is_on("etcd-s3") {
+        node.fatal("Error: see server log for details: failed to initialize S3 client");
+    }
     let usual = node.path("server/db/snapshots");
     let _ = fs::create_dir(&usual);
     let dir = node.text("etcd-snapshot-dir").unwrap_or(usual);
@@ -143,9 +147,15 @@ fn save(node: &Node, dir: &str) {
         etcd::save_a_snapshot(node, &file)
     } else {
         let data = node.read(PLAYED_DATA).unwrap();
-        let (key, value) = bootstrap::stored(node).unwrap();
+        let (mut key, value) = bootstrap::stored(node).unwrap();
+        if node.behaviour == "snapshots-of-another-token" {
+            key = "/bootstrap/0123456789ab".into();
+        }
         let records = [(key.as_str(), value.as_str()), (PLAYED_KEY, &data)];
-        let bytes = snapshot::with_its_hash(snapshot::database(&records, &[]));
+        let mut bytes = snapshot::with_its_hash(snapshot::database(&records, &[]));
+        if node.behaviour == "damaged-snapshots" {
+            *bytes.last_mut().unwrap() ^= 1;
+        }
         let part = format!("{file}.part");
         fs::write(&part, bytes).and_then(|()| fs::rename(part, file)).is_ok()
     };

@@ -158,6 +158,58 @@ fn a_server_saves_a_snapshot_first_and_a_bad_patch_is_rolled_back() {
 }
 
 #[test]
+fn a_snapshot_that_could_not_be_restored_stops_the_upgrade() {
+    let faults =
+        [("damaged-snapshots", "SHA-256"), ("snapshots-of-another-token", "does not open")];
+    for (behaviour, cause) in faults {
+        let node = Container::boot();
+        node.publish(OLD_MINOR, behaviour);
+        node.run(&format!("--start {ANY_CGROUPS}")).ok();
+        node.publish(NEW_MINOR, "sound");
+        node.run(&format!("upgrade --version {NEW_MINOR}")).fails(3, "check-failed").says(cause);
+        assert_eq!(node.starts(), [OLD_MINOR]);
+    }
+}
+
+#[test]
+fn a_bucket_that_is_down_stops_no_backup_and_no_upgrade() {
+    let node = Container::boot();
+    node.run("--start --set etcd-s3=true").ok();
+    node.command("/usr/local/bin/rke2 etcd-snapshot save").finish().says("S3 client");
+    node.run("backup --output /srv/backup").ok().never_says("not deleted");
+    assert_eq!(node.sh("ls /var/lib/rancher/rke2/server/db/snapshots"), "");
+    node.publish(V2, "sound");
+    node.run("upgrade").ok().says("The backup is");
+}
+
+#[test]
+fn a_rollback_needs_the_runtime_that_the_newer_release_has_deleted() {
+    let [old, new] = ["v1.34.6+rke2r1", "v1.34.7+rke2r1"];
+    let mut node = Container::boot();
+    let _server = supervisor();
+    node.publish(old, "sound");
+    node.run(&format!("{} --version {old}", join())).ok();
+    node.publish(new, "sound");
+    node.run(&format!("upgrade --version {new}")).ok();
+    node.run("rollback --dry-run").ok().check("registry.image", "pass");
+
+    node.docker_hub = None;
+    let refused = node.run("rollback").fails(3, "check-failed").check("registry.image", "fail");
+    assert!(refused.fix().contains(&format!("download --version {old} --images")));
+    assert_runs(&node, new);
+    node.sh("cd /var/lib/rancher/rke2/agent; mkdir -p images; touch images/rke2-images.tar.zst");
+    node.run("rollback --dry-run").ok().check("registry.image", "pass");
+    node.sh("rm /var/lib/rancher/rke2/agent/images/rke2-images.tar.zst");
+
+    // A run that has failed goes back all the same, since the release that it leaves is broken.
+    node.publish("v1.34.8+rke2r1", "never-ready");
+    node.run("upgrade --version v1.34.8+rke2r1 --skip-check registry.image --timeout 8s")
+        .fails(6, "unhealthy")
+        .has(json!({"rolled_back": true}))
+        .says("download --version v1.34.7+rke2r1 --images");
+}
+
+#[test]
 fn a_server_never_goes_back_across_a_minor_that_has_started() {
     let node = server(OLD_MINOR);
     node.publish(NEW_MINOR, "crashes");
