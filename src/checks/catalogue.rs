@@ -317,6 +317,9 @@ pub enum CheckId {
     /// RPMs, which a system update can upgrade and restart.
     #[strum(serialize = "node.rpm")]
     NodeRpm,
+    /// A mirror of the releases on a new host that would get RPMs, which do not come from there.
+    #[strum(serialize = "node.mirror")]
+    NodeMirror,
     /// An uninstall that would delete the cluster's datastore without `--delete-datastore`.
     #[strum(serialize = "node.datastore", props(firm = true))]
     NodeDatastore,
@@ -332,6 +335,9 @@ pub enum CheckId {
     /// Another Kubernetes on the machine, whose shared files an uninstall leaves.
     #[strum(serialize = "node.neighbour")]
     NodeNeighbour,
+    /// A dry run asks a bundle's binary for its release. If this is skipped, it goes by `--version`.
+    #[strum(serialize = "version.bundle")]
+    VersionBundle,
     /// An older release than the node has run.
     #[strum(serialize = "version.downgrade")]
     VersionDowngrade,

@@ -4,13 +4,14 @@ use super::file::Source;
 use super::hosts::{Host, Hosts, Volume};
 use super::invocation;
 use super::protocol::{BundleFile, Request};
+use crate::checks::CheckId;
 use crate::error::{FileContext, Result};
 use crate::host::{Platform, files};
 use crate::release::images::{self, WindowsBuild};
 use crate::release::{Asset, Release, checksum_name};
 use std::fs::File;
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 /// In a rehearsal, this folder of the session stands for the bundle.
 const REHEARSED: &str = "rehearsed";
@@ -19,11 +20,13 @@ pub struct Staging<'a> {
     hosts: &'a Hosts<'a>,
     /// The bundle's image archives that are no part of the release.
     extras: OnceLock<Result<Vec<BundleFile>>>,
+    /// Those whose tarball a host has been sent for a rehearsal.
+    rehearsed: Mutex<Vec<Platform>>,
 }
 
 impl<'a> Staging<'a> {
     pub fn new(hosts: &'a Hosts<'a>) -> Self {
-        Self { hosts, extras: Default::default() }
+        Self { hosts, extras: Default::default(), rehearsed: Default::default() }
     }
 
     pub fn is_needed_by(&self, host: &Host<'_>) -> bool {
@@ -31,19 +34,39 @@ impl<'a> Staging<'a> {
         host.facts().is_some_and(|facts| facts.version.as_ref() != wanted || facts.is_damaged)
     }
 
-    /// A dry run reads only a bundle's checksum list and the names of its files, so only those are sent.
+    fn is_the_first_of(&self, platform: Platform) -> bool {
+        let mut rehearsed = self.rehearsed.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_the_first = !rehearsed.contains(&platform);
+        rehearsed.extend(is_the_first.then_some(platform));
+        is_the_first
+    }
+
+    /// One host of each platform gets the tarball, and so proves which release the bundle has. Of
+    /// all other files, a dry run needs only the names and the checksum list.
     pub fn for_a_rehearsal(&self, host: &Host<'_>) -> Result<Vec<String>> {
         let Some(folder) = self.hosts.file.bundle().filter(|_| self.is_needed_by(host)) else {
             return Ok(Vec::new());
         };
         let connection = host.connection()?;
-        for asset in assets(folder, connection.platform, host)? {
+        let mut names = assets(folder, connection.platform, host)?;
+        let mut arguments =
+            vec![format!("--artifact-path={}/{REHEARSED}", connection.session.files)];
+        if !self.is_the_first_of(connection.platform) {
+            arguments.push(format!("--skip-check={}", CheckId::VersionBundle));
+        } else if let Some(asset) = names.pop() {
+            let (name, tarball) = (&asset.name, folder.join(&asset.name));
+            // It is verified here too, so that an error names the operator's own file.
+            asset.read_from(&tarball, |_| Ok(()))?;
+            connection
+                .send(&format!("{REHEARSED}/{name}"), File::open(&tarball).on("read", &tarball)?)?;
+        }
+        for asset in names {
             connection.send(&format!("{REHEARSED}/{}", asset.name), std::io::empty())?;
         }
         let name = checksum_name(connection.platform.arch);
         let list = folder.join(&name);
         connection.send(&format!("{REHEARSED}/{name}"), File::open(&list).on("read", &list)?)?;
-        Ok(vec![format!("--artifact-path={}/{REHEARSED}", connection.session.files)])
+        Ok(arguments)
     }
 
     /// Returns the arguments with which an install finds what was staged.
@@ -94,7 +117,7 @@ pub fn clear(hosts: &Hosts<'_>, host: &Host<'_>) {
     }
 }
 
-/// The tarball, and the image archives that this host can use.
+/// The image archives that this host can use, and last the tarball.
 fn assets(folder: &Path, platform: Platform, host: &Host<'_>) -> Result<Vec<Asset>> {
     let Release { tarball, mut images, .. } = Release::in_folder(folder, platform, &[])?;
     if let Some(build) =

@@ -28,6 +28,8 @@ pub fn checksum_name(arch: Arch) -> String {
 #[derive(Clone, Default)]
 pub struct Sources {
     pub artifact_url: Option<WebUrl>,
+    /// `artifact_url` is from the flag, and not from the variable of the upstream scripts.
+    pub url_is_a_flag: bool,
     pub artifact_path: Option<PathBuf>,
     pub channel_url: Option<WebUrl>,
     pub pins: Vec<Pin>,

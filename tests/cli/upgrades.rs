@@ -135,6 +135,35 @@ fn a_downgrade_is_refused_once_the_node_has_run() {
 }
 
 #[test]
+fn a_dry_run_refuses_the_bundles_that_the_real_run_does() {
+    let node = Node::member(V2, &[]);
+    let bundle_of = |name: &str, version: &str| {
+        bundle(&node.outside(name), &Tarball::for_this_system(version).bytes())
+    };
+    for (version, more, cause) in [
+        (V1, &[][..], "would be a downgrade"),
+        ("v1.35.1+rke2r1", &[], "skips a minor"),
+        (V1, &["--version", V3], "but --version asks for"),
+    ] {
+        let folder = bundle_of("bundle", version);
+        for command in [&["upgrade"][..], &["upgrade", "--dry-run"], &["install", "--dry-run"]] {
+            let arguments = [command, &["--artifact-path", &folder], more].concat();
+            node.refuses(&arguments, 3, "check-failed").says(cause).has(json!({"version": V2}));
+        }
+    }
+
+    let folder = bundle_of("bundle", V3);
+    let dry_run = ["upgrade", "--dry-run", "--artifact-path", &folder];
+    let before = node.tree();
+    node.run(&dry_run).ok().has(json!({"version": V3, "changed": true}));
+    assert_eq!(node.tree(), before);
+    // This binary would tell a version that is refused with another code, if it were ever run.
+    fs::write(node.outside("bundle").join(tarball_name()), Tarball::for_this_system(V1).bytes())
+        .unwrap();
+    node.refuses(&dry_run, 5, "checksum-mismatch");
+}
+
+#[test]
 fn skipping_a_minor_is_refused_with_the_path_to_take() {
     let from = "v1.23.9+rke2r1";
     let to = "v1.27.2+rke2r1";

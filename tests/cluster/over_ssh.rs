@@ -1,6 +1,6 @@
 //! What ssh, sudo and the hosts themselves may do to a run. The control plane is played here.
 
-use crate::machines::OLD;
+use crate::machines::{NEW, OLD};
 use crate::site::*;
 use crate::support::mirror::bundle;
 use crate::support::release::{Tarball, labelled, stand_in_program};
@@ -76,7 +76,9 @@ fn a_host_that_cannot_be_used_stops_the_run_before_any_changes() {
         &tarball[..999],
     )
     .unwrap();
-    refused(5, "checksum-mismatch", "the bundle's rke2.linux");
+    refused(5, "checksum-mismatch", "bundle/rke2.linux");
+    bundle(folder.as_ref(), &Tarball::linux(labelled(&stand_in_program(), NEW, "sound")).bytes());
+    site.run("apply --new --dry-run").fails(3, "check-failed").says(&format!("holds {NEW}"));
 
     // What has been sent for a run that failed is not sent again.
     bundle(folder.as_ref(), &tarball);

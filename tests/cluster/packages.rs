@@ -14,6 +14,9 @@ fn hosts_with_yum_get_rpms_from_the_mirror_unless_the_file_says_tar() {
     for name in ["s1", "w1"] {
         repository::serve(site.host(name), RED_HAT, "centos/9", &[OLD, PATCH]);
     }
+    site.describe(OLD, TWO);
+    let refused = site.run("apply --new").fails(3, "check-failed").has(json!({"changed": false}));
+    refused.says("`method: tar`").says("`rpm-url`").never_says("--rpm-url");
     site.describe(OLD, &format!("method: tar\n{TWO}"));
     let plan = site.run("apply --new --dry-run").ok();
     assert!(!row(&plan, "w1")["steps"].to_string().contains("install-packages"));

@@ -17,6 +17,19 @@ fn host(system: &str, distribution: &str, versions: &[&str]) -> Container {
     node
 }
 
+#[test]
+fn a_mirror_that_the_rpms_would_not_come_from_is_refused() {
+    let node = host(RED_HAT, "centos/9", &[V1]);
+    let install = format!("--version {V1} --artifact-url {}", node.mirror.releases_url());
+    let refused = node.run(&install).fails(3, "check-failed").check("node.mirror", "fail");
+    assert!(refused.fix().contains("--rpm-url") && refused.fix().contains("--method tar"));
+    assert_eq!(node.sh("ls /etc/yum.repos.d"), "");
+    // Every run of the rig has the variable, with which install.sh takes RPMs too.
+    node.run(&format!("--version {V1} --dry-run")).ok().check("node.mirror", "warn");
+    node.run(&format!("{install} {MIRROR} --dry-run")).ok().never_says("node.mirror");
+    node.run(&format!("{install} --method tar")).ok();
+}
+
 fn life_cycle(node: &Container, method: &str, repositories: &str) {
     node.run(&format!("--version {V1} {method} {MIRROR} --dry-run"))
         .ok()

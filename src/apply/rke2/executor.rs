@@ -12,7 +12,7 @@ use crate::host::{Root, interrupt};
 use crate::node::{FileRecord, OutdatedProcess, Receipt, Rke2State};
 use crate::plan::rke2::{Plan, ReleaseChange};
 use crate::plan::{Content, Direction, NewFile};
-use crate::release::{Fetcher, Version, binary};
+use crate::release::{Fetcher, Origin, Version, binary};
 use std::time::Duration;
 
 pub struct Executor<'a> {
@@ -68,6 +68,17 @@ impl Executor<'_> {
             self.swap(transaction, prepared, receipt.clone(), &mut applied)
         })?;
         Ok(applied)
+    }
+
+    /// For a dry run. `None` unless the plan has a bundle whose release is not known yet.
+    pub fn version_of_the_bundle(&self) -> Result<Option<Version>> {
+        let Some(ReleaseChange::Fetch(new)) = &self.plan.swap.release else { return Ok(None) };
+        let (None, Origin::Local(tarball)) = (new.release.version(), &new.release.tarball.origin)
+        else {
+            return Ok(None);
+        };
+        let stager = Stager::new(self.root, self.fetcher, self.node, &self.plan.layout);
+        stager.version_of_a_bundle(new, tarball).map(Some)
     }
 
     fn stage(&self, transaction: &mut Transaction<'_>) -> Result<Prepared> {

@@ -175,6 +175,25 @@ impl<'a> Stager<'a> {
         Ok(staged)
     }
 
+    /// For a dry run: what `stage` would find a bundle's version to be. The tarball is verified and
+    /// unpacked in a temporary folder.
+    pub fn version_of_a_bundle(&self, new: &NewRelease, tarball: &Path) -> Result<Version> {
+        let prefix = self.root.locate(&self.layout.prefix)?;
+        let usual = std::env::temp_dir();
+        // A hardened host runs nothing from /tmp, but it must run RKE2 from the prefix.
+        let place = match system::noexec_mount(&usual) {
+            Some(_) => files::existing_ancestor(&prefix),
+            None => &usual,
+        };
+        let folder = tempfile::Builder::new().prefix(".rke2-install-").tempdir_in(place);
+        let folder = folder.on("create a folder in", place)?;
+        let into = folder.path().join("bundle");
+        files::make_dirs(&into, DirAccess::Private)?;
+        let unpacker = Unpacker { os: Os::HOST, into: Some(&into), space: self.fetcher.space };
+        let members = new.release.tarball.read_from(tarball, |stream| unpacker.unpack(stream))?;
+        self.version(new, &members)
+    }
+
     /// Asks the verified binary where nothing else tells its version, or it replaces another.
     fn version(&self, new: &NewRelease, members: &[Member]) -> Result<Version> {
         let named = new.release.version();

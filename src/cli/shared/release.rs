@@ -156,10 +156,12 @@ pub fn arch(given: Option<Arch>, os: Os) -> Result<Arch> {
 }
 
 fn mirrors(artifact_url: Option<&String>, channel_url: Option<&String>) -> Result<Sources> {
+    let url_is_a_flag = artifact_url.is_some();
     let artifact_url = either("--artifact-url", artifact_url, "INSTALL_RKE2_ARTIFACT_URL");
     let channel_url = either("--channel-url", channel_url, "INSTALL_RKE2_CHANNEL_URL");
     Ok(Sources {
         artifact_url: parsed(artifact_url, str::parse)?,
+        url_is_a_flag,
         artifact_path: None,
         channel_url: parsed(channel_url, str::parse)?,
         pins: Vec::new(),

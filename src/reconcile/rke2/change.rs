@@ -2,13 +2,14 @@
 
 use crate::apply::Journal;
 use crate::apply::rke2::{Executor, database};
+use crate::checks::{CheckId, Skip};
 use crate::error::Result;
 use crate::node::{Receipt, layout};
 use crate::plan;
 use crate::plan::rke2::{Plan, ReleaseChange};
 use crate::reconcile::flow::Change;
 use crate::reconcile::rke2::applied::AppliedRke2;
-use crate::release::Version;
+use crate::release::{Fetcher, Version};
 use crate::resolve::rke2::guards;
 use crate::resolve::rke2::guards::ReleaseGuards;
 use crate::resolve::rke2::node::ResolvedNode;
@@ -30,6 +31,12 @@ impl<'a> Rke2Change<'a> {
             database::require_movable(&context.root, &plan.layout, change)?;
         }
         Ok(Self { context, resolved, plan, deferred_guards })
+    }
+
+    fn executor<'b>(&'b self, fetcher: &'b Fetcher<'b>) -> Executor<'b> {
+        let Self { context, resolved, plan, .. } = self;
+        let timeout = context.timeout;
+        Executor { root: &context.root, fetcher, node: &resolved.node, plan, timeout }
     }
 
     /// Whether the version is known only once the staged binary has told it.
@@ -93,7 +100,18 @@ impl<'a> Change for Rke2Change<'a> {
 
     fn preview(self) -> Result<()> {
         let Self { context, resolved, plan, .. } = &self;
-        self.ask_the_registries(None)?;
+        let mut of_the_bundle = None;
+        if !Skip::covers(&context.skips, CheckId::VersionBundle) {
+            of_the_bundle = self.executor(&context.fetcher()).version_of_the_bundle()?;
+        }
+        match &of_the_bundle {
+            Some(version) => {
+                self.vet(version)
+                    .inspect_err(|_| context.report.set_version(resolved.node.version()))?;
+                context.report.set_version(Some(version));
+            }
+            None => self.ask_the_registries(None)?,
+        }
         for step in plan.steps() {
             context.report.add_step(&step);
         }
@@ -105,17 +123,12 @@ impl<'a> Change for Rke2Change<'a> {
     }
 
     fn apply(self) -> Result<AppliedRke2<'a>> {
-        let Self { context, resolved, plan, .. } = &self;
+        let Self { context, plan, .. } = &self;
         if !self.is_unnamed() {
             self.ask_the_registries(None)?;
         }
-        let executor = Executor {
-            root: &context.root,
-            fetcher: &context.fetcher(),
-            node: &resolved.node,
-            plan,
-            timeout: context.timeout,
-        };
+        let fetcher = context.fetcher();
+        let executor = self.executor(&fetcher);
         let was_held = context.root.exists(&layout::hold());
         let earlier = Receipt::read(&context.root)?;
         let prepare = |staged: Option<&Version>| {

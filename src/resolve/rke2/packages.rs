@@ -56,6 +56,34 @@ pub fn manager(request: &Install, node: &Rke2State, root: &Root) -> Result<Optio
     }
 }
 
+/// A new host would get its RPMs from the internet, though the user has named a mirror.
+/// install.sh does just that with its variable, so only the flag is refused.
+pub fn unused_mirror(
+    manager: &PackageManager,
+    request: &Install,
+    node: &Rke2State,
+    root: &Root,
+) -> Result<Option<Check>> {
+    let sources = &request.release.sources;
+    if sources.artifact_url.is_none() || node.installed.is_some() || request.rpm.site.is_some() {
+        return Ok(None);
+    }
+    let present = manager.repository_files(root)?.first().and_then(|file| root.peek(file));
+    if present.as_deref().and_then(rpm::settings_in).is_some_and(|(mirror, _)| mirror.is_some()) {
+        return Ok(None);
+    }
+    let check = Check::fail(
+        CheckId::NodeMirror,
+        format!(
+            "this host has {}, so it would get RPMs from RKE2's own site, and not from the mirror \
+             of the releases",
+            manager.name()
+        ),
+        "Add `--method tar` to install from that mirror, or name a mirror of the RPMs with --rpm-url.",
+    );
+    Ok(Some(check.fatal_if(sources.url_is_a_flag)))
+}
+
 /// `None` if the node has that release. The repository's file is added to `settings`.
 pub fn wanted(
     manager: PackageManager,

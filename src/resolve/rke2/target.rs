@@ -47,7 +47,8 @@ impl<'a> Target<'a> {
         context: &Context,
     ) -> Result<Self> {
         let manager = packages::manager(request, &node, &context.root)?;
-        if manager.is_some() {
+        if let Some(manager) = &manager {
+            context.enforce(packages::unused_mirror(manager, request, &node, &context.root)?)?;
             context.enforce(checks::node::accepts_packages(&node))?;
             node.layout.prefix = NodePath::fixed(RPM_PREFIX);
             node.layout.is_packaged = true;
@@ -145,7 +146,7 @@ fn release_goal(
     Ok(goal)
 }
 
-/// `None` for a bundle or a commit. A dry run stages nothing, so it goes by a bundle's name.
+/// `None` for a bundle or a commit, unless a dry run is told to go by the bundle's name.
 fn known_version<'a>(
     release: &'a ReleaseGoal,
     node: &'a Rke2State,
@@ -153,7 +154,9 @@ fn known_version<'a>(
 ) -> Option<&'a Version> {
     match &release.change {
         None => node.version(),
-        Some(ReleaseChange::Fetch(new)) if context.dry_run => {
+        Some(ReleaseChange::Fetch(new))
+            if context.dry_run && Skip::covers(&context.skips, CheckId::VersionBundle) =>
+        {
             new.release.version().or(new.presumed_version.as_ref())
         }
         Some(change) => change.version(),
