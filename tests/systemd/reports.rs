@@ -1,5 +1,7 @@
 //! Public reports of nodes that did not come up, played again with our own inputs. A bare number is
 //! an issue of rancher/rke2. The cause that each thread settles on is model-labelled.
+//!
+//! These need a running service. `src/checks/diagnosis/reports.rs` has those that are only log lines.
 
 use crate::scenes::*;
 use crate::support::pki::Identity;
@@ -8,16 +10,8 @@ use std::time::Duration;
 
 const NO_ETCD: &str = r#"{"level":"warn","logger":"etcd-client","msg":"retrying of unary invoker failed","error":"dial tcp 127.0.0.1:2379: connect: connection refused"}
 level=error msg="Failed to check local etcd status for learner management: context deadline exceeded""#;
-const NO_API: &str = r#"E "Unable to register node with API server" err="Post \"https://127.0.0.1:6443/api/v1/nodes\": connection refused""#;
 const NOT_A_MEMBER: &str = r#"level=info msg="Failed to test data store connection: this server is a not a member of the etcd cluster. Found [a-0a1b2c3d=https://192.0.2.1:2380], expect: a-0a1b2c3d=https://192.0.2.2:2380"
 !hang"#;
-
-fn sandbox(error: &str) -> String {
-    format!(
-        r#"{NO_API}
-E "Error syncing pod, skipping" err="failed to \"CreatePodSandbox\" for \"etcd-a_kube-system(0c1)\": rpc error: code = Unknown desc = {error}" pod="kube-system/etcd-a""#
-    )
-}
 
 fn no_network(error: &str) -> String {
     format!(
@@ -34,39 +28,7 @@ fn assert_all_are_named(cases: &[Case]) {
 #[rustfmt::skip]
 fn of_components_that_end() {
     assert_all_are_named(&[
-        ("3820", "config.release", "line 2: kube-apiserver-arg has the admission plugin PodSecurityPolicy", |s| s
-            .config("kube-apiserver-arg:\n- enable-admission-plugins=NodeRestriction,PodSecurityPolicy")
-            .says("kube-apiserver", "E \"command failed\" err=\"enable-admission-plugins plugin \\\"PodSecurityPolicy\\\" is unknown\"\n!exit")),
-        ("5107", "config.release", "the feature gate LocalStorageCapacityIsolation", |s| s
-            .config("kubelet-arg: [feature-gates=LocalStorageCapacityIsolation=true]")
-            .says("kubelet", "E \"command failed\" err=\"unrecognized feature gate: LocalStorageCapacityIsolation\"\n!exit")),
-        ("4384", "config.release", "the feature gate CSIMigrationAWS", |s| s
-            .config("kubelet-arg: [streaming-connection-idle-timeout=5m, feature-gates=CSIMigrationAWS=false]")
-            .says("kubelet", "E \"command failed\" err=\"unrecognized feature gate: CSIMigrationAWS\"\n!exit")),
-        ("4972", "log.kubelet-config", "/etc/k.yaml comes from kubelet-arg in /etc/rancher/rke2/config.yaml, line 1", |s| s
-            .config("kubelet-arg: [config=/etc/k.yaml]").file("/etc/k.yaml", "maxPods: 200\n")
-            .says("kubelet", "E \"command failed\" err=\"failed to load kubelet config file, path: /etc/k.yaml, error: Object 'Kind' is missing\"\n!exit")),
-        ("8928", "log.argument", "the kubelet refuses one of its arguments", |s| s
-            .says("kubelet", "E \"command failed\" err=\"failed to parse kubelet flag: unknown flag: --cloud-config\"\n!exit")),
-        ("4479", "log.port", "0.0.0.0:2381 comes from etcd-arg", |s| s
-            .config("etcd-arg: ['listen-metrics-urls=http://0.0.0.0:2381']")
-            .says("at-bootstrap", "level=fatal msg=\"starting kubernetes: preparing server: listen tcp 0.0.0.0:2381: bind: address already in use\"\n!exit")),
-        ("3948", "log.etcd-damaged", "rke2-install restore FILE", |s| s
-            .says("at-bootstrap", "panic: freepages: failed to get all reachable pages\n\ngoroutine 9 [running]:\ngo.etcd.io/bbolt.(*DB).freepages.func2(0xc0)\n\t/go/db.go:1056 +0x99\n!exit")),
-        ("5094", "log.etcd-damaged", "slice bounds", |s| s
-            .says("at-bootstrap", "panic: runtime error: slice bounds out of range [:8] with capacity 5\n\ngoroutine 1 [running]:\ngo.etcd.io/etcd/server/v3/mvcc.bytesToRev(...)\n!exit")),
-        ("7263", "log.etcd-damaged", "v3 backend", |s| s
-            .says("etcd", "{\"level\":\"panic\",\"msg\":\"failed to recover v3 backend from snapshot\",\"error\":\"failed to find database snapshot file\"}\n!exit")),
-        ("4034", "log.newer-files", "server/cred/passwd", |s| s
-            .says("at-bootstrap", "level=fatal msg=\"DATA/server/cred/passwd newer than datastore and could cause a cluster outage\"\n!exit")),
         ("851", "host.cis", "", |s| s.config("profile: cis")),
-        ("8269", "", "clusterrole", |s| s
-            .says("at-ready", "level=fatal msg=\"clusterrole: EnsureRBACPolicy failed: unable to initialize roles: timed out waiting for the condition\"\n!exit")),
-        ("rancher/rancher 36759", "log.etcd-slow", "SSD", |s| s
-            .says("etcd", "{\"level\":\"warn\",\"msg\":\"apply request took too long\",\"took\":\"2.1s\"}")
-            .says("kube-controller-manager", "F leaderelection lost\n!exit")),
-        ("11056", "", "failed to reconcile with local datastore", |s| s
-            .says("at-bootstrap", "level=fatal msg=\"preparing server: failed to reconcile with local datastore: context deadline exceeded\"\n!exit")),
     ]);
 }
 
@@ -81,25 +43,14 @@ fn of_servers_and_their_addresses() {
         ("868", "server.etcd", "--node-ip 127.0.0.1", |s| s
             .joins(&ETCD_PORTS, |_| {}).sh("ip address add 192.0.2.7/32 dev lo; sed -i 's/^node-ip.*/node-ip: 192.0.2.7/' /etc/rancher/rke2/config.yaml")
             .says("at-etcd", &format!("{NO_ETCD}\n!hang"))),
-        ("3562", "log.etcd-peer", "NAT", |s| s
-            .says("etcd", r#"{"level":"warn","msg":"rejected connection","remote-addr":"192.0.2.9:4100","error":"tls: \"192.0.2.9\" does not match any of DNSNames [\"localhost\"]"}"#)
-            .says("at-api", &format!("{NO_ETCD}\n!hang"))),
         ("4777", "server.reachable", "port 9345 is open", |s| s.config("server: https://127.0.0.6:9345\ntoken: a")),
         ("120", "config.server", "not an https:// URL", |s| s
             .sh("printf 'RKE2_URL=127.0.0.6:9345\\nRKE2_TOKEN=a\\n' >/etc/default/rke2-server")),
-        ("5651", "log.etcd-address", "--cluster-reset", |s| s.says("at-api", NOT_A_MEMBER)),
         ("6270", "etcd.address", "etcd knows this server as 192.0.2.1", |s| s
             .config("node-ip: 127.0.0.1").file("DATA/server/db/etcd/member/wal/0.wal", "")
             .file("DATA/server/db/etcd/config", "name: a-0a1b2c3d\ninitial-cluster: a-0a1b2c3d=https://192.0.2.1:2380\n")
             .says("at-etcd", &format!("{NO_ETCD}\n!hang"))),
-        ("3176", "log.address", "192.0.2.1:2380", |s| s
-            .says("etcd", "{\"level\":\"fatal\",\"msg\":\"discovery failed\",\"error\":\"listen tcp 192.0.2.1:2380: bind: cannot assign requested address\"}\n!exit")),
-        ("1263", "log.etcd-address", "--node-ip", |s| s.config("node-external-ip: 192.0.2.2").says("at-api", NOT_A_MEMBER)),
         ("3998", "log.etcd-address", "192.0.2.1", |s| s.sh("ip address add 192.0.2.2/32 dev lo").says("at-api", NOT_A_MEMBER)),
-        ("347", "log.etcd-learner", "another server is joining", |s| s
-            .says("at-etcd", "level=info msg=\"Waiting for other members to finish joining etcd cluster: etcdserver: too many learner members in cluster\"\n!hang")),
-        ("rancher/rancher 39109", "log.etcd-learner", "one at a time", |s| s
-            .says("at-etcd", "level=fatal msg=\"ETCD join failed: etcdserver: too many learner members in cluster\"\n!exit")),
     ]);
 }
 
@@ -107,19 +58,6 @@ fn of_servers_and_their_addresses() {
 #[rustfmt::skip]
 fn of_the_runtime_and_the_network() {
     assert_all_are_named(&[
-        ("10293", "config.named-file", "config-v3.toml.tmpl replaces all", |s| s
-            .file("DATA/agent/etc/containerd/config-v3.toml.tmpl", "version = 3\n")
-            .says("containerd", "level=warning msg=\"waiting for response from boltdb open\"")
-            .says("at-containerd", "level=info msg=\"Waiting for containerd startup: no such file or directory\"\n!hang")),
-        ("4119", "config.named-file", "template", |s| s.file("DATA/agent/etc/containerd/config.toml.tmpl", "[plugins.cri]\nmax_container_log_line_size = 99\n")
-            .says("no-etcd", &sandbox("no runtime for \\\"\\\" is configured"))),
-        ("6814", "log.filesystem", "RAM disk", |s| s.says("no-etcd", &sandbox("runc create failed: error jailing process inside rootfs: pivot_root .: invalid argument: unknown"))),
-        ("5093", "log.security-module", "rke2-selinux", |s| s.says("no-etcd", &sandbox("runc create failed: write /proc/self/attr/keycreate: invalid argument: unknown"))),
-        ("1830", "log.pod-image", "sandbox image", |s| s.says("no-etcd", &sandbox("failed to get sandbox image \\\"r.example/pause:3.6\\\": no such host"))),
-        ("rke2-selinux 65", "log.pod-network", "portmap", |s| s
-            .says("containerd", &no_network(r#"plugin type=\"portmap\" failed (add): failed to find plugin \"portmap\" in path [/opt/cni/bin]"#)).comes_up()),
-        ("4924", "log.pod-network", "CONTAINERD_NO_PROXY", |s| s
-            .says("containerd", &no_network(r#"plugin type=\"calico\" failed (add): Get \"https://10.43.0.1:443/apis\": x509: certificate is valid for 192.0.2.3"#)).comes_up()),
         ("10069", "node.network-pod", "r.example/klipper-helm", |s| s
             .api(not_ready(), json!([waiting_pod("helm-install-rke2-canal-x", "ImagePullBackOff", "Back-off pulling image r.example/klipper-helm")])).comes_up()),
         ("rke2-ansible 165", "node.network-pod", "10.43.0.1:443: i/o timeout", |s| s
@@ -146,30 +84,12 @@ fn that_were_held_back() {
             .says("etcd", "{\"level\":\"info\",\"logger\":\"raft\",\"msg\":\"8e9e is starting a new election at term 4\"}\n{\"level\":\"warn\",\"msg\":\"prober detected unhealthy status\",\"error\":\"dial tcp 192.0.2.2:2380: i/o timeout\"}")
             .says("at-api", &format!("{NO_ETCD}\n!hang"))),
         ("rancher/rke 3032", "", "other type's service", |s| s.comes_up().sh("systemctl start --no-block rke2-agent; sleep 1")),
-        ("5923", "", "cpu.weight", |s| s.says("no-etcd", &sandbox("runc create failed: error setting cgroup config for procHooks process: openat2 /sys/fs/cgroup/kubepods.slice/a.scope/cpu.weight: no such file or directory: unknown"))),
-        ("rancher/rancher 54944", "", "must match public address family", |s| s
-            .config("service-cidr: fd00:43::/112,10.43.0.0/16")
-            .says("kube-apiserver", "E \"command failed\" err=\"service IP family \\\"fd00:43::/112\\\" must match public address family \\\"192.0.2.1\\\"\"\n!exit")),
-        ("2524", "", "usePodCidrIPv6", |s| s.says("containerd", &no_network("invalid CIDR address: usePodCidrIPv6")).comes_up()),
-        ("2291", "", "encryption-config.json", |s| s
-            .says("at-bootstrap", "level=fatal msg=\"DATA/server/cred/encryption-config.json newer than datastore and could cause cluster outage\"\n!exit")),
         ("2562", "", "encryption-state.json", |s| s
             .config("disable-etcd: true").joins(&ETCD_PORTS, |_| {}).file("DATA/server/db/etcd/member/wal/0.wal", "")
             .says("at-bootstrap", "level=fatal msg=\"DATA/server/cred/encryption-state.json, DATA/server/cred/encryption-config.json newer than datastore and could cause a cluster outage\"\n!exit")),
-        ("6250", "", "use the new token", |s| s
-            .says("at-bootstrap", "level=fatal msg=\"Failed to reconcile with temporary etcd: bootstrap data already found and encrypted with different token\"\n!exit")),
-        ("3813", "", "audit.k8s.io/v1beta1", |s| s
-            .config("audit-policy-file: /etc/audit.yaml").file("/etc/audit.yaml", "apiVersion: audit.k8s.io/v1beta1\nkind: Policy\n")
-            .says("kube-apiserver", "E \"command failed\" err=\"loading audit policy file: failed decoding: no kind \\\"Policy\\\" is registered for version \\\"audit.k8s.io/v1beta1\\\": from file /etc/audit.yaml\"\n!exit")),
-        ("4313", "", "umask", |s| s
-            .says("etcd", "{\"level\":\"warn\",\"msg\":\"failed to verify flags\",\"error\":\"open DATA/server/db/etcd/config: permission denied\"}\n!exit")),
-        ("3454", "", "fapolicyd", |s| s
-            .says("at-containerd", "containerd: fork/exec DATA/bin/containerd: operation not permitted\n!exit")),
         ("4744", "", "registries.yaml does not parse", |s| s
             .file("/etc/rancher/rke2/registries.yaml", "mirrors:\n  docker.io\n    endpoint:\n      - \"https://r.example\"\n")
             .says("at-bootstrap", "level=fatal msg=\"yaml: line 3: mapping values are not allowed in this context\"\n!exit")),
-        ("5658", "", "certificate is not trusted", |s| s
-            .says("no-etcd", &sandbox("failed to pull image \\\"r.example/pause:3.6\\\": x509: certificate signed by unknown authority"))),
         ("1702", "", "clock", |s| s
             .says("at-containerd", "level=error msg=\"Failed to connect to proxy\" error=\"x509: certificate has expired or is not yet valid: current time 2026-01-01T02:00:00Z is before 2026-01-01T10:00:00Z\"\n!hang")
             .file("DATA/agent/serving-kubelet.crt", &Identity::ca("ca", &[]).issue_for_later(Duration::from_secs(28_800)).pem)),
@@ -182,10 +102,6 @@ fn that_were_held_back() {
         ("3361", "", "iptables", |s| s
             .says("containerd", &no_network(r#"plugin type=\"portmap\" failed (add): failed to open iptables: exec: \"iptables\": executable file not found in $PATH"#))
             .comes_up().sh("rm /usr/sbin/iptables")),
-        ("8498", "", "missing kernel module", |s| s
-            .says("kube-proxy", "E \"command failed\" err=<\n\tiptables is not available on this host\n\tExtension MARK revision 0 not supported, missing kernel module?\n >\n!exit")),
-        ("3859", "", "res: memory", |s| s
-            .says("no-kube-apiserver", "I \"Failed to admit pod, unexpected error while attempting to recover from admission failure\" pod=\"kube-system/kube-apiserver-a\" err=\"preemption: no set of running pods found to reclaim resources: [(res: memory, q: 119537664), ]\"")),
         ("11130", "", "ipset", |s| s
             .api(ready(), json!([{
                 "metadata": {"name": "rke2-canal-x", "namespace": "kube-system", "uid": "0c1"},
@@ -203,25 +119,9 @@ fn that_came_last() {
         ("2323", "", "agent-token", |s| s
             .joins(&ETCD_PORTS, |_| {})
             .says("at-bootstrap", "level=fatal msg=\"starting kubernetes: preparing server: https://127.0.0.5:19345/v1-rke2/config: 401 Unauthorized\"\n!exit")),
-        ("1503", "", "apparmor_parser", |s| s
-            .says("no-kube-apiserver", &format!("{NO_API}\n{}", r#"E "Error syncing pod, skipping" err="failed to \"StartContainer\" for \"kube-apiserver\" with CreateContainerError: get apparmor_parser version: exec: \"apparmor_parser\": executable file not found in $PATH" pod="kube-system/kube-apiserver-a""#))),
-        ("248", "", "runtime image", |s| s
-            .file("DATA/agent/images/rke2-images.linux-amd64.tar", "")
-            .says("at-bootstrap", "level=info msg=\"Pulling runtime image index.docker.io/rancher/rke2-runtime:v1.33.1-rke2r1\"\nlevel=fatal msg=\"Get \\\"https://index.docker.io/v2/\\\": dial tcp 192.0.2.7:443: i/o timeout\"\n!exit")),
-        ("7941", "", "vm/overcommit_memory", |s| s
-            .says("kubelet", "E \"Failed to start ContainerManager\" err=\"[invalid kernel flag: vm/overcommit_memory, expected value: 1, actual value: 0, invalid kernel flag: kernel/panic, expected value: 10, actual value: 0]\"\n!exit")),
         ("2242", "", "nil pointer evaluating", |s| s
             .api(not_ready(), json!([waiting_pod("helm-install-rke2-cilium-x", "CrashLoopBackOff", "back-off 40s restarting failed container")])).comes_up()
             .file("/var/log/pods/kube-system_helm-install-rke2-cilium-x_0c1/main/0.log", "+ helm_v3 install rke2-cilium /tmp/rke2-cilium.tgz\nError: template: rke2-cilium/templates/_helpers.tpl:9:14: executing \"registry\" at <.Values.global.registry>: nil pointer evaluating interface {}.global\n+ exit\n")),
-        ("9432", "", "cannot access data directory", |s| s
-            .says("etcd", "{\"level\":\"warn\",\"msg\":\"failed to start etcd\",\"error\":\"cannot access data directory: open DATA/server/db/etcd/.touch: permission denied\"}\n!exit")),
-        ("rancher/rancher 50080", "", "snap/db: permission denied", |s| s
-            .says("etcd", "{\"level\":\"panic\",\"msg\":\"failed to open database\",\"path\":\"DATA/server/db/etcd/member/snap/db\",\"error\":\"open DATA/server/db/etcd/member/snap/db: permission denied\"}\npanic: failed to open database\n\ngo.uber.org/zap/zapcore.(*CheckedEntry).Write(0x1)\n!exit")),
-        ("rancher/rke2-selinux 20", "", "SELinux", |s| s
-            .config("selinux: true")
-            .says("etcd", "{\"level\":\"warn\",\"msg\":\"failed to verify flags\",\"error\":\"open DATA/server/db/etcd/config: permission denied\"}\n!exit")),
-        ("3664", "", "no IPv6 CIDR", |s| s
-            .says("containerd", &no_network(r#"plugin type=\"calico\" failed (add): usePodCidrIPv6 found but there is no IPv6 CIDR configured"#)).comes_up()),
         ("1554", "", "/install-cni.sh", |s| s
             .api(not_ready(), json!([waiting_pod("rke2-canal-x", "RunContainerError", "failed to create containerd task: exec: \"/install-cni.sh\": stat /install-cni.sh: no such file or directory: unknown")])).comes_up()),
     ]);

@@ -7,6 +7,12 @@ mod blame;
 pub mod cluster;
 mod evidence;
 mod programs;
+#[cfg(test)]
+#[cfg(unix)]
+mod reports;
+#[cfg(test)]
+#[cfg(unix)]
+mod scenes;
 mod signatures;
 mod stage;
 mod static_pods;
