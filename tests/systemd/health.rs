@@ -86,13 +86,6 @@ fn a_pinned_api_server_image_need_not_have_the_new_version() {
 }
 
 #[test]
-#[ignore = "it waits for eleven minutes, so .ci/run starts it beside the other rigs"]
-fn progress_extends_the_default_wait() {
-    let (node, _server) = agent("imports-for-630");
-    node.command("rke2-install --json upgrade").finish().ok().has(json!({"version": V2}));
-}
-
-#[test]
 fn a_node_whose_password_was_rejected_has_not_joined() {
     let node = Container::boot();
     let cluster = Supervisor::with_ca(&Identity::ca("cluster-ca", &[]));

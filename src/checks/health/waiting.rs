@@ -37,8 +37,8 @@ impl Limit {
         }
     }
 
-    /// `idle` is the time since the last sign of progress.
-    fn is_over(self, waited: Duration, idle: impl FnOnce() -> Option<Duration>) -> bool {
+    fn is_over(self, waited: Duration, watch: &impl Watch) -> bool {
+        let idle = || watch.last_progress()?.elapsed().ok();
         match self {
             _ if waited < self.duration() => false,
             Self::Given(_) => true,
@@ -72,8 +72,7 @@ pub fn wait(limit: Limit, console: &Console, watch: &mut impl Watch) -> Result<R
         let Err(NotYet { reason, settles_in }) = watch.look() else { return Ok(Ok(())) };
         let is_settling = settles_in.is_some();
         let grace = if is_settling { SETTLING_GRACE } else { Duration::ZERO };
-        let idle = || watch.last_progress()?.elapsed().ok();
-        if limit.is_over(began.elapsed().saturating_sub(grace), idle) {
+        if limit.is_over(began.elapsed().saturating_sub(grace), watch) {
             let waited = match limit {
                 Limit::Given(duration) => duration,
                 Limit::Default => Duration::from_secs(began.elapsed().as_secs() / 60 * 60),
@@ -133,6 +132,10 @@ impl Pace {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::checks::CheckInput;
+    use crate::checks::health::{Health, NodeWatch, Steadiness};
+    use crate::node::rke2::samples::{NEW, empty_root, running_server};
+    use std::fs::{self, File};
 
     #[test]
     fn the_looks_are_further_apart_only_while_they_keep_being_slow() {
@@ -143,7 +146,7 @@ mod tests {
     }
 
     #[test]
-    fn only_the_default_limit_gives_way_to_recent_progress_and_not_for_ever() {
+    fn only_the_default_limit_gives_way_to_an_import_of_images_and_not_for_ever() {
         let minutes = |count: u64| Duration::from_secs(count * 60);
         for (limit, waited, idle, is_over) in [
             (Limit::Default, 9, None, false),
@@ -154,7 +157,19 @@ mod tests {
             (Limit::Given(minutes(10)), 10, Some(0), true),
             (Limit::Given(minutes(60)), 59, None, false),
         ] {
-            assert_eq!(limit.is_over(minutes(waited), || idle.map(minutes)), is_over, "{waited}");
+            let (root, _dir) = empty_root();
+            let node = running_server(NEW);
+            if let Some(idle) = idle {
+                let ingest = "agent/containerd/io.containerd.content.v1.content/ingest/layer";
+                let ingest = root.locate(&node.layout.data_dir.join(ingest)).unwrap();
+                fs::create_dir_all(&ingest).unwrap();
+                let layer = File::create(ingest.join("data")).unwrap();
+                layer.set_modified(SystemTime::now() - minutes(idle)).unwrap();
+            }
+            let health = Health::as_it_runs(&root, &node);
+            let logs = CheckInput::of(&root, &node).logs();
+            let watch = NodeWatch::new(&health, &logs, Steadiness::of_a_running_node());
+            assert_eq!(limit.is_over(minutes(waited), &watch), is_over, "{waited}, {idle:?}");
         }
     }
 }
