@@ -7,7 +7,7 @@
 need_root "the cluster rig"
 need_packages iproute2 mmdebstrap systemd-container util-linux
 trust_a_key
-cached debian-rig debian_root iptables
+cached debian-rig plain_root
 cached ssh-rig ssh_root
 cached rpm-rig rpm_root
 cached kubectl conda_package kubernetes-client

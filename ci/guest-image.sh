@@ -1,8 +1,14 @@
 # shellcheck shell=bash
 # Builds the disk, kernel and initrd of the guest in which tests/guest runs real Kubernetes.
-# ci/guest.sh reads this file after ci/lib.sh.
+# ci/guest.sh and .ci/run read this file after ci/lib.sh.
 
 GUEST_KUBERNETES=(1.34.0 1.34.3)
+
+need_the_guests_packages() {
+    need_packages busybox-static cpio e2fsprogs genisoimage mmdebstrap openssh-client qemu-system-x86 systemd xz-utils zstd
+    # Installing QEMU removes a qemu-utils of another version.
+    need_packages qemu-utils
+}
 
 # guest_image DIR
 guest_image() {

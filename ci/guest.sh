@@ -9,9 +9,7 @@
 . ci/guest-image.sh
 
 need_root "the guest rig"
-need_packages busybox-static cpio e2fsprogs genisoimage mmdebstrap openssh-client qemu-system-x86 systemd xz-utils zstd
-# Installing QEMU removes a qemu-utils of another version.
-need_packages qemu-utils
+need_the_guests_packages
 trust_a_key
 cached guest-1 guest_image
 

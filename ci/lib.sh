@@ -26,7 +26,8 @@ need_packages() {
     [ ${#missing[@]} -gt 0 ] || return 0
     need_root "installing ${missing[*]}"
     # An unrelated source that fails must not stop us; the install below still has to work.
-    apt-get update -qq || true
+    [ -n "${APT_IS_UPDATED:-}" ] || apt-get update -qq || true
+    export APT_IS_UPDATED=1
     DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
@@ -92,6 +93,10 @@ cargo_windows() {
 debian_root() {
     unshare -m mmdebstrap --quiet --variant=minbase "--include=systemd,systemd-sysv,dbus,ca-certificates,procps,iproute2,$1" bookworm "$2"
 }
+
+plain_root() { debian_root iptables "$1"; }
+
+cloud_root() { debian_root iptables,curl,python3-cffi-backend,cloud-init "$1"; }
 
 # rpm_root DIR: with the package managers, and with ssh for the cluster rig.
 rpm_root() { debian_root iptables,openssh-server,openssh-client,sudo,rpm,dnf,zypper,createrepo-c,gnupg "$1"; }
