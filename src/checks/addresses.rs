@@ -5,7 +5,7 @@ use crate::config::{Config, ConfigFile, Value, forms};
 use crate::host::Root;
 use crate::host::{NodePath, Os, Role, address, system};
 use crate::kube::Kubeconfig;
-use crate::node::Rke2State;
+use crate::node::{NODE_PASSWORD_DIR, Rke2State};
 use crate::text::list;
 use std::net::IpAddr;
 
@@ -17,9 +17,12 @@ pub fn own_address(config: &Config) -> Option<IpAddr> {
     }
 }
 
-/// `None` where a cloud provider or `with-node-id` has a say in it.
+/// The name without the id of `with-node-id`. RKE2 names the etcd member after it, and refuses a
+/// second member with it. `None` where a cloud provider has a say in it.
 pub fn own_name(config: &Config) -> Option<String> {
-    if config.is_on("with-node-id") || config.text("cloud-provider-name").is_some() {
+    if config.is_on("node-name-from-cloud-provider-metadata")
+        || config.text("cloud-provider-name").is_some()
+    {
         return None;
     }
     Some(config.text("node-name").or_else(system::host_name)?.to_lowercase())
@@ -105,5 +108,14 @@ pub fn node_name(root: &Root, node: &Rke2State) -> Option<String> {
     let kubeconfig = Kubeconfig::load(root, &node.layout.kubelet_kubeconfig()).ok();
     let named =
         kubeconfig.and_then(|found| Some(found.user.strip_prefix("system:node:")?.to_owned()));
-    named.or_else(|| own_name(&node.config))
+    named.or_else(|| configured_node_name(root, &node.config))
+}
+
+/// RKE2 makes up the id at its first start.
+fn configured_node_name(root: &Root, config: &Config) -> Option<String> {
+    let name = own_name(config)?;
+    if !config.is_on("with-node-id") {
+        return Some(name);
+    }
+    Some(format!("{name}-{}", root.peek(&NodePath::fixed(NODE_PASSWORD_DIR).join("id"))?.trim()))
 }

@@ -42,7 +42,14 @@ pub enum CheckId {
     /// A key for servers in an agent's config.
     #[strum(serialize = "config.server-key")]
     ConfigServerKey,
-    /// A value of the wrong type, such as `- a: b` in a list.
+    /// A typographic character in a setting, such as a curly quote or a no-break space.
+    #[strum(serialize = "config.character")]
+    ConfigCharacter,
+    /// An environment file of the service that cannot be read, or that systemd ignores in whole or
+    /// in part.
+    #[strum(serialize = "config.environment")]
+    ConfigEnvironment,
+    /// A value of the wrong type, such as a time without a unit, or `- a: b` in a list.
     #[strum(serialize = "config.type")]
     ConfigType,
     /// A list for a key that takes only one value.
@@ -103,8 +110,8 @@ pub enum CheckId {
     /// A change that removes `server`, the token or a `tls-san` name from a node that has joined.
     #[strum(serialize = "config.dropped")]
     ConfigDropped,
-    /// A profile that the release does not know, or a flag, feature gate or admission plugin that it
-    /// has dropped.
+    /// A profile or ingress that the release does not take, or a flag, feature gate or admission
+    /// plugin that it has dropped. It warns of a release that is newer than its list.
     #[strum(serialize = "config.release")]
     ConfigRelease,
     /// A server name that does not resolve.

@@ -6,6 +6,7 @@
 use super::addresses::in_a_url;
 use crate::host::Root;
 use crate::host::threads::side_by_side;
+use crate::kube::nodes::{MEMBER_NAME, Node};
 use crate::net::{CaBundle, ClientIdentity, Probe, Trust};
 use crate::node::Layout;
 use serde::{Deserialize, Serialize};
@@ -45,6 +46,12 @@ struct Listed {
 impl Member {
     pub fn node(&self) -> &str {
         self.name.rsplit_once('-').map_or(&self.name, |(node, _)| node)
+    }
+
+    /// The name of its Node, which differs from its own under `with-node-id`.
+    pub fn node_among<'a>(&'a self, nodes: &'a [Node]) -> &'a str {
+        let own = nodes.iter().find(|node| node.annotation(MEMBER_NAME) == Some(&self.name));
+        own.map_or(self.node(), Node::name)
     }
 
     pub fn label(&self) -> String {

@@ -5,17 +5,22 @@ use crate::checks::health::StaticPod;
 use crate::checks::{CheckId, CheckInput};
 use crate::config::forms;
 use crate::error::Code;
-use crate::host::{NodePath, Os};
-use crate::release::removed::{Kind, is_refused};
+use crate::host::{NodePath, Os, Role};
+use crate::release::removed::{Kind, NEWEST_KNOWN, is_refused};
 use crate::release::{Version, profiles};
 
 /// From this minor the kubelet exits on cgroup v1, unless it is told otherwise.
 const NEEDS_CGROUP_V2: (u64, u64) = (1, 35);
 
+/// From this minor a server exits if ingress-nginx is its only ingress (rancher/rke2#11156).
+const NEEDS_TRAEFIK: (u64, u64) = (1, 37);
+
 /// Each fault comes with the key that it is about.
 pub fn accepts_the_config(input: &CheckInput<'_>, version: &Version) -> Vec<(&'static str, Check)> {
     let profile = knows_the_profile(input, version).map(|check| ("profile", check));
     let mut faults = Vec::from_iter(profile);
+    faults.extend(has_the_ingress(input, version).map(|check| ("ingress-controller", check)));
+    faults.extend(is_newer_than_the_table(input, version).map(|check| ("", check)));
     let pods = StaticPod::ALL.into_iter().filter(|&pod| {
         // A component from an image of the user's may be of any version.
         pod.is_for(input.node.role) && input.config.text(&format!("{}-image", pod.name())).is_none()
@@ -42,6 +47,8 @@ pub fn accepts_the_config(input: &CheckInput<'_>, version: &Version) -> Vec<(&'s
 fn refused_part(version: &Version, key: &str, item: &str) -> Option<String> {
     let item = item.trim_start_matches('-');
     let (flag, value) = item.split_once('=').unwrap_or((item, ""));
+    // The components take an underscore for a hyphen.
+    let flag = &*flag.replace('_', "-");
     let mut names = value.split(',').filter_map(|each| each.trim().split('=').next());
     match flag {
         "feature-gates" => names
@@ -55,6 +62,39 @@ fn refused_part(version: &Version, key: &str, item: &str) -> Option<String> {
             .map(|name| format!("the label {name}")),
         _ => is_refused(version, Kind::Flag(key), flag).then(|| format!("the flag {flag}")),
     }
+}
+
+/// It is said only of a release that the node does not have yet.
+fn is_newer_than_the_table(input: &CheckInput<'_>, version: &Version) -> Option<Check> {
+    let is_unknown = version.minor() > (1, NEWEST_KNOWN) && input.node.version() != Some(version);
+    is_unknown.then(|| {
+        Check::warn(
+            CheckId::ConfigRelease,
+            format!(
+                "this rke2-install knows the dropped flags and settings up to v1.{NEWEST_KNOWN}, \
+                 so it cannot tell whether {version} accepts the config"
+            ),
+            "Use a newer rke2-install, or compare the config with the notes of that release.",
+        )
+    })
+}
+
+fn has_the_ingress(input: &CheckInput<'_>, version: &Version) -> Option<Check> {
+    let named = input.config.split_list("ingress-controller");
+    let names = |controller: &str| named.iter().any(|each| each == controller);
+    let is_alone = names("ingress-nginx") && !names("traefik");
+    if input.node.role != Role::Server || version.minor() < NEEDS_TRAEFIK || !is_alone {
+        return None;
+    }
+    let place = input.config.place_of("ingress-controller").unwrap_or_default();
+    let check = Check::fail(
+        CheckId::ConfigRelease,
+        format!("{place}: {version} runs ingress-nginx only beside traefik, and would exit"),
+        "Move to Traefik first, as RKE2's guide to the ingress migration describes. To run both, \
+         give Traefik other ports as that guide does, and add \
+         `--set ingress-controller=ingress-nginx --set ingress-controller+=traefik` to this command.",
+    );
+    Some(check.with_code(Code::ConfigInvalid))
 }
 
 fn knows_the_profile(input: &CheckInput<'_>, version: &Version) -> Option<Check> {

@@ -59,6 +59,10 @@ impl Edit {
                     .map_err(|_| format!("{key} must be a whole number"))?
                     .to_string(),
             ),
+            (Some(Kind::Duration), false) => match Kind::Duration.demand_on(value) {
+                Some(demand) => return Err(format!("{key} must be {demand}")),
+                None => Change::Set(Value::text(value)),
+            },
             (Some(Kind::Text) | None, false) => Change::Set(Value::text(value)),
         };
         Ok(Self { key: key.into(), change })
@@ -125,7 +129,7 @@ fn read(items: &[Value]) -> Vec<String> {
 }
 
 impl Entry {
-    fn is_for(&self, key: &str) -> bool {
+    pub(super) fn is_for(&self, key: &str) -> bool {
         self.key.strip_suffix('+').unwrap_or(&self.key) == key
     }
 }
@@ -168,6 +172,9 @@ impl Document {
         {
             return Some(self);
         }
+        if let Some(null) = self.null.clone().filter(|null| !null.is_empty()) {
+            return self.without_its_null(null)?.edited(edit);
+        }
         if let Change::Remove(gone) = &edit.change {
             let kept = edit.without(&before.unwrap_or_default(), gone);
             if kept.is_empty() {
@@ -185,6 +192,15 @@ impl Document {
             && others(&edited) == others(&self)
             && self.is_kept_in(&edited.text, &edit.key);
         is_right.then_some(edited)
+    }
+
+    /// No setting can follow a `null`.
+    fn without_its_null(&self, null: Range<usize>) -> Option<Self> {
+        let before = self.text.get(..null.start)?.trim_end_matches(' ');
+        let after = self.text.get(null.end..)?;
+        let begins_its_line = before.is_empty() || before.ends_with('\n');
+        let after = if begins_its_line { after.trim_start() } else { after };
+        Self::parse(format!("{before}{after}")).ok()
     }
 
     /// The same settings, with the whole value of `key` on the key's line.

@@ -1,9 +1,10 @@
 //! The configuration as RKE2 will see it: the service's environment, config.yaml, its drop-ins,
 //! then the service's command line.
 
-use super::yaml::{Document, SyntaxError};
+use super::typography::Pasted;
+use super::yaml::{Document, SyntaxError, Value};
 use super::yaml_reader::{self, Documents};
-use super::{Edit, Launch, ServerUrl, Token, keys, scalar};
+use super::{Edit, Launch, ServerUrl, Token, forms, keys};
 use crate::error::{Code, Error, Result};
 use crate::host::{NodePath, Root};
 use crate::text;
@@ -26,6 +27,12 @@ pub struct Config {
     coming: Vec<(NodePath, Vec<u8>)>,
 }
 
+/// What one place gives for a key. RKE2 makes a flag of each value.
+pub struct Flags {
+    pub values: Vec<String>,
+    pub place: String,
+}
+
 impl ConfigFile {
     pub fn read(root: &Root, path: &NodePath) -> Result<Option<Self>> {
         let bytes = root.read_small(path).map_err(|error| match error.code {
@@ -45,8 +52,8 @@ impl ConfigFile {
 
     pub fn parse(&self) -> Result<Document> {
         let text = self.readable_text()?;
-        let stray = stray_characters(&text);
-        Document::parse(text).map_err(|error| self.syntax_error(error, stray))
+        Document::parse(text)
+            .map_err(|error| self.syntax_error(&error, |text| Document::parse(text).map(drop)))
     }
 
     /// The text of a Kubernetes manifest, which may hold many documents.
@@ -61,8 +68,9 @@ impl ConfigFile {
 
     fn checked_text(&self, documents: Documents) -> Result<String> {
         let text = self.readable_text()?;
-        yaml_reader::check(&text, documents)
-            .map_err(|error| self.syntax_error(error, stray_characters(&text)))?;
+        yaml_reader::check(&text, documents).map_err(|error| {
+            self.syntax_error(&error, |text| yaml_reader::check(&text, documents))
+        })?;
         Ok(text)
     }
 
@@ -78,15 +86,18 @@ impl ConfigFile {
         })
     }
 
-    fn syntax_error(&self, error: SyntaxError, stray: Option<&str>) -> Error {
+    fn syntax_error(
+        &self,
+        error: &SyntaxError,
+        parse: impl Fn(String) -> Result<(), SyntaxError>,
+    ) -> Error {
+        let text = self.text().unwrap_or_default();
         let SyntaxError { line, column, problem } = error;
-        Error::new(
-            Code::ConfigInvalid,
-            format!("{} does not parse at line {line}, column {column}: {problem}", self.name),
-            stray.unwrap_or(
-                "Fix that line; a value with punctuation, such as a token, needs quotes.",
-            ),
-        )
+        let (place, fix) = match Pasted::behind(error, &text, parse) {
+            Some(pasted) => (format!("in {pasted}"), pasted.fix()),
+            None => (format!("at line {line}, column {column}: {problem}"), fix_for(&text).into()),
+        };
+        Error::new(Code::ConfigInvalid, format!("{} does not parse {place}", self.name), fix)
     }
 }
 
@@ -104,18 +115,17 @@ pub fn ignored_lines(file: &str, document: &Document) -> Option<Error> {
     ))
 }
 
-/// What comes along with text from a web page or an editor, and cannot be seen to be wrong.
-pub fn stray_characters(text: &str) -> Option<&'static str> {
-    text.lines().filter(|line| !line.trim_start().starts_with('#')).find_map(|line| match line {
-        _ if line.contains('\u{A0}') => Some(
-            "The file has a no-break space, as pasted from a web page. Type a plain one there.",
-        ),
-        _ if line.trim_start_matches(' ').starts_with('\t') => {
-            Some("The file is indented with a tab. Use spaces.")
+/// For a file that does not parse.
+fn fix_for(text: &str) -> &'static str {
+    for line in text.lines().filter(|line| !line.trim_start().starts_with('#')) {
+        if line.trim_start_matches(' ').starts_with('\t') {
+            return "The file is indented with a tab. Use spaces.";
         }
-        _ if line.starts_with("```") => Some("Remove the ``` lines, which belong to Markdown."),
-        _ => None,
-    })
+        if line.starts_with("```") {
+            return "Remove the ``` lines, which belong to Markdown.";
+        }
+    }
+    "Fix that line; a value with punctuation, such as a token, needs quotes."
 }
 
 fn drop_in_dir(config: &NodePath) -> NodePath {
@@ -181,6 +191,10 @@ impl Config {
         &self.launch.variables
     }
 
+    pub fn faults_of_the_environment(&self) -> &[Error] {
+        &self.launch.faults
+    }
+
     pub fn drop_in_dir(&self) -> NodePath {
         drop_in_dir(&self.path)
     }
@@ -210,9 +224,35 @@ impl Config {
             source = Some(argument.source.clone());
         }
         merged.zip(source).or_else(|| {
-            let variable = super::Variable::find(&self.launch.variables, keys::variable(key)?)?;
+            let find = |name: &&str| super::Variable::find(&self.launch.variables, name);
+            let variable = keys::variables(key).iter().find_map(find)?;
             Some((vec![variable.value.clone()], variable.source.clone()))
         })
+    }
+
+    /// Every value that RKE2 parses for the key, also one that a later flag then overrides.
+    /// A key that is left blank gives an empty one.
+    pub fn flags_for(&self, key: &str) -> Vec<Flags> {
+        let mut all: Vec<Flags> = Vec::new();
+        for (file, document) in self.files() {
+            for entry in document.entries.iter().filter(|entry| entry.is_for(key)) {
+                if entry.key == key {
+                    all.clear();
+                }
+                let values = match &entry.value {
+                    single @ Value::Scalar { .. } if all.is_empty() => vec![single.as_read()],
+                    value => value.items().iter().map(Value::as_read).collect(),
+                };
+                all.push(Flags { values, place: entry.place_in(&file) });
+            }
+        }
+        for argument in self.launch.arguments_for(key) {
+            all.push(Flags {
+                values: vec![argument.value.clone()],
+                place: argument.source.clone(),
+            });
+        }
+        all
     }
 
     pub fn list(&self, key: &str) -> Vec<String> {
@@ -231,7 +271,7 @@ impl Config {
     }
 
     pub fn is_on(&self, key: &str) -> bool {
-        self.text(key).is_some_and(|text| text == "1" || scalar::boolean(&text) == Some(true))
+        self.text(key).is_some_and(|text| forms::switch(&text) == Some(true))
     }
 
     /// Whether a server with this config is an etcd member.
@@ -241,10 +281,10 @@ impl Config {
 
     pub fn path_in(&self, key: &str) -> Result<Option<NodePath>> {
         self.text(key).map(|text| text.parse()).transpose().map_err(|cause| {
-            let source = self.lookup(key).map(|(_, source)| source).unwrap_or_default();
+            let place = self.place_of(key).unwrap_or_default();
             Error::new(
                 Code::ConfigInvalid,
-                format!("{key} in {source} is not usable: {cause}"),
+                format!("{place}: {key} is not usable: {cause}"),
                 "Correct it.",
             )
         })
@@ -291,9 +331,7 @@ impl Config {
             document.entries.iter().map(move |entry| (file.clone(), entry))
         });
         let last = entries.filter(|(_, entry)| entry.key.trim_end_matches('+') == key).last();
-        let in_a_file = last.map(|(file, entry)| {
-            format!("{file}, line {}, column {}", entry.value_at.0, entry.value_at.1)
-        });
+        let in_a_file = last.map(|(file, entry)| entry.place_in(&file));
         in_a_file.or_else(|| Some(self.lookup(key)?.1))
     }
 

@@ -1,9 +1,15 @@
 //! The keys of config.yaml: their types, their roles, and which are secret.
+//!
+//! The types are those of the flags in pkg/cli/cmds of RKE2 and of k3s.
+
+use super::forms;
+use crate::host::Role;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Text,
     Number,
+    Duration,
     Switch,
     List,
 }
@@ -12,6 +18,26 @@ pub enum Kind {
 pub struct Key {
     pub kind: Kind,
     pub server_only: bool,
+}
+
+impl Kind {
+    /// What a value must be, if RKE2 cannot parse this one.
+    pub fn demand_on(self, value: &str) -> Option<&'static str> {
+        match self {
+            Self::Switch if forms::switch(value).is_none() => Some("true or false"),
+            Self::Number if !forms::is_whole_number(value) => Some("a whole number"),
+            Self::Duration if !forms::is_duration(value) => {
+                Some("a time with a unit, such as 90s, 5m or 1h30m")
+            }
+            _ => None,
+        }
+    }
+}
+
+impl Key {
+    pub fn is_read_by(self, role: Role) -> bool {
+        role == Role::Server || !self.server_only
+    }
 }
 
 const COMPONENTS: [&str; 6] = [
@@ -27,10 +53,10 @@ const COMPONENTS: [&str; 6] = [
 pub const SHARED_BY_SERVERS: &str = "cni cluster-cidr service-cidr cluster-dns cluster-domain \
     agent-token egress-selector-mode disable-cloud-controller disable-kube-proxy profile \
     system-default-registry embedded-registry supervisor-metrics secrets-encryption-provider \
-    enable-servicelb disable ingress-controller";
+    enable-servicelb disable ingress-controller prime";
 
 /// Kind, whether only servers know it, names.
-const TABLE: [(Kind, bool, &str); 8] = [
+const TABLE: [(Kind, bool, &str); 9] = [
     (
         Kind::Text,
         false,
@@ -63,11 +89,12 @@ const TABLE: [(Kind, bool, &str); 8] = [
          write-kubeconfig write-kubeconfig-mode write-kubeconfig-group write-kubeconfig-name \
          datastore-endpoint datastore-cafile datastore-certfile datastore-keyfile helm-job-image \
          secrets-encryption-provider etcd-snapshot-name etcd-snapshot-dir \
-         etcd-snapshot-schedule-cron etcd-snapshot-reconcile-interval etcd-s3-endpoint \
+         etcd-snapshot-schedule-cron etcd-s3-endpoint \
          etcd-s3-endpoint-ca etcd-s3-access-key etcd-s3-secret-key etcd-s3-session-token \
          etcd-s3-bucket etcd-s3-bucket-lookup-type etcd-s3-region etcd-s3-folder etcd-s3-proxy \
-         etcd-s3-config-secret etcd-s3-timeout",
+         etcd-s3-config-secret",
     ),
+    (Kind::Duration, true, "etcd-snapshot-reconcile-interval etcd-s3-timeout"),
     (Kind::Number, true, "etcd-snapshot-retention etcd-s3-retention"),
     (
         Kind::Switch,
@@ -150,20 +177,32 @@ pub fn shown(key: &str) -> &str {
     }
 }
 
-/// The variable that RKE2 reads for a key that our decisions depend on.
-pub fn variable(name: &str) -> Option<&'static str> {
-    Some(match name {
-        "server" => "RKE2_URL",
-        "token" => "RKE2_TOKEN",
-        "token-file" => "RKE2_TOKEN_FILE",
-        "data-dir" => "RKE2_DATA_DIR",
-        "node-name" => "RKE2_NODE_NAME",
-        "datastore-endpoint" => "RKE2_DATASTORE_ENDPOINT",
-        "write-kubeconfig" => "RKE2_KUBECONFIG_OUTPUT",
-        "profile" => "RKE2_CIS_PROFILE",
-        "cni" => "RKE2_CNI",
-        "system-default-registry" => "RKE2_SYSTEM_DEFAULT_REGISTRY",
-        "runtime-image" => "RKE2_RUNTIME_IMAGE",
-        _ => return None,
-    })
+/// The variables that RKE2 reads for a key that has a type, or that our decisions depend on.
+/// The first one that is set counts.
+pub fn variables(name: &str) -> &'static [&'static str] {
+    match name {
+        "server" => &["RKE2_URL"],
+        "token" => &["RKE2_TOKEN"],
+        "token-file" => &["RKE2_TOKEN_FILE"],
+        "data-dir" => &["RKE2_DATA_DIR"],
+        "node-name" => &["RKE2_NODE_NAME"],
+        "datastore-endpoint" => &["RKE2_DATASTORE_ENDPOINT"],
+        "write-kubeconfig" => &["RKE2_KUBECONFIG_OUTPUT"],
+        "profile" => &["RKE2_CIS_PROFILE"],
+        "cni" => &["RKE2_CNI"],
+        "system-default-registry" => &["RKE2_SYSTEM_DEFAULT_REGISTRY"],
+        "runtime-image" => &["RKE2_RUNTIME_IMAGE"],
+        "ingress-controller" => &["RKE2_INGRESS_CONTROLLER", "RKE_INGRESS_CONTROLLER"],
+        "prime" => &["RKE2_PRIME"],
+        "debug" => &["RKE2_DEBUG"],
+        "selinux" => &["RKE2_SELINUX"],
+        "cluster-reset" => &["RKE2_CLUSTER_RESET"],
+        "enable-servicelb" => &["RKE2_ENABLE_SERVICELB"],
+        "lb-server-port" => &["RKE2_LB_SERVER_PORT"],
+        "cloud-provider-name" => &["RKE2_CLOUD_PROVIDER_NAME"],
+        "node-name-from-cloud-provider-metadata" => {
+            &["RKE2_NODE_NAME_FROM_CLOUD_PROVIDER_METADATA"]
+        }
+        _ => &[],
+    }
 }

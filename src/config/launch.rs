@@ -2,6 +2,7 @@
 
 use super::Variable;
 use super::keys::{self, Kind};
+use crate::error::Error;
 
 #[derive(Clone, Default)]
 pub struct Launch {
@@ -9,6 +10,8 @@ pub struct Launch {
     pub variables: Vec<Variable>,
     /// They beat the config files, or add to a list.
     pub arguments: Vec<Argument>,
+    /// Of the environment files: what systemd ignores in them, or why one could not be read.
+    pub faults: Vec<Error>,
 }
 
 /// A flag on the service's command line, under the name of its config key.

@@ -1,12 +1,15 @@
 //! RKE2's configuration: reading it as RKE2 does, and editing config.yaml in place.
 
+pub mod charts;
 mod diff;
 mod edit;
 mod effective;
+mod environment_file;
 pub mod forms;
 pub mod keys;
 mod launch;
 pub mod manifests;
+mod objects;
 mod proof;
 pub mod redaction;
 pub mod registries;
@@ -14,13 +17,15 @@ pub mod registries;
 pub mod scalar;
 mod server_url;
 mod token;
+pub mod typography;
 mod variable;
 mod yaml;
 mod yaml_reader;
 
 pub use diff::{MASK, Mask, masked_diff, masked_line};
 pub use edit::{Change, Edit};
-pub use effective::{Config, ConfigFile, ignored_lines, stray_characters};
+pub use effective::{Config, ConfigFile, ignored_lines};
+pub use environment_file::EnvironmentFile;
 pub use launch::{Argument, Launch};
 pub use variable::Variable;
 

@@ -43,15 +43,27 @@ pub fn as_rke2_reads(bare: &str) -> String {
     if matches!(bare, "~" | "null" | "Null" | "NULL") {
         return String::new();
     }
-    let looks_numeric = bare.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c));
-    let digits = looks_numeric.then(|| bare.replace('_', ""));
+    let digits = digits_of(bare);
     (boolean(bare).map(|value| value.to_string()))
         .or_else(|| integer(digits.as_ref()?))
         .or_else(|| float(digits.as_ref()?))
         .unwrap_or_else(|| bare.to_owned())
 }
 
-fn integer(text: &str) -> Option<String> {
+/// The number that a bare value is, in one spelling for all of its own.
+pub fn number(bare: &str) -> Option<String> {
+    let digits = digits_of(bare)?;
+    let as_a_float = || digits.parse::<f64>().ok().filter(|value| value.is_finite());
+    integer(&digits).or_else(|| Some(as_a_float()?.to_string()))
+}
+
+fn digits_of(bare: &str) -> Option<String> {
+    let looks_numeric = bare.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c));
+    looks_numeric.then(|| bare.replace('_', ""))
+}
+
+/// In decimal. As in Go, the first digits may name another base.
+pub(super) fn integer(text: &str) -> Option<String> {
     let (sign, digits) =
         text.strip_prefix('-').map_or(("", text.trim_start_matches('+')), |rest| ("-", rest));
     let (radix, digits) = match digits.split_at_checked(2) {

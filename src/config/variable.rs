@@ -1,5 +1,6 @@
 //! The variables of a service's environment.
 
+use super::EnvironmentFile;
 use crate::host::{NodePath, Os, Root};
 use crate::text;
 
@@ -11,7 +12,7 @@ pub struct Variable {
 }
 
 impl Variable {
-    /// `NAME=value`, as in an environment file.
+    /// `NAME=value`, as in a unit or in the environment of a Windows service.
     pub fn parse(line: &str, source: impl ToString) -> Option<Self> {
         let (name, value) =
             line.trim().split_once('=').filter(|(name, _)| !name.starts_with(['#', ';']))?;
@@ -22,18 +23,9 @@ impl Variable {
         Some(Self { name: name.trim().into(), value, source: source.to_string() })
     }
 
-    /// Those of an environment file. One that is missing or cannot be read has none.
+    /// Those of an environment file. `Launch::faults` tells of one that gives none by mistake.
     pub fn all_in(root: &Root, file: &NodePath) -> Vec<Self> {
-        let text = root.peek(file).unwrap_or_default();
-        text.lines().filter_map(|line| Self::parse(line, file)).collect()
-    }
-
-    /// A line of an environment file. It is bare where it can be, as Rancher's own job reads no quotes.
-    pub fn assignment(name: &str, value: &str) -> String {
-        if !value.contains([' ', '"', '\'', '\\']) {
-            return format!("{name}={value}");
-        }
-        format!("{name}=\"{}\"", value.replace('\\', r"\\").replace('"', "\\\""))
+        EnvironmentFile::read(root, file).map(|file| file.variables()).unwrap_or_default()
     }
 
     /// Replaces a variable in any letter case by `entry`, unless it has the value; true if it did.

@@ -4,6 +4,7 @@
 //! read need what a deserialiser drops: positions, comments, and whether a value was quoted.
 
 use super::scalar;
+use super::typography::Pasted;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
@@ -22,6 +23,8 @@ pub struct Entry {
     pub column: usize,
     /// The line and column of its value.
     pub value_at: (usize, usize),
+    /// The first typographic character in its key or value.
+    pub pasted: Option<Pasted>,
     /// The byte at which its line starts.
     pub(super) start: usize,
     pub(super) is_block_list: bool,
@@ -34,6 +37,8 @@ pub struct Document {
     pub(super) comments: Vec<Range<usize>>,
     /// Written in braces, as JSON is.
     pub(super) is_flow: bool,
+    /// Where it says `null` in place of any setting.
+    pub(super) null: Option<Range<usize>>,
     /// Where the first document ends; RKE2 reads no other.
     pub(super) end: usize,
     /// No `---` stands there: the next line is indented less than the first, or follows the `}`.
@@ -118,6 +123,16 @@ impl Value {
             Self::Scalar { text, .. } => (own.0 + text.len(), 0),
             Self::List(items) => items.iter().fold(own, add),
             Self::Map(pairs) => pairs.iter().flat_map(|(key, value)| [key, value]).fold(own, add),
+        }
+    }
+}
+
+impl Entry {
+    /// Where a fault of its value is best looked for.
+    pub fn place_in(&self, file: &str) -> String {
+        match self.pasted {
+            Some(pasted) => format!("{file}, {pasted}"),
+            None => format!("{file}, line {}, column {}", self.value_at.0, self.value_at.1),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! From the parser's events to a document. It accepts what RKE2's parser accepts.
 
 use super::scalar;
+use super::typography::Pasted;
 use super::yaml::{Document, Entry, SyntaxError, Value};
 use crate::host::libyaml::{Event, Kind, Parser, Position};
 use std::collections::HashMap;
@@ -15,19 +16,22 @@ const NOT_SETTINGS: &str = "it is not made of `key: value` lines";
 const TAGS_OF_BARE_VALUES: [&str; 4] = ["bool", "float", "int", "null"];
 
 pub fn read(text: String) -> Result<Document, SyntaxError> {
-    let mut reader = Reader {
-        text: &text,
-        parser: Parser::new(&text),
-        anchors: HashMap::new(),
-        copied: 0,
-        scalars: Vec::new(),
-        document: Document { end: text.len(), ..Document::default() },
-    };
+    let mut reader = Reader::new(&text);
     reader.read_document()?;
     let comments = reader.comments();
     let document = std::mem::take(&mut reader.document);
     drop(reader);
     Ok(Document { text, comments, ..document })
+}
+
+/// Each document of a manifest, up to the first that does not parse.
+pub fn documents(text: &str) -> impl Iterator<Item = Result<Value, SyntaxError>> {
+    let mut reader = Some(Reader::new(text));
+    std::iter::from_fn(move || {
+        let document = reader.as_mut()?.read_any_document().transpose()?;
+        reader.take_if(|_| document.is_err());
+        Some(document)
+    })
 }
 
 /// What each document of a file must be.
@@ -128,14 +132,31 @@ struct Reader<'a> {
     copied: usize,
     /// Where the text has single values, in order.
     scalars: Vec<Range<usize>>,
+    /// The first one in the entry that is being read.
+    pasted: Option<Pasted>,
     document: Document,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    fn new(text: &'a str) -> Self {
+        Self {
+            text,
+            parser: Parser::new(text),
+            anchors: HashMap::new(),
+            copied: 0,
+            scalars: Vec::new(),
+            pasted: None,
+            document: Document { end: text.len(), ..Document::default() },
+        }
+    }
+
     fn next(&mut self) -> Result<Event, SyntaxError> {
         let event = next(&mut self.parser)?;
         if let Kind::Scalar { .. } = event.kind {
-            self.scalars.push(event.start.byte..event.end.byte);
+            let range = event.start.byte..event.end.byte;
+            let written = self.text.get(range.clone()).unwrap_or_default();
+            self.pasted = self.pasted.or_else(|| Pasted::first_in(written, event.start));
+            self.scalars.push(range);
         }
         Ok(event)
     }
@@ -170,7 +191,10 @@ impl Reader<'_> {
                 self.read_entries()?;
             }
             Kind::Scalar { text, is_plain: true, .. }
-                if scalar::as_rke2_reads(&text).is_empty() => {}
+                if scalar::as_rke2_reads(&text).is_empty() =>
+            {
+                self.document.null = Some(first.start.byte..first.end.byte);
+            }
             _ => return Err(problem(first.start, NOT_SETTINGS)),
         }
         // The document ends where the next thing begins, and RKE2 never looks at that.
@@ -184,6 +208,18 @@ impl Reader<'_> {
             self.document.is_cut_short = !rest.starts_with("---") && !rest.starts_with("...");
         }
         Ok(())
+    }
+
+    fn read_any_document(&mut self) -> Result<Option<Value>, SyntaxError> {
+        self.scalars.clear();
+        let first = self.next()?;
+        if matches!(first.kind, Kind::StreamEnd) {
+            return Ok(None);
+        }
+        let value = self.read_value(first, 0)?;
+        // The document's end.
+        self.next()?;
+        Ok(Some(value))
     }
 
     fn read_entries(&mut self) -> Result<(), SyntaxError> {
@@ -210,6 +246,7 @@ impl Reader<'_> {
                 line: at.line,
                 column: at.column,
                 value_at,
+                pasted: self.pasted.take(),
                 start,
                 is_block_list,
             });

@@ -81,8 +81,11 @@ impl Root {
     }
 
     /// A small file that only adds to what we know, so that any failure means "unknown".
+    /// A byte that is not UTF-8 is replaced, as it is most likely in a comment.
     pub fn peek(&self, path: &NodePath) -> Option<String> {
-        crate::text::decode(&self.read_small(path).ok()??)
+        let bytes = self.read_small(path).ok()??;
+        let decode = crate::text::decode;
+        decode(&bytes).or_else(|| decode(String::from_utf8_lossy(&bytes).as_bytes()))
     }
 
     /// The sorted names in a directory; none if it is absent.

@@ -33,15 +33,22 @@ impl Departure {
     /// `here` is the machine that the command runs on. Only a server can ask etcd.
     pub fn find(api: Arc<Client>, name: &str, here: &Rke2State, context: &Context) -> Result<Self> {
         let failed = |cause: ApiError| cause.while_trying_to(&format!("look for the Node {name}"));
-        let node = api.node(name).map_err(failed)?;
-        let has_a_password = api.find(&membership::password_of(name)).map_err(failed)?.is_some();
+        let is_a_node = api.node(name).map_err(failed)?.is_some();
+        let mut name = name.to_owned();
         let mut member = None;
         if here.role == Role::Server {
             let of_etcd = api.nodes_with(ETCD_ROLE).map_err(failed)?;
             let addresses: Vec<IpAddr> = of_etcd.iter().filter_map(Node::address).collect();
             match Etcd::ask(&context.root, &here.layout, &addresses) {
                 Some(etcd) => {
-                    member = etcd.members.iter().find(|member| member.node() == name).cloned();
+                    // Where no Node has the name, it may be the one that etcd shows.
+                    let is_meant = |member: &&Member| {
+                        member.node_among(&of_etcd) == name || !is_a_node && member.node() == name
+                    };
+                    member = etcd.members.iter().find(is_meant).cloned();
+                    if let Some(member) = &member {
+                        name = member.node_among(&of_etcd).into();
+                    }
                     context.enforce(member.as_ref().map(|member| etcd.can_lose(member)))?;
                 }
                 None if of_etcd.iter().any(|node| node.name() == name) => {
@@ -54,7 +61,9 @@ impl Departure {
                 None => {}
             }
         }
-        Ok(Self { api, name: name.into(), node, member, has_a_password })
+        let node = api.node(&name).map_err(failed)?;
+        let has_a_password = api.find(&membership::password_of(&name)).map_err(failed)?.is_some();
+        Ok(Self { api, name, node, member, has_a_password })
     }
 
     pub fn is_alive(&self) -> bool {

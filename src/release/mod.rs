@@ -7,6 +7,7 @@ mod channel;
 mod checksums;
 pub mod etcd;
 pub mod images;
+pub mod prime;
 pub mod profiles;
 pub mod removed;
 pub mod rpm;

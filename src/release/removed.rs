@@ -2,6 +2,7 @@
 //!
 //! A name is here if the programs of one minor knew it and those of a later minor refuse it. That
 //! was tried with 1.24, 1.25 and 1.29 to 1.34, so what went in 1.26 to 1.28 stands under 1.29.
+//! The names for 1.35 and later are from Kubernetes' changelogs.
 
 use super::Version;
 
@@ -12,6 +13,9 @@ pub enum Kind<'a> {
     FeatureGate,
     AdmissionPlugin,
 }
+
+/// The last minor whose removals are in the table.
+pub const NEWEST_KNOWN: u64 = 37;
 
 /// The first minor that is known to refuse the names.
 const REMOVED: &[(u64, Kind<'static>, &str)] = &[
@@ -110,6 +114,37 @@ const REMOVED: &[(u64, Kind<'static>, &str)] = &[
          StatefulSetStartOrdinal",
     ),
     (34, Kind::Flag("kubelet-arg"), "cloud-config register-schedulable"),
+    (
+        35,
+        Kind::FeatureGate,
+        "ComponentSLIs SizeMemoryBackedVolumes StrictCostEnforcementForVAP \
+         StrictCostEnforcementForWebhooks UserNamespacesPodSecurityStandards",
+    ),
+    (35, Kind::Flag("kubelet-arg"), "pod-infra-container-image"),
+    (
+        36,
+        Kind::FeatureGate,
+        "CSIMigrationPortworx HonorPVReclaimPolicy InTreePluginPortworxUnregister \
+         WatchFromStorageWithoutResourceVersion",
+    ),
+    (
+        37,
+        Kind::FeatureGate,
+        "APIServerTracing AnyVolumeDataSource BtreeWatchCache ConsistentListFromCache \
+         OrderedNamespaceDeletion PreventStaticPodAPIReferences RelaxedDNSSearchValidation \
+         ResilientWatchCacheInitialization RetryGenerateName SidecarContainers \
+         StreamingCollectionEncodingToJSON StreamingCollectionEncodingToProtobuf",
+    ),
+    (37, Kind::Flag("kube-controller-manager-arg"), "concurrent-service-syncs"),
+    (
+        37,
+        Kind::Flag("kubelet-arg"),
+        "application-metrics-count-limit boot-id-file container-hints containerd \
+         containerd-namespace enable-load-reader event-storage-age-limit \
+         event-storage-event-limit global-housekeeping-interval log-cadvisor-usage \
+         machine-id-file storage-driver-buffer-duration storage-driver-db storage-driver-host \
+         storage-driver-password storage-driver-secure storage-driver-table storage-driver-user",
+    ),
 ];
 
 pub fn is_refused(version: &Version, kind: Kind<'_>, name: &str) -> bool {

@@ -1,20 +1,22 @@
 //! Keys and values that RKE2 would misread, ignore or die on. Only a mode's value is ever shown.
 
+mod types;
+mod unusable;
+
 use crate::checks::{Check, CheckId};
 use crate::config::keys::{self, Kind};
-use crate::config::{Config, Entry, Value, forms};
-use crate::host::{Os, Role};
-use crate::release::profiles;
+use crate::config::typography::is_typographic;
+use crate::config::{Config, Entry, Value};
+use crate::host::Role;
 use std::collections::{HashMap, HashSet};
-use std::net::IpAddr;
-
-const GO_BOOLEANS: [&str; 12] =
-    ["1", "t", "T", "TRUE", "true", "True", "0", "f", "F", "FALSE", "false", "False"];
-const CNIS: [&str; 5] = ["canal", "calico", "cilium", "flannel", "none"];
 
 /// Each with the key that it is about.
 pub fn faults(config: &Config, role: Role) -> Vec<(String, Check)> {
     let mut found = Vec::new();
+    for error in config.faults_of_the_environment() {
+        let check = Check::warn(CheckId::ConfigEnvironment, &error.message, &error.fix);
+        found.push((String::new(), check));
+    }
     let mut earlier: HashMap<&str, (String, &Entry)> = HashMap::new();
     for (file, document) in config.files() {
         let lines: Vec<&str> = document.text.lines().collect();
@@ -24,24 +26,15 @@ pub fn faults(config: &Config, role: Role) -> Vec<(String, Check)> {
             let replaced = earlier.get(entry.key.as_str());
             let fault =
                 line.of_key(role).or_else(|| line.of_value()).or_else(|| line.replacing(replaced?));
-            found.extend(fault.map(|check| (line.key.to_owned(), check)));
+            let faults = [fault, line.of_a_pasted_character(role)].into_iter().flatten();
+            found.extend(faults.map(|check| (line.key.to_owned(), check)));
             earlier.insert(entry.key.trim_end_matches('+'), (file.clone(), entry));
         }
     }
-    let is_read = |key: &str| {
-        role == Role::Server || keys::lookup(key).is_some_and(|known| !known.server_only)
-    };
-    for (key, id, problem, fix) in wrong_values(config).into_iter().filter(|(key, ..)| is_read(key))
-    {
-        if found.iter().all(|(other, check)| other != key || check.id != CheckId::ConfigType) {
-            found.push((
-                key.into(),
-                Check::fail(
-                    id,
-                    format!("{}: {problem}", config.place_of(key).unwrap_or_default()),
-                    fix,
-                ),
-            ));
+    for (key, check) in [types::faults(config, role), unusable::faults(config, role)].concat() {
+        // A value of the wrong type needs no second finding.
+        if found.iter().all(|(other, check)| *other != key || check.id != CheckId::ConfigType) {
+            found.push((key, check));
         }
     }
     found
@@ -100,24 +93,40 @@ impl Line<'_> {
         }
     }
 
+    fn of_a_pasted_character(&self, role: Role) -> Option<Check> {
+        let pasted = self.entry.pasted?;
+        let place = self.entry.place_in(self.file);
+        let items = self.entry.value.items();
+        let is_a_broken_flag = |item: &Value| {
+            item.as_read().split('=').next().is_some_and(|flag| flag.contains(is_typographic))
+        };
+        let is_read = keys::lookup(self.key).is_some_and(|known| known.is_read_by(role));
+        if is_read && self.key.ends_with("-arg") && items.iter().any(is_a_broken_flag) {
+            let message = format!("{place}: {} has a flag that no component knows", self.key);
+            return Some(Check::fail(CheckId::ConfigCharacter, message, pasted.fix()));
+        }
+        // A password may have any character, and its quotes show that it is meant.
+        let is_quoted = |item: &Value| matches!(item, Value::Scalar { bare: false, .. });
+        if is_read && keys::is_secret(self.key) && items.iter().all(is_quoted) {
+            return None;
+        }
+        let message = format!("{place}: RKE2 takes that character as a part of the text");
+        Some(Check::warn(CheckId::ConfigCharacter, message, pasted.fix()))
+    }
+
     fn of_value(&self) -> Option<Check> {
         let key = self.key;
         let value = &self.entry.value;
         let kind = keys::lookup(self.key)?.kind;
-        let wrong = |problem: &str, fix: &str| {
-            Some(Check::fail(CheckId::ConfigType, self.at_value(format!("{key} {problem}")), fix))
-        };
-        let last = value.items().last().map(Value::as_read).unwrap_or_default();
         match kind {
-            _ if value.items().iter().any(|item| !matches!(item, Value::Scalar { .. })) => wrong(
-                "holds a `key: value` pair or a list, which RKE2 turns into garbage",
-                "Write each item as one quoted text, such as \"key=value\".",
-            ),
-            Kind::Switch if !GO_BOOLEANS.contains(&last.as_str()) => {
-                wrong("must be true or false", "Correct it.")
-            }
-            Kind::Number if last.parse::<i64>().is_err() => {
-                wrong("must be a whole number", "Correct it.")
+            _ if value.items().iter().any(|item| !matches!(item, Value::Scalar { .. })) => {
+                Some(Check::fail(
+                    CheckId::ConfigType,
+                    self.at_value(format!(
+                        "{key} holds a `key: value` pair or a list, which RKE2 turns into garbage"
+                    )),
+                    "Write each item as one quoted text, such as \"key=value\".",
+                ))
             }
             Kind::Text if value.items().len() > 1 => Some(Check::warn(
                 CheckId::ConfigList,
@@ -130,7 +139,7 @@ impl Line<'_> {
                     comment.is_some_and(|text| text.starts_with(|c: char| !c.is_whitespace()));
                 value.items().iter().find_map(|item| self.of_bare(item, is_cut))
             }
-            Kind::Switch | Kind::Number => None,
+            Kind::Switch | Kind::Number | Kind::Duration => None,
         }
     }
 
@@ -176,114 +185,4 @@ impl Line<'_> {
             )
         })
     }
-}
-
-/// Key, id, problem, fix.
-type Wrong = (&'static str, CheckId, String, &'static str);
-
-fn wrong_values(config: &Config) -> Vec<Wrong> {
-    let is_ip = |text: &str| text.parse::<IpAddr>().is_ok();
-    type Form = (&'static str, fn(&str) -> bool, &'static str);
-    let forms: [Form; 15] = [
-        ("node-ip", is_ip, "It must be an IP address."),
-        ("node-external-ip", is_ip, "It must be an IP address."),
-        ("cluster-dns", is_ip, "It must be an IP address."),
-        ("cluster-cidr", forms::is_cidr, "Write it like 10.42.0.0/16."),
-        ("service-cidr", forms::is_cidr, "Write it like 10.43.0.0/16."),
-        ("node-name", forms::is_node_name, "A name has only letters, digits, - and dots."),
-        (
-            "node-label",
-            forms::is_label,
-            "A label is KEY or KEY=VALUE, each at most 63 letters, digits, - _ and dots.",
-        ),
-        (
-            "node-label",
-            forms::is_for_a_kubelet_to_set,
-            "A kubelet may not give itself a node-role label, or most others under kubernetes.io \
-             and k8s.io. Leave it out, and once the node has joined, run \
-             `kubectl label node NAME LABEL`.",
-        ),
-        (
-            "node-taint",
-            forms::is_taint,
-            "A taint is KEY[=VALUE]: and then NoSchedule, PreferNoSchedule or NoExecute.",
-        ),
-        ("profile", |text| profiles::ALL.contains(&text), "Use cis or etcd."),
-        (
-            "egress-selector-mode",
-            |text| matches!(text, "agent" | "cluster" | "pod" | "disabled"),
-            "Use agent, cluster, pod or disabled.",
-        ),
-        (
-            "secrets-encryption-provider",
-            |text| matches!(text, "aescbc" | "secretbox"),
-            "Use aescbc or secretbox.",
-        ),
-        (
-            "ingress-controller",
-            |text| matches!(text, "traefik" | "ingress-nginx" | "none"),
-            "Use traefik, ingress-nginx or none.",
-        ),
-        (
-            "data-dir",
-            |text| Os::HOST == Os::Linux || !text.to_uppercase().starts_with("C:"),
-            "On Windows RKE2 adds C: by itself; leave the drive out.",
-        ),
-        (
-            "data-dir",
-            |text| {
-                Os::HOST == Os::Linux
-                    || !text.contains(':')
-                    || text.to_uppercase().starts_with("C:")
-            },
-            "RKE2 for Windows keeps its data on C: only. To use another volume, mount it in an \
-             empty folder on C:, and name that folder without the drive.",
-        ),
-    ];
-    let invalid = forms
-        .into_iter()
-        .filter(|(key, is_valid, _)| !config.split_list(key).iter().all(|item| is_valid(item)));
-    let mut wrong: Vec<Wrong> = invalid
-        .map(|(key, _, fix)| {
-            (key, CheckId::ConfigValue, format!("RKE2 cannot use this {key}"), fix)
-        })
-        .collect();
-
-    let cnis = config.split_list("cni");
-    let is_known = |cni: &String| CNIS.contains(&cni.as_str());
-    if !matches!(cnis.as_slice(), [] | [_] | [_, _])
-        || !cnis.last().is_none_or(is_known)
-        || cnis.len() == 2 && cnis.first().is_some_and(|first| first != "multus")
-    {
-        wrong.push((
-            "cni",
-            CheckId::ConfigValue,
-            "RKE2 cannot use this cni".into(),
-            "Name one of canal, calico, cilium, flannel and none, if need be after multus.",
-        ));
-    }
-    let has = |key: &str| config.text(key).is_some();
-    let conflicts = [
-        (
-            "node-external-ip",
-            has("node-external-ip") && (has("cloud-provider-name") || has("cloud-provider-config")),
-            "node-external-ip cannot be set with a cloud provider",
-        ),
-        (
-            "protect-kernel-defaults",
-            has("protect-kernel-defaults")
-                && !config.is_on("protect-kernel-defaults")
-                && config.text("profile").is_some_and(|profile| profile.starts_with("cis")),
-            "the CIS profile needs protect-kernel-defaults",
-        ),
-        (
-            "cluster-reset",
-            config.is_on("cluster-reset"),
-            "with cluster-reset in its config, the server resets and exits at every start",
-        ),
-    ];
-    wrong.extend(conflicts.into_iter().filter(|(_, is_so, _)| *is_so).map(|(key, _, problem)| {
-        (key, CheckId::ConfigConflict, problem.into(), "Remove that key.")
-    }));
-    wrong
 }

@@ -10,6 +10,7 @@ use crate::config::registries::Endpoint;
 use crate::error::Code;
 use crate::host::Role;
 use crate::host::threads::side_by_side;
+use crate::release::prime;
 use endpoint::{Answer, Visit};
 use image::Image;
 
@@ -67,7 +68,7 @@ pub fn of_the_image(input: &CheckInput<'_>, cluster: Option<&Cluster>) -> Findin
     let own = input.config.text("system-default-registry");
     let default =
         match (input.node.role, cluster) {
-            (Role::Server, _) => own,
+            (Role::Server, _) => own.or_else(|| registry_of_prime(input)),
             (Role::Agent, None) => return findings,
             (Role::Agent, Some(cluster)) => {
                 let theirs = cluster.default_registry();
@@ -101,8 +102,8 @@ pub fn of_the_image(input: &CheckInput<'_>, cluster: Option<&Cluster>) -> Findin
         );
     }
     let wanted = image.reference.is_some() && local.is_none();
-    // That this machine reaches Docker Hub says nothing about an image that will boot elsewhere.
-    endpoints.retain(|endpoint| !endpoint.is_docker_hub() || wanted && input.root.is_live());
+    // That this machine reaches the internet says nothing about an image that will boot elsewhere.
+    endpoints.retain(|endpoint| !is_rke2s_own(endpoint) || wanted && input.root.is_live());
     let answers = side_by_side(&endpoints, |endpoint| {
         Visit { input, registries: &registries, endpoint }.look(wanted.then_some(&image))
     });
@@ -113,7 +114,7 @@ pub fn of_the_image(input: &CheckInput<'_>, cluster: Option<&Cluster>) -> Findin
             && answer.has_image != Some(false)
     });
     let faults = answers.iter().zip(&endpoints).filter(|(_, endpoint)| {
-        !endpoint.is_docker_hub() && (endpoint.mirror_of.is_some() || !has_a_mirror)
+        !is_rke2s_own(endpoint) && (endpoint.mirror_of.is_some() || !has_a_mirror)
     });
     findings.checks.extend(faults.map(|(answer, _)| answer.check.clone()));
     if wanted && !answers.is_empty() {
@@ -127,6 +128,16 @@ pub fn of_the_image(input: &CheckInput<'_>, cluster: Option<&Cluster>) -> Findin
         }),
     );
     findings
+}
+
+fn registry_of_prime(input: &CheckInput<'_>) -> Option<String> {
+    let is_prime = input.config.is_on("prime") && input.version.is_none_or(prime::is_known_to);
+    is_prime.then(|| prime::REGISTRY.into())
+}
+
+/// One of the public registries that RKE2 uses without being given their names.
+fn is_rke2s_own(endpoint: &Endpoint) -> bool {
+    endpoint.is_docker_hub() || endpoint.host == prime::REGISTRY
 }
 
 fn judge(

@@ -23,7 +23,7 @@ fn of_rke2() -> Map<String, Value> {
                 properties.insert(format!("{name}+"), json!({"type": ["array", "string"]}));
                 json!(["array", "string", "null"])
             }
-            Some(Kind::Text) | None => json!(["string", "number", "null"]),
+            Some(Kind::Text | Kind::Duration) | None => json!(["string", "number", "null"]),
         };
         properties.insert(name, json!({"type": types}));
     }

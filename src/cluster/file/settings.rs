@@ -110,6 +110,10 @@ fn value_of(entry: &Item<'_>, kind: Option<Kind>) -> Result<Value> {
     };
     match kind {
         Some(Kind::Text) => as_text(entry),
+        Some(Kind::Duration) => entry.parsed(|text| match Kind::Duration.demand_on(text) {
+            Some(demand) => Err(format!("it must be {demand}")),
+            None => Ok(Value::text(text)),
+        }),
         Some(Kind::Switch) => entry.switch().map(Value::bare),
         Some(Kind::Number) => entry
             .parsed(|text| text.parse::<u32>().map_err(|_| "it must be a whole number"))

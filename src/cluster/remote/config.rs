@@ -3,7 +3,7 @@
 
 use crate::cluster::file::{Settings, is_left_to_the_tool};
 use crate::config::keys::{self, Kind};
-use crate::config::{Change, Config, Edit, Value, scalar};
+use crate::config::{Change, Config, Edit, Value, forms};
 use crate::error::Result;
 use crate::host::Role;
 use crate::node::Rke2State;
@@ -75,10 +75,12 @@ pub fn for_a_cluster_file(node: &Rke2State) -> Result<Settings> {
             Some(Kind::List) => {
                 Some(Value::List(items.iter().map(|item| Value::text(item)).collect()))
             }
-            Some(Kind::Switch) => items
-                .pop()
-                .map(|text| Value::bare(text == "1" || scalar::boolean(&text) == Some(true))),
-            Some(Kind::Number | Kind::Text) | None => items.pop().map(|text| Value::text(&text)),
+            Some(Kind::Switch) => {
+                items.pop().map(|text| Value::bare(forms::switch(&text) == Some(true)))
+            }
+            Some(Kind::Number | Kind::Duration | Kind::Text) | None => {
+                items.pop().map(|text| Value::text(&text))
+            }
         };
         if value.is_some() {
             settings.set(key, value);

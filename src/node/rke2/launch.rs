@@ -1,6 +1,6 @@
 //! The variables and the flags that the RKE2 service starts with.
 
-use crate::config::{Argument, Launch, Variable};
+use crate::config::{Argument, EnvironmentFile, Launch, Variable};
 use crate::error::Result;
 use crate::host::service::Status;
 use crate::host::{NodePath, Os, Role, Root, system};
@@ -19,15 +19,20 @@ pub fn observe(root: &Root, layout: &Layout, role: Role, status: &Status, unit: 
         return Launch {
             variables: entries.filter_map(|entry| Variable::parse(entry, &source)).collect(),
             arguments: Argument::all_in(&words.collect::<Vec<_>>(), &command_line),
+            faults: Vec::new(),
         };
     }
-    let mut variables = Vec::new();
+    let mut files = Vec::new();
     if unit.main.is_none() {
         // These are the files that the unit of any release names.
-        let files = ["/etc/default", "/etc/sysconfig"].map(|dir| NodePath::fixed(dir).join(name));
-        let files = files.into_iter().chain([layout.unit_environment(role)]);
-        variables.extend(files.flat_map(|file| Variable::all_in(root, &file)));
+        files.extend(["/etc/default", "/etc/sysconfig"].map(|dir| NodePath::fixed(dir).join(name)));
+        files.push(layout.unit_environment(role));
     }
+    let mut variables: Vec<_> =
+        files.iter().flat_map(|file| Variable::all_in(root, file)).collect();
+    files.extend(unit.environment_files(root));
+    let fault = |path| EnvironmentFile::read(root, path).map_or_else(Some, |file| file.fault());
+    let faults = files.iter().filter_map(fault).collect();
     variables.extend(unit.variables(root));
     let of_the_unit = unit.command(&variables).and_then(|(command, file)| {
         Some(Argument::all_in(&after_the_role(&command, role)?, &format!("ExecStart in {file}")))
@@ -37,7 +42,7 @@ pub fn observe(root: &Root, layout: &Layout, role: Role, status: &Status, unit: 
         let command = system::command_line_of(status.process?)?;
         Some(Argument::all_in(&after_the_role(&command, role)?, &command_line))
     };
-    Launch { variables, arguments: of_the_unit.or_else(of_the_process).unwrap_or_default() }
+    Launch { variables, arguments: of_the_unit.or_else(of_the_process).unwrap_or_default(), faults }
 }
 
 /// RKE2 may be started through another program, as in `sh -c 'exec rke2 server ...'`.

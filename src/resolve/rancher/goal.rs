@@ -2,7 +2,7 @@
 
 use super::contact::Contact;
 use crate::checks::{Check, CheckId, Skip, rancher as guards};
-use crate::config::{Variable, masked_diff};
+use crate::config::{EnvironmentFile, Variable, masked_diff};
 use crate::error::{Code, Error, Result};
 use crate::host::files::{DirAccess, FileAccess};
 use crate::host::service::State;
@@ -205,23 +205,17 @@ impl Wanted<'_> {
     fn environment_file(&self) -> Result<Option<AgentFile>> {
         let Contact { settings, request, context, .. } = self.contact;
         let path = NodePath::fixed(unit::ENVIRONMENT_FILE);
-        let old = context
-            .root
-            .read_small(&path)?
-            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        let mut entries: Vec<String> =
-            old.iter().flat_map(|text| text.lines()).map(str::to_owned).collect();
+        let mut file = EnvironmentFile::read(&context.root, &path)?;
+        let variables = file.variables();
         // The list that is there is written again if it has spaces, at which Rancher's job fails.
         let present = Proxies::of_the_user(|name| {
-            let lines = entries.iter().filter_map(|entry| Variable::parse(entry, ""));
-            let set =
-                lines.rev().find(|set| set.name == name && name.eq_ignore_ascii_case("NO_PROXY"));
-            set.map(|set| set.value)
+            let set = Variable::find(&variables, name)?;
+            name.eq_ignore_ascii_case("NO_PROXY").then(|| set.value.clone())
         });
         let proxies = settings.proxies.or(&present);
         let mut wanted: Vec<(&str, String)> =
             proxies.for_a_service().map(|(name, value)| (name, value.to_owned())).collect();
-        let has_a_path = entries.iter().any(|entry| entry.starts_with("PATH="));
+        let has_a_path = Variable::find(&variables, "PATH").is_some();
         // RKE2 then goes into /opt/rke2, and Rancher's plans must find it.
         if AgentLayout::prefix_is_unfit(&context.root)
             && (settings.fallback_path.is_some() || request.action.installs() && !has_a_path)
@@ -232,13 +226,13 @@ impl Wanted<'_> {
                 format!("/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:{fallback}"),
             ));
         }
-        let is_changed = wanted.iter().fold(false, |changed, (name, value)| {
-            Variable::set(&mut entries, name, value, Variable::assignment(name, value)) | changed
-        });
-        let text: String = entries.iter().map(|entry| format!("{entry}\n")).collect();
-        let is_wanted = is_changed || old.is_none() && !self.contact.agent.is_installed;
-        Ok(is_wanted
-            .then(|| new_file(path, text.into(), FileAccess::Secret, "the agent's proxy and PATH")))
+        let mut is_wanted = !context.root.exists(&path) && !self.contact.agent.is_installed;
+        for (name, value) in &wanted {
+            is_wanted |= file.set(name, value)?;
+        }
+        Ok(is_wanted.then(|| {
+            new_file(path, file.into_bytes(), FileAccess::Secret, "the agent's proxy and PATH")
+        }))
     }
 
     pub(super) fn unless_in_place(

@@ -2,7 +2,7 @@
 
 use crate::checks::{Check, CheckId};
 use crate::config::registries::Registries;
-use crate::config::{Config, ConfigFile, Variable, stray_characters};
+use crate::config::{Config, ConfigFile, EnvironmentFile, Variable};
 use crate::error::{Code, Error, Result};
 use crate::host::address::default_address;
 use crate::host::files::FileAccess;
@@ -103,21 +103,22 @@ pub fn settings_of_the_unit(root: &Root, node: &Rke2State) -> Option<FileChange>
     let added = node.settings_in_the_unit()?;
     let unit = layout::local_unit(node.role);
     let path = unit.parent().join(format!("{}.d/00-kept-from-the-unit.conf", unit.name()));
-    let text = root.peek(&path).unwrap_or_default() + &added;
-    let setting = FileChange::public(path, text, "the settings that were added to the unit");
+    let mut bytes = root.read_small(&path).ok().flatten().unwrap_or_default();
+    bytes.extend(added.bytes());
+    let setting = FileChange::public(path, bytes, "the settings that were added to the unit");
     Some(FileChange { access: FileAccess::Secret, ..setting })
 }
 
 fn usable_registries(file: &ConfigFile) -> Result<String> {
     let registries = Registries { path: NodePath::fixed(""), document: file.parse()? };
-    match registries.flaws().into_iter().find(|flaw| flaw.is_fatal) {
-        Some(flaw) => Err(Error::new(
-            Code::ConfigInvalid,
-            format!("{}: {}", file.name, flaw.problem),
-            stray_characters(&registries.document.text).map_or(flaw.fix, Into::into),
-        )),
-        None => Ok(registries.document.text),
+    let Some(flaw) = registries.flaws().into_iter().find(|flaw| flaw.is_fatal) else {
+        return Ok(registries.document.text);
+    };
+    let mut fix = flaw.fix;
+    if let Some(pasted) = registries.document.entries.iter().find_map(|entry| entry.pasted) {
+        fix = format!("{fix} The cause may be in {pasted}. {}", pasted.fix());
     }
+    Err(Error::new(Code::ConfigInvalid, format!("{}: {}", file.name, flaw.problem), fix))
 }
 
 /// RKE2 adds the pods' and services' ranges by itself, but no node's address.
@@ -161,13 +162,7 @@ fn environment_file(
     variables: &[(&'static str, String)],
 ) -> Result<Option<FileChange>> {
     let path = NodePath::fixed("/etc/default").join(node.role.service());
-    let mut lines: Vec<String> = root
-        .read_small(&path)?
-        .iter()
-        .flat_map(|bytes| {
-            String::from_utf8_lossy(bytes).lines().map(str::to_owned).collect::<Vec<_>>()
-        })
-        .collect();
+    let mut file = EnvironmentFile::read(root, &path)?;
     let mut later = node.unit.environment_files(root);
     if node.unit.main.is_none() {
         later.push(NodePath::fixed("/etc/sysconfig").join(node.role.service()));
@@ -191,12 +186,12 @@ fn environment_file(
                 format!("Change or remove {name} there."),
             ));
         }
-        is_changed |= Variable::set(&mut lines, name, value, Variable::assignment(name, value));
+        is_changed |= file.set(name, value)?;
     }
     let setting = change_unless_in_place(
         root,
         &path,
-        lines.join("\n") + "\n",
+        file.into_bytes(),
         FileAccess::Secret,
         "the service's proxy",
     )?;

@@ -1,0 +1,143 @@
+//! What RKE2 makes of the HelmCharts among a server's manifests, and what their configs turn on.
+//!
+//! At each start, `setChartValues` in RKE2's pkg/bootstrap/bootstrap.go puts the cluster's settings
+//! into them. It then writes the whole file anew, through `Export` in wrangler's pkg/yaml.
+
+use super::{Variable, forms, objects};
+use serde_json::{Value as Json, json};
+
+const ANNOTATION: &str = "rke2.cattle.io/inject-cluster-config";
+const VARIABLE: &str = "RKE2_INJECT_CLUSTER_CONFIG";
+/// From this minor, RKE2 does it only when it is asked to.
+const FIRST_THAT_MUST_BE_ASKED: (u64, u64) = (1, 36);
+
+/// It is never empty, so RKE2 adds it to every chart that it rewrites.
+const DATA_DIR: &str = "global.rke2DataDir";
+const CLUSTER_VALUES: [&str; 11] = [
+    DATA_DIR,
+    "global.cattle.systemDefaultRegistry",
+    "global.clusterCIDR",
+    "global.clusterCIDRv4",
+    "global.clusterCIDRv6",
+    "global.clusterDNS",
+    "global.clusterDomain",
+    "global.prime.enabled",
+    "global.serviceCIDR",
+    "global.systemDefaultIngressClass",
+    "global.systemDefaultRegistry",
+];
+const DROPPED_KEYS: [&str; 2] = ["kubectl.kubernetes.io/", "objectset.rio.cattle.io/"];
+
+/// How one server treats its HelmCharts.
+#[derive(Clone, Copy)]
+pub struct Rewriting {
+    is_the_default: bool,
+}
+
+impl Rewriting {
+    pub fn of(minor: (u64, u64), variables: &[Variable]) -> Self {
+        let asked = Variable::find(variables, VARIABLE).and_then(|set| forms::switch(&set.value));
+        Self { is_the_default: asked.unwrap_or(minor < FIRST_THAT_MUST_BE_ASKED) }
+    }
+
+    /// Whether RKE2 has written `placed`, and would write the same for `given`.
+    pub fn has_turned(self, given: &str, placed: &str) -> bool {
+        if !placed.contains(DATA_DIR) {
+            return false;
+        }
+        let mut is_rewritten = false;
+        let mut given = objects::all_in(given);
+        for placed in objects::all_in(placed) {
+            let (Ok(placed), Some(Ok(given))) = (placed, given.next()) else { return false };
+            is_rewritten |=
+                self.takes_values(&placed) && placed["spec"]["set"].get(DATA_DIR).is_some();
+            if self.users_part(given) != self.users_part(placed) {
+                return false;
+            }
+        }
+        is_rewritten && given.next().is_none()
+    }
+
+    fn takes_values(self, object: &Json) -> bool {
+        let asked = object["metadata"]["annotations"][ANNOTATION].as_str().and_then(forms::switch);
+        object["apiVersion"] == "helm.cattle.io/v1"
+            && object["kind"] == "HelmChart"
+            && asked.unwrap_or(self.is_the_default)
+    }
+
+    /// What of an object outlasts the rewriting.
+    fn users_part(self, object: Json) -> Json {
+        let takes_values = self.takes_values(&object);
+        let metadata = exported(&object["metadata"]);
+        let Json::Object(mut object) = object else { return object };
+        object.insert("metadata".into(), metadata);
+        object.remove("status");
+        if takes_values && let Some(Json::Object(spec)) = object.get_mut("spec") {
+            if let Some(Json::Object(set)) = spec.get_mut("set") {
+                set.retain(|key, _| !CLUSTER_VALUES.contains(&key.as_str()));
+            }
+            spec.retain(|key, value| key != "set" || !is_empty(value));
+        }
+        object.retain(|key, value| key != "spec" || !is_empty(value));
+        object.into()
+    }
+}
+
+fn is_empty(value: &Json) -> bool {
+    value.is_null() || *value == json!({})
+}
+
+fn exported(metadata: &Json) -> Json {
+    let kept = |field: &str| {
+        let mut map = metadata[field].as_object().cloned().unwrap_or_default();
+        map.retain(|key, _| !DROPPED_KEYS.iter().any(|start| key.starts_with(start)));
+        map
+    };
+    json!({
+        "name": metadata["name"].as_str().or(metadata["generateName"].as_str()),
+        "namespace": metadata["namespace"].as_str().unwrap_or_default(),
+        "labels": kept("labels"),
+        "annotations": kept("annotations"),
+    })
+}
+
+/// Whether a HelmChartConfig in the manifest has that CNI use WireGuard.
+pub fn turns_wireguard_on(manifest: &str, cni: &str) -> bool {
+    if !manifest.contains("HelmChartConfig") {
+        return false;
+    }
+    let is_for_the_cni = |object: &Json| {
+        object["kind"] == "HelmChartConfig" && object["metadata"]["name"] == format!("rke2-{cni}")
+    };
+    objects::all_in(manifest).flatten().filter(is_for_the_cni).any(|config| {
+        let content = config["spec"]["valuesContent"].as_str().unwrap_or_default();
+        objects::all_in(content).flatten().any(|values| {
+            let (cilium, calico) = (&values["encryption"], &values["felixConfiguration"]);
+            values["flannel"]["backend"] == "wireguard"
+                || cilium["enabled"] == true && cilium["type"] == "wireguard"
+                || calico["wireguardEnabled"] == true
+                || calico["wireguardEnabledV6"] == true
+        })
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn each_cni_has_its_own_values_for_wireguard() {
+        for (chart, values, cni, is_on) in [
+            ("canal", "flannel: {backend: wireguard}", "canal", true),
+            ("canal", "flannel: {backend: vxlan} # not wireguard", "canal", false),
+            ("canal", "flannel: {backend: wireguard}", "cilium", false),
+            ("cilium", "encryption: {enabled: true, type: wireguard}", "cilium", true),
+            ("cilium", "encryption: {enabled: false, type: wireguard}", "cilium", false),
+            ("calico", "felixConfiguration: {wireguardEnabled: true}", "calico", true),
+        ] {
+            let manifest = format!(
+                "kind: HelmChartConfig\nmetadata: {{name: rke2-{chart}}}\n\
+                 spec:\n  valuesContent: |\n    {values}\n"
+            );
+            assert_eq!(super::turns_wireguard_on(&manifest, cni), is_on, "{manifest}");
+        }
+    }
+}
