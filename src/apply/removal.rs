@@ -1,6 +1,7 @@
 //! Carries out an uninstall's steps. Each is safe to repeat, and says what it had to leave.
 
 use super::{containers, reserve, trial};
+use crate::config::proxy_login;
 use crate::error::Result;
 use crate::host::files::{self, FileAccess};
 use crate::host::{NodePath, Root, deletion, processes, search_path, system};
@@ -107,6 +108,7 @@ impl Remover<'_> {
             Removal::Unmount(point) => {
                 return system::unmount(point).err().map(cannot).unwrap_or_default();
             }
+            Removal::ProxyLogin(path) => self.remove_the_proxy_login(path),
             Removal::PathEntries(dirs) => {
                 system::edit_machine_path(|path| search_path::without(path, dirs))
             }
@@ -119,6 +121,15 @@ impl Remover<'_> {
             Removal::Unknown(_) => return vec![format!("cannot {description}")],
         };
         done.err().map(|error| error.message).into_iter().collect()
+    }
+
+    fn remove_the_proxy_login(&self, path: &NodePath) -> Result<()> {
+        let file = self.root.locate(path)?;
+        let bytes = files::read_small(&file)?.unwrap_or_default();
+        match proxy_login::removed_from(&bytes) {
+            Some(rest) => files::replace(&file, &rest, FileAccess::Secret),
+            None => files::remove(&file).and_then(|()| files::sync_parent(&file)),
+        }
     }
 
     fn destroy(&self, layer: &NodePath) -> Result<(), String> {

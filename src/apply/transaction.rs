@@ -3,7 +3,7 @@
 use super::journal::{self, Entry, FileEntry, Journal, Phase};
 use crate::digest::Digest;
 use crate::error::{Code, Error, FileContext, Result};
-use crate::host::files::{self, DirAccess, Fingerprint};
+use crate::host::files::{self, DirAccess, FileAccess, Fingerprint};
 use crate::host::{NodePath, Root, deletion, system};
 use crate::plan::{Content, NewFile};
 use std::collections::{HashMap, HashSet};
@@ -158,6 +158,12 @@ impl<'a> Transaction<'a> {
                     .on("create", &waiting)
                     .map(|()| None);
             }
+        }
+        if file.access == FileAccess::AsBefore && self.root.exists(&file.path) {
+            let replaced = self.root.locate(&file.path)?;
+            system::Permissions::of(&replaced)
+                .and_then(|permissions| permissions.give_to(&waiting))
+                .on("keep the owner and mode of", &replaced)?;
         }
         Fingerprint::of(&waiting).map(Some)
     }

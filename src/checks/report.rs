@@ -4,25 +4,52 @@ use crate::checks::CheckInput;
 use crate::checks::logs::Logs;
 use crate::config::registries::Registries;
 use crate::config::{Mask, redaction};
+use crate::digest::Sha256;
 use crate::error::{FileContext, Result};
 use crate::host::files::{self, FileAccess};
 use crate::host::{NodePath, Os, system};
 use crate::node::layout;
 use crate::node::rancher::RancherAgent;
 use crate::text::{self, list};
+use std::fs::File;
 use std::io::{self, Cursor, Write};
 use std::path::Path;
 use zip::write::SimpleFileOptions;
-use zip::{CompressionMethod, ZipWriter};
+use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 const LOG_LINES: usize = 500;
+const FINDINGS: &str = "findings.txt";
 
+/// For the tool's own copy, in the state dir.
 pub fn write(
     path: &Path,
     input: &CheckInput<'_>,
     agent: Option<&RancherAgent>,
     findings: &str,
 ) -> Result<()> {
+    files::replace(path, &archive(input, agent, findings)?, FileAccess::Secret)
+}
+
+pub fn is_one(path: &Path) -> bool {
+    open(path).is_some_and(|zip| {
+        [FINDINGS, "versions.txt"].iter().all(|name| zip.index_for_name(name).is_some())
+    })
+}
+
+/// The archive's comment names the cluster, if the node had one.
+pub fn ca_hash_in(path: &Path) -> Option<Sha256> {
+    String::from_utf8_lossy(open(path)?.comment()).parse().ok()
+}
+
+fn open(path: &Path) -> Option<ZipArchive<File>> {
+    ZipArchive::new(File::open(path).ok()?).ok()
+}
+
+pub fn archive(
+    input: &CheckInput<'_>,
+    agent: Option<&RancherAgent>,
+    findings: &str,
+) -> Result<Vec<u8>> {
     let root = input.root;
     let secrets: Vec<String> = input
         .secrets()
@@ -33,7 +60,7 @@ pub fn write(
     let masked = |text: &str| text.lines().map(|line| mask.line(line) + "\n").collect::<String>();
     // The findings are made without secrets, and masking by shape would cut their sentences.
     let mut members = vec![
-        ("findings.txt".to_owned(), findings.to_owned()),
+        (FINDINGS.to_owned(), findings.to_owned()),
         ("versions.txt".into(), masked(&versions(input, agent))),
     ];
     let file_name = |path: &str| path.rsplit(['/', '\\']).next().unwrap_or_default().to_owned();
@@ -71,8 +98,8 @@ pub fn write(
     if let Ok(own) = files::tail(&root.locate(&layout::state_dir().join("log"))?, 64 << 10) {
         members.push(("logs/rke2-install.log".into(), masked(&own.join("\n"))));
     }
-    let path = std::path::absolute(path).on("find", path)?;
-    files::replace(&path, &zipped(&members).on("write", &path)?, FileAccess::Secret)
+    let ca_hash = input.node.cluster.ca.as_ref().map(|ca| ca.token_hash().to_string());
+    zipped(&members, ca_hash.unwrap_or_default()).on("write", "the report".as_ref())
 }
 
 fn versions(input: &CheckInput<'_>, agent: Option<&RancherAgent>) -> String {
@@ -121,8 +148,9 @@ fn without_keys(lines: Vec<String>) -> String {
         .collect()
 }
 
-fn zipped(members: &[(String, String)]) -> io::Result<Vec<u8>> {
+fn zipped(members: &[(String, String)], comment: String) -> io::Result<Vec<u8>> {
     let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
+    zip.set_comment(comment)?;
     for (name, content) in members {
         zip.start_file(
             name,

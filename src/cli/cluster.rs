@@ -93,7 +93,7 @@ pub struct KubeconfigArgs {
     context: Option<String>,
     /// Write it to this file
     ///
-    /// Only the owner can read a file that may hold secrets.
+    /// It is merged into a kubeconfig that exists. Only the owner can read a new file.
     #[arg(long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]

@@ -38,6 +38,7 @@ mod wizard;
 use crate::apply;
 use crate::checks::Skip;
 use crate::cli::command::CommandArgs;
+use crate::config::secret_options;
 use crate::console::{Console, Verbosity};
 use crate::error::{Error, Result};
 use crate::host::system;
@@ -47,9 +48,10 @@ use clap::error::ErrorKind;
 use compat::spelling;
 use dispatch::{Cli, Command};
 use output::{Finished, Format};
+use shared::inputs;
 use std::ffi::OsString;
 
-pub fn run(arguments: Vec<OsString>) -> i32 {
+pub fn run(mut arguments: Vec<OsString>) -> i32 {
     if arguments == ["-V"] || arguments == ["--version"] {
         return print_own_version(&arguments);
     }
@@ -61,7 +63,7 @@ pub fn run(arguments: Vec<OsString>) -> i32 {
     {
         return code;
     }
-    match parse(&arguments) {
+    match add_secret_options(&mut arguments).and_then(|()| parse(&arguments)) {
         Ok(Some(Command::Install(install)))
             if install.interactive || arguments.is_empty() && wizard::is_expected() =>
         {
@@ -78,6 +80,15 @@ pub fn run(arguments: Vec<OsString>) -> i32 {
             Finished::failed(error).show(format, &Console::new(Verbosity::Normal))
         }
     }
+}
+
+fn add_secret_options(arguments: &mut Vec<OsString>) -> Result<()> {
+    let options: Option<Vec<String>> =
+        inputs::parsed(inputs::variable(secret_options::VARIABLE), |text| {
+            serde_json::from_str(text).map_err(|_| "it must be a JSON list of strings")
+        })?;
+    arguments.extend(options.into_iter().flatten().map(OsString::from));
+    Ok(())
 }
 
 fn print_own_version(arguments: &[OsString]) -> i32 {

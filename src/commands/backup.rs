@@ -1,18 +1,18 @@
 //! `backup`: one private file, from which a server can be restored on any machine.
 
+use super::output::{Kind, Origin, Output};
 use crate::apply::rke2::backup::Saver;
-use crate::backup::Backup;
 use crate::error::{Code, Error, Result};
 use crate::host::Root;
 use crate::node::{Datastore, Rke2State};
 use crate::plan::Chore;
 use crate::request::BackUp;
 use crate::run::{Answer, Context, PathField};
-use std::path::Path;
 
 pub fn run(request: &BackUp, context: &Context) -> Result<Answer<PathField>> {
     let root = &context.root;
     let output = &request.output;
+    let place = Output::find(output, Kind::Backup)?;
     let _lock = context.take_node()?;
     let node = Rke2State::observe(root, None, None)?;
     let config = node.readable_config()?;
@@ -23,7 +23,7 @@ pub fn run(request: &BackUp, context: &Context) -> Result<Answer<PathField>> {
         Error::new(Code::CheckFailed, "nothing tells which release this server has run", fix)
     })?;
     context.report.set_version(Some(version));
-    require_a_place(output)?;
+    place.require_the_cluster(|| Ok(Origin::of_node(root, &node)))?;
 
     let saver = Saver {
         root,
@@ -42,11 +42,11 @@ pub fn run(request: &BackUp, context: &Context) -> Result<Answer<PathField>> {
         context.report.add_step(&Chore::SaveBackup(output));
         return Ok(Answer::default());
     }
-    match given {
-        Some(snapshot) => saver.of_a_snapshot(snapshot, output)?,
-        None if datastore == Datastore::Sqlite => saver.of_sqlite(output)?,
-        None => saver.of_the_running_etcd(output)?,
-    }
+    place.write_with(context, |path| match given {
+        Some(snapshot) => saver.of_a_snapshot(snapshot, path),
+        None if datastore == Datastore::Sqlite => saver.of_sqlite(path),
+        None => saver.of_the_running_etcd(path),
+    })?;
     context.done(&Chore::SaveBackup(output));
     let text = format!(
         "The backup is {}. It holds all of the cluster's secrets, so keep it in a safe place off \
@@ -81,18 +81,4 @@ fn source(request: &BackUp, node: &Rke2State, root: &Root) -> Result<Datastore> 
         }
         Some(datastore) => Ok(datastore),
     }
-}
-
-/// Only an earlier backup is replaced.
-pub fn require_a_place(output: &Path) -> Result<()> {
-    let shown = output.display();
-    if output.symlink_metadata().is_ok() && !Backup::is_one(output) {
-        let message = format!("{shown} exists, and is no backup of rke2-install's");
-        return Err(Error::usage(message, "Give --output the name of a new file."));
-    }
-    if !output.parent().is_some_and(Path::is_dir) {
-        let message = format!("the folder of {shown} does not exist");
-        return Err(Error::usage(message, "Make it, or check that its disk is mounted."));
-    }
-    Ok(())
 }

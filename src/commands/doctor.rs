@@ -1,5 +1,6 @@
 //! `doctor`: every check, on a node that anyone has installed, or nobody. It changes nothing.
 
+use super::output::{Kind, Origin, Output};
 use super::status;
 use crate::apply::{Journal, Lock};
 use crate::checks::diagnosis::{Condition, Diagnosis, cluster};
@@ -37,6 +38,11 @@ pub fn run(request: &Doctor, context: &Context) -> Result<Answer<PathField>> {
         request.role.or(request.join.server.as_ref().map(|_| Role::Agent)),
         None,
     )?;
+    let output =
+        request.report.as_ref().map(|path| Output::find(path, Kind::Report)).transpose()?;
+    if let Some(output) = &output {
+        output.require_the_cluster(|| Ok(Origin::of_node(root, &node)))?;
+    }
     let agent =
         Some(RancherAgent::observe(root, &Places::default())?).filter(|agent| agent.is_installed);
     let config = supposed(request, &node, root)?;
@@ -69,8 +75,11 @@ pub fn run(request: &Doctor, context: &Context) -> Result<Answer<PathField>> {
 
     let mut answer =
         Answer { shown: Shown::Always, ..Answer::saying(listing(&checks, request.shows_all)) };
-    if let Some(path) = &request.report {
-        if let Err(error) = report::write(path, &input, agent.as_ref(), &listing(&checks, true)) {
+    if let Some((path, output)) = request.report.as_ref().zip(output)
+        && !context.dry_run
+    {
+        let archive = report::archive(&input, agent.as_ref(), &listing(&checks, true));
+        if let Err(error) = archive.and_then(|bytes| output.write(&bytes, context)) {
             return Ok(answer.ending_with(Err(error)));
         }
         context.console.info(format!(

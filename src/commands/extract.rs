@@ -1,5 +1,6 @@
 //! `extract`: unpacks a verified tarball into its folder in the store, or into any folder.
 
+use super::output;
 use crate::apply::Lock;
 use crate::error::Result;
 use crate::host::files::{self, DirAccess};
@@ -15,6 +16,7 @@ use std::path::Path;
 
 pub fn run(request: &Stage, context: &Context) -> Result<Answer<PathField>> {
     let wish = &request.release;
+    request.output.as_deref().map_or(Ok(()), output::require_a_folder)?;
     let _node_lock = if request.output.is_none() && wish.sources.artifact_path.is_none() {
         context.take_node()?
     } else {
@@ -33,9 +35,13 @@ pub fn run(request: &Stage, context: &Context) -> Result<Answer<PathField>> {
     let release = Release::in_folder(&folder, wish.platform, &wish.sources.pins)?;
     let tarball = folder.join(&release.tarball.name);
     let target = request.output.clone().unwrap_or_else(|| folder.join("files"));
-    let unpack = |into: Option<&Path>| {
+    let unpack = |into: Option<&Path>| -> Result<Vec<Member>> {
         let unpacker = Unpacker { os: wish.platform.os, into, space: context.fetcher().space };
-        release.tarball.read_from(&tarball, |stream| unpacker.unpack(stream))
+        let members = release.tarball.read_from(&tarball, |stream| unpacker.unpack(stream))?;
+        if request.output.is_some() {
+            require_no_loss(&members, &target)?;
+        }
+        Ok(members)
     };
 
     let changed = if context.dry_run {
@@ -54,6 +60,24 @@ pub fn run(request: &Stage, context: &Context) -> Result<Answer<PathField>> {
     }
     let text = if context.dry_run { String::new() } else { target.display().to_string() };
     Ok(Answer::new(text, PathField::of(&target)))
+}
+
+/// Files are replaced only in a folder that holds an earlier release, which more than one of their
+/// names shows. An environment file that differs has the user's settings.
+fn require_no_loss(members: &[Member], target: &Path) -> Result<()> {
+    let present: Vec<&Member> = members
+        .iter()
+        .filter(|member| output::holds_something(&target.join(&member.name)))
+        .collect();
+    let holds_a_release = present.len() > 1 || members.len() == 1;
+    for member in present {
+        let path = target.join(&member.name);
+        let is_replaceable = holds_a_release && !member.name.ends_with(".env") && !path.is_dir();
+        if !is_replaceable && !files::has_digest(&path, member.digest).unwrap_or(false) {
+            return Err(output::of_another_kind(&path, "unchanged file of an RKE2 release"));
+        }
+    }
+    Ok(())
 }
 
 fn is_in_place(member: &Member, target: &Path) -> bool {

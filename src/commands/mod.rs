@@ -10,6 +10,7 @@ pub mod generate;
 pub mod install;
 pub mod job;
 pub mod logs;
+mod output;
 pub mod rancher;
 pub mod rejoin;
 pub mod remove_node;

@@ -11,10 +11,13 @@ mod launch;
 pub mod manifests;
 mod objects;
 mod proof;
+pub mod proxy_login;
 pub mod redaction;
 pub mod registries;
 
+pub mod rewrite;
 pub mod scalar;
+pub mod secret_options;
 mod server_url;
 mod token;
 pub mod typography;

@@ -23,6 +23,9 @@ pub enum FileAccess {
     Executable,
     /// 0600; on Windows, only SYSTEM and Administrators.
     Secret,
+    /// A transaction gives it the owner and mode, or the access list, of the file that it
+    /// replaces. Until then, and if there is none, it is as `Secret`.
+    AsBefore,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

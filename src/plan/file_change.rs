@@ -52,6 +52,9 @@ impl Step for FileChange {
     fn describe(&self) -> Description {
         let Self { path, purpose, .. } = self;
         match self.content {
+            Some(_) if self.access == FileAccess::AsBefore => {
+                Description::new("write-file", format!("replace {path} ({purpose})"))
+            }
             Some(_) => Description::new("write-file", format!("write {path} ({purpose})")),
             None => Description::new("delete", format!("delete {path} ({purpose})")),
         }

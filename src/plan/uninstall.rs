@@ -33,6 +33,8 @@ pub enum Removal {
     Packages(PackageManager, Vec<&'static str>),
     Unmount(PathBuf),
     Delete(NodePath),
+    /// The lines of an environment file that hold a proxy's password.
+    ProxyLogin(NodePath),
     PathEntries(Vec<String>),
     /// Also forgets the failures of these units.
     ReloadUnits(Vec<&'static str>),
@@ -78,6 +80,9 @@ pub fn removing(found: Footprint, keep_data: bool) -> Vec<Removal> {
     }
     steps.extend(found.packages.map(|(manager, names)| Removal::Packages(manager, names)));
     steps.extend([found.programs, found.shared, data].into_iter().flatten().map(Removal::Delete));
+    if !keep_data {
+        steps.extend(found.proxy_logins.into_iter().map(Removal::ProxyLogin));
+    }
     steps.extend(
         (!found.path_entries.is_empty()).then_some(Removal::PathEntries(found.path_entries)),
     );
@@ -161,6 +166,9 @@ impl Step for Removal {
             }
             Self::Unmount(point) => ("unmount", format!("unmount {}", point.display())),
             Self::Delete(path) => ("delete", format!("delete {path}")),
+            Self::ProxyLogin(path) => {
+                ("remove-proxy", format!("remove the proxy and its password from {path}"))
+            }
             Self::PathEntries(dirs) => {
                 ("remove-from-path", format!("remove {} from the machine's Path", list(dirs)))
             }

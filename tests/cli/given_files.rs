@@ -133,3 +133,83 @@ fn user_data_carries_the_files() {
     run.says("kind: Embedded").says("--file=/etc/audit.yaml=").never_says(&source);
     generate("--static-pod", &node.users_file("vip.yaml", POD)).ok().says("name: vip");
 }
+
+#[test]
+fn a_file_that_exists_keeps_its_owner_its_mode_and_a_copy() {
+    let node = Node::installed();
+    let give = |path: &str, text: &str| {
+        node.run(&["configure", "--file", &format!("/{path}={}", node.users_file("new", text))])
+    };
+    let keys = "home/ops/.ssh/authorized_keys";
+    node.write(keys, "first\n");
+    #[cfg(unix)]
+    let permissions = {
+        use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
+        // Only root can, and for anyone else the mode is what is tested.
+        let _ = chown(node.path(keys), Some(1234), Some(5678));
+        fs::set_permissions(node.path(keys), fs::Permissions::from_mode(0o664)).unwrap();
+        || node.path(keys).metadata().map(|file| (file.uid(), file.gid(), file.mode())).unwrap()
+    };
+    #[cfg(unix)]
+    let before = permissions();
+    for text in ["second\n", "first\n", "third\n"] {
+        let steps = give(keys, text).ok().json()["steps"].to_string();
+        assert!(steps.contains("\"replace "), "{steps}");
+    }
+    let inside = "etc/rancher/rke2/secret";
+    give(inside, "hunter2").ok().never_says("replace ");
+    give(inside, "hunter3").ok();
+    assert_eq!(node.read(&format!("{STATE}/configs/replaced/{inside}.1")), "hunter2");
+
+    node.run(&["uninstall", "--yes"]).ok();
+    assert_eq!(node.read(keys), "third\n");
+    #[cfg(unix)]
+    assert_eq!(permissions(), before);
+    let copy = |number: u32| format!("{STATE}/replaced/{keys}.{number}");
+    assert_eq!([node.read(&copy(1)), node.read(&copy(2))], ["first\n", "second\n"]);
+    assert!(!node.path(&copy(3)).exists() && !node.path(&format!("{STATE}/configs")).exists());
+}
+
+#[test]
+fn rke2s_data_and_our_own_files_are_no_destination() {
+    let node = Node::installed();
+    let source = node.users_file("source", "a: b\n");
+    let file = |path: &str| format!("/{path}={source}");
+    // RKE2 takes the CAs that it finds at its first start.
+    let ca = file(&format!("{DATA}/server/tls/request-header-ca.crt"));
+    node.run(&["configure", "--file", &ca]).ok();
+    node.write(&format!("{DATA}/agent/client-kubelet.crt"), "");
+    node.run(&["configure", "--file", &ca]).ok().has(json!({"changed": false}));
+
+    let in_data = "server/db/etcd/member/snap/db server/token server/tls/server-ca.key \
+                   server/cred/passwd agent/client-kubelet.key agent/containerd/a bin/kubelet \
+                   agent/pod-manifests/etcd.yaml releases/a server/backups/a.tar";
+    let mut refused: Vec<String> =
+        in_data.split(' ').map(|path| format!("{DATA}/{path}")).collect();
+    refused.extend([
+        format!("{STATE}/receipt.json"),
+        format!("usr/local/{}", crate::support::release::BINARY),
+        "etc/rancher/node/password".into(),
+    ]);
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::symlink(format!("/{DATA}/server"), node.path("link")).unwrap();
+        std::os::unix::fs::symlink(format!("/{CONFIG}"), node.path("config")).unwrap();
+        refused.extend(["link/token", "config", "etc/profile.d/rke2.sh"].map(String::from));
+    }
+    for path in refused {
+        for more in [&[][..], &["--dry-run"]] {
+            node.refuses(&[&["configure", "--file", &file(&path)], more].concat(), 2, "usage")
+                .says("--file does not write");
+        }
+    }
+    let in_data = "server/manifests/a.yaml agent/pod-manifests/vip.yaml server/audit.yaml \
+                   agent/etc/containerd/config-v3.toml.tmpl";
+    let others = ["etc/default/rke2-server", "usr/local/lib/systemd/system/rke2-agent.env"];
+    for path in
+        in_data.split(' ').map(|path| format!("{DATA}/{path}")).chain(others.map(Into::into))
+    {
+        node.run(&["configure", "--file", &file(&path)]).ok();
+        assert_eq!(node.read(&path), "a: b\n");
+    }
+}

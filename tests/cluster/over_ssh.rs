@@ -111,6 +111,8 @@ fn ssh_works_as_it_does_for_the_user_and_no_secret_is_on_a_command_line() {
     site.write("ssh_config", "Host behind\n  HostName 10.9.0.2\n  ProxyJump s1\n");
     site.write("token", "\u{FEFF}hunter2\r\n");
     let hosts = TWO.replace("[w1]", "[behind]");
+    let mirror = site.mirror.releases_url().replace("://", "://me:hunter2@");
+    let hosts = format!("source: {{url: '{mirror}'}}\n{hosts}");
     site.describe(
         OLD,
         &format!("ssh: {{config: ssh_config}}\ntoken: {{file: token}}\naddress: 10.9.0.1\n{hosts}"),
@@ -127,6 +129,7 @@ fn ssh_works_as_it_does_for_the_user_and_no_secret_is_on_a_command_line() {
     w1.sh(&format!(
         "grep -q -e --token-file /srv/seen; ! grep hunter2 /srv/seen; grep K10.*hunter2 {CONFIG}"
     ));
+    assert_eq!(w1.sh("grep hunter2 /srv/seen || true"), "");
     assert_eq!(w1.sh("journalctl -u ssh | grep -c Accepted"), "1");
     s1.sh(&format!("grep -A1 tls-san {CONFIG} | grep 10.9.0.1"));
     site.run("kubeconfig --context shop --output admin").ok().never_says("client-key");

@@ -114,7 +114,7 @@ fn the_plans_pass_each_crd() {
         ] {
             let version = if options.starts_with("--rancher") { "v2.12.1" } else { V2 };
             host.run(&format!("generate upgrade-plan --image tool:1 --version {version} {options} --output /plans.yaml")).ok();
-            kubectl(&format!("kubectl create --validate=strict -f {plans}")).ok();
+            kubectl(&format!("kubectl apply --validate=strict -f {plans}")).ok();
         }
         // A field that the CRD does not know is refused, and so would one of ours be.
         host.sh("sed -i s/hostProcess/hostProces/ /plans.yaml");

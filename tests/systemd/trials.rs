@@ -40,6 +40,7 @@ fn registries_other_files_and_the_proxy_come_back_together() {
     node.sh("cd /srv; echo 'mirrors: {}' >good; echo 'mirrors: {} # fatal' >bad
              echo 'kind: Good' >old.yaml; echo 'kind: fatal' >new.yaml");
     node.sh("cd /srv; echo 'kind: Pod' >pod.yaml; tar cf images.tar good");
+    node.sh("echo mine >/etc/own; chown 1234:5678 /etc/own; chmod 664 /etc/own");
     let good = "--registries-from /srv/good --manifest /srv/old.yaml --file /etc/own=/srv/good";
     node.run(&format!("configure {good} --restart")).ok();
     node.sh(&format!(
@@ -62,6 +63,12 @@ fn registries_other_files_and_the_proxy_come_back_together() {
         "mirrors: {}\nkind: Good"
     );
     node.sh(&format!("test ! -e {MANIFESTS}/new.yaml; test ! -e /etc/default/rke2-server"));
+    assert_eq!(
+        node.sh(
+            "stat -c '%u %g %a' /etc/own; cat /var/lib/rancher/rke2-install/replaced/etc/own.1"
+        ),
+        "1234 5678 664\nmine"
+    );
     node.sh("cmp /etc/own /srv/good; cd /var/lib/rancher/rke2/agent
              test ! -e pod-manifests/pod.yaml; test ! -e images/images.tar");
     assert_runs(&node, V1);

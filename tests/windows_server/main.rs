@@ -63,6 +63,24 @@ fn a_folder_below_the_drive_is_open_to_users_until_the_host_is_prepared() {
 }
 
 #[test]
+fn a_file_that_is_replaced_keeps_its_access_list() {
+    let machine = Machine::take();
+    let folder = tempfile::tempdir().unwrap();
+    let [file, source] =
+        ["file", "source"].map(|name| folder.path().join(name).display().to_string());
+    fs::write(&file, "old").unwrap();
+    fs::write(&source, "new").unwrap();
+    Command::new("icacls").args([&file, "/grant", "*S-1-5-19:R"]).finish().ok();
+    let entries = format!(
+        "(Get-Acl '{file}').Access | % {{ \"$($_.IdentityReference) $($_.FileSystemRights)\" }}"
+    );
+    let before = machine.powershell(&entries).ok().stdout;
+    machine.run(&["configure", "--file", &format!("{file}={source}")]).ok();
+    assert_eq!(fs::read_to_string(&file).unwrap(), "new");
+    assert_eq!(machine.powershell(&entries).ok().stdout, before);
+}
+
+#[test]
 fn the_firewall_gets_and_loses_its_rules_by_id() {
     let machine = Machine::take();
     let ids =

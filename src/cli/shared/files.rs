@@ -18,7 +18,8 @@ use std::path::{Path, PathBuf};
 pub struct FileArgs {
     /// Copy a file to this path on the node
     ///
-    /// For a file that the config names, such as an audit policy. Only root can read the copy.
+    /// For a file that the config names, such as an audit policy. Only root can read a new
+    /// file. One that exists keeps its owner and mode, and a copy of it is kept.
     #[arg(long, value_name = "DEST=SOURCE", hide_short_help = true)]
     pub file: Vec<String>,
     /// Servers: a manifest for RKE2 to apply

@@ -5,6 +5,7 @@ use super::node::Node;
 use super::session::Folders;
 use crate::cluster::file::Settings;
 use crate::cluster::protocol::{Ran, read_line};
+use crate::config::secret_options;
 use crate::error::{Code, Error, FileContext, Result};
 use crate::host::files::{FileAccess, Writer};
 use crate::host::{interrupt, system};
@@ -35,6 +36,7 @@ pub fn run(
     }
     let program = std::env::current_exe().on("find", "rke2-install".as_ref())?;
     let mut command = Command::new(&program);
+    let secret = secret_options::take_from(&mut arguments);
     command.args(&arguments).arg("--json");
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     // The cluster file says what the node is to be, whatever the host's profile has exported.
@@ -44,6 +46,7 @@ pub fn run(
         }
     }
     command.env(HELD_BY_THE_CALLER, "1");
+    command.envs(secret.map(|options| (secret_options::VARIABLE, options)));
     let mut child = system::spawn_to_outlast_ssh(&mut command).on("run", &program)?;
 
     // Neither stream need end with the command, since a program that it has started may keep it open.

@@ -4,12 +4,12 @@ use super::{ClusterAnswer, ClusterFields};
 use crate::cluster::facts::Parts;
 use crate::cluster::hosts::{Host, Hosts, Volume, no_cluster};
 use crate::cluster::invocation::Invocation;
+use crate::cluster::protocol::{Request, Tokens};
 use crate::cluster::view::Seen;
 use crate::cluster::{backups, rules};
-use crate::commands::{backup, generate};
+use crate::commands::output::{Kind, Origin, Output};
 use crate::config::ServerUrl;
 use crate::error::Result;
-use crate::host::files::FileAccess;
 use crate::plan::Chore;
 use crate::request::cluster::Cluster;
 use crate::run::{Answer, Context};
@@ -21,6 +21,7 @@ pub fn kubeconfig(
     output: Option<&Path>,
     context: &Context,
 ) -> Result<ClusterAnswer> {
+    let place = output.map(|path| Output::find(path, Kind::Kubeconfig { name })).transpose()?;
     let serves_the_api = |server: &Seen<'_>| server.parts() != Parts::OnlyEtcd;
     on_a_server(request, context, serves_the_api, |hosts, server| {
         let address = hosts.file.address.iter().map(ServerUrl::bare_host);
@@ -28,25 +29,31 @@ pub fn kubeconfig(
             .with_all(address.map(|address| format!("--address={address}")))
             .with_all(name.map(|name| format!("--context={name}")));
         let text = server.run(generate, Volume::Heard)?.output.unwrap_or_default();
-        let Some(path) = output else {
+        let Some((path, place)) = output.zip(place) else {
             return Ok(Answer::new(
                 text.clone(),
                 ClusterFields { output: Some(text), ..Default::default() },
             ));
         };
-        generate::write(path, &text, FileAccess::Secret, context)?;
+        if place.write(text.as_bytes(), context)? {
+            context.report.add_step(&Chore::WriteOutput(path));
+        }
         Ok(written(path))
     })
 }
 
 pub fn backup(request: &Cluster, output: &Path, context: &Context) -> Result<ClusterAnswer> {
-    backup::require_a_place(output)?;
+    let place = Output::find(output, Kind::Backup)?;
     let holds_data = |server: &Seen<'_>| server.membership().is_some_and(|own| own.holds_data);
     on_a_server(request, context, holds_data, |hosts, server| {
+        place.require_the_cluster(|| {
+            let tokens: Tokens = server.ask(&Request::Tokens)?;
+            Ok(Origin::of_tokens(tokens.server.parse().ok()))
+        })?;
         if context.dry_run {
             context.report.add_step(&Chore::SaveBackup(output));
         } else {
-            backups::fetch(hosts, server, output)?;
+            place.write_with(context, |path| backups::fetch(hosts, server, path))?;
         }
         Ok(written(output))
     })

@@ -2,10 +2,14 @@
 
 pub mod bundle;
 
+use super::output::{self, Kind, Output};
 use crate::apply::{Lock, Transaction};
 use crate::error::Result;
+use crate::host::Os;
 use crate::host::files::DirAccess;
 use crate::node::Rke2State;
+use crate::release::checksum_name;
+use crate::release::tool::{TOOL_CHECKSUM, tool_name};
 use crate::request::Stage;
 use crate::resolve::choose;
 use crate::run::{Answer, Context, PathField};
@@ -25,6 +29,13 @@ pub fn run(request: &Stage, context: &Context) -> Result<Answer<PathField>> {
     let source = choose::source(wish, &fetcher);
 
     if let Some(folder) = &request.output {
+        // The tarball and the images have names that only RKE2's files have.
+        output::require_a_folder(folder)?;
+        Output::in_a_folder(folder, &checksum_name(wish.platform.arch), Kind::ChecksumList)?;
+        if wish.platform.runs_here() {
+            Output::in_a_folder(folder, tool_name(Os::HOST), Kind::Tool)?;
+            Output::in_a_folder(folder, TOOL_CHECKSUM, Kind::ToolChecksum)?;
+        }
         let release = source.release(&resolve(None)?, None)?;
         let _lock = (!context.dry_run)
             .then(|| Lock::folder(folder, context.timeout, context.console))

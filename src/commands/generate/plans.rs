@@ -1,6 +1,7 @@
 //! Plans for system-upgrade-controller.
 
 use crate::config::scalar::quoted;
+use crate::config::secret_options;
 use crate::host::Os;
 use crate::request::{JOB_OPTIONS, Rollout};
 
@@ -54,11 +55,32 @@ const OF_THE_AGENT: [Group; 2] = [
 
 pub fn all(rollout: &Rollout) -> String {
     let groups: &[Group] = if rollout.is_of_the_agent { &OF_THE_AGENT } else { &OF_RKE2 };
-    groups
-        .iter()
-        .map(|group| plan(rollout, group).join("\n") + "\n")
-        .collect::<Vec<_>>()
-        .join("---\n")
+    let mut options = rollout.options.clone();
+    let secret = secret_options::take_from(&mut options);
+    let options = Options { open: options, secret: secret.as_ref().map(|_| secret_name(rollout)) };
+    let mut documents = Vec::from_iter(secret.map(|value| secret_of(rollout, &value)));
+    documents.extend(groups.iter().map(|group| plan(rollout, &options, group).join("\n") + "\n"));
+    documents.join("---\n")
+}
+
+/// The options of the jobs. Many can read a Plan, so those with a password are in a Secret.
+struct Options {
+    open: Vec<String>,
+    /// The Secret's name, if there is one.
+    secret: Option<&'static str>,
+}
+
+fn secret_name(rollout: &Rollout) -> &'static str {
+    if rollout.is_of_the_agent { "rke2-install-agent-options" } else { "rke2-install-options" }
+}
+
+fn secret_of(rollout: &Rollout, options: &str) -> String {
+    format!(
+        "apiVersion: v1\nkind: Secret\nmetadata:\n  name: {}\n  namespace: {}\nstringData:\n  options: {}\n",
+        secret_name(rollout),
+        quoted(&rollout.namespace),
+        quoted(options)
+    )
 }
 
 /// Kubernetes would put variables in for `$(NAME)`.
@@ -85,7 +107,7 @@ fn container(kind: &str, image: &str, os: Os, arguments: &[String]) -> Vec<Strin
 
 /// A HostProcess container is started through `cmd /c`, which acts on `&`, `%` and the like. So
 /// options with anything but plain characters reach it in a variable.
-fn upgrade_container(rollout: &Rollout, image: &str, os: Os) -> Vec<String> {
+fn upgrade_container(rollout: &Rollout, options: &Options, image: &str, os: Os) -> Vec<String> {
     let mut arguments = vec!["job".to_owned(), "upgrade".into()];
     if rollout.is_of_the_agent {
         arguments.push("--rancher-agent".into());
@@ -93,24 +115,32 @@ fn upgrade_container(rollout: &Rollout, image: &str, os: Os) -> Vec<String> {
     let is_plain = |option: &String| {
         option.chars().all(|c| c.is_ascii_alphanumeric() || r"-_=+.,:/\@".contains(c))
     };
-    if os == Os::Linux || rollout.options.iter().all(is_plain) {
-        arguments.extend(rollout.options.iter().cloned());
-        return container("upgrade", image, os, &arguments);
+    let mut variables = Vec::new();
+    if os == Os::Linux || options.open.iter().all(is_plain) {
+        arguments.extend(options.open.iter().cloned());
+    } else {
+        // The job reads these two itself as well.
+        let is_the_jobs = |option: &String| {
+            ["--timeout=", "--skip-check="].iter().any(|flag| option.starts_with(flag))
+        };
+        let (own, others): (Vec<String>, Vec<String>) =
+            options.open.iter().cloned().partition(is_the_jobs);
+        arguments.extend(own);
+        let value = literal(&serde_json::json!(others).to_string());
+        variables.push(format!("{{name: {JOB_OPTIONS}, value: {value}}}"));
     }
-    // The job reads these two itself as well.
-    let is_the_jobs = |option: &String| {
-        ["--timeout=", "--skip-check="].iter().any(|flag| option.starts_with(flag))
-    };
-    let (own, others): (Vec<String>, Vec<String>) =
-        rollout.options.iter().cloned().partition(is_the_jobs);
-    arguments.extend(own);
+    if let Some(secret) = options.secret {
+        let source = format!("{{secretKeyRef: {{name: {secret}, key: options}}}}");
+        variables.push(format!("{{name: {}, valueFrom: {source}}}", secret_options::VARIABLE));
+    }
     let mut lines = container("upgrade", image, os, &arguments);
-    let value = literal(&serde_json::json!(others).to_string());
-    lines.push(format!("    envs: [{{name: {JOB_OPTIONS}, value: {value}}}]"));
+    if !variables.is_empty() {
+        lines.push(format!("    envs: [{}]", variables.join(", ")));
+    }
     lines
 }
 
-fn plan(rollout: &Rollout, group: &Group) -> Vec<String> {
+fn plan(rollout: &Rollout, options: &Options, group: &Group) -> Vec<String> {
     let image = if group.os == Os::Windows { &rollout.windows_image } else { &rollout.image };
     let mut lines = vec![
         "apiVersion: upgrade.cattle.io/v1\nkind: Plan\nmetadata:".into(),
@@ -149,8 +179,16 @@ fn plan(rollout: &Rollout, group: &Group) -> Vec<String> {
         ];
         lines.extend(container("prepare", image, group.os, &arguments));
     }
-    lines.extend(upgrade_container(rollout, image, group.os));
-    // Naming the secret for the Plan too reruns it when the CA changes.
-    lines.extend(rollout.is_of_the_agent.then(|| "    envFrom: [{secretRef: {name: stv-aggregation}}]\n  secrets: [{name: stv-aggregation, path: stv-aggregation}]".into()));
+    lines.extend(upgrade_container(rollout, options, image, group.os));
+    let mut secrets = Vec::from_iter(options.secret);
+    if rollout.is_of_the_agent {
+        lines.push("    envFrom: [{secretRef: {name: stv-aggregation}}]".into());
+        secrets.push("stv-aggregation");
+    }
+    // Naming a secret for the Plan too reruns it when the secret changes, as with a new CA.
+    if !secrets.is_empty() {
+        let mounts = secrets.iter().map(|name| format!("{{name: {name}, path: {name}}}"));
+        lines.push(format!("  secrets: [{}]", crate::text::list(mounts)));
+    }
     lines
 }

@@ -13,7 +13,7 @@ pub fn create_file(path: &Path, access: FileAccess) -> io::Result<File> {
     let mode = match access {
         FileAccess::Public => 0o644,
         FileAccess::Executable => 0o755,
-        FileAccess::Secret => 0o600,
+        FileAccess::Secret | FileAccess::AsBefore => 0o600,
     };
     File::options().write(true).create_new(true).mode(mode).open(path)
 }

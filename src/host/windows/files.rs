@@ -31,7 +31,8 @@ pub(super) fn long_path(path: &Path) -> io::Result<Vec<u16>> {
 
 pub fn create_file(path: &Path, access: FileAccess) -> io::Result<File> {
     let path = long_path(path)?;
-    let security = Security::for_file(access != FileAccess::Secret)?;
+    let security =
+        Security::for_file(matches!(access, FileAccess::Public | FileAccess::Executable))?;
     // SAFETY: `path` ends in NUL, and it and `security` outlive the call. std cannot pass an ACL.
     let handle = unsafe {
         CreateFileW(

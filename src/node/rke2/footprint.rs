@@ -2,6 +2,7 @@
 
 use super::ownership::{self, DataDir};
 use super::templates::PROFILE_HEADING;
+use crate::config::proxy_login;
 use crate::error::Result;
 use crate::host::packages::{self, PackageManager};
 use crate::host::processes::{self, Running};
@@ -47,6 +48,8 @@ pub struct Footprint {
     pub shared: Vec<NodePath>,
     /// What `--keep-data` keeps.
     pub data: Vec<NodePath>,
+    /// The environment files with a proxy's password, which `--keep-data` keeps too.
+    pub proxy_logins: Vec<NodePath>,
     /// Left alone, they would start an old control plane under the next install.
     pub static_pods: Vec<NodePath>,
     /// What lies among RKE2's files and stays, since nothing shows that RKE2 made it.
@@ -162,6 +165,7 @@ impl Scope {
                     .into(),
             ),
             has_datastore: deletes_a_server && has_datastore(root, data_dir)?,
+            proxy_logins: proxy_login::files(root)?,
             programs,
             neighbour,
             ..Footprint::default()

@@ -105,7 +105,7 @@ impl Parted {
     }
 }
 
-fn among<'a>(patterns: &'a [&str]) -> impl Fn(&str) -> bool + 'a {
+pub fn among<'a>(patterns: &'a [&str]) -> impl Fn(&str) -> bool + 'a {
     move |name| {
         patterns.iter().any(|pattern| match pattern.split_once('*') {
             Some((start, end)) => name.starts_with(start) && name.ends_with(end),

@@ -3,7 +3,6 @@
 use crate::checks::health::StaticPod;
 use crate::checks::{Check, CheckId};
 use crate::config::Config;
-use crate::config::registries::Registries;
 use crate::error::{Error, FileContext, Result};
 use crate::host::files::{self, FileAccess};
 use crate::host::{NodePath, Os, Role};
@@ -11,6 +10,7 @@ use crate::node::Layout;
 use crate::plan::{Content, FileChange, Reader};
 use crate::release::images;
 use crate::request::{GivenFiles, Install};
+use crate::resolve::destination::Destinations;
 use crate::resolve::files::change_unless_in_place;
 use crate::run::Context;
 use crate::text::list;
@@ -24,7 +24,8 @@ pub fn changes(
     config: &Config,
     context: &Context,
 ) -> Result<Vec<FileChange>> {
-    require_fit(given, role, config)?;
+    require_fit(given, role)?;
+    let destinations = Destinations { root: &context.root, layout, config };
     let mut changes = Vec::new();
     let mut add = |path: &NodePath, bytes: &[u8], purpose, reader| -> Result<()> {
         if context.root.locate(path)?.is_dir() {
@@ -33,7 +34,13 @@ pub fn changes(
         }
         let change =
             change_unless_in_place(&context.root, path, bytes, FileAccess::Secret, purpose)?;
-        changes.extend(change.map(|change| change.read_by(reader)));
+        let Some(change) = change else { return Ok(()) };
+        if changes.iter().any(|other: &FileChange| other.path == change.path) {
+            let message = format!("two of the given files would be written to {}", change.path);
+            return Err(Error::usage(message, "Give only one of them."));
+        }
+        destinations.require_open(&change.path)?;
+        changes.extend(destinations.keeping_the_old(change.read_by(reader))?);
         Ok(())
     };
     for (path, file) in &given.others {
@@ -53,7 +60,7 @@ pub fn changes(
     Ok(changes)
 }
 
-fn require_fit(given: &GivenFiles, role: Role, config: &Config) -> Result<()> {
+fn require_fit(given: &GivenFiles, role: Role) -> Result<()> {
     if role == Role::Agent && !given.manifests.is_empty() {
         let message = "--manifest is an option for servers, and this node is an agent";
         return Err(Error::usage(message, "Leave it out."));
@@ -62,14 +69,6 @@ fn require_fit(given: &GivenFiles, role: Role, config: &Config) -> Result<()> {
         if StaticPod::ALL.iter().any(|pod| *name == format!("{}.yaml", pod.name())) {
             let message = format!("RKE2 writes the static pod {name} itself, at each start");
             return Err(Error::usage(message, "Change that pod through config.yaml."));
-        }
-    }
-    let own_flags =
-        [(config.path.clone(), "--config-from"), (Registries::path(config), "--registries-from")];
-    for (path, flag) in own_flags {
-        if given.others.iter().any(|(given, _)| *given == path) {
-            let fix = format!("Use {flag}, which checks it first.");
-            return Err(Error::usage(format!("--file does not write {path}"), fix));
         }
     }
     Ok(())

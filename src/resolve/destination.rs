@@ -1,0 +1,147 @@
+//! Where a file of the user's may go on the node, and what is kept of the one that it replaces.
+
+use crate::checks::health::StaticPod;
+use crate::config::Config;
+use crate::config::registries::Registries;
+use crate::error::{Error, Result};
+use crate::host::files::{self, FileAccess};
+use crate::host::{NodePath, Os, Root};
+use crate::node::layout::{self, CONFIG_DIR, FAPOLICYD_RULES, PROFILE_SCRIPT};
+use crate::node::rke2::ownership::among;
+use crate::node::rke2::{ClusterData, NODE_PASSWORD_DIR};
+use crate::node::{Layout, kubeconfig_of};
+use crate::plan::{Content, FileChange};
+use crate::release::tool::tool_name;
+
+/// Entries of folders in the data dir. A `*` stands for any text.
+type Entries = [(&'static str, &'static [&'static str]); 2];
+
+const DATA: Entries = [
+    ("server", &["db", "db.*", "backups", "copying", "restoring", "kine.sock"]),
+    ("agent", &["containerd"]),
+];
+const CREDENTIALS: Entries = [
+    ("server", &["tls", "tls-*", "cred", "cred-old-*", "token", "agent-token", "node-token"]),
+    ("agent", &["client-*", "server-ca.crt", "serving-kubelet.*", "*.kubeconfig"]),
+];
+
+pub struct Destinations<'a> {
+    pub root: &'a Root,
+    pub layout: &'a Layout,
+    pub config: &'a Config,
+}
+
+impl Destinations<'_> {
+    /// For `--file`. `path` has no links.
+    pub fn require_open(&self, path: &NodePath) -> Result<()> {
+        let Self { root, layout, config } = *self;
+        let refuse = |what: &str, fix: &str| {
+            Err(Error::usage(format!("--file does not write {path}, which is {what}"), fix))
+        };
+        if self.is_among(path, [config.path.clone()])? {
+            return refuse("RKE2's config", "Use --config-from, which checks it first.");
+        }
+        if self.is_among(path, [Registries::path(config)])? {
+            return refuse("RKE2's registries", "Use --registries-from, which checks it first.");
+        }
+        if self.is_among(path, self.own_files())? || path.name() == tool_name(Os::HOST) {
+            return refuse("one of the files that rke2-install manages", "Choose another path.");
+        }
+        let pods =
+            StaticPod::ALL.iter().map(|pod| format!("agent/pod-manifests/{}.yaml", pod.name()));
+        if self.is_among(path, pods.map(|pod| layout.data_dir.join(pod)))? {
+            return refuse("a static pod of RKE2's own", "Change that pod through config.yaml.");
+        }
+        let programs = ["bin", "data", "releases"].map(|name| layout.data_dir.join(name));
+        let identity = [NodePath::fixed(NODE_PASSWORD_DIR), kubeconfig_of(config)];
+        let is_a_credential = self.is_in(path, CREDENTIALS)? || self.is_among(path, identity)?;
+        // RKE2 takes the CAs that it finds at its first start. That is how a cluster gets custom ones.
+        if self.is_in(path, DATA)?
+            || self.is_among(path, programs)?
+            || is_a_credential && ClusterData::observe(root, &layout.data_dir).exists()
+        {
+            return refuse("RKE2's own data", "Choose another path.");
+        }
+        Ok(())
+    }
+
+    /// A release's environment files are there to be edited.
+    fn own_files(&self) -> Vec<NodePath> {
+        let mut own = vec![layout::state_dir(), layout::hold()];
+        own.extend([PROFILE_SCRIPT, FAPOLICYD_RULES].map(NodePath::fixed));
+        let members = layout::usual_members().into_iter().filter(|name| !name.ends_with(".env"));
+        own.extend(members.map(|member| self.layout.destination(&member)));
+        own
+    }
+
+    /// Whether `path` is one of `places`, or inside one.
+    fn is_among(
+        &self,
+        path: &NodePath,
+        places: impl IntoIterator<Item = NodePath>,
+    ) -> Result<bool> {
+        for place in places {
+            let place = self.root.follow(&place)?;
+            if *path == place || path.is_inside(&place) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn is_in(&self, path: &NodePath, entries: Entries) -> Result<bool> {
+        for (folder, patterns) in entries {
+            let folder = self.root.follow(&self.layout.data_dir.join(folder))?;
+            let name = path.names().get(folder.names().len()).filter(|_| path.is_inside(&folder));
+            // An entry such as `db` may itself be a link to another disk.
+            if name.is_some_and(|name| among(patterns)(name))
+                || self.is_among(path, patterns.iter().map(|name| folder.join(name)))?
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// `change`, and where it replaces a file, the copy that is kept of that one.
+    pub fn keeping_the_old(&self, change: FileChange) -> Result<Vec<FileChange>> {
+        let path = &change.path;
+        let file = self.root.locate(path)?;
+        if !file.exists() {
+            return Ok(vec![change]);
+        }
+        if !file.is_file() {
+            let message = format!("{path} is a device, a pipe or a socket");
+            return Err(Error::usage(message, "Choose another path."));
+        }
+        let copy = self.copy_of(path)?;
+        let replacement = FileChange { access: FileAccess::AsBefore, ..change };
+        Ok(copy.into_iter().chain([replacement]).collect())
+    }
+
+    /// Copies are numbered from 1, which is the oldest. `None` if one has this content already.
+    fn copy_of(&self, path: &NodePath) -> Result<Option<FileChange>> {
+        let file = self.root.locate(path)?;
+        let digest = files::digest(&file)?;
+        // An uninstall deletes `configs`, and so a copy goes when the file itself does.
+        let in_data_dir = ["server", "agent"].map(|name| self.layout.data_dir.join(name));
+        let goes_with_rke2 =
+            self.is_among(path, in_data_dir)? || path.is_inside(&NodePath::fixed(CONFIG_DIR));
+        let folder = if goes_with_rke2 { "configs/replaced" } else { "replaced" };
+        let place = |number: u64| {
+            layout::state_dir().join(folder).join(format!("{}.{number}", path.without_drive()))
+        };
+        let mut number = 1;
+        while self.root.exists(&place(number)) {
+            if files::has_digest(&self.root.locate(&place(number))?, digest)? {
+                return Ok(None);
+            }
+            number += 1;
+        }
+        Ok(Some(FileChange {
+            content: Some(Content::Foreign { file, digest }),
+            access: FileAccess::Secret,
+            ..FileChange::removal(place(number), "a copy of the file that is replaced")
+        }))
+    }
+}
