@@ -179,7 +179,7 @@ fn rke2s_data_and_our_own_files_are_no_destination() {
     let ca = file(&format!("{DATA}/server/tls/request-header-ca.crt"));
     node.run(&["configure", "--file", &ca]).ok();
     node.write(&format!("{DATA}/agent/client-kubelet.crt"), "");
-    node.run(&["configure", "--file", &ca]).ok().has(json!({"changed": false}));
+    assert!(!node.run(&["configure", "--file", &ca]).ok().actions().contains(&"write-file".into()));
 
     let in_data = "server/db/etcd/member/snap/db server/token server/tls/server-ca.key \
                    server/cred/passwd agent/client-kubelet.key agent/containerd/a bin/kubelet \

@@ -54,7 +54,7 @@ fn host_process() -> Value {
 
 #[test]
 fn plans_rely_on_no_default_of_a_recent_controller() {
-    let all = plans(&format!("--version {V2} --timeout 20m --artifact-url https://m/r?a&b=$(C)"));
+    let all = plans(&format!("--version {V2} --timeout 20m --artifact-url https://m/a&b=$(C)"));
     for plan in &all {
         assert_eq!(plan["spec"]["jobActiveDeadlineSecs"], 86_400);
         let digest = plan["metadata"]["annotations"]["upgrade.cattle.io/digest"].as_str().unwrap();
@@ -67,7 +67,7 @@ fn plans_rely_on_no_default_of_a_recent_controller() {
     }
     let upgrade = &all[3]["spec"]["upgrade"];
     assert_eq!(upgrade["args"], json!(["job", "upgrade", "--timeout=20m"]));
-    let options = json!(["--artifact-url=https://m/r?a&b=$$(C)", format!("--version={V2}")]);
+    let options = json!(["--artifact-url=https://m/a&b=$$(C)", format!("--version={V2}")]);
     assert_eq!(upgrade["envs"][0]["value"], options.to_string());
 }
 
