@@ -23,7 +23,7 @@ pub fn is_a_member(node: &Node) -> bool {
 }
 
 pub fn new_member_name(node: &Node) -> String {
-    format!("{}-{}", node.name(), &random_secret()[..8])
+    format!("{}-{}", node.name_without_id(), &random_secret()[..8])
 }
 
 fn now() -> u64 {

@@ -71,7 +71,9 @@ impl Joining {
         for member in members_at(node, &endpoints)? {
             let theirs = member["name"].as_str().unwrap_or_default();
             let url = member["peerURLs"][0].as_str()?;
-            if theirs != name && theirs.rsplit_once('-').is_some_and(|(of, _)| of == node.name()) {
+            if theirs != name
+                && theirs.rsplit_once('-').is_some_and(|(of, _)| of == node.name_without_id())
+            {
                 node.fatal("duplicate node name found, please use a unique name for this node");
             }
             if url == own_url {
