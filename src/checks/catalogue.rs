@@ -382,6 +382,9 @@ pub enum CheckId {
     /// A release that is older than the data of a backup, or more than a minor newer.
     #[strum(serialize = "restore.version")]
     RestoreVersion,
+    /// Files of yours that a backup does not hold, and that a rebuilt server would lack.
+    #[strum(serialize = "restore.left-out")]
+    RestoreLeftOut,
     /// Other servers that still run etcd with the data that a restore replaces.
     #[strum(serialize = "restore.peers")]
     RestorePeers,

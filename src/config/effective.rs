@@ -168,7 +168,7 @@ impl Config {
 
     /// The config as it will be once `file` has been written to `path`.
     pub fn with_file(mut self, path: &NodePath, file: &ConfigFile) -> Result<Self> {
-        if path.parent() == self.drop_in_dir() && is_a_drop_in(path.name()) {
+        if self.reads_as_a_drop_in(path) {
             let name = path.to_string();
             self.drop_ins.retain(|(other, _)| *other != name);
             self.drop_ins.push((name, file.parse()?));
@@ -176,6 +176,10 @@ impl Config {
         }
         self.coming.push((path.clone(), file.bytes.clone()));
         Ok(self)
+    }
+
+    pub fn reads_as_a_drop_in(&self, path: &NodePath) -> bool {
+        path.parent() == self.drop_in_dir() && is_a_drop_in(path.name())
     }
 
     /// A small file that a setting names, as it will be after the run.

@@ -9,6 +9,7 @@ use std::ops::Range;
 
 const BYTE_ORDER_MARK: char = '\u{FEFF}';
 
+#[derive(Clone)]
 pub struct EnvironmentFile {
     path: NodePath,
     bytes: Vec<u8>,
@@ -24,7 +25,11 @@ struct Assignment {
 impl EnvironmentFile {
     /// One that does not exist is empty.
     pub fn read(root: &Root, path: &NodePath) -> Result<Self> {
-        Ok(Self { path: path.clone(), bytes: root.read_small(path)?.unwrap_or_default() })
+        Ok(Self::of(path, root.read_small(path)?.unwrap_or_default()))
+    }
+
+    pub fn of(path: &NodePath, bytes: Vec<u8>) -> Self {
+        Self { path: path.clone(), bytes }
     }
 
     pub fn into_bytes(self) -> Vec<u8> {
@@ -68,13 +73,7 @@ impl EnvironmentFile {
         if present.last().is_some_and(|last| last.value == value) {
             return Ok(false);
         }
-        let mut kept = Vec::new();
-        let mut from = 0;
-        for Assignment { range, .. } in present {
-            kept.extend(self.bytes.get(from..range.start).unwrap_or_default());
-            from = range.end;
-        }
-        kept.extend(self.bytes.get(from..).unwrap_or_default());
+        let mut kept = self.without(present);
         // A backslash would join the new line to the last, before systemd 254 also in a comment.
         while !kept.is_empty() && (!kept.ends_with(b"\n") || kept.ends_with(b"\\\n")) {
             kept.push(b'\n');
@@ -87,6 +86,24 @@ impl EnvironmentFile {
             return Err(Error::new(Code::ConfigInvalid, message, "Close it."));
         }
         Ok(true)
+    }
+
+    /// Removes a variable in any letter case. A file that systemd ignores sets none.
+    pub fn unset(&mut self, name: &str) {
+        if let Ok(present) = self.assignments_of(name) {
+            self.bytes = self.without(present);
+        }
+    }
+
+    fn without(&self, assignments: Vec<Assignment>) -> Vec<u8> {
+        let mut kept = Vec::new();
+        let mut from = 0;
+        for Assignment { range, .. } in assignments {
+            kept.extend(self.bytes.get(from..range.start).unwrap_or_default());
+            from = range.end;
+        }
+        kept.extend(self.bytes.get(from..).unwrap_or_default());
+        kept
     }
 
     fn assignments_of(&self, name: &str) -> Result<Vec<Assignment>> {

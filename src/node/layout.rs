@@ -35,6 +35,11 @@ pub fn local_unit(role: Role) -> NodePath {
     NodePath::fixed(LOCAL_UNITS).join(format!("{}.service", role.service()))
 }
 
+/// The unit of every release reads these, and the later one wins.
+pub fn environment_files(role: Role) -> [NodePath; 2] {
+    ["/etc/default", "/etc/sysconfig"].map(|dir| NodePath::fixed(dir).join(role.service()))
+}
+
 /// The link that `systemctl enable` makes.
 pub fn enable_link(role: Role) -> NodePath {
     NodePath::fixed(LOCAL_UNITS).join(format!("multi-user.target.wants/{}.service", role.service()))

@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::host::service::Status;
 use crate::host::{NodePath, Os, Role, Root, system};
 use crate::node::unit::{Directive, Unit};
-use crate::node::{Layout, Rke2State};
+use crate::node::{Layout, Rke2State, layout};
 use crate::text::words;
 use std::process::Command;
 
@@ -24,8 +24,7 @@ pub fn observe(root: &Root, layout: &Layout, role: Role, status: &Status, unit: 
     }
     let mut files = Vec::new();
     if unit.main.is_none() {
-        // These are the files that the unit of any release names.
-        files.extend(["/etc/default", "/etc/sysconfig"].map(|dir| NodePath::fixed(dir).join(name)));
+        files.extend(layout::environment_files(role));
         files.push(layout.unit_environment(role));
     }
     let mut variables: Vec<_> =

@@ -66,7 +66,7 @@ impl SupportFiles {
             );
         }
         if Os::HOST == Os::Linux && !variables.is_empty() {
-            settings.extend(environment_file(root, node, &variables)?);
+            settings.extend(environment_file(root, node, config, &variables)?);
         }
         let has_no_service = !root.is_live() || node.installed.is_none();
         if Os::HOST == Os::Windows && !variables.is_empty() && has_no_service && !request.installs {
@@ -159,13 +159,14 @@ fn proxy_variables(
 fn environment_file(
     root: &Root,
     node: &Rke2State,
+    config: &Config,
     variables: &[(&'static str, String)],
 ) -> Result<Option<FileChange>> {
-    let path = NodePath::fixed("/etc/default").join(node.role.service());
-    let mut file = EnvironmentFile::read(root, &path)?;
+    let [path, of_sysconfig] = layout::environment_files(node.role);
+    let mut file = EnvironmentFile::of(&path, config.named_file(root, &path)?.unwrap_or_default());
     let mut later = node.unit.environment_files(root);
     if node.unit.main.is_none() {
-        later.push(NodePath::fixed("/etc/sysconfig").join(node.role.service()));
+        later.push(of_sysconfig);
     }
     later.retain(|file| *file != path);
     let mut is_changed = false;
