@@ -2,6 +2,7 @@
 
 use crate::container::Container;
 use crate::machines::*;
+use crate::site::{Site, deeds};
 use crate::support::run::{Finish, Run};
 use serde_json::json;
 use std::thread;
@@ -103,4 +104,15 @@ fn a_lease_holds_up_a_command_only_while_its_run_may_live() {
     leave_a_lease(&server, "rke2-install on s9");
     server.sh("systemctl stop rke2-server; kill -KILL $(pgrep -x kube-apiserver)");
     run(&server, "uninstall --yes --delete-datastore --timeout 20s").ok().never_says(WAITING);
+}
+
+#[test]
+fn a_run_of_cluster_shares_the_lock_with_its_own_commands_only() {
+    let site = Site::boot(&["s1"]);
+    site.describe(NEW, "servers: {hosts: [s1]}");
+    site.run("apply --new").ok();
+    assert_eq!(deeds(&site.run("restart").ok().never_says(WAITING)), "restart s1");
+
+    leave_a_lease(site.host("s1"), "rke2-install on s9");
+    site.run("restart --timeout 2s").fails(7, "locked").says("rke2-install on s9");
 }

@@ -7,6 +7,7 @@ use crate::error::Result;
 use crate::node::{Receipt, layout};
 use crate::plan;
 use crate::plan::rke2::{Plan, ReleaseChange};
+use crate::reconcile::cluster_lock::ClusterLock;
 use crate::reconcile::flow::Change;
 use crate::reconcile::rke2::applied::AppliedRke2;
 use crate::release::{Fetcher, Version};
@@ -20,6 +21,8 @@ pub struct Rke2Change<'a> {
     pub context: &'a Context<'a>,
     pub resolved: ResolvedNode,
     pub plan: Plan,
+    /// It is held until the service has been judged, or has gone back.
+    pub cluster_lock: ClusterLock,
     deferred_guards: Option<ReleaseGuards<'a>>,
 }
 
@@ -30,7 +33,7 @@ impl<'a> Rke2Change<'a> {
         if let Some(change) = &plan.activate.database {
             database::require_movable(&context.root, &plan.layout, change)?;
         }
-        Ok(Self { context, resolved, plan, deferred_guards })
+        Ok(Self { context, resolved, plan, cluster_lock: ClusterLock::default(), deferred_guards })
     }
 
     fn executor<'b>(&'b self, fetcher: &'b Fetcher<'b>) -> Executor<'b> {

@@ -20,8 +20,8 @@ use summary::Summary;
 
 pub fn run(target: Target<'_>, context: &Context) -> Result<Answer> {
     let summary = Summary::before(&target.resolved);
-    let change = Rke2Change::plan(target, context)?;
-    let _cluster_lock = change.take_the_clusters_lock()?;
+    let mut change = Rke2Change::plan(target, context)?;
+    change.take_the_clusters_lock()?;
     context.enforce(change.quorum())?;
     let drains = change.plan.prepare.drain.is_some();
     let must_run = change.resolved.goal.action.must_run();

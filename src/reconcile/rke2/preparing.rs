@@ -18,12 +18,12 @@ use crate::release::Version;
 
 impl Rke2Change<'_> {
     /// A plain start, or a change that waits for the next one, disturbs nothing and needs no lock.
-    pub fn take_the_clusters_lock(&self) -> Result<ClusterLock> {
+    pub fn take_the_clusters_lock(&mut self) -> Result<()> {
         let activate = &self.plan.activate;
         if matches!(activate.service, Some(Activation::Restart(_))) || activate.database.is_some() {
-            return ClusterLock::take(&self.resolved.node, self.context);
+            self.cluster_lock = ClusterLock::take(&self.resolved.node, self.context)?;
         }
-        Ok(ClusterLock::default())
+        Ok(())
     }
 
     /// `None` unless the plan restarts a member of etcd that has peers.
@@ -52,6 +52,7 @@ impl Rke2Change<'_> {
         if let Some(drain) = drain {
             cordon::drain(drain, context)?;
         }
+        self.cluster_lock.confirm(context)?;
         // Another server may have gone down during all this. Going back is never refused.
         if plan.direction == Direction::Forward {
             context.enforce(self.quorum().filter(|check| check.verdict == Verdict::Fail))?;
