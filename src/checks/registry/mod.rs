@@ -1,6 +1,7 @@
 //! Whether the node can get its images: registries.yaml, each endpoint, and the runtime image.
 
 mod endpoint;
+mod going_back;
 mod image;
 
 use super::server::cluster::Cluster;
@@ -13,6 +14,8 @@ use crate::host::threads::side_by_side;
 use crate::release::prime;
 use endpoint::{Answer, Visit};
 use image::Image;
+
+pub use going_back::of_a_kept_release;
 
 pub struct Findings {
     pub checks: Vec<Check>,
@@ -82,6 +85,18 @@ pub fn of_the_image(input: &CheckInput<'_>, cluster: Option<&Cluster>) -> Findin
                 theirs
             }
         };
+    let of_the_registry = of_the_image_in(default, input, cluster);
+    findings.checks.extend(of_the_registry.checks);
+    Findings { is_hopeless: of_the_registry.is_hopeless, ..findings }
+}
+
+/// `default` is the cluster's `system-default-registry`.
+fn of_the_image_in(
+    default: Option<String>,
+    input: &CheckInput<'_>,
+    cluster: Option<&Cluster>,
+) -> Findings {
+    let mut findings = Findings { checks: Vec::new(), is_hopeless: false };
     let Ok(registries) = input.registries() else { return findings };
     if default.as_ref().is_some_and(|default| default.contains("://") || default.contains('@')) {
         let fix = "Write HOST[:PORT]. A login, or an http:// endpoint, belongs in registries.yaml.";

@@ -1,12 +1,12 @@
 //! The goal of going back: to the previous release, to the files of before a trial, or to both.
 
 use crate::checks;
-use crate::checks::Check;
+use crate::checks::{Check, CheckInput};
 use crate::error::Result;
 use crate::host::{Os, Platform, Root};
 use crate::node::{ChangeKind, ReleaseRecord, Rke2State};
 use crate::plan::Direction;
-use crate::plan::rke2::{NewRelease, NodeGoal, ReleaseChange, ReleaseGoal, Security, Undo};
+use crate::plan::rke2::{NewRelease, NodeGoal, Plan, ReleaseChange, ReleaseGoal, Security, Undo};
 use crate::release::Release;
 use crate::resolve::rke2::node::ResolvedNode;
 use crate::resolve::rke2::target::Target;
@@ -18,6 +18,25 @@ pub fn refusal(node: &Rke2State, previous: &ReleaseRecord) -> Option<Check> {
         return None;
     }
     Some(checks::version::no_way_back(newer, &previous.version, node).firm())
+}
+
+/// For a plan that goes back to a kept release. The rollback of a failed upgrade is only warned,
+/// because the release that it leaves does not work either.
+pub fn runtime_image(resolved: &ResolvedNode, plan: &Plan, root: &Root) -> Option<Check> {
+    let change = plan.swap.release.as_ref()?;
+    if !resolved.node.cluster.exists() {
+        return None;
+    }
+    let brings_images = match change {
+        ReleaseChange::Restore(kept) => kept.images.iter().any(|image| {
+            let copy = plan.layout.store().replaced_file(&kept.store, &image.path);
+            root.exists(&copy) || image.is_intact(root)
+        }),
+        ReleaseChange::Fetch(_) | ReleaseChange::Packages(_) => !change.images().is_empty(),
+    };
+    let input = CheckInput { version: change.version(), brings_images, ..resolved.input(root) };
+    let check = checks::registry::of_a_kept_release(&input)?;
+    Some(check.fatal_if(plan.kind != ChangeKind::AutomaticRollback))
 }
 
 /// Without `previous`, the release stays.

@@ -91,15 +91,24 @@ fn a_server_has_the_release_and_the_rows_that_its_history_says() {
                 backups.push((file, model.now.clone()));
             }
 
-            let mut later = RELEASES.into_iter().filter(|release| *release > model.now.release);
+            let now = model.now.release;
+            let mut in_reach = Vec::from(RELEASES);
+            in_reach.retain(|release| *release > now && minor(release) <= minor(now) + 1);
             let any = walk.version();
-            let next = later.next().unwrap_or(any);
+            let next =
+                *in_reach.get(walk.random.random_range(0..2)).or(in_reach.first()).unwrap_or(&any);
             let (file, saved) = &backups[walk.random.random_range(0..backups.len())];
-            let (arguments, must_succeed) = match walk.random.random_range(0..10) {
+            // The faults lie in what follows a step back, so a second one is made likely.
+            let choices = match model.last {
+                _ if in_reach.is_empty() => 4..12,
+                Last::Upgrade | Last::RollbackWithData => 0..12,
+                Last::Restore | Last::Rollback => 2..10,
+            };
+            let (arguments, must_succeed) = match walk.random.random_range(choices) {
                 0..=3 => (vec!["upgrade", "--version", next], model.upgrade(next)),
                 4 => (vec!["upgrade", "--version", any], model.upgrade(any)),
-                5 | 6 => (vec!["rollback"], model.roll_back()),
-                7 | 8 => (vec!["rollback", "--restore", "--yes"], model.roll_back_with_the_data()),
+                5..=7 => (vec!["rollback"], model.roll_back()),
+                8 | 9 => (vec!["rollback", "--restore", "--yes"], model.roll_back_with_the_data()),
                 _ => (vec!["restore", file, "--yes"], model.restore(saved)),
             };
             let run = walk.take(&arguments);
