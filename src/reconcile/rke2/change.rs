@@ -5,16 +5,16 @@ use crate::apply::rke2::{Executor, database};
 use crate::checks::{CheckId, Skip};
 use crate::error::Result;
 use crate::node::{Receipt, layout};
-use crate::plan;
 use crate::plan::rke2::{Plan, ReleaseChange};
+use crate::plan::{self, Direction};
 use crate::reconcile::cluster_lock::ClusterLock;
 use crate::reconcile::flow::Change;
 use crate::reconcile::rke2::applied::AppliedRke2;
 use crate::release::{Fetcher, Version};
-use crate::resolve::rke2::guards;
 use crate::resolve::rke2::guards::ReleaseGuards;
 use crate::resolve::rke2::node::ResolvedNode;
 use crate::resolve::rke2::target::Target;
+use crate::resolve::rke2::{guards, previous_release};
 use crate::run::Context;
 
 pub struct Rke2Change<'a> {
@@ -48,7 +48,13 @@ impl<'a> Rke2Change<'a> {
     }
 
     fn ask_the_registries(&self, staged: Option<&Version>) -> Result<()> {
-        guards::ask_the_registries(&self.resolved, &self.plan, staged, self.context)
+        let Self { context, resolved, plan, .. } = self;
+        match plan.direction {
+            Direction::Forward => guards::ask_the_registries(resolved, plan, staged, context),
+            Direction::Back => {
+                context.enforce(previous_release::runtime_image(resolved, plan, &context.root))
+            }
+        }
     }
 
     fn vet(&self, staged: &Version) -> Result<()> {
