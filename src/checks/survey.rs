@@ -2,7 +2,7 @@
 
 use super::server::cluster::{self, Cluster};
 use super::server::{CaPin, Visit};
-use super::{Check, Skip, config, files, host, node, registry, release};
+use super::{Check, Skip, config, files, host, node, registry, release, version};
 use crate::checks::{CheckId, CheckInput};
 use crate::host::threads::side_by_side;
 use crate::host::{Os, Role};
@@ -54,6 +54,7 @@ impl CheckInput<'_> {
             &|| if asks_registries { registry::of_the_file(self) } else { Vec::new() },
             &server,
             &own_image,
+            &|| Vec::from_iter(version::is_not_ahead_of_its_servers(self)),
             &|| self.of_host(),
             &|| files::program(self).into_iter().chain(files::certificates(self)).collect(),
         ])
@@ -111,7 +112,10 @@ impl CheckInput<'_> {
         let Some(server) = self.config.server() else { return (Vec::new(), None) };
         let token = self.config.token(self.root).ok().flatten();
         let role = self.node.role;
-        let findings = Visit { server: &server, role, token: token.as_ref(), pin }.look();
+        let agent_token = self.config.agent_token(self.root).ok().flatten();
+        let agent_token = agent_token.as_ref().filter(|_| role == Role::Server);
+        let visit = Visit { server: &server, role, token: token.as_ref(), agent_token, pin };
+        let findings = visit.look();
         let is_a_member = self.node.cluster.exists();
         let fit = findings.cluster.iter().flat_map(|cluster| cluster.checks(self.config, role));
         let fit = fit.map(|check| check.fatal_if(!is_a_member));

@@ -2,7 +2,7 @@
 
 use super::addresses::node_name;
 use super::members::Etcd;
-use super::{Check, way_back};
+use super::{Check, CheckInput, way_back};
 use crate::checks::CheckId;
 use crate::host::{Role, Root};
 use crate::kube::Kubeconfig;
@@ -160,6 +160,26 @@ fn skew(root: &Root, node: &Rke2State, target: &Version) -> Option<Check> {
     })
 }
 
+/// For an agent that has joined. Kubernetes supports no kubelet of a later minor than its API's.
+pub fn is_not_ahead_of_its_servers(input: &CheckInput<'_>) -> Option<Check> {
+    let CheckInput { root, node, .. } = *input;
+    let own = input.version.filter(|_| node.role == Role::Agent && node.cluster.exists())?;
+    // The check of the node's health tells of an API that does not answer.
+    let api = Kubeconfig::load(root, &node.layout.kubelet_kubeconfig()).ok()?.api;
+    let servers = api.kubernetes_version().ok()?;
+    if own.kubernetes <= servers {
+        return Some(Check::pass(CheckId::VersionSkew, format!("the servers run {servers}")));
+    }
+    let check = Check::fail(
+        CheckId::VersionSkew,
+        format!(
+            "this agent's kubelet is ahead of its servers: it has {own}, and they run {servers}"
+        ),
+        format!("Upgrade the servers to {own}."),
+    );
+    Some(check.fatal_if(own.minor() > servers.revision(1).minor()))
+}
+
 /// The Nodes tell the release of a server that is down, too.
 fn skew_between_servers(root: &Root, node: &Rke2State, target: &Version) -> Option<Check> {
     if !root.is_live() {
@@ -212,7 +232,7 @@ pub fn fits_the_cluster(
     is_a_guess: bool,
 ) -> Option<Check> {
     match cluster {
-        Ok(servers) if target.kubernetes > *servers => Some(Check::warn(
+        Ok(servers) if target.kubernetes > *servers => Some(Check::fail(
             CheckId::VersionSkew,
             format!("the cluster runs {servers}, and this node would be newer with {target}"),
             format!("Add `--version {servers}` to this command, or upgrade the servers first."),

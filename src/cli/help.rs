@@ -51,6 +51,7 @@ cluster restore rke2.tar
 cluster uninstall --delete-datastore
 generate kubeconfig --output admin.yaml
 generate join --ttl 1h --os windows
+generate agent-token --output token
 generate cloud-init --installer-url URL --installer-sha256 HEX --start
 generate userdata --installer-url URL --installer-sha256 HEX --start
 generate upgrade-plan --version v1.33.1+rke2r1 --image IMAGE:TAG

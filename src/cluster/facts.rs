@@ -64,7 +64,7 @@ pub enum Condition {
 pub struct Membership {
     pub node_name: String,
     pub ca: Option<Sha256>,
-    /// Of the secret in a server's token.
+    /// Of the secret in its token: a server's own, or the one that an agent joins with.
     pub token_hash: Option<Sha256>,
     /// As its config has it.
     pub server: Option<String>,
@@ -165,7 +165,10 @@ fn condition(root: &Root, node: &Rke2State) -> Condition {
 
 fn membership(root: &Root, node: &Rke2State) -> Membership {
     let config = &node.config;
-    let token = node.cluster.server_token.as_ref();
+    let token = match node.role {
+        Role::Server => node.cluster.server_token.clone(),
+        Role::Agent => config.token(root).ok().flatten(),
+    };
     Membership {
         node_name: node_name(root, node).unwrap_or_default(),
         ca: node.cluster.ca.as_ref().map(|ca| ca.token_hash()),

@@ -37,6 +37,8 @@ pub struct Hosts<'a> {
     pub all: Vec<Host<'a>>,
     /// It tells this run from any other.
     pub id: String,
+    /// The one for agents, once a server has told it.
+    pub(super) agent_token: Mutex<Option<String>>,
     tools: Tools<'a>,
 }
 
@@ -109,6 +111,7 @@ impl<'a> Hosts<'a> {
             context,
             all: file.hosts.iter().enumerate().map(host).collect(),
             id: new_id(),
+            agent_token: Mutex::default(),
             tools: Tools::new(
                 file.bundle().map(|folder| folder.as_path()),
                 mirror,

@@ -1,6 +1,7 @@
 //! The one-node command line for each step.
 
 use super::file::{ClusterFile, HostSpec, LocalFile, Settings, Source};
+use super::protocol::Tokens;
 use super::view::{Seen, View};
 use crate::checks::CheckId;
 use crate::config::ServerUrl;
@@ -43,12 +44,27 @@ impl Invocation {
     }
 
     /// A command line is visible to all users of the host, so the token goes in a file.
-    pub fn with_token(mut self, token: &str) -> Self {
+    pub fn with_token(self, token: &str) -> Self {
+        self.with_a_secret("--token-file=", token)
+    }
+
+    /// A server needs the cluster's agent token too, unless the file gives it one.
+    pub fn with_the_tokens_of(self, server: &HostSpec, tokens: &Tokens) -> Self {
+        let with_its_own = self.with_token(&tokens.server);
+        match &tokens.agent {
+            Some(token) if server.settings.list("agent-token-file").is_empty() => {
+                with_its_own.with_a_secret("--agent-token-file=", token)
+            }
+            Some(_) | None => with_its_own,
+        }
+    }
+
+    fn with_a_secret(mut self, flag: &str, token: &str) -> Self {
         // Each token needs a name of its own, which must tell nothing about it.
         static SALTED: LazyLock<RandomState> = LazyLock::new(RandomState::new);
         let name = format!("token-{:x}", SALTED.hash_one(token));
         let file = LocalFile { name, bytes: token.into() };
-        self.files.push(("--token-file=".into(), Arc::new(file)));
+        self.files.push((flag.into(), Arc::new(file)));
         self
     }
 
@@ -124,9 +140,10 @@ pub fn found(file: &ClusterFile, host: &HostSpec) -> Invocation {
     }
 }
 
-pub fn join(file: &ClusterFile, host: &HostSpec, server: &ServerUrl, token: &str) -> Invocation {
+/// It still needs a token.
+pub fn join(file: &ClusterFile, host: &HostSpec, server: &ServerUrl) -> Invocation {
     let install = Invocation::of("install --start --restart").with_the_goal(file, host);
-    install.with(format!("--server={server}")).with_token(token)
+    install.with(format!("--server={server}"))
 }
 
 pub fn download(file: &ClusterFile, host: &HostSpec) -> Invocation {

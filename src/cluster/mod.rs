@@ -22,5 +22,6 @@ mod samples;
 mod ssh;
 pub mod staging;
 pub mod survey;
+pub mod tokens;
 mod tool;
 pub mod view;

@@ -6,7 +6,6 @@
 use super::file::Settings;
 use crate::digest::Sha256;
 use crate::error::Error;
-use crate::host::Role;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::io::{self, BufRead, Read, Write};
@@ -82,7 +81,8 @@ pub struct BundleFile {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Tokens {
     pub server: String,
-    pub agent: String,
+    /// The cluster's own agent token, which every server needs too.
+    pub agent: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -132,15 +132,6 @@ pub struct RanCheck {
     pub status: String,
     pub message: String,
     pub fix: Option<String>,
-}
-
-impl Tokens {
-    pub fn of(&self, role: Role) -> &str {
-        match role {
-            Role::Server => &self.server,
-            Role::Agent => &self.agent,
-        }
-    }
 }
 
 impl Ran {

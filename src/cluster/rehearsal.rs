@@ -7,9 +7,12 @@ use super::order::Work;
 use super::protocol::{Ran, RanStep, Request, Tokens};
 use super::rollout::no_address;
 use super::staging::Staging;
+use super::tokens;
 use super::view::{Seen, View};
 use crate::checks::CheckId;
+use crate::config::Token;
 use crate::error::Result;
+use crate::host::Role;
 use crate::node::layout::PROFILE_SCRIPT;
 use std::collections::BTreeMap;
 
@@ -22,6 +25,8 @@ const OF_AN_ADOPTION: [&str; 6] = [
     "reload-units",
     "restart-service",
 ];
+
+const NOT_MADE_YET: &str = "not-made-yet";
 
 pub struct Rehearsal {
     /// By the host's place in the file.
@@ -64,8 +69,14 @@ pub fn of_an_apply(hosts: &Hosts<'_>, view: &View<'_>, staging: &Staging<'_>) ->
         let changes =
             |server: &Seen<'_>| !server.spec.stays() || work.get(server.index) != Some(&Work::None);
         let servers_change = view.servers().any(changes);
+        let agents_join = newcomers.iter().any(|host| !host.spec.is_a_server());
+        let agent_token = if agents_join && tokens.is_some() && !servers_change {
+            tokens::for_agents_if_made(hosts, view)?
+        } else {
+            None
+        };
         runs.extend(hosts.each(&newcomers, |host| {
-            let join = of_a_newcomer(view, seen(host)?, tokens.as_ref())?;
+            let join = of_a_newcomer(view, seen(host)?, tokens.as_ref(), agent_token.as_deref())?;
             // What it would find at the servers now is not what it will find.
             rehearse(host, if servers_change { join.skipping("server") } else { join })
         })?);
@@ -103,20 +114,29 @@ fn of_a_member(view: &View<'_>, host: &Seen<'_>) -> Invocation {
     }
 }
 
-/// `tokens` is `None` while the cluster is still to be founded.
-fn of_a_newcomer(view: &View<'_>, host: &Seen<'_>, tokens: Option<&Tokens>) -> Result<Invocation> {
+/// `tokens` is `None` while the cluster is still to be founded, and `agent_token` until it is made.
+fn of_a_newcomer(
+    view: &View<'_>,
+    host: &Seen<'_>,
+    tokens: Option<&Tokens>,
+    agent_token: Option<&str>,
+) -> Result<Invocation> {
     if view.founder().is_some_and(|founder| founder.index == host.index) {
         return Ok(invocation::found(view.file, host.spec));
     }
-    let token = match (tokens, &view.file.token) {
-        (Some(tokens), _) => tokens.of(host.spec.role),
-        (None, Some(given)) => given.expose(),
-        (None, None) => "not-made-yet",
-    };
-    let join =
-        invocation::join(view.file, host.spec, &view.join_url().ok_or_else(no_address)?, token);
-    let join = join.skipping(CheckId::VersionSkew);
-    Ok(if tokens.is_none() { join.skipping(CheckId::ServerReachable) } else { join })
+    let server = view.join_url_for(host).ok_or_else(no_address)?;
+    let mut join = invocation::join(view.file, host.spec, &server).skipping(CheckId::VersionSkew);
+    if tokens.is_none() {
+        join = join.skipping(CheckId::ServerReachable);
+    }
+    Ok(match (host.spec.role, tokens, agent_token) {
+        (Role::Server, Some(tokens), _) => join.with_the_tokens_of(host.spec, tokens),
+        (Role::Server, None, _) => {
+            join.with_token(view.file.token.as_ref().map_or(NOT_MADE_YET, Token::expose))
+        }
+        (Role::Agent, _, Some(token)) => join.with_token(token),
+        (Role::Agent, _, None) => join.with_token(NOT_MADE_YET).skipping(CheckId::ServerToken),
+    })
 }
 
 fn work(facts: &Facts, ran: &Ran) -> Work {

@@ -8,6 +8,7 @@ use super::order::{Action, Wave, Work};
 use super::protocol::{Request, Tokens};
 use super::rules;
 use super::staging;
+use super::tokens;
 use super::view::{Seen, View};
 use crate::checks::members::Member;
 use crate::checks::{Check, CheckId, Skip};
@@ -93,9 +94,6 @@ impl Rollout<'_> {
         // A node that is new has no Node to drain or to find.
         let is_an_arrival = matches!(action, Action::Found | Action::Join);
         let view = if is_an_arrival { hosts.view_of_the_hosts() } else { hosts.view() };
-        if action == Action::Join && workers.iter().any(|host| !host.spec.is_a_server()) {
-            hosts.enforce(self.shared_token(&view))?;
-        }
         let work = || hosts.each(&workers, |host| self.run_step(action, host, &view)).map(drop);
         if !is_an_arrival {
             return work();
@@ -158,15 +156,20 @@ impl Rollout<'_> {
         Ok(())
     }
 
-    fn shared_token(&self, view: &View<'_>) -> Option<Check> {
-        let tokens: Tokens = self.hosts.ask_a_server(view, &Request::Tokens).ok()?;
-        (tokens.agent == tokens.server).then(|| {
-            Check::warn(
-                CheckId::ConfigAgentToken,
-                "agents get the server's token, so whoever reads it on one controls the whole cluster",
-                "Give the servers an agent-token-file, and copy that file to them with `files`.",
-            )
-        })
+    fn with_its_token(
+        &self,
+        invocation: Invocation,
+        seen: &Seen<'_>,
+        view: &View<'_>,
+    ) -> Result<Invocation> {
+        if !seen.spec.is_a_server() {
+            return Ok(invocation.with_token(&tokens::for_agents(self.hosts, view)?));
+        }
+        let tokens: Tokens = self.hosts.ask_a_server(view, &Request::Tokens)?;
+        if seen.is_a_member() {
+            return Ok(invocation.with_token(&tokens.server));
+        }
+        Ok(invocation.with_the_tokens_of(seen.spec, &tokens))
     }
 
     fn carry_out(
@@ -186,12 +189,9 @@ impl Rollout<'_> {
             }
             Action::Found => self.install(host, invocation::found(file, host.spec)),
             Action::Join => {
-                let tokens: Tokens = self.hosts.ask_a_server(view, &Request::Tokens)?;
-                let server = view.join_url().ok_or_else(no_address)?;
-                self.install(
-                    host,
-                    invocation::join(file, host.spec, &server, tokens.of(host.spec.role)),
-                )
+                let server = view.join_url_for(seen).ok_or_else(no_address)?;
+                let join = invocation::join(file, host.spec, &server);
+                self.install(host, self.with_its_token(join, seen, view)?)
             }
             Action::Change(Work::Disruptive) => {
                 self.install(host, invocation::change(file, seen).draining_if_possible(view, seen))
@@ -245,8 +245,7 @@ impl Rollout<'_> {
         if seen.membership().is_some_and(|membership| membership.has_a_token) {
             return Ok(Some(configure));
         }
-        let tokens: Tokens = self.hosts.ask_a_server(view, &Request::Tokens)?;
-        Ok(Some(configure.with_token(tokens.of(seen.spec.role))))
+        self.with_its_token(configure, seen, view).map(Some)
     }
 
     /// The Node goes before the files, since only they tell a rerun which Node it was.

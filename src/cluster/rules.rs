@@ -3,9 +3,12 @@
 use super::facts::{Condition, Parts};
 use super::view::{Seen, View};
 use crate::checks::members::Member;
+use crate::checks::server::cluster::unfit_for_windows;
+use crate::checks::server::tokens::GIVE_IT_AN_AGENTS_TOKEN;
 use crate::checks::{Check, CheckId};
 use crate::digest::Sha256;
 use crate::error::Code;
+use crate::host::Os;
 use crate::release::Version;
 use crate::text::list;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -29,6 +32,8 @@ pub fn of_an_apply(view: &View<'_>, founding: Founding) -> Vec<Check> {
     checks.extend(may_found(view, founding));
     checks.extend(duplicate_names(view));
     checks.extend(another_token(view));
+    checks.extend(agents_with_the_servers_token(view));
+    checks.extend(windows_without_its_cni(view));
     checks.extend(skipped_minor(view));
     checks.extend(agents_ahead(view));
     checks.extend(even_number(view));
@@ -136,6 +141,31 @@ fn another_token(view: &View<'_>) -> Option<Check> {
         )
         .with_code(Code::TokenRejected)
     })
+}
+
+/// An apply only reports them, as it changes no token that a host has.
+fn agents_with_the_servers_token(view: &View<'_>) -> Option<Check> {
+    let token_of = |host: &Seen<'_>| host.membership()?.token_hash;
+    let of_servers: Vec<Sha256> = view.servers().filter_map(token_of).collect();
+    let has_it = |agent: &&Seen<'_>| token_of(agent).is_some_and(|own| of_servers.contains(&own));
+    let agents = names(view.agents().filter(|agent| agent.spec.stays()).filter(has_it));
+    (!agents.is_empty()).then(|| {
+        Check::warn(
+            CheckId::ConfigAgentToken,
+            format!(
+                "these agents have the server's token, which controls the whole cluster: {agents}"
+            ),
+            GIVE_IT_AN_AGENTS_TOKEN,
+        )
+    })
+}
+
+/// An agent's rehearsal cannot ask for this before the cluster has a token for agents.
+fn windows_without_its_cni(view: &View<'_>) -> Option<Check> {
+    view.agents().find(|agent| agent.is_a_newcomer() && agent.spec.os == Os::Windows)?;
+    let of_server = view.member_servers().next()?.membership()?.shared_settings.get("cni")?;
+    let cni = of_server.rsplit(',').next().filter(|cni| !cni.is_empty()).unwrap_or("canal");
+    matches!(cni, "canal" | "cilium").then(|| unfit_for_windows(cni))
 }
 
 fn skipped_minor(view: &View<'_>) -> Option<Check> {

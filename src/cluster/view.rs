@@ -66,6 +66,11 @@ impl Seen<'_> {
         given.filter(|_| !self.is_a_member()).or_else(|| self.facts.as_ref()?.address)
     }
 
+    /// An etcd-only server knows no bootstrap token, and agents may have one.
+    fn can_admit(&self, host: &Seen<'_>) -> bool {
+        host.spec.is_a_server() || self.parts() != Parts::OnlyEtcd
+    }
+
     fn url(&self) -> Option<ServerUrl> {
         self.address()?.to_string().parse().ok()
     }
@@ -98,8 +103,21 @@ impl<'a> View<'a> {
         members.min_by_key(|server| (!server.is_healthy(), !server.spec.stays())).or(self.founder())
     }
 
+    /// Where a server joins.
     pub fn join_url(&self) -> Option<ServerUrl> {
         self.file.address.clone().or_else(|| self.first_server()?.url())
+    }
+
+    pub fn join_url_for(&self, host: &Seen<'_>) -> Option<ServerUrl> {
+        if self.file.address.is_some() || self.first_server()?.can_admit(host) {
+            return self.join_url();
+        }
+        let may_admit = |server: &&Seen<'_>| {
+            server.can_admit(host) && (server.is_a_member() || server.is_a_newcomer())
+        };
+        let others = self.servers().filter(may_admit);
+        let best = others.min_by_key(|server| (!server.spec.stays(), !server.is_healthy()));
+        best.map_or_else(|| self.join_url(), Seen::url)
     }
 
     /// What `host` should have as its `server` once all others have joined, if that is not what it has.
@@ -109,13 +127,14 @@ impl<'a> View<'a> {
                 && peer.spec.stays()
                 && (peer.is_a_member() || peer.is_a_newcomer())
         };
-        let peer = self.servers().filter(may_be_named).min_by_key(|peer| !peer.is_healthy());
+        let peers = self.servers().filter(may_be_named);
+        let peer = peers.min_by_key(|peer| (!peer.can_admit(host), !peer.is_healthy()));
         let wanted = self.file.address.clone().or_else(|| peer?.url());
         let is_the_founder = self.founder().is_some_and(|founder| founder.index == host.index);
         let named = match host.membership() {
             Some(membership) => membership.server.as_ref().and_then(|url| url.parse().ok()),
             None if is_the_founder => None,
-            None => self.join_url(),
+            None => self.join_url_for(host),
         };
         let is_due = match &named {
             // A lone server has nothing to join, and RKE2 cannot reset it while it names a server.

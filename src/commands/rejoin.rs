@@ -33,7 +33,14 @@ pub fn run(server: &ServerUrl, request: Recovery, context: &Context) -> Result<A
         join.token = node.cluster.server_token.clone();
     }
     let token = join.token.clone().or(configured);
-    let visit = Visit { server, role: Role::Server, token: token.as_ref(), pin: &join.pin };
+    let agent_token = node.config.agent_token(root)?;
+    let visit = Visit {
+        server,
+        role: Role::Server,
+        token: token.as_ref(),
+        agent_token: agent_token.as_ref(),
+        pin: &join.pin,
+    };
     let findings = visit.look();
     require_admission(server, &findings, context)?;
     let cluster_version = visit.kubernetes_version(&findings);

@@ -1,8 +1,11 @@
 //! Join tokens.
 
+use super::Config;
 use crate::digest::Sha256;
-use crate::host::Role;
+use crate::error::{Code, Error};
+use crate::host::{Role, Root};
 use crate::net::Credential;
+use crate::text;
 use secrecy::{ExposeSecret, SecretString};
 use std::str::FromStr;
 
@@ -81,6 +84,11 @@ impl Token {
         self.expose_secret_part() == other.expose_secret_part()
     }
 
+    /// RKE2 writes the server's token with this user. A short token does not tell whose it is.
+    pub fn names_the_server(&self) -> bool {
+        self.user.as_deref() == Some(user_of(Role::Server))
+    }
+
     /// RKE2 ignores the user in a token and sends the one of its role.
     pub fn credential(&self, role: Role) -> Credential<'_> {
         if self.is_bootstrap {
@@ -96,6 +104,25 @@ impl Token {
         let user = if self.is_bootstrap { String::new() } else { format!("{user}:") };
         let text = format!("K10{ca_hash}::{user}{}", self.expose_secret_part());
         Self { text: text.into(), ca_hash: Some(ca_hash), ..self.clone() }
+    }
+}
+
+impl Config {
+    /// The token that a server with this config has for agents. With none, they use its own.
+    pub fn agent_token(&self, root: &Root) -> Result<Option<Token>, Error> {
+        let unusable = |cause: &str| {
+            let message = format!("the configured agent token is not usable: {cause}");
+            Error::new(Code::ConfigInvalid, message, "Pass a whole one with --agent-token-file.")
+        };
+        let text = match self.path_in("agent-token-file")? {
+            Some(file) => {
+                let bytes = self.named_file(root, &file)?;
+                let text = bytes.and_then(|bytes| text::decode(&bytes));
+                Some(text.ok_or_else(|| unusable(&format!("{file} is missing, or is not text")))?)
+            }
+            None => self.text("agent-token"),
+        };
+        text.map(|text| text.parse()).transpose().map_err(unusable)
     }
 }
 

@@ -53,6 +53,10 @@ pub enum Product {
         /// For a token of its own, which expires.
         ttl: Option<Duration>,
     },
+    AgentToken {
+        /// For a token of its own, which expires.
+        ttl: Option<Duration>,
+    },
     CloudInit(Boot),
     Userdata(Boot),
     Plans(Rollout),

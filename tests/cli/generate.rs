@@ -55,7 +55,10 @@ fn the_join_command_works_in_a_shell_whatever_the_token_holds() {
     .start(0);
     first.write(
         CONFIG,
-        format!("server: {}\ncni: [multus, calico]\nagent-token: {of_agents}\n", server.url),
+        format!(
+            "server: {}\ncni: [multus, calico]\nagent-token-file: /etc/of-agents\n",
+            server.url
+        ),
     );
     first.write(
         &format!("{DATA}/server/token"),
@@ -65,9 +68,14 @@ fn the_join_command_works_in_a_shell_whatever_the_token_holds() {
         &format!("{DATA}/server/agent-token"),
         format!("K10{}::node:{of_agents}\n", sha256(&ca.pem)),
     );
+    first.write("etc/of-agents", of_agents);
     for role in ["agent", "server"] {
         let next = Node::new(&[V1, V2]);
         let line = first.for_people(&["generate", "join", role]).finish().ok().stdout;
+        // sudo logs all that follows it.
+        let (_, logged) = line.split_once("sudo").unwrap();
+        assert!(!logged.contains("K10") && !logged.contains(of_agents), "{line}");
+        assert_eq!(line.contains("::server:"), role == "server");
         let inner = next.command(&[]);
         let mut shell = crate::support::run::isolated(Command::new("sh"));
         shell
@@ -81,6 +89,7 @@ fn the_join_command_works_in_a_shell_whatever_the_token_holds() {
             .check("server.token", "pass");
         next.run(&["status"]).ok().has(json!({"version": V1, "type": role}));
         assert_eq!(next.read(CONFIG).contains("- \"multus\"\n  - \"calico\""), role == "server");
+        assert_eq!(next.read(CONFIG).contains("\nagent-token: "), role == "server");
         if role == "agent" {
             next.run(&["generate", "join"]).ok().says(&format!("--version {V1} --server https://"));
             next.refuses(&["generate", "join", "server"], 3, "check-failed").says("on a server");
@@ -93,7 +102,7 @@ fn the_join_command_works_in_a_shell_whatever_the_token_holds() {
     assert_eq!(
         for_windows,
         format!(
-            ".\\rke2-install.exe --version {V1} --server https://lb.example:9345 --token 'K10{}::node:{of_agents}'\n",
+            "'K10{}::node:{of_agents}' | .\\rke2-install.exe --version {V1} --server https://lb.example:9345 --token-file -\n",
             sha256(&ca.pem)
         )
     );

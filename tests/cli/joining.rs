@@ -299,7 +299,7 @@ fn no_answer_is_a_warning_and_a_ca_file_is_pinned_offline() {
     let url = silent_url();
     let foreign = format!("K10{}::node:x", sha256("other"));
     node.refuses(&["--server", &url, "--token", &foreign, "--ca-file", &file], 5, "ca-mismatch");
-    node.run(&["--server", &url, "--token", PASSWORD, "--ca-file", &file])
+    node.run(&["--server", &url, "--token", PASSWORD, "--ca-file", &file, "--version", V1])
         .ok()
         .check("server.reachable", "warn");
     assert_eq!(stored(&node, "token"), format!("K10{}::node:{PASSWORD}", sha256(&ca.pem)));

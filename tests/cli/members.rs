@@ -1,36 +1,76 @@
 //! What a node takes from its cluster, and when it counts as one of its members.
 
 use crate::node::*;
-use crate::support::http::{Response, Server};
+use crate::support::http::{Response, Server, closed_port};
 use crate::support::pki::{Identity, sha256};
 use crate::support::supervisor::{PASSWORD, Supervisor};
 use serde_json::json;
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
 
 const STABLE: &str = "v1.34.1+rke2r1";
 
-/// A supervisor, and an API server that takes only client certificates.
-fn cluster_on(version: &'static str) -> (Server, Server) {
-    let ca = Identity::ca("cluster-ca", &[]);
-    let tls = ca.issue("api", &["127.0.0.1"]).tls(Some(&ca));
-    let answer = json!({"gitVersion": version}).to_string();
-    let api = Server::start(0, tls, move |_| Response::new(200, answer.as_str()));
-    let api_servers = vec![api.address.to_string()];
-    (Supervisor { api_servers, ..Supervisor::with_ca(&ca) }.start(0), api)
+fn cluster_on(version: Option<&'static str>, port: u16) -> Server {
+    Supervisor { version, ..Supervisor::with_ca(&Identity::ca("cluster-ca", &[])) }.start(port)
 }
 
 #[test]
-fn a_joining_node_takes_its_clusters_release() {
-    let (server, api) = cluster_on(V1);
+fn a_joining_node_takes_its_clusters_release_and_an_agent_no_newer_one() {
+    let server = cluster_on(Some(V1), 0);
     let join = ["--server", &server.url, "--token", PASSWORD];
     let new = || Node::new(&[V1, V2, STABLE]);
     new().run(&join).ok().has(json!({"version": V1}));
 
-    let newer = [&join[..], &["--version", STABLE, "--dry-run"]].concat();
-    let fix = new().run(&newer).ok().fix_of("version.skew");
-    new().follow(&fix, &join).ok().has(json!({"version": V1}));
+    for newer in [&["--version", STABLE][..], &["--version", V2, "--dry-run"]] {
+        let refusal = new().refuses(&[&join, newer].concat(), 3, "check-failed");
+        new().follow(&refusal.fix_of("version.skew"), &join).ok().has(json!({"version": V1}));
+    }
+    #[cfg(unix)]
+    new()
+        .run(&[&join[..], &["server", "--version", V2]].concat())
+        .ok()
+        .check("version.skew", "warn");
+}
 
-    drop(api);
-    new().run(&join).ok().has(json!({"version": STABLE})).check("version.skew", "warn");
+#[test]
+fn a_node_with_no_version_waits_for_its_cluster() {
+    let node = Node::new(&[V1, STABLE]);
+    let port = closed_port();
+    let url = format!("https://127.0.0.1:{port}");
+    let join = ["--server", &url, "--token", PASSWORD];
+    let give_up =
+        |more: &str| node.refuses(&[&join[..], &[more]].concat(), 4, "server-unreachable");
+    for more in ["--timeout=1s", "--dry-run"] {
+        assert!(give_up(more).says("does not answer").fix().contains("--version"));
+    }
+    let starting = cluster_on(None, port);
+    give_up("--timeout=1s").says("no API server answers");
+    drop(starting);
+
+    let mut command = node.command(&join);
+    let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut messages = BufReader::new(child.stderr.take().unwrap()).lines();
+    assert!(messages.any(|line| line.unwrap().starts_with("Waiting for the cluster")));
+    let _server = cluster_on(Some(V1), port);
+    messages.for_each(drop);
+    assert!(child.wait().unwrap().success());
+    node.assert_has(V1);
+}
+
+#[test]
+fn doctor_names_a_kubelet_that_is_ahead_of_its_servers() {
+    let ca = Identity::ca("cluster-ca", &[]);
+    let answer = json!({"gitVersion": V1}).to_string();
+    let tls = ca.issue("api", &["127.0.0.1"]).tls(Some(&ca));
+    let api = Server::start(0, tls, move |_| Response::new(200, answer.as_str()));
+    for (version, status) in [(STABLE, "fail"), (V2, "warn"), (V1, "pass")] {
+        let node = Node::new(&[version]);
+        node.run(&["agent", "--version", version]).ok();
+        node.join(&ca.pem);
+        let kubeconfig = ca.user("system:node:a", "system:nodes").kubeconfig(&api.url, &ca);
+        node.write(&format!("{DATA}/agent/kubelet.kubeconfig"), kubeconfig);
+        node.run(&["doctor", "--skip-check", "registry"]).check("version.skew", status);
+    }
 }
 
 #[test]

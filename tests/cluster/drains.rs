@@ -109,8 +109,8 @@ fn a_drain_honours_a_budget_and_takes_back_only_its_own_cordon() {
     found_a_cluster(&[&server], &format!("--version {NEW}"));
     start_the_controllers(&server);
     let join = run(&server, "generate join --ttl 1h").ok().never_says("secret").json();
-    let join = join["output"].as_str().unwrap().trim().replace("sudo rke2-install", "");
-    run(&agent, &format!("{join} --node-name a1 --node-ip auto")).ok();
+    let join = join["output"].as_str().unwrap().trim().replace("sudo ", "");
+    agent.sh(&format!("{join} --node-name a1 --node-ip auto"));
     run(&server, "generate kubeconfig --context prod --output /srv/admin").ok();
     assert_eq!(server.sh("kubectl --kubeconfig /srv/admin config current-context"), "prod");
     copy(&server, &agent, "/srv/admin");

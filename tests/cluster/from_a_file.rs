@@ -60,7 +60,7 @@ fn found_and_grow(site: &Site) {
     site.host("s1").sh("! test -e /etc/rancher");
     let founded =
         site.run("apply --new").ok().never_says("generated").says("w1: Done: start rke2-agent");
-    assert_eq!(deeds(&founded.check("config.agent-token", "warn")), "found s1, join w1");
+    assert_eq!(deeds(&founded.never_says("config.agent-token")), "found s1, join w1");
     assert_eq!(site.as_ops("cat hooked").finish().stdout, "s1=s1\nw1=w1\n");
     site.host("w1").sh("/usr/local/bin/rke2-install status");
 

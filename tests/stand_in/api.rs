@@ -6,6 +6,9 @@ use reqwest::Method;
 use reqwest::blocking::Client;
 use serde_json::Value;
 
+pub const NODES: &str = "/api/v1/nodes";
+pub const SECRETS: &str = "/api/v1/namespaces/kube-system/secrets";
+
 pub struct Api(Client);
 
 impl Api {
@@ -47,10 +50,19 @@ impl Api {
         self.send(Method::GET, "/readyz", None).is_some()
     }
 
+    /// Empty if the API does not answer.
     pub fn list(&self, path: &str) -> Vec<Value> {
-        let body = self.send(Method::GET, path, None).unwrap_or_default();
-        let list: Value = serde_json::from_str(&body).unwrap_or_default();
-        list["items"].as_array().cloned().unwrap_or_default()
+        self.try_to_list(path).unwrap_or_default()
+    }
+
+    pub fn try_to_list(&self, path: &str) -> Option<Vec<Value>> {
+        let list: Value = serde_json::from_str(&self.send(Method::GET, path, None)?).ok()?;
+        list["items"].as_array().cloned()
+    }
+
+    /// The outer `None` means that the API does not answer.
+    pub fn find(&self, path: &str, name: &str) -> Option<Option<Value>> {
+        Some(self.try_to_list(&format!("{path}?fieldSelector=metadata.name={name}"))?.pop())
     }
 
     pub fn create(&self, path: &str, object: &Value) -> bool {

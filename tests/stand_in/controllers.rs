@@ -1,12 +1,11 @@
 //! What the kubelet and RKE2's controllers do through the API. They act only in the cluster rig.
 
-use crate::api::Api;
-use crate::etcd;
+use crate::api::{Api, NODES};
 use crate::node::{Node, has_only_a_real_control_plane, sleep, wait_until};
+use crate::{datastore, etcd, node_passwords};
 use serde_json::{Value, json};
 use std::thread;
 
-const NODES: &str = "/api/v1/nodes";
 const MEMBER_NAME: &str = "etcd.rke2.cattle.io/node-name";
 const MEMBER_ADDRESS: &str = "etcd.rke2.cattle.io/node-address";
 const REMOVE: &str = "etcd.rke2.cattle.io/remove";
@@ -20,6 +19,28 @@ fn again_and_again(work: impl Fn() + Send + 'static) {
             sleep(1.0);
         }
     });
+}
+
+fn items_of(node: &Node, key: &str) -> Vec<String> {
+    node.list(key).iter().flat_map(|item| item.split(',')).map(Into::into).collect()
+}
+
+fn labels_of(node: &Node) -> Value {
+    let mut labels = json!({});
+    for label in items_of(node, "node-label") {
+        let (key, value) = label.split_once('=').unwrap_or((&label, ""));
+        labels[key] = value.into();
+    }
+    labels
+}
+
+fn taints_of(node: &Node) -> Vec<Value> {
+    let parse = |taint: &String| {
+        let (pair, effect) = taint.rsplit_once(':').unwrap();
+        let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
+        json!({"key": key, "value": value, "effect": effect})
+    };
+    items_of(node, "node-taint").iter().map(parse).collect()
 }
 
 /// Registers the Node, and then reports each of its pods as running, or as ended once it is deleted.
@@ -36,8 +57,11 @@ pub fn play_the_kubelet(node: &'static Node) {
         "nodeInfo": {"kubeletVersion": node.version},
         "capacity": {"pods": "110"},
     }});
+    let metadata = json!({"name": name, "labels": labels_of(node)});
+    // A taint counts only at the registration. RKE2 adds labels at each start, and removes none.
     wait_until(|| {
-        api.create(NODES, &json!({"metadata": {"name": name}}))
+        api.create(NODES, &json!({"metadata": metadata, "spec": {"taints": taints_of(node)}}))
+            && api.patch(&format!("{NODES}/{name}"), &json!({"metadata": metadata}))
             && api.patch(&format!("{NODES}/{name}/status"), &status)
     });
     again_and_again(move || {
@@ -54,32 +78,26 @@ pub fn play_the_kubelet(node: &'static Node) {
     });
 }
 
-/// A server's own request comes before its API is up, so this waits in the background.
-pub fn store_the_password_of(node: &'static Node, name: &str) {
-    if !has_only_a_real_control_plane() || node.is_on("disable-apiserver") {
-        return;
-    }
-    let secret = json!({"metadata": {"name": format!("{name}.node-password.rke2")}});
-    let create = move |api: Api| api.create("/api/v1/namespaces/kube-system/secrets", &secret);
-    thread::spawn(move || wait_until(|| Api::of_the_supervisor(node).is_some_and(&create)));
-}
-
 pub fn run_those_of_a_server(node: &'static Node) {
     if !has_only_a_real_control_plane() {
         return;
     }
     let api = Api::of_the_supervisor(node).unwrap();
-    let roles = json!({"metadata": {
-        "labels": {
-            "node-role.kubernetes.io/control-plane": "true",
-            "node-role.kubernetes.io/etcd": "true",
-        },
-        "annotations": {MEMBER_NAME: etcd::member_name(node), MEMBER_ADDRESS: node.address()},
-        "finalizers": [FINALIZER],
-    }});
+    let mut roles = json!({"metadata": {"labels": {}}});
+    let metadata = &mut roles["metadata"];
+    if !node.is_on("disable-apiserver") {
+        metadata["labels"]["node-role.kubernetes.io/control-plane"] = "true".into();
+    }
+    if datastore::is_etcd(node) {
+        metadata["labels"]["node-role.kubernetes.io/etcd"] = "true".into();
+        metadata["annotations"] =
+            json!({MEMBER_NAME: etcd::member_name(node), MEMBER_ADDRESS: node.address()});
+        metadata["finalizers"] = json!([FINALIZER]);
+    }
     wait_until(|| api.patch(&format!("{NODES}/{}", node.name()), &roles));
     // In RKE2 one elected server does this. Here each does it for the others.
     again_and_again(move || {
+        node_passwords::follow_the_nodes(&api);
         for other in api.list(&format!("{NODES}?labelSelector=node-role.kubernetes.io/etcd")) {
             if other["metadata"]["name"] != node.name() {
                 remove_a_member_if_asked(node, &api, &other["metadata"]);

@@ -136,6 +136,13 @@ fn api_server() -> Server {
         match request.path.as_str() {
             "/readyz" => Response::new(200, "ok"),
             "/version" => Response::new(200, json!({"gitVersion": version}).to_string()),
+            path if path.starts_with(crate::api::SECRETS) && path.contains("bootstrap") => {
+                let certificate = PathBuf::from(flag("tls-cert-file").unwrap());
+                let file =
+                    certificate.ancestors().nth(3).unwrap().join(crate::token::PLAYED_SECRETS);
+                let items = fs::read_to_string(file).unwrap_or("[]".into());
+                Response::new(200, format!("{{\"items\": {items}}}"))
+            }
             path if path.starts_with("/api/v1/") => {
                 let file = if path.contains("/pods") { "pods" } else { "node" };
                 let object = fs::read(format!("/scene/{file}.json"));

@@ -33,6 +33,8 @@ mod label;
 #[cfg_attr(windows, allow(dead_code))]
 mod node;
 #[cfg(unix)]
+mod node_passwords;
+#[cfg(unix)]
 mod played_pods;
 #[cfg(unix)]
 mod relay;

@@ -4,7 +4,7 @@ use crate::certificates::{self, Credentials};
 use crate::node::{Node, has_only_a_real_control_plane, real_programs};
 use crate::support::http::{Request, Response, Server};
 use crate::support::supervisor::{Supervisor, cluster_settings};
-use crate::{bootstrap, controllers, datastore, etcd};
+use crate::{bootstrap, datastore, etcd, node_passwords, token};
 
 pub fn start(node: &'static Node) -> Server {
     // It is written before any check of the token, so a join that fails leaves it behind.
@@ -32,21 +32,33 @@ pub fn start(node: &'static Node) -> Server {
         api_servers: node.read("peers").iter().map(|peer| peer.trim().to_owned()).collect(),
         ..Supervisor::with_ca(&ca)
     };
-    Server::start_on("0.0.0.0", 9345, supervisor.certificate.tls(None), move |request| {
-        let bootstrap_tokens = crate::token::bootstrap_tokens(node);
-        let response = Supervisor { bootstrap_tokens, ..supervisor.clone() }.answer(request);
+    Server::start_on("0.0.0.0", 9345, supervisor.tls(), move |request| {
+        let supervisor = with_the_bootstrap_tokens(node, supervisor.clone(), request);
+        let response = supervisor.answer(request);
         if response.status != 200 {
             return response;
         }
-        serve(node, request, &supervisor.server_password).unwrap_or(response)
+        serve(node, request, &supervisor).unwrap_or(response)
     })
 }
 
+/// A server knows them only once its own API server answers.
+fn with_the_bootstrap_tokens(node: &Node, supervisor: Supervisor, request: &Request) -> Supervisor {
+    let is_needed = request.header("authorization").is_some_and(|sent| sent.starts_with("Bearer"));
+    if !is_needed || !supervisor.has_api_server {
+        return supervisor;
+    }
+    match token::bootstrap_tokens(node) {
+        Some(bootstrap_tokens) => Supervisor { bootstrap_tokens, ..supervisor },
+        None => Supervisor { has_api_server: false, ..supervisor },
+    }
+}
+
 /// What takes a server's own files or its etcd, for a request that has been admitted.
-fn serve(node: &'static Node, request: &Request, password: &str) -> Option<Response> {
+fn serve(node: &'static Node, request: &Request, supervisor: &Supervisor) -> Option<Response> {
     match request.path.as_str() {
         "/v1-rke2/server-bootstrap" => {
-            let data = bootstrap::opened(node, password);
+            let data = bootstrap::opened(node, &supervisor.server_password);
             Some(Response::new(200, data.unwrap_or_else(|| bootstrap::on_disk(node))))
         }
         "/db/info" if real_programs().is_some() => Some(match etcd::members(node) {
@@ -59,8 +71,7 @@ fn serve(node: &'static Node, request: &Request, password: &str) -> Option<Respo
             Some(Response::new(200, serde_json::json!(etcd::api_servers(node)).to_string()))
         }
         "/v1-rke2/client-kubelet.crt" => {
-            controllers::store_the_password_of(node, request.header("rke2-Node-Name")?);
-            None
+            node_passwords::refusal(node, request, &supervisor.sender_of(request))
         }
         _ => None,
     }

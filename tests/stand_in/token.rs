@@ -1,32 +1,41 @@
-//! `rke2 token create` and `rke2 token rotate`.
+//! `rke2 token`, as in k3s's `pkg/cli/token`. Bootstrap tokens are Secrets in the real API. The
+//! played API has them in a file.
 
-use crate::node::{Node, flag, random_secret};
+use crate::agent::is_a_bootstrap_token;
+use crate::api::{Api, SECRETS};
+use crate::node::{Node, flag, random_secret, real_programs};
 use crate::support::pki::sha256;
 use crate::{bootstrap, certificates};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Value, json};
 use std::net::TcpStream;
 use std::time::SystemTime;
 
-/// RKE2 keeps these as Secrets, so a running server accepts a new one at once.
-const BOOTSTRAP_TOKENS: &str = "server/db/bootstrap-tokens";
+pub const PLAYED_SECRETS: &str = "server/db/bootstrap-tokens";
+const TYPE: &str = "bootstrap.kubernetes.io/token";
 
 pub fn run(node: &Node, subcommand: &str) {
-    if TcpStream::connect("127.0.0.1:9345").is_err() {
+    let port = if subcommand == "rotate" { 9345 } else { 6443 };
+    if TcpStream::connect(("127.0.0.1", port)).is_err() {
         node.fatal("connection refused");
     }
     let ca_hash = sha256(node.read("server/tls/server-ca.crt").unwrap());
-    let secret = random_secret();
     match subcommand {
-        "create" => {
-            let token = format!("{}.{}", &secret[..6], &secret[6..22]);
-            let ttl = humantime::parse_duration(&flag("ttl").unwrap_or("24h".into())).unwrap();
-            let end = humantime::format_rfc3339(SystemTime::now() + ttl);
-            let earlier = node.read(BOOTSTRAP_TOKENS).unwrap_or_default();
-            node.write(BOOTSTRAP_TOKENS, format!("{earlier}{token} {end}\n"));
-            println!("K10{ca_hash}::{token}");
+        "create" => println!("K10{ca_hash}::{}", create(node)),
+        "delete" => delete(node, &std::env::args().nth(3).unwrap()),
+        // It shows no token's secret part.
+        "list" => {
+            for secret in secrets(node).unwrap() {
+                let [id, description] = ["token-id", "description"].map(|key| field(&secret, key));
+                println!("{}   {}", id.unwrap(), description.unwrap_or("<none>".into()));
+            }
         }
         // A server reads its passwords only when it starts, so it goes on accepting the old one.
         "rotate" => {
-            let password = flag("new-token").unwrap_or(secret);
+            let password = flag("new-token").unwrap_or_else(random_secret);
+            if is_a_bootstrap_token(&password) {
+                node.fatal("failed to normalize server token");
+            }
             let of_agents = certificates::agent_password(node).unwrap_or(password.clone());
             certificates::write_passwd(node, &password, &of_agents);
             bootstrap::save(node, &password);
@@ -37,9 +46,68 @@ pub fn run(node: &Node, subcommand: &str) {
     }
 }
 
-pub fn bootstrap_tokens(node: &Node) -> Vec<String> {
-    let stored = node.read(BOOTSTRAP_TOKENS).unwrap_or_default();
-    let tokens = stored.lines().filter_map(|line| line.split_once(' '));
-    let is_valid = |end: &str| humantime::parse_rfc3339(end).unwrap() > SystemTime::now();
-    tokens.filter(|(_, end)| is_valid(end)).map(|(token, _)| token.to_owned()).collect()
+fn create(node: &Node) -> String {
+    let random = random_secret();
+    let (id, key) = (&random[..6], &random[6..22]);
+    let ttl = humantime::parse_duration(&flag("ttl").unwrap_or("24h".into())).unwrap();
+    let end = humantime::format_rfc3339(SystemTime::now() + ttl).to_string();
+    let mut secret = json!({"metadata": {"name": format!("bootstrap-token-{id}")}, "type": TYPE});
+    for (name, value) in [
+        ("token-id", Some(id.to_owned())),
+        ("token-secret", Some(key.to_owned())),
+        ("description", flag("description")),
+        ("expiration", Some(end).filter(|_| !ttl.is_zero())),
+    ] {
+        value.inspect(|value| secret["data"][name] = BASE64_STANDARD.encode(value).into());
+    }
+    if real_programs().is_none() {
+        keep_in_the_played_api(node, [secrets(node).unwrap(), vec![secret]].concat());
+    } else if !Api::of_the_supervisor(node).unwrap().create(SECRETS, &secret) {
+        node.fatal("the API does not answer");
+    }
+    format!("{id}.{key}")
+}
+
+fn delete(node: &Node, id: &str) {
+    let name = format!("bootstrap-token-{id}");
+    let (found, others): (Vec<Value>, _) =
+        secrets(node).unwrap().into_iter().partition(|secret| secret["metadata"]["name"] == name);
+    if found.is_empty() {
+        node.fatal(&format!("failed to delete bootstrap token {id:?}"));
+    }
+    match real_programs() {
+        Some(_) => {
+            Api::of_the_supervisor(node).unwrap().delete_at_once(&format!("{SECRETS}/{name}"))
+        }
+        None => keep_in_the_played_api(node, others),
+    }
+    println!("bootstrap token {id:?} deleted");
+}
+
+fn keep_in_the_played_api(node: &Node, secrets: Vec<Value>) {
+    node.write(PLAYED_SECRETS, json!(secrets).to_string());
+}
+
+/// `None` if the API does not answer.
+fn secrets(node: &Node) -> Option<Vec<Value>> {
+    if real_programs().is_some() {
+        let path = format!("{SECRETS}?fieldSelector=type={TYPE}");
+        return Api::of_the_supervisor(node)?.try_to_list(&path);
+    }
+    TcpStream::connect("127.0.0.1:6443").ok()?;
+    serde_json::from_str(&node.read(PLAYED_SECRETS).unwrap_or("[]".into())).ok()
+}
+
+fn field(secret: &Value, name: &str) -> Option<String> {
+    String::from_utf8(BASE64_STANDARD.decode(secret["data"][name].as_str()?).ok()?).ok()
+}
+
+/// Those that are valid now. `None` if the API does not answer.
+pub fn bootstrap_tokens(node: &Node) -> Option<Vec<String>> {
+    let valid = |secret: &Value| {
+        let end = field(secret, "expiration").map(|end| humantime::parse_rfc3339(&end).unwrap());
+        let token = format!("{}.{}", field(secret, "token-id")?, field(secret, "token-secret")?);
+        end.is_none_or(|end| end > SystemTime::now()).then_some(token)
+    };
+    Some(secrets(node)?.iter().filter_map(valid).collect())
 }

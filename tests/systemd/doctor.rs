@@ -86,7 +86,7 @@ fn sound_nodes_of_each_kind_get_no_alarm() {
     });
 
     let node = Container::boot();
-    node.run(&format!("{} --no-wait", join())).ok();
+    node.run(&format!("{} --version {V1} --no-wait", join())).ok();
     eventually("its log has the fault", || {
         doctor(&node, "", "").faults().iter().any(|fault| fault.contains("log.server-unreachable"))
     });
@@ -173,6 +173,6 @@ fn no_arguments_on_a_terminal_start_the_wizard() {
     node.sh("ip addr add 192.0.2.7/32 dev lo; ip route replace default dev lo src 192.0.2.7");
     assert!(
         node.sh("rke2-install generate join")
-            .contains("--server https://192.0.2.7:9345 --token K10")
+            .contains("--server https://192.0.2.7:9345 --token-file -")
     );
 }

@@ -6,7 +6,7 @@ use crate::support::supervisor::{PASSWORD, Supervisor};
 use serde_json::json;
 
 pub fn supervisor() -> Server {
-    Supervisor::with_ca(&Identity::ca("cluster-ca", &[])).start(9345)
+    Supervisor::for_agents(&Identity::ca("cluster-ca", &[])).start(9345)
 }
 
 pub fn join() -> String {
@@ -92,7 +92,7 @@ fn variables_alone_start_nothing() {
 fn an_agent_that_boots_before_its_server_explains_and_keeps_trying() {
     let node = Container::boot();
     let run = node
-        .run(&format!("{} --timeout 3s", join()))
+        .run(&format!("{} --version {V1} --timeout 3s", join()))
         .fails(6, "unhealthy")
         .has(json!({"changed": true, "version": V1}));
     run.says("rke2-agent is starting")
@@ -108,9 +108,8 @@ fn an_agent_that_boots_before_its_server_explains_and_keeps_trying() {
 fn a_corrected_token_reaches_an_agent_that_never_joined() {
     let node = Container::boot();
     let _server = supervisor();
-    node.run("--server 127.0.0.1 --token wrong --skip-check server.token --timeout 2s")
-        .fails(6, "unhealthy")
-        .says("rejects the token");
+    let wrong = "--server 127.0.0.1 --token wrong --skip-check server.token --timeout 2s";
+    node.run(&format!("{wrong} --version {V1}")).fails(6, "unhealthy").says("rejects the token");
     assert!(node.run(&join()).ok().actions().contains(&"restart-service".into()));
 }
 

@@ -84,16 +84,16 @@ fn a_join_command_with_a_time_to_live_expires() {
     let [server, agent] = [(); 2].map(|()| Container::boot());
     connect(&[&server, &agent]);
     server.run("--start --node-ip auto --token hunter2").ok();
-    server.run("generate join").ok().check("config.agent-token", "warn");
+    server.run("generate join").ok().never_says("hunter2");
     server.run("generate join server --ttl 1h").fails(2, "usage");
     let join = |ttl: &str| {
         let line = server.sh(&format!("rke2-install generate join --ttl {ttl} 2>&1"));
         assert!(!line.contains("hunter2") && line.lines().count() == 1, "{line}");
-        line.replace("sudo rke2-install", "--dry-run")
+        line.replace("sudo rke2-install", "rke2-install --json --dry-run")
     };
     let [brief, long] = ["1s", "1h"].map(join);
-    eventually("the brief one is refused", || agent.run(&brief).code == Some(3));
-    agent.run(&long).ok().check("server.token", "pass");
+    eventually("the brief one is refused", || agent.command(&brief).finish().code == Some(3));
+    agent.command(&long).finish().ok().check("server.token", "pass");
 }
 
 #[test]

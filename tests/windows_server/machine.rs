@@ -28,7 +28,10 @@ impl Machine {
         fs::write(HAS_AN_EVENT_LOG, "").unwrap();
         let mirror = Mirror::start(None);
         mirror.publish(V1, &Tarball::windows(labelled(&stand_in_program(), V1, "sound")).bytes());
-        Self { mirror, supervisor: Supervisor::with_ca(&Identity::ca("cluster-ca", &[])).start(0) }
+        Self {
+            mirror,
+            supervisor: Supervisor::for_agents(&Identity::ca("cluster-ca", &[])).start(0),
+        }
     }
 
     fn command(&self, program: &str) -> Command {

@@ -41,7 +41,7 @@ impl Machine {
         unsafe { unshare_unsafe(UnshareFlags::NEWNET) }.unwrap();
         Command::new("ip").args(["link", "set", "lo", "up"]).finish().ok();
         let template = std::env::var("RIG_WINE_TEMPLATE").expect("run ci/windows.sh");
-        let supervisor = Supervisor::with_ca(&Identity::ca("cluster-ca", &[])).start(0);
+        let supervisor = Supervisor::for_agents(&Identity::ca("cluster-ca", &[])).start(0);
         let machine =
             Self { mirror: Mirror::start(None), supervisor, dir: tempfile::tempdir().unwrap() };
         // Hard links for the bulk; the registry files are copies.

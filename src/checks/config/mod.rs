@@ -2,6 +2,7 @@
 
 mod components;
 mod named_files;
+pub mod tokens;
 mod values;
 
 pub use components::{containerd_template, files_of_components};
@@ -59,8 +60,14 @@ pub fn can_start(
         ));
     }
     if joins && token.is_none() && config.text("token-file").is_none() && !cluster.exists() {
-        let fix =
-            "Pass --token or --token-file; a server has it in /var/lib/rancher/rke2/server/token.";
+        let fix = match role {
+            Role::Server => {
+                "Pass --token or --token-file; a server has it in /var/lib/rancher/rke2/server/token."
+            }
+            Role::Agent => {
+                "Pass --token or --token-file; `rke2-install generate agent-token` on a server prints one."
+            }
+        };
         checks.push(invalid(
             CheckId::ConfigToken,
             "joining needs a token, and there is none".into(),
@@ -68,11 +75,7 @@ pub fn can_start(
         ));
     }
     if role == Role::Server && token.is_some_and(|token| token.is_bootstrap) {
-        checks.push(invalid(
-            CheckId::ConfigToken,
-            "a bootstrap token admits agents only".into(),
-            "Use the cluster's server token.",
-        ));
+        checks.push(tokens::has_the_form_of_a_bootstrap_token(Role::Server));
     }
     if !joins
         && !cluster.has_server_ca
@@ -144,16 +147,6 @@ const FIXED_SETTINGS: [FixedSetting; 6] = [
 fn value(config: &Config, key: &str, default: &str) -> String {
     let items = config.split_list(key);
     if items.is_empty() { default.into() } else { items.join(",") }
-}
-
-/// A server's data is encrypted with its token, so it takes only the one that its cluster uses.
-pub fn changes_the_server_token(root: &Root, node: &Rke2State, new: &Token) -> bool {
-    let configured = node.config.token(root).ok().flatten();
-    let mut known = [&node.cluster.server_token, &configured].into_iter().flatten().peekable();
-    node.role == Role::Server
-        && node.cluster.exists()
-        && known.peek().is_some()
-        && known.all(|token| !token.has_the_secret_of(new))
 }
 
 /// Settings that a node in a cluster has, and that the new config would silently take from it.

@@ -85,13 +85,10 @@ impl Cluster {
     }
 
     pub fn checks(&self, config: &Config, role: Role) -> Vec<Check> {
-        let cni = self.cni().filter(|cni| Os::HOST == Os::Windows && *cni != "calico").map(|cni| {
-            Check::fail(
-                CheckId::ServerCni,
-                format!("the cluster's CNI is {cni}, which Windows cannot use"),
-                "Windows nodes need a cluster that was made with cni: calico or flannel.",
-            )
-        });
+        let cni = self
+            .cni()
+            .filter(|cni| Os::HOST == Os::Windows && *cni != "calico")
+            .map(unfit_for_windows);
         let differing = self.shared_settings().into_iter().filter_map(|(key, theirs, default)| {
             if role != Role::Server {
                 return None;
@@ -107,6 +104,14 @@ impl Cluster {
         });
         cni.into_iter().chain(differing).collect()
     }
+}
+
+pub fn unfit_for_windows(cni: &str) -> Check {
+    Check::fail(
+        CheckId::ServerCni,
+        format!("the cluster's CNI is {cni}, which Windows cannot use"),
+        "Windows nodes need a cluster that was made with cni: calico or flannel.",
+    )
 }
 
 /// True only where it is certain.

@@ -3,6 +3,7 @@
 pub mod cluster;
 pub mod etcd;
 pub mod peers;
+pub mod tokens;
 
 use super::{Check, Verdict};
 use crate::checks::CheckId;
@@ -16,6 +17,7 @@ use cluster::Cluster;
 use etcd::Members;
 use peers::Gateway;
 use std::time::{Duration, SystemTime};
+use tokens::Admission;
 
 /// A server that boots beside us may have made its certificate a moment ago by its own clock.
 const HARMLESS_SKEW: Duration = Duration::from_secs(60);
@@ -76,6 +78,8 @@ pub struct Visit<'a> {
     pub server: &'a ServerUrl,
     pub role: Role,
     pub token: Option<&'a Token>,
+    /// A server's `agent-token`, with which it asks what only agents are told.
+    pub agent_token: Option<&'a Token>,
     pub pin: &'a CaPin,
 }
 
@@ -88,6 +92,8 @@ pub struct Findings {
     pub cluster: Option<Cluster>,
     /// What it tells a server that it admits.
     pub members: Members,
+    /// What the token has turned out to be, if the server was asked.
+    pub admission: Option<Admission>,
     /// How the server was verified, if it has accepted the token.
     admitted_under: Option<Trust>,
 }
@@ -115,7 +121,7 @@ impl Visit<'_> {
     /// The error says why it cannot be told.
     pub fn kubernetes_version(&self, findings: &Findings) -> Result<Patch, String> {
         let (Some(trust), Some(ca), Some(token)) =
-            (&findings.admitted_under, &findings.ca, self.token)
+            (&findings.admitted_under, &findings.ca, self.agent_token.or(self.token))
         else {
             return Err(format!("{} has not admitted this node", self.server));
         };
@@ -164,27 +170,41 @@ impl Visit<'_> {
         findings.ca = Some(ca);
         findings.checks.extend(clock);
 
-        let Some(token) = self.token else { return Ok(()) };
-        let path =
-            if self.role == Role::Server { "/v1-rke2/encrypt/status" } else { "/v1-rke2/readyz" };
-        let reply =
-            self.get(trust.clone(), path, Some(token)).map_err(|failure| self.explain(failure))?;
-        findings.checks.push(self.judge_token(reply.status, token));
-        if reply.status == 200 {
-            let ask = |probe: Probe| {
-                probe.get(&format!("{server}/v1-rke2/config"), Some(token.credential(Role::Agent)))
-            };
-            if self.role == Role::Server
-                && let Ok(reply) = self.get(trust.clone(), "/db/info", Some(token))
-            {
-                findings.members = Members::parse(&reply.body);
+        match self.token {
+            Some(token) => self.ask_with(token, trust, findings),
+            None => Ok(()),
+        }
+    }
+
+    fn ask_with(&self, token: &Token, trust: Trust, findings: &mut Findings) -> Result<(), Check> {
+        let server = self.server;
+        let admission = Admission::ask(server, &trust, token, self.role)
+            .map_err(|failure| self.explain(failure))?;
+        findings.admission = Some(admission);
+        findings.checks.push(admission.check(server, token, self.role));
+        if admission != Admission::Accepted {
+            return Ok(());
+        }
+        findings.admitted_under = Some(trust.clone());
+        match self.role {
+            Role::Server => {
+                if let Ok(reply) = self.get(trust.clone(), "/db/info", Some(token)) {
+                    findings.members = Members::parse(&reply.body);
+                }
             }
-            findings.admitted_under = Some(trust.clone());
-            findings.cluster = Probe::new(trust, None)
-                .and_then(ask)
-                .ok()
-                .filter(|reply| reply.status == 200)
-                .and_then(|reply| Cluster::parse(&reply.body));
+            Role::Agent => findings.checks.extend(tokens::is_the_servers(server, &trust, token)),
+        }
+        // A server asks as an agent too (k3s, `compareConfig` in pkg/cluster/bootstrap.go).
+        let credential = self.agent_token.unwrap_or(token).credential(Role::Agent);
+        let settings = Probe::new(trust, None)
+            .and_then(|probe| probe.get(&format!("{server}/v1-rke2/config"), Some(credential)));
+        match settings {
+            Ok(reply) if reply.status == 200 => findings.cluster = Cluster::parse(&reply.body),
+            Ok(reply) if matches!(reply.status, 401 | 403) && self.role == Role::Server => {
+                return Err(tokens::another_agent_token(self.agent_token));
+            }
+            // RKE2 joins without the comparison too.
+            Ok(_) | Err(_) => {}
         }
         Ok(())
     }
@@ -283,32 +303,6 @@ impl Visit<'_> {
                 ca_failure(message, fix).with_id(CheckId::ServerBalancer)
             }
         }
-    }
-
-    fn judge_token(&self, status: u16, token: &Token) -> Check {
-        let server = self.server;
-        let fix = match (status, self.role) {
-            (200, _) => return Check::pass(CheckId::ServerToken, "it accepts the token"),
-            (401 | 403, _) if token.is_bootstrap => {
-                "Bootstrap tokens expire; make a new one with `rke2 token create` on a server."
-            }
-            (401 | 403, Role::Server) => {
-                "A server joins with the token in /var/lib/rancher/rke2/server/token on a server."
-            }
-            (401 | 403, Role::Agent) => {
-                "An agent joins with the token in /var/lib/rancher/rke2/server/agent-token on a \
-                 server."
-            }
-            _ => {
-                return Check::warn(
-                    CheckId::ServerToken,
-                    format!("{server} cannot judge the token yet: it answers {status}"),
-                    "It may still be starting.",
-                );
-            }
-        };
-        Check::fail(CheckId::ServerToken, format!("{server} rejects the token ({status})"), fix)
-            .with_code(Code::TokenRejected)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Questions for all of a cluster's servers, and not only the one that a node was told of.
 
+use super::tokens::Admission;
 use crate::config::{API_PORT, ServerUrl, Token};
 use crate::host::threads::side_by_side;
 use crate::host::{Role, Root};
@@ -69,10 +70,8 @@ pub fn accept_the_server_token(root: &Root, node: &Rke2State, token: &Token) -> 
     let trust = Trust::Cluster(ca.certificates().to_vec());
     let accepts = |address: &String| {
         let peer: ServerUrl = address.rsplit_once(':')?.0.parse().ok()?;
-        let probe = Probe::new(trust.clone(), None).ok()?;
-        let url = format!("{peer}/v1-rke2/encrypt/status");
-        Some(probe.get(&url, Some(token.credential(Role::Server))).ok()?.status == 200)
+        Admission::ask(&peer, &trust, token, Role::Server).ok()
     };
     let addresses = Gateway { server: &own, trust: &trust, token: &present }.api_servers();
-    side_by_side(&addresses, accepts).contains(&Some(true))
+    side_by_side(&addresses, accepts).contains(&Some(Admission::Accepted))
 }

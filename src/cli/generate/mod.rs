@@ -22,6 +22,11 @@ pub enum Command {
     Kubeconfig(Kubeconfig),
     /// The command that joins a node to this node's cluster
     Join(Join),
+    /// A token that admits agents to this server's cluster
+    ///
+    /// It is the cluster's agent token if it has one. Otherwise it is a bootstrap token that does
+    /// not expire, which is made once.
+    AgentToken(AgentToken),
     /// A cloud-config that downloads and runs rke2-install
     CloudInit(userdata::Arguments),
     /// User data that does the same, for sh or PowerShell
@@ -103,6 +108,17 @@ pub struct Join {
     access: Access,
 }
 
+#[derive(Args)]
+pub struct AgentToken {
+    /// Make a token for agents that expires, as in 1h
+    ///
+    /// An agent that has joined with it stays in the cluster afterwards.
+    #[arg(long, value_name = "TIME", value_parser = values::lifetime)]
+    ttl: Option<Duration>,
+    #[command(flatten)]
+    output: Output,
+}
+
 impl Command {
     pub fn output(&self) -> &Output {
         match self {
@@ -112,6 +128,7 @@ impl Command {
             Self::CloudInit(arguments) | Self::Userdata(arguments) => &arguments.output,
             Self::UpgradePlan(arguments) => &arguments.output,
             Self::Completions(Completions { output, .. })
+            | Self::AgentToken(AgentToken { output, .. })
             | Self::ClusterSchema(output)
             | Self::Man(output) => output,
         }
@@ -125,6 +142,7 @@ impl Command {
             Self::Completions(arguments) => {
                 Product::Completions(help::completions(arguments.shell))
             }
+            Self::AgentToken(AgentToken { ttl, .. }) => Product::AgentToken { ttl: *ttl },
             Self::ClusterSchema(_) => Product::ClusterSchema,
             Self::Man(_) => Product::Pages(help::man_pages()),
             Self::Kubeconfig(Kubeconfig { context, access }) => {

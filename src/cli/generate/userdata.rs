@@ -109,6 +109,11 @@ fn embedded(argument: &str, files: &mut Vec<(String, String)>) -> Result<Vec<Str
             "token".into(),
             token(inputs::text_file("--token-file", path.as_ref())?)?,
         ),
+        ("--agent-token-file", path) => (
+            "--agent-token-file",
+            "agent-token".into(),
+            token(inputs::text_file("--agent-token-file", path.as_ref())?)?,
+        ),
         ("--set", value) if masked_line(value, &[]) != value => {
             return Err(Error::usage(
                 "a secret in --set would be on the machine's command line",

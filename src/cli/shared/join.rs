@@ -39,12 +39,29 @@ pub struct JoinArgs {
 
 impl JoinArgs {
     pub fn request(&self) -> Result<Join> {
-        let token = self.token_text()?;
+        self.request_with(self.token_text()?)
+    }
+
+    /// Also returns the token in `file`. If both come from stdin, each has a line of it.
+    pub fn request_and_agent_token(&self, file: Option<&Path>) -> Result<(Join, Option<Token>)> {
+        const FLAG: &str = "--agent-token-file";
+        let stdin = Some(Path::new("-"));
+        if file != stdin || self.token_file.as_deref() != stdin {
+            let agent_token = file.map(|file| inputs::text_file(FLAG, file)).transpose()?;
+            return Ok((self.request()?, token(agent_token)?));
+        }
+        let both = inputs::text_file("--token-file", Path::new("-"))?;
+        let (first, second) = both.value.split_once('\n').unwrap_or((&both.value, ""));
+        let join = self.request_with(Some(Given { value: first.into(), by: both.by }))?;
+        Ok((join, token(Some(Given { value: second.into(), by: FLAG }))?))
+    }
+
+    fn request_with(&self, token_text: Option<Given<String>>) -> Result<Join> {
         let pin = self.trust.pin()?;
         let strict = self.trust.strict()?;
         Ok(Join {
             server: parsed(either("--server", self.server.as_ref(), "RKE2_URL"), str::parse)?,
-            token: parsed(token, |text| text::unquoted(text.trim()).parse::<Token>())?,
+            token: token(token_text)?,
             trust_is_explicit: pin.file.is_some()
                 || self.trust.ca_checksum.is_some()
                 || self.trust.strict_verify == Some(true),
@@ -69,6 +86,10 @@ impl JoinArgs {
         }
         Ok(either("--token", self.token.as_ref(), "RKE2_TOKEN"))
     }
+}
+
+fn token(given: Option<Given<String>>) -> Result<Option<Token>> {
+    parsed(given, |text| text::unquoted(text.trim()).parse::<Token>())
 }
 
 #[derive(Args, Default, Serialize, Deserialize)]

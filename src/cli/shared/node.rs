@@ -6,9 +6,10 @@ use crate::config::{Change, Edit};
 use crate::error::{Error, Result};
 use crate::host::{NodePath, Role};
 use crate::request::{HostRequest, NodeSpec};
-use clap::{Args, ValueEnum};
+use clap::{Args, ValueEnum, ValueHint};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use std::path::PathBuf;
 
 // In its serialised form each key is the name of a flag, so a file can hold what the flags say.
 #[derive(Args, Default, Serialize, Deserialize)]
@@ -48,6 +49,13 @@ pub struct NodeArgs {
     #[command(flatten)]
     #[serde(flatten)]
     pub join: JoinArgs,
+    /// Servers: read the token for agents from a file
+    ///
+    /// All servers need the same one, from their first start on. Use - for stdin. If --token-file
+    /// reads stdin too, this token is the second line.
+    #[arg(long, value_name = "FILE", help_heading = "Joining")]
+    #[arg(value_hint = ValueHint::FilePath, hide_short_help = true)]
+    pub agent_token_file: Option<PathBuf>,
     #[command(flatten)]
     #[serde(flatten)]
     pub config: ConfigArgs,
@@ -81,6 +89,13 @@ impl NodeArgs {
             );
             edits.retain(|edit| edit.key != "data-dir");
         }
+        let (join, agent_token) =
+            self.join.request_and_agent_token(self.agent_token_file.as_deref())?;
+        if let Some(token) = agent_token {
+            // RKE2 prefers the file to the key.
+            edits.push(Edit { key: "agent-token-file".into(), change: Change::Unset });
+            edits.push(Edit::set_text("agent-token", token.expose()));
+        }
         let replaced_by = replacement.as_ref().and_then(|file| file.parse().ok());
         let names_a_profile = edits.iter().any(|edit| edit.key == "profile")
             || replaced_by.is_some_and(|file| file.get("profile").is_some());
@@ -100,7 +115,7 @@ impl NodeArgs {
             data_dir,
             replacement,
             edits,
-            join: self.join.request()?,
+            join,
             service: self.service.request(),
             offline: self.service.no_start,
             skip_reload: variable("INSTALL_RKE2_SKIP_RELOAD").is_some(),

@@ -224,8 +224,14 @@ impl Interview<'_> {
                 |text| {
                     let server: ServerUrl =
                         text.parse().map_err(|cause| format!("That will not do: {cause}."))?;
-                    let findings =
-                        Visit { server: &server, role, token: None, pin: &CaPin::default() }.look();
+                    let findings = Visit {
+                        server: &server,
+                        role,
+                        token: None,
+                        agent_token: None,
+                        pin: &CaPin::default(),
+                    }
+                    .look();
                     let problem = findings.problem().map(told).unwrap_or_default();
                     findings.ca.map(|ca| (server, ca)).ok_or(problem)
                 },
@@ -238,13 +244,25 @@ impl Interview<'_> {
                 break (server, CaPin { file: None, checksum: Some(ca.checksum()) });
             }
         };
+        say(match role {
+            Role::Agent => {
+                "A server prints a token for agents with\n  sudo rke2-install generate agent-token"
+            }
+            Role::Server => "A server has the token in\n  /var/lib/rancher/rke2/server/token",
+        });
         let (token, of_the_cluster) = until(
             || hidden("Token (hidden)"),
             |text| {
                 let token: Token = unquoted(text.trim())
                     .parse()
                     .map_err(|cause| format!("That will not do: {cause}."))?;
-                let visit = Visit { server: &server, role, token: Some(&token), pin: &pin };
+                let visit = Visit {
+                    server: &server,
+                    role,
+                    token: Some(&token),
+                    agent_token: None,
+                    pin: &pin,
+                };
                 let findings = visit.look();
                 if findings.is_admitted() {
                     Ok((token.clone(), visit.kubernetes_version(&findings)))

@@ -12,7 +12,7 @@ use super::protocol::{self, Frame, MARK, Reach, Reply, Request, Tokens};
 use crate::checks::members::{Etcd, Member};
 use crate::error::{Error, FileContext, Result};
 use crate::host::threads::side_by_side;
-use crate::host::{Role, Root, files, interrupt, system};
+use crate::host::{Root, files, interrupt, system};
 use lease::Lease;
 use node::Node;
 use serde::Serialize;
@@ -147,9 +147,10 @@ fn members(node: &Node) -> Result<Vec<Member>> {
 
 fn tokens(node: &Node) -> Result<Tokens> {
     let state = node.as_just_seen()?;
-    let token =
-        |role| state.token_to_join_as(&node.root, role).map(|token| token.expose().to_owned());
-    Ok(Tokens { server: token(Role::Server)?, agent: token(Role::Agent)? })
+    Ok(Tokens {
+        server: state.server_token(&node.root)?.expose().into(),
+        agent: state.own_agent_token(&node.root)?.map(|token| token.expose().into()),
+    })
 }
 
 fn reach(target: &SocketAddr) -> Reach {

@@ -1,6 +1,8 @@
-//! `generate`: prints something, or writes it to a file. It changes nothing on the node.
+//! `generate`: prints something, or writes it to a file. It changes nothing on the node, and in
+//! the cluster it makes at most a token for agents.
 
 mod access;
+mod agent_token;
 mod join;
 mod kubeconfig;
 mod plans;
@@ -23,6 +25,9 @@ pub enum Generated {
 }
 
 pub fn run(request: &Generate, context: &Context) -> Result<Answer<Generated>> {
+    if let Product::CloudInit(boot) | Product::Userdata(boot) = &request.product {
+        context.enforce(userdata::gives_an_agent_the_servers_token(boot))?;
+    }
     let text = match &request.product {
         Product::CloudInit(boot) => userdata::cloud_config(boot),
         Product::Userdata(boot) => userdata::script(boot),
@@ -33,6 +38,7 @@ pub fn run(request: &Generate, context: &Context) -> Result<Answer<Generated>> {
         Product::Kubeconfig { address, name } => {
             kubeconfig::kubeconfig(address.as_deref(), name.as_deref(), context)?
         }
+        Product::AgentToken { ttl } => agent_token::line(*ttl, context)?,
         Product::Join { address, role, os, ttl } => {
             join::join(address.as_deref(), *role, *os, *ttl, context)?
         }

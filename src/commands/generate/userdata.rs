@@ -1,10 +1,26 @@
 //! Scripts for a machine's first boot. They are ASCII, whatever the text that they carry.
 
+use crate::checks::{Check, CheckId};
+use crate::config::Token;
 use crate::host::Os;
 use crate::net::{Proxies, with_its_login_encoded};
 use crate::request::Boot;
 use crate::text::{powershell_word, shell_word};
 use base64::prelude::{BASE64_STANDARD, Engine};
+
+pub fn gives_an_agent_the_servers_token(boot: &Boot) -> Option<Check> {
+    let has = |start: &str| boot.arguments.iter().any(|argument| argument.starts_with(start));
+    let may_be_a_server = has("--type=server") || has("--founder=") || !has("--server=");
+    let (_, token) = boot.files.iter().find(|(name, _)| name == "token")?;
+    let is_the_servers = token.parse::<Token>().is_ok_and(|token| token.names_the_server());
+    (is_the_servers && (has("--type=agent") || !may_be_a_server)).then(|| {
+        Check::warn(
+            CheckId::ConfigAgentToken,
+            "this agent would get the server's token, which controls the whole cluster",
+            "Use the token that `rke2-install generate agent-token` prints on a server.",
+        )
+    })
+}
 
 pub fn script(boot: &Boot) -> String {
     match boot.os {

@@ -51,20 +51,33 @@ impl ClusterData {
 }
 
 impl Rke2State {
-    /// The one that this server admits a new node of that type with.
-    pub fn token_to_join_as(&self, root: &Root, joining: Role) -> Result<Token> {
-        let [of_servers, of_agents] =
-            ["server/token", "server/agent-token"].map(|name| self.layout.data_dir.join(name));
-        let path =
-            if joining == Role::Agent && root.exists(&of_agents) { of_agents } else { of_servers };
-        written_at_the_start(root, &path)?.parse().map_err(|cause| {
-            Error::new(
-                Code::ConfigInvalid,
-                format!("{path} is not usable: {cause}"),
-                "Restart the server, which writes it anew.",
-            )
-        })
+    /// The one that this server admits another server with.
+    pub fn server_token(&self, root: &Root) -> Result<Token> {
+        written_token(root, &self.layout.data_dir.join("server/token"))
     }
+
+    /// The cluster's token for agents, as this server has last started with it. A cluster that has
+    /// none of its own has the server's token in that file.
+    pub fn own_agent_token(&self, root: &Root) -> Result<Option<Token>> {
+        let of_servers = self.server_token(root)?;
+        let path = self.layout.data_dir.join("server/agent-token");
+        if !root.exists(&path) {
+            return Ok(None);
+        }
+        let of_agents = written_token(root, &path)?;
+        let is_own = !of_agents.names_the_server() && !of_agents.has_the_secret_of(&of_servers);
+        Ok(is_own.then_some(of_agents))
+    }
+}
+
+fn written_token(root: &Root, path: &NodePath) -> Result<Token> {
+    written_at_the_start(root, path)?.parse().map_err(|cause| {
+        Error::new(
+            Code::ConfigInvalid,
+            format!("{path} is not usable: {cause}"),
+            "Restart the server, which writes it anew.",
+        )
+    })
 }
 
 /// The text of a file that a server makes when it first starts.

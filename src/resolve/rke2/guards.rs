@@ -3,7 +3,7 @@
 use crate::checks;
 use crate::checks::{Check, CheckId, CheckInput, Skip, registry};
 use crate::error::{Code, Error, Result};
-use crate::host::NodePath;
+use crate::host::{NodePath, Role};
 use crate::plan::rke2::{DatabaseChange, Plan, ReleaseChange};
 use crate::plan::{Direction, ServiceIntent};
 use crate::release::{Selector, Version};
@@ -118,7 +118,9 @@ impl ReleaseGuards<'_> {
         }
         if let Some(cluster) = cluster_version {
             let is_a_guess = !self.request.settings.names_a_release && node.installed.is_none();
-            found.extend(checks::version::fits_the_cluster(version, cluster, is_a_guess));
+            let skew = checks::version::fits_the_cluster(version, cluster, is_a_guess);
+            // A newer server brings an API server of its own, as in an upgrade by replacement.
+            found.extend(skew.map(|check| check.fatal_if(node.role == Role::Agent)));
         }
         found
     }

@@ -1,10 +1,11 @@
 //! Decides whether the node may join, and which token to store so that the CA reaches RKE2.
 
-use crate::checks::config::changes_the_server_token;
+use super::cluster_version;
+use crate::checks::config::tokens::changes_the_server_token;
 use crate::checks::server::cluster::Cluster;
 use crate::checks::server::etcd::Members;
 use crate::checks::server::{CaPin, Findings, Visit, ca_failure, peers};
-use crate::checks::{Check, CheckId, Verdict};
+use crate::checks::{Check, CheckId, Skip, Verdict};
 use crate::config::{ServerUrl, Token};
 use crate::digest::Sha256;
 use crate::error::{Code, Error, Result};
@@ -26,6 +27,8 @@ pub struct Joining<'a> {
     pub server: Option<&'a ServerUrl>,
     /// The given token, else the configured one.
     pub token: Option<&'a Token>,
+    /// A server's `agent-token`.
+    pub agent_token: Option<&'a Token>,
 }
 
 /// What came of looking at the server.
@@ -62,19 +65,41 @@ impl Joining<'_> {
         let is_new = self.request.installs && !self.node.cluster.exists();
         let needs_a_release =
             is_new && !self.request.names_a_release && self.node.installed.is_none();
-        let visit = Visit { server, role: self.node.role, token: self.token, pin: &join.pin };
+        let visit = Visit {
+            server,
+            role: self.node.role,
+            token: self.token,
+            agent_token: self.agent_token,
+            pin: &join.pin,
+        };
         let asks = (is_concerned || needs_a_release) && !self.request.offline;
-        let findings = asks.then(|| self.look(&visit)).transpose()?;
-        self.context.enforce(self.stays_in_its_cluster(server, findings.as_ref()))?;
-        self.context.enforce(self.keeps_its_server_token(findings.as_ref()))?;
-
+        let mut findings = asks.then(|| self.look(&visit)).transpose()?;
+        let must_know_the_version = needs_a_release
+            && self.token.is_some()
+            && !Skip::covers(&self.context.skips, CheckId::VersionSkew);
         let mut joined = Joined::default();
+        let mut unknown_version = None;
         if is_new {
-            joined.kubernetes = Some(match &findings {
+            joined.kubernetes = Some(match &mut findings {
+                Some(findings) if must_know_the_version => {
+                    // A CA file that contradicts the token is refused without any wait.
+                    if findings.ca.is_none() && join.pin.file.is_some() {
+                        self.token_to_store(None)?;
+                    }
+                    let version = cluster_version::wait(&visit, findings, self.context)?;
+                    unknown_version = version
+                        .as_ref()
+                        .err()
+                        .map(|cause| cluster_version::unknown(cause, findings));
+                    version
+                }
                 Some(findings) => visit.kubernetes_version(findings),
                 None => Err("the server was not asked".into()),
             });
         }
+        self.context.enforce(self.stays_in_its_cluster(server, findings.as_ref()))?;
+        self.context.enforce(self.keeps_its_server_token(findings.as_ref()))?;
+
         let mut served = None;
         if let Some(findings) = findings
             && is_concerned
@@ -89,7 +114,8 @@ impl Joining<'_> {
             joined.members = findings.members;
         }
         joined.token = self.token_to_store(served)?;
-        Ok(joined)
+        // A refusal above says more than the version that is missing because of it.
+        unknown_version.map_or(Ok(joined), Err)
     }
 
     fn changes_the_token(&self) -> bool {

@@ -3,6 +3,7 @@
 
 use super::join::Joining;
 use super::support_files::SupportFiles;
+use crate::checks::config::tokens;
 use crate::checks::server::cluster::Cluster;
 use crate::checks::{self, Check, CheckId, CheckInput};
 use crate::config::{Change, Config, ConfigFile, Edit, Token, Variable, keys};
@@ -120,6 +121,9 @@ pub fn resolve(
     let mut resolved =
         ResolvedNode { registries: support_files.registries, ..ResolvedNode::offline(node, goal) };
     let token = token(request, &resolved.goal, context)?;
+    let ResolvedNode { node, goal, .. } = &resolved;
+    context.enforce(tokens::are_passwords(root, node, &goal.config, token.as_ref()))?;
+    context.enforce(tokens::keeps_its_agent_token(root, node, &goal.config))?;
     let preflight = Preflight { request, resolved: &resolved, root };
     context.enforce(preflight.checks(platform, token.as_ref(), &support_files.fixes))?;
     ask_the_cluster(request, &mut resolved, token.as_ref(), context)?;
@@ -152,7 +156,11 @@ fn ask_the_cluster(
 ) -> Result<()> {
     let ResolvedNode { node, goal, .. } = resolved;
     let server = goal.config.server();
-    let joined = Joining { context, request, node, server: server.as_ref(), token }.settle()?;
+    // The checks of the config have told of an agent token that cannot be read.
+    let agent_token = goal.config.agent_token(&context.root).ok().flatten();
+    let agent_token = agent_token.as_ref().filter(|_| node.role == Role::Server);
+    let joined =
+        Joining { context, request, node, server: server.as_ref(), token, agent_token }.settle()?;
     if let Some(cluster) = &joined.cluster {
         let is_joining_now = goal.action.must_run() && !node.cluster.exists();
         let findings = cluster.checks(&goal.config, node.role).into_iter();

@@ -32,7 +32,7 @@ impl Patient {
     fn join(&mut self, adjust: impl FnOnce(&mut Supervisor)) {
         let mut supervisor = Supervisor {
             settings: Some(cluster_settings("calico", "")),
-            ..Supervisor::with_ca(&self.ca)
+            ..Supervisor::for_agents(&self.ca)
         };
         adjust(&mut supervisor);
         self.use_server(supervisor.start(0));

@@ -1,0 +1,52 @@
+//! A node that names no release takes its cluster's, and so waits until the cluster tells it.
+
+use crate::checks::Verdict;
+use crate::checks::server::{Findings, Visit};
+use crate::error::{Code, Error, Result};
+use crate::host::interrupt;
+use crate::release::Patch;
+use crate::run::Context;
+use std::time::{Duration, Instant};
+
+const POLL: Duration = Duration::from_secs(1);
+
+/// Keeps `findings` up to date. The inner error says why the version is still unknown.
+pub fn wait(
+    visit: &Visit<'_>,
+    findings: &mut Findings,
+    context: &Context,
+) -> Result<Result<Patch, String>> {
+    let began = Instant::now();
+    let mut has_announced = false;
+    loop {
+        let cause = match visit.kubernetes_version(findings) {
+            Ok(version) => return Ok(Ok(version)),
+            Err(cause) => cause,
+        };
+        let problem = findings.problem().filter(|_| !findings.is_admitted());
+        let cause = problem.map_or(cause, |problem| problem.message.clone());
+        let is_refused = findings.checks.iter().any(|check| check.verdict == Verdict::Fail);
+        if is_refused || context.dry_run || began.elapsed() >= context.timeout {
+            return Ok(Err(cause));
+        }
+        if !std::mem::replace(&mut has_announced, true) {
+            context.console.info(format!("Waiting for the cluster, to take its release: {cause}"));
+        }
+        interrupt::sleep(POLL)?;
+        *findings = visit.look();
+    }
+}
+
+pub fn unknown(cause: &str, findings: &Findings) -> Error {
+    let remedy = match findings.problem().and_then(|problem| problem.fix.as_deref()) {
+        Some(fix) if !findings.is_admitted() => fix,
+        Some(_) | None => "Check that a server runs the API, and that its port 6443 is open.",
+    };
+    Error::new(
+        Code::ServerUnreachable,
+        format!("no release is named, and the cluster has not told its own: {cause}"),
+        format!(
+            "{remedy} To install without that answer, name the servers' release with --version."
+        ),
+    )
+}
