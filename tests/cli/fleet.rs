@@ -70,6 +70,8 @@ mod servers {
         node.run(&[
             "--type",
             "server",
+            "--version",
+            V1,
             "--founder",
             "one",
             "--server",
