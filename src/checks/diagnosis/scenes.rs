@@ -45,7 +45,7 @@ impl Scene {
     }
 
     pub fn file(&mut self, path: &str, text: &str) -> &mut Self {
-        let path = self.dir.path().join(&path.replace("DATA", DATA)[1..]);
+        let path = self.dir.path().join(path.replace("DATA", DATA).trim_start_matches('/'));
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, text).unwrap();
         self
