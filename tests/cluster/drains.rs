@@ -89,7 +89,7 @@ fn a_drain_ends_although_pods_come_back_and_objects_are_large() {
         eventually("both pods run", both_run);
         let before = uids();
         let restart = run(&server, "restart --drain --drain-timeout 40s").ok();
-        assert_eq!(restart.actions(), ["drain", "restart-service", "uncordon"]);
+        assert_eq!(restart.actions(), ["drain", "write-receipt", "restart-service", "uncordon"]);
         assert!(uids().split(' ').all(|uid| !before.contains(uid)), "{before}");
     };
     drain();
