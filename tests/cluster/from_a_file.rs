@@ -38,7 +38,11 @@ fn a_cluster_is_founded_grown_changed_upgraded_restored_and_removed() {
         .says("--delete-datastore")
         .has(json!({"changed": false}));
     site.run("uninstall --delete-datastore").fails(2, "usage").says("--yes");
+    let foreign = include_bytes!("../fixtures/format-1/backup-of-etcd.tar");
+    site.write("foreign.tar", foreign);
+    site.run("backup --output foreign.tar --dry-run").fails(2, "usage").says("another cluster");
     site.run("backup --output kept.tar").ok();
+    site.run("backup --output kept.tar --dry-run").ok();
     let removal = site.run("uninstall --delete-datastore --yes").ok();
     assert_eq!(deeds(&removal), "uninstall s2, uninstall s3, uninstall w1, uninstall w2");
     for name in ["s2", "w1"] {

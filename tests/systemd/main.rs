@@ -17,6 +17,7 @@ mod fleet;
 mod health;
 mod hosts;
 mod jobs;
+mod kubeconfigs;
 mod one_way;
 mod packages;
 mod preparation;

@@ -101,3 +101,28 @@ fn the_manuals_lines_fetch_the_tool_only_if_it_matches() {
     fetch(&sha256(&program)).ok();
     assert_eq!(host.sh("cmp /usr/bin/rke2-install /usr/local/bin/rke2-install; ls /root"), "");
 }
+
+#[test]
+fn the_shell_script_puts_no_password_on_a_command_line() {
+    let node = Container::boot_of("cloud-rig");
+    let login = "://me:hunter2@";
+    let mirror = node.mirror.releases_url().replace("://", login);
+    let script = generate(
+        &node,
+        "userdata",
+        &["--version", V1, "--artifact-url", &mirror, "--installer-url", &format!("{mirror}/tool")],
+    );
+    fs::write(node.path("/tmp/script"), script).unwrap();
+    node.mirror.tamper("/tool", |_, response| {
+        std::thread::sleep(std::time::Duration::from_millis(500));
+        response
+    });
+    node.sh("systemd-run -q sh -c 'while :; do ps -eww -o args; sleep 0.02; done >/srv/seen'");
+    node.sh("sh /tmp/script; test -x /usr/local/bin/rke2");
+    node.sh("grep -q '^curl' /srv/seen; grep -q 'rke2-install --version' /srv/seen");
+    assert_eq!(node.sh("grep hunter2 /srv/seen || true"), "");
+    let asked = node.mirror.server.take_requests();
+    assert!(
+        asked.len() > 1 && asked.iter().all(|request| request.header("authorization").is_some())
+    );
+}

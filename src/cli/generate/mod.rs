@@ -56,7 +56,8 @@ pub struct Completions {
 pub struct Output {
     /// Write it to this file
     ///
-    /// Only the owner can read a file that may hold secrets.
+    /// Only the owner can read a file that may hold secrets. It replaces only a file of the same
+    /// kind and cluster, and a kubeconfig is merged.
     #[arg(long = "output", value_name = "FILE")]
     file: Option<PathBuf>,
     #[command(flatten)]
@@ -78,7 +79,7 @@ pub struct Access {
 pub struct Kubeconfig {
     /// A name for the context, cluster and user
     ///
-    /// RKE2 calls all three default, so the files of two clusters cannot be merged.
+    /// RKE2 calls all three default, which does not tell two clusters apart.
     #[arg(long, value_name = "NAME", value_parser = values::context_name)]
     context: Option<String>,
     #[command(flatten)]

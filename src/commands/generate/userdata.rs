@@ -2,6 +2,7 @@
 
 use crate::checks::{Check, CheckId};
 use crate::config::Token;
+use crate::config::secret_options;
 use crate::host::Os;
 use crate::net::{Proxies, with_its_login_encoded};
 use crate::request::Boot;
@@ -80,8 +81,12 @@ fn shell(boot: &Boot) -> String {
         .iter()
         .map(|(name, text)| format!("{} >{}\n", printed(text), word(name)))
         .collect();
+    let mut arguments = boot.arguments.clone();
+    let secret = secret_options::take_from(&mut arguments)
+        .map(|options| format!("export {}={}\n", secret_options::VARIABLE, word(&options)))
+        .unwrap_or_default();
     let arguments: String =
-        boot.arguments.iter().map(|argument| format!(" \\\n    {}", word(argument))).collect();
+        arguments.iter().map(|argument| format!(" \\\n    {}", word(argument))).collect();
     let proxy =
         proxy(boot).map(|url| format!("    export http_proxy={0} https_proxy={0}\n", word(&url)));
     // The CA may be meant for another server than this one, and would replace the system's.
@@ -89,6 +94,9 @@ fn shell(boot: &Boot) -> String {
         option(boot, "--download-ca").map(|name| format!("fetch {name} || ")).unwrap_or_default();
     let proxy = proxy.unwrap_or_default();
     let url = word(&boot.url);
+    // Both programs can read a URL from stdin, which keeps its password off their command line.
+    let for_curl =
+        printed(&format!("url = \"{}\"", boot.url.replace('\\', r"\\").replace('"', "\\\"")));
     let digest = boot.digest;
     format!(
         r#"#!/bin/sh
@@ -97,12 +105,13 @@ umask 077
 work=$(mktemp -d /run/rke2-install.XXXXXX)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
-{files}url={url}
-fetch() (
+{files}fetch() (
 {proxy}    if command -v curl >/dev/null; then
-        curl -fsSL --connect-timeout 10 --max-time 300 ${{1:+--cacert "$1"}} -o program "$url"
+        {for_curl} |
+            curl -fsSL --connect-timeout 10 --max-time 300 ${{1:+--cacert "$1"}} -o program -K -
     else
-        wget -nv -T 30 -t 1 ${{1:+--ca-certificate "$1"}} -O program "$url"
+        printf %s {url} |
+            wget -nv -T 30 -t 1 ${{1:+--ca-certificate "$1"}} -O program -i -
     fi
 )
 for pause in 1 2 4 8 15 30 60 none; do
@@ -115,7 +124,7 @@ echo '{digest}  program' | sha256sum -c >/dev/null ||
 bin=/usr/local/bin
 [ -w $bin ] || bin=/opt/bin
 install -D -m 755 program $bin/rke2-install
-$bin/rke2-install{arguments}
+{secret}$bin/rke2-install{arguments}
 "#
     )
 }
@@ -153,8 +162,13 @@ fn powershell(boot: &Boot) -> String {
             )
         })
         .collect();
+    let mut arguments = boot.arguments.clone();
+    let variable = secret_options::VARIABLE;
+    let secret = secret_options::take_from(&mut arguments)
+        .map(|options| format!("    $env:{variable} = {}\n", value(&options)))
+        .unwrap_or_default();
     let line = value(
-        &boot.arguments.iter().map(|argument| windows_word(argument)).collect::<Vec<_>>().join(" "),
+        &arguments.iter().map(|argument| windows_word(argument)).collect::<Vec<_>>().join(" "),
     );
     let proxy = proxy(boot).map(|url| {
         let url = value(&url);
@@ -192,9 +206,10 @@ try {{
     $program = Join-Path $bin 'rke2-install.exe'
     Copy-Item -Force $request.OutFile $program
     $null = Start-Process $program -ArgumentList 'self install --quiet' -WorkingDirectory $work -NoNewWindow -Wait
-    $line = {line}
+{secret}    $line = {line}
     $code = (Start-Process $program -ArgumentList $line -WorkingDirectory $work -NoNewWindow -Wait -PassThru).ExitCode
 }} finally {{
+    $env:{variable} = $null
     Remove-Item -Recurse -Force $work
 }}
 # After 3010 the machine reboots, and the run goes on by itself.

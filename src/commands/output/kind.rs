@@ -3,6 +3,7 @@
 use super::merge;
 use crate::backup::Backup;
 use crate::checks::report;
+use crate::config::Token;
 use crate::error::{FileContext, Result};
 use crate::host::files::{self, FileAccess};
 use crate::text;
@@ -21,6 +22,7 @@ pub enum Kind<'a> {
         name: Option<&'a str>,
     },
     JoinCommand,
+    Token,
     UserData(&'a str),
     Plans,
     ClusterSchema,
@@ -40,6 +42,7 @@ impl Kind<'_> {
             Self::Report => "report",
             Self::Kubeconfig { .. } => "kubeconfig",
             Self::JoinCommand => "join command",
+            Self::Token => "token for agents",
             Self::UserData(_) => "boot script of this kind",
             Self::Plans => "file of rke2-install's Plans",
             Self::ClusterSchema => "schema of the cluster file",
@@ -57,6 +60,7 @@ impl Kind<'_> {
             | Self::Report
             | Self::Kubeconfig { .. }
             | Self::JoinCommand
+            | Self::Token
             | Self::UserData(_)
             | Self::Plans => FileAccess::Secret,
             Self::ClusterSchema
@@ -76,6 +80,10 @@ impl Kind<'_> {
                 merge::is_a_kubeconfig(&files::read_small(path)?.unwrap_or_default())
             }
             Self::JoinCommand => is_a_join_command(&text_of(path)?),
+            // A server's token may be the only key to its backups.
+            Self::Token => text_of(path)?.parse::<Token>().is_ok_and(|token| {
+                token.ca_hash.is_some() && (token.is_bootstrap || !token.names_the_server())
+            }),
             Self::UserData(new) | Self::Completions(new) | Self::ManPage(new) => {
                 begins_as(&text_of(path)?, new)
             }

@@ -41,12 +41,12 @@ impl Origin {
             Kind::Report => {
                 report::ca_hash_in(path).is_none_or(|hash| self.ca_hashes.contains(&hash))
             }
-            Kind::JoinCommand => {
-                let command = text_of(path)?;
-                if command.contains("K10") {
-                    self.ca_hashes.iter().any(|hash| command.contains(&format!("K10{hash}")))
+            Kind::JoinCommand | Kind::Token => {
+                let text = text_of(path)?;
+                if text.contains("K10") {
+                    self.ca_hashes.iter().any(|hash| text.contains(&format!("K10{hash}")))
                 } else {
-                    self.tokens.iter().any(|token| command.contains(token.expose_secret_part()))
+                    self.tokens.iter().any(|token| text.contains(token.expose_secret_part()))
                 }
             }
             // User data is made away from any cluster, and knows it only by its address.
