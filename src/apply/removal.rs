@@ -6,6 +6,7 @@ use crate::error::Result;
 use crate::host::files::{self, FileAccess};
 use crate::host::{NodePath, Root, deletion, processes, search_path, system};
 use crate::node::rancher::AgentRecord;
+use crate::node::rke2::GivenPaths;
 use crate::node::{Receipt, Rke2Details, Scope, StartedWith, layout, stored};
 use crate::plan::Step;
 use crate::plan::uninstall::Removal;
@@ -45,9 +46,13 @@ impl Remover<'_> {
     /// The log stays for as long as the other of the two is there.
     pub fn end(&self, keep_data: bool) -> Result<()> {
         if let RemovalTarget::Rke2(_) = self.target {
-            for path in
-                [Receipt::path(), StartedWith::path(), reserve::path(), super::drain::note()]
-            {
+            for path in [
+                Receipt::path(),
+                StartedWith::path(),
+                GivenPaths::path(),
+                reserve::path(),
+                super::drain::note(),
+            ] {
                 files::remove(&self.root.locate(&path)?)?;
             }
             trial::end::<Rke2Details>(self.root)?;

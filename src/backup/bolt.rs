@@ -1,4 +1,4 @@
-//! Just enough of bbolt, etcd's file format, to walk one bucket. No maintained crate reads it.
+//! Just enough of bbolt, etcd's file format, to walk a bucket. No maintained crate reads it.
 //!
 //! A page has a header of 16 bytes, and then elements of 16 bytes each. Numbers are little-endian
 //! on both processors that RKE2 is built for.
@@ -28,6 +28,7 @@ pub struct Record {
     pub key: Vec<u8>,
     pub value: Vec<u8>,
     value_at: u64,
+    value_size: u64,
 }
 
 fn broken() -> io::Error {
@@ -64,6 +65,14 @@ impl<'a> Bolt<'a> {
             0 => self.walk_from(value_at + HEADER, visit),
             page => self.walk_from(self.place_of(page)?, visit),
         }
+    }
+
+    /// All of a record's value, which may have up to 1 MiB.
+    pub fn whole_value(&mut self, record: &Record) -> io::Result<Vec<u8>> {
+        if record.value_size > crate::text::SMALL_INPUT {
+            return Err(broken());
+        }
+        self.read(record.value_at, record.value_size)
     }
 
     fn place_of(&self, page: u64) -> io::Result<u64> {
@@ -105,7 +114,7 @@ impl<'a> Bolt<'a> {
         let value_at = key_at + field(8)?;
         let key = self.read(key_at, field(8)?.min(PREFIX))?;
         let value = self.read(value_at, field(12)?.min(PREFIX))?;
-        Ok(Record { key, value, value_at })
+        Ok(Record { key, value, value_at, value_size: field(12)? })
     }
 
     fn read(&mut self, at: u64, size: u64) -> io::Result<Vec<u8>> {

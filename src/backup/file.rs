@@ -8,7 +8,6 @@ use crate::host::NodePath;
 use crate::host::files::{self, FileAccess, Writer};
 use crate::host::threads::side_by_side;
 use crate::release::Version;
-use crate::text::SMALL_INPUT;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::io::{self, Read};
@@ -16,7 +15,9 @@ use std::net::IpAddr;
 use std::path::Path;
 
 const FORMAT: u64 = 1;
-pub const MOST_FILES: usize = 256;
+pub const MOST_FILES: usize = 4096;
+/// A restore holds the files in memory. This is also the limit for one manifest.
+pub const MOST_BYTES_OF_FILES: u64 = 16 << 20;
 const BLOCK: u64 = 512;
 const HEADER: &str = "backup.json";
 const TOKEN: &str = "token";
@@ -27,7 +28,7 @@ const SQLITE: [&str; 2] = ["database/state.db", "database/state.db-wal"];
 pub struct Backup {
     pub header: Header,
     pub token: Token,
-    /// The config and the files that it names, each with its path.
+    /// The config and the user's other files, each with its path.
     pub files: Vec<(NodePath, Vec<u8>)>,
     pub database: Database,
 }
@@ -43,6 +44,12 @@ pub struct Header {
     pub config: NodePath,
     /// The addresses of the other etcd members.
     pub peers: Vec<IpAddr>,
+    /// The server's own.
+    #[serde(default)]
+    pub address: Option<IpAddr>,
+    /// What a rebuilt server would lack, each as a path and the reason.
+    #[serde(default)]
+    pub left_out: Vec<String>,
 }
 
 #[derive(Clone)]
@@ -119,7 +126,7 @@ impl Backup {
         };
         append_all().on("write", path)?;
         let sync = || archive.writer.sync();
-        let read_back = || Self::read(path).map(drop);
+        let read_back = || members_of(&Part::open(path)?).map(drop);
         let both: [&(dyn Fn() -> Result<()> + Sync); 2] = [&sync, &read_back];
         side_by_side(&both, |work| work()).into_iter().collect()
     }
@@ -143,8 +150,15 @@ impl Backup {
         let token = String::from_utf8_lossy(&small(&take(TOKEN)?)?).parse();
         let token = token.map_err(|cause| damaged(path, format!("of its token, {cause}")))?;
         let mut files = Vec::new();
+        let mut size = 0;
         for (index, file) in stored.files.into_iter().enumerate() {
-            files.push((file, small(&take(&format!("files/{index}"))?)?));
+            let member = take(&format!("files/{index}"))?;
+            size += member.size;
+            // 0.1.0 wrote up to 256 files of 1 MiB each.
+            if size > 256 << 20 {
+                return Err(damaged(path, "its files are too large"));
+            }
+            files.push((file, small(&member)?));
         }
         let [main, log] = SQLITE;
         let database = match stored.datastore {
@@ -248,8 +262,8 @@ fn require_the_format(header: &Part) -> Result<()> {
 }
 
 fn small(member: &Part) -> Result<Vec<u8>> {
-    if member.size > SMALL_INPUT {
-        return Err(damaged(&member.path, "a file in it is over 1 MiB"));
+    if member.size > MOST_BYTES_OF_FILES {
+        return Err(damaged(&member.path, "a file in it is over 16 MiB"));
     }
     member.bytes_at(0, member.size).on("read", &member.path)
 }

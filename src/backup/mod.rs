@@ -1,11 +1,15 @@
 //! Backups of a server: this tool's own file, and the etcd snapshot inside it.
 
 mod bolt;
+mod bootstrap;
+mod config;
 mod file;
 mod part;
 mod snapshot;
 
-pub use file::{Backup, Database, Header, MOST_FILES};
+pub use bootstrap::Bootstrap;
+pub use config::{SavedConfig, edited};
+pub use file::{Backup, Database, Header, MOST_BYTES_OF_FILES, MOST_FILES};
 pub use part::Part;
 pub use snapshot::Snapshot;
 

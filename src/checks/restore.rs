@@ -1,19 +1,27 @@
 //! Whether a backup may be restored on this server.
 
-use super::members::{Etcd, Member, PEER_PORT};
+use super::members::PEER_PORT;
 use super::way_back::STOP_A_PEER;
 use super::{Check, CheckId};
 use crate::config::Token;
-use crate::node::Rke2State;
+use crate::host::threads::side_by_side;
+use crate::net::{CaBundle, Failure, Probe, Trust};
 use crate::release::{Version, etcd};
 use crate::text::list;
-use aws_lc_rs::digest::{SHA1_FOR_LEGACY_USE_ONLY, digest};
-use std::net::{IpAddr, SocketAddr};
+use std::net::{IpAddr, SocketAddr, TcpStream};
+use std::time::Duration;
 
-/// `token` is the one that opens the data. Its long form tells the cluster's CA.
-pub fn is_of_this_cluster(node: &Rke2State, token: &Token) -> Option<Check> {
-    let own = node.cluster.ca.as_ref().filter(|_| node.cluster.has_datastore)?;
-    if own.may_have_token_hash(token.ca_hash?) {
+/// Long enough for TCP to send its first packet again.
+const CONNECT_LIMIT: Duration = Duration::from_secs(2);
+
+/// `own` is the CA of the data that this server has, and `theirs` that of the data to restore.
+/// Where the data does not tell its CA, the long form of its `token` does.
+pub fn is_of_this_cluster(
+    own: &CaBundle,
+    theirs: Option<&CaBundle>,
+    token: &Token,
+) -> Option<Check> {
+    if own.may_have_token_hash(theirs.map(CaBundle::token_hash).or(token.ca_hash)?) {
         return None;
     }
     Some(Check::fail(
@@ -36,30 +44,40 @@ pub fn can_read(target: &Version, wrote: &Version) -> Option<Check> {
     })
 }
 
-/// `own` is this server's address.
-///
-/// Every restore at one address gives the member the same id, and so the cluster too. Peers that
-/// stem from an earlier restore here would take the new member for theirs, and overwrite its log.
-pub fn peers_are_stopped(etcd: &Etcd, own: Option<IpAddr>) -> Option<Check> {
-    let running = list(etcd.others().filter(|member| member.answers).map(Member::label));
-    if running.is_empty() {
-        return None;
-    }
-    let fix = format!("Run `{STOP_A_PEER}` on each of them first.");
-    let coming_id = own.and_then(id_after_a_restore);
-    if etcd.members.iter().any(|member| Some(member.id) == coming_id) {
-        let message = format!("etcd still runs on {running}, and would damage the restored data");
-        return Some(Check::fail(CheckId::RestorePeers, message, fix));
-    }
-    let message = format!(
-        "etcd still runs on {running}; what is written there is lost when those servers rejoin"
-    );
-    Some(Check::warn(CheckId::RestorePeers, message, fix))
+/// RKE2's procedure stops every server first. Peers that go on would be a second cluster with the
+/// same CA, and what is written to them is lost when they rejoin.
+pub fn peers_are_stopped(peers: &[IpAddr], peer_ca: Option<&CaBundle>) -> Option<Check> {
+    let running = side_by_side(peers, |&peer| runs_etcd(peer, peer_ca).then_some(peer));
+    let running = list(running.into_iter().flatten());
+    (!running.is_empty()).then(|| {
+        Check::fail(
+            CheckId::RestorePeers,
+            format!("this cluster's etcd still runs on {running}, so a restore would split the cluster in two"),
+            format!("Run `{STOP_A_PEER}` on each of them first."),
+        )
+    })
 }
 
-/// etcd hashes the peer URL and the cluster's token, which RKE2 leaves empty in a restore.
-fn id_after_a_restore(address: IpAddr) -> Option<u64> {
-    let url = format!("https://{}", SocketAddr::new(address, PEER_PORT));
-    let hash = digest(&SHA1_FOR_LEGACY_USE_ONLY, url.as_bytes());
-    Some(u64::from_be_bytes(*hash.as_ref().first_chunk()?))
+/// A new machine has no certificate that a member would accept. But a member shows its own first,
+/// and that tells whether the address has gone to another cluster since.
+fn runs_etcd(peer: IpAddr, peer_ca: Option<&CaBundle>) -> bool {
+    let address = SocketAddr::new(peer, PEER_PORT);
+    if TcpStream::connect_timeout(&address, CONNECT_LIMIT).is_err() {
+        return false;
+    }
+    let Some(ca) = peer_ca else { return true };
+    let reply = Probe::new(Trust::Cluster(ca.certificates().to_vec()), None)
+        .and_then(|probe| probe.get(&format!("https://{address}/version"), None));
+    !matches!(reply, Err(Failure::Untrusted(_) | Failure::NotTls))
+}
+
+/// `names` has each path with its reason.
+pub fn left_out(names: &[String]) -> Option<Check> {
+    (!names.is_empty()).then(|| {
+        Check::warn(
+            CheckId::RestoreLeftOut,
+            format!("the backup does not hold these:\n  {}", names.join("\n  ")),
+            "Keep a copy of them yourself, and put them on a new machine before the restore.",
+        )
+    })
 }

@@ -1,16 +1,24 @@
 //! The commands that take a cluster back across a minor.
 
 use super::addresses::own_address;
+use crate::config::Config;
 use crate::host::Os;
 use crate::node::{Datastore, Rke2State, SavedData};
 use crate::release::Version;
 
 pub const STOP_A_PEER: &str = "rke2-install stop --pods --skip-check etcd.quorum";
 
-/// The command that makes another server follow this one.
-pub fn rejoin_command(address: Option<String>) -> String {
-    let address = address.map_or("THIS_SERVER".into(), |own| Os::Linux.command_word(&own));
-    format!("rke2-install rejoin --server {address}")
+/// The command that makes another server follow the one that has this config and this release.
+pub fn rejoin_command(config: &Config, version: &Version) -> String {
+    let address = own_address(config).map(|own| Os::Linux.command_word(&own.to_string()));
+    let command =
+        format!("rke2-install rejoin --server {}", address.as_deref().unwrap_or("THIS_SERVER"));
+    // Only an API server tells a cluster's release, and none runs until one has rejoined.
+    if config.is_on("disable-apiserver") {
+        format!("{command} --version {version}")
+    } else {
+        command
+    }
 }
 
 pub fn restore_command(backup: &SavedData) -> String {
@@ -35,10 +43,12 @@ pub fn procedure(node: &Rke2State, older: &Version) -> String {
     match node.datastore() {
         Some(Datastore::Sqlite) => steps.push(("On this server:".into(), restore())),
         Some(Datastore::Etcd) => {
-            let own = own_address(&node.config).map(|address| address.to_string());
             steps.push(("On each other server:".into(), vec![STOP_A_PEER.into()]));
             steps.push(("On this server:".into(), restore()));
-            steps.push(("On each other server, one at a time:".into(), vec![rejoin_command(own)]));
+            steps.push((
+                "On each other server, one at a time:".into(),
+                vec![rejoin_command(&node.config, older)],
+            ));
         }
         Some(Datastore::External) => {
             let install = format!(
@@ -53,7 +63,7 @@ pub fn procedure(node: &Rke2State, older: &Version) -> String {
         }
         None => {
             steps.push(("On the etcd server that was upgraded first:".into(), restore()));
-            let rejoin = rejoin_command(Some("THAT_SERVER".into()));
+            let rejoin = format!("rke2-install rejoin --server THAT_SERVER --version {older}");
             steps.push(("On each other server, one at a time:".into(), vec![rejoin]));
         }
     }

@@ -44,11 +44,12 @@ pub fn fetch(hosts: &Hosts<'_>, server: &Host<'_>, output: &Path) -> Result<()> 
         })?;
         writer.sync()?;
         drop(writer);
-        Backup::read(&part)?;
+        let header = Backup::read(&part)?.header;
         files::rename(&part, output)?;
-        files::sync_parent(output)
+        files::sync_parent(output).map(|()| header)
     };
-    fetch().inspect_err(|_| drop(files::remove(&part)))?;
+    let header = fetch().inspect_err(|_| drop(files::remove(&part)))?;
+    hosts.enforce(crate::checks::restore::left_out(&header.left_out))?;
     hosts.context.report.add_step(&Chore::SaveBackup(output));
     hosts.context.console.alert(format!(
         "The backup is {}. It holds all of the cluster's secrets, so keep it in a safe place.",

@@ -13,6 +13,7 @@ pub mod invocation;
 pub mod lock;
 pub mod order;
 pub mod protocol;
+pub mod rebuild;
 mod rehearsal;
 pub mod remote;
 pub mod rollout;

@@ -33,6 +33,10 @@ pub enum Request {
     Tokens,
     /// `Settings`: those of config.yaml that a cluster file may hold.
     Settings,
+    /// `Vec<bool>`, in the order of the paths.
+    Exists(Vec<String>),
+    /// Has a server delete the node passwords of these names.
+    ForgetPasswords(Vec<String>),
     /// `Vec<Reach>`, in the order of the targets.
     Reach(Vec<SocketAddr>),
     /// `Locking`. `stale` is the revision of a Lease that its holder has stopped renewing.

@@ -42,12 +42,18 @@ pub fn run(request: &BackUp, context: &Context) -> Result<Answer<PathField>> {
         context.report.add_step(&Chore::SaveBackup(output));
         return Ok(Answer::default());
     }
-    place.write_with(context, |path| match given {
-        Some(snapshot) => saver.of_a_snapshot(snapshot, path),
-        None if datastore == Datastore::Sqlite => saver.of_sqlite(path),
-        None => saver.of_the_running_etcd(path),
+    let mut left_out = Vec::new();
+    place.write_with(context, |path| {
+        let header = match given {
+            Some(snapshot) => saver.of_a_snapshot(snapshot, path)?,
+            None if datastore == Datastore::Sqlite => saver.of_sqlite(path)?,
+            None => saver.of_the_running_etcd(path)?,
+        };
+        left_out = header.left_out;
+        Ok(())
     })?;
     context.done(&Chore::SaveBackup(output));
+    context.enforce(crate::checks::restore::left_out(&left_out))?;
     let text = format!(
         "The backup is {}. It holds all of the cluster's secrets, so keep it in a safe place off \
          this machine.",

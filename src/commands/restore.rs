@@ -2,7 +2,6 @@
 
 use crate::apply::rke2::database;
 use crate::backup::Database;
-use crate::checks::addresses::own_address;
 use crate::checks::way_back::rejoin_command;
 use crate::error::Result;
 use crate::host::Role;
@@ -10,7 +9,7 @@ use crate::node::Rke2State;
 use crate::reconcile;
 use crate::request::Recovery;
 use crate::resolve::rke2::Unnamed;
-use crate::resolve::rke2::recovery::{Source, require_a_server};
+use crate::resolve::rke2::recovery::{Source, has_a_cluster, require_a_server};
 use crate::resolve::rke2::target::Target;
 use crate::run::{Answer, Context};
 use crate::text;
@@ -38,14 +37,14 @@ pub fn run(file: &Path, request: Recovery, context: &Context) -> Result<Answer<R
 pub fn from(
     file: &Path,
     request: Recovery,
-    node: Rke2State,
+    mut node: Rke2State,
     context: &Context,
 ) -> Result<Answer<Restored>> {
     let root = &context.root;
     let Recovery { mut install, confirm } = request;
     require_a_server(&node)?;
     let source = Source::open(file, install.settings.join.token.as_ref(), &node, context)?;
-    source.complete(&mut install, &node, context)?;
+    source.complete(&mut install, &mut node, context)?;
     let target = Target::with_a_release(&install, node, Unnamed::Installed, context)?;
     let goal = &target.resolved.goal;
     source.require_fit(&goal.config, &target.resolved.node, context)?;
@@ -54,18 +53,19 @@ pub fn from(
     let saved = text::moment(source.saved);
     let age = format!("{saved}, {} ago", text::age(source.saved));
     context.console.info(format!("The data is from {age}"));
-    let has_a_cluster = target.resolved.node.cluster.exists();
-    if let Some(confirm) = confirm.filter(|_| has_a_cluster && !context.dry_run) {
+    let loses_data = has_a_cluster(root, &target.resolved.node);
+    if let Some(confirm) = confirm.filter(|_| loses_data && !context.dry_run) {
         confirm(&format!("Stop this server's pods, and take the whole cluster back to {age}?"))?;
     }
-    let on_the_others = match source.database() {
-        Database::Etcd(_) => format!(
-            "On each other server, one at a time:\n  {}\n",
-            rejoin_command(own_address(&goal.config).map(|address| address.to_string()))
-        ),
-        Database::Sqlite { .. } => String::new(),
-    };
+    let config = goal.config.clone();
     let summary = reconcile::rke2::run(target, context)?.text;
+    let on_the_others = match (source.database(), context.report.outcome().version) {
+        (Database::Etcd(_), Some(version)) => {
+            let command = rejoin_command(&config, &version);
+            format!("On each other server, one at a time:\n  {command}\n")
+        }
+        (Database::Etcd(_), None) | (Database::Sqlite { .. }, _) => String::new(),
+    };
     let fields = Restored { saved: Some(saved) };
     if context.dry_run {
         return Ok(Answer::new("", fields));

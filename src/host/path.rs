@@ -40,6 +40,14 @@ impl NodePath {
         self.join("..")
     }
 
+    /// Where it lies once the folder `from` has become `to`.
+    pub fn moved(&self, from: &Self, to: &Self) -> Self {
+        match self.names().strip_prefix(from.names()) {
+            Some(rest) => to.join(rest.join("/")),
+            None => self.clone(),
+        }
+    }
+
     pub fn is_inside(&self, dir: &Self) -> bool {
         let above =
             self.names.get(..dir.names.len()).filter(|names| names.len() < self.names.len());

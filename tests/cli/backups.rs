@@ -165,6 +165,9 @@ fn a_rejoin_moves_the_database_only_for_a_cluster_that_will_take_the_server() {
     node.write(CONFIG, "node-name: s2\n");
     node.write(&format!("{DATA}/server/db/etcd/name"), "s2-00000002");
     node.write(&format!("{DATA}/server/db/snapshots/kept"), "");
+    for name in ["passwd", "encryption-config.json", "admin.kubeconfig"] {
+        node.write(&format!("{DATA}/server/cred/{name}"), name);
+    }
     let cluster = |names: &[&str], password: &str| {
         let member = |name| json!({"ID": 1, "name": name, "peerURLs": ["https://192.0.2.1:2380"]});
         let members = names.iter().map(member).collect();
@@ -185,6 +188,12 @@ fn a_rejoin_moves_the_database_only_for_a_cluster_that_will_take_the_server() {
     let tree = node.tree();
     assert!(tree.keys().any(|path| path.contains("etcd-old-") && path.ends_with("0.wal")));
     assert!(tree.keys().any(|path| path.ends_with("db/snapshots/kept")));
+    let in_cred = |folder: &str| -> Vec<&str> {
+        let paths = tree.keys().filter_map(|path| path.split_once(folder));
+        paths.filter_map(|(_, rest)| Some(rest.split_once('/')?.1)).collect()
+    };
+    assert_eq!(in_cred("server/cred-old-"), ["encryption-config.json", "passwd"]);
+    assert!(tree.keys().any(|path| path.ends_with("server/cred/admin.kubeconfig")));
 }
 
 proptest! {

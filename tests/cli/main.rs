@@ -35,6 +35,8 @@ mod one_way;
 mod outputs;
 mod ownership;
 mod rancher;
+#[cfg(unix)]
+mod rebuild;
 mod removal;
 mod rollout;
 mod stages;

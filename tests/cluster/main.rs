@@ -22,6 +22,7 @@ mod machines;
 mod over_ssh;
 mod packages;
 mod quorum;
+mod rebuilds;
 #[path = "../systemd/repository.rs"]
 mod repository;
 mod restores;

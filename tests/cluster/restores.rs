@@ -15,27 +15,36 @@ fn restore(server: &Container, arguments: &str) -> String {
 }
 
 #[test]
-fn objects_come_back_on_the_same_server_and_on_a_bare_one() {
-    let [s1, s2, s3, bare] = machines();
+fn three_servers_and_an_agent_come_back_on_the_same_server_and_on_a_bare_one() {
+    let [s1, s2, s3, agent, bare] = machines();
     s1.sh(
         "echo '{apiVersion: audit.k8s.io/v1, kind: Policy, rules: [{level: None}]}' >/srv/policy",
     );
     let policy = "--file /etc/audit.yaml=/srv/policy --set audit-policy-file=/etc/audit.yaml";
     found_a_cluster(&[&s1, &s2, &s3], &format!("--version {NEW}"));
     run(&s1, &format!("configure {policy} --restart")).ok();
+    let token = s1.sh("rke2-install generate agent-token");
+    run(&agent, &format!("--server 10.9.0.2 --token {token} --node-ip auto --node-name w1")).ok();
     write(&s2, "before");
     run(&s2, "backup --output /srv/of-s2").ok();
     run(&s1, "backup --output /srv/backup").ok().has(json!({"path": "/srv/backup"}));
     assert_eq!(s1.sh(&format!("stat -c %a /srv/backup; ls {DB}/snapshots")), "600");
     write(&s2, "after");
 
+    // That makes s3's cred/passwd newer than the one in the backup.
+    s3.sh("/usr/local/bin/rke2 token rotate --new-token rotated");
+
     // s2 has `server:` in its config, and s1, which founded the cluster, has none.
-    run(&s2, "restore /srv/of-s2").fails(2, "usage").says("--yes").check("restore.peers", "warn");
+    let refused = run(&s2, "restore /srv/of-s2 --yes").fails(3, "check-failed");
+    let stop = refused.check("restore.peers", "fail").says("10.9.0.1, 10.9.0.3").fix();
     assert_eq!(written(&s2), "after before");
+    for other in [&s1, &s3] {
+        other.follow(&stop);
+    }
+    run(&s2, "restore /srv/of-s2").fails(2, "usage").says("--yes");
     let rejoin = restore(&s2, "/srv/of-s2");
     assert_eq!((written(&s2), members(&s2)), ("before".into(), vec!["s2".into()]));
-    // The two that were left still have a quorum of their own, and must not be taken for the cluster.
-    run(&s1, "rejoin --server 10.9.0.3 --yes").ok().check("etcd.member", "warn");
+    s2.sh("! grep -q ^server: /etc/rancher/rke2/config.yaml");
     for other in [&s1, &s3] {
         run(other, &rejoin).fails(2, "usage").says("--yes");
         run(other, &format!("{rejoin} --yes")).ok();
@@ -44,13 +53,12 @@ fn objects_come_back_on_the_same_server_and_on_a_bare_one() {
         run(other, &format!("{rejoin} --yes")).ok().has(json!({"changed": false}));
     }
     assert_eq!(members(&s1), ["s1", "s2", "s3"]);
+    run(&agent, "restart --wait-ready").ok();
     write(&s3, "again");
-
-    // A second restore at one address would be taken for the running member.
-    run(&s2, "restore /srv/of-s2 --yes").fails(3, "check-failed").check("restore.peers", "fail");
 
     copy(&s1, &bare, "/srv/backup");
     drop(s1);
+    run(&bare, "restore /srv/backup").fails(3, "check-failed").says("10.9.0.2, 10.9.0.3");
     for other in [&s2, &s3] {
         run(other, STOP).ok();
     }
@@ -62,9 +70,10 @@ fn objects_come_back_on_the_same_server_and_on_a_bare_one() {
         run(other, &format!("{rejoin} --yes")).ok();
         assert_eq!(written(other), "before");
     }
+    run(&agent, "configure --server 10.9.0.5 --restart --wait-ready").ok();
     mark_as_lost(&bare, "s1");
     run(&bare, "remove-node s1 --yes").ok();
-    assert_eq!((nodes(&s2), members(&s2).join(" ")), ("s2 s3 s4".into(), "s2 s3 s4".into()));
+    assert_eq!((nodes(&s2), members(&s2).join(" ")), ("s2 s3 s4 w1".into(), "s2 s3 s4".into()));
 }
 
 /// The steps are run as they are printed, and with no release to download.

@@ -64,6 +64,7 @@ fn a_restore_that_cannot_work_leaves_the_server_running() {
     };
     refuses("/srv/foreign", 3, "check-failed").check("restore.cluster", "fail");
     refuses("/srv/snapshot", 3, "token-rejected");
+    refuses("/srv/snapshot --token another", 3, "check-failed").check("restore.cluster", "fail");
     node.sh("cd /var/lib/rancher/rke2/server; mkdir restoring; mount -t tmpfs -o size=32k tmpfs restoring");
     refuses("/srv/backup", 3, "disk-full");
     node.sh(&format!(
@@ -122,4 +123,30 @@ fn a_sqlite_server_is_backed_up_while_it_writes_and_goes_back() {
     );
     assert_eq!(node.sh("python3 /srv/kine.py"), "ok\nbefore");
     node.sh(&format!("ls {DB}.old-*/state.db"));
+}
+
+#[test]
+fn a_new_machine_finishes_a_reset_that_failed_with_its_throwaway_ca() {
+    let old = Container::boot();
+    old.run("--start --token secret --set agent-token=for-agents").ok();
+    old.sh(&format!("printf saved >{PLAYED_ETCD}"));
+    old.run("backup --output /srv/backup").ok();
+    let ca = "cat /var/lib/rancher/rke2/server/tls/server-ca.crt";
+    let (own_ca, snapshot) = (old.sh(ca), old.path("/srv/snapshot"));
+    old.sh("tar xOf /srv/backup database/snapshot >/srv/snapshot");
+
+    // A bare snapshot has no config, so the agent token must come from its data.
+    let new = Container::boot();
+    std::fs::copy(snapshot, new.path("/srv/snapshot")).unwrap();
+    let restore = format!("restore /srv/snapshot --token secret --version {V1}");
+    new.sh("mkdir /scene; printf 'level=fatal msg=\"no images\"\n!exit' >/scene/at-reset-images");
+    for _ in 0..2 {
+        new.run(&restore).fails(6, "unhealthy").says("no images");
+    }
+    assert_ne!(new.sh(ca), own_ca);
+    new.sh("rm /scene/at-reset-images");
+    new.run(&restore).ok().never_says("for-agents");
+    new.run("restart").ok();
+    assert_eq!((new.sh(ca), new.sh(&format!("cat {PLAYED_ETCD}"))), (own_ca, "saved".into()));
+    assert!(new.sh("cat /var/lib/rancher/rke2/server/agent-token").ends_with(":for-agents"));
 }

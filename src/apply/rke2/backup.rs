@@ -1,8 +1,8 @@
 //! Makes a backup file of a server.
 
 use super::snapshot;
-use crate::backup::{Backup, Database, Header, MOST_FILES, Part, Snapshot};
-use crate::checks::addresses::node_name;
+use crate::backup::{Backup, Database, Header, MOST_BYTES_OF_FILES, MOST_FILES, Part, Snapshot};
+use crate::checks::addresses::{node_name, own_address};
 use crate::checks::members::Etcd;
 use crate::config::{Config, Token};
 use crate::console::Console;
@@ -31,7 +31,7 @@ pub struct Saver<'a> {
 }
 
 impl Saver<'_> {
-    pub fn of_the_running_etcd(&self, output: &Path) -> Result<()> {
+    pub fn of_the_running_etcd(&self, output: &Path) -> Result<Header> {
         let Self { root, node, timeout, .. } = *self;
         let taken = self.take_snapshot(PASSING_SNAPSHOT).map_err(|cause| {
             let fix = "Fix that, or name an earlier snapshot with --snapshot.";
@@ -60,14 +60,17 @@ impl Saver<'_> {
     }
 
     /// The snapshot and the token are checked while the file is written, since each takes a pass.
-    pub fn of_a_snapshot(&self, snapshot: Snapshot, output: &Path) -> Result<()> {
+    pub fn of_a_snapshot(&self, snapshot: Snapshot, output: &Path) -> Result<Header> {
         let file = &snapshot.0.path;
         let saved = file.metadata().and_then(|found| found.modified()).on("inspect", file)?;
         for token in self.tokens()? {
             let backup = self.assemble(Database::Etcd(snapshot.clone()), token.clone(), saved)?;
-            let is_usable = || snapshot.verify().and_then(|()| snapshot.is_opened_by(&token));
+            let is_usable = || {
+                snapshot.verify()?;
+                Ok(snapshot.decrypt(&token)?.is_some())
+            };
             if self.write_if(&backup, output, is_usable)? {
-                return Ok(());
+                return Ok(backup.header);
             }
         }
         Err(Error::new(
@@ -79,7 +82,7 @@ impl Saver<'_> {
     }
 
     /// RKE2 may be writing to the database, so it is first copied to a folder beside it.
-    pub fn of_sqlite(&self, output: &Path) -> Result<()> {
+    pub fn of_sqlite(&self, output: &Path) -> Result<Header> {
         let data_dir = &self.node.layout.data_dir;
         let database = self.root.locate(&data_dir.join(SQLITE_DATABASE))?;
         let copy = self.root.locate(&data_dir.join("server/copying"))?;
@@ -93,11 +96,11 @@ impl Saver<'_> {
             let log = if has_a_log { Some(Part::open(&log)?) } else { None };
             let database = Database::Sqlite { main: Part::open(&copy.join("state.db"))?, log };
             let backup = self.assemble(database, self.tokens()?.remove(0), SystemTime::now())?;
-            self.write_if(&backup, output, || Ok(true)).map(drop)
+            self.write_if(&backup, output, || Ok(true)).map(|_| backup.header)
         };
         let saved = save();
         let removed = files::remove_tree(&copy);
-        saved.and(removed)
+        saved.and_then(|header| removed.map(|()| header))
     }
 
     /// At least one, with the likeliest first.
@@ -115,17 +118,17 @@ impl Saver<'_> {
 
     fn assemble(&self, database: Database, token: Token, saved: SystemTime) -> Result<Backup> {
         let Self { root, node, .. } = *self;
-        let mut files = Vec::new();
-        for path in node.config_files(root) {
-            let file = root.locate(&path)?;
-            let size = file.metadata().on("inspect", &file)?.len();
-            if size > crate::text::SMALL_INPUT || files.len() >= MOST_FILES {
-                self.console.warn(format!(
-                    "{path} is left out, as a backup holds {MOST_FILES} files of up to 1 MiB each"
-                ));
+        let mut found = node.files_for_a_backup(root)?;
+        let mut files = std::mem::take(&mut found.environment);
+        let mut room = MOST_BYTES_OF_FILES;
+        for path in std::mem::take(&mut found.paths) {
+            let file = Part::open(&root.locate(&path)?)?;
+            if file.size > room || files.len() >= MOST_FILES {
+                found.leave_out(&path, &format!("a backup holds {MOST_FILES} files and 16 MiB"));
                 continue;
             }
-            files.extend(root.read_small(&path)?.map(|bytes| (path, bytes)));
+            room -= file.size;
+            files.push((path, file.bytes_at(0, file.size).on("read", &file.path)?));
         }
         let etcd = Etcd::of_this_server(root, &node.layout);
         let header = Header {
@@ -134,6 +137,8 @@ impl Saver<'_> {
             saved: saved.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_secs(),
             config: node.config.path.clone(),
             peers: etcd.iter().flat_map(Etcd::others).map(|member| member.address).collect(),
+            address: own_address(&node.config).filter(|_| root.is_live()),
+            left_out: found.left_out,
         };
         Ok(Backup { header, token, files, database })
     }

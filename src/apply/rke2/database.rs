@@ -9,7 +9,7 @@ use crate::host::files::{self, DirAccess, FileAccess, SpaceCheck, Writer};
 use crate::host::{NodePath, Root, command, interrupt, system};
 use crate::node::{Layout, Rke2State, layout};
 use crate::plan::rke2::DatabaseChange;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 /// RKE2 ends with 0 also after some errors, so only this line proves a reset.
@@ -18,6 +18,16 @@ const HAS_BEEN_RESET: &str = "membership has been reset";
 const LEAST_LIMIT: Duration = Duration::from_secs(15 * 60);
 /// The staged snapshot, the database that etcd makes of it, and that one defragmented.
 const COPIES_OF_A_SNAPSHOT: u64 = 3;
+/// The line in the hold that tells a rerun that the CAs on disk are those which a reset throws away.
+const NEW_MACHINE: &str = "# This machine had no cluster before.\n";
+/// The bootstrap data that may have changed since a backup, while the CAs stayed the same.
+const MAY_BE_NEWER: [&str; 5] = [
+    "cred/passwd",
+    "cred/encryption-config.json",
+    "cred/encryption-state.json",
+    "cred/ipsec.psk",
+    "tls/service.key",
+];
 
 fn staging(layout: &Layout) -> NodePath {
     layout.data_dir.join("server/restoring")
@@ -60,10 +70,18 @@ pub fn discard_the_staged(root: &Root, layout: &Layout) -> Result<()> {
 /// Keeps the server from starting, also after a reboot, until `release`. Without its database it
 /// would found a new cluster.
 pub fn hold(root: &Root) -> Result<()> {
+    write_the_hold(root, if is_held_as_a_new_machine(root) { NEW_MACHINE } else { "" })
+}
+
+pub fn is_held_as_a_new_machine(root: &Root) -> bool {
+    root.peek(&layout::hold()).is_some_and(|text| text.contains(NEW_MACHINE))
+}
+
+fn write_the_hold(root: &Root, remark: &str) -> Result<()> {
     let path = layout::hold();
     let text = format!(
         "# rke2-install is replacing this server's database. Run its last command again.\n\
-         [Unit]\nAssertPathExists=!{path}\n"
+         {remark}[Unit]\nAssertPathExists=!{path}\n"
     );
     files::make_dirs(&root.locate(&path.parent())?, DirAccess::Shared)?;
     files::replace(&root.locate(&path)?, text.as_bytes(), FileAccess::Public)?;
@@ -100,17 +118,22 @@ pub fn replace(
     };
     match change {
         DatabaseChange::SetAside => {
-            // RKE2 refuses to start with credentials that are newer than those in the cluster's data.
-            set_aside("cred", '-')?;
+            // RKE2's procedure deletes all of `db`. The snapshots in it can stay, since only
+            // `db/etcd` makes a member (k3s, `IsInitialized` in pkg/etcd/etcd.go).
+            set_aside_what_may_be_newer(root, &server)?;
             set_aside("db/etcd", '-')?;
         }
         DatabaseChange::Restore { database: Database::Sqlite { .. }, .. } => {
+            set_aside_what_may_be_newer(root, &server)?;
             set_aside("db", '.')?;
             let database = root.locate(&server.join("db"))?;
             files::rename(&root.locate(&staging(&node.layout))?, &database)?;
             files::sync_parent(&database)?;
         }
         DatabaseChange::Restore { database: Database::Etcd(_), .. } => {
+            if !node.cluster.exists() {
+                write_the_hold(root, NEW_MACHINE)?;
+            }
             console.info("Restoring the snapshot with `rke2 server --cluster-reset`");
             let result = reset_etcd(root, &node, timeout);
             // The reset leaves containerd's shims behind, and etcd too if it fails.
@@ -127,7 +150,40 @@ pub fn replace(
     release(root)
 }
 
-/// To `NAME-old-TIME`, as RKE2 names it. `None` if there is no such folder.
+/// RKE2 exits on one of these files that is newer than the datastore's, as after a token was rotated,
+/// and takes a missing one from there (k3s, `isNewerFile` in pkg/cluster/bootstrap.go). The rest of
+/// `cred` must stay: its kubeconfigs are written only with a new certificate (`genClientCerts` in
+/// pkg/daemons/control/deps/deps.go).
+fn set_aside_what_may_be_newer(root: &Root, server: &NodePath) -> Result<()> {
+    let folder = free_name(&root.locate(&server.join("cred"))?, '-');
+    for path in MAY_BE_NEWER.map(|name| server.join(name)) {
+        if root.exists(&path) {
+            files::make_dirs(&folder, DirAccess::Private)?;
+            let file = root.locate(&path)?;
+            // A copy works also where `tls` or `cred` is on a disk of its own.
+            files::copy(&file, &folder.join(path.name()), FileAccess::Secret)?;
+            files::sync_dir(&folder)?;
+            files::remove(&file)?;
+            files::sync_parent(&file)?;
+        }
+    }
+    Ok(())
+}
+
+/// `NAME-old-TIME`, as RKE2 names it.
+fn free_name(folder: &Path, separator: char) -> PathBuf {
+    let mut time = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
+    loop {
+        let mut name = folder.as_os_str().to_owned();
+        name.push(format!("{separator}old-{time}"));
+        if !Path::new(&name).exists() {
+            return name.into();
+        }
+        time += 1;
+    }
+}
+
+/// Returns its new place, or `None` if there is no such folder.
 fn move_aside(root: &Root, path: &NodePath, separator: char) -> Result<Option<PathBuf>> {
     let folder = root.entry(path)?;
     let kind = match folder.symlink_metadata() {
@@ -137,10 +193,7 @@ fn move_aside(root: &Root, path: &NodePath, separator: char) -> Result<Option<Pa
     if kind.is_symlink() {
         return Err(cannot_move(path));
     }
-    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
-    let places =
-        (now..).map(|time| folder.with_file_name(format!("{}{separator}old-{time}", path.name())));
-    let place = places.into_iter().find(|place| !place.exists()).unwrap_or_default();
+    let place = free_name(&folder, separator);
     files::rename(&folder, &place)?;
     files::sync_parent(&place)?;
     Ok(Some(place))
@@ -173,9 +226,13 @@ fn reset_etcd(root: &Root, node: &Rke2State, timeout: Duration) -> Result<()> {
     let mut rke2 = node.command(root)?;
     rke2.arg("server").env_remove("RKE2_URL");
     for argument in &node.launch.arguments {
-        // The config and server/token have the token, and a command line is no place for it.
-        if !keys::is_secret(&argument.key) && argument.key != "config" {
-            rke2.arg(format!("--{}={}", argument.key, argument.value));
+        match argument.key.as_str() {
+            "config" => {}
+            // A command line is no place for a secret, and the reset needs only these two.
+            "token" => _ = rke2.env("RKE2_TOKEN", &argument.value),
+            "agent-token" => _ = rke2.env("RKE2_AGENT_TOKEN", &argument.value),
+            key if keys::is_secret(key) => {}
+            key => _ = rke2.arg(format!("--{key}={}", argument.value)),
         }
     }
     let snapshot = staging(&node.layout).join("snapshot");

@@ -119,6 +119,23 @@ pub fn keeps_its_cluster(node: &Rke2State, config: &Config, layout: &Layout) -> 
     checks
 }
 
+/// A new machine has no data of its own yet, but the data in a backup has fixed the same settings.
+pub fn fits_the_backup(saved: &Config, config: &Config) -> Vec<Check> {
+    let mut checks = Vec::new();
+    for (id, name, value_in) in FIXED_SETTINGS {
+        if value_in(config) != value_in(saved) {
+            checks.push(Check::fail(
+                id,
+                format!(
+                    "the {name} differs from that in the backup, and a cluster cannot change it"
+                ),
+                "Leave that setting out. The backup's then applies.",
+            ));
+        }
+    }
+    checks
+}
+
 /// The check's id, what the setting is called, and its value or default.
 type FixedSetting = (CheckId, &'static str, fn(&Config) -> String);
 

@@ -9,6 +9,7 @@ mod session;
 
 use super::facts::{Facts, NodeFacts};
 use super::protocol::{self, Frame, MARK, Reach, Reply, Request, Tokens};
+use crate::apply::membership;
 use crate::checks::members::{Etcd, Member};
 use crate::error::{Error, FileContext, Result};
 use crate::host::threads::side_by_side;
@@ -24,6 +25,7 @@ use std::thread;
 use std::time::Duration;
 
 const CONNECT_LIMIT: Duration = Duration::from_secs(3);
+const API_LIMIT: Duration = Duration::from_secs(60);
 
 struct Remote {
     node: Node,
@@ -113,6 +115,8 @@ impl Remote {
             Request::Settings => {
                 answer(id, node.observe().and_then(|state| config::for_a_cluster_file(&state)))
             }
+            Request::Exists(paths) => answer(id, Ok(exist(node, &paths))),
+            Request::ForgetPasswords(names) => answer(id, forget_passwords(node, &names)),
             Request::Reach(targets) => answer(id, Ok(side_by_side(&targets, reach))),
             Request::Lock { holder, stale } => answer(id, lease.take(node, &holder, stale)),
             Request::Holder => answer(id, lease::holder(node)),
@@ -151,6 +155,15 @@ fn tokens(node: &Node) -> Result<Tokens> {
         server: state.server_token(&node.root)?.expose().into(),
         agent: state.own_agent_token(&node.root)?.map(|token| token.expose().into()),
     })
+}
+
+fn exist(node: &Node, paths: &[String]) -> Vec<bool> {
+    paths.iter().map(|path| path.parse().is_ok_and(|path| node.root.has_entry(&path))).collect()
+}
+
+fn forget_passwords(node: &Node, names: &[String]) -> Result<()> {
+    let api = node.api()?;
+    names.iter().try_for_each(|name| membership::delete_password(&api, name, API_LIMIT))
 }
 
 fn reach(target: &SocketAddr) -> Reach {

@@ -7,11 +7,15 @@ use crate::cluster::facts::Parts;
 use crate::cluster::hosts::{Host, Hosts, Volume, no_cluster};
 use crate::cluster::invocation::Invocation;
 use crate::cluster::lock::ClusterLock;
+use crate::cluster::order::{Action, Wave};
 use crate::cluster::protocol::{Request, Tokens};
+use crate::cluster::rebuild::Inheritance;
 use crate::cluster::rollout::{Rollout, no_address};
 use crate::cluster::rules::{self, Founding};
 use crate::cluster::staging::Staging;
+use crate::cluster::tokens;
 use crate::cluster::view::{Seen, View};
+use crate::config::forms;
 use crate::error::{FileContext, Result};
 use crate::plan::Description;
 use crate::request::Confirm;
@@ -21,13 +25,14 @@ use std::fs::File;
 use std::path::Path;
 
 pub fn run(backup: &Path, request: &Cluster, context: &Context) -> Result<ClusterAnswer> {
-    let file =
-        crate::backup::Part::open(backup).and_then(|_| File::open(backup).on("read", backup))?;
-    super::change(request, context, |hosts, lock| restore(file, hosts, lock, request.confirm))
+    crate::backup::Part::open(backup)?;
+    super::change(request, context, |hosts, lock| restore(backup, hosts, lock, request.confirm))
 }
 
 /// Who does what, in this order.
 struct Cast<'a> {
+    /// The servers that have no cluster yet. They take settings and files from the backup.
+    new_servers: Vec<&'a Host<'a>>,
     /// All servers but the one that gets the data. They stop first.
     peers: Vec<&'a Host<'a>>,
     target: &'a Host<'a>,
@@ -45,6 +50,7 @@ impl<'a> Cast<'a> {
             view.member_servers().filter(|server| server.index != target.index).collect();
         peers.sort_by_key(|peer| peer.parts());
         Ok(Self {
+            new_servers: hosts.those(view.servers().filter(|server| server.is_a_newcomer())),
             rejoining: hosts.those(peers.iter().copied().filter(|peer| peer.spec.stays())),
             peers: hosts.those(peers),
             target,
@@ -73,7 +79,7 @@ impl<'a> Cast<'a> {
 }
 
 fn restore(
-    backup: File,
+    backup: &Path,
     hosts: &Hosts<'_>,
     lock: &ClusterLock<'_>,
     confirm: Confirm,
@@ -85,7 +91,11 @@ fn restore(
     hosts.enforce(rules::duplicate_names(&view))?;
     let cast = Cast::of(hosts, &view)?;
     let staging = Staging::new(hosts);
-    let (command, saved) = rehearse(backup, cast.target, hosts, &staging)
+    let mut inheritance = Inheritance::default();
+    if !cast.new_servers.is_empty() {
+        inheritance = Inheritance::read(backup, hosts)?;
+    }
+    let (command, saved) = rehearse(backup, &cast, &inheritance, hosts, &staging)
         .map_err(|error| cast.target.board.note_failure(error))?;
     if context.dry_run {
         let mut text = format!("The data is from {saved}. This would:\n");
@@ -109,7 +119,9 @@ fn restore(
     let staged = hosts.each(&lacking, |host| Ok((host.index, staging.stage(host)?)))?;
     let rollout = Rollout { hosts, lock, staged: staged.into_iter().collect() };
 
-    carry_out(&cast, command, &rollout)?;
+    hosts.each(&cast.new_servers, |server| inheritance.hand_to(server))?;
+    restore_the_servers(&cast, command, &rollout)?;
+    restart_the_agents(&cast.agents, &rollout)?;
     for (_, step) in cast.steps() {
         context.report.add_step(&step);
     }
@@ -119,15 +131,20 @@ fn restore(
 
 /// The host proves the file, its token and its release. Returns the command, and the data's time.
 fn rehearse(
-    backup: File,
-    target: &Host<'_>,
+    backup: &Path,
+    cast: &Cast<'_>,
+    inheritance: &Inheritance,
     hosts: &Hosts<'_>,
     staging: &Staging<'_>,
 ) -> Result<(Invocation, String)> {
+    let target = cast.target;
     target.board.info("Sending the backup");
-    let path = target.connection()?.send("restored", backup)?;
+    let path = target.connection()?.send("restored", File::open(backup).on("read", backup)?)?;
     let mut restore =
         Invocation::of("restore --yes").with(path).with_the_goal(hosts.file, target.spec);
+    if cast.new_servers.iter().any(|server| server.index == target.index) {
+        restore = restore.with_all(inheritance.flags_for(target.spec));
+    }
     if let Some(token) = &hosts.file.token {
         restore = restore.with_token(token.expose());
     }
@@ -135,54 +152,99 @@ fn rehearse(
         .facts()
         .is_some_and(|facts| facts.previous_version.as_ref() == Some(&hosts.file.version));
     let release = if has_kept_it { Vec::new() } else { staging.for_a_rehearsal(target)? };
-    let dry_run =
-        restore.clone().with("--dry-run").with_all(release).skipping(CheckId::RestorePeers);
+    let mut dry_run = restore.clone().with("--dry-run").with_all(release);
+    if !cast.peers.is_empty() {
+        // They still run, and this run is going to stop them.
+        dry_run = dry_run.skipping(CheckId::RestorePeers);
+    }
     Ok((restore, target.run(dry_run, Volume::Silent)?.saved.unwrap_or_default()))
 }
 
-fn carry_out<'a>(cast: &Cast<'a>, restore: Invocation, rollout: &Rollout<'a>) -> Result<()> {
-    let Rollout { hosts, lock, .. } = *rollout;
-    let file = hosts.file;
-    let wave =
-        |those: &[&Host<'a>], deed: &str, work: &(dyn Fn(&Host<'_>) -> Result<()> + Sync)| {
-            lock.confirm()?;
-            hosts.each(those, |host| {
-                work(host)?;
-                host.board.note_deed(deed);
-                host.look()
-            })
-        };
+fn wave<'a>(
+    rollout: &Rollout<'a>,
+    those: &[&Host<'a>],
+    done: &str,
+    work: impl Fn(&Host<'_>) -> Result<()> + Sync,
+) -> Result<()> {
+    rollout.lock.confirm()?;
+    let step = |host: &Host<'_>| {
+        work(host)?;
+        host.board.note_deed(done);
+        host.look()
+    };
+    rollout.hosts.each(those, step).map(drop)
+}
+
+fn restore_the_servers<'a>(
+    cast: &Cast<'a>,
+    restore: Invocation,
+    rollout: &Rollout<'a>,
+) -> Result<()> {
+    let hosts = rollout.hosts;
     let stop = Invocation::of("stop --pods").skipping(CheckId::EtcdQuorum);
-    wave(&cast.peers, "stopped", &|peer| peer.run(stop.clone(), Volume::Heard).map(drop))?;
-    wave(&[cast.target], "restored", &|target| rollout.install(target, restore.clone()))?;
+    wave(rollout, &cast.peers, "stopped", |peer| peer.run(stop.clone(), Volume::Heard).map(drop))?;
+    wave(rollout, &[cast.target], "restored", |target| rollout.install(target, restore.clone()))?;
+    let mut has_an_api = forget_the_passwords(cast.target, cast, hosts)?;
 
     // `address` may lead to a server that is stopped.
     let address = cast.target.facts().and_then(|facts| facts.address).ok_or_else(no_address)?;
     let tokens: Tokens = cast.target.ask(&Request::Tokens)?;
-    let rejoin = Invocation::of("rejoin --yes")
-        .with(format!("--server={address}"))
-        .with_token(&tokens.server);
+    let rejoin = Invocation::of("rejoin --yes").with(format!("--server={address}"));
     for peer in &cast.rejoining {
-        wave(&[peer], "rejoined", &|peer| {
-            rollout.install(peer, rejoin.clone().with_the_goal(file, peer.spec))
-        })?;
+        let rejoin = rejoin.clone().with_token(&tokens.server).with_the_goal(hosts.file, peer.spec);
+        wave(rollout, &[peer], "rejoined", |peer| rollout.install(peer, rejoin.clone()))?;
+        if !has_an_api {
+            has_an_api = forget_the_passwords(peer, cast, hosts)?;
+        }
     }
 
-    let at_once = file.rollout.at_once.among(cast.agents.len());
-    for agents in cast.agents.chunks(at_once) {
-        wave(agents, "restarted", &|agent| {
+    // Nodes can be removed, and agents admitted, only through an API server.
+    let view = hosts.view_of_the_hosts();
+    let newcomer =
+        view.servers().find(|server| server.is_a_newcomer() && server.parts() != Parts::OnlyEtcd);
+    if let Some(server) = hosts.those(newcomer).pop().filter(|_| !has_an_api) {
+        rollout.run(&[Wave { action: Action::Join, hosts: vec![server.index] }])?;
+        forget_the_passwords(server, cast, hosts)?;
+    }
+    Ok(())
+}
+
+/// A machine that was built since the backup has another node password than the data. Each host
+/// gives its own again at its next start. False if `server` has no API server to ask.
+fn forget_the_passwords(server: &Host<'_>, cast: &Cast<'_>, hosts: &Hosts<'_>) -> Result<bool> {
+    let view = hosts.view_of_the_hosts();
+    if view.hosts.get(server.index).is_none_or(|seen| seen.parts() == Parts::OnlyEtcd) {
+        return Ok(false);
+    }
+    // RKE2 itself does this for the server that it has reset.
+    let others =
+        view.hosts.iter().filter(|host| host.is_to_be_applied() && host.index != cast.target.index);
+    let names = others.filter_map(Seen::node_name).filter(|name| forms::is_node_name(name));
+    server.ask::<()>(&Request::ForgetPasswords(names.collect()))?;
+    Ok(true)
+}
+
+/// Each gets its token anew, since the data may be older than the one that it has.
+fn restart_the_agents<'a>(agents: &[&Host<'a>], rollout: &Rollout<'a>) -> Result<()> {
+    let hosts = rollout.hosts;
+    let file = hosts.file;
+    let view = hosts.view_of_the_hosts();
+    for agents in agents.chunks(file.rollout.at_once.among(agents.len())) {
+        let token = tokens::for_agents(hosts, &view)?;
+        wave(rollout, agents, "restarted", |agent| {
+            let seen = view.hosts.get(agent.index).ok_or_else(no_cluster)?;
+            let server = view.join_url_for(seen).ok_or_else(no_address)?;
             // Only a stopped node goes back to the release that it has kept.
             agent.run(Invocation::of("stop"), Volume::Heard)?;
             let start = Invocation::of("install --start").with_the_goal(file, agent.spec);
-            let start =
-                start.with_all(file.address.is_none().then(|| format!("--server={address}")));
+            let start = start.with(format!("--server={server}")).with_token(&token);
             rollout.install(agent, start.skipping(CheckId::VersionDowngrade))
         })?;
     }
     Ok(())
 }
 
-/// The restored data has a Node and a password for each old machine, which would keep a new one out.
+/// The restored data has a Node for each old machine, with that machine's address and pods.
 fn forget_the_rebuilt(rollout: &Rollout<'_>) -> Result<()> {
     let view = rollout.hosts.view();
     for seen in view.hosts.iter().filter(|host| host.facts.is_some() && !host.is_a_member()) {

@@ -1,10 +1,10 @@
 //! RKE2 on a node, whoever installed it.
 
 mod cluster;
-mod config_files;
 mod datastore;
 mod firewall;
 mod footprint;
+mod given_files;
 mod history;
 mod inputs;
 mod installed;
@@ -16,6 +16,7 @@ mod receipt_format_1;
 mod release_history;
 #[cfg(test)]
 pub mod samples;
+mod saved_files;
 mod scope;
 mod services;
 pub mod supervised;
@@ -26,6 +27,7 @@ pub use cluster::{ClusterData, written_at_the_start};
 pub use datastore::{Datastore, SQLITE_DATABASE};
 pub use firewall::Firewall;
 pub use footprint::{Footprint, NODE_PASSWORD_DIR};
+pub use given_files::GivenPaths;
 pub use history::{KeptEnvironment, Rke2Details, Rke2Trial};
 pub use inputs::{Digests, StartedWith};
 pub use installed::{Installed, is_masked, is_the_users};

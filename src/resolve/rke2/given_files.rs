@@ -6,7 +6,8 @@ use crate::config::Config;
 use crate::error::{Error, FileContext, Result};
 use crate::host::files::{self, FileAccess};
 use crate::host::{NodePath, Os, Role};
-use crate::node::Layout;
+use crate::node::rke2::GivenPaths;
+use crate::node::{Layout, stored};
 use crate::plan::{Content, FileChange, Reader};
 use crate::release::images;
 use crate::request::{GivenFiles, Install};
@@ -57,7 +58,29 @@ pub fn changes(
     for archive in &given.image_archives {
         changes.extend(image_archive(archive, layout, context)?);
     }
+    if role == Role::Server {
+        changes.extend(record(given, context)?);
+    }
     Ok(changes)
+}
+
+/// `None` if the record has all of their paths.
+fn record(given: &GivenFiles, context: &Context) -> Result<Option<FileChange>> {
+    if given.others.is_empty() {
+        return Ok(None);
+    }
+    let mut record = GivenPaths::read(&context.root)?;
+    let known = record.paths.len();
+    for (path, _) in &given.others {
+        if !record.paths.contains(path) {
+            record.paths.push(path.clone());
+        }
+    }
+    if record.paths.len() == known {
+        return Ok(None);
+    }
+    let purpose = "the list of your files, for backups";
+    Ok(Some(FileChange::public(GivenPaths::path(), stored::to_json(&record)?, purpose)))
 }
 
 fn require_fit(given: &GivenFiles, role: Role) -> Result<()> {

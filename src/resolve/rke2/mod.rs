@@ -11,6 +11,7 @@ mod packages;
 mod preflight;
 pub mod previous_release;
 mod pull;
+mod rebuild;
 pub mod recovery;
 mod release;
 mod support_files;

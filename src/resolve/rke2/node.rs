@@ -82,13 +82,11 @@ pub fn resolve(
     }
     require_a_purpose_at_boot(request, &node, &config)?;
     let mut files = support_files.settings;
-    files.extend(super::given_files::changes(
-        &request.files,
-        node.role,
-        &layout,
-        &config,
-        context,
-    )?);
+    let mut given =
+        super::given_files::changes(&request.files, node.role, &layout, &config, context)?;
+    // A given environment file is the base to which the proxy has been added.
+    given.retain(|change| files.iter().all(|other| other.path != change.path));
+    files.extend(given);
 
     let Maintenance { drain, database } = request.maintenance.clone();
     let drain = match &drain {
@@ -123,14 +121,20 @@ pub fn resolve(
     let token = token(request, &resolved.goal, context)?;
     let ResolvedNode { node, goal, .. } = &resolved;
     context.enforce(tokens::are_passwords(root, node, &goal.config, token.as_ref()))?;
-    context.enforce(tokens::keeps_its_agent_token(root, node, &goal.config))?;
+    // A server whose database is replaced takes the tokens of the data that it gets.
+    let keeps_its_data = goal.database.is_none();
+    if keeps_its_data {
+        context.enforce(tokens::keeps_its_agent_token(root, node, &goal.config))?;
+    }
     let preflight = Preflight { request, resolved: &resolved, root };
     context.enforce(preflight.checks(platform, token.as_ref(), &support_files.fixes))?;
     ask_the_cluster(request, &mut resolved, token.as_ref(), context)?;
 
     let ResolvedNode { node, goal, .. } = &resolved;
     context.enforce(checks::config::keeps_its_cluster(node, &goal.config, &goal.layout))?;
-    context.enforce(checks::config::drops_nothing(node, &goal.config))?;
+    if keeps_its_data {
+        context.enforce(checks::config::drops_nothing(node, &goal.config))?;
+    }
     Ok(resolved)
 }
 
@@ -187,8 +191,8 @@ fn ask_the_cluster(
     Ok(())
 }
 
-/// The node's config, or its replacement, with every edit but the token's.
-fn edited_config(request: &NodeSpec, node: &Rke2State, context: &Context) -> Result<Config> {
+/// The node's config or its replacement, with the given drop-ins but before any edit.
+pub(super) fn given_config(request: &NodeSpec, node: &Rke2State, root: &Root) -> Result<Config> {
     // A file that does not parse may be replaced, but only if it could be read and so be kept.
     if request.replacement.is_none() || node.config_file.is_none() {
         node.readable_config()?;
@@ -202,10 +206,16 @@ fn edited_config(request: &NodeSpec, node: &Rke2State, context: &Context) -> Res
         ));
     }
     let main = request.replacement.as_ref().or(node.config_file.as_ref());
-    let mut config = Config::load(&context.root, &node.config.path, main, &node.launch)?;
+    let mut config = Config::load(root, &node.config.path, main, &node.launch)?;
     for (path, file) in &request.files.others {
         config = config.with_file(path, file)?;
     }
+    Ok(config)
+}
+
+/// With every edit but the token's.
+fn edited_config(request: &NodeSpec, node: &Rke2State, context: &Context) -> Result<Config> {
+    let mut config = given_config(request, node, &context.root)?;
     if let Some(dir) =
         request.data_dir.as_ref().filter(|&dir| data_dir_of(&config).ok().as_ref() != Some(dir))
     {

@@ -1,30 +1,38 @@
 //! From a backup, or a bare snapshot, to the install that restores it.
 
-use crate::backup::{Backup, Database, Header, Snapshot};
+use super::rebuild;
+use crate::apply::rke2::database;
+use crate::backup::{Backup, Bootstrap, Database, Header, SavedConfig, Snapshot};
 use crate::checks::members::Etcd;
-use crate::checks::{self, addresses};
-use crate::config::registries::Registries;
-use crate::config::{Config, ConfigFile, Token};
+use crate::checks::{self, Check, CheckId};
+use crate::config::{Change, Config, Edit, Token};
 use crate::error::{Code, Error, FileContext, Result};
-use crate::host::{NodePath, Os, Role};
+use crate::host::{Os, Role, Root, address};
+use crate::net::CaBundle;
 use crate::node::Rke2State;
 use crate::plan::ServiceIntent;
 use crate::plan::rke2::DatabaseChange;
 use crate::release::{Selector, Version};
 use crate::request::{Given, Install, NodeSpec};
 use crate::run::Context;
+use std::collections::BTreeSet;
+use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
+
+/// etcd advises seven members at most, and a damaged file may list any number.
+const MOST_PEERS: usize = 32;
 
 /// A backup or a bare snapshot that is whole, with the token that opens it.
 pub struct Source {
     path: PathBuf,
     database: Database,
     token: Token,
+    bootstrap: Bootstrap,
     pub saved: SystemTime,
     /// A bare snapshot has neither.
     header: Option<Header>,
-    files: Vec<(NodePath, Vec<u8>)>,
+    config: Option<SavedConfig>,
 }
 
 pub fn require_a_server(node: &Rke2State) -> Result<()> {
@@ -54,6 +62,11 @@ pub fn name_the_release(install: &mut Install, selector: Selector, by: &'static 
     }
 }
 
+/// False on a new machine, also once a reset that did not finish has left data and CAs there.
+pub fn has_a_cluster(root: &Root, node: &Rke2State) -> bool {
+    node.cluster.exists() && !database::is_held_as_a_new_machine(root)
+}
+
 impl Source {
     /// `given` is the token from the command line.
     pub fn open(
@@ -62,13 +75,22 @@ impl Source {
         node: &Rke2State,
         context: &Context,
     ) -> Result<Self> {
+        let root = &context.root;
         context.console.info(format!("Checking {}", path.display()));
         let source = if Backup::is_one(path) {
             Self::of_a_backup(path, given)?
         } else {
             Self::of_a_snapshot(path, given, node, context)?
         };
-        context.enforce(checks::restore::is_of_this_cluster(node, &source.token))?;
+        if node.cluster.has_datastore && has_a_cluster(root, node) {
+            // The agent's copy is renewed only at the start that follows a reset.
+            let file = root.read_small(&node.layout.data_dir.join("server/tls/server-ca.crt"))?;
+            let own = file.and_then(|pem| CaBundle::parse(&pem)).or(node.cluster.ca.clone());
+            let theirs = source.bootstrap.server_ca.as_ref();
+            context.enforce(own.and_then(|own| {
+                checks::restore::is_of_this_cluster(&own, theirs, &source.token)
+            }))?;
+        }
         Ok(source)
     }
 
@@ -81,14 +103,25 @@ impl Source {
                 "Leave out --token and RKE2_TOKEN. A backup has its own.",
             ));
         }
-        if let Database::Etcd(snapshot) = &database
-            && !snapshot.is_opened_by(&token)?
-        {
-            return Err(wrong_token(path));
-        }
+        let config = SavedConfig::read(&header.config, files)?;
+        let bootstrap = match &database {
+            Database::Etcd(snapshot) => {
+                snapshot.decrypt(&token)?.ok_or_else(|| wrong_token(path))?
+            }
+            Database::Sqlite { .. } => {
+                Bootstrap { agent_token: config.agent_token()?, ..Bootstrap::default() }
+            }
+        };
         let saved = SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(header.saved));
-        let saved = saved.unwrap_or_else(SystemTime::now);
-        Ok(Self { path: path.into(), database, token, saved, header: Some(header), files })
+        Ok(Self {
+            path: path.into(),
+            database,
+            token,
+            bootstrap,
+            saved: saved.unwrap_or_else(SystemTime::now),
+            config: Some(config),
+            header: Some(header),
+        })
     }
 
     fn of_a_snapshot(
@@ -113,29 +146,29 @@ impl Source {
             None => own.into_iter().flatten().collect(),
         };
         for token in tokens {
-            if snapshot.is_opened_by(&token)? {
-                let saved = path.metadata().and_then(|file| file.modified()).on("inspect", path)?;
-                let database = Database::Etcd(snapshot);
+            if let Some(bootstrap) = snapshot.decrypt(&token)? {
                 return Ok(Self {
                     path: path.into(),
-                    database,
+                    database: Database::Etcd(snapshot),
                     token,
-                    saved,
+                    bootstrap,
+                    saved: path.metadata().and_then(|file| file.modified()).on("inspect", path)?,
                     header: None,
-                    files: Vec::new(),
+                    config: None,
                 });
             }
         }
         Err(wrong_token(path))
     }
 
-    /// Fills in all that the command line leaves open.
+    /// Fills in all that the command line leaves open. `node` gets the variables that the backup brings.
     pub fn complete(
         &self,
         install: &mut Install,
-        node: &Rke2State,
+        node: &mut Rke2State,
         context: &Context,
     ) -> Result<()> {
+        let root = &context.root;
         let wrote: Option<Version> = self.header.as_ref().map(|header| header.version.clone());
         match &wrote {
             Some(version) => {
@@ -159,13 +192,13 @@ impl Source {
         // The cluster that `server:` names is the one that is being replaced.
         settings.offline = true;
         settings.join = Default::default();
-        let has_a_config = node.config_error.is_some()
-            || node.config.files().any(|(_, document)| !document.entries.is_empty());
-        if !has_a_config {
-            self.add_the_config(settings, node, context)?;
+        if let Some((header, saved)) = self.header.as_ref().zip(self.config.clone())
+            && !node.cluster.exists()
+        {
+            context.enforce(checks::restore::left_out(&header.left_out))?;
+            rebuild::inherit(saved, header.address, settings, node, context)?;
         }
-        let in_force =
-            node.config.token(&context.root).ok().flatten().or(node.cluster.server_token.clone());
+        let in_force = node.config.token(root).ok().flatten().or(node.cluster.server_token.clone());
         let is_in_force = in_force.is_some_and(|own| own.has_the_secret_of(&self.token))
             && node.cluster.has_server_ca
             && settings.replacement.is_none();
@@ -173,50 +206,34 @@ impl Source {
         if !is_in_force {
             settings.join.token = self.token.expose_secret_part().parse().ok();
         }
+        self.add_the_edits(settings, node, root)
+    }
+
+    /// Takes `server` out of the config, and adds the cluster's agent token if it is missing.
+    fn add_the_edits(&self, settings: &mut NodeSpec, node: &Rke2State, root: &Root) -> Result<()> {
+        let config = super::node::given_config(settings, node, root)?;
+        // RKE2's procedure removes `server`. A server with an API server does well with one that a
+        // drop-in keeps, as it falls back on its own data (k3s, `Bootstrap` in pkg/cluster/bootstrap.go).
+        // The agent of an etcd-only server would wait for that server for ever (pkg/cli/server/server.go).
+        let unset = Edit { key: "server".into(), change: Change::Unset };
+        if config.is_on("disable-apiserver") || config.clone().edited(&unset).is_ok() {
+            settings.edits.push(unset);
+        }
+        let is_set = |key: &str| match settings.edits.iter().rfind(|edit| edit.key == key) {
+            Some(edit) => !matches!(edit.change, Change::Unset),
+            None => config.text(key).is_some(),
+        };
+        if let Some(token) = self.own_agent_token()
+            && !is_set("agent-token")
+            && !is_set("agent-token-file")
+        {
+            settings.edits.push(Edit::set_text("agent-token", token.expose()));
+        }
         Ok(())
     }
 
-    /// Files that the machine has, or that the command line gives, are left as they are.
-    fn add_the_config(
-        &self,
-        settings: &mut NodeSpec,
-        node: &Rke2State,
-        context: &Context,
-    ) -> Result<()> {
-        let Some(header) = &self.header else { return Ok(()) };
-        let file_of = |(path, bytes): &(NodePath, Vec<u8>)| ConfigFile {
-            name: format!("{path} in the backup"),
-            bytes: bytes.clone(),
-        };
-        let main = self.files.iter().find(|(path, _)| *path == header.config).map(file_of);
-        settings.replacement = settings.replacement.take().or(main);
-        let mut config = Config::load(
-            &context.root,
-            &node.config.path,
-            settings.replacement.as_ref(),
-            &node.launch,
-        )?;
-        let their_drop_ins = Config::without_files(&header.config, &node.launch).drop_in_dir();
-        let mut others = Vec::new();
-        for entry in self.files.iter().filter(|(path, _)| *path != header.config) {
-            let (path, _) = entry;
-            let is_a_drop_in = path.parent() == their_drop_ins;
-            let path =
-                if is_a_drop_in { config.drop_in_dir().join(path.name()) } else { path.clone() };
-            let is_given = settings.files.others.iter().any(|(given, _)| *given == path);
-            if !is_given && !context.root.exists(&path) {
-                config = config.with_file(&path, &file_of(entry))?;
-                others.push((path, file_of(entry)));
-            }
-        }
-        for (path, file) in others {
-            if path == Registries::path(&config) {
-                settings.registries.get_or_insert(file);
-            } else {
-                settings.files.others.push((path, file));
-            }
-        }
-        Ok(())
+    fn own_agent_token(&self) -> Option<&Token> {
+        self.bootstrap.agent_token.as_ref().filter(|token| !token.has_the_secret_of(&self.token))
     }
 
     /// `config` is the one that the server is to have.
@@ -238,19 +255,46 @@ impl Source {
                 "Restore it on a server that does, or on a new machine.",
             ));
         }
-        if matches!(self.database, Database::Sqlite { .. }) {
-            return Ok(());
+        if let Some(saved) = self.config.as_ref().filter(|_| !has_a_cluster(&context.root, node)) {
+            context.enforce(checks::config::fits_the_backup(&saved.effective()?, config))?;
         }
+        context.enforce(self.has_the_agent_token(config, &context.root)?)?;
+        let Database::Etcd(snapshot) = &self.database else { return Ok(()) };
         if node.service.is_none() {
             return Err(Error::usage(
                 "only RKE2 itself can restore etcd, and there is no service manager here to run it",
                 "Leave out --root.",
             ));
         }
-        let peers = self.header.as_ref().map(|header| header.peers.as_slice()).unwrap_or_default();
-        let etcd = Etcd::ask(&context.root, &node.layout, peers);
-        let own = addresses::own_address(config);
-        context.enforce(etcd.and_then(|etcd| checks::restore::peers_are_stopped(&etcd, own)))
+        let peers = self.peers(snapshot, node, &context.root)?;
+        let peer_ca = self.bootstrap.etcd_peer_ca.as_ref();
+        context.enforce(checks::restore::peers_are_stopped(&peers, peer_ca))
+    }
+
+    /// The reset writes the config's agent token into `cred/passwd`. If that is not the cluster's,
+    /// the next start finds the file newer than the datastore, and exits.
+    fn has_the_agent_token(&self, config: &Config, root: &Root) -> Result<Option<Check>> {
+        let Some(theirs) = &self.bootstrap.agent_token else { return Ok(None) };
+        let own = config.agent_token(root)?.unwrap_or(self.token.clone());
+        Ok((!own.has_the_secret_of(theirs)).then(|| {
+            Check::fail(
+                CheckId::ConfigFixed,
+                "this server's agent token is not the one in the backup, so RKE2 would not start",
+                "Add `--unset agent-token --unset agent-token-file`. The backup has its own.",
+            )
+        }))
+    }
+
+    /// The members of today and those of the backup's time, but for this machine.
+    fn peers(&self, snapshot: &Snapshot, node: &Rke2State, root: &Root) -> Result<Vec<IpAddr>> {
+        let mut peers = BTreeSet::from_iter(snapshot.members()?);
+        peers.extend(self.header.iter().flat_map(|header| &header.peers));
+        let etcd = Etcd::of_this_server(root, &node.layout);
+        peers.extend(etcd.iter().flat_map(Etcd::others).map(|member| member.address));
+        for (_, own) in address::interfaces() {
+            peers.remove(&own);
+        }
+        Ok(peers.into_iter().filter(|peer| !peer.is_loopback()).take(MOST_PEERS).collect())
     }
 
     pub fn database(&self) -> &Database {

@@ -1,0 +1,128 @@
+//! What new servers take from a backup before `cluster restore` gives the cluster its data.
+
+use super::file::{HostSpec, LocalFile};
+use super::hosts::{Host, Hosts, Volume};
+use super::invocation::Invocation;
+use super::protocol::Request;
+use crate::backup::{Backup, SavedConfig, edited};
+use crate::config::registries::Registries;
+use crate::config::{Change, Config, Document, Edit, Value, keys};
+use crate::error::Result;
+use crate::host::NodePath;
+use crate::node::layout::{CONFIG_DIR, DEFAULT_DATA_DIR};
+use std::path::Path;
+use std::sync::Arc;
+
+/// The settings go into a drop-in, because an apply leaves those as they are.
+const DROP_IN: &str = "config.yaml.d/00-from-the-backup.yaml";
+/// A server gets the tokens when it joins. The other keys say which server the backup was made on.
+const WITHHELD: &str = "token agent-token agent-token-file node-name node-ip node-external-ip node-internal-dns \
+    node-external-dns advertise-address bind-address node-label node-taint data-dir disable-etcd \
+    disable-apiserver disable-controller-manager disable-scheduler disable-agent";
+
+/// The settings and files of a backup that the cluster file leaves open.
+#[derive(Default)]
+pub struct Inheritance {
+    /// The keys that the cluster file decides, or that belong to one server.
+    withheld: Vec<String>,
+    registries: Option<Vec<u8>>,
+    /// With the paths that they have in the default data dir.
+    files: Vec<(NodePath, Vec<u8>)>,
+}
+
+impl Inheritance {
+    /// A bare snapshot has nothing to pass on.
+    pub fn read(path: &Path, hosts: &Hosts<'_>) -> Result<Self> {
+        if !Backup::is_one(path) {
+            return Ok(Self::default());
+        }
+        let Backup { header, files, .. } = Backup::read(path)?;
+        let mut saved = SavedConfig::read(&header.config, files)?;
+        let before = saved.effective()?;
+        let is_in_the_file = |key: &str| {
+            hosts.file.hosts.iter().any(|host| host.is_a_server() && host.settings.names(key))
+        };
+        let mut withheld = Vec::from_iter(before.keys());
+        withheld.retain(|key| is_in_the_file(key) || WITHHELD.split(' ').any(|own| own == key));
+        let addresses = saved.addresses(header.address)?;
+        saved.drop_addresses(&addresses)?;
+        for key in withheld.iter().map(String::as_str).chain(["node-name"]) {
+            saved.unset(key)?;
+        }
+
+        let mut inheritance = Self { withheld, ..Self::default() };
+        let settings = flattened(&saved.effective()?)?;
+        if !settings.entries.is_empty() {
+            inheritance
+                .files
+                .push((NodePath::fixed(CONFIG_DIR).join(DROP_IN), settings.text.into()));
+        }
+        let environment =
+            saved.environment.into_iter().map(|(path, file)| (path, file.into_bytes()));
+        let data_dir = crate::node::data_dir_of(&before)?;
+        for (path, bytes) in environment.chain(saved.other_files) {
+            if path == Registries::path(&before) {
+                inheritance.registries = Some(bytes).filter(|_| hosts.file.registries.is_none());
+            } else if !path.is_inside(&data_dir.join("server/manifests")) {
+                // The restored server gets the manifests, and one server is enough to apply them.
+                let path = path.moved(&data_dir, &NodePath::fixed(DEFAULT_DATA_DIR));
+                inheritance.files.push((path, bytes));
+            }
+        }
+        Ok(inheritance)
+    }
+
+    /// The flags that keep the restored server from taking those keys out of the backup by itself.
+    pub fn flags_for(&self, target: &HostSpec) -> Vec<String> {
+        let open = self
+            .withheld
+            .iter()
+            .filter(|key| *key != "token" && target.settings.get(key).is_none());
+        open.map(|key| format!("--unset={key}")).collect()
+    }
+
+    /// A file that the host has, or gets from the cluster file, is left as it is.
+    pub fn hand_to(&self, server: &Host<'_>) -> Result<()> {
+        let usual = NodePath::fixed(DEFAULT_DATA_DIR);
+        let chosen = server.spec.settings.list("data-dir").pop().and_then(|dir| dir.parse().ok());
+        let place = |path: &NodePath| path.moved(&usual, chosen.as_ref().unwrap_or(&usual));
+        let paths: Vec<String> =
+            self.files.iter().map(|(path, _)| place(path).without_drive()).collect();
+        let is_there: Vec<bool> = server.ask(&Request::Exists(paths.clone()))?;
+        let mut configure = Invocation::of("configure --type=server");
+        let mut add = |flag: String, bytes: &[u8]| {
+            let name = format!("inherited-{}", configure.files.len());
+            configure.files.push((flag, Arc::new(LocalFile { name, bytes: bytes.into() })));
+        };
+        for ((path, (_, bytes)), is_there) in paths.iter().zip(&self.files).zip(is_there) {
+            if !is_there && !server.spec.files.iter().any(|(given, _)| given == path) {
+                add(format!("--file={path}="), bytes);
+            }
+        }
+        if let Some(bytes) = &self.registries {
+            add("--registries-from=".into(), bytes);
+        }
+        if configure.files.is_empty() {
+            return Ok(());
+        }
+        server.run(configure, Volume::Heard).map(drop)
+    }
+}
+
+/// The settings of config.yaml and its drop-ins, as one file.
+fn flattened(config: &Config) -> Result<Document> {
+    let mut document = Document::default();
+    for (_, file) in config.files() {
+        for entry in &file.entries {
+            let key = entry.key.trim_end_matches('+');
+            let is_a_list = keys::lookup(key).is_some_and(|known| known.kind == keys::Kind::List);
+            let value = if is_a_list {
+                Value::List(config.list(key).iter().map(|item| Value::text(item)).collect())
+            } else {
+                entry.value.clone()
+            };
+            document = edited(document, &Edit { key: key.into(), change: Change::Set(value) })?;
+        }
+    }
+    Ok(document)
+}
