@@ -1,7 +1,7 @@
 //! What a host tells of itself, and a server of the cluster's Nodes.
 
 use crate::apply::{self, Lock, drain};
-use crate::checks::addresses::{node_name, own_address};
+use crate::checks::addresses::{node_name, own_address, own_name};
 use crate::checks::health::{Health, NotYet, Steadiness};
 use crate::config::{Config, keys};
 use crate::digest::Sha256;
@@ -63,6 +63,8 @@ pub enum Condition {
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Membership {
     pub node_name: String,
+    /// Without the id of `with-node-id`, as in the name of its etcd member.
+    pub name_without_id: Option<String>,
     pub ca: Option<Sha256>,
     /// Of the secret in its token: a server's own, or the one that an agent joins with.
     pub token_hash: Option<Sha256>,
@@ -171,6 +173,7 @@ fn membership(root: &Root, node: &Rke2State) -> Membership {
     };
     Membership {
         node_name: node_name(root, node).unwrap_or_default(),
+        name_without_id: own_name(config),
         ca: node.cluster.ca.as_ref().map(|ca| ca.token_hash()),
         token_hash: token.map(|token| Sha256::of(token.expose_secret_part().as_bytes())),
         server: config.text("server"),

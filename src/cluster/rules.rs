@@ -261,7 +261,8 @@ pub fn unwell_peer(view: &View<'_>, members: &[Member], target: usize) -> Option
     if own.is_a_member() && !own.is_healthy() {
         return None;
     }
-    let own_name = own.membership().map(|membership| membership.node_name.as_str());
+    let own_name =
+        own.membership().map(|own| own.name_without_id.as_deref().unwrap_or(&own.node_name));
     for peer in view.member_servers().filter(|peer| peer.index != target) {
         let name = &peer.spec.name;
         match &peer.facts.as_ref()?.condition {

@@ -19,6 +19,8 @@ mod bootstrap;
 #[cfg(unix)]
 mod certificates;
 #[cfg(unix)]
+mod charts;
+#[cfg(unix)]
 mod controllers;
 #[cfg(unix)]
 mod crictl;
@@ -132,6 +134,7 @@ fn run_server() -> ! {
     agent::join(node, &supervisor_of_its_agent(node));
     static_pods::remove(node, "kube-apiserver");
     agent::start_programs(node);
+    charts::set_cluster_values(node);
     scene::at("at-etcd");
     datastore::start(node);
     scene::at("at-api");

@@ -130,6 +130,14 @@ fn a_healthy_server_waits_for_all_others_and_a_broken_one_for_none() {
     };
     assert!(waits_for("unlisted", false, false) && waits_for("s2", true, true));
     assert!(!waits_for("s2", true, false) && !waits_for("s1", false, false));
+
+    let mut with_an_id = view(&file, "nnnnnn");
+    let own = with_an_id.hosts[0].facts.as_mut().unwrap().membership.as_mut().unwrap();
+    (own.node_name, own.name_without_id) = ("s1-99999999".into(), Some("s1".into()));
+    let (name, address) = ("s1-0a1b2c3d".into(), [192, 0, 2, 1].into());
+    let member =
+        Member { id: 1, name, address, learner: false, answers: false, this_server: false };
+    assert_eq!(rules::unwell_peer(&with_an_id, &[member], 0), None);
 }
 
 /// What a host is before the run, what it runs, and whether the file keeps it.
