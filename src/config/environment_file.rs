@@ -48,22 +48,32 @@ impl EnvironmentFile {
             .collect()
     }
 
-    /// Why systemd ignores the file, or the first setting in it that it ignores.
+    /// Why systemd ignores the file, or the first setting in it that it ignores or misreads.
     pub fn fault(&self) -> Option<Error> {
-        let assignments = match self.assignments() {
-            Ok(assignments) => assignments,
-            Err(error) => return Some(error),
+        match self.assignments() {
+            Ok(assignments) => assignments.iter().find_map(|each| self.fault_of(each)),
+            Err(error) => Some(error),
+        }
+    }
+
+    fn fault_of(&self, assignment: &Assignment) -> Option<Error> {
+        let Assignment { name, range, .. } = assignment;
+        let written = self.bytes.get(range.clone())?;
+        let after_the_quotes = written.rsplit(|byte| b"'\"".contains(byte)).next()?;
+        let has_a_comment = after_the_quotes.windows(2).any(|pair| matches!(pair, b" #" | b"\t#"));
+        let (does, fix) = match name.strip_prefix(BYTE_ORDER_MARK) {
+            Some(comment) if comment.starts_with(['#', ';']) => return None,
+            Some(_) => ("ignores", "Save the file as UTF-8 without a byte order mark."),
+            None if !is_a_name(name) => (
+                "ignores",
+                "Write it as NAME=value, with nothing such as `export` before the name.",
+            ),
+            None if has_a_comment => {
+                ("takes the comment for a part of the value in", "Put it on a line of its own.")
+            }
+            None => return None,
         };
-        let is_a_comment = |name: &str| name.trim_start_matches(BYTE_ORDER_MARK).starts_with('#');
-        let ignored =
-            assignments.iter().find(|each| !is_a_name(&each.name) && !is_a_comment(&each.name))?;
-        let fix = if ignored.name.starts_with(BYTE_ORDER_MARK) {
-            "Save the file as UTF-8 without a byte order mark."
-        } else {
-            "Write it as NAME=value, with nothing such as `export` before the name."
-        };
-        let line = self.line_at(ignored.range.start);
-        let message = format!("systemd ignores line {line} of {}", self.path);
+        let message = format!("systemd {does} line {} of {}", self.line_at(range.start), self.path);
         Some(Error::new(Code::ConfigInvalid, message, fix))
     }
 

@@ -65,6 +65,11 @@ fn each_fault_is_named_with_its_line_and_no_secret() {
         ("servers: {hosts: ['s1:2222']}", "a port goes under `ssh`", "Correct"),
         ("SERVERSssh: {user: '$(id)'}", "line 4: user is not usable", "Correct"),
         ("SERVERSa: [", "does not parse at line", "Fix that line"),
+        (
+            "SERVERSconfig: {etcd-s3-timeout: 30}",
+            "line 4: etcd-s3-timeout is not usable",
+            "Correct",
+        ),
     ] {
         let file = format!("{START}{}\n", rest.replace("SERVERS", SERVERS));
         let run = cluster(file, "apply --new").fails(2, "usage").says(said).never_says("hunter2");

@@ -51,8 +51,7 @@ impl Preflight<'_> {
     fn of_the_config(&self) -> Vec<Check> {
         let ResolvedNode { node, goal, registries, .. } = self.resolved;
         let config = &goal.config;
-        let matters =
-            |key: &str| goal.action.must_run() || config.list(key) != node.config.list(key);
+        let matters = |key: &str| goal.action.must_run() || differs(key, config, &node.config);
         let coming = registries.as_ref().map(|_| Registries::path(config));
         let mut found =
             checks::config::lint(self.root, config, node.role, coming.as_ref(), matters);
@@ -107,4 +106,12 @@ fn becomes_a_server_unasked(
         "the config names a server to join, and without a type this node joins as a control-plane node",
         "For a worker, add `--type agent` to this command. `--type server` says that it is meant.",
     ))
+}
+
+/// A key that is left blank differs from one that is absent.
+fn differs(key: &str, new: &Config, old: &Config) -> bool {
+    let values = |config: &Config| -> Vec<String> {
+        config.flags_for(key).into_iter().flat_map(|flags| flags.values).collect()
+    };
+    new.list(key) != old.list(key) || values(new) != values(old)
 }
