@@ -342,7 +342,7 @@ pub enum CheckId {
     /// Another Kubernetes on the machine, whose shared files an uninstall leaves.
     #[strum(serialize = "node.neighbour")]
     NodeNeighbour,
-    /// A dry run asks a bundle's binary for its release. If this is skipped, it goes by `--version`.
+    /// A bundle with another release than the named one. Skipping it only keeps a dry run from unpacking the bundle.
     #[strum(serialize = "version.bundle")]
     VersionBundle,
     /// An older release than the node has run.

@@ -31,7 +31,8 @@ pub struct Facts {
 
     pub role: Option<Role>,
     pub version: Option<Version>,
-    pub previous_version: Option<Version>,
+    /// The releases that it can return to without a source.
+    pub kept_versions: Vec<Version>,
     pub is_damaged: bool,
     /// This tool has changed the node before.
     pub has_a_receipt: bool,
@@ -115,7 +116,7 @@ impl Facts {
             addresses: address::interfaces().into_iter().map(|(_, address)| address).collect(),
             role: node.settled_role,
             version: node.version().cloned(),
-            previous_version: node.previous().map(|previous| previous.version.clone()),
+            kept_versions: node.kept_releases().into_iter().map(|kept| kept.version).collect(),
             is_damaged: installed.is_some_and(|installed| !installed.damaged.is_empty()),
             has_a_receipt: node.receipt.is_some(),
             condition: condition(root, &node),

@@ -318,6 +318,7 @@ impl Host<'_> {
     /// Fails if the command does.
     pub fn run(&self, invocation: Invocation, volume: Volume) -> Result<Ran> {
         let mut ran = self.attempt(invocation, volume)?;
+        ran.name_the_files_keys();
         let Some(error) = ran.error.take() else { return Ok(ran) };
         self.board.note_faults(&ran);
         Err(error)

@@ -4,6 +4,7 @@
 //! requests share one ssh session. Nothing here passes through a shell.
 
 use super::file::Settings;
+use crate::checks::CheckId;
 use crate::digest::Sha256;
 use crate::error::Error;
 use serde::de::DeserializeOwned;
@@ -138,7 +139,37 @@ pub struct RanCheck {
     pub fix: Option<String>,
 }
 
+impl RanCheck {
+    /// Its message and its fix. `None` if they suit a cluster file as they are.
+    fn in_the_files_words(&self) -> Option<(String, &'static str)> {
+        if self.id == CheckId::NodeMirror.name() {
+            let fix = "In the cluster file, set `method: tar` to install from source.url, or name \
+                       a mirror of the RPMs with `rpm-url`.";
+            return Some((self.message.clone(), fix));
+        }
+        if self.id == CheckId::VersionBundle.name() {
+            let (_, releases) = self.message.rsplit_once(" holds ")?;
+            let releases = releases.replace("--version", "the cluster file");
+            let fix = "Correct `version` or source.bundle in the cluster file.";
+            return Some((format!("the bundle holds {releases}"), fix));
+        }
+        None
+    }
+}
+
 impl Ran {
+    /// Some findings name flags and paths of the host's command, where the user wrote a cluster file.
+    pub fn name_the_files_keys(&mut self) {
+        for check in &mut self.checks {
+            let Some((message, fix)) = check.in_the_files_words() else { continue };
+            if let Some(error) = self.error.as_mut().filter(|error| error.message == check.message)
+            {
+                (error.message, error.fix) = (message.clone(), fix.into());
+            }
+            (check.message, check.fix) = (message, Some(fix.into()));
+        }
+    }
+
     pub fn has_the_step(&self, action: &str) -> bool {
         self.steps.iter().any(|step| step.action == action)
     }

@@ -149,10 +149,8 @@ fn follow_the_cluster(
     if node.version().is_none_or(|own| own.kubernetes <= cluster) {
         return Ok(());
     }
-    let selector = match node.previous() {
-        Some(kept) if kept.version.kubernetes == cluster => Selector::Exact(kept.version.clone()),
-        Some(_) | None => Selector::Patch(cluster),
-    };
+    let kept = node.kept_releases().into_iter().find(|kept| kept.version.kubernetes == cluster);
+    let selector = kept.map_or(Selector::Patch(cluster), |kept| Selector::Exact(kept.version));
     name_the_release(install, selector, "the cluster");
     Ok(())
 }

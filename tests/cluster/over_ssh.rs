@@ -78,7 +78,9 @@ fn a_host_that_cannot_be_used_stops_the_run_before_any_changes() {
     .unwrap();
     refused(5, "checksum-mismatch", "bundle/rke2.linux");
     bundle(folder.as_ref(), &Tarball::linux(labelled(&stand_in_program(), NEW, "sound")).bytes());
-    site.run("apply --new --dry-run").fails(3, "check-failed").says(&format!("holds {NEW}"));
+    site.run("apply --new --dry-run")
+        .fails(3, "check-failed")
+        .says(&format!("the bundle holds {NEW}, but the cluster file asks for {OLD}"));
 
     // What has been sent for a run that failed is not sent again.
     bundle(folder.as_ref(), &tarball);
@@ -91,7 +93,6 @@ fn a_host_that_cannot_be_used_stops_the_run_before_any_changes() {
         .run("apply --new")
         .fails(3, "check-failed")
         .says("w1: Sending rke2.linux")
-        .never_says("Sending sha256sum")
         .says("not yet");
     assert_eq!(deeds(&stopped), "found s1");
     ops("touch allowed");

@@ -111,11 +111,10 @@ fn restore(
             confirm(&format!("Stop all servers, and take the whole cluster back to {saved}?"))
         })?;
     }
-    // A node keeps its previous release, so going back to that needs no source.
-    let wanted = Some(&hosts.file.version);
+    // Going back to a release that a node has kept needs no source.
+    let wanted = &hosts.file.version;
     let mut lacking = hosts.those(view.hosts.iter().filter(|host| host.is_to_be_applied()));
-    lacking
-        .retain(|host| host.facts().is_some_and(|facts| facts.previous_version.as_ref() != wanted));
+    lacking.retain(|host| host.facts().is_some_and(|facts| !facts.kept_versions.contains(wanted)));
     let staged = hosts.each(&lacking, |host| Ok((host.index, staging.stage(host)?)))?;
     let rollout = Rollout { hosts, lock, staged: staged.into_iter().collect() };
 
@@ -148,9 +147,8 @@ fn rehearse(
     if let Some(token) = &hosts.file.token {
         restore = restore.with_token(token.expose());
     }
-    let has_kept_it = target
-        .facts()
-        .is_some_and(|facts| facts.previous_version.as_ref() == Some(&hosts.file.version));
+    let has_kept_it =
+        target.facts().is_some_and(|facts| facts.kept_versions.contains(&hosts.file.version));
     let release = if has_kept_it { Vec::new() } else { staging.for_a_rehearsal(target)? };
     let mut dry_run = restore.clone().with("--dry-run").with_all(release);
     if !cast.peers.is_empty() {

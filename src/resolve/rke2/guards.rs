@@ -2,7 +2,7 @@
 
 use crate::checks;
 use crate::checks::{Check, CheckId, CheckInput, Skip, registry};
-use crate::error::{Code, Error, Result};
+use crate::error::Result;
 use crate::host::{NodePath, Role};
 use crate::plan::rke2::{DatabaseChange, Plan, ReleaseChange};
 use crate::plan::{Direction, ServiceIntent};
@@ -85,11 +85,8 @@ impl ReleaseGuards<'_> {
             given.value
         );
         if given.is_flag() {
-            return Err(Error::new(
-                Code::CheckFailed,
-                message,
-                "Use the right folder, or leave the flag out.",
-            ));
+            let fix = "Use the right folder, or leave the flag out.";
+            return context.enforce([Check::fail(CheckId::VersionBundle, message, fix).firm()]);
         }
         context.console.warn(message);
         Ok(())
@@ -127,7 +124,7 @@ impl ReleaseGuards<'_> {
 }
 
 /// Checks that the images can be pulled, before a start or a step that cannot be undone.
-/// It never stands in the way of going back. `staged` is what a bundle's binary has told.
+/// `staged` is what a bundle's binary has told.
 pub fn ask_the_registries(
     resolved: &ResolvedNode,
     plan: &Plan,
@@ -135,9 +132,7 @@ pub fn ask_the_registries(
     context: &Context,
 ) -> Result<()> {
     let ResolvedNode { node, goal, cluster, .. } = resolved;
-    if plan.direction == Direction::Back
-        || Skip::covers_the_group_of(&context.skips, CheckId::RegistryImage)
-    {
+    if Skip::covers_the_group_of(&context.skips, CheckId::RegistryImage) {
         return Ok(());
     }
     let release = plan.swap.release.as_ref();
