@@ -99,7 +99,8 @@ fn server_with_addresses() -> Node {
 #[test]
 fn the_addresses_of_the_old_machine_are_dropped_and_flags_go_on_top() {
     let bare = Node::new(&[V1]);
-    let file = backup_of(&server_with_addresses());
+    let server = server_with_addresses();
+    let file = backup_of(&server);
     let flags = ["--node-name", "new", "--node-ip", "192.0.2.9", "--set", "tls-san+=new"];
     bare.run(&[&["restore", &file], &flags[..]].concat()).ok().says("advertise-address");
     let read = |path| serde_saphyr::from_str::<serde_json::Value>(&bare.read(path)).unwrap();
@@ -121,7 +122,8 @@ fn the_addresses_of_the_old_machine_are_dropped_and_flags_go_on_top() {
 
 #[test]
 fn a_config_of_the_new_machine_goes_on_top_of_the_backups() {
-    let file = backup_of(&server_with_addresses());
+    let server = server_with_addresses();
+    let file = backup_of(&server);
     let own = "# ours\netcd-s3-bucket: another\nnode-name: new\n";
     let [prepared, bare] = [(); 2].map(|()| Node::new(&[V1]));
     prepared.write(CONFIG, own);

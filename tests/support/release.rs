@@ -65,7 +65,8 @@ rm -f "$data"/agent/pod-manifests/*.yaml
 fn unit(role: &str) -> String {
     format!(
         "[Unit]\nDescription=Stand-in for the RKE2 {role}\n\n[Service]\nType=notify\n\
-         EnvironmentFile=-/etc/default/%N\nEnvironmentFile=-/usr/local/lib/systemd/system/%N.env\n\
+         EnvironmentFile=-/etc/default/%N\nEnvironmentFile=-/etc/sysconfig/%N\n\
+         EnvironmentFile=-/usr/local/lib/systemd/system/%N.env\n\
          KillMode=process\nTimeoutStartSec=0\nRestart=always\nRestartSec=1s\n\
          ExecStart=/usr/local/bin/rke2 {role}\n\n[Install]\nWantedBy=multi-user.target\n"
     )
