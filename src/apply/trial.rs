@@ -1,5 +1,6 @@
 //! Opens, advances and ends a trial, for RKE2 and for Rancher's agent alike.
 
+use crate::config::charts;
 use crate::error::Result;
 use crate::host::files::{self, DirAccess, FileAccess};
 use crate::host::{NodePath, Root};
@@ -20,11 +21,16 @@ pub fn open<'a, D: TrialDetails>(
     let mut to_write = Vec::new();
     for new in replacing {
         let Some(written) = new.content.digest() else { continue };
+        let written_objects = match &new.content {
+            Content::Bytes(bytes) => charts::lasting_digest(bytes),
+            _ => None,
+        };
         let index = kept.iter().position(|known| known.path == new.path).unwrap_or(kept.len());
         if let Some(known) = kept.get_mut(index)
             && known.is_still_on_trial(root)
         {
             known.written = Some(written);
+            known.written_objects = written_objects;
             continue;
         }
         let file = root.locate(&new.path)?;
@@ -33,8 +39,13 @@ pub fn open<'a, D: TrialDetails>(
             let content = Content::Copy { file, digest };
             to_write.push(private(Trial::<D>::kept_file(index), content, new.access));
         }
-        let entry =
-            Kept { path: new.path.clone(), access: new.access, digest, written: Some(written) };
+        let entry = Kept {
+            path: new.path.clone(),
+            access: new.access,
+            digest,
+            written: Some(written),
+            written_objects,
+        };
         match kept.get_mut(index) {
             Some(outdated) => *outdated = entry,
             None => kept.push(entry),

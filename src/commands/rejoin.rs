@@ -1,6 +1,6 @@
 //! `rejoin`: a server gives up its own data, and joins the cluster as a new member.
 
-use crate::checks::addresses::node_name;
+use crate::checks::addresses::{node_name, own_name};
 use crate::checks::server::etcd::Standing;
 use crate::checks::server::{Findings, Visit};
 use crate::checks::{Check, CheckId};
@@ -103,7 +103,9 @@ fn is_a_member(
     context: &Context,
 ) -> Result<bool> {
     let own = context.root.peek(&node.layout.data_dir.join("server/db/etcd/name"));
-    let name = node_name(&context.root, node).unwrap_or_default();
+    // The member's name lacks the id that `with-node-id` gives the Node.
+    let name =
+        own_name(&node.config).or_else(|| node_name(&context.root, node)).unwrap_or_default();
     let standing = findings.members.standing_of(own.as_deref(), &name);
     let remove = format!("run `rke2-install remove-node {name}` on another server first");
     context.enforce(match standing {

@@ -4,6 +4,7 @@
 //! into them. It then writes the whole file anew, through `Export` in wrangler's pkg/yaml.
 
 use super::{Variable, forms, objects};
+use crate::digest::Digest;
 use serde_json::{Value as Json, json};
 
 const ANNOTATION: &str = "rke2.cattle.io/inject-cluster-config";
@@ -81,6 +82,18 @@ impl Rewriting {
         object.retain(|key, value| key != "spec" || !is_empty(value));
         object.into()
     }
+}
+
+/// Of a manifest with a HelmChart. It changes with its objects, but not when RKE2 rewrites it.
+pub fn lasting_digest(manifest: &[u8]) -> Option<Digest> {
+    let text = str::from_utf8(manifest).ok().filter(|text| text.contains("HelmChart"))?;
+    let mut digests = String::new();
+    for object in objects::all_in(text) {
+        let mut object = Rewriting { is_the_default: true }.users_part(object.ok()?);
+        object.sort_all_objects();
+        digests.push_str(&Digest::of(object.to_string().as_bytes()).to_string());
+    }
+    Some(Digest::of(digests.as_bytes()))
 }
 
 fn is_empty(value: &Json) -> bool {

@@ -1,6 +1,9 @@
 //! The files that RKE2 applies as manifests.
 
 use crate::host::files;
+use crate::text;
+use std::fs::File;
+use std::io;
 use std::path::{Path, PathBuf};
 
 /// Manifests of CRDs are often several MiB.
@@ -9,6 +12,10 @@ const ENDINGS: [&str; 3] = [".yaml", ".yml", ".json"];
 
 pub fn is_one(name: &str) -> bool {
     !name.starts_with('.') && ENDINGS.iter().any(|end| name.ends_with(end))
+}
+
+pub fn read(file: &Path) -> io::Result<Vec<u8>> {
+    text::read_up_to(File::open(file)?, MOST_MIB)
 }
 
 /// The file itself, or those in a folder.

@@ -1,6 +1,7 @@
 //! A change to a service that has not yet proved itself, with the files that it replaced.
 
 use super::{layout, stored};
+use crate::config::{charts, manifests};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::host::files::{self, FileAccess};
@@ -35,12 +36,20 @@ pub struct Kept {
     /// Of the content that is on trial. The first release did not store it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub written: Option<Digest>,
+    /// The `lasting_digest` of that content, if RKE2 may rewrite it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub written_objects: Option<Digest>,
 }
 
 impl Kept {
     /// False once someone else has changed the file, which then is theirs.
     pub fn is_still_on_trial(&self, root: &Root) -> bool {
         self.written.is_none_or(|written| self.has_content(root, written))
+            || self.written_objects.is_some() && self.written_objects == self.objects(root)
+    }
+
+    fn objects(&self, root: &Root) -> Option<Digest> {
+        charts::lasting_digest(&manifests::read(&root.locate(&self.path).ok()?).ok()?)
     }
 
     pub fn has_content(&self, root: &Root, digest: Digest) -> bool {

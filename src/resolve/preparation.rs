@@ -1,11 +1,12 @@
 //! `--prepare-host` and a hardening profile: what the host checks find, as steps.
 
 use crate::checks::CheckId;
+use crate::checks::host::features::Features;
 use crate::checks::host::linux::{self as linux, CIS_PARAMETERS};
 use crate::config::Config;
 use crate::error::Result;
 use crate::host::files::FileAccess;
-use crate::host::{NodePath, Role, Root, system};
+use crate::host::{NodePath, Os, Role, Root, system};
 use crate::node::Firewall;
 use crate::node::access::Place;
 use crate::node::rke2::windows_firewall;
@@ -15,13 +16,14 @@ use crate::request::HostRequest;
 use crate::resolve::files::change_unless_in_place;
 
 const SYSUSERS: &str = "/etc/sysusers.d/rke2-etcd.conf";
-const UNMANAGED: [&str; 8] = [
+const UNMANAGED: [&str; 9] = [
     "cali*",
     "flannel*",
     "tunl*",
     "vxlan.calico",
     "vxlan-v6.calico",
     "wireguard.cali",
+    "wg-v6.cali",
     "cilium_*",
     "lxc*",
 ];
@@ -67,6 +69,27 @@ pub fn of_windows(root: &Root, wish: HostRequest, places: Vec<Place>) -> Prepara
             .chain(open.map(HostAction::CloseToUsers))
             .collect(),
         fixes: vec![CheckId::HostFirewall, CheckId::HostAccess],
+    }
+}
+
+/// These come apart from the other ports, because an agent learns of them only from its cluster.
+pub fn add_the_ports_of(features: &Features, actions: &mut Vec<HostAction>) {
+    if Os::HOST == Os::Windows {
+        if features.has_embedded_registry {
+            let rules = windows_firewall::closed(&windows_firewall::EMBEDDED_REGISTRY);
+            actions.extend(rules.into_iter().map(HostAction::AddFirewallRule));
+        }
+        return;
+    }
+    let mut wanted = Firewall::default();
+    wanted.add_ports(features.ports());
+    if wanted.is_empty() || !system::has_service_manager() {
+        return;
+    }
+    let Some(closed) = linux::closed(wanted) else { return };
+    match actions.last_mut() {
+        Some(HostAction::OpenFirewall(planned)) => planned.add_ports(closed.ports),
+        _ => actions.push(HostAction::OpenFirewall(closed)),
     }
 }
 

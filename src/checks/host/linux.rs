@@ -1,5 +1,6 @@
 //! What RKE2 needs of Linux.
 
+use super::features::Features;
 use crate::checks::{Check, CheckId, CheckInput};
 use crate::config::Config;
 use crate::host::{NodePath, Os, Role, Root, command, files, packages, system};
@@ -260,8 +261,13 @@ pub fn closed(wanted: Firewall) -> Option<Firewall> {
 }
 
 fn firewalld(input: &CheckInput<'_>) -> Option<Check> {
+    if !is_active("firewalld") {
+        return None;
+    }
     let cni = cni_of(input.node.role, input.config).unwrap_or_default();
-    let closed = closed(Firewall::for_node(input.node.role, Some(&cni), input.config))?;
+    let mut wanted = Firewall::for_node(input.node.role, Some(&cni), input.config);
+    wanted.add_ports(Features::of(input, &[]).ports());
+    let closed = closed(wanted)?;
     let message = format!(
         "firewalld is running, and does not admit {}",
         list(closed.ports.iter().chain(&closed.trusted))

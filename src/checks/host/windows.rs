@@ -1,12 +1,13 @@
 //! What RKE2 needs of Windows.
 
+use super::features::Features;
 use crate::checks::{Check, CheckId, CheckInput};
 use crate::error::Code;
 use crate::host::service::deletion_is_pending;
 use crate::host::{Root, search_path, system};
 use crate::node::access::{Place, Protection};
 use crate::node::rancher::{Places, RancherAgent};
-use crate::node::rke2::windows_firewall;
+use crate::node::rke2::windows_firewall::{self, Opening};
 use crate::text::list;
 
 /// Windows Server 2019, 2022 and 2025.
@@ -15,7 +16,11 @@ const BUILDS: [u32; 3] = [17763, 20348, 26100];
 pub fn checks(input: &CheckInput<'_>) -> Vec<Check> {
     let mut checks = Vec::from_iter(build());
     checks.push(containers_feature());
-    checks.extend(firewall(input.root));
+    let mut openings = windows_firewall::USUAL.to_vec();
+    if Features::of(input, &[]).has_embedded_registry {
+        openings.extend(windows_firewall::EMBEDDED_REGISTRY);
+    }
+    checks.extend(admits(input.root, &openings));
     checks.extend(access(input.root, &Place::all_of_rke2(input.layout, &input.config.path, &[])));
     checks
 }
@@ -29,10 +34,14 @@ pub fn fix_by_preparing(root: &Root) -> String {
 }
 
 pub fn firewall(root: &Root) -> Option<Check> {
+    admits(root, &windows_firewall::USUAL)
+}
+
+fn admits(root: &Root, openings: &[Opening]) -> Option<Check> {
     if !system::firewall_is_on() {
         return None;
     }
-    let closed = windows_firewall::closed(&windows_firewall::USUAL);
+    let closed = windows_firewall::closed(openings);
     if closed.is_empty() {
         return Some(Check::pass(CheckId::HostFirewall, "the firewall admits RKE2's ports"));
     }

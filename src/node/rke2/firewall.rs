@@ -1,6 +1,6 @@
 //! What a node's firewall must admit.
 
-use crate::config::Config;
+use crate::config::{Config, forms};
 use crate::host::Role;
 
 #[derive(Clone, Default)]
@@ -20,7 +20,9 @@ impl Firewall {
             ("cilium", "8472/udp 4240/tcp"),
             ("flannel", "4789/udp"),
         ];
-        let node_ports = config.text("service-node-port-range").unwrap_or("30000-32767".into());
+        let node_ports = config.text("service-node-port-range");
+        let (first, last) =
+            node_ports.and_then(|range| forms::port_range(&range)).unwrap_or((30000, 32767));
         let of_role = if role == Role::Server {
             "6443/tcp 9345/tcp 2379-2381/tcp 10250/tcp"
         } else {
@@ -34,8 +36,12 @@ impl Firewall {
             .chain([of_role])
             .flat_map(|ports| ports.split(' '))
             .map(str::to_owned)
-            .chain([format!("{node_ports}/tcp")])
+            .chain([format!("{first}-{last}/tcp")])
             .collect();
+        if cni.is_none() {
+            let of_wireguard = of_cnis.iter().flat_map(|(name, _)| Self::ports_of_wireguard(name));
+            ports.extend(of_wireguard.map(|&port| port.to_owned()));
+        }
         ports.sort();
         ports.dedup();
         let ranges = |key, default: &str| {
@@ -51,6 +57,20 @@ impl Firewall {
             ]
             .concat(),
         }
+    }
+
+    pub fn ports_of_wireguard(cni: &str) -> &'static [&'static str] {
+        match cni {
+            "canal" | "calico" | "flannel" => &["51820/udp", "51821/udp"],
+            "cilium" => &["51871/udp"],
+            _ => &[],
+        }
+    }
+
+    pub fn add_ports(&mut self, ports: impl IntoIterator<Item = impl Into<String>>) {
+        self.ports.extend(ports.into_iter().map(Into::into));
+        self.ports.sort();
+        self.ports.dedup();
     }
 
     pub fn is_empty(&self) -> bool {

@@ -32,6 +32,11 @@ pub const ALL: [Opening; 4] = [KUBELET, NODE_PORTS, VXLAN, BGP];
 /// Only the cluster knows whether Calico uses BGP, so a closed port for it is no fault.
 pub const USUAL: [Opening; 3] = [KUBELET, NODE_PORTS, VXLAN];
 
+pub const EMBEDDED_REGISTRY: [Opening; 2] = [
+    Opening { id: "rke2-registry-peers", protocol: Protocol::Tcp, first: 5001, last: 5001 },
+    Opening { id: "rke2-registry", protocol: Protocol::Tcp, first: 9345, last: 9345 },
+];
+
 /// Those of `wanted` that no rule admits.
 pub fn closed(wanted: &[Opening]) -> Vec<Opening> {
     let rules = system::firewall_rules();

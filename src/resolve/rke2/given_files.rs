@@ -2,12 +2,13 @@
 
 use crate::checks::health::StaticPod;
 use crate::checks::{Check, CheckId};
-use crate::config::Config;
+use crate::config::charts::Rewriting;
+use crate::config::{Config, manifests};
 use crate::error::{Error, FileContext, Result};
 use crate::host::files::{self, FileAccess};
-use crate::host::{NodePath, Os, Role};
+use crate::host::{NodePath, Os, Role, Root};
 use crate::node::rke2::GivenPaths;
-use crate::node::{Layout, stored};
+use crate::node::{Layout, Rke2State, stored};
 use crate::plan::{Content, FileChange, Reader};
 use crate::release::images;
 use crate::request::{GivenFiles, Install};
@@ -20,12 +21,12 @@ use std::path::Path;
 /// The changes for those that are not in place yet.
 pub fn changes(
     given: &GivenFiles,
-    role: Role,
+    node: &Rke2State,
     layout: &Layout,
     config: &Config,
     context: &Context,
 ) -> Result<Vec<FileChange>> {
-    require_fit(given, role)?;
+    require_fit(given, node.role)?;
     let destinations = Destinations { root: &context.root, layout, config };
     let mut changes = Vec::new();
     let mut add = |path: &NodePath, bytes: &[u8], purpose, reader| -> Result<()> {
@@ -36,6 +37,9 @@ pub fn changes(
         let change =
             change_unless_in_place(&context.root, path, bytes, FileAccess::Secret, purpose)?;
         let Some(change) = change else { return Ok(()) };
+        if is_in_place_as_rewritten(path, bytes, node, &context.root)? {
+            return Ok(());
+        }
         if changes.iter().any(|other: &FileChange| other.path == change.path) {
             let message = format!("two of the given files would be written to {}", change.path);
             return Err(Error::usage(message, "Give only one of them."));
@@ -58,7 +62,7 @@ pub fn changes(
     for archive in &given.image_archives {
         changes.extend(image_archive(archive, layout, context)?);
     }
-    if role == Role::Server {
+    if node.role == Role::Server {
         changes.extend(record(given, context)?);
     }
     Ok(changes)
@@ -81,6 +85,23 @@ fn record(given: &GivenFiles, context: &Context) -> Result<Option<FileChange>> {
     }
     let purpose = "the list of your files, for backups";
     Ok(Some(FileChange::public(GivenPaths::path(), stored::to_json(&record)?, purpose)))
+}
+
+/// A manifest with a HelmChart does not stay as it was given, because RKE2 rewrites it at a start.
+fn is_in_place_as_rewritten(
+    path: &NodePath,
+    given: &[u8],
+    node: &Rke2State,
+    root: &Root,
+) -> Result<bool> {
+    let is_a_manifest = path.is_inside(&node.layout.data_dir.join("server/manifests"));
+    let Some(version) = node.version().filter(|_| is_a_manifest) else { return Ok(false) };
+    // A file that cannot be read or compared is written again.
+    let Ok(placed) = manifests::read(&root.locate(path)?) else { return Ok(false) };
+    let (Ok(given), Ok(placed)) = (str::from_utf8(given), str::from_utf8(&placed)) else {
+        return Ok(false);
+    };
+    Ok(Rewriting::of(version.minor(), &node.launch.variables).has_turned(given, placed))
 }
 
 fn require_fit(given: &GivenFiles, role: Role) -> Result<()> {

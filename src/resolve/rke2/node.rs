@@ -4,6 +4,7 @@
 use super::join::Joining;
 use super::support_files::SupportFiles;
 use crate::checks::config::tokens;
+use crate::checks::host::features::Features;
 use crate::checks::server::cluster::Cluster;
 use crate::checks::{self, Check, CheckId, CheckInput};
 use crate::config::{Change, Config, ConfigFile, Edit, Token, Variable, keys};
@@ -16,6 +17,7 @@ use crate::release::Patch;
 use crate::resolve::rke2::preflight::Preflight;
 
 use crate::request::{Maintenance, NodeSpec};
+use crate::resolve::preparation;
 use crate::run::Context;
 
 /// The node as it is and as it should be, with what its cluster has told.
@@ -82,8 +84,7 @@ pub fn resolve(
     }
     require_a_purpose_at_boot(request, &node, &config)?;
     let mut files = support_files.settings;
-    let mut given =
-        super::given_files::changes(&request.files, node.role, &layout, &config, context)?;
+    let mut given = super::given_files::changes(&request.files, &node, &layout, &config, context)?;
     // A given environment file is the base to which the proxy has been added.
     given.retain(|change| files.iter().all(|other| other.path != change.path));
     files.extend(given);
@@ -129,6 +130,12 @@ pub fn resolve(
     let preflight = Preflight { request, resolved: &resolved, root };
     context.enforce(preflight.checks(platform, token.as_ref(), &support_files.fixes))?;
     ask_the_cluster(request, &mut resolved, token.as_ref(), context)?;
+    if request.host.prepare && root.is_live() {
+        let mut features = Features::of(&resolved.input(root), &request.files.manifests);
+        features.has_embedded_registry |=
+            resolved.cluster.as_ref().is_some_and(Cluster::has_embedded_registry);
+        preparation::add_the_ports_of(&features, &mut resolved.goal.preparation);
+    }
 
     let ResolvedNode { node, goal, .. } = &resolved;
     context.enforce(checks::config::keeps_its_cluster(node, &goal.config, &goal.layout))?;
