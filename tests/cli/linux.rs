@@ -199,6 +199,7 @@ fn a_server_joins_with_the_server_token_only() {
         "multus,calico",
         "--set",
         "write-kubeconfig-mode=0640",
+        "--set=agent-token=for-agents",
     ];
     node.run(&[&["server", "--server", &url, "--token", PASSWORD], &more[..]].concat())
         .ok()

@@ -41,6 +41,7 @@ mod removal;
 mod rollout;
 mod stages;
 mod state;
+mod tokens;
 #[cfg(unix)]
 mod units;
 mod upgrades;

@@ -160,7 +160,7 @@ mod servers {
         });
         let node = Node::new(&[V1]);
         let line = format!(
-            "--type server --founder one --node-name one --token x --server {}",
+            "--type server --founder one --node-name one --version {V1} --token x --server {}",
             balancer.address
         );
         node.run(&line.split(' ').collect::<Vec<_>>()).ok().says("this machine starts a new one");

@@ -104,10 +104,11 @@ fn each_answer_of_a_join_is_checked_as_it_is_given() {
     terminal.answer("Address of a server", &address).answer("your cluster's CA?", "y\r");
     assert!(server.take_requests().iter().all(|request| request.header("authorization").is_none()));
     terminal
+        .shows("rke2-install generate agent-token")
         .answer("Token (hidden)", "hunter2\r")
         .answer("rejects the token", &format!(" '{PASSWORD}' \r"));
     let screen = terminal
-        .answer("another release", ENTER)
+        .shows("The cluster runs v1.33.1")
         .answer("CIS benchmark", ENTER)
         .answer("Go ahead?", ENTER)
         .ends_with(0);

@@ -59,7 +59,8 @@ fn the_example_playbook_tells_truly_what_has_changed() {
         let more = format!("-v -e rke2_install_binary=/usr/bin/rke2-install -e '{options}' {more}");
         changes(&play(&site, "examples/ansible/rke2.yml", version, &more).never_says("hunter2"))
     };
-    assert_eq!(run(OLD, ""), [2, 2]);
+    assert_eq!(run(OLD, ""), [3, 2]);
+    site.host("w1").sh(&format!("! grep hunter2 {CONFIG}"));
     assert_eq!(run(OLD, ""), [0, 0]);
     assert_eq!((run(PATCH, "--check"), site.starts(&["s1", "w1"])), (vec![1, 1], vec![1, 1]));
     assert_eq!(run(PATCH, ""), [1, 1]);
@@ -89,7 +90,7 @@ fn a_cluster_that_ansible_has_built_is_imported_without_a_change() {
         .says("server: null")
         .says("write-kubeconfig-mode: \"0640\"")
         .never_says("hunter2");
-    site.run("apply").ok().has(json!({"changed": false}));
+    site.run("apply").ok().has(json!({"changed": false})).check("config.agent-token", "warn");
     assert_eq!((state(), site.starts(&names)), (before, vec![1; 3]));
 
     let more =

@@ -27,4 +27,5 @@ mod rebuilds;
 mod repository;
 mod restores;
 mod site;
+mod tokens;
 mod writer;

@@ -40,7 +40,8 @@ fn a_first_server_and_one_that_joins() {
     let config = "write-kubeconfig-mode: 644\ncni: multus,cilium\ntls-san: [a.example]\ncluster-cidr: 10.42.0.0/16,2001:db8::/56\netcd-snapshot-schedule-cron: '0 * * * *'\n";
     node.write(CONFIG, config);
     assert_sound(node.run(&doctor));
-    let patient = Patient::new();
+    let mut patient = Patient::new();
+    patient.join(|supervisor| supervisor.server_password = PASSWORD.into());
     node.write_secret(CONFIG, patient.node.read(CONFIG) + config);
     assert_sound(node.run(&doctor)).check("server.token", "pass");
 }
