@@ -76,11 +76,15 @@ fn write_rows(node: &Node, rows: &str) {
     }
 }
 
+/// Only a backup of the same cluster is replaced.
+const EARLIER_TOKEN: &str = "hunter2";
+
 /// The earlier backup of that name must last until the new one is whole.
 fn sweep_a_backup(title: &str, node: &Node, more: &[&str], mark: &str) {
     let output = node.path("backup");
     let earlier = include_bytes!("../fixtures/format-1/backup-of-sqlite.tar");
     fs::write(&output, earlier).unwrap();
+    node.write(&format!("{DATA}/server/token"), EARLIER_TOKEN);
     let is_done = || {
         let listed = std::process::Command::new("tar").arg("xOf").arg(&output).output().unwrap();
         let text = String::from_utf8_lossy(&listed.stdout);
@@ -95,8 +99,7 @@ fn sweep_a_backup(title: &str, node: &Node, more: &[&str], mark: &str) {
 fn backup() {
     sweep_a_backup("backup of SQLite", &sqlite_server("today"), &[], "today");
     let node = Node::etcd_server(OLD, &[]);
-    node.write(&format!("{DATA}/server/token"), PASSWORD);
-    let file = node.users_file("snapshot", snapshot(PASSWORD, "today"));
+    let file = node.users_file("snapshot", snapshot(EARLIER_TOKEN, "today"));
     sweep_a_backup("backup of etcd", &node, &["--snapshot", &file], "today");
 }
 

@@ -18,7 +18,9 @@ const POD: &str = r#"
 
 fn job(node: &Container, options: &str) -> Command {
     let plans = node.sh(&format!("rke2-install generate upgrade-plan --image tool:1 {options}"));
-    let plan: Value = serde_saphyr::from_str(plans.split("\n---\n").next().unwrap()).unwrap();
+    let documents: Vec<Value> =
+        plans.split("\n---\n").map(|text| serde_saphyr::from_str(text).unwrap()).collect();
+    let plan = documents.iter().find(|document| document["kind"] == "Plan").unwrap();
     let mut command =
         node.command(&format!("echo $$ >/tmp/pod; exec unshare -m sh -ec '{POD}' sh \"$@\""));
     command.arg("sh").args(
@@ -28,6 +30,9 @@ fn job(node: &Container, options: &str) -> Command {
             .iter()
             .map(|word| word.as_str().unwrap()),
     );
+    if let Some(secret) = documents[0]["stringData"]["options"].as_str() {
+        command.env(plan["spec"]["upgrade"]["envs"][0]["name"].as_str().unwrap(), secret);
+    }
     command.env("SYSTEM_UPGRADE_PLAN_LATEST_HASH", options);
     command
 }
@@ -35,9 +40,11 @@ fn job(node: &Container, options: &str) -> Command {
 #[test]
 fn an_upgrade_outlasts_its_pod_and_the_next_pod_reports_it() {
     let node = Container::boot();
-    let options = format!("--version {V2}");
+    let mirror = node.mirror.releases_url().replace("://", "://me:hunter2@");
+    let options = format!("--version {V2} --artifact-url {mirror}");
     node.run("--start").ok();
     node.publish(V2, "sound");
+    node.mirror.server.take_requests();
     let mut first = job(&node, &options).stderr(Stdio::null()).spawn().unwrap();
     eventually("RKE2 restarts", || node.starts().len() == 2);
     node.sh("kill -KILL $(cat /tmp/pod)");
@@ -45,6 +52,8 @@ fn an_upgrade_outlasts_its_pod_and_the_next_pod_reports_it() {
     job(&node, &options).finish().ok().says(&format!("has replaced {V1}. The node is healthy."));
     job(&node, &options).finish().ok().says("nothing to change");
     assert_eq!(node.starts(), [V1, V2]);
+    assert!(node.mirror.server.take_requests()[0].header("authorization").is_some());
+    assert_eq!(node.sh("grep -rl hunter2 /var/lib/rancher/rke2-install || true"), "");
     assert!(!node.path("/var/lib/rancher/rke2-install/pending").exists());
     node.run("uninstall -y --delete-datastore").ok();
     assert!(!node.path("/var/lib/rancher").exists());
