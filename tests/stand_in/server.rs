@@ -5,6 +5,8 @@ use crate::node::{Node, has_only_a_real_control_plane, real_programs};
 use crate::support::http::{Request, Response, Server};
 use crate::support::supervisor::{Supervisor, cluster_settings};
 use crate::{bootstrap, datastore, etcd, node_passwords, token};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use ipnet::Ipv4Net;
 
 pub fn start(node: &'static Node) -> Server {
     // It is written before any check of the token, so a join that fails leaves it behind.
@@ -22,6 +24,10 @@ pub fn start(node: &'static Node) -> Server {
     let cni = node.text("cni").unwrap_or("canal".into());
     let mut settings = cluster_settings(&cni, "");
     settings["DisableKubeProxy"] = node.is_on("disable-kube-proxy").into();
+    if let Some(range) = node.text("cluster-cidr").and_then(|text| text.parse::<Ipv4Net>().ok()) {
+        let mask = BASE64_STANDARD.encode(range.netmask().octets());
+        settings["ClusterIPRange"] = serde_json::json!({"IP": range.network(), "Mask": mask});
+    }
     let supervisor = Supervisor {
         certificate: serving,
         client_ca,
