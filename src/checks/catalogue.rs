@@ -86,7 +86,8 @@ pub enum CheckId {
     /// A joining node without a valid server address.
     #[strum(serialize = "config.server")]
     ConfigServer,
-    /// A joining node without a usable token.
+    /// A joining node without a usable token, or a server's token or agent token in the form of a
+    /// bootstrap token.
     #[strum(serialize = "config.token")]
     ConfigToken,
     /// A new data dir on a node with cluster data, or a data dir whose `bin` holds other files.
@@ -95,13 +96,14 @@ pub enum CheckId {
     /// A new cluster or service CIDR on a server with cluster data.
     #[strum(serialize = "config.cluster-cidr")]
     ConfigClusterCidr,
-    /// A new CNI, cluster DNS, cluster domain or kind of datastore on a server with cluster data.
+    /// A new CNI, cluster DNS, cluster domain, agent token or kind of datastore on a server with
+    /// cluster data.
     #[strum(serialize = "config.fixed")]
     ConfigFixed,
     /// A new server token that the cluster does not accept.
     #[strum(serialize = "config.server-token")]
     ConfigServerToken,
-    /// A join command that gives an agent the server's token.
+    /// An agent that has the server's token, or would get it.
     #[strum(serialize = "config.agent-token")]
     ConfigAgentToken,
     /// A server or CA that belongs to another cluster than this node does.
@@ -351,7 +353,7 @@ pub enum CheckId {
     /// An upgrade that skips a minor version.
     #[strum(serialize = "version.skip")]
     VersionSkip,
-    /// An agent that would be newer than the servers, or a server two minors ahead of another.
+    /// An agent that is or would be newer than the servers, or a server two minors ahead of another.
     #[strum(serialize = "version.skew")]
     VersionSkew,
     /// An upgrade of a server without a backup.

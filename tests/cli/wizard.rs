@@ -22,7 +22,8 @@ fn choose(index: usize) -> String {
 
 /// Runs the command that the wizard printed on another node, which must end up the same.
 fn assert_is_equivalent(screen: &str, node: &Node, token: &str) {
-    let printed = screen.split_once("sudo rke2-install").unwrap().1.split("\n\n").next().unwrap();
+    let (_, summary) = screen.split_once("The same without questions:").unwrap();
+    let printed = summary.split_once("sudo rke2-install").unwrap().1.split("\n\n").next().unwrap();
     let other = node.outside("other");
     let line = format!(
         "\"$0\"{}",
