@@ -7,7 +7,18 @@ pub const VARIABLE: &str = "RKE2_INSTALL_SECRET_OPTIONS";
 
 /// Takes them out of `arguments`, and returns the variable's value if there are any.
 pub fn take_from(arguments: &mut Vec<String>) -> Option<String> {
-    let secret: Vec<String> = arguments.extract_if(.., |each| holds_a_secret(each)).collect();
+    // Edits apply in their order, so those after a secret one go with it.
+    let mut follows_a_secret_edit = false;
+    let mut secret = Vec::new();
+    for argument in std::mem::take(arguments) {
+        let is_an_edit = argument.starts_with("--set=");
+        if holds_a_secret(&argument) || is_an_edit && follows_a_secret_edit {
+            follows_a_secret_edit |= is_an_edit;
+            secret.push(argument);
+        } else {
+            arguments.push(argument);
+        }
+    }
     (!secret.is_empty()).then(|| serde_json::json!(secret).to_string())
 }
 

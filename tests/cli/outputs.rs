@@ -255,6 +255,10 @@ users:
         let text = fs::read_to_string(&file).unwrap();
         assert!(THEIRS.lines().all(|line| text.contains(line)), "{text}");
 
+        let broken = node.users_file("config", format!("{THEIRS}a: b: c\n"));
+        let refused = node.run(&words("generate kubeconfig --output", &broken));
+        refused.fails(3, "config-invalid").says("line 16");
+
         // kubectl writes this once the last entries are deleted.
         let bare = "kind: Config\nclusters: null\ncontexts: []\ncurrent-context: \"\"\n";
         let file = node.users_file("config", bare);

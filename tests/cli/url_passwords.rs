@@ -25,6 +25,7 @@ fn plans_get_their_passwords_from_a_secret() {
         "--artifact-url=https://me:hunter2@mirror/a",
         "--proxy=me:hunter2$(A)@proxy:3128",
         "--set=etcd-s3-secret-key=hunter2",
+        "--set=kubelet-arg+=after=it",
     ];
     let line = ["generate", "upgrade-plan", "--image", "a:1", "--version", V2, "--set=a=b&c"];
     let text = program().args(line).args(secrets).finish().ok().stdout;

@@ -5,7 +5,7 @@ use crate::backup::Backup;
 use crate::checks::report;
 use crate::config::Token;
 use crate::error::{FileContext, Result};
-use crate::host::files::{self, FileAccess};
+use crate::host::files::FileAccess;
 use crate::text;
 use regex_lite::Regex;
 use std::fs::File;
@@ -76,9 +76,7 @@ impl Kind<'_> {
         Ok(match self {
             Self::Backup => Backup::is_one(path),
             Self::Report => report::is_one(path),
-            Self::Kubeconfig { .. } => {
-                merge::is_a_kubeconfig(&files::read_small(path)?.unwrap_or_default())
-            }
+            Self::Kubeconfig { .. } => merge::is_a_kubeconfig(path, text_of(path)?)?,
             Self::JoinCommand => is_a_join_command(&text_of(path)?),
             // A server's token may be the only key to its backups.
             Self::Token => text_of(path)?.parse::<Token>().is_ok_and(|token| {

@@ -12,17 +12,25 @@ use std::path::Path;
 /// Each has a list, such as `users`, whose items have a `name` and a map under this word.
 const PARTS: [&str; 3] = ["cluster", "context", "user"];
 
-pub(super) fn is_a_kubeconfig(bytes: &[u8]) -> bool {
-    let file = ConfigFile { name: String::new(), bytes: bytes.into() };
-    let Ok(document) = file.parse() else { return false };
+/// One that cannot be merged into is an error, which names the cause.
+pub(super) fn is_a_kubeconfig(path: &Path, text: String) -> Result<bool> {
+    if !text.contains("contexts") && !text.contains("Config") {
+        return Ok(false);
+    }
+    let name = path.display().to_string();
+    if text.len() as u64 > crate::text::SMALL_INPUT {
+        let message = format!("{name} is over 1 MiB, which is too large to merge into");
+        return Err(Error::usage(message, "Give --output the name of a new file."));
+    }
+    let document = ConfigFile { name, bytes: text.into() }.parse()?;
     let has_the_kind = match document.get("kind") {
         Some(kind) => kind.value.as_read() == "Config",
         None => document.get("contexts").is_some(),
     };
     let is_named = |item: &Value| item.get("name").is_some();
-    has_the_kind
+    Ok(has_the_kind
         && document.first_unread_line().is_none()
-        && PARTS.iter().all(|part| items(&document, part).iter().all(is_named))
+        && PARTS.iter().all(|part| items(&document, part).iter().all(is_named)))
 }
 
 /// The new content of the kubeconfig at `path`. `new` has one cluster, context and user.
