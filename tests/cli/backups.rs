@@ -181,6 +181,9 @@ fn a_rejoin_moves_the_database_only_for_a_cluster_that_will_take_the_server() {
     refuses(&cluster(&["s1-00000001"], "another").url, 3, "token-rejected");
     refuses(&cluster(&[], PASSWORD).url, 3, "check-failed").check("etcd.member", "fail");
     refuses(&cluster(&["s2-0000000f"], PASSWORD).url, 3, "check-failed").says("remove-node s2");
+    node.write(CONFIG, "node-name: s2\nwith-node-id: true\n");
+    node.write("etc/rancher/node/id", "0a1b2c3d\n");
+    refuses(&cluster(&["s2-0000000f"], PASSWORD).url, 3, "check-failed").says("remove-node s2");
 
     let server = cluster(&["s1-00000001"], PASSWORD);
     node.run(&["rejoin", "--yes", "--version", V1, "--server", &server.url]).ok();

@@ -1,3 +1,13 @@
+#[cfg(unix)]
+mod charts;
+#[cfg(unix)]
+mod environment;
+mod pasted;
+#[cfg(unix)]
+mod prime;
+mod releases;
+mod types;
+
 use crate::node::*;
 use crate::support::run::Finish;
 use serde_json::json;
@@ -106,6 +116,25 @@ fn files_from_windows_editors_are_read_and_written_back_plain() {
         node.write(CONFIG, bytes);
         node.run(&["configure", "--node-name", "a"]).ok();
         assert_eq!(node.read(CONFIG), "# é\ndebug: true\nnode-name: \"a\"\n");
+    }
+}
+
+#[test]
+fn a_config_that_is_only_null_is_an_empty_one() {
+    for (before, kept) in [
+        ("null\n", ""),
+        ("~", ""),
+        ("---\n", "---\n"),
+        ("# Ours.\n---\nnull\n", "# Ours.\n---\n"),
+        ("--- null\n", "---\n"),
+        ("Null # so far\n", "# so far\n"),
+    ] {
+        let node = Node::new(&[]);
+        node.write(CONFIG, before);
+        node.run(&["configure", "--unset", "debug"]).ok();
+        assert_eq!(node.read(CONFIG), before);
+        node.run(&["configure", "--set", "debug=true"]).ok();
+        assert_eq!(node.read(CONFIG), format!("{kept}debug: true\n"), "{before:?}");
     }
 }
 

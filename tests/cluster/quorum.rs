@@ -97,3 +97,18 @@ fn a_cluster_comes_back_from_a_damaged_member_and_from_a_lost_quorum() {
     write(&s3, "later");
     assert_eq!((written(&s3), members(&s3).join(" ")), ("before later".into(), "s3".into()));
 }
+
+#[test]
+fn the_member_of_a_node_with_an_id_in_its_name_is_found() {
+    let [s1, s2, _with_the_bridge] = machines();
+    found_a_cluster(&[&s1, &s2], &format!("--version {NEW} --set with-node-id=true"));
+    let first = format!("s1-{}", s1.sh("cat /etc/rancher/node/id"));
+    assert_eq!(members(&s1), ["s1", "s2"]);
+
+    let leave = "uninstall --leave --yes --delete-datastore";
+    run(&s2, leave).ok().check("etcd.quorum", "pass");
+    await_a_leader(&s1);
+    assert_eq!((members(&s1).join(" "), nodes(&s1)), ("s1".into(), first.clone()));
+    // Its member's name stands for the Node too.
+    run(&s1, "remove-node s1 --yes").fails(3, "check-failed").says("only member");
+}

@@ -1,7 +1,10 @@
 //! Hardened hosts, and `--prepare-host`.
 
 use crate::container::*;
+use crate::services::join;
+use crate::support::pki::Identity;
 use crate::support::run::tree;
+use crate::support::supervisor::{Supervisor, cluster_settings};
 use serde_json::json;
 
 /// The kernel is the test machine's, so its parameters and modules are files of our own.
@@ -104,4 +107,43 @@ fn enforcing_selinux_with_no_policy_is_named() {
         .fails(3, "check-failed")
         .check("host.selinux", "fail")
         .says("rke2-selinux");
+}
+
+fn open_ports(node: &Container) -> Vec<String> {
+    node.sh("cat /tmp/stored-public").lines().map(str::to_owned).collect()
+}
+
+#[test]
+fn a_server_gets_the_ports_of_its_embedded_registry_and_of_wireguard() {
+    let node = Container::boot();
+    node.sh(&format!("{KERNEL}{TOOLS}"));
+    node.run("--prepare-host").ok();
+    node.sh("printf '%s\\n' 'apiVersion: helm.cattle.io/v1' 'kind: HelmChartConfig' \
+             'metadata: {name: rke2-canal}' 'spec: {valuesContent: \"flannel: {backend: wireguard}\"}' \
+             >/srv/canal.yaml");
+    let features = "configure --set embedded-registry=true --manifest /srv/canal.yaml";
+    let planned = node.run(&format!("{features} --prepare-host --dry-run")).ok();
+    planned.says("5001/tcp").says("51820/udp");
+
+    node.run(features).ok();
+    let doctor = node.run("doctor").check("host.firewalld", "warn");
+    doctor.says("does not admit 5001/tcp, 51820/udp, 51821/udp");
+    node.run("configure --prepare-host").ok();
+    assert!(open_ports(&node).ends_with(&["5001/tcp", "51820/udp", "51821/udp"].map(Into::into)));
+    node.run("doctor").check("host.firewalld", "pass");
+}
+
+#[test]
+fn an_agent_gets_the_ports_of_its_clusters_embedded_registry() {
+    let node = Container::boot();
+    node.sh(&format!("{KERNEL}{TOOLS}"));
+    let mut settings = cluster_settings("canal", "");
+    settings["EmbeddedRegistry"] = true.into();
+    let supervisor = Supervisor::with_ca(&Identity::ca("cluster-ca", &[]));
+    let _server = Supervisor { settings: Some(settings), ..supervisor }.start(9345);
+    node.run(&format!("{} --prepare-host", join())).ok();
+    let open = open_ports(&node);
+    for port in ["5001/tcp", "9345/tcp", "51820/udp", "51871/udp"] {
+        assert!(open.contains(&port.into()), "no {port} in {open:?}");
+    }
 }
