@@ -7,12 +7,15 @@ use crate::support::advice;
 use crate::support::run::{Finish, eventually};
 use serde_json::{Value, json};
 
-const RKE2: &str = "/usr/local/bin/rke2";
 const ONLY_ETCD_IN_A_FILE: &str =
     "{disable-apiserver: true, disable-controller-manager: true, disable-scheduler: true}";
 
+fn at_a_prompt(host: &Container, command: &str) -> String {
+    host.sh(&format!("PATH=/usr/local/bin:$PATH; {command}"))
+}
+
 fn bootstrap_tokens(server: &Container) -> usize {
-    server.sh(&format!("{RKE2} token list")).lines().count()
+    at_a_prompt(server, "rke2 token list").lines().count()
 }
 
 fn token_of(host: &Container) -> String {
@@ -41,7 +44,7 @@ fn one_token_admits_agents_until_it_is_revoked() {
 
     // The agent's certificate outlasts the token. Labels count at each start, and taints only once.
     let id = &token.split_once("::").unwrap().1[..6];
-    s1.sh(&format!("{RKE2} token delete {id}"));
+    at_a_prompt(&s1, &format!("rke2 token delete {id}"));
     run(&agent, "configure --node-label b=2 --node-taint later=1:NoSchedule --restart")
         .ok()
         .check("server.token", "warn");
@@ -83,18 +86,18 @@ fn a_cluster_file_gives_agents_one_token_and_reports_the_servers() {
     assert_eq!(deeds(&site.run("apply").ok()), "join w1, join w2");
     assert_eq!((bootstrap_tokens(s2), configs()), (1, before));
     // s2 has joined s1, which knows no bootstrap token.
-    let line = s2.sh("rke2-install generate join");
+    let line = at_a_prompt(s2, "rke2-install generate join");
     assert!(line.contains(&token_of(w1)) && line.contains("https://10.9.0.2:9345"), "{line}");
     assert_eq!(token_of(site.host("w2")), token_of(w1));
     site.run("apply").ok().has(json!({"changed": false})).never_says("config.agent-token");
 
     // As an earlier release has left it.
-    let configure = "/usr/local/bin/rke2-install configure --at-next-start --token-file";
+    let configure = "rke2-install configure --at-next-start --token-file";
     let of_servers = s2.sh("cat /var/lib/rancher/rke2/server/token");
-    w1.sh(&format!("echo {of_servers} | {configure} -"));
+    at_a_prompt(w1, &format!("echo {of_servers} | {configure} -"));
     let reported = site.run("apply").ok().has(json!({"changed": false})).says("cluster: w1\n");
     let commands = advice::commands(&reported.fix_of("config.agent-token"));
-    w1.sh(&format!("echo {} >FILE; {}", s2.sh(&commands[0]), commands[1]));
+    at_a_prompt(w1, &format!("echo {} >FILE; {}", at_a_prompt(s2, &commands[0]), commands[1]));
     site.run("apply").ok().has(json!({"changed": false})).never_says("config.agent-token");
     assert_eq!(site.starts(&["s1", "s2", "w1", "w2"]), [1; 4]);
 }
@@ -120,4 +123,21 @@ fn a_clusters_own_agent_token_reaches_its_new_servers_and_agents() {
     let other = "[s1, s2], config: {agent-token-file: /etc/other}, files: {/etc/other: other}";
     site.describe(NEW, &hosts.replace("[s1, s2]", other));
     site.run("apply").fails(3, "check-failed").has(json!({"changed": false})).says("agent token");
+}
+
+#[test]
+fn an_agent_is_given_a_valid_token_when_the_backup_is_older_than_its_own() {
+    let site = Site::boot(&["s1", "w1"]);
+    site.describe(NEW, "servers: {hosts: [s1]}");
+    site.run("apply --new").ok();
+    site.run("backup --output before.tar").ok();
+    site.describe(NEW, "servers: {hosts: [s1]}\nagents: {general: {hosts: [w1]}}");
+    site.run("apply").ok();
+    let lost = token_of(site.host("w1"));
+
+    site.run("restore before.tar --yes").ok();
+    assert_eq!(nodes(site.host("s1")), "s1 w1");
+    assert_ne!(token_of(site.host("w1")), lost);
+    assert_eq!(bootstrap_tokens(site.host("s1")), 1);
+    site.assert_is_settled(NEW);
 }
