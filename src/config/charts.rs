@@ -51,7 +51,7 @@ impl Rewriting {
         for placed in objects::all_in(placed) {
             let (Ok(placed), Some(Ok(given))) = (placed, given.next()) else { return false };
             is_rewritten |=
-                self.takes_values(&placed) && placed["spec"]["set"].get(DATA_DIR).is_some();
+                self.takes_values(&placed) && at(&placed, "/spec/set").get(DATA_DIR).is_some();
             if self.users_part(given) != self.users_part(placed) {
                 return false;
             }
@@ -60,16 +60,18 @@ impl Rewriting {
     }
 
     fn takes_values(self, object: &Json) -> bool {
-        let asked = object["metadata"]["annotations"][ANNOTATION].as_str().and_then(forms::switch);
-        object["apiVersion"] == "helm.cattle.io/v1"
-            && object["kind"] == "HelmChart"
+        let asked = at(object, "/metadata/annotations")
+            .get(ANNOTATION)
+            .and_then(|value| forms::switch(value.as_str()?));
+        at(object, "/apiVersion") == "helm.cattle.io/v1"
+            && at(object, "/kind") == "HelmChart"
             && asked.unwrap_or(self.is_the_default)
     }
 
     /// What of an object outlasts the rewriting.
     fn users_part(self, object: Json) -> Json {
         let takes_values = self.takes_values(&object);
-        let metadata = exported(&object["metadata"]);
+        let metadata = exported(at(&object, "/metadata"));
         let Json::Object(mut object) = object else { return object };
         object.insert("metadata".into(), metadata);
         object.remove("status");
@@ -96,21 +98,26 @@ pub fn lasting_digest(manifest: &[u8]) -> Option<Digest> {
     Some(Digest::of(digests.as_bytes()))
 }
 
+/// Null where there is nothing.
+fn at<'a>(json: &'a Json, path: &str) -> &'a Json {
+    json.pointer(path).unwrap_or(&Json::Null)
+}
+
 fn is_empty(value: &Json) -> bool {
     value.is_null() || *value == json!({})
 }
 
 fn exported(metadata: &Json) -> Json {
-    let kept = |field: &str| {
-        let mut map = metadata[field].as_object().cloned().unwrap_or_default();
+    let kept = |path: &str| {
+        let mut map = at(metadata, path).as_object().cloned().unwrap_or_default();
         map.retain(|key, _| !DROPPED_KEYS.iter().any(|start| key.starts_with(start)));
         map
     };
     json!({
-        "name": metadata["name"].as_str().or(metadata["generateName"].as_str()),
-        "namespace": metadata["namespace"].as_str().unwrap_or_default(),
-        "labels": kept("labels"),
-        "annotations": kept("annotations"),
+        "name": at(metadata, "/name").as_str().or(at(metadata, "/generateName").as_str()),
+        "namespace": at(metadata, "/namespace").as_str().unwrap_or_default(),
+        "labels": kept("/labels"),
+        "annotations": kept("/annotations"),
     })
 }
 
@@ -120,16 +127,17 @@ pub fn turns_wireguard_on(manifest: &str, cni: &str) -> bool {
         return false;
     }
     let is_for_the_cni = |object: &Json| {
-        object["kind"] == "HelmChartConfig" && object["metadata"]["name"] == format!("rke2-{cni}")
+        at(object, "/kind") == "HelmChartConfig"
+            && *at(object, "/metadata/name") == format!("rke2-{cni}")
     };
     objects::all_in(manifest).flatten().filter(is_for_the_cni).any(|config| {
-        let content = config["spec"]["valuesContent"].as_str().unwrap_or_default();
+        let content = at(&config, "/spec/valuesContent").as_str().unwrap_or_default();
         objects::all_in(content).flatten().any(|values| {
-            let (cilium, calico) = (&values["encryption"], &values["felixConfiguration"]);
-            values["flannel"]["backend"] == "wireguard"
-                || cilium["enabled"] == true && cilium["type"] == "wireguard"
-                || calico["wireguardEnabled"] == true
-                || calico["wireguardEnabledV6"] == true
+            let is_on = |path: &str| at(&values, path) == true;
+            at(&values, "/flannel/backend") == "wireguard"
+                || is_on("/encryption/enabled") && at(&values, "/encryption/type") == "wireguard"
+                || is_on("/felixConfiguration/wireguardEnabled")
+                || is_on("/felixConfiguration/wireguardEnabledV6")
         })
     })
 }

@@ -2,7 +2,7 @@
 
 use super::keys::{self, Kind};
 use super::yaml::{Document, Entry, Value};
-use super::{proof, scalar};
+use super::{forms, proof, scalar};
 use std::collections::HashSet;
 use std::ops::Range;
 
@@ -51,7 +51,10 @@ impl Edit {
             (_, true) => return Err(format!("{key} is not a list, so use = in place of +=")),
             (Some(Kind::List), false) => Change::Set(Value::List(list_items(value))),
             (Some(Kind::Switch), false) => bare(
-                scalar::boolean(value).ok_or(format!("{key} must be true or false"))?.to_string(),
+                scalar::boolean(value)
+                    .or(forms::switch(value))
+                    .ok_or(format!("{key} must be true or false"))?
+                    .to_string(),
             ),
             (Some(Kind::Number), false) => bare(
                 value

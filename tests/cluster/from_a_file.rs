@@ -179,3 +179,20 @@ fn remove_nodes(site: &Site) {
     site.host("s1").sh("! test -e /var/lib/rancher/rke2");
     site.run("apply").ok().has(json!({"changed": false})).never_says("lock");
 }
+
+#[test]
+fn a_helm_chart_that_rke2_has_rewritten_is_no_change() {
+    let site = Site::boot(&["s1"]);
+    let chart = |version: &str| {
+        let head = "apiVersion: helm.cattle.io/v1\nkind: HelmChart\nmetadata: {name: shop}";
+        format!("{head}\nspec: {{chart: shop, version: {version}}}\n")
+    };
+    site.write("manifests/shop.yaml", chart("1.0.0"));
+    site.describe(OLD, "servers: {hosts: [s1], manifests: manifests}");
+    site.run("apply --new").ok();
+    site.host("s1").sh("grep global.clusterCIDR /var/lib/rancher/rke2/server/manifests/shop.yaml");
+    site.run("apply").ok().has(json!({"changed": false}));
+
+    site.write("manifests/shop.yaml", chart("2.0.0"));
+    assert_eq!(deeds(&site.run("apply").ok()), "change s1");
+}

@@ -58,6 +58,8 @@ fn a_switch_is_on_in_every_spelling_that_go_takes() {
     let node = Node::new(&[]);
     node.write(CONFIG, "profile: cis\nprotect-kernel-defaults: T\n");
     node.run(&["configure"]).ok().never_says("config.conflict");
+    node.run(&["configure", "--set", "debug=1"]).ok();
+    assert!(node.read(CONFIG).ends_with("debug: true\n"));
 }
 
 #[cfg(unix)]
