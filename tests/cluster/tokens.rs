@@ -141,3 +141,25 @@ fn an_agent_is_given_a_valid_token_when_the_backup_is_older_than_its_own() {
     assert_eq!(bootstrap_tokens(site.host("s1")), 1);
     site.assert_is_settled(NEW);
 }
+
+#[test]
+fn the_server_token_is_rotated_as_advised_and_agents_keep_theirs() {
+    let [founder, joiner, agent] = machines();
+    found_a_cluster(&[&founder, &joiner], &format!("--version {NEW}"));
+    let line = founder.sh("rke2-install generate join").replace("sudo ", "");
+    let refusal = || run(&founder, "configure --token new").fails(3, "check-failed");
+    let commands =
+        advice::commands(&refusal().fix_of("config.server-token").replace("TOKEN", "new"));
+
+    at_a_prompt(&joiner, &commands[0]);
+    // No server accepts the new token until the one that made it has restarted.
+    refusal().check("config.server-token", "fail");
+    for server in [&joiner, &founder] {
+        at_a_prompt(server, &commands[1]);
+        assert!(server.sh("cat /var/lib/rancher/rke2/server/token").ends_with("::server:new"));
+        assert_eq!(server.starts().len(), 2);
+    }
+    // A `passwd` that differed from the datastore's would show only now.
+    run(&founder, "restart").ok();
+    agent.sh(&format!("{line} --node-name a1 --node-ip auto"));
+}

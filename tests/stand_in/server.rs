@@ -35,7 +35,6 @@ pub fn start(node: &'static Node) -> Server {
         agent_password,
         settings: Some(settings),
         has_api_server: !node.is_on("disable-apiserver"),
-        api_servers: node.read("peers").iter().map(|peer| peer.trim().to_owned()).collect(),
         ..Supervisor::with_ca(&ca)
     };
     Server::start_on("0.0.0.0", 9345, supervisor.tls(), move |request| {

@@ -17,30 +17,6 @@ fn at_a_prompt(node: &Container, command: &str) -> String {
 }
 
 #[test]
-fn a_server_token_is_rotated() {
-    let [founder, joiner] = [(); 2].map(|()| Container::boot());
-    connect(&[&founder, &joiner]);
-    founder.sh("mkdir -p /var/lib/rancher/rke2; echo 10.9.0.2:6443 >/var/lib/rancher/rke2/peers");
-    founder.run("--start --token old --node-ip auto").ok();
-    joiner.run("--type server --server 10.9.0.1 --token old --node-ip auto").ok();
-    let refusal = || founder.run("configure --token new").fails(3, "check-failed");
-    let fix = refusal().fix_of("config.server-token").replace("TOKEN", "new");
-    let commands = advice::commands(&fix);
-
-    at_a_prompt(&joiner, &commands[0]);
-    // No server accepts the new token until the one that made it has restarted.
-    refusal().check("config.server-token", "fail");
-    for server in [&joiner, &founder] {
-        commands[1..].iter().for_each(|command| drop(at_a_prompt(server, command)));
-    }
-    for server in [&joiner, &founder] {
-        assert!(server.sh("cat /var/lib/rancher/rke2/server/token").ends_with("::server:new"));
-        assert_eq!(server.starts().len(), 2);
-        assert_runs(server, V1);
-    }
-}
-
-#[test]
 fn a_bootstrap_token_that_has_expired_is_replaced() {
     let [server, agent] = [(); 2].map(|()| Container::boot());
     connect(&[&server, &agent]);
@@ -80,7 +56,7 @@ fn a_node_joins_again_under_its_name_once_its_node_is_deleted() {
     let api = Arc::new(ApiServer::start());
     api.await_ready();
     let _server = supervisor_of(&api);
-    let install = || node.run(&format!("{} --node-name n1", join()));
+    let install = || node.run(&format!("{} --version {V1} --node-name n1", join()));
     let uninstall = || node.run("uninstall --yes").ok();
     let follow = |fix: String| {
         api.sh(&api.admin, &advice::commands(&fix)[0].replace("NAME", "n1")).ok();
