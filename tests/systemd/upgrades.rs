@@ -1,7 +1,9 @@
 use crate::container::*;
 use crate::services::{join, supervisor};
 use crate::support::http::Server;
+use crate::support::pki::Identity;
 use crate::support::run::{Finish, Run, eventually};
+use crate::support::supervisor::Supervisor;
 use serde_json::json;
 use std::process::Stdio;
 
@@ -186,7 +188,8 @@ fn a_bucket_that_is_down_stops_no_backup_and_no_upgrade() {
 fn a_rollback_needs_the_runtime_that_the_newer_release_has_deleted() {
     let [old, new] = ["v1.34.6+rke2r1", "v1.34.7+rke2r1"];
     let mut node = Container::boot();
-    let _server = supervisor();
+    let cluster = Supervisor::for_agents(&Identity::ca("cluster-ca", &[]));
+    let _server = Supervisor { version: Some(new), ..cluster }.start(9345);
     node.publish(old, "sound");
     node.run(&format!("{} --version {old}", join())).ok();
     node.publish(new, "sound");
