@@ -113,9 +113,13 @@ pub enum CheckId {
     #[strum(serialize = "config.dropped")]
     ConfigDropped,
     /// A profile or ingress that the release does not take, or a flag, feature gate or admission
-    /// plugin that it has dropped. It warns of a release that is newer than its list.
+    /// plugin that it has dropped. It warns of a release that is newer than its list, and of the
+    /// other feature gates at an upgrade to a new minor.
     #[strum(serialize = "config.release")]
     ConfigRelease,
+    /// A changed HelmChart that loses the cluster's settings, which RKE2 no longer adds to it.
+    #[strum(serialize = "config.chart")]
+    ConfigChart,
     /// A server name that does not resolve.
     #[strum(serialize = "server.dns")]
     ServerDns,
@@ -326,7 +330,7 @@ pub enum CheckId {
     /// RPMs, which a system update can upgrade and restart.
     #[strum(serialize = "node.rpm")]
     NodeRpm,
-    /// A mirror of the releases on a new host that would get RPMs, which do not come from there.
+    /// A mirror of the releases on a host that gets RPMs, which do not come from there.
     #[strum(serialize = "node.mirror")]
     NodeMirror,
     /// An uninstall that would delete the cluster's datastore without `--delete-datastore`.

@@ -6,8 +6,9 @@ use crate::checks::{CheckId, CheckInput};
 use crate::config::forms;
 use crate::error::Code;
 use crate::host::{NodePath, Os, Role};
-use crate::release::removed::{Kind, NEWEST_KNOWN, is_refused};
+use crate::release::removed::{Kind, LASTING_GATES, NEWEST_KNOWN, is_refused};
 use crate::release::{Version, profiles};
+use crate::text::list;
 
 /// From this minor the kubelet exits on cgroup v1, unless it is told otherwise.
 const NEEDS_CGROUP_V2: (u64, u64) = (1, 35);
@@ -30,6 +31,7 @@ pub fn accepts_the_config(input: &CheckInput<'_>, version: &Version) -> Vec<(&'s
         keys.push("kubelet-arg");
     }
     for key in keys.into_iter().filter(|&key| key != StaticPod::Etcd.key_of_arguments()) {
+        faults.extend(may_lack_a_gate(input, version, key).map(|check| (key, check)));
         for item in input.config.list(key) {
             let Some(what) = refused_part(version, key, &item) else { continue };
             let place = input.config.place_of_item(key, &item).unwrap_or_default();
@@ -44,13 +46,17 @@ pub fn accepts_the_config(input: &CheckInput<'_>, version: &Version) -> Vec<(&'s
     faults
 }
 
-fn refused_part(version: &Version, key: &str, item: &str) -> Option<String> {
+/// An argument's flag, and the names that its value lists.
+fn parts_of(item: &str) -> (String, impl Iterator<Item = &str>) {
     let item = item.trim_start_matches('-');
     let (flag, value) = item.split_once('=').unwrap_or((item, ""));
     // The components take an underscore for a hyphen.
-    let flag = &*flag.replace('_', "-");
-    let mut names = value.split(',').filter_map(|each| each.trim().split('=').next());
-    match flag {
+    (flag.replace('_', "-"), value.split(',').filter_map(|each| each.trim().split('=').next()))
+}
+
+fn refused_part(version: &Version, key: &str, item: &str) -> Option<String> {
+    let (flag, mut names) = parts_of(item);
+    match flag.as_str() {
         "feature-gates" => names
             .find(|name| is_refused(version, Kind::FeatureGate, name))
             .map(|name| format!("the feature gate {name}")),
@@ -60,8 +66,38 @@ fn refused_part(version: &Version, key: &str, item: &str) -> Option<String> {
         "node-labels" => names
             .find(|name| !forms::is_for_a_kubelet_to_set(name))
             .map(|name| format!("the label {name}")),
-        _ => is_refused(version, Kind::Flag(key), flag).then(|| format!("the flag {flag}")),
+        _ => is_refused(version, Kind::Flag(key), &flag).then(|| format!("the flag {flag}")),
     }
+}
+
+/// A gate that the table does not name may be gone all the same, but only in a newer minor.
+fn may_lack_a_gate(input: &CheckInput<'_>, version: &Version, key: &str) -> Option<Check> {
+    if version.minor() <= input.node.version()?.minor() {
+        return None;
+    }
+    let items = input.config.list(key);
+    let arguments = items.iter().map(|item| parts_of(item));
+    let mut gates: Vec<&str> = arguments
+        .filter(|(flag, _)| flag == "feature-gates")
+        .flat_map(|(_, names)| names)
+        .collect();
+    gates.retain(|gate| {
+        !gate.is_empty()
+            && !LASTING_GATES.contains(gate)
+            && !is_refused(version, Kind::FeatureGate, gate)
+    });
+    (!gates.is_empty()).then(|| {
+        Check::warn(
+            CheckId::ConfigRelease,
+            format!(
+                "rke2-install cannot tell whether {version} still has these feature gates of \
+                 {key}: {}",
+                list(&gates)
+            ),
+            "A component exits on a gate that it does not know. Look for them in Kubernetes' \
+             list of removed feature gates, and remove those that you no longer need.",
+        )
+    })
 }
 
 /// It is said only of a release that the node does not have yet.
@@ -87,12 +123,19 @@ fn has_the_ingress(input: &CheckInput<'_>, version: &Version) -> Option<Check> {
         return None;
     }
     let place = input.config.place_of("ingress-controller").unwrap_or_default();
+    let fix = if input.config.split_list("disable").iter().any(|name| name == "rke2-ingress-nginx")
+    {
+        "The config disables rke2-ingress-nginx. To go on without an ingress of RKE2's, add \
+         `--set ingress-controller=none` to this command."
+    } else {
+        "Move to Traefik first, as RKE2's guide to the ingress migration describes. To run both, \
+         give Traefik other ports as that guide does, and add \
+         `--set ingress-controller=ingress-nginx --set ingress-controller+=traefik` to this command."
+    };
     let check = Check::fail(
         CheckId::ConfigRelease,
         format!("{place}: {version} runs ingress-nginx only beside traefik, and would exit"),
-        "Move to Traefik first, as RKE2's guide to the ingress migration describes. To run both, \
-         give Traefik other ports as that guide does, and add \
-         `--set ingress-controller=ingress-nginx --set ingress-controller+=traefik` to this command.",
+        fix,
     );
     Some(check.with_code(Code::ConfigInvalid))
 }

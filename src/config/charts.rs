@@ -6,8 +6,9 @@
 use super::{Variable, forms, objects};
 use crate::digest::Digest;
 use serde_json::{Value as Json, json};
+use std::collections::BTreeSet;
 
-const ANNOTATION: &str = "rke2.cattle.io/inject-cluster-config";
+pub const ANNOTATION: &str = "rke2.cattle.io/inject-cluster-config";
 const VARIABLE: &str = "RKE2_INJECT_CLUSTER_CONFIG";
 /// From this minor, RKE2 does it only when it is asked to.
 const FIRST_THAT_MUST_BE_ASKED: (u64, u64) = (1, 36);
@@ -36,12 +37,15 @@ pub struct Rewriting {
 }
 
 impl Rewriting {
+    /// As before v1.36: only the annotation keeps the values out of a chart.
+    const UNLESS_DECLINED: Self = Self { is_the_default: true };
+
     pub fn of(minor: (u64, u64), variables: &[Variable]) -> Self {
         let asked = Variable::find(variables, VARIABLE).and_then(|set| forms::switch(&set.value));
         Self { is_the_default: asked.unwrap_or(minor < FIRST_THAT_MUST_BE_ASKED) }
     }
 
-    /// Whether RKE2 has written `placed`, and would write the same for `given`.
+    /// Whether `placed` is what RKE2, in this release or an earlier one, has made of `given`.
     pub fn has_turned(self, given: &str, placed: &str) -> bool {
         if !placed.contains(DATA_DIR) {
             return false;
@@ -50,13 +54,41 @@ impl Rewriting {
         let mut given = objects::all_in(given);
         for placed in objects::all_in(placed) {
             let (Ok(placed), Some(Ok(given))) = (placed, given.next()) else { return false };
-            is_rewritten |=
-                self.takes_values(&placed) && at(&placed, "/spec/set").get(DATA_DIR).is_some();
-            if self.users_part(given) != self.users_part(placed) {
+            is_rewritten |= has_been_rewritten(&placed);
+            // Where RKE2 no longer overrides them, the user's values for its keys take effect.
+            let has_another_value = CLUSTER_VALUES.iter().any(|key| {
+                value_of(&given, key).is_some_and(|value| Some(value) != value_of(&placed, key))
+            });
+            if has_another_value && !self.takes_values(&given) {
+                return false;
+            }
+            // A chart with a data dir of the user's does not show which values are RKE2's.
+            let rewriting =
+                if value_of(&given, DATA_DIR).is_some() { self } else { Self::UNLESS_DECLINED };
+            if rewriting.users_part(given) != rewriting.users_part(placed) {
                 return false;
             }
         }
         is_rewritten && given.next().is_none()
+    }
+
+    /// Whether a chart in `placed` has values from RKE2 that it loses for good if `given` replaces
+    /// the file, though the user has not declined them.
+    pub fn drops_values(self, given: &str, placed: &str) -> bool {
+        if !placed.contains(DATA_DIR) {
+            return false;
+        }
+        let name_of = |chart: &Json| {
+            (at(chart, "/metadata/namespace").to_string(), at(chart, "/metadata/name").to_string())
+        };
+        let rewritten = objects::all_in(placed).flatten().filter(has_been_rewritten);
+        let rewritten: BTreeSet<_> = rewritten.map(|chart| name_of(&chart)).collect();
+        objects::all_in(given).flatten().any(|chart| {
+            rewritten.contains(&name_of(&chart))
+                && Self::UNLESS_DECLINED.takes_values(&chart)
+                && !self.takes_values(&chart)
+                && value_of(&chart, DATA_DIR).is_none()
+        })
     }
 
     fn takes_values(self, object: &Json) -> bool {
@@ -91,11 +123,19 @@ pub fn lasting_digest(manifest: &[u8]) -> Option<Digest> {
     let text = str::from_utf8(manifest).ok().filter(|text| text.contains("HelmChart"))?;
     let mut digests = String::new();
     for object in objects::all_in(text) {
-        let mut object = Rewriting { is_the_default: true }.users_part(object.ok()?);
+        let mut object = Rewriting::UNLESS_DECLINED.users_part(object.ok()?);
         object.sort_all_objects();
         digests.push_str(&Digest::of(object.to_string().as_bytes()).to_string());
     }
     Some(Digest::of(digests.as_bytes()))
+}
+
+fn has_been_rewritten(object: &Json) -> bool {
+    Rewriting::UNLESS_DECLINED.takes_values(object) && value_of(object, DATA_DIR).is_some()
+}
+
+fn value_of<'a>(chart: &'a Json, key: &str) -> Option<&'a Json> {
+    at(chart, "/spec/set").get(key)
 }
 
 /// Null where there is nothing.

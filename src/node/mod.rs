@@ -1,7 +1,7 @@
 //! What is on a node: where things go, what we recorded, and what is really there.
 
 pub mod access;
-mod environment;
+pub mod environment;
 pub mod layout;
 pub mod pending;
 pub mod rancher;

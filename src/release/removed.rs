@@ -2,7 +2,12 @@
 //!
 //! A name is here if the programs of one minor knew it and those of a later minor refuse it. That
 //! was tried with 1.24, 1.25 and 1.29 to 1.34, so what went in 1.26 to 1.28 stands under 1.29.
-//! The names for 1.35 and later are from Kubernetes' changelogs.
+//! The names for 1.35 and later are from Kubernetes' changelogs, and from comparing its lists of
+//! gates (test/compatibility_lifecycle/reference) of 1.33 and of early 1.36.
+//!
+//! The gates are not complete for any minor. `--help` leaves out those that are locked, and some
+//! go without a word in the changelog. A gate whose last minor is unknown stands under the first
+//! that is known to lack it.
 
 use super::Version;
 
@@ -16,6 +21,9 @@ pub enum Kind<'a> {
 
 /// The last minor whose removals are in the table.
 pub const NEWEST_KNOWN: u64 = 37;
+
+/// These stand for other gates, and every minor has them.
+pub const LASTING_GATES: [&str; 2] = ["AllAlpha", "AllBeta"];
 
 /// The first minor that is known to refuse the names.
 const REMOVED: &[(u64, Kind<'static>, &str)] = &[
@@ -108,16 +116,26 @@ const REMOVED: &[(u64, Kind<'static>, &str)] = &[
          PersistentVolumeLastPhaseTransitionTime RemainingItemCount VolumeCapacityPriority",
     ),
     (
+        33,
+        Kind::FeatureGate,
+        "APISelfSubjectReview CSIMigrationAzureDisk CSIStorageCapacity DynamicKubeletConfig \
+         EfficientWatchResumption EndpointSlice ExpandCSIVolumes ExpandInUsePersistentVolumes \
+         ExpandPersistentVolumes IPv6DualStack KMSv2KDF ServerSideApply TTLAfterFinished \
+         WatchBookmark",
+    ),
+    (
         34,
         Kind::FeatureGate,
-        "DevicePluginCDIDevices ElasticIndexedJob PodDisruptionConditions \
+        "DevicePluginCDIDevices ElasticIndexedJob LegacySidecarContainers PodDisruptionConditions \
          StatefulSetStartOrdinal",
     ),
     (34, Kind::Flag("kubelet-arg"), "cloud-config register-schedulable"),
     (
         35,
         Kind::FeatureGate,
-        "ComponentSLIs SizeMemoryBackedVolumes StrictCostEnforcementForVAP \
+        "AllowServiceLBStatusOnNonLB ComponentSLIs CronJobsScheduledAnnotation \
+         LoadBalancerIPMode StatefulSetAutoDeletePVC \
+         SizeMemoryBackedVolumes StrictCostEnforcementForVAP \
          StrictCostEnforcementForWebhooks UserNamespacesPodSecurityStandards",
     ),
     (35, Kind::Flag("kubelet-arg"), "pod-infra-container-image"),
@@ -125,6 +143,8 @@ const REMOVED: &[(u64, Kind<'static>, &str)] = &[
         36,
         Kind::FeatureGate,
         "CSIMigrationPortworx HonorPVReclaimPolicy InTreePluginPortworxUnregister \
+         MemoryManager PodIndexLabel ServiceTrafficDistribution \
+         StructuredAuthorizationConfiguration TopologyAwareHints \
          WatchFromStorageWithoutResourceVersion",
     ),
     (

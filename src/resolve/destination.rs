@@ -1,11 +1,11 @@
 //! Where a file of the user's may go on the node, and what is kept of the one that it replaces.
 
 use crate::checks::health::StaticPod;
-use crate::config::Config;
 use crate::config::registries::Registries;
+use crate::config::{Config, EnvironmentFile, keys, masked_line};
 use crate::error::{Error, Result};
 use crate::host::files::{self, FileAccess};
-use crate::host::{NodePath, Os, Root};
+use crate::host::{NodePath, Os, Role, Root, system};
 use crate::node::layout::{self, CONFIG_DIR, FAPOLICYD_RULES, PROFILE_SCRIPT};
 use crate::node::rke2::ownership::among;
 use crate::node::rke2::{ClusterData, NODE_PASSWORD_DIR};
@@ -115,8 +115,47 @@ impl Destinations<'_> {
             return Err(Error::usage(message, "Choose another path."));
         }
         let copy = self.copy_of(path)?;
-        let replacement = FileChange { access: FileAccess::AsBefore, ..change };
+        let replacement = if system::is_world_readable(&file) && self.gets_a_secret(&change)? {
+            let purpose = "a file of yours that gets a secret, and is closed to other users";
+            FileChange { access: FileAccess::Secret, purpose, ..change }
+        } else {
+            FileChange { access: FileAccess::AsBefore, ..change }
+        };
         Ok(copy.into_iter().chain([replacement]).collect())
+    }
+
+    /// Only RKE2's settings are judged. Another file may have readers that we do not know of.
+    fn gets_a_secret(&self, change: &FileChange) -> Result<bool> {
+        let Some(Content::Bytes(bytes)) = &change.content else { return Ok(false) };
+        let has_a_password = |text: &str| masked_line(text, &[]) != text;
+        if self.is_among(&change.path, self.environment_files())? {
+            let variables = EnvironmentFile::of(&change.path, bytes.clone()).variables();
+            let mut variables = variables.iter();
+            return Ok(
+                variables.any(|each| keys::is_secret(&each.name) || has_a_password(&each.value))
+            );
+        }
+        for (name, document) in self.config.files() {
+            if !self.is_among(&change.path, name.parse::<NodePath>().ok())? {
+                continue;
+            }
+            let mut lines =
+                document.text.lines().filter(|line| !line.trim_start().starts_with('#'));
+            return Ok(document.entries.iter().any(|entry| keys::is_secret(&entry.key))
+                || lines.any(has_a_password));
+        }
+        Ok(false)
+    }
+
+    fn environment_files(&self) -> Vec<NodePath> {
+        let mut files = Vec::new();
+        if Os::HOST == Os::Linux {
+            for role in [Role::Server, Role::Agent] {
+                files.extend(layout::environment_files(role));
+                files.push(self.layout.unit_environment(role));
+            }
+        }
+        files
     }
 
     /// Copies are numbered from 1, which is the oldest. `None` if one has this content already.
@@ -125,8 +164,10 @@ impl Destinations<'_> {
         let digest = files::digest(&file)?;
         // An uninstall deletes `configs`, and so a copy goes when the file itself does.
         let in_data_dir = ["server", "agent"].map(|name| self.layout.data_dir.join(name));
-        let goes_with_rke2 =
-            self.is_among(path, in_data_dir)? || path.is_inside(&NodePath::fixed(CONFIG_DIR));
+        // The copy of an environment file goes too, because it may hold the proxy's password.
+        let goes_with_rke2 = self.is_among(path, in_data_dir)?
+            || self.is_among(path, self.environment_files())?
+            || path.is_inside(&NodePath::fixed(CONFIG_DIR));
         let folder = if goes_with_rke2 { "configs/replaced" } else { "replaced" };
         let place = |number: u64| {
             layout::state_dir().join(folder).join(format!("{}.{number}", path.without_drive()))

@@ -213,3 +213,77 @@ fn rke2s_data_and_our_own_files_are_no_destination() {
         assert_eq!(node.read(&path), "a: b\n");
     }
 }
+
+#[cfg(unix)]
+const ENVIRONMENT: &str = "etc/default/rke2-server";
+
+#[cfg(unix)]
+fn write_with_mode(node: &Node, path: &str, text: &str, mode: u32) {
+    node.write(path, text);
+    fs::set_permissions(node.path(path), std::os::unix::fs::PermissionsExt::from_mode(mode))
+        .unwrap();
+}
+
+#[cfg(unix)]
+fn mode_of(node: &Node, path: &str) -> u32 {
+    std::os::unix::fs::MetadataExt::mode(&node.path(path).metadata().unwrap()) & 0o777
+}
+
+#[cfg(unix)]
+#[test]
+fn the_proxy_is_added_to_a_given_environment_file_once() {
+    let node = Node::installed();
+    write_with_mode(&node, ENVIRONMENT, "OLD=1\n", 0o640);
+    let source = node.users_file("environment", "GOGC=50\nNO_PROXY=.corp\n");
+    let file = format!("/{ENVIRONMENT}={source}");
+    let arguments = ["configure", "--file", &file, "--proxy", "http://proxy:3128"];
+    node.run(&arguments).ok();
+    let first = node.read(ENVIRONMENT);
+    node.run(&arguments).ok().has(json!({"changed": false}));
+    assert_eq!(node.read(ENVIRONMENT), first);
+    for part in ["GOGC=50\n", "HTTPS_PROXY=http://proxy:3128", ".corp,localhost"] {
+        assert_eq!(first.matches(part).count(), 1, "{first}");
+    }
+    assert_eq!(mode_of(&node, ENVIRONMENT), 0o640);
+    assert_eq!(node.read(&format!("{STATE}/configs/replaced/{ENVIRONMENT}.1")), "OLD=1\n");
+}
+
+#[cfg(unix)]
+#[test]
+fn settings_that_get_a_secret_are_closed_to_other_users() {
+    let node = Node::installed();
+    let drop_in = format!("{CONFIG}.d/10.yaml");
+    for (path, text, before, after) in [
+        (drop_in.as_str(), "etcd-s3-secret-key: hunter2\n", 0o644, 0o600),
+        (&drop_in, "etcd-s3-proxy: http://me:hunter2@proxy:3128\n", 0o644, 0o600),
+        (&drop_in, "etcd-s3-secret-key: hunter2\n", 0o640, 0o640),
+        (&drop_in, "# The basic settings.\ndebug: true\n", 0o644, 0o644),
+        (ENVIRONMENT, "AWS_SECRET_ACCESS_KEY=hunter2\n", 0o644, 0o600),
+        (ENVIRONMENT, "HTTPS_PROXY=http://me:hunter2@proxy:3128\n", 0o644, 0o600),
+        (ENVIRONMENT, "HTTPS_PROXY=http://proxy:3128\n", 0o644, 0o644),
+    ] {
+        write_with_mode(&node, path, "# old\n", before);
+        let file = format!("/{path}={}", node.users_file("new", text));
+        let run = node.run(&["configure", "--file", &file]).ok().never_says("hunter2");
+        assert_eq!((node.read(path).as_str(), mode_of(&node, path)), (text, after));
+        if before == after {
+            run.never_says("closed to other users");
+        } else {
+            run.says("closed to other users");
+        }
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn no_copy_of_an_environment_file_outlasts_an_uninstall() {
+    let node = Node::installed();
+    for path in [ENVIRONMENT, "etc/sysconfig/rke2-agent"] {
+        node.write(path, "HTTPS_PROXY=http://me:hunter2@proxy:3128\n");
+        let file = format!("/{path}={}", node.users_file("new", "GOGC=50\n"));
+        node.run(&["configure", "--file", &file]).ok();
+    }
+    node.run(&["uninstall", "--yes"]).ok();
+    let copies: Vec<_> = node.tree().into_keys().filter(|path| path.ends_with(".1")).collect();
+    assert_eq!(copies, [""; 0]);
+}

@@ -62,6 +62,7 @@ fn a_new_machine_gets_all_of_the_users_files_and_none_of_rke2s() {
     assert_eq!(third.read("etc/vip.conf"), "given");
     let environment = String::from_utf8_lossy(&bytes(&third)).into_owned();
     assert!(environment.contains("ller\n") && environment.contains("HTTPS_PROXY=http://other:1"));
+    assert_eq!(environment.matches("HTTPS_PROXY=").count(), 1);
 }
 
 #[test]

@@ -66,3 +66,22 @@ fn stdin_is_read_once_and_for_one_flag() {
         .fails(2, "usage")
         .says("cannot both read stdin");
 }
+
+#[test]
+fn a_mirror_that_a_host_with_yum_would_refuse_is_warned_of() {
+    let node = Node::new(&[]);
+    let digest = sha256("");
+    let tool = ["--installer-url", "https://127.0.0.1:9/tool", "--installer-sha256", &digest];
+    let mirror = ["--artifact-url", "https://127.0.0.1:9/rke2"];
+    let generate = |kind: &str, more: &[&str]| {
+        node.run(&[&["generate", kind], &tool[..], &mirror, more].concat()).ok()
+    };
+    for kind in ["cloud-init", "userdata"] {
+        generate(kind, &["--os", "linux"]).check("node.mirror", "warn").says("--method tar");
+    }
+    generate("userdata", &["--os", "windows"]).never_says("node.mirror");
+    #[cfg(unix)]
+    for more in [["--method", "tar"], ["--rpm-url", "https://127.0.0.1:9/rpm"]] {
+        generate("userdata", &more).never_says("node.mirror");
+    }
+}

@@ -30,6 +30,18 @@ fn a_mirror_that_the_rpms_would_not_come_from_is_refused() {
     node.run(&format!("{install} --method tar")).ok();
 }
 
+#[test]
+fn a_mirror_that_a_node_with_rpms_does_not_use_is_warned_of() {
+    let node = host(RED_HAT, "centos/9", &[V1]);
+    node.run(&format!("--version {V1} {MIRROR}")).ok();
+    let again = format!("--version {V1} --dry-run");
+    let with_a_mirror = format!("{again} --artifact-url {}", node.mirror.releases_url());
+    node.run(&with_a_mirror).ok().never_says("node.mirror");
+    node.sh("rm /etc/yum.repos.d/rancher-rke2.repo");
+    node.run(&with_a_mirror).ok().check("node.mirror", "warn").says("--rpm-url");
+    node.run(&again).ok().never_says("node.mirror");
+}
+
 fn life_cycle(node: &Container, method: &str, repositories: &str) {
     node.run(&format!("--version {V1} {method} {MIRROR} --dry-run"))
         .ok()

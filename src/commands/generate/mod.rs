@@ -29,6 +29,7 @@ pub enum Generated {
 pub fn run(request: &Generate, context: &Context) -> Result<Answer<Generated>> {
     if let Product::CloudInit(boot) | Product::Userdata(boot) = &request.product {
         context.enforce(userdata::gives_an_agent_the_servers_token(boot))?;
+        context.enforce(userdata::names_a_mirror_without_a_method(boot))?;
     }
     let Some(path) = &request.output else {
         let text = text_of(&request.product, context)?;

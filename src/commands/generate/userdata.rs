@@ -23,6 +23,20 @@ pub fn gives_an_agent_the_servers_token(boot: &Boot) -> Option<Check> {
     })
 }
 
+/// Nobody watches a first boot, so the refusal that it may meet is told of now.
+pub fn names_a_mirror_without_a_method(boot: &Boot) -> Option<Check> {
+    let has = |flag: &str| option(boot, flag).is_some();
+    let may_get_rpms = boot.os == Os::Linux && !has("--method") && !has("--rpm-url");
+    (may_get_rpms && has("--artifact-url")).then(|| {
+        Check::warn(
+            CheckId::NodeMirror,
+            "a machine with yum or dnf gets RPMs by default, and would refuse --artifact-url at \
+             its first boot",
+            "Add `--method tar` to install from that mirror, or name a mirror of the RPMs with --rpm-url.",
+        )
+    })
+}
+
 pub fn script(boot: &Boot) -> String {
     match boot.os {
         Os::Linux => shell(boot),

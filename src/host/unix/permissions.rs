@@ -1,7 +1,7 @@
 //! What a file that is replaced passes on, and what must not be replaced at all.
 
-use rustix::fs::{XattrFlags, getxattr, setxattr};
-use std::os::unix::fs::{FileTypeExt, MetadataExt, PermissionsExt, chown};
+use rustix::fs::{Mode, OFlags, XattrFlags, fsetxattr, lgetxattr, open};
+use std::os::unix::fs::{FileTypeExt, MetadataExt, PermissionsExt, fchown};
 use std::path::Path;
 use std::{fs, io};
 
@@ -18,11 +18,15 @@ pub struct Permissions {
 }
 
 impl Permissions {
+    /// The caller has followed the links to `path`, so one that is there now is not trusted.
     pub fn of(path: &Path) -> io::Result<Self> {
-        let file = fs::metadata(path)?;
+        let file = fs::symlink_metadata(path)?;
+        if !file.is_file() {
+            return Err(io::Error::other("it is not a regular file"));
+        }
         let attribute = |name: &str| {
             let mut value = vec![0; LONGEST_ATTRIBUTE];
-            let length = getxattr(path, name, value.as_mut_slice()).ok()?;
+            let length = lgetxattr(path, name, value.as_mut_slice()).ok()?;
             value.truncate(length);
             Some(value)
         };
@@ -40,20 +44,30 @@ impl Permissions {
         Some(Self { mode: self.mode & 0o700, access_list: None, ..self })
     }
 
+    /// `path` is a file that this run has just written. The owner of its folder can put something
+    /// else there at any time, so it is opened once, checked, and changed through the descriptor.
     pub fn give_to(&self, path: &Path) -> io::Result<()> {
-        let file = fs::metadata(path)?;
-        if (file.uid(), file.gid()) != (self.owner, self.group) {
-            chown(path, Some(self.owner), Some(self.group))?;
+        let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
+        let file = fs::File::from(open(path, flags, Mode::empty())?);
+        let found = file.metadata()?;
+        // Some filesystems, such as FAT and NFS with root_squash, choose a new file's owner.
+        let has_the_owner = (found.uid(), found.gid()) == (self.owner, self.group);
+        let is_ours = found.uid() == rustix::process::geteuid().as_raw() || has_the_owner;
+        if !found.is_file() || found.nlink() != 1 || !is_ours {
+            return Err(io::Error::other("another program has replaced or linked the new file"));
+        }
+        if !has_the_owner {
+            fchown(&file, Some(self.owner), Some(self.group))?;
         }
         if let Some(list) = &self.access_list {
-            setxattr(path, ACCESS_LIST, list, XattrFlags::empty())?;
+            fsetxattr(&file, ACCESS_LIST, list, XattrFlags::empty())?;
         }
         // A filesystem that is mounted with one label for all files refuses this, and needs none.
         if let Some(label) = &self.label {
-            let _ = setxattr(path, LABEL, label, XattrFlags::empty());
+            let _ = fsetxattr(&file, LABEL, label, XattrFlags::empty());
         }
-        fs::set_permissions(path, fs::Permissions::from_mode(self.mode))?;
-        fs::File::open(path)?.sync_all()
+        file.set_permissions(fs::Permissions::from_mode(self.mode))?;
+        file.sync_all()
     }
 }
 
@@ -76,4 +90,30 @@ pub fn may_be_planted(path: &Path) -> bool {
     let caller = std::env::var("SUDO_UID").ok().and_then(|id| id.parse().ok());
     let trusted = [Some(0), Some(rustix::process::geteuid().as_raw()), caller];
     folder.mode() & 0o002 != 0 && !trusted.contains(&Some(file.uid()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn permissions_are_not_given_through_a_link() {
+        let dir = tempfile::tempdir().unwrap();
+        let [old, other, soft, hard] =
+            ["old", "other", "soft", "hard"].map(|name| dir.path().join(name));
+        for (path, mode) in [(&old, 0o666), (&other, 0o600)] {
+            fs::write(path, "").unwrap();
+            fs::set_permissions(path, fs::Permissions::from_mode(mode)).unwrap();
+        }
+        let permissions = Permissions::of(&old).unwrap();
+        std::os::unix::fs::symlink(&other, &soft).unwrap();
+        assert!(permissions.give_to(&soft).is_err());
+        fs::hard_link(&other, &hard).unwrap();
+        assert!(permissions.give_to(&hard).is_err());
+        assert_eq!(other.metadata().unwrap().mode() & 0o777, 0o600);
+
+        fs::remove_file(&hard).unwrap();
+        permissions.give_to(&other).unwrap();
+        assert_eq!(other.metadata().unwrap().mode() & 0o777, 0o666);
+    }
 }

@@ -2,7 +2,7 @@
 
 use crate::checks::health::StaticPod;
 use crate::checks::{Check, CheckId};
-use crate::config::charts::Rewriting;
+use crate::config::charts::{ANNOTATION, Rewriting};
 use crate::config::{Config, manifests};
 use crate::error::{Error, FileContext, Result};
 use crate::host::files::{self, FileAccess};
@@ -37,8 +37,14 @@ pub fn changes(
         let change =
             change_unless_in_place(&context.root, path, bytes, FileAccess::Secret, purpose)?;
         let Some(change) = change else { return Ok(()) };
-        if is_in_place_as_rewritten(path, bytes, node, &context.root)? {
-            return Ok(());
+        // A manifest with a HelmChart does not stay as it was given, because RKE2 rewrites it.
+        if let Some((rewriting, placed)) = placed_manifest(path, node, &context.root)?
+            && let Ok(given) = str::from_utf8(bytes)
+        {
+            if rewriting.has_turned(given, &placed) {
+                return Ok(());
+            }
+            context.enforce(rewriting.drops_values(given, &placed).then(|| lost_values(path)))?;
         }
         if changes.iter().any(|other: &FileChange| other.path == change.path) {
             let message = format!("two of the given files would be written to {}", change.path);
@@ -87,21 +93,32 @@ fn record(given: &GivenFiles, context: &Context) -> Result<Option<FileChange>> {
     Ok(Some(FileChange::public(GivenPaths::path(), stored::to_json(&record)?, purpose)))
 }
 
-/// A manifest with a HelmChart does not stay as it was given, because RKE2 rewrites it at a start.
-fn is_in_place_as_rewritten(
+/// The text of the manifest at `path`, with the way in which this server rewrites it.
+fn placed_manifest(
     path: &NodePath,
-    given: &[u8],
     node: &Rke2State,
     root: &Root,
-) -> Result<bool> {
+) -> Result<Option<(Rewriting, String)>> {
     let is_a_manifest = path.is_inside(&node.layout.data_dir.join("server/manifests"));
-    let Some(version) = node.version().filter(|_| is_a_manifest) else { return Ok(false) };
+    let Some(version) = node.version().filter(|_| is_a_manifest) else { return Ok(None) };
     // A file that cannot be read or compared is written again.
-    let Ok(placed) = manifests::read(&root.locate(path)?) else { return Ok(false) };
-    let (Ok(given), Ok(placed)) = (str::from_utf8(given), str::from_utf8(&placed)) else {
-        return Ok(false);
-    };
-    Ok(Rewriting::of(version.minor(), &node.launch.variables).has_turned(given, placed))
+    let Ok(placed) = manifests::read(&root.locate(path)?) else { return Ok(None) };
+    let Ok(placed) = String::from_utf8(placed) else { return Ok(None) };
+    Ok(Some((Rewriting::of(version.minor(), &node.launch.variables), placed)))
+}
+
+fn lost_values(path: &NodePath) -> Check {
+    Check::warn(
+        CheckId::ConfigChart,
+        format!(
+            "a HelmChart in {path} loses the values spec.set.global.*, such as the default \
+             registry, which RKE2 had added and no longer adds"
+        ),
+        format!(
+            "If the chart needs them, give it the annotation `{ANNOTATION}: \"true\"` and restart \
+             RKE2, or set them in the chart."
+        ),
+    )
 }
 
 fn require_fit(given: &GivenFiles, role: Role) -> Result<()> {

@@ -84,10 +84,8 @@ pub fn resolve(
     }
     require_a_purpose_at_boot(request, &node, &config)?;
     let mut files = support_files.settings;
-    let mut given = super::given_files::changes(&request.files, &node, &layout, &config, context)?;
-    // A given environment file is the base to which the proxy has been added.
-    given.retain(|change| files.iter().all(|other| other.path != change.path));
-    files.extend(given);
+    let given = &support_files.given;
+    files.extend(super::given_files::changes(given, &node, &layout, &config, context)?);
 
     let Maintenance { drain, database } = request.maintenance.clone();
     let drain = match &drain {

@@ -56,8 +56,8 @@ pub fn manager(request: &Install, node: &Rke2State, root: &Root) -> Result<Optio
     }
 }
 
-/// A new host would get its RPMs from the internet, though the user has named a mirror.
-/// install.sh does just that with its variable, so only the flag is refused.
+/// The host would get its RPMs from the internet, though the user has named a mirror.
+/// install.sh does just that with its variable, so only the flag is refused, on a new host.
 pub fn unused_mirror(
     manager: &PackageManager,
     request: &Install,
@@ -65,12 +65,24 @@ pub fn unused_mirror(
     root: &Root,
 ) -> Result<Option<Check>> {
     let sources = &request.release.sources;
-    if sources.artifact_url.is_none() || node.installed.is_some() || request.rpm.site.is_some() {
+    if sources.artifact_url.is_none() || request.rpm.site.is_some() {
         return Ok(None);
     }
     let present = manager.repository_files(root)?.first().and_then(|file| root.peek(file));
     if present.as_deref().and_then(rpm::settings_in).is_some_and(|(mirror, _)| mirror.is_some()) {
         return Ok(None);
+    }
+    if node.installed.is_some() {
+        let check = Check::warn(
+            CheckId::NodeMirror,
+            format!(
+                "this node has RKE2 from RPMs, which {} takes from its repositories, and not from \
+                 the mirror of the releases",
+                manager.name()
+            ),
+            "Name a mirror of the RPMs with --rpm-url, or in a cluster file with `rpm-url`.",
+        );
+        return Ok(sources.url_is_a_flag.then_some(check));
     }
     let check = Check::fail(
         CheckId::NodeMirror,

@@ -6,13 +6,13 @@ use crate::config::{Config, ConfigFile, EnvironmentFile, Variable};
 use crate::error::{Code, Error, Result};
 use crate::host::address::default_address;
 use crate::host::files::FileAccess;
-use crate::host::{NodePath, Os, Root};
+use crate::host::{NodePath, Os, Role, Root};
 use crate::node::access::Place;
 use crate::node::layout::{self, PROFILE_SCRIPT};
-use crate::node::{Layout, Rke2State};
+use crate::node::{Layout, Rke2State, environment};
 use crate::plan::preparation::HostAction;
 use crate::plan::{FileChange, Reader};
-use crate::request::NodeSpec;
+use crate::request::{GivenFiles, NodeSpec};
 use crate::resolve::files::change_unless_in_place;
 use crate::resolve::preparation;
 use crate::run::Context;
@@ -20,6 +20,8 @@ use crate::run::Context;
 #[derive(Default)]
 pub struct SupportFiles {
     pub settings: Vec<FileChange>,
+    /// The user's files. If the service's environment file is among them, it has the proxy.
+    pub given: GivenFiles,
     pub actions: Vec<HostAction>,
     /// For the service's environment.
     pub variables: Vec<(&'static str, String)>,
@@ -46,7 +48,9 @@ impl SupportFiles {
                 preparation::of_windows(root, request.host, places)
             }
         };
-        let variables = proxy_variables(request, root, node, config);
+        let mut given = request.files.clone();
+        let given_environment = environment_among(&mut given, root, node.role)?;
+        let variables = proxy_variables(request, root, node, config, given_environment.as_deref());
         let registries = request.registries.clone();
         let mut settings = prepared.settings;
         if let Some(file) = &registries {
@@ -66,7 +70,10 @@ impl SupportFiles {
             );
         }
         if Os::HOST == Os::Linux && !variables.is_empty() {
-            settings.extend(environment_file(root, node, config, &variables)?);
+            match given_environment {
+                Some(file) => file.bytes = with_the_proxy(&file.bytes, root, node, &variables)?,
+                None => settings.extend(environment_file(root, node, &variables)?),
+            }
         }
         let has_no_service = !root.is_live() || node.installed.is_none();
         if Os::HOST == Os::Windows && !variables.is_empty() && has_no_service && !request.installs {
@@ -77,6 +84,7 @@ impl SupportFiles {
         }
         Ok(Self {
             settings,
+            given,
             actions: prepared.actions,
             variables,
             registries,
@@ -121,12 +129,28 @@ fn usable_registries(file: &ConfigFile) -> Result<String> {
     Err(Error::new(Code::ConfigInvalid, format!("{}: {}", file.name, flaw.problem), fix))
 }
 
+/// The given file that becomes the one in which the service's proxy is set.
+fn environment_among<'a>(
+    given: &'a mut GivenFiles,
+    root: &Root,
+    role: Role,
+) -> Result<Option<&'a mut ConfigFile>> {
+    let [environment, _] = layout::environment_files(role);
+    for (path, file) in &mut given.others {
+        if root.follow(path)? == root.follow(&environment)? {
+            return Ok(Some(file));
+        }
+    }
+    Ok(None)
+}
+
 /// RKE2 adds the pods' and services' ranges by itself, but no node's address.
 fn proxy_variables(
     request: &NodeSpec,
     root: &Root,
     node: &Rke2State,
     config: &Config,
+    given_environment: Option<&ConfigFile>,
 ) -> Vec<(&'static str, String)> {
     let given = &request.proxies;
     let mut variables: Vec<_> = given
@@ -143,8 +167,14 @@ fn proxy_variables(
         None
     };
     let server = config.server().map(|server| server.bare_host().to_owned());
+    let mut of_the_service = node.launch.variables.clone();
+    if let Some(file) = given_environment {
+        let [path, _] = layout::environment_files(node.role);
+        of_the_service.retain(|variable| variable.source != path.to_string());
+        of_the_service.splice(..0, EnvironmentFile::of(&path, file.bytes.clone()).variables());
+    }
     let listed = given
-        .or(&node.proxies(root))
+        .or(&environment::proxies(root, &of_the_service))
         .exceptions()
         .into_iter()
         .chain(["localhost".into(), "127.0.0.0/8".into()]);
@@ -159,17 +189,30 @@ fn proxy_variables(
 fn environment_file(
     root: &Root,
     node: &Rke2State,
-    config: &Config,
     variables: &[(&'static str, String)],
 ) -> Result<Option<FileChange>> {
+    let [path, _] = layout::environment_files(node.role);
+    let present = root.read_small(&path)?.unwrap_or_default();
+    let bytes = with_the_proxy(&present, root, node, variables)?;
+    let setting =
+        change_unless_in_place(root, &path, bytes, FileAccess::Secret, "the service's proxy")?;
+    Ok(setting.map(|file| file.read_by(Reader::Rke2AtItsStart)))
+}
+
+/// `base` is the content of the service's environment file.
+fn with_the_proxy(
+    base: &[u8],
+    root: &Root,
+    node: &Rke2State,
+    variables: &[(&'static str, String)],
+) -> Result<Vec<u8>> {
     let [path, of_sysconfig] = layout::environment_files(node.role);
-    let mut file = EnvironmentFile::of(&path, config.named_file(root, &path)?.unwrap_or_default());
+    let mut file = EnvironmentFile::of(&path, base.to_vec());
     let mut later = node.unit.environment_files(root);
     if node.unit.main.is_none() {
         later.push(of_sysconfig);
     }
     later.retain(|file| *file != path);
-    let mut is_changed = false;
     for (name, value) in variables {
         // The unit reads these after ours.
         let is_later = |set: &&Variable| {
@@ -187,19 +230,9 @@ fn environment_file(
                 format!("Change or remove {name} there."),
             ));
         }
-        is_changed |= file.set(name, value)?;
+        file.set(name, value)?;
     }
-    let setting = change_unless_in_place(
-        root,
-        &path,
-        file.into_bytes(),
-        FileAccess::Secret,
-        "the service's proxy",
-    )?;
-    if !is_changed {
-        return Ok(None);
-    }
-    Ok(setting.map(|file| file.read_by(Reader::Rke2AtItsStart)))
+    Ok(file.into_bytes())
 }
 
 pub fn proxy_left_behind(node: &Rke2State, context: &Context) -> Option<Check> {

@@ -95,3 +95,27 @@ fn from_v1_36_the_values_are_the_users_unless_rke2_is_asked_for_them() {
     node.write("etc/default/rke2-server", "RKE2_INJECT_CLUSTER_CONFIG=true\n");
     assert!(!is_written(&node, GIVEN, REWRITTEN));
 }
+
+#[test]
+fn from_v1_36_the_values_of_an_earlier_release_stay_until_the_user_changes_the_chart() {
+    let node = Node::etcd_server("v1.36.4+rke2r1", &[]);
+    // The first run also puts the node's other files in order.
+    assert!(is_written(&node, GIVEN, REWRITTEN));
+    let given = GIVEN.replace(", global.clusterDomain: ours", "");
+    assert!(!is_written(&node, &given, REWRITTEN));
+
+    let annotated = |value: &str| {
+        let annotation = format!("rke2.cattle.io/inject-cluster-config: '{value}'");
+        given.replace("kubectl.kubernetes.io/last-applied-configuration: old", &annotation)
+    };
+    let change = |text: &str| {
+        node.write_secret(&format!("{DATA}/server/manifests/shop.yaml"), REWRITTEN);
+        let run = node.run(&["configure", "--manifest", &node.users_file("shop.yaml", text)]);
+        run.ok().has(serde_json::json!({"changed": true}))
+    };
+    change(&given.replace("replicas: 2", "replicas: 3"))
+        .check("config.chart", "warn")
+        .says("rke2.cattle.io/inject-cluster-config");
+    change(&annotated("true")).never_says("config.chart");
+    change(&annotated("false")).never_says("config.chart");
+}

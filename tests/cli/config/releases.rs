@@ -37,12 +37,16 @@ fn what_the_kubelet_has_dropped_stops_the_upgrade() {
         &[
             ("kubelet-arg=pod-infra-container-image=pause", "the flag pod-infra-container-image"),
             ("kubelet-arg=feature-gates=SizeMemoryBackedVolumes=true", "SizeMemoryBackedVolumes"),
+            ("kubelet-arg=feature-gates=LoadBalancerIPMode=true", "LoadBalancerIPMode"),
         ],
     );
     assert_the_upgrade_is_refused(
         V35,
         V36,
-        &[("kubelet-arg=feature-gates=A=true,CSIMigrationPortworx=true", "CSIMigrationPortworx")],
+        &[
+            ("kubelet-arg=feature-gates=A=true,CSIMigrationPortworx=true", "CSIMigrationPortworx"),
+            ("kubelet-arg=feature-gates=MemoryManager=true", "MemoryManager"),
+        ],
     );
     assert_the_upgrade_is_refused(
         V36,
@@ -85,4 +89,26 @@ fn a_target_that_is_newer_than_the_tables_is_said_once() {
     let upgrade = ["upgrade", "--version", newer];
     node.run(&upgrade).ok().check("config.release", "warn").says("up to v1.37");
     node.run(&["configure", "--set", "debug=true"]).ok().never_says("config.release");
+}
+
+#[test]
+fn a_feature_gate_that_a_new_minor_may_lack_is_warned_of() {
+    let patch = "v1.35.10+rke2r1";
+    let node = Node::member(V35, &[patch, V36]);
+    let gates = "kubelet-arg=feature-gates=AllBeta=true,MemoryQoS=true";
+    node.run(&["configure", "--set", gates]).ok().never_says("config.release");
+    node.run(&["upgrade", "--version", patch]).ok().never_says("config.release");
+    let run = node.run(&["upgrade", "--version", V36]).ok();
+    run.check("config.release", "warn").says("gates of kubelet-arg: MemoryQoS");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_server_that_has_disabled_ingress_nginx_is_told_to_have_no_ingress() {
+    let node = member(V36, V37);
+    node.write(CONFIG, "ingress-controller: ingress-nginx\ndisable: [rke2-ingress-nginx]\n");
+    let fix = node.refuses(&upgrade_to(V37), 3, "config-invalid").fix();
+    assert!(fix.contains("`--set ingress-controller=none`"), "{fix}");
+    node.follow(&fix, &upgrade_to(V37)).ok();
+    node.assert_has(V37);
 }
