@@ -201,7 +201,9 @@ fn a_server_is_backed_up_and_another_machine_restored_from_that() {
 #[test]
 fn ctrl_c_at_any_question_changes_nothing() {
     let node = Node::new(&[V1]);
-    let server = Supervisor::with_ca(&Identity::ca("ca", &[])).start(0);
+    // A cluster that does not tell its release leaves one more question.
+    let server =
+        Supervisor { version: None, ..Supervisor::with_ca(&Identity::ca("ca", &[])) }.start(0);
     let answers = [
         (MENU, choose(1)),
         ("Another server", ENTER.into()),

@@ -76,7 +76,7 @@ fn the_wizard_joins_a_cluster() {
     terminal
         .answer("your cluster's CA?", "y\r")
         .answer("Token (hidden)", &format!("{PASSWORD}\r"))
-        .answer("another release", ENTER);
+        .shows("The cluster runs");
     let screen = terminal.answer("Go ahead?", ENTER).shows("To join the next node").screen();
     assert!(
         screen.contains("The node is healthy")
