@@ -118,7 +118,8 @@ impl SavedConfig {
     pub fn exempt_from_the_proxy(&mut self, new: IpAddr, in_place_of: &[IpAddr]) -> Result<()> {
         for (_, file) in &mut self.environment {
             for Variable { name, value, .. } in file.variables() {
-                if name.eq_ignore_ascii_case("NO_PROXY") && mentions(&value, in_place_of) {
+                let is_missing = mentions(&value, in_place_of) && !mentions(&value, &[new]);
+                if name.eq_ignore_ascii_case("NO_PROXY") && is_missing {
                     file.set(&name, &format!("{value},{new}"))?;
                 }
             }

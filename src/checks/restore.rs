@@ -81,3 +81,18 @@ pub fn left_out(names: &[String]) -> Option<Check> {
         )
     })
 }
+
+/// `paths` are those of the backup's files that `machine` has already, with another content.
+pub fn not_put_in_place(machine: &str, paths: &[String]) -> Option<Check> {
+    (!paths.is_empty()).then(|| {
+        Check::warn(
+            CheckId::RestoreLeftOut,
+            format!(
+                "{machine} keeps its own version of these files of the backup's: {}",
+                list(paths)
+            ),
+            "To get the backup's, move the machine's own away before the restore. `backup.json` \
+             in the backup tells which member of the archive each file is.",
+        )
+    })
+}

@@ -11,6 +11,7 @@ use crate::host::{NodePath, Os, Role, Root, address, interrupt, system};
 use crate::kube::nodes::{CONTROL_PLANE_ROLE, ETCD_ROLE, Node};
 use crate::node::{Datastore, Rke2State};
 use crate::release::Version;
+use crate::resolve::rke2::recovery::has_a_cluster;
 use crate::run::context::lock_path;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -126,7 +127,7 @@ impl Facts {
             is_interrupted: apply::is_under_way(root, &node),
             is_drained: root.exists(&drain::note()),
             kubelet_kubeconfig: node.layout.kubelet_kubeconfig().to_string(),
-            membership: node.cluster.exists().then(|| membership(root, &node)),
+            membership: has_a_cluster(root, &node).then(|| membership(root, &node)),
             is_busy: was_busy || is_busy(),
             clock: milliseconds(SystemTime::now()),
         })
@@ -175,7 +176,7 @@ fn membership(root: &Root, node: &Rke2State) -> Membership {
     Membership {
         node_name: node_name(root, node).unwrap_or_default(),
         name_without_id: own_name(config),
-        ca: node.cluster.ca.as_ref().map(|ca| ca.token_hash()),
+        ca: node.ca_of_its_data(root).map(|ca| ca.token_hash()),
         token_hash: token.map(|token| Sha256::of(token.expose_secret_part().as_bytes())),
         server: config.text("server"),
         has_a_token: config.text("token").or(config.text("token-file")).is_some(),

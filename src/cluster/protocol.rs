@@ -34,8 +34,8 @@ pub enum Request {
     Tokens,
     /// `Settings`: those of config.yaml that a cluster file may hold.
     Settings,
-    /// `Vec<bool>`, in the order of the paths.
-    Exists(Vec<String>),
+    /// `Vec<Option<Digest>>`, in the order of the paths, with `None` where there is no file.
+    Digests(Vec<String>),
     /// Has a server delete the node passwords of these names.
     ForgetPasswords(Vec<String>),
     /// `Vec<Reach>`, in the order of the targets.

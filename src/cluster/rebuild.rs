@@ -4,12 +4,16 @@ use super::file::{HostSpec, LocalFile};
 use super::hosts::{Host, Hosts, Volume};
 use super::invocation::Invocation;
 use super::protocol::Request;
+use super::view::Seen;
 use crate::backup::{Backup, SavedConfig, edited};
+use crate::checks::restore::not_put_in_place;
 use crate::config::registries::Registries;
 use crate::config::{Change, Config, Document, Edit, Value, keys};
+use crate::digest::Digest;
 use crate::error::Result;
 use crate::host::NodePath;
 use crate::node::layout::{CONFIG_DIR, DEFAULT_DATA_DIR};
+use crate::text::list;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -46,6 +50,9 @@ impl Inheritance {
         withheld.retain(|key| is_in_the_file(key) || WITHHELD.split(' ').any(|own| own == key));
         let addresses = saved.addresses(header.address)?;
         saved.drop_addresses(&addresses)?;
+        for address in hosts.view_of_the_hosts().hosts.iter().filter_map(Seen::address) {
+            saved.exempt_from_the_proxy(address, &addresses)?;
+        }
         for key in withheld.iter().map(String::as_str).chain(["node-name"]) {
             saved.unset(key)?;
         }
@@ -53,6 +60,11 @@ impl Inheritance {
         let mut inheritance = Self { withheld, ..Self::default() };
         let settings = flattened(&saved.effective()?)?;
         if !settings.entries.is_empty() {
+            hosts.context.console.alert(format!(
+                "New servers get these settings from the backup, in {DROP_IN}: {}. A server that \
+                 you add later gets only those of the cluster file.",
+                list(settings.entries.iter().map(|entry| keys::shown(&entry.key)))
+            ));
             inheritance
                 .files
                 .push((NodePath::fixed(CONFIG_DIR).join(DROP_IN), settings.text.into()));
@@ -82,23 +94,28 @@ impl Inheritance {
     }
 
     /// A file that the host has, or gets from the cluster file, is left as it is.
-    pub fn hand_to(&self, server: &Host<'_>) -> Result<()> {
+    pub fn hand_to(&self, server: &Host<'_>, hosts: &Hosts<'_>) -> Result<()> {
         let usual = NodePath::fixed(DEFAULT_DATA_DIR);
         let chosen = server.spec.settings.list("data-dir").pop().and_then(|dir| dir.parse().ok());
         let place = |path: &NodePath| path.moved(&usual, chosen.as_ref().unwrap_or(&usual));
         let paths: Vec<String> =
             self.files.iter().map(|(path, _)| place(path).without_drive()).collect();
-        let is_there: Vec<bool> = server.ask(&Request::Exists(paths.clone()))?;
+        let digests: Vec<Option<Digest>> = server.ask(&Request::Digests(paths.clone()))?;
         let mut configure = Invocation::of("configure --type=server");
         let mut add = |flag: String, bytes: &[u8]| {
             let name = format!("inherited-{}", configure.files.len());
             configure.files.push((flag, Arc::new(LocalFile { name, bytes: bytes.into() })));
         };
-        for ((path, (_, bytes)), is_there) in paths.iter().zip(&self.files).zip(is_there) {
-            if !is_there && !server.spec.files.iter().any(|(given, _)| given == path) {
-                add(format!("--file={path}="), bytes);
+        let mut passed_over = Vec::new();
+        for ((path, (_, bytes)), digest) in paths.iter().zip(&self.files).zip(digests) {
+            match digest {
+                _ if server.spec.files.iter().any(|(given, _)| given == path) => {}
+                None => add(format!("--file={path}="), bytes),
+                Some(digest) if digest != Digest::of(bytes) => passed_over.push(path.clone()),
+                Some(_) => {}
             }
         }
+        hosts.enforce(not_put_in_place(&server.spec.name, &passed_over))?;
         if let Some(bytes) = &self.registries {
             add("--registries-from=".into(), bytes);
         }

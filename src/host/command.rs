@@ -166,5 +166,11 @@ pub fn spawn(command: &mut Command) -> io::Result<Child> {
     // A terminal sends Ctrl-C to our whole group, and the program must not stop half way.
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(command, 0);
-    command.env_remove("RKE2_TOKEN").env_remove("CATTLE_TOKEN").spawn()
+    // A token of this process goes to no child, but one that was set for the child does.
+    for token in ["RKE2_TOKEN", "CATTLE_TOKEN"] {
+        if command.get_envs().all(|(name, _)| name != token) {
+            command.env_remove(token);
+        }
+    }
+    command.spawn()
 }

@@ -5,7 +5,7 @@ use crate::support::pki::Identity;
 use crate::support::release::gzip;
 use crate::support::run::Finish;
 use crate::support::snapshot::snapshot;
-use crate::support::supervisor::{PASSWORD, Supervisor};
+use crate::support::supervisor::{PASSWORD, Supervisor, cluster_settings};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
@@ -184,6 +184,19 @@ fn a_rejoin_moves_the_database_only_for_a_cluster_that_will_take_the_server() {
     node.write(CONFIG, "node-name: s2\nwith-node-id: true\n");
     node.write("etc/rancher/node/id", "0a1b2c3d\n");
     refuses(&cluster(&["s2-0000000f"], PASSWORD).url, 3, "check-failed").says("remove-node s2");
+
+    // RKE2 would exit on the first and break the pods' network on the second, with the data gone.
+    let members = vec![json!({"ID": 1, "name": "s1-1", "peerURLs": ["https://192.0.2.1:2380"]})];
+    let mut other_domain = cluster_settings("canal", "");
+    other_domain["ClusterDomain"] = "other.local".into();
+    for (settings, key) in
+        [(other_domain, "cluster-domain"), (cluster_settings("cilium", ""), "cni")]
+    {
+        let base = Supervisor::with_ca(&Identity::ca("ca", &[]));
+        let server =
+            Supervisor { members: members.clone(), settings: Some(settings), ..base }.start(0);
+        refuses(&server.url, 3, "check-failed").check("server.settings", "fail").says(key);
+    }
 
     let server = cluster(&["s1-00000001"], PASSWORD);
     node.run(&["rejoin", "--yes", "--version", V1, "--server", &server.url]).ok();

@@ -29,6 +29,8 @@ fn a_new_machine_gets_all_of_the_users_files_and_none_of_rke2s() {
         (format!("{MANIFESTS}/rke2-coredns.yaml.skip"), ""),
         (format!("{DATA}/agent/pod-manifests/kube-vip.yaml"), "kind: Pod\n"),
         (format!("{DATA}/agent/etc/kubelet.conf.d/50-own.conf"), "maxPods: 9\n"),
+        (format!("{DATA}/agent/images/shop.txt"), "shop:1\n"),
+        ("etc/rancher/rke2/audit-policy.yaml".into(), "kind: Policy\n"),
         ("etc/sysconfig/rke2-server".into(), "GOGC=50\n"),
     ];
     own.extend((0..301).map(|number| (format!("{MANIFESTS}/{number}.yaml"), "kind: Small\n")));
@@ -40,6 +42,7 @@ fn a_new_machine_gets_all_of_the_users_files_and_none_of_rke2s() {
         format!("{MANIFESTS}/rke2-of-next-year.yaml"),
         format!("{DATA}/data/v1/charts/rke2-of-next-year.yaml"),
         format!("{DATA}/agent/pod-manifests/etcd.yaml"),
+        format!("{DATA}/agent/images/etcd-image.txt"),
         format!("{DATA}/agent/etc/kubelet.conf.d/00-rke2-defaults.conf"),
     ];
     of_rke2.iter().for_each(|path| server.write(path, "kind: Theirs\n"));
@@ -58,10 +61,14 @@ fn a_new_machine_gets_all_of_the_users_files_and_none_of_rke2s() {
     // The restored server's own backup holds them again.
     bare.write(&format!("{DATA}/server/token"), "hunter2\n");
     let third = Node::new(&[V1]);
-    third.run(&["restore", &backup_of(&bare), "--proxy", "http://other:1"]).ok();
+    third
+        .run(&["restore", &backup_of(&bare), "--proxy", "http://127.0.0.1:1", "--no-proxy", "*"])
+        .ok();
     assert_eq!(third.read("etc/vip.conf"), "given");
     let environment = String::from_utf8_lossy(&bytes(&third)).into_owned();
-    assert!(environment.contains("ller\n") && environment.contains("HTTPS_PROXY=http://other:1"));
+    assert!(
+        environment.contains("ller\n") && environment.contains("HTTPS_PROXY=http://127.0.0.1:1")
+    );
     assert_eq!(environment.matches("HTTPS_PROXY=").count(), 1);
 }
 
@@ -79,6 +86,17 @@ fn whatever_is_left_out_is_named_at_the_backup_and_at_the_restore() {
         let run = run.ok().check("restore.left-out", "warn").says("/srv/keys (a folder)");
         run.says("huge.yaml (a backup holds").says("shop.tar (an image").says("b.conf (settings");
     }
+}
+
+#[test]
+fn a_file_that_the_machine_has_stays_and_is_named_if_it_differs() {
+    let server = sqlite_server();
+    let bare = Node::new(&[V1]);
+    bare.write("etc/audit.yaml", "kind: Ours\n");
+    bare.write("etc/kubelet.yaml", server.read("etc/kubelet.yaml"));
+    let run = bare.run(&["restore", &backup_of(&server)]).ok().check("restore.left-out", "warn");
+    run.says("of the backup's: /etc/audit.yaml\n");
+    assert_eq!(bare.read("etc/audit.yaml"), "kind: Ours\n");
 }
 
 fn server_with_addresses() -> Node {

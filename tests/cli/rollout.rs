@@ -124,7 +124,7 @@ fn a_job_waits_for_the_plans_version_and_for_each_of_its_nodes() {
             "/apis/upgrade.cattle.io/v1/namespaces/ns/plans/first" => {
                 json!({"spec": {"nodeSelector": {"matchLabels": {"a": "b"}}}, "status": {"latestHash": "f00", "latestVersion": version.replace('+', "-")}})
             }
-            "/api/v1/nodes?limit=20&labelSelector=a=b,plan.upgrade.cattle.io/first notin (f00,disabled)" =>
+            "/api/v1/nodes?limit=500&labelSelector=a=b,plan.upgrade.cattle.io/first notin (f00,disabled)" =>
             {
                 json!({"items": Value::from_iter(names.iter().map(|name| json!({"metadata": {"name": name}})))})
             }

@@ -33,6 +33,7 @@ fn split_roles_come_back_on_the_same_machines_and_on_new_ones() {
     describe(&site, OLD_HOSTS, settings);
     site.run("apply --new").ok();
     write(site.host("s3"), "before");
+    site.host("s1").sh("echo NO_PROXY=10.9.0.1 >/etc/default/rke2-server");
     site.run("backup --output kept.tar").ok();
     write(site.host("s3"), "after");
 
@@ -72,6 +73,12 @@ fn restore_on_new_machines(site: &Site) {
         run(site.host(name), "stop --pods --skip-check etcd.quorum").ok();
     }
 
+    // The first attempt leaves n1 with the CA that a reset throws away.
+    let n1 = site.host("n1");
+    n1.sh("mkdir /scene; printf 'level=fatal msg=\"no images\"\n!exit' >/scene/at-reset-images");
+    site.run("restore kept.tar --yes").fails(6, "unhealthy").says("no images");
+    site.run("apply").fails(3, "check-failed").check("cluster.new", "fail");
+    n1.sh("rm /scene/at-reset-images");
     site.run("restore kept.tar --yes").ok();
     let [n1, n2, n3, _] = NEW_HOSTS.map(|name| site.host(name));
     assert_eq!((written(n3), members(n2).join(" ")), ("before".into(), "s1 s2".into()));
@@ -86,6 +93,7 @@ fn restore_on_new_machines(site: &Site) {
         let has_all =
             ["calico", "10.50.0.0/16", "ours", "Policy"].map(|text| config.contains(text));
         assert_eq!(has_all, [true; 4], "{config}");
+        server.sh("grep 10.9.0.5,10.9.0.6,10.9.0.7 /etc/default/rke2-server");
         assert!(!config.contains("10.9.0.1") && !config.contains("10.9.0.2"), "{config}");
     }
 }

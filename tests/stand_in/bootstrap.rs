@@ -79,13 +79,29 @@ pub fn load(node: &Node) {
     } else if let Some(server) = server {
         node.info("Managed etcd cluster not yet initialized");
         let token = token.unwrap_or_else(|| node.fatal("token is required to join a cluster"));
-        reconcile(node, &await_the_data(node, &server, &token));
+        let data = await_the_data(node, &server, &token);
+        compare_the_settings(node, &server, &token);
+        reconcile(node, &data);
     } else {
         let is_long = token.is_some_and(|token| token.starts_with("K10"));
         if is_long && node.read("server/tls/server-ca.crt").is_none() {
             node.fatal("a first server takes only a short token");
         }
         node.info("Managed etcd cluster initializing");
+    }
+}
+
+/// Only a server that joins does this, and it goes on if it is told nothing. The CNI is not compared.
+fn compare_the_settings(node: &Node, server: &str, token: &str) {
+    let token = node.secret("agent-token").unwrap_or(token.into());
+    let ask = || -> Option<serde_json::Value> {
+        let reply = Contact::open(server, &token).ok()?.request("node", "config").send().ok()?;
+        serde_json::from_str(&reply.text().ok()?).ok()
+    };
+    let own = node.text("cluster-cidr").unwrap_or("10.42.0.0/16".into());
+    let theirs = ask().and_then(|all| Some(all["ClusterIPRange"]["IP"].as_str()?.to_owned()));
+    if theirs.is_some_and(|theirs| !own.starts_with(&theirs)) {
+        node.fatal("critical configuration value mismatch between servers");
     }
 }
 

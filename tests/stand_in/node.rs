@@ -177,7 +177,10 @@ impl Node {
     pub fn log(&self, level: &str, message: &str) {
         let time = humantime::format_rfc3339_seconds(SystemTime::now());
         let line = format!("time=\"{time}\" level={level} msg={message:?}");
-        eprintln!("{line}");
+        match self.text("log") {
+            Some(file) => self.append(&file, &line),
+            None => eprintln!("{line}"),
+        }
         #[cfg(windows)]
         if Path::new(r"C:\has-an-event-log").exists() {
             crate::windows_node::report_event(level, message);

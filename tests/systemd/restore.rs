@@ -145,8 +145,19 @@ fn a_new_machine_finishes_a_reset_that_failed_with_its_throwaway_ca() {
     }
     assert_ne!(new.sh(ca), own_ca);
     new.sh("rm /scene/at-reset-images");
-    new.run(&restore).ok().never_says("for-agents");
+    new.run(&format!("{restore} --set log=/var/log/rke2.log")).ok().never_says("for-agents");
     new.run("restart").ok();
     assert_eq!((new.sh(ca), new.sh(&format!("cat {PLAYED_ETCD}"))), (own_ca, "saved".into()));
     assert!(new.sh("cat /var/lib/rancher/rke2/server/agent-token").ends_with(":for-agents"));
+}
+
+#[test]
+fn a_token_in_the_services_environment_reaches_the_reset() {
+    let node = Container::boot();
+    node.sh("echo RKE2_TOKEN=secret >/etc/default/rke2-server");
+    node.run("--start").ok();
+    node.run("backup --output /srv/backup").ok();
+    node.sh("/usr/local/bin/rke2 token rotate --new-token rotated");
+    node.run("restore /srv/backup --yes").ok();
+    assert!(node.sh("cat /var/lib/rancher/rke2/server/token").ends_with(":secret"));
 }

@@ -239,6 +239,8 @@ fn reset_etcd(root: &Root, node: &Rke2State, timeout: Duration) -> Result<()> {
     rke2.args(["--cluster-reset", &format!("--cluster-reset-restore-path={snapshot}")]);
     // RKE2 refuses a reset with a server to join, and with S3 it takes the path for an object's name.
     rke2.args(["--server=", "--etcd-s3=false"]);
+    // With `log` in the config, the line that proves the reset would go only to that file.
+    rke2.arg("--log=");
     let cause = match command::run_long(&mut rke2, timeout.max(LEAST_LIMIT)) {
         Ok(ended) if ended.has_said(HAS_BEEN_RESET) => return Ok(()),
         Ok(ended) => ended.complaint(),

@@ -28,6 +28,8 @@ fn ask(
     // With S3 on, RKE2 refuses to save or delete anything while the bucket is out of reach. It goes
     // by the request alone, and not by the server's own config (k3s, pkg/etcd/snapshot_handler.go).
     rke2.arg("--etcd-s3=false");
+    // With `log` in the config, RKE2 would say nothing here.
+    rke2.arg("--log=");
     for argument in node.launch.arguments_for("etcd-snapshot-dir") {
         rke2.args(["--etcd-snapshot-dir", &argument.value]);
     }

@@ -102,7 +102,28 @@ impl Cluster {
                 )
             })
         });
-        cni.into_iter().chain(differing).collect()
+        let other_cni = self.other_cni(config).filter(|_| role == Role::Server);
+        cni.into_iter().chain(differing).chain(other_cni).collect()
+    }
+
+    /// RKE2 does not compare this. The server would install its own CNI, and remove the cluster's.
+    fn other_cni(&self, config: &Config) -> Option<Check> {
+        let own = config.split_list("cni").pop().unwrap_or("canal".into());
+        let chart = format!("rke2-{own}");
+        let installs_it = !config.split_list("disable").contains(&chart);
+        let removes_theirs = self.cni().is_some_and(|theirs| theirs != own);
+        if !(removes_theirs || (installs_it && self.disables(&chart))) {
+            return None;
+        }
+        let fix = match self.cni() {
+            Some(theirs) => format!("Add `--cni {theirs}` to this command."),
+            None => "Give this server the `cni` and `disable` that the other servers have.".into(),
+        };
+        Some(Check::fail(
+            CheckId::ServerSettings,
+            format!("this server's cni is {own}, which the cluster does not use"),
+            fix,
+        ))
     }
 }
 

@@ -11,9 +11,10 @@ use super::facts::{Facts, NodeFacts};
 use super::protocol::{self, Frame, MARK, Reach, Reply, Request, Tokens};
 use crate::apply::membership;
 use crate::checks::members::{Etcd, Member};
+use crate::digest::Digest;
 use crate::error::{Error, FileContext, Result};
 use crate::host::threads::side_by_side;
-use crate::host::{Root, files, interrupt, system};
+use crate::host::{NodePath, Root, files, interrupt, system};
 use lease::Lease;
 use node::Node;
 use serde::Serialize;
@@ -115,7 +116,7 @@ impl Remote {
             Request::Settings => {
                 answer(id, node.observe().and_then(|state| config::for_a_cluster_file(&state)))
             }
-            Request::Exists(paths) => answer(id, Ok(exist(node, &paths))),
+            Request::Digests(paths) => answer(id, digests(node, &paths)),
             Request::ForgetPasswords(names) => answer(id, forget_passwords(node, &names)),
             Request::Reach(targets) => answer(id, Ok(side_by_side(&targets, reach))),
             Request::Lock { holder, stale } => answer(id, lease.take(node, &holder, stale)),
@@ -157,8 +158,12 @@ fn tokens(node: &Node) -> Result<Tokens> {
     })
 }
 
-fn exist(node: &Node, paths: &[String]) -> Vec<bool> {
-    paths.iter().map(|path| path.parse().is_ok_and(|path| node.root.has_entry(&path))).collect()
+fn digests(node: &Node, paths: &[String]) -> Result<Vec<Option<Digest>>> {
+    let digest = |path: &String| {
+        let file = node.root.locate(&NodePath::fixed(path))?;
+        file.exists().then(|| files::digest(&file)).transpose()
+    };
+    paths.iter().map(digest).collect()
 }
 
 fn forget_passwords(node: &Node, names: &[String]) -> Result<()> {

@@ -118,7 +118,7 @@ fn restore(
     let staged = hosts.each(&lacking, |host| Ok((host.index, staging.stage(host)?)))?;
     let rollout = Rollout { hosts, lock, staged: staged.into_iter().collect() };
 
-    hosts.each(&cast.new_servers, |server| inheritance.hand_to(server))?;
+    hosts.each(&cast.new_servers, |server| inheritance.hand_to(server, hosts))?;
     restore_the_servers(&cast, command, &rollout)?;
     restart_the_agents(&cast.agents, &rollout)?;
     for (_, step) in cast.steps() {

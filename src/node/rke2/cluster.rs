@@ -51,6 +51,13 @@ impl ClusterData {
 }
 
 impl Rke2State {
+    /// A reset rewrites a server's own copy. Its agent's follows only at the next start.
+    pub fn ca_of_its_data(&self, root: &Root) -> Option<CaBundle> {
+        let own = root.peek(&self.layout.data_dir.join("server/tls/server-ca.crt"));
+        let own = own.filter(|_| self.role == Role::Server);
+        own.and_then(|pem| CaBundle::parse(pem.as_bytes())).or(self.cluster.ca.clone())
+    }
+
     /// The one that this server admits another server with.
     pub fn server_token(&self, root: &Root) -> Result<Token> {
         written_token(root, &self.layout.data_dir.join("server/token"))

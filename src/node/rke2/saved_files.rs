@@ -33,6 +33,12 @@ const STATIC_PODS: &str = "etcd kube-apiserver kube-scheduler kube-controller-ma
 const KUBELET_CONFIGS: [&str; 3] =
     ["00-rke2-defaults.conf", "10-cli-config.conf", "20-cli-config-dir"];
 const TEMPLATES: [&str; 2] = ["config.toml.tmpl", "config-v3.toml.tmpl"];
+/// RKE2 reads these although no setting names them. With the CIS profile, users edit the first.
+const READ_BY_DEFAULT: [&str; 3] = [
+    "/etc/rancher/rke2/audit-policy.yaml",
+    "/var/lib/rancher/credentialprovider/config.yaml",
+    "/var/lib/rancher/credentialprovider/bin",
+];
 
 #[derive(Default)]
 pub struct SavedFiles {
@@ -48,7 +54,8 @@ impl Rke2State {
     pub fn files_for_a_backup(&self, root: &Root) -> Result<SavedFiles> {
         let mut found = SavedFiles::default();
         let data_dir = &self.layout.data_dir;
-        for path in self.config_files(root) {
+        for path in self.config_files(root).into_iter().chain(READ_BY_DEFAULT.map(NodePath::fixed))
+        {
             found.add(root, path)?;
         }
         for path in GivenPaths::read(root)?.paths {
@@ -72,8 +79,15 @@ impl Rke2State {
         }
         self.add_the_environment(root, &mut found)?;
         for name in root.list(&self.layout.images_dir())? {
-            if images::is_imported(&name) && !name.starts_with("rke2") && !name.ends_with(".txt") {
-                found.leave_out(&self.layout.images_dir().join(name), "an image archive");
+            let path = self.layout.images_dir().join(&name);
+            // A list of images to pull is small, and RKE2 names its own after their settings.
+            if name.ends_with(".txt") && !name.ends_with("-image.txt") {
+                found.add(root, path)?;
+            } else if images::is_imported(&name)
+                && !name.ends_with(".txt")
+                && !name.starts_with("rke2")
+            {
+                found.leave_out(&path, "an image archive");
             }
         }
 

@@ -129,7 +129,8 @@ impl Joining<'_> {
             && self.node.role == Role::Agent
             && self.node.config.text("token").is_some()
             && self.changes_the_token();
-        is_a_bad_token || !self.node.cluster.exists()
+        let gives_up_its_data = self.request.maintenance.database.is_some();
+        is_a_bad_token || gives_up_its_data || !self.node.cluster.exists()
     }
 
     fn keeps_its_server_token(&self, findings: Option<&Findings>) -> Option<Check> {

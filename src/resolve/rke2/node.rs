@@ -171,7 +171,8 @@ fn ask_the_cluster(
     let joined =
         Joining { context, request, node, server: server.as_ref(), token, agent_token }.settle()?;
     if let Some(cluster) = &joined.cluster {
-        let is_joining_now = goal.action.must_run() && !node.cluster.exists();
+        let has_no_data = !node.cluster.exists() || goal.database.is_some();
+        let is_joining_now = goal.action.must_run() && has_no_data;
         let findings = cluster.checks(&goal.config, node.role).into_iter();
         context.enforce(findings.map(|check| check.fatal_if(is_joining_now)))?;
     }

@@ -2,10 +2,12 @@
 
 use crate::backup::{SavedConfig, edited};
 use crate::checks::addresses::own_address;
+use crate::checks::restore::not_put_in_place;
 use crate::config::registries::Registries;
 use crate::config::{Change, Config, ConfigFile, Edit};
+use crate::digest::Digest;
 use crate::error::Result;
-use crate::host::{NodePath, address};
+use crate::host::{NodePath, address, files};
 use crate::node::{Rke2State, data_dir_of};
 use crate::request::NodeSpec;
 use crate::run::Context;
@@ -74,18 +76,24 @@ pub fn inherit(
         let path = path.moved(&old_data_dir, &data_dir);
         files.push((path, bytes));
     }
+    let mut passed_over = Vec::new();
     for (path, bytes) in files {
-        let file = ConfigFile { name: format!("{path} in the backup"), bytes };
         if !is_free(&path, settings) {
+            let is_replaced = is_given(&path, &data_dir, settings)
+                || (path == old_registries && settings.registries.is_some());
+            if !is_replaced && !files::has_digest(&root.locate(&path)?, Digest::of(&bytes))? {
+                passed_over.push(path.to_string());
+            }
             continue;
         }
+        let file = ConfigFile { name: format!("{path} in the backup"), bytes };
         if path == old_registries {
             settings.registries.get_or_insert(file);
         } else {
             settings.files.others.push((path, file));
         }
     }
-    Ok(())
+    context.enforce(not_put_in_place("this machine", &passed_over))
 }
 
 /// Those that the machine's own config or a flag gives a value, or takes away.

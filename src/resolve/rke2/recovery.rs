@@ -8,7 +8,6 @@ use crate::checks::{self, Check, CheckId};
 use crate::config::{Change, Config, Edit, Token};
 use crate::error::{Code, Error, FileContext, Result};
 use crate::host::{Os, Role, Root, address};
-use crate::net::CaBundle;
 use crate::node::Rke2State;
 use crate::plan::ServiceIntent;
 use crate::plan::rke2::DatabaseChange;
@@ -83,9 +82,7 @@ impl Source {
             Self::of_a_snapshot(path, given, node, context)?
         };
         if node.cluster.has_datastore && has_a_cluster(root, node) {
-            // The agent's copy is renewed only at the start that follows a reset.
-            let file = root.read_small(&node.layout.data_dir.join("server/tls/server-ca.crt"))?;
-            let own = file.and_then(|pem| CaBundle::parse(&pem)).or(node.cluster.ca.clone());
+            let own = node.ca_of_its_data(root);
             let theirs = source.bootstrap.server_ca.as_ref();
             context.enforce(own.and_then(|own| {
                 checks::restore::is_of_this_cluster(&own, theirs, &source.token)
