@@ -83,14 +83,18 @@ fn patch_if(
 }
 
 /// Asks again and again, since a budget allows more as the evicted pods come up elsewhere.
-pub fn evict(drain: &Drain, console: &Console) -> Result<()> {
+/// `vet` sees the pods before any is evicted, and may refuse.
+pub fn evict(drain: &Drain, vet: impl Fn(&[Pod]) -> Result<()>, console: &Console) -> Result<()> {
     let began = Instant::now();
     let mut last_said = Vec::new();
     let mut first_listing = None;
     loop {
-        let staying = match pods_left(drain, &mut first_listing)
-            .and_then(|pods| evict_once(drain, &pods, began))
-        {
+        let is_the_first = first_listing.is_none();
+        let pods = pods_left(drain, &mut first_listing);
+        if is_the_first && let Ok(pods) = &pods {
+            vet(pods)?;
+        }
+        let staying = match pods.and_then(|pods| evict_once(drain, &pods, began)) {
             Ok(staying) if staying.is_empty() => return Ok(()),
             Ok(staying) => staying,
             Err(cause) if cause.is_a_denial() => return Err(cause.while_trying_to("evict a pod")),

@@ -1,10 +1,11 @@
 //! The name and the address by which the cluster will know this node.
 
 use super::{Check, CheckId, CheckInput};
-use crate::config::{Config, ConfigFile, Value, forms};
+use crate::config::{Config, ConfigFile, Token, Value, forms};
 use crate::host::Root;
 use crate::host::{NodePath, Os, Role, address, system};
 use crate::kube::Kubeconfig;
+use crate::net::CaBundle;
 use crate::node::{NODE_PASSWORD_DIR, Rke2State};
 use crate::text::list;
 use std::net::IpAddr;
@@ -109,6 +110,38 @@ pub fn node_name(root: &Root, node: &Rke2State) -> Option<String> {
     let named =
         kubeconfig.and_then(|found| Some(found.user.strip_prefix("system:node:")?.to_owned()));
     named.or_else(|| configured_node_name(root, &node.config))
+}
+
+/// A server knows an agent by its certificate before it looks at a bootstrap token, and refuses any
+/// other name (k3s, pkg/nodepassword/validate.go). The agent drops the certificate only after a 401.
+pub fn keeps_the_name_in_its_certificate(
+    input: &CheckInput<'_>,
+    token: Option<&Token>,
+) -> Option<Check> {
+    let CheckInput { root, node, config, layout, .. } = input;
+    if node.role != Role::Agent || !token?.is_bootstrap {
+        return None;
+    }
+    let path = layout.data_dir.join("agent/client-kubelet.crt");
+    let user = CaBundle::parse(&root.read_small(&path).ok()??)?.first_common_name()?;
+    let old = user.strip_prefix("system:node:")?;
+    // Nothing tells the name that a cloud provider will choose.
+    own_name(config)?;
+    if configured_node_name(root, config).as_deref() == Some(old) {
+        return None;
+    }
+    Some(Check::fail(
+        CheckId::ConfigFixed,
+        format!(
+            "this agent's certificate is for the Node {old}, so with a bootstrap token its \
+             servers would refuse it under another name"
+        ),
+        format!(
+            "Keep the name with --node-name {old}. To rename the agent, run `rke2-install stop`, \
+             delete {path}, and start it under the new name, with a token that is still valid. \
+             Then run `rke2-install remove-node {old}` on a server."
+        ),
+    ))
 }
 
 /// RKE2 makes up the id at its first start.

@@ -97,7 +97,7 @@ pub enum CheckId {
     #[strum(serialize = "config.cluster-cidr")]
     ConfigClusterCidr,
     /// A new CNI, cluster DNS, cluster domain, agent token or kind of datastore on a server with
-    /// cluster data.
+    /// cluster data, or a new name for an agent with a bootstrap token.
     #[strum(serialize = "config.fixed")]
     ConfigFixed,
     /// A new server token that the cluster does not accept.
@@ -480,6 +480,9 @@ pub enum CheckId {
     /// The cluster knows another node of this name. This ends a wait.
     #[strum(serialize = "log.node-password")]
     LogNodePassword,
+    /// The node's name is not the one in its certificate. This ends a wait.
+    #[strum(serialize = "log.node-name")]
+    LogNodeName,
     /// The server's settings differ from the cluster's. This ends a wait.
     #[strum(serialize = "log.settings-mismatch")]
     LogSettingsMismatch,
@@ -654,7 +657,7 @@ pub enum CheckId {
     /// A Node that a drain has left cordoned.
     #[strum(serialize = "cluster.cordoned")]
     ClusterCordoned,
-    /// Another run that has the cluster's lock.
+    /// Another run that has the cluster's lock, or an API that cannot give it.
     #[strum(serialize = "cluster.lock")]
     ClusterLock,
     /// A TCP port of RKE2's that one host cannot reach on another.

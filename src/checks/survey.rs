@@ -2,7 +2,7 @@
 
 use super::server::cluster::{self, Cluster};
 use super::server::{CaPin, Visit};
-use super::{Check, Skip, config, files, host, node, registry, release, version};
+use super::{Check, Skip, addresses, config, files, host, node, registry, release, version};
 use crate::checks::{CheckId, CheckInput};
 use crate::host::threads::side_by_side;
 use crate::host::{Os, Role};
@@ -103,6 +103,7 @@ impl CheckInput<'_> {
                     &node.cluster,
                 );
                 checks.extend(faults.into_iter().map(|check| check.suspect_if(is_explained)));
+                checks.extend(addresses::keeps_the_name_in_its_certificate(self, token.as_ref()));
             }
         }
         checks

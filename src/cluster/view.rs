@@ -108,8 +108,14 @@ impl<'a> View<'a> {
         self.file.address.clone().or_else(|| self.first_server()?.url())
     }
 
+    /// The file's address may lead to any server. An agent that joins past it is pointed at it
+    /// afterwards, when every server knows the agent by its certificate.
     pub fn join_url_for(&self, host: &Seen<'_>) -> Option<ServerUrl> {
-        if self.file.address.is_some() || self.first_server()?.can_admit(host) {
+        let is_admitted = match self.file.address {
+            Some(_) => self.servers().all(|server| server.can_admit(host)),
+            None => self.first_server()?.can_admit(host),
+        };
+        if is_admitted {
             return self.join_url();
         }
         let may_admit = |server: &&Seen<'_>| {

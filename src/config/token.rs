@@ -98,6 +98,30 @@ impl Token {
         }
     }
 
+    /// What a server makes the password of `role`. It strips a K10 prefix only if that ends with
+    /// the role's own user (k3s, `EnsureUser` in pkg/passwd/passwd.go).
+    pub fn expose_password_for(&self, role: Role) -> &str {
+        if self.is_misread_for(role) { self.expose() } else { self.expose_secret_part() }
+    }
+
+    pub fn is_misread_for(&self, role: Role) -> bool {
+        self.user.is_some() && self.expose() != self.long_form_for(role)
+    }
+
+    /// The same secret, in a form from which a server takes it as the password of `role`.
+    pub fn as_the_password_for(&self, role: Role) -> Self {
+        if !self.is_misread_for(role) {
+            return self.clone();
+        }
+        let text = self.long_form_for(role).into();
+        Self { text, user: Some(user_of(role).into()), ..self.clone() }
+    }
+
+    fn long_form_for(&self, role: Role) -> String {
+        let hash = self.ca_hash.map(|hash| hash.to_string()).unwrap_or_default();
+        format!("K10{hash}::{}:{}", user_of(role), self.expose_secret_part())
+    }
+
     /// The same secret, in the form that makes RKE2 insist on this CA.
     pub fn pinned_to(&self, ca_hash: Sha256, role: Role) -> Self {
         let user = self.user.as_deref().unwrap_or(user_of(role));

@@ -44,6 +44,10 @@ impl CaBundle {
         &self.raw
     }
 
+    pub fn first_common_name(&self) -> Option<String> {
+        common_name(self.certificates().first()?)
+    }
+
     pub fn certificates(&self) -> &[Certificate] {
         &self.certificates
     }

@@ -3,15 +3,18 @@
 
 use crate::checks::addresses::node_name;
 use crate::checks::members::Etcd;
+use crate::checks::{Check, CheckId};
 use crate::config::API_PORT;
 use crate::error::{Code, Error, Result};
+use crate::host::threads::side_by_side;
 use crate::host::{Role, Root, interrupt};
-use crate::kube::Client;
 use crate::kube::lease::{self, DURATION, Lease, RENEWAL};
 use crate::kube::nodes::{CONTROL_PLANE_ROLE, Node};
+use crate::kube::{ApiError, Client};
 use crate::node::Rke2State;
 use crate::resolve::rke2::drain::admin_api;
 use crate::run::Context;
+use crate::text::list;
 use std::net::{IpAddr, SocketAddr};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, mpsc};
@@ -23,6 +26,11 @@ pub const HELD_BY_THE_CALLER: &str = "RKE2_INSTALL_UNDER_CLUSTER_LOCK";
 const POLL: Duration = Duration::from_secs(1);
 /// The others take no write for a moment if the server that has stopped was etcd's leader.
 const RELEASE_LIMIT: Duration = Duration::from_secs(10);
+/// For an API server that is ready, and still fails the requests for the Lease.
+const RETRY_LIMIT: Duration = Duration::from_secs(30);
+const TOO_MANY_REQUESTS: u16 = 429;
+/// etcd says this to every write once it is full, while the API server may still be ready.
+const NO_SPACE: &str = "database space exceeded";
 
 /// Held until it is dropped. It is empty where there is nothing to lock, or no API to lock it in.
 #[derive(Default)]
@@ -59,7 +67,6 @@ impl ClusterLock {
         }
         let Some(claim) = Claim::of(&context.root, node) else { return Ok(Self::default()) };
         if !claim.acquire(context)? {
-            context.console.detail("No API server answers, so the cluster's lock is not taken");
             return Ok(Self::default());
         }
         let claim = Arc::new(claim);
@@ -67,7 +74,7 @@ impl ClusterLock {
         let renewed = claim.clone();
         let renew = move || {
             while stopped.recv_timeout(RENEWAL) == Err(mpsc::RecvTimeoutError::Timeout) {
-                renewed.ask(None);
+                let _ = renewed.ask(None);
             }
         };
         let renewing = thread::Builder::new().spawn(renew).map_err(interrupt::no_thread)?;
@@ -75,6 +82,7 @@ impl ClusterLock {
     }
 
     /// After a long step, during which this run may have been suspended and have lost the lock.
+    /// As in `take`, the run goes on with a warning if no API server can serve any more.
     pub fn confirm(&self, context: &Context) -> Result<()> {
         match &self.0 {
             Some(held) => held.claim.acquire(context).map(drop),
@@ -96,7 +104,7 @@ impl ClusterLock {
         drop(stop);
         let _ = renewing.join();
         let began = Instant::now();
-        while claim.through_any(|api| api.release_the_lease(&claim.holder).ok()).is_none() {
+        while claim.through_any(|api| api.release_the_lease(&claim.holder)).is_err() {
             if began.elapsed() >= RELEASE_LIMIT || interrupt::sleep(POLL).is_err() {
                 return;
             }
@@ -123,70 +131,137 @@ impl Claim {
         Some(Self { holder: lease::holder_for_one_node(&name), apis, last_to_answer: 0.into() })
     }
 
-    /// From the first API server that answers.
-    fn through_any<T>(&self, request: impl Fn(&Client) -> Option<T>) -> Option<T> {
+    /// From the first API server that answers. The error has each one's failure.
+    fn through_any<T>(
+        &self,
+        request: impl Fn(&Client) -> Result<T, ApiError>,
+    ) -> Result<T, Vec<ApiError>> {
         let first = self.last_to_answer.load(Ordering::Relaxed);
+        let mut failures = Vec::new();
         for (index, api) in self.apis.iter().enumerate().cycle().skip(first).take(self.apis.len()) {
-            if let Some(answer) = request(api) {
-                self.last_to_answer.store(index, Ordering::Relaxed);
-                return Some(answer);
+            match request(api) {
+                Ok(answer) => {
+                    self.last_to_answer.store(index, Ordering::Relaxed);
+                    return Ok(answer);
+                }
+                Err(failure) => failures.push(failure),
             }
         }
-        None
+        Err(failures)
     }
 
-    fn ask(&self, stale: Option<&str>) -> Option<Lease> {
-        self.through_any(|api| api.take_the_lease(&self.holder, stale).ok())
+    fn ask(&self, stale: Option<&str>) -> Result<Lease, Vec<ApiError>> {
+        self.through_any(|api| api.take_the_lease(&self.holder, stale))
     }
 
-    /// False if no API server answers, as when a cluster has to be recovered.
+    /// An API server is not ready while etcd has no quorum.
+    fn has_a_ready_api(&self) -> bool {
+        let is_ready = |api: &Client| {
+            matches!(
+                api.get("/readyz"),
+                Ok(_) | Err(ApiError::Refused { status: TOO_MANY_REQUESTS, .. })
+            )
+        };
+        side_by_side(&self.apis, is_ready).contains(&true)
+    }
+
+    /// False if the run is to go on without the lock, as when a cluster has to be recovered.
     fn acquire(&self, context: &Context) -> Result<bool> {
         let began = Instant::now();
         let mut watched: Option<Watched> = None;
+        let mut failing_since = None;
+        let mut down_since = None;
         loop {
             let stale = watched.as_ref().filter(|watched| watched.since.elapsed() >= DURATION);
             let answer = self.ask(stale.map(|watched| watched.revision.as_str()));
             interrupt::check()?;
-            let since = Instant::now();
-            let other = match (answer, watched) {
-                (Some(Lease::Ours), _) => return Ok(true),
-                (None, None) => return Ok(false),
-                // The other run may be why the API is down, and it cannot renew its Lease meanwhile.
-                (None, Some(earlier)) => Watched { since, ..earlier },
-                (Some(Lease::Taken { holder, revision }), None) => {
-                    context
-                        .console
-                        .info(format!("Waiting for the cluster's lock, which {holder} has"));
-                    Watched { holder, revision, since }
+            let is_out_of_time = began.elapsed() >= context.timeout;
+            match answer {
+                Ok(Lease::Ours) => return Ok(true),
+                Ok(Lease::Taken { holder, revision }) => {
+                    (failing_since, down_since) = (None, None);
+                    let other = Watched::after(watched, holder, revision, context)?;
+                    if is_out_of_time {
+                        return Err(held_for_all_the_time(&other.holder));
+                    }
+                    watched = Some(other);
                 }
-                (Some(Lease::Taken { revision, .. }), Some(earlier))
-                    if revision == earlier.revision =>
-                {
-                    earlier
+                Err(failures) if failures.iter().any(is_for_lack_of_space) => {
+                    return go_on_unlocked("etcd has no space left", context);
                 }
-                // That run waits for each server to be idle, so the two would wait for each other.
-                (Some(Lease::Taken { holder, .. }), Some(_))
-                    if lease::is_for_many_nodes(&holder) =>
-                {
-                    let message =
-                        format!("{holder} has the cluster's lock, and needs this server too");
-                    return Err(Error::new(
-                        Code::Locked,
-                        message,
-                        "Let that run finish, and run again.",
-                    ));
+                Err(failures) if self.has_a_ready_api() => {
+                    down_since = None;
+                    let since = failing_since.get_or_insert_with(Instant::now);
+                    if is_out_of_time || since.elapsed() >= RETRY_LIMIT {
+                        context.enforce([cannot_be_taken(&failures)])?;
+                        return Ok(false);
+                    }
                 }
-                (Some(Lease::Taken { holder, revision }), Some(_)) => {
-                    Watched { holder, revision, since }
+                Err(_) => {
+                    interrupt::check()?;
+                    failing_since = None;
+                    // The other run may be why the API is down, and cannot renew its Lease meanwhile.
+                    let since = down_since.get_or_insert_with(Instant::now);
+                    match &mut watched {
+                        Some(other) if !is_out_of_time && since.elapsed() < DURATION => {
+                            other.since = Instant::now();
+                        }
+                        Some(_) | None => return go_on_unlocked("no API server is ready", context),
+                    }
                 }
-            };
-            if began.elapsed() >= context.timeout {
-                return Err(held_for_all_the_time(&other.holder));
             }
-            watched = Some(other);
             interrupt::sleep(POLL)?;
         }
     }
+}
+
+impl Watched {
+    fn after(
+        earlier: Option<Self>,
+        holder: String,
+        revision: String,
+        context: &Context,
+    ) -> Result<Self> {
+        match earlier {
+            Some(earlier) if earlier.revision == revision => return Ok(earlier),
+            // That run waits for each server to be idle, so the two would wait for each other.
+            Some(_) if lease::is_for_many_nodes(&holder) => {
+                let message = format!("{holder} has the cluster's lock, and needs this server too");
+                return Err(Error::new(
+                    Code::Locked,
+                    message,
+                    "Let that run finish, and run again.",
+                ));
+            }
+            Some(_) => {}
+            None => {
+                context.console.info(format!("Waiting for the cluster's lock, which {holder} has"))
+            }
+        }
+        Ok(Self { holder, revision, since: Instant::now() })
+    }
+}
+
+fn is_for_lack_of_space(failure: &ApiError) -> bool {
+    matches!(failure, ApiError::Refused { reason, .. } if reason.contains(NO_SPACE))
+}
+
+fn go_on_unlocked(cause: &str, context: &Context) -> Result<bool> {
+    context.enforce([Check::warn(
+        CheckId::ClusterLock,
+        format!("{cause}, so this command goes on without the cluster's lock"),
+        "Disturb no other server of this cluster until it has ended.",
+    )])?;
+    Ok(false)
+}
+
+fn cannot_be_taken(failures: &[ApiError]) -> Check {
+    Check::fail(
+        CheckId::ClusterLock,
+        format!("the API is ready, but the cluster's lock cannot be taken: {}", list(failures)),
+        "Run the command again. Skip this check only if no command is at work on another server.",
+    )
+    .with_code(Code::ApiFailed)
 }
 
 /// Each as a host with its port. Without its own API, a server still knows its peers in etcd.

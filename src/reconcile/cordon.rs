@@ -5,9 +5,11 @@ use crate::checks::addresses::node_name;
 use crate::checks::health::Health;
 use crate::error::{Code, Error, Result};
 use crate::host::Role;
+use crate::kube::pods::Pod;
 use crate::kube::{ApiError, Client, Kubeconfig};
 use crate::node::Rke2State;
 use crate::plan::rke2::{Drain, Uncordon};
+use crate::resolve::rke2::drain::require_a_controller_for_each;
 use crate::run::Context;
 
 const STAYS: &str =
@@ -16,8 +18,10 @@ const STAYS: &str =
 /// If it fails, the Node is uncordoned again.
 pub fn drain(plan: &Drain, context: &Context) -> Result<()> {
     context.console.info(format!("Draining the Node {}", plan.node));
+    // A pod may have arrived since the plan was made. After the cordon, none is scheduled here.
+    let vet = |pods: &[Pod]| require_a_controller_for_each(pods, context);
     let drained =
-        drain::cordon(&context.root, plan).and_then(|()| drain::evict(plan, context.console));
+        drain::cordon(&context.root, plan).and_then(|()| drain::evict(plan, vet, context.console));
     let Err(failure) = drained else {
         context.done(plan);
         return Ok(());

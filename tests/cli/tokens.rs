@@ -1,6 +1,7 @@
 //! Which token admits which node, and which tokens a server may change.
 
 use crate::node::*;
+use crate::support::http::{Response, Server};
 use crate::support::pki::Identity;
 use crate::support::supervisor::{BOOTSTRAP_TOKEN, PASSWORD, Supervisor};
 
@@ -30,12 +31,65 @@ fn a_server_without_an_api_cannot_judge_a_bootstrap_token() {
     Node::new(&[V1]).run(&join).ok().check("server.token", "warn").says("etcd-only");
 }
 
+#[test]
+fn an_agent_passes_on_only_a_token_that_its_server_has_judged() {
+    let node = Node::new(&[V1]);
+    let generate = |server: &str, token: &str, exit, code| {
+        node.write_secret(CONFIG, format!("server: {server}\ntoken: {token}\n"));
+        node.refuses(&["generate", "join"], exit, code).never_says(token);
+    };
+    let server = cluster().start(0);
+    node.run(&["--server", &server.url, "--token", BOOTSTRAP_TOKEN]).ok();
+    node.run(&["generate", "join"]).ok().check("server.token", "warn").says("etcd-only");
+    generate(&server.url, "gone12.0123456789abcdef", 3, "token-rejected");
+
+    let url = server.url.clone();
+    drop(server);
+    generate(&url, PASSWORD, 4, "server-unreachable");
+    for busy_route in ["/v1-rke2/", "/v1-rke2/encrypt/status"] {
+        let supervisor = cluster();
+        let server = Server::start(0, supervisor.tls(), move |request| {
+            if request.path.starts_with(busy_route) {
+                return Response::new(503, "starting");
+            }
+            supervisor.answer(request)
+        });
+        generate(&server.url, PASSWORD, 4, "server-unreachable");
+    }
+}
+
+#[test]
+fn an_agent_with_a_bootstrap_token_is_renamed_only_without_its_certificate() {
+    let ca = Identity::ca("cluster-ca", &[]);
+    let server = Supervisor::for_agents(&ca).start(0);
+    let node = Node::new(&[V1]);
+    node.run(&["--server", &server.url, "--token", BOOTSTRAP_TOKEN, "--node-name", "old"]).ok();
+    node.join(&ca.pem);
+    let certificate = format!("{DATA}/agent/client-kubelet.crt");
+    node.write(&certificate, ca.user("system:node:old", "system:nodes").pem);
+    node.run(&["configure", "--node-name", "OLD"]).ok().never_says("config.fixed");
+
+    let rename = ["configure", "--node-name", "new"];
+    node.refuses(&["configure", "--set", "with-node-id=true"], 3, "check-failed");
+    let fix = node.refuses(&rename, 3, "check-failed").fix_of("config.fixed");
+    assert!(fix.contains("client-kubelet.crt") && fix.contains("remove-node old"), "{fix}");
+    // A password wins over the certificate.
+    node.run(&[&rename[..], &["--token", PASSWORD, "--dry-run"]].concat()).ok();
+
+    let config = node.read(CONFIG);
+    node.write_secret(CONFIG, config.replace("OLD", "edited"));
+    assert!(node.run(&["doctor", "--skip-check", "registry"]).fix_of("config.fixed") == fix);
+    std::fs::remove_file(node.path(&certificate)).unwrap();
+    node.run(&rename).ok();
+}
+
 #[cfg(unix)]
 mod servers {
     use super::*;
     use crate::support::pki::sha256;
     use crate::support::run::Finish;
     use crate::support::supervisor::cluster_settings;
+    use crate::support::{bootstrap, snapshot};
     use serde_json::json;
 
     #[test]
@@ -77,6 +131,82 @@ mod servers {
         let fix = node.refuses(&given, 3, "check-failed").fix();
         node.follow(&fix, &given).ok().has(json!({"version": V1})).never_says("hunter2");
         assert!(node.read(CONFIG).contains("agent-token: \"hunter2\""));
+    }
+
+    #[test]
+    fn a_long_token_is_stored_with_the_user_that_rke2_strips() {
+        let ca = Identity::ca("cluster-ca", &[]);
+        let server = Supervisor::with_ca(&ca).start(0);
+        let long = |user: &str| format!("K10{}::{user}:{PASSWORD}", sha256(&ca.pem));
+        let node = Node::new(&[V1]);
+        let join = ["server", "--server", &server.url, "--version", V1];
+        let refuses = |more: &[&str]| {
+            let run = node.refuses(&[&join, more].concat(), 3, "config-invalid");
+            run.check("config.token", "fail").never_says(PASSWORD);
+        };
+        node.write_secret("etc/of-servers", long("server"));
+        node.write_secret("etc/of-agents", long("node"));
+        refuses(&["--token", PASSWORD, "--set", "agent-token-file=/etc/of-servers"]);
+        refuses(&["--token", PASSWORD, "--set", &format!("agent-token={}", long("server"))]);
+        refuses(&["--set", "token-file=/etc/of-agents"]);
+
+        let file = node.users_file("agent-token", long("server"));
+        let given = ["--token", &long("node"), "--agent-token-file", &file];
+        node.run(&[&join[..], &given].concat()).ok();
+        let config = format!("\n{}", node.read(CONFIG));
+        assert!(config.contains(&format!("\ntoken: \"{}\"", long("server"))), "{config}");
+        assert!(config.contains(&format!("\nagent-token: \"{}\"", long("node"))), "{config}");
+    }
+
+    #[test]
+    fn the_first_api_server_of_a_cluster_is_asked_for_its_release() {
+        let mut settings = cluster_settings("canal", "");
+        settings["DisableAPIServer"] = true.into();
+        let etcd_only = Supervisor { has_api_server: false, settings: Some(settings), ..cluster() };
+        let server = etcd_only.start(0);
+        let node = Node::new(&[V1]);
+        let join = ["server", "--server", &server.url, "--token", PASSWORD, "--timeout", "40s"];
+        assert!(node.refuses(&join, 2, "usage").says("etcd-only").fix().contains("--version"));
+        node.run(&[&join[..], &["--version", V1]].concat()).ok();
+    }
+
+    #[test]
+    fn a_server_that_joined_without_the_agent_token_can_be_given_it() {
+        let ca = Identity::ca("cluster-ca", &[]);
+        let own = Supervisor { agent_password: "hunter2".into(), ..Supervisor::with_ca(&ca) };
+        let server = own.start(0);
+        let node = Node::etcd_server(V1, &[]);
+        node.join(&ca.pem);
+        node.write_secret(CONFIG, format!("server: {}\ntoken: {PASSWORD}\n", server.url));
+        for name in ["token", "agent-token"] {
+            let token = format!("K10{}::server:{PASSWORD}\n", sha256(&ca.pem));
+            node.write(&format!("{DATA}/server/{name}"), token);
+        }
+        let passwd = format!("{DATA}/server/cred/passwd");
+        node.write(&passwd, "of this server");
+        let store = |of_agents: &str| {
+            let line = format!("{of_agents},node,node,rke2:agent\n");
+            let file = ("PasswdFile".into(), line.into(), std::time::SystemTime::now());
+            let value = bootstrap::encrypt(PASSWORD, &bootstrap::to_json([file]));
+            let database = snapshot::database(&[(&bootstrap::key(PASSWORD), &value)], &[]);
+            node.write(&format!("{DATA}/server/db/etcd/member/snap/db"), database);
+        };
+        let doctor = || node.run(&["doctor", "--skip-check", "registry"]);
+        assert!(doctor().fix_of("server.settings").contains("--agent-token-file"));
+
+        let wrong = node.users_file("wrong", "other\n");
+        node.refuses(&["configure", "--agent-token-file", &wrong], 3, "check-failed");
+        let right = node.users_file("right", "hunter2\n");
+        let repair = ["configure", "--agent-token-file", &right];
+        // Here it is the other server that differs from the cluster.
+        store(PASSWORD);
+        node.refuses(&repair, 3, "check-failed").check("config.fixed", "fail");
+
+        store("hunter2");
+        node.run(&repair).ok().never_says("hunter2");
+        assert!(!node.path(&passwd).exists());
+        node.run(&repair).ok().has(json!({"changed": false}));
+        doctor().never_says("agent token");
     }
 
     #[test]

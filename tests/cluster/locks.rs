@@ -3,7 +3,7 @@
 use crate::container::Container;
 use crate::machines::*;
 use crate::site::{Site, deeds};
-use crate::support::run::{Finish, Run};
+use crate::support::run::{Finish, Run, eventually};
 use serde_json::json;
 use std::thread;
 
@@ -115,4 +115,51 @@ fn a_run_of_cluster_shares_the_lock_with_its_own_commands_only() {
 
     leave_a_lease(site.host("s1"), "rke2-install on s9");
     site.run("restart --timeout 2s").fails(7, "locked").says("rke2-install on s9");
+}
+
+#[test]
+fn a_ready_api_that_refuses_the_lease_stops_a_command_and_a_full_etcd_does_not() {
+    let [server] = machines();
+    found_a_cluster(&[&server], &format!("--version {NEW}"));
+    let quota = "-n kube-system create quota none --hard count/leases.coordination.k8s.io=0";
+    kubectl(&server, quota);
+    let counted = json!({"count/leases.coordination.k8s.io": "0"});
+    let status = json!({"status": {"hard": counted, "used": counted}});
+    kubectl(
+        &server,
+        &format!("-n kube-system patch quota none --subresource status --type merge -p '{status}'"),
+    );
+    run(&server, "restart --timeout 3s").fails(1, "api-failed").has(json!({"changed": false}));
+    run(&server, "restart --skip-check cluster.lock").ok();
+    kubectl(&server, "-n kube-system delete quota none");
+
+    run(&server, "configure --set etcd-arg=quota-backend-bytes=1 --at-next-start").ok();
+    server.sh("systemctl restart --no-block rke2-server");
+    eventually("etcd is full", || {
+        let write = "kubectl --kubeconfig /etc/rancher/rke2/rke2.yaml create namespace n$$ 2>&1";
+        server.command(write).finish().stdout.contains("space exceeded")
+    });
+    run(&server, "stop --pods").ok().check("cluster.lock", "warn");
+}
+
+#[test]
+fn a_bare_pod_that_arrives_during_a_drains_preparation_stays() {
+    let [server] = machines();
+    found_a_cluster(&[&server], &format!("--version {NEW}"));
+    server
+        .command("kubectl --kubeconfig /etc/rancher/rke2/rke2.yaml create serviceaccount default")
+        .finish();
+    leave_a_lease(&server, "rke2-install on s9");
+    let mut restart = server.command("rke2-install --json restart --drain 2>/srv/said");
+    let restart = thread::spawn(move || restart.finish());
+    eventually("the command waits", || {
+        std::fs::read_to_string(server.path("/srv/said")).is_ok_and(|said| said.contains(WAITING))
+    });
+    kubectl(&server, "run lone --image a --overrides '{\"spec\": {\"nodeName\": \"s1\"}}'");
+    kubectl(&server, "-n kube-system delete lease rke2-install");
+
+    restart.join().unwrap().fails(3, "check-failed").check("drain.unmanaged", "fail");
+    assert_eq!(kubectl(&server, "get pod lone -o jsonpath='{.metadata.deletionTimestamp}'"), "");
+    assert_eq!(kubectl(&server, "get node s1 -o jsonpath='{.spec.unschedulable}'"), "");
+    assert_eq!(server.starts().len(), 1);
 }

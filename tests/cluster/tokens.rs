@@ -163,3 +163,22 @@ fn the_server_token_is_rotated_as_advised_and_agents_keep_theirs() {
     run(&founder, "restart").ok();
     agent.sh(&format!("{line} --node-name a1 --node-ip auto"));
 }
+
+#[test]
+fn a_server_that_lacks_the_agent_token_is_repaired_and_starts_twice() {
+    let site = Site::boot(&["s1", "s2"]);
+    let [s1, s2] = ["s1", "s2"].map(|name| site.host(name));
+    site.describe(NEW, "servers: {hosts: [s1, s2]}");
+    s1.sh(&format!("mkdir -p /etc/rancher/rke2; echo 'agent-token: hunter2' >{CONFIG}"));
+    site.run("apply --new").ok();
+    // This leaves the server as a join without the agent token does.
+    s2.sh(&format!("sed -i /^agent-token/d {CONFIG}; systemctl restart rke2-server"));
+    assert!(run(s2, "doctor").fix_of("server.settings").contains("--agent-token-file"));
+
+    let of_agents = s1.sh("cat /var/lib/rancher/rke2/server/agent-token");
+    s2.sh(&format!("echo {of_agents} >/srv/token"));
+    run(s2, "configure --agent-token-file /srv/token --restart --skip-check etcd.quorum").ok();
+    run(s2, "restart --skip-check etcd.quorum").ok();
+    assert_eq!(s2.sh("cat /var/lib/rancher/rke2/server/agent-token"), of_agents);
+    assert!(s2.sh("cat /var/lib/rancher/rke2/server/token").contains("::server:"));
+}

@@ -133,7 +133,10 @@ fn fetch_certificates(node: &Node, server: &str, token: &str) -> Result<Value> {
         if reply.status() == 403 {
             return Err("Node password rejected, duplicate hostname".into());
         }
-        let pair = reply.error_for_status()?.text()?;
+        if reply.status() != 200 {
+            return Err(format!("/v1-rke2/{name}.crt: {}", reply.status()).into());
+        }
+        let pair = reply.text()?;
         let (certificate, key) = pair.split_at(pair.find("-----BEGIN PRIVATE").unwrap());
         node.write(format!("agent/{name}.key"), key);
         node.write(format!("agent/{name}.crt"), certificate);

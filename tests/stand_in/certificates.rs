@@ -44,8 +44,10 @@ pub fn generate(node: &Node) -> Credentials {
         node.write("server/cred/encryption-config.json", format!("[{:?}]", random_secret()));
     }
 
-    let server_password = node.server_password().unwrap_or("generated".into());
-    let agent_password = agent_password(node).unwrap_or(server_password.clone());
+    let secret = node.server_password().unwrap_or("generated".into());
+    let server_password =
+        node.token().map_or(secret.clone(), |token| password_of("server", token.trim()));
+    let agent_password = agent_password(node).unwrap_or(secret);
     write_passwd(node, &server_password, &agent_password);
     let hash = sha256(&ca.pem);
     node.write("server/token", format!("K10{hash}::server:{server_password}\n"));
@@ -61,7 +63,13 @@ pub fn generate(node: &Node) -> Credentials {
 
 /// `None` if agents use the server's.
 pub fn agent_password(node: &Node) -> Option<String> {
-    node.secret("agent-token")?.rsplit("::node:").next().map(Into::into)
+    Some(password_of("node", &node.secret("agent-token")?))
+}
+
+/// As `EnsureUser` in k3s's `pkg/passwd`: a long token with another user is a password as a whole.
+fn password_of(user: &str, token: &str) -> String {
+    let parts = token.split_once(&format!("::{user}:")).filter(|_| token.starts_with("K10"));
+    parts.map_or(token, |(_, password)| password).into()
 }
 
 /// The file is written at each start, so a changed password makes it newer than the datastore's.

@@ -126,7 +126,10 @@ impl Node {
     /// That of the config's token, or else of the one that the server last ran with.
     pub fn server_password(&self) -> Option<String> {
         let token = self.token().or(self.read("server/token"))?;
-        token.trim().rsplit("::server:").next().map(str::to_owned)
+        let token = token.trim();
+        let credentials = token.strip_prefix("K10").and_then(|rest| rest.split_once("::"));
+        let password = credentials.and_then(|(_, credentials)| credentials.split_once(':'));
+        Some(password.map_or(token, |(_, password)| password).into())
     }
 
     /// The release as image tags spell it.

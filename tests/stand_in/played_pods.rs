@@ -143,6 +143,8 @@ fn api_server() -> Server {
                 let items = fs::read_to_string(file).unwrap_or("[]".into());
                 Response::new(200, format!("{{\"items\": {items}}}"))
             }
+            // It takes a new Lease and forgets it, so the cluster's lock is always free.
+            path if path.ends_with("/leases") => Response::new(201, "{}"),
             path if path.starts_with("/api/v1/") => {
                 let file = if path.contains("/pods") { "pods" } else { "node" };
                 let object = fs::read(format!("/scene/{file}.json"));

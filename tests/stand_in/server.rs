@@ -23,6 +23,7 @@ pub fn start(node: &'static Node) -> Server {
 
     let cni = node.text("cni").unwrap_or("canal".into());
     let mut settings = cluster_settings(&cni, "");
+    settings["DisableAPIServer"] = node.is_on("disable-apiserver").into();
     settings["DisableKubeProxy"] = node.is_on("disable-kube-proxy").into();
     if let Some(range) = node.text("cluster-cidr").and_then(|text| text.parse::<Ipv4Net>().ok()) {
         let mask = BASE64_STANDARD.encode(range.netmask().octets());

@@ -26,20 +26,39 @@ pub fn are_passwords(
     if node.role == Role::Agent {
         return Vec::new();
     }
-    let is_new_and_misread = |new: Option<&Token>, old: Option<Token>| {
-        new.is_some_and(|new| {
-            new.is_bootstrap && old.is_none_or(|old| old.expose() != new.expose())
-        })
-    };
-    let mut checks = Vec::new();
-    if is_new_and_misread(token, node.config.token(root).ok().flatten()) {
-        checks.push(has_the_form_of_a_bootstrap_token(Role::Server));
-    }
     let agent_token = config.agent_token(root).ok().flatten();
-    if is_new_and_misread(agent_token.as_ref(), node.config.agent_token(root).ok().flatten()) {
-        checks.push(has_the_form_of_a_bootstrap_token(Role::Agent));
+    let mut checks = Vec::new();
+    for (role, new, old) in [
+        (Role::Server, token, node.config.token(root)),
+        (Role::Agent, agent_token.as_ref(), node.config.agent_token(root)),
+    ] {
+        let Some(new) = new else { continue };
+        let is_new = old.ok().flatten().is_none_or(|old| old.expose() != new.expose());
+        if new.is_bootstrap && is_new {
+            checks.push(has_the_form_of_a_bootstrap_token(role));
+        }
+        // A cluster that was founded with such a token has all of it as its password, and works.
+        if new.is_misread_for(role) && (is_new || !node.cluster.exists()) {
+            checks.push(names_another_user(role));
+        }
     }
     checks
+}
+
+fn names_another_user(meant_for: Role) -> Check {
+    let (name, user, flag) = match meant_for {
+        Role::Server => ("token", "server", "--token-file"),
+        Role::Agent => ("agent token", "node", "--agent-token-file"),
+    };
+    Check::fail(
+        CheckId::ConfigToken,
+        format!(
+            "this server's {name} starts with K10 but lacks `::{user}:`, so RKE2 would take all \
+             of it for the password, and fail at its second start"
+        ),
+        format!("Pass it with {flag}, which stores it as K10<hash>::{user}:<password>."),
+    )
+    .with_code(Code::ConfigInvalid)
 }
 
 /// RKE2 tells the kind of a token by its form alone (k3s, `parseToken` in pkg/clientaccess/token.go).
@@ -67,13 +86,14 @@ pub fn keeps_its_agent_token(root: &Root, node: &Rke2State, config: &Config) -> 
     }
     let is_kept = match config.agent_token(root) {
         Ok(new) => {
-            let is_the_same = |old: Option<Token>| match (&old, &new) {
-                (Some(old), Some(new)) => old.has_the_secret_of(new),
-                (None, None) => true,
-                (Some(_), None) | (None, Some(_)) => false,
+            let password = new.as_ref().map(|new| new.expose_password_for(Role::Agent));
+            let is_the_same = |written: Option<Token>| {
+                written.as_ref().map(Token::expose_secret_part) == password
             };
-            let is_as_configured =
-                node.config_error.is_none() && node.config.agent_token(root).is_ok_and(is_the_same);
+            let is_as_configured = node.config_error.is_none()
+                && node.config.agent_token(root).is_ok_and(|old| {
+                    old.as_ref().map(|old| old.expose_password_for(Role::Agent)) == password
+                });
             let is_as_started = match node.own_agent_token(root) {
                 // The server's own token is what agents have by default.
                 Ok(None) if new.is_some() => is_the_same(node.cluster.server_token.clone()),
@@ -98,7 +118,8 @@ pub fn keeps_its_agent_token(root: &Root, node: &Rke2State, config: &Config) -> 
                 node.layout.data_dir
             ),
             "Keep the present value. `rke2-install generate agent-token` prints a token for \
-             agents that needs no change to any server.",
+             agents that needs no change to any server. A server that lacks its cluster's agent \
+             token can be given that one, while the server in its config runs and accepts it.",
         )
     })
 }

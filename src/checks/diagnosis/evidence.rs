@@ -90,10 +90,30 @@ impl<'a> Evidence<'a> {
                 id: signature.id,
                 weight,
                 summary: signature.cause.into(),
-                fix: signature.fix.into(),
+                fix: self.fix_of(signature),
             };
             self.push(log, line, reading, Some((place, signature)));
         }
+    }
+
+    /// An agent words every 403 as a rejected node password, also that of an etcd-only server.
+    fn fix_of(&self, signature: &Signature) -> String {
+        if signature.id != CheckId::LogNodePassword || !self.has_only_a_bootstrap_token() {
+            return signature.fix.into();
+        }
+        format!(
+            "An etcd-only server causes this line too, as it accepts no bootstrap token. If this \
+             node's server is one, or a load balancer leads to one, join a server that runs the \
+             API with --server. Otherwise the name is taken. {}",
+            signature.fix
+        )
+    }
+
+    fn has_only_a_bootstrap_token(&self) -> bool {
+        let Logs { root, data_dir, .. } = self.logs;
+        let token = self.config.and_then(|config| config.token(root).ok().flatten());
+        token.is_some_and(|token| token.is_bootstrap)
+            && data_dir.is_some_and(|dir| !root.exists(&dir.join("agent/client-kubelet.crt")))
     }
 
     /// `weight` is what they count for, unless they only follow from another fault.

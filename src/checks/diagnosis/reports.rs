@@ -28,6 +28,23 @@ fn no_network(error: &str) -> String {
 /// A name, the id and a part of the text of the finding that must come first, and the fault.
 type Case = (&'static str, &'static str, &'static str, fn(&mut Scene) -> &mut Scene);
 
+#[test]
+fn a_403_for_a_new_node_with_a_bootstrap_token_may_come_from_an_etcd_only_server() {
+    let names_it = |token: &str, has_joined: bool| {
+        let mut scene = Scene::new();
+        if has_joined {
+            scene.file("DATA/agent/client-kubelet.crt", "");
+        }
+        let line = "level=info msg=\"Node password rejected, duplicate hostname\"\n!hang";
+        let checks =
+            scene.config(&format!("token: {token}")).says("at-bootstrap", line).diagnosed();
+        let found = checks.iter().find(|check| check.id.name() == "log.node-password").unwrap();
+        found.fix.as_ref().unwrap().contains("etcd-only")
+    };
+    assert!(names_it("abcdef.0123456789abcdef", false));
+    assert!(!names_it("abcdef.0123456789abcdef", true) && !names_it("password", false));
+}
+
 fn assert_all_are_named(cases: &[Case]) {
     let told =
         |check: &Check| format!("{} {}", check.message, check.fix.as_deref().unwrap_or_default());

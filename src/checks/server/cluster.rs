@@ -30,6 +30,10 @@ impl Cluster {
         self.text("SystemDefaultRegistry")
     }
 
+    pub fn is_told_by_an_etcd_only_server(&self) -> bool {
+        self.0.get("DisableAPIServer") == Some(&Value::Bool(true))
+    }
+
     pub fn has_kube_proxy(&self) -> Option<bool> {
         Some(!self.0.get("DisableKubeProxy")?.as_bool()?)
     }

@@ -120,12 +120,27 @@ impl Visit<'_> {
 
     /// The error says why it cannot be told.
     pub fn kubernetes_version(&self, findings: &Findings) -> Result<Patch, String> {
-        let (Some(trust), Some(ca), Some(token)) =
-            (&findings.admitted_under, &findings.ca, self.agent_token.or(self.token))
-        else {
+        let (Some(gateway), Some(ca)) = (self.gateway(findings), &findings.ca) else {
             return Err(format!("{} has not admitted this node", self.server));
         };
-        Gateway { server: self.server, trust, token }.kubernetes_version(ca)
+        gateway.kubernetes_version(ca)
+    }
+
+    /// Whether the server is etcd-only, and knows of no other that runs the API.
+    pub fn finds_only_etcd(&self, findings: &Findings) -> bool {
+        findings.cluster.as_ref().is_some_and(Cluster::is_told_by_an_etcd_only_server)
+            && self.gateway(findings).is_some_and(|gateway| gateway.api_servers().is_empty())
+    }
+
+    /// What an agent's token would get a server. `None` if there is no answer.
+    pub fn admission_as_a_server(&self, findings: &Findings) -> Option<Admission> {
+        let trust = findings.admitted_under.as_ref()?;
+        Admission::ask(self.server, trust, self.token?, Role::Server).ok()
+    }
+
+    fn gateway<'a>(&'a self, findings: &'a Findings) -> Option<Gateway<'a>> {
+        let trust = findings.admitted_under.as_ref()?;
+        Some(Gateway { server: self.server, trust, token: self.agent_token.or(self.token)? })
     }
 
     fn ask(&self, findings: &mut Findings) -> Result<(), Check> {

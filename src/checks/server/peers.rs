@@ -26,7 +26,7 @@ impl Gateway<'_> {
     }
 
     /// Each as `ADDRESS:PORT`.
-    fn api_servers(&self) -> Vec<String> {
+    pub fn api_servers(&self) -> Vec<String> {
         let listed = self.get("apiservers").and_then(|body| serde_json::from_slice(&body).ok());
         let mut addresses: Vec<String> = listed.unwrap_or_default();
         addresses.truncate(MOST_SERVERS);

@@ -94,6 +94,7 @@ impl NodeArgs {
         if let Some(token) = agent_token {
             // RKE2 prefers the file to the key.
             edits.push(Edit { key: "agent-token-file".into(), change: Change::Unset });
+            let token = token.as_the_password_for(Role::Agent);
             edits.push(Edit::set_text("agent-token", token.expose()));
         }
         let replaced_by = replacement.as_ref().and_then(|file| file.parse().ok());

@@ -179,10 +179,27 @@ fn clusters() -> impl Strategy<Value = (Vec<Drawn>, Vec<Drawn>, usize, bool)> {
     (hosts(1..6), hosts(0..8), 1..4usize, any::<bool>())
 }
 
+#[test]
+fn an_agent_joins_an_api_server_if_the_address_may_lead_to_an_etcd_only_one() {
+    let urls = |servers: &str| {
+        let file =
+            file(&format!("address: lb\nservers: {servers}\nagents: {{a: {{hosts: [w1]}}}}"));
+        let view = view(&file, "nnb");
+        let agent = &view.hosts[2];
+        assert_eq!(view.join_url_for(&view.hosts[1]), file.address);
+        [view.join_url_for(agent), view.new_url_for(agent)].map(|url| Some(url?.host().to_string()))
+    };
+    assert_eq!(urls("{hosts: [s1, s2]}"), [Some("lb".into()), None]);
+    assert_eq!(
+        urls("{hosts: [{host: s1, config: {disable-apiserver: true}}, s2]}"),
+        [Some("192.0.2.2".into()), Some("lb".into())]
+    );
+}
+
 /// What a step that succeeds does to the facts.
 fn play(view: &mut View<'_>, host: usize, action: Action) {
     let file = view.file;
-    let joined = view.join_url().map(|url| url.to_string());
+    let joined = view.join_url_for(&view.hosts[host]).map(|url| url.to_string());
     let pointed = view.new_url_for(&view.hosts[host]).map(|url| url.to_string());
     let earlier = view.hosts[host].membership().and_then(|own| own.server.clone());
     let mut becomes = |version: &str, server: Option<String>| {

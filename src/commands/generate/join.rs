@@ -2,13 +2,15 @@
 
 use super::access::{host, no_server};
 use super::agent_token;
-use crate::checks::CheckId;
 use crate::checks::server::tokens::Admission;
-use crate::checks::server::{CaPin, Findings, Visit};
-use crate::config::{SUPERVISOR_PORT, ServerUrl, Token, keys};
+use crate::checks::server::{CaPin, Visit};
+use crate::checks::{Check, CheckId, Verdict};
+use crate::config::{SUPERVISOR_PORT, Token, keys};
 use crate::error::{Code, Error, Result};
 use crate::host::{Os, Role};
+use crate::kube::nodes::{CONTROL_PLANE_ROLE, ETCD_ROLE};
 use crate::node::Rke2State;
+use crate::resolve::rke2::drain::admin_api;
 use crate::run::Context;
 use crate::text::{powershell_word, shell_word};
 use std::time::Duration;
@@ -33,7 +35,7 @@ pub fn join(
     if let Some(version) = node.last_run_version() {
         words.extend(["--version".into(), version.to_string()]);
     }
-    words.extend(["--server".into(), url(address, &node, token.as_ref())?]);
+    words.extend(["--server".into(), url(address, &node, token.as_ref(), context)?]);
     words.extend(["--token-file", "-"].map(String::from));
     // A dry run makes no token.
     let mut secrets = vec![token.as_ref().map_or("TOKEN", Token::expose).to_owned()];
@@ -75,40 +77,85 @@ fn command_line(os: Os, secrets: &[String], words: &[String]) -> String {
 }
 
 /// The server that this node has joined is often a load balancer, and so the better address.
-fn url(address: Option<&str>, node: &Rke2State, token: Option<&Token>) -> Result<String> {
-    let is_etcd_only = |joined: &ServerUrl| {
-        let of_a_server = token.filter(|token| token.is_bootstrap && node.role == Role::Server);
-        of_a_server.is_some_and(|token| {
-            visit_as_an_agent(joined, token).admission == Some(Admission::NeedsAnApiServer)
-        })
-    };
-    Ok(match node.config.server() {
-        Some(joined) if address.is_none() && !is_etcd_only(&joined) => joined.to_string(),
-        _ => format!("https://{}:{SUPERVISOR_PORT}", host(address, &node.config)?),
-    })
+/// But a bootstrap token must not be sent where it may reach an etcd-only server.
+fn url(
+    address: Option<&str>,
+    node: &Rke2State,
+    token: Option<&Token>,
+    context: &Context,
+) -> Result<String> {
+    let direct = || Ok(format!("https://{}:{SUPERVISOR_PORT}", host(address, &node.config)?));
+    let joined = node.config.server().filter(|_| address.is_none());
+    let url = joined.as_ref().map_or_else(direct, |joined| Ok(joined.to_string()));
+    let is_this_server = address.is_none() && joined.is_none();
+    if is_this_server || token.is_none_or(|token| !token.is_bootstrap) {
+        return url;
+    }
+    match has_etcd_only_servers(node, context) {
+        Some(false) => url,
+        Some(true) if address.is_none() => direct(),
+        Some(true) | None => {
+            let url = url?;
+            context.enforce([Check::warn(
+                CheckId::ServerToken,
+                format!(
+                    "an agent cannot join with this token if {url} leads to an etcd-only server"
+                ),
+                "If it may, name a server that runs the API with --address.",
+            )])?;
+            Ok(url)
+        }
+    }
 }
 
-fn visit_as_an_agent(server: &ServerUrl, token: &Token) -> Findings {
-    let pin = &CaPin::default();
-    Visit { server, role: Role::Agent, token: Some(token), agent_token: None, pin }.look()
+/// `None` on an agent, and where the API does not tell.
+fn has_etcd_only_servers(node: &Rke2State, context: &Context) -> Option<bool> {
+    if node.role == Role::Agent {
+        return None;
+    }
+    let servers = admin_api(&context.root, node).ok()?.nodes_with(ETCD_ROLE).ok()?;
+    Some(servers.iter().any(|server| !server.has_the_label(CONTROL_PLANE_ROLE)))
 }
 
-/// An agent can pass on what it has joined with, unless that is the server's token.
+/// An agent can pass on what it has joined with, once its server has shown that the token admits
+/// agents, and only agents.
 fn token_to_pass_on(node: &Rke2State, context: &Context) -> Result<Token> {
     let server = node.config.server().ok_or_else(no_server)?;
     let token = node.config.token(&context.root)?.ok_or_else(no_server)?;
-    let is_the_servers = |token: &Token| {
-        let findings = visit_as_an_agent(&server, token);
-        findings.checks.iter().any(|check| check.id == CheckId::ConfigAgentToken)
+    let refusal = |code, message: String| {
+        Error::new(code, message, "Run it on a server, which prints a token for agents.")
     };
-    if !token.is_bootstrap && (token.names_the_server() || is_the_servers(&token)) {
-        return Err(Error::new(
-            Code::CheckFailed,
-            "this agent has the server's token, which no other agent should get",
-            "Run it on a server, which prints a token for agents.",
+    let is_the_servers = || {
+        let message = "this agent has the server's token, which no other agent should get";
+        refusal(Code::CheckFailed, message.into())
+    };
+    if token.names_the_server() {
+        return Err(is_the_servers());
+    }
+    let pin = &CaPin::default();
+    let visit =
+        Visit { server: &server, role: Role::Agent, token: Some(&token), agent_token: None, pin };
+    let findings = visit.look();
+    if !findings.is_admitted() {
+        let problem = findings.problem();
+        let failure = problem.filter(|problem| problem.verdict == Verdict::Fail);
+        let cause = problem.map_or("its server has not accepted it", |problem| &problem.message);
+        return Err(refusal(
+            failure.map_or(Code::ServerUnreachable, Check::code),
+            format!("this agent's token is not known to be valid: {cause}"),
         ));
     }
-    Ok(token)
+    if token.is_bootstrap {
+        return Ok(token);
+    }
+    match visit.admission_as_a_server(&findings) {
+        Some(Admission::Rejected(_)) => Ok(token),
+        Some(Admission::Accepted) => Err(is_the_servers()),
+        Some(Admission::NeedsAnApiServer | Admission::NotYet(_)) | None => Err(refusal(
+            Code::ServerUnreachable,
+            format!("{server} does not tell whether this agent's token is the server's"),
+        )),
+    }
 }
 
 #[cfg(test)]

@@ -70,6 +70,10 @@ pub fn require_a_drainable_node(drain: &Drain, context: &Context) -> Result<()> 
         ));
     }
     let pods = pods_to_evict(api, node).map_err(failed)?;
+    require_a_controller_for_each(&pods, context)
+}
+
+pub fn require_a_controller_for_each(pods: &[Pod], context: &Context) -> Result<()> {
     let unmanaged = pods.iter().filter(|pod| is_unmanaged(pod));
     let names = list(unmanaged.map(Pod::full_name));
     context.enforce((!names.is_empty()).then(|| {

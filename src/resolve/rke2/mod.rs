@@ -1,5 +1,6 @@
 //! The goal for RKE2.
 
+mod agent_token;
 mod cluster_version;
 pub mod drain;
 mod founder;

@@ -1,12 +1,13 @@
 //! From the flags of `install`, `upgrade` or `configure` to the node as it should be, with every
 //! check that needs no release.
 
+use super::agent_token;
 use super::join::Joining;
 use super::support_files::SupportFiles;
 use crate::checks::config::tokens;
 use crate::checks::host::features::Features;
 use crate::checks::server::cluster::Cluster;
-use crate::checks::{self, Check, CheckId, CheckInput};
+use crate::checks::{self, Check, CheckId, CheckInput, addresses};
 use crate::config::{Change, Config, ConfigFile, Edit, Token, Variable, keys};
 use crate::error::{Code, Error, Result};
 use crate::host::{Os, Platform, Role, Root};
@@ -117,13 +118,20 @@ pub fn resolve(
     };
     let mut resolved =
         ResolvedNode { registries: support_files.registries, ..ResolvedNode::offline(node, goal) };
-    let token = token(request, &resolved.goal, context)?;
+    let token = token(request, &resolved, context)?;
     let ResolvedNode { node, goal, .. } = &resolved;
     context.enforce(tokens::are_passwords(root, node, &goal.config, token.as_ref()))?;
     // A server whose database is replaced takes the tokens of the data that it gets.
     let keeps_its_data = goal.database.is_none();
+    let renaming =
+        addresses::keeps_the_name_in_its_certificate(&resolved.input(root), token.as_ref());
+    let changes_the_name = addresses::own_name(&goal.config) != addresses::own_name(&node.config)
+        || goal.config.is_on("with-node-id") != node.config.is_on("with-node-id");
+    let matters = changes_the_name || goal.action.may_start(node);
+    context.enforce(renaming.map(|check| check.fatal_if(matters)))?;
     if keeps_its_data {
-        context.enforce(tokens::keeps_its_agent_token(root, node, &goal.config))?;
+        let correction = agent_token::keep_or_correct(request, node, &goal.config, context)?;
+        resolved.goal.files.extend(correction);
     }
     let preflight = Preflight { request, resolved: &resolved, root };
     context.enforce(preflight.checks(platform, token.as_ref(), &support_files.fixes))?;
@@ -144,9 +152,10 @@ pub fn resolve(
 }
 
 /// The given token, or else the configured one.
-fn token(request: &NodeSpec, goal: &NodeGoal, context: &Context) -> Result<Option<Token>> {
-    if request.join.token.is_some() {
-        return Ok(request.join.token.clone());
+fn token(request: &NodeSpec, resolved: &ResolvedNode, context: &Context) -> Result<Option<Token>> {
+    let ResolvedNode { node, goal, .. } = resolved;
+    if let Some(given) = &request.join.token {
+        return Ok(Some(as_it_is_stored(given, node.role)));
     }
     goal.config.token(&context.root).or_else(|error| {
         let check =
@@ -154,6 +163,14 @@ fn token(request: &NodeSpec, goal: &NodeGoal, context: &Context) -> Result<Optio
         context.enforce([check.fatal_if(goal.action.must_run())])?;
         Ok(None)
     })
+}
+
+/// Only a server minds the user in its token.
+fn as_it_is_stored(token: &Token, role: Role) -> Token {
+    match role {
+        Role::Server => token.as_the_password_for(role),
+        Role::Agent => token.clone(),
+    }
 }
 
 /// Checks that the node may join, and adds the token that it is to store to the goal.
@@ -182,6 +199,7 @@ fn ask_the_cluster(
         context.enforce(checks::server::cluster::proxy(server, &node.proxies(&context.root)))?;
     }
     if let Some(token) = joined.token {
+        let token = as_it_is_stored(&token, node.role);
         // RKE2 prefers a token file to the token.
         let without_the_file = goal
             .config

@@ -55,6 +55,18 @@ pub const SIGNATURES: &[Signature] = &[
         sample: "Node password rejected, duplicate hostname",
     },
     Signature {
+        id: CheckId::LogNodeName,
+        outlook: Final,
+        patterns: &["kubelet.crt: 400 bad request"],
+        cause: "the server refuses the request for a certificate, as it does when a node's name \
+                is not the one in its present certificate",
+        fix: "Go back to the earlier name with --node-name. To keep the new one, delete \
+              agent/client-kubelet.crt in the data dir, and run `rke2-install restart`.",
+        upstream: "k3s/pkg/agent/config/config.go",
+        sample: "Waiting to retrieve agent configuration; server is not ready: \
+                 /v1-rke2/serving-kubelet.crt: 400 Bad Request",
+    },
+    Signature {
         id: CheckId::LogTokenChanged,
         outlook: Final,
         patterns: &["encrypted with different token"],
