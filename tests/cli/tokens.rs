@@ -108,6 +108,7 @@ mod servers {
             .says("cluster-domain");
 
         let member = Node::etcd_server(V1, &[]);
+        member.write(CONFIG, "cluster-domain: corp.local\n");
         let rejoin = |token| member.run(&[&["rejoin", "--dry-run"], &with(token)[..]].concat());
         rejoin("wrong").fails(3, "token-rejected");
         rejoin(PASSWORD).ok();

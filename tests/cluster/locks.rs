@@ -150,7 +150,9 @@ fn a_bare_pod_that_arrives_during_a_drains_preparation_stays() {
         .command("kubectl --kubeconfig /etc/rancher/rke2/rke2.yaml create serviceaccount default")
         .finish();
     leave_a_lease(&server, "rke2-install on s9");
-    let mut restart = server.command("rke2-install --json restart --drain 2>/srv/said");
+    let mut restart = server.command(
+        "rke2-install --json restart --drain 2>/srv/said || { code=$?; cat /srv/said >&2; exit $code; }",
+    );
     let restart = thread::spawn(move || restart.finish());
     eventually("the command waits", || {
         std::fs::read_to_string(server.path("/srv/said")).is_ok_and(|said| said.contains(WAITING))

@@ -166,11 +166,8 @@ fn the_server_token_is_rotated_as_advised_and_agents_keep_theirs() {
 
 #[test]
 fn a_server_that_lacks_the_agent_token_is_repaired_and_starts_twice() {
-    let site = Site::boot(&["s1", "s2"]);
-    let [s1, s2] = ["s1", "s2"].map(|name| site.host(name));
-    site.describe(NEW, "servers: {hosts: [s1, s2]}");
-    s1.sh(&format!("mkdir -p /etc/rancher/rke2; echo 'agent-token: hunter2' >{CONFIG}"));
-    site.run("apply --new").ok();
+    let [s1, s2] = &machines();
+    found_a_cluster(&[s1, s2], &format!("--version {NEW} --set agent-token=hunter2"));
     // This leaves the server as a join without the agent token does.
     s2.sh(&format!("sed -i /^agent-token/d {CONFIG}; systemctl restart rke2-server"));
     assert!(run(s2, "doctor").fix_of("server.settings").contains("--agent-token-file"));
