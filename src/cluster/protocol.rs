@@ -143,6 +143,11 @@ impl RanCheck {
     /// Its message and its fix. `None` if they suit a cluster file as they are.
     fn in_the_files_words(&self) -> Option<(String, &'static str)> {
         if self.id == CheckId::NodeMirror.name() {
+            // A node that has RPMs already cannot change its method.
+            if !self.fix.as_ref()?.contains("--method") {
+                let fix = "In the cluster file, name a mirror of the RPMs with `rpm-url`.";
+                return Some((self.message.clone(), fix));
+            }
             let fix = "In the cluster file, set `method: tar` to install from source.url, or name \
                        a mirror of the RPMs with `rpm-url`.";
             return Some((self.message.clone(), fix));

@@ -3,7 +3,7 @@
 use crate::container::*;
 use crate::services::{join, supervisor};
 use crate::support::pki::Identity;
-use crate::support::run::{Finish, eventually};
+use crate::support::run::eventually;
 use crate::support::supervisor::Supervisor;
 use crate::upgrades::{agent, assert_runs, server};
 use serde_json::json;

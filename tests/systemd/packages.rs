@@ -1,14 +1,13 @@
 //! The RPM method, with real dnf and zypper and a signed repository of stand-in packages.
 
 use crate::container::*;
-use crate::repository::{self, RED_HAT, packages};
+use crate::repository::{self, RED_HAT, URL, packages};
 use crate::support::pki::sha256;
-use crate::support::release::{Tarball, labelled, stand_in_program};
-use crate::support::run::{Finish, eventually};
+use crate::support::release::Tarball;
+use crate::support::run::Finish;
 use serde_json::json;
 use std::fs;
 
-const MIRROR: &str = "--rpm-url http://127.0.0.1:8080";
 const SUSE: &str = "printf 'ID=sles\\nID_LIKE=\"suse\"\\nVERSION_ID=15.6\\n' >/etc/os-release; mkdir -p /etc/zypp/repos.d";
 
 fn host(system: &str, distribution: &str, versions: &[&str]) -> Container {
@@ -26,14 +25,14 @@ fn a_mirror_that_the_rpms_would_not_come_from_is_refused() {
     assert_eq!(node.sh("ls /etc/yum.repos.d"), "");
     // Every run of the rig has the variable, with which install.sh takes RPMs too.
     node.run(&format!("--version {V1} --dry-run")).ok().check("node.mirror", "warn");
-    node.run(&format!("{install} {MIRROR} --dry-run")).ok().never_says("node.mirror");
+    node.run(&format!("{install} --rpm-url {URL} --dry-run")).ok().never_says("node.mirror");
     node.run(&format!("{install} --method tar")).ok();
 }
 
 #[test]
 fn a_mirror_that_a_node_with_rpms_does_not_use_is_warned_of() {
     let node = host(RED_HAT, "centos/9", &[V1]);
-    node.run(&format!("--version {V1} {MIRROR}")).ok();
+    node.run(&format!("--version {V1} --rpm-url {URL}")).ok();
     let again = format!("--version {V1} --dry-run");
     let with_a_mirror = format!("{again} --artifact-url {}", node.mirror.releases_url());
     node.run(&with_a_mirror).ok().never_says("node.mirror");
@@ -43,11 +42,11 @@ fn a_mirror_that_a_node_with_rpms_does_not_use_is_warned_of() {
 }
 
 fn life_cycle(node: &Container, method: &str, repositories: &str) {
-    node.run(&format!("--version {V1} {method} {MIRROR} --dry-run"))
+    node.run(&format!("--version {V1} {method} --rpm-url {URL} --dry-run"))
         .ok()
         .says("rke2-server-1.33.1~rke2r1");
     assert_eq!(node.sh(&format!("ls {repositories}")), "");
-    let install = node.run(&format!("--version {V1} {method} {MIRROR} --start")).ok();
+    let install = node.run(&format!("--version {V1} {method} --rpm-url {URL} --start")).ok();
     assert_eq!(
         packages(node),
         "rke2-common-1.33.1~rke2r1 rke2-selinux-0.20 rke2-server-1.33.1~rke2r1"
@@ -127,10 +126,10 @@ fn zypper_is_used_when_asked() {
 fn a_repository_that_is_not_signed_by_its_key_installs_nothing() {
     let node = host(RED_HAT, "centos/9", &[V1]);
     node.sh("for file in $(find /srv/www -name repomd.xml); do echo >>$file; done");
-    node.run(&format!("--version {V1} {MIRROR}")).fails(5, "signature-invalid");
+    node.run(&format!("--version {V1} --rpm-url {URL}")).fails(5, "signature-invalid");
     assert_eq!(packages(&node) + &node.sh("ls /etc/yum.repos.d"), "");
     node.run("--method tar").ok();
-    node.run(&format!("--method rpm {MIRROR}"))
+    node.run(&format!("--method rpm --rpm-url {URL}"))
         .fails(3, "check-failed")
         .check("node.method", "fail");
 }
@@ -138,7 +137,7 @@ fn a_repository_that_is_not_signed_by_its_key_installs_nothing() {
 #[test]
 fn a_release_that_crashes_is_reported_and_not_rolled_back() {
     let node = host(RED_HAT, "centos/9", &[V1, "v1.33.2+rke2r1 crashes"]);
-    node.run(&format!("--version {V1} {MIRROR} --start")).ok();
+    node.run(&format!("--version {V1} --rpm-url {URL} --start")).ok();
     node.command(&format!("rke2-install --json upgrade --version {V2} --timeout 8s"))
         .finish()
         .fails(6, "unhealthy")
@@ -152,7 +151,7 @@ fn a_release_that_crashes_is_reported_and_not_rolled_back() {
 fn a_transactional_system_gets_a_snapshot_and_starts_nothing() {
     let node = host(SUSE, "slemicro", &[V1]);
     node.sh(r#"printf '#!/bin/sh\n[ "$1 $2 $3" = "--no-selfupdate -d run" ] && shift 3 && echo "$*" >>/tmp/snapshot\n' >/usr/sbin/transactional-update; chmod +x /usr/sbin/transactional-update"#);
-    node.run(&format!("--version {V1} --method rpm {MIRROR} --start"))
+    node.run(&format!("--version {V1} --method rpm --rpm-url {URL} --start"))
         .ok()
         .has(json!({"reboot_required": true}));
     assert_eq!(
@@ -184,7 +183,7 @@ fn a_commits_packages_come_from_its_files() {
         );
         node.mirror.put(&published, "layers");
     }
-    let arguments = format!("--commit {commit} --method rpm {MIRROR}");
+    let arguments = format!("--commit {commit} --method rpm --rpm-url {URL}");
     node.run(&arguments).fails(5, "checksum-missing");
     node.run(&format!("{arguments}{pins}")).ok().has(json!({"version": "v1.34.1+dev.1a2b3c4d"}));
     assert_eq!(node.sh("cat /var/lib/rancher/rke2/agent/images/*"), "layers");
