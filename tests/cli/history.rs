@@ -176,3 +176,17 @@ fn a_rollback_that_format_1_recorded_is_finished_and_not_repeated() {
     node.write("etc/systemd/system/rke2-server.service.d/90-rke2-install-hold.conf", "");
     assert_goes_back(&node, V35_1, V35_1);
 }
+
+#[test]
+fn the_first_release_left_only_a_snapshot_and_that_is_found() {
+    let node = Node::etcd_server(V1, &[V2]);
+    node.run(&["upgrade", "--version", V2, "--skip-check", "etcd.snapshot"]).ok();
+    to_format_1(&node, Some(V1), false);
+    node.refuses(WITH_THE_DATA, 3, "check-failed").says("no backup");
+
+    let name = "server/db/snapshots/pre-upgrade-v1.33.1-rke2r1-s1-1700000000";
+    node.write(&format!("{DATA}/server/token"), "hunter2\n");
+    node.write(&format!("{DATA}/{name}"), crate::support::snapshot::snapshot("hunter2", "data"));
+    // The snapshot passes every check, and only then is RKE2 found to be missing.
+    node.refuses(WITH_THE_DATA, 2, "usage").says(name).says("only RKE2 itself can restore etcd");
+}

@@ -99,6 +99,15 @@ fn a_file_that_the_machine_has_stays_and_is_named_if_it_differs() {
     assert_eq!(bare.read("etc/audit.yaml"), "kind: Ours\n");
 }
 
+#[test]
+fn a_config_that_cannot_be_edited_does_not_keep_its_own_server_from_a_restore() {
+    let server = sqlite_server();
+    server.write(DROP_IN, "cluster-reset: &off false\ndebug: *off\n");
+    let file = backup_of(&server);
+    server.run(&["restore", &file, "--yes"]).ok();
+    Node::new(&[V1]).refuses(&["restore", &file], 3, "config-invalid").says("with tar");
+}
+
 fn server_with_addresses() -> Node {
     let server = sqlite_server();
     server.write(

@@ -29,8 +29,9 @@ pub struct Source {
     token: Token,
     bootstrap: Bootstrap,
     pub saved: SystemTime,
-    /// A bare snapshot has neither.
+    /// A bare snapshot has none.
     header: Option<Header>,
+    /// It is read only for a new machine.
     config: Option<SavedConfig>,
 }
 
@@ -77,7 +78,7 @@ impl Source {
         let root = &context.root;
         context.console.info(format!("Checking {}", path.display()));
         let source = if Backup::is_one(path) {
-            Self::of_a_backup(path, given)?
+            Self::of_a_backup(path, given, node, root)?
         } else {
             Self::of_a_snapshot(path, given, node, context)?
         };
@@ -91,7 +92,12 @@ impl Source {
         Ok(source)
     }
 
-    fn of_a_backup(path: &Path, given: Option<&Token>) -> Result<Self> {
+    fn of_a_backup(
+        path: &Path,
+        given: Option<&Token>,
+        node: &Rke2State,
+        root: &Root,
+    ) -> Result<Self> {
         let Backup { header, token, files, database } = Backup::read(path)?;
         if given.is_some_and(|given| !given.has_the_secret_of(&token)) {
             return Err(Error::new(
@@ -100,13 +106,17 @@ impl Source {
                 "Leave out --token and RKE2_TOKEN. A backup has its own.",
             ));
         }
-        let config = SavedConfig::read(&header.config, files)?;
+        let mut config = None;
+        if !has_a_cluster(root, node) {
+            config = Some(SavedConfig::read(&header.config, files)?);
+        }
         let bootstrap = match &database {
             Database::Etcd(snapshot) => {
                 snapshot.decrypt(&token)?.ok_or_else(|| wrong_token(path))?
             }
             Database::Sqlite { .. } => {
-                Bootstrap { agent_token: config.agent_token()?, ..Bootstrap::default() }
+                let agent_token = config.as_ref().map(SavedConfig::agent_token).transpose()?;
+                Bootstrap { agent_token: agent_token.flatten(), ..Bootstrap::default() }
             }
         };
         let saved = SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(header.saved));
@@ -116,7 +126,7 @@ impl Source {
             token,
             bootstrap,
             saved: saved.unwrap_or_else(SystemTime::now),
-            config: Some(config),
+            config,
             header: Some(header),
         })
     }
@@ -252,7 +262,7 @@ impl Source {
                 "Restore it on a server that does, or on a new machine.",
             ));
         }
-        if let Some(saved) = self.config.as_ref().filter(|_| !has_a_cluster(&context.root, node)) {
+        if let Some(saved) = &self.config {
             context.enforce(checks::config::fits_the_backup(&saved.effective()?, config))?;
         }
         context.enforce(self.has_the_agent_token(config, &context.root)?)?;
