@@ -40,8 +40,8 @@ fn a_killed_restore_or_rejoin_is_finished_by_the_same_command() {
     let stages = [
         "test -e /var/lib/rancher/rke2/server/restoring/snapshot".into(),
         format!("test -e {HOLD}"),
+        "pgrep -f cluster-reset-restore-pat[h]".into(),
         format!("! test -e {DB}/etcd/name"),
-        "pgrep -f 'listen-client-urls http://127.0.0.1:239[9]'".into(),
         format!("test -e {DB}/reset-flag"),
         format!("test -e {DB}/reset-flag && ! test -e {HOLD}"),
     ];
@@ -56,7 +56,7 @@ fn a_killed_restore_or_rejoin_is_finished_by_the_same_command() {
 
     // It has a cluster of its own, with the same CAs.
     copy(&s1, &s2, "/srv/backup");
-    run(&s2, &format!("{restore} --node-name s2 --node-ip auto")).ok();
+    run(&s2, &format!("{restore} --node-name s2 --node-ip auto --skip-check restore.peers")).ok();
     etcdctl(&s1, "put key of-s1");
     let rejoin = format!("rejoin --server 10.9.0.1 --version {NEW}");
     for stage in [format!("test -e {HOLD}"), format!("! test -e {DB}/etcd/member")] {
