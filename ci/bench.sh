@@ -163,7 +163,7 @@ images() {
 images 775 5
 rm -r "$work/bundle"
 
-# A backup of a snapshot with 1 GiB in values of 16 kB.
+# A backup of a snapshot with about 1,000 MiB in values of 16 kB.
 snapshot=$work/snapshot
 copy_the_snapshot() { dd if="$snapshot" of="$work/target/copy" bs=4M conv=fsync; }
 back_up() {

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	size      = 1 << 30
+	size      = 1000 << 20
 	valueSize = 16000
 	batchSize = 500
 )
@@ -51,7 +51,8 @@ func writeDatabase(path string, token string) {
 			// etcd fills its pages as far as this.
 			bucket.FillPercent = 0.9
 			if written == 0 {
-				put(bucket, fmt.Sprintf("/bootstrap/%x", hash[:6]), value)
+				// The backup reads this record's value, which is protobuf's field 5.
+				put(bucket, fmt.Sprintf("/bootstrap/%x", hash[:6]), []byte("\x2A\x04none"))
 			}
 			for index := 0; index < batchSize; index++ {
 				put(bucket, fmt.Sprintf("/registry/%d/%d", written, index), value)
