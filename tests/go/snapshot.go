@@ -1,4 +1,4 @@
-// Writes a file like an etcd snapshot of 1 GiB, for the benchmark: a bbolt database and its SHA-256.
+// Writes a file like an etcd snapshot of 1,000 MiB, for the benchmark: a bbolt database and its SHA-256.
 // A running etcd would need three times the space. Usage: snapshot FILE TOKEN
 package main
 
