@@ -86,7 +86,10 @@ fn faults_of_the_config() {
 #[rustfmt::skip]
 fn faults_of_a_servers_config() {
     fn server(patient: &mut Patient, lines: &str) {
-        patient.join(|supervisor| supervisor.server_password = PASSWORD.into());
+        patient.join(|supervisor| {
+            supervisor.server_password = PASSWORD.into();
+            supervisor.settings = Some(cluster_settings("canal", ""));
+        });
         patient.node.write(&format!("{STATE}/receipt.json"), patient.node.read(&format!("{STATE}/receipt.json")).replace("\"agent\"", "\"server\""));
         patient.add(lines);
     }

@@ -41,7 +41,10 @@ fn a_first_server_and_one_that_joins() {
     node.write(CONFIG, config);
     assert_sound(node.run(&doctor));
     let mut patient = Patient::new();
-    patient.join(|supervisor| supervisor.server_password = PASSWORD.into());
+    patient.join(|supervisor| {
+        supervisor.server_password = PASSWORD.into();
+        supervisor.settings = Some(cluster_settings("cilium", ""));
+    });
     node.write_secret(CONFIG, patient.node.read(CONFIG) + config);
     assert_sound(node.run(&doctor)).check("server.token", "pass");
 }
