@@ -172,6 +172,16 @@ fn a_config_of_the_new_machine_goes_on_top_of_the_backups() {
 }
 
 #[test]
+fn items_that_the_new_machine_adds_to_a_list_join_the_backups() {
+    let server = server_with_addresses();
+    let node = Node::new(&[V1]);
+    node.write(CONFIG, "tls-san+: [ours.example]\n");
+    node.run(&["restore", &backup_of(&server)]).ok();
+    let config = node.read(CONFIG);
+    assert!(config.contains("ours.example") && config.contains("198.51.100.7"), "{config}");
+}
+
+#[test]
 fn the_users_files_follow_the_data_dir() {
     let server = sqlite_server();
     server.write(&format!("{MANIFESTS}/shop.yaml"), "kind: Shop\n");

@@ -42,10 +42,12 @@ pub fn inherit(
         merged = own.main.clone();
         for entry in &saved.main.entries {
             let key = entry.key.trim_end_matches('+');
-            merged = edited(
-                merged,
-                &Edit { key: key.into(), change: Change::Set(entry.value.clone()) },
-            )?;
+            // A key that is there already was written as `key+`, and its items must stay.
+            let change = match merged.items(key) {
+                Some(_) => Change::Append(entry.value.items().to_vec()),
+                None => Change::Set(entry.value.clone()),
+            };
+            merged = edited(merged, &Edit { key: key.into(), change })?;
         }
     }
     if !merged.entries.is_empty() {
