@@ -21,7 +21,7 @@ const SHARED_DIRS: [&str; 4] =
     ["/run/k3s", "/var/log/pods", "/var/log/containers", "/var/log/calico"];
 const OTHER_KUBERNETES: [&str; 3] =
     ["/var/lib/rancher/k3s/agent", "/etc/kubernetes/kubelet.conf", "/var/lib/k0s"];
-const STATIC_PODS: [&str; 6] = [
+pub(super) const STATIC_PODS: [&str; 6] = [
     "etcd",
     "kube-apiserver",
     "kube-controller-manager",

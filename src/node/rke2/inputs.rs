@@ -15,7 +15,7 @@ const NAMED_FILES: [&str; 5] = [
     "pod-security-admission-config-file",
     "cloud-provider-config",
 ];
-const CONTAINERD_TEMPLATES: [&str; 2] = ["config.toml.tmpl", "config-v3.toml.tmpl"];
+pub(super) const CONTAINERD_TEMPLATES: [&str; 2] = ["config.toml.tmpl", "config-v3.toml.tmpl"];
 
 /// The hash of each such file that exists, by its path.
 pub type Digests = BTreeMap<String, Digest>;

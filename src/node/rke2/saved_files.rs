@@ -1,6 +1,8 @@
 //! The files of the user's that a backup holds, so that a server can be rebuilt from it.
 
+use super::footprint::STATIC_PODS;
 use super::given_files::GivenPaths;
+use super::inputs::CONTAINERD_TEMPLATES;
 use crate::config::registries::Registries;
 use crate::config::{EnvironmentFile, Value};
 use crate::error::Result;
@@ -27,12 +29,9 @@ const CHARTS: &str = "rke2-calico rke2-calico-crd rke2-canal rke2-cilium rke2-co
     rke2-security-responder rke2-snapshot-controller rke2-snapshot-controller-crd \
     rke2-snapshot-validation-webhook rke2-traefik rke2-traefik-crd harvester-cloud-provider \
     harvester-csi-driver rancher-vsphere-cpi rancher-vsphere-csi";
-const STATIC_PODS: &str = "etcd kube-apiserver kube-scheduler kube-controller-manager \
-    cloud-controller-manager kube-proxy";
 /// RKE2 writes these into the kubelet's folder of drop-ins.
 const KUBELET_CONFIGS: [&str; 3] =
     ["00-rke2-defaults.conf", "10-cli-config.conf", "20-cli-config-dir"];
-const TEMPLATES: [&str; 2] = ["config.toml.tmpl", "config-v3.toml.tmpl"];
 /// RKE2 reads these although no setting names them. With the CIS profile, users edit the first.
 const READ_BY_DEFAULT: [&str; 3] = [
     "/etc/rancher/rke2/audit-policy.yaml",
@@ -61,18 +60,17 @@ impl Rke2State {
         for path in GivenPaths::read(root)?.paths {
             found.add(root, path)?;
         }
-        for name in TEMPLATES {
+        for name in CONTAINERD_TEMPLATES {
             found.add(root, data_dir.join("agent/etc/containerd").join(name))?;
         }
-        let yaml =
-            |names: &'static str| names.split_whitespace().map(|name| format!("{name}.yaml"));
-        let mut charts: Vec<String> = yaml(CHARTS).collect();
+        let yaml = |name: &str| format!("{name}.yaml");
+        let mut charts: Vec<String> = CHARTS.split_whitespace().map(yaml).collect();
         for runtime in root.list(&data_dir.join("data"))? {
             charts.extend(root.list(&data_dir.join("data").join(runtime).join("charts"))?);
         }
         for (folder, of_rke2) in [
             ("agent/etc/kubelet.conf.d", KUBELET_CONFIGS.map(String::from).to_vec()),
-            ("agent/pod-manifests", yaml(STATIC_PODS).collect()),
+            ("agent/pod-manifests", STATIC_PODS.map(yaml).to_vec()),
             ("server/manifests", charts),
         ] {
             found.add_folder(root, &data_dir.join(folder), &of_rke2)?;
