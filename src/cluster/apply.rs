@@ -1,10 +1,10 @@
 //! Makes the hosts match the file: look, check, rehearse, stage, and only then change.
 
+use super::dry_run::{self, Rehearsal};
+use super::engine::Rollout;
 use super::hosts::{Host, Hosts};
 use super::lock::ClusterLock;
-use super::order::{self, Action, Wave, Work};
-use super::rehearsal::{self, Rehearsal};
-use super::rollout::Rollout;
+use super::phases::{self, Action, Wave, Work};
 use super::rules::{self, Founding};
 use super::staging::Staging;
 use super::view::View;
@@ -23,8 +23,8 @@ pub fn run(
     let view = hosts.view();
     hosts.enforce(rules::of_an_apply(&view, founding))?;
     let staging = Staging::new(hosts);
-    let rehearsal = rehearsal::of_an_apply(hosts, &view, &staging)?;
-    let waves = order::of_an_apply(&view, &rehearsal.work, &hosts.skips());
+    let rehearsal = dry_run::of_an_apply(hosts, &view, &staging)?;
+    let waves = phases::of_an_apply(&view, &rehearsal.work, &hosts.skips());
     if hosts.context.dry_run {
         return Ok(preview(hosts, &view, &waves, Some(&rehearsal)));
     }
@@ -89,7 +89,7 @@ pub fn preview(
     let names = |those: Vec<&Host<'_>>| list(those.iter().map(|host| &host.spec.name));
     let mut crossing = doing(hosts, waves, installs);
     crossing.retain(|host| {
-        view.hosts.get(host.index).is_some_and(|seen| order::is_one_way(view, seen))
+        view.hosts.get(host.index).is_some_and(|seen| phases::is_one_way(view, seen))
     });
     for (heading, names) in [
         ("These would restart", names(doing(hosts, waves, restarts))),

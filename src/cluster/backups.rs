@@ -2,7 +2,7 @@
 
 use super::file::ClusterFile;
 use super::hosts::{Host, Hosts, Volume};
-use super::invocation::Invocation;
+use super::jobs::Invocation;
 use super::protocol::{Reply, Request};
 use super::view::Seen;
 use crate::backup::Backup;

@@ -1,9 +1,9 @@
 //! What the operator sees of each host: a line while it works, and a row at the end.
 
-use super::connection::locked;
-use super::facts::{Condition, Facts};
 use super::file::HostSpec;
+use super::protocol::facts::{Condition, Facts};
 use super::protocol::{Ran, RanCheck, RanStep};
+use super::ssh::connection::locked;
 use crate::console::{Console, LiveLine};
 use crate::error::Error;
 use crate::host::Role;

@@ -1,9 +1,9 @@
 //! A node's first start takes minutes. Meanwhile the hosts that join after it install the release,
 //! with no token and no enabled service, so that their own turns are shorter.
 
+use super::engine::Rollout;
 use super::hosts::{Host, Volume};
-use super::invocation;
-use super::rollout::Rollout;
+use super::jobs;
 use crate::host::interrupt;
 use crate::host::threads::side_by_side;
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -45,7 +45,7 @@ impl Rollout<'_> {
         }
         host.board.info("Installing the release ahead of its turn");
         host.put_the_tool_on_the_path();
-        let install = invocation::only_the_release(self.hosts.file, host.spec);
+        let install = jobs::only_the_release(self.hosts.file, host.spec);
         if let Ok(ran) = host.attempt(self.with_what_is_staged(host, install), Volume::Silent) {
             host.board.note_steps(&ran);
         }

@@ -1,12 +1,12 @@
 //! The hosts of one run, each with its connection and what it has last told.
 
 use super::board::{self, Board};
-use super::connection::{Connection, locked};
-use super::facts::{Facts, NodeFacts};
 use super::file::{ClusterFile, HostSpec};
-use super::invocation::Invocation;
+use super::jobs::Invocation;
+use super::protocol::facts::{Facts, NodeFacts};
 use super::protocol::{Ran, Reply, Request};
-use super::tool::Tools;
+use super::ssh::connection::{Connection, locked};
+use super::ssh::tool::Tools;
 use super::view::{Seen, View};
 use crate::checks::health::waiting::Limit;
 use crate::checks::{Check, Skip};

@@ -2,7 +2,7 @@
 
 use super::file::{HostSpec, LocalFile};
 use super::hosts::{Host, Hosts, Volume};
-use super::invocation::Invocation;
+use super::jobs::Invocation;
 use super::protocol::Request;
 use super::view::Seen;
 use crate::backup::{Backup, SavedConfig, edited};

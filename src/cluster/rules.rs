@@ -1,6 +1,6 @@
 //! The checks that take more than one host to see, and that come before any change.
 
-use super::facts::{Condition, Parts};
+use super::protocol::facts::{Condition, Parts};
 use super::view::{Seen, View};
 use crate::checks::members::Member;
 use crate::checks::server::cluster::unfit_for_windows;

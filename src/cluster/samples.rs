@@ -1,7 +1,7 @@
 //! Clusters for the unit tests.
 
-use super::facts::{Condition, Facts, Membership, NodeFacts, Parts};
 use super::file::{self, ClusterFile};
+use super::protocol::facts::{Condition, Facts, Membership, NodeFacts, Parts};
 use super::view::{Seen, View};
 use crate::config::ConfigFile;
 use crate::digest::Sha256;

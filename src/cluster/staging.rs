@@ -2,7 +2,7 @@
 
 use super::file::Source;
 use super::hosts::{Host, Hosts, Volume};
-use super::invocation;
+use super::jobs;
 use super::protocol::{BundleFile, Request};
 use crate::checks::CheckId;
 use crate::error::{FileContext, Result};
@@ -79,7 +79,7 @@ impl<'a> Staging<'a> {
             return self.push(folder, host);
         }
         host.board.info(&format!("Downloading {}", file.version));
-        host.run(invocation::download(file, host.spec), Volume::Silent)?;
+        host.run(jobs::download(file, host.spec), Volume::Silent)?;
         Ok(Vec::new())
     }
 

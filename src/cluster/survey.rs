@@ -1,7 +1,7 @@
 //! The checks of `cluster doctor` that no single node can make.
 
-use super::facts::{Parts, milliseconds};
 use super::hosts::{Host, Hosts};
+use super::protocol::facts::{Parts, milliseconds};
 use super::protocol::{Reach, Request};
 use super::rules::{self, grouped, names};
 use super::view::{Seen, View};

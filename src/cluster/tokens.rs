@@ -1,9 +1,9 @@
 //! The token that agents join with. The server's goes only to servers.
 
-use super::connection::locked;
-use super::facts::Parts;
 use super::hosts::{Hosts, Volume, no_cluster};
-use super::invocation::Invocation;
+use super::jobs::Invocation;
+use super::protocol::facts::Parts;
+use super::ssh::connection::locked;
 use super::view::View;
 use crate::error::Result;
 

@@ -1,7 +1,7 @@
 //! The cluster file beside what the hosts have told. All that follows from it is free of I/O.
 
-use super::facts::{Facts, Membership, NodeFacts, Parts};
 use super::file::{ClusterFile, HostSpec};
+use super::protocol::facts::{Facts, Membership, NodeFacts, Parts};
 use crate::config::ServerUrl;
 use std::net::IpAddr;
 

@@ -2,7 +2,7 @@
 
 use super::{FORMAT, HostSpec, Settings, SshSpec};
 use crate::cluster::board::Row;
-use crate::cluster::facts::Facts;
+use crate::cluster::protocol::facts::Facts;
 use crate::config::{SUPERVISOR_PORT, ServerUrl, Value, scalar};
 use crate::host::Os;
 use crate::release::Version;

@@ -4,8 +4,8 @@
 use super::node::Node;
 use super::session::try_lock;
 use crate::apply::Lock;
-use crate::cluster::connection::locked;
 use crate::cluster::protocol::Locking;
+use crate::cluster::ssh::connection::locked;
 use crate::error::Result;
 use crate::kube::lease::{self, DURATION};
 use std::path::PathBuf;

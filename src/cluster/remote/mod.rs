@@ -7,7 +7,7 @@ mod lease;
 mod node;
 mod session;
 
-use super::facts::{Facts, NodeFacts};
+use super::protocol::facts::{Facts, NodeFacts};
 use super::protocol::{self, Frame, MARK, Reach, Reply, Request, Tokens};
 use crate::apply::membership;
 use crate::checks::members::{Etcd, Member};

@@ -1,6 +1,6 @@
 //! The host's node, as the requests of one session see it.
 
-use crate::cluster::connection::locked;
+use crate::cluster::ssh::connection::locked;
 use crate::error::Result;
 use crate::host::Root;
 use crate::kube::Client;

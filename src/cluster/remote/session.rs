@@ -2,7 +2,7 @@
 
 use crate::apply::Lock;
 use crate::cluster::protocol::{BundleFile, Session, in_chunks};
-use crate::cluster::tool;
+use crate::cluster::ssh::tool;
 use crate::console::{Console, Verbosity};
 use crate::error::{Code, Error, FileContext, Result};
 use crate::host::files::{self, DirAccess, FileAccess, SpaceCheck, Writer};

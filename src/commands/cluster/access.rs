@@ -1,9 +1,9 @@
 //! `cluster kubeconfig` and `cluster backup`. Each needs only one server that works.
 
 use super::{ClusterAnswer, ClusterFields};
-use crate::cluster::facts::Parts;
 use crate::cluster::hosts::{Host, Hosts, Volume, no_cluster};
-use crate::cluster::invocation::Invocation;
+use crate::cluster::jobs::Invocation;
+use crate::cluster::protocol::facts::Parts;
 use crate::cluster::protocol::{Request, Tokens};
 use crate::cluster::view::Seen;
 use crate::cluster::{backups, rules};

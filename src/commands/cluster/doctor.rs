@@ -3,7 +3,7 @@
 use super::{ClusterAnswer, status};
 use crate::checks::{Check, Verdict};
 use crate::cluster::hosts::{Host, Volume};
-use crate::cluster::invocation::Invocation;
+use crate::cluster::jobs::Invocation;
 use crate::cluster::survey;
 use crate::commands::doctor::require_no_failure;
 use crate::error::Result;

@@ -1,11 +1,11 @@
 //! `cluster import`: prints the cluster file of a running cluster, whoever has built it.
 
 use super::{ClusterAnswer, ClusterFields};
-use crate::cluster::facts::{Facts, NodeFacts};
 use crate::cluster::file::write::{Imported, text_of};
 use crate::cluster::file::{self, ClusterFile, FORMAT, HostSpec};
 use crate::cluster::hosts::{Host, Hosts};
 use crate::cluster::protocol::Request;
+use crate::cluster::protocol::facts::{Facts, NodeFacts};
 use crate::config::{ConfigFile, scalar};
 use crate::digest::Sha256;
 use crate::error::{Code, Error, Result};

@@ -1,9 +1,9 @@
 //! `cluster restart`: every node, servers first, which also renews all certificates.
 
 use super::ClusterAnswer;
+use crate::cluster::engine::Rollout;
 use crate::cluster::hosts::no_cluster;
-use crate::cluster::rollout::Rollout;
-use crate::cluster::{apply, order, rules};
+use crate::cluster::{apply, phases, rules};
 use crate::error::Result;
 use crate::request::cluster::Cluster;
 use crate::run::Context;
@@ -14,7 +14,7 @@ pub fn run(request: &Cluster, context: &Context) -> Result<ClusterAnswer> {
         let view = hosts.view();
         view.member_servers().next().ok_or_else(no_cluster)?;
         hosts.enforce(rules::of_any_change(&view))?;
-        let waves = order::of_a_restart(&view);
+        let waves = phases::of_a_restart(&view);
         if context.dry_run {
             return Ok(apply::preview(hosts, &view, &waves, None));
         }

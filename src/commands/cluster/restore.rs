@@ -3,14 +3,14 @@
 use super::ClusterAnswer;
 use crate::checks::CheckId;
 use crate::cluster::apply;
-use crate::cluster::facts::Parts;
+use crate::cluster::engine::{Rollout, no_address};
 use crate::cluster::hosts::{Host, Hosts, Volume, no_cluster};
-use crate::cluster::invocation::Invocation;
+use crate::cluster::jobs::Invocation;
 use crate::cluster::lock::ClusterLock;
-use crate::cluster::order::{Action, Wave};
+use crate::cluster::phases::{Action, Wave};
+use crate::cluster::protocol::facts::Parts;
 use crate::cluster::protocol::{Request, Tokens};
 use crate::cluster::rebuild::Inheritance;
-use crate::cluster::rollout::{Rollout, no_address};
 use crate::cluster::rules::{self, Founding};
 use crate::cluster::staging::Staging;
 use crate::cluster::tokens;

@@ -3,7 +3,7 @@
 use super::ClusterAnswer;
 use crate::checks::CheckId;
 use crate::cluster::hosts::{Host, Volume};
-use crate::cluster::invocation::Invocation;
+use crate::cluster::jobs::Invocation;
 use crate::cluster::rules;
 use crate::error::Result;
 use crate::plan::Description;

@@ -3,8 +3,8 @@
 use super::*;
 use crate::checks::Verdict;
 use crate::checks::members::Member;
-use crate::cluster::facts::{Facts, Parts};
 use crate::cluster::file::ClusterFile;
+use crate::cluster::protocol::facts::{Facts, Parts};
 use crate::cluster::rules::{self, Founding};
 use crate::cluster::samples::{self, NEW, OLD, file, view};
 use proptest::prelude::*;

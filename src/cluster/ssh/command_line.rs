@@ -1,8 +1,8 @@
 //! The command lines for the system's ssh, and what its failures mean.
 
-use super::file::HostSpec;
-use super::protocol::{MARK, SERVE};
 use super::tool::{COPY, Tool};
+use crate::cluster::file::HostSpec;
+use crate::cluster::protocol::{MARK, SERVE};
 use crate::error::{Code, Error, Result};
 use crate::host::{Os, command};
 use crate::node::layout;

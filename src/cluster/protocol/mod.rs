@@ -3,6 +3,8 @@
 //! A frame is a line of JSON and then raw bytes. Its id ties a reply to its request, so several
 //! requests share one ssh session. Nothing here passes through a shell.
 
+pub mod facts;
+
 use super::file::Settings;
 use crate::checks::CheckId;
 use crate::digest::Sha256;

@@ -1,9 +1,9 @@
 //! One ssh session with a host, on which any number of requests are under way at once.
 
-use super::file::HostSpec;
-use super::protocol::{self, Frame, MARK, Reply, Request, Session};
-use super::ssh::{self, EarlierCopy};
+use super::command_line::{self, EarlierCopy};
 use super::tool::{Tool, Tools};
+use crate::cluster::file::HostSpec;
+use crate::cluster::protocol::{self, Frame, MARK, Reply, Request, Session};
 use crate::error::{Code, Error, FileContext, Result};
 use crate::host::{Arch, Os, Platform, command, files, interrupt};
 use clap::ValueEnum;
@@ -53,7 +53,8 @@ impl Connection {
     }
 
     fn to_linux(host: &HostSpec, tools: &Tools<'_>, earlier: EarlierCopy) -> Result<Self> {
-        let (mut connection, lines) = Self::spawn(&mut ssh::to_linux(host, earlier), Os::Linux)?;
+        let (mut connection, lines) =
+            Self::spawn(&mut command_line::to_linux(host, earlier), Os::Linux)?;
         let system = connection.next_line(host, &lines)?;
         let arch =
             system.strip_prefix("system Linux ").and_then(|arch| Arch::from_str(arch, true).ok());
@@ -84,12 +85,13 @@ impl Connection {
     fn to_windows(host: &HostSpec, tools: &Tools<'_>) -> Result<Self> {
         let tool = tools.get(Platform { os: Os::Windows, arch: Arch::Amd64 })?;
         let start = || {
-            let (connection, lines) = Self::spawn(&mut ssh::to_windows(host, &tool), Os::Windows)?;
+            let (connection, lines) =
+                Self::spawn(&mut command_line::to_windows(host, &tool), Os::Windows)?;
             require_the_tool(&connection.next_line(host, &lines)?, &tool).map(|()| connection)
         };
         match start() {
             Err(error) if error.code == Code::BinaryUnusable => {
-                ssh::copy_to_windows(host, &tool)?;
+                command_line::copy_to_windows(host, &tool)?;
                 start()
             }
             started => started,
@@ -99,7 +101,8 @@ impl Connection {
     /// Also returns our lines of the start, up to the tool's greeting.
     fn spawn(ssh: &mut Command, os: Os) -> Result<(Self, Receiver<String>)> {
         ssh.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child = command::spawn(ssh).map_err(|cause| ssh::not_started("ssh", &cause))?;
+        let mut child =
+            command::spawn(ssh).map_err(|cause| command_line::not_started("ssh", &cause))?;
         let stdout = child.stdout.take().map(BufReader::new);
         let stderr = child.stderr.take().map(BufReader::new);
         let waiting: Waiting = Arc::new(Mutex::new(Some(HashMap::new())));
@@ -138,7 +141,7 @@ impl Connection {
             return Ok(line);
         }
         let said = self.last_words();
-        Err(ssh::failure(host, self.exit_code(), &said))
+        Err(command_line::failure(host, self.exit_code(), &said))
     }
 
     fn last_words(&self) -> String {
@@ -159,7 +162,11 @@ impl Connection {
 
     fn with_input(&self, write: impl FnOnce(&mut ChildStdin) -> std::io::Result<()>) -> Result<()> {
         let written = locked(&self.input).as_mut().map(write);
-        if matches!(written, Some(Ok(()))) { Ok(()) } else { Err(ssh::lost(&self.last_words())) }
+        if matches!(written, Some(Ok(()))) {
+            Ok(())
+        } else {
+            Err(command_line::lost(&self.last_words()))
+        }
     }
 
     pub fn ask<T: DeserializeOwned>(&self, request: &Request) -> Result<T> {
@@ -185,7 +192,7 @@ impl Connection {
             };
             return serde_json::from_value(answer?).map_err(|_| another_build());
         }
-        Err(ssh::lost(&self.last_words()))
+        Err(command_line::lost(&self.last_words()))
     }
 
     /// Unless the session has a file of that name. Returns its path on the host.

@@ -1,7 +1,7 @@
 //! Which host does what, and when. It is a function of the file and the hosts' facts alone, so a
 //! rerun goes on from wherever the last run has stopped.
 
-use super::facts::Condition;
+use super::protocol::facts::Condition;
 use super::view::{Seen, View};
 use crate::checks::{CheckId, Skip};
 use crate::release::etcd::crosses_a_minor;

@@ -2,9 +2,9 @@
 
 use super::backups;
 use super::hosts::{Host, Hosts, POLL, Volume, no_cluster};
-use super::invocation::{self, Invocation};
+use super::jobs::{self, Invocation};
 use super::lock::ClusterLock;
-use super::order::{Action, Wave, Work};
+use super::phases::{Action, Wave, Work};
 use super::protocol::{Request, Tokens};
 use super::rules;
 use super::staging;
@@ -187,17 +187,17 @@ impl Rollout<'_> {
             Action::BackUp => {
                 backups::fetch(self.hosts, host, &backups::place_before_an_upgrade(file, seen)?)
             }
-            Action::Found => self.install(host, invocation::found(file, host.spec)),
+            Action::Found => self.install(host, jobs::found(file, host.spec)),
             Action::Join => {
                 let server = view.join_url_for(seen).ok_or_else(no_address)?;
-                let join = invocation::join(file, host.spec, &server);
+                let join = jobs::join(file, host.spec, &server);
                 self.install(host, self.with_its_token(join, seen, view)?)
             }
             Action::Change(Work::Disruptive) => {
-                self.install(host, invocation::change(file, seen).draining_if_possible(view, seen))
+                self.install(host, jobs::change(file, seen).draining_if_possible(view, seen))
             }
             Action::Change(Work::None | Work::Quiet) => {
-                self.install(host, invocation::change(file, seen))
+                self.install(host, jobs::change(file, seen))
             }
             Action::Point => self.point(seen, view)?.map_or(Ok(()), run),
             Action::Forget => {
@@ -278,7 +278,7 @@ impl Rollout<'_> {
         }
         let mut servers = self.hosts.servers_to_ask(view).into_iter();
         let server = servers.find(|server| server.index != seen.index).ok_or_else(no_cluster)?;
-        let ran = server.run(invocation::remove_node(node, is_stopped), Volume::Silent)?;
+        let ran = server.run(jobs::remove_node(node, is_stopped), Volume::Silent)?;
         self.hosts.all.get(seen.index).inspect(|host| host.board.note_run(&ran));
         Ok(())
     }

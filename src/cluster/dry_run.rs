@@ -1,11 +1,11 @@
 //! A dry run on every host. It tells who has work to do, and finds what would stop any of them.
 
-use super::facts::Facts;
+use super::engine::no_address;
 use super::hosts::{Host, Hosts, Volume};
-use super::invocation::{self, Invocation};
-use super::order::Work;
+use super::jobs::{self, Invocation};
+use super::phases::Work;
+use super::protocol::facts::Facts;
 use super::protocol::{Ran, RanStep, Request, Tokens};
-use super::rollout::no_address;
 use super::staging::Staging;
 use super::tokens;
 use super::view::{Seen, View};
@@ -93,14 +93,14 @@ fn is_as_described(host: &Host<'_>, view: &View<'_>, seen: &Seen<'_>) -> Result<
             && !(facts.is_damaged || facts.is_unfinished() || facts.needs_a_reload)
     };
     let Some(facts) = seen.facts.as_ref().filter(is_sound) else { return Ok(false) };
-    let comparison = invocation::change(view.file, seen).with("--no-start").with("--dry-run");
+    let comparison = jobs::change(view.file, seen).with("--no-start").with("--dry-run");
     let ran = host.attempt(comparison, Volume::Silent)?;
     Ok(ran.error.is_none() && work(facts, &ran) == Work::None)
 }
 
 /// The order of the steps takes care of the checks that are left out.
 fn of_a_member(view: &View<'_>, host: &Seen<'_>) -> Invocation {
-    let mut change = invocation::change(view.file, host).skipping(CheckId::EtcdQuorum);
+    let mut change = jobs::change(view.file, host).skipping(CheckId::EtcdQuorum);
     if !host.spec.is_a_server() {
         change = change.skipping(CheckId::VersionSkew);
     } else if !host.is_healthy() {
@@ -122,10 +122,10 @@ fn of_a_newcomer(
     agent_token: Option<&str>,
 ) -> Result<Invocation> {
     if view.founder().is_some_and(|founder| founder.index == host.index) {
-        return Ok(invocation::found(view.file, host.spec));
+        return Ok(jobs::found(view.file, host.spec));
     }
     let server = view.join_url_for(host).ok_or_else(no_address)?;
-    let mut join = invocation::join(view.file, host.spec, &server).skipping(CheckId::VersionSkew);
+    let mut join = jobs::join(view.file, host.spec, &server).skipping(CheckId::VersionSkew);
     if tokens.is_none() {
         join = join.skipping(CheckId::ServerReachable);
     }
