@@ -107,9 +107,9 @@ fn plan(steps: &[Description]) -> String {
     if steps.is_empty() {
         return "Nothing to change.".into();
     }
-    let is_all_bookkeeping = steps.iter().all(|step| step.is_bookkeeping);
+    let is_all_bookkeeping = steps.iter().all(|step| step.is_bookkeeping());
     let mut text = String::from("This would:\n");
-    for step in steps.iter().filter(|step| !step.is_bookkeeping || is_all_bookkeeping) {
+    for step in steps.iter().filter(|step| !step.is_bookkeeping() || is_all_bookkeeping) {
         text.push_str(&format!("  {}\n", step.text));
         for line in step.diff.iter().flat_map(|diff| diff.lines()) {
             text.push_str(&format!("      {line}\n"));

@@ -15,7 +15,7 @@ use crate::checks::{Check, CheckId, Skip};
 use crate::config::forms;
 use crate::error::{Code, Error, Result};
 use crate::host::{Os, command, interrupt};
-use crate::plan::Description;
+use crate::plan::{Description, StepKind};
 use std::collections::BTreeMap;
 use std::process::Command;
 use std::time::Instant;
@@ -33,8 +33,7 @@ pub fn no_address() -> Error {
 }
 
 struct Words {
-    /// Scripts match on this name, so none may be renamed.
-    name: &'static str,
+    name: StepKind,
     to_do: &'static str,
     done: &'static str,
 }
@@ -42,22 +41,24 @@ struct Words {
 impl Action {
     fn words(self) -> Words {
         let (name, to_do, done) = match self {
-            Self::Start => ("start-node", "start", "started"),
-            Self::Forget => ("forget-node", "remove its Node from the cluster", "removed"),
-            Self::BackUp => ("fetch-backup", "make a backup, and copy it here", "backed up"),
-            Self::Found => ("found-cluster", "found the cluster", "founded the cluster"),
-            Self::Join => ("join-node", "join the cluster", "joined"),
+            Self::Start => (StepKind::StartNode, "start", "started"),
+            Self::Forget => (StepKind::ForgetNode, "remove its Node from the cluster", "removed"),
+            Self::BackUp => (StepKind::FetchBackup, "make a backup, and copy it here", "backed up"),
+            Self::Found => (StepKind::FoundCluster, "found the cluster", "founded the cluster"),
+            Self::Join => (StepKind::JoinNode, "join the cluster", "joined"),
             Self::Change(Work::Disruptive) => {
-                ("restart-node", "change, with a restart", "changed and restarted")
+                (StepKind::RestartNode, "change, with a restart", "changed and restarted")
             }
             Self::Change(Work::None | Work::Quiet) => {
-                ("change-node", "change, with no restart", "changed")
+                (StepKind::ChangeNode, "change, with no restart", "changed")
             }
-            Self::Restart => ("restart-node", "restart", "restarted"),
+            Self::Restart => (StepKind::RestartNode, "restart", "restarted"),
             Self::Point => {
-                ("point-node", "set the server that it joins, with no restart", "server set")
+                (StepKind::PointNode, "set the server that it joins, with no restart", "server set")
             }
-            Self::Remove => ("remove-node", "leave the cluster, and uninstall RKE2", "removed"),
+            Self::Remove => {
+                (StepKind::RemoveNode, "leave the cluster, and uninstall RKE2", "removed")
+            }
         };
         Words { name, to_do, done }
     }

@@ -1,5 +1,6 @@
 //! Steps that stand alone, because they are outside any transaction.
 
+use super::StepKind;
 use super::step::{Description, Step};
 use crate::host::NodePath;
 use crate::host::service::RESUME;
@@ -34,40 +35,47 @@ pub enum Chore<'a> {
 impl Step for Chore<'_> {
     fn describe(&self) -> Description {
         let (action, text) = match self {
-            Self::Recover => ("recover", "finish or undo an interrupted run".into()),
-            Self::Download(path) => ("download", format!("download {}", path.display())),
+            Self::Recover => (StepKind::Recover, "finish or undo an interrupted run".into()),
+            Self::Download(path) => (StepKind::Download, format!("download {}", path.display())),
             Self::Extract { tarball, into } => {
-                ("extract", format!("unpack {} into {}", tarball.display(), into.display()))
+                (StepKind::Extract, format!("unpack {} into {}", tarball.display(), into.display()))
             }
-            Self::WriteOutput(path) => ("write-file", format!("write {}", path.display())),
+            Self::WriteOutput(path) => (StepKind::WriteFile, format!("write {}", path.display())),
             Self::CopyInstaller(path) => {
-                ("copy-installer", format!("copy rke2-install to {}", path.display()))
+                (StepKind::CopyInstaller, format!("copy rke2-install to {}", path.display()))
             }
-            Self::AddToPath(dir) => ("add-to-path", format!("add {dir} to the machine's Path")),
+            Self::AddToPath(dir) => {
+                (StepKind::AddToPath, format!("add {dir} to the machine's Path"))
+            }
             Self::ReplaceInstaller { path, version } => {
-                ("replace-installer", format!("replace {} with {version}", path.display()))
+                (StepKind::ReplaceInstaller, format!("replace {} with {version}", path.display()))
             }
             Self::SaveBackup(path) => {
-                ("save-backup", format!("save a backup as {}", path.display()))
+                (StepKind::SaveBackup, format!("save a backup as {}", path.display()))
             }
-            Self::RemoveMember(name) => ("remove-member", format!("remove {name} from etcd")),
-            Self::DeleteNode(name) => ("delete-node", format!("delete the Node {name}")),
+            Self::RemoveMember(name) => {
+                (StepKind::RemoveMember, format!("remove {name} from etcd"))
+            }
+            Self::DeleteNode(name) => (StepKind::DeleteNode, format!("delete the Node {name}")),
             Self::DeletePassword(name) => (
-                "delete-password",
+                StepKind::DeletePassword,
                 format!("delete the cluster's record of the password of {name}"),
             ),
             Self::RunOnHost => {
-                ("run-on-host", format!("run the upgrade in the host's service {RESUME}"))
+                (StepKind::RunOnHost, format!("run the upgrade in the host's service {RESUME}"))
             }
             Self::EnableContainers => (
-                "enable-feature",
+                StepKind::EnableFeature,
                 "enable the Containers feature; the other steps follow after a reboot".into(),
             ),
-            Self::Reboot => ("reboot", "reboot, and then continue this command".into()),
-            Self::SaveIdentity(path) => ("save-identity", format!("save the node's id in {path}")),
-            Self::FetchConnection(path) => {
-                ("write-file", format!("fetch {path} from Rancher, and have the agent use it"))
+            Self::Reboot => (StepKind::Reboot, "reboot, and then continue this command".into()),
+            Self::SaveIdentity(path) => {
+                (StepKind::SaveIdentity, format!("save the node's id in {path}"))
             }
+            Self::FetchConnection(path) => (
+                StepKind::WriteFile,
+                format!("fetch {path} from Rancher, and have the agent use it"),
+            ),
         };
         Description::new(action, text)
     }

@@ -1,5 +1,6 @@
 //! A file that is to be written.
 
+use super::StepKind;
 use super::step::{Description, Step};
 use crate::digest::Digest;
 use crate::host::NodePath;
@@ -82,8 +83,10 @@ impl Restoration {
 impl Step for Restoration {
     fn describe(&self) -> Description {
         match self {
-            Self::Write(file) => Description::new("write-file", format!("restore {}", file.path)),
-            Self::Remove(path) => Description::new("delete", format!("delete {path}")),
+            Self::Write(file) => {
+                Description::new(StepKind::WriteFile, format!("restore {}", file.path))
+            }
+            Self::Remove(path) => Description::new(StepKind::Delete, format!("delete {path}")),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! A file that a plan writes or removes beside the release and its config.
 
+use super::StepKind;
 use super::step::{Description, Step};
 use super::{Content, NewFile};
 use crate::host::NodePath;
@@ -53,10 +54,10 @@ impl Step for FileChange {
         let Self { path, purpose, .. } = self;
         match self.content {
             Some(_) if self.access == FileAccess::AsBefore => {
-                Description::new("write-file", format!("replace {path} ({purpose})"))
+                Description::new(StepKind::WriteFile, format!("replace {path} ({purpose})"))
             }
-            Some(_) => Description::new("write-file", format!("write {path} ({purpose})")),
-            None => Description::new("delete", format!("delete {path} ({purpose})")),
+            Some(_) => Description::new(StepKind::WriteFile, format!("write {path} ({purpose})")),
+            None => Description::new(StepKind::Delete, format!("delete {path} ({purpose})")),
         }
     }
 }

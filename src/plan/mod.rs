@@ -8,6 +8,7 @@ pub mod rancher;
 pub mod rke2;
 mod service;
 mod step;
+mod step_kind;
 pub mod uninstall;
 pub mod windows;
 
@@ -18,3 +19,4 @@ pub use service::{
     Activation, Direction, ServiceAction, ServiceIntent, ServiceRequest, Urgency, Wait,
 };
 pub use step::{Description, Step};
+pub use step_kind::StepKind;

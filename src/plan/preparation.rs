@@ -1,5 +1,6 @@
 //! What a run changes on the machine beyond files, mostly for `--prepare-host` or a profile.
 
+use super::StepKind;
 use super::step::{Description, Step};
 use crate::host::processes::{self, Running};
 use crate::node::Firewall;
@@ -26,33 +27,34 @@ impl Step for HostAction {
         let (action, text) = match self {
             Self::SetKernelParameters(all) => {
                 let assignments = list(all.iter().map(|(name, value)| format!("{name}={value}")));
-                ("set-kernel-parameters", format!("set {assignments}"))
+                (StepKind::SetKernelParameters, format!("set {assignments}"))
             }
             Self::CreateEtcdAccount(_) => {
-                ("create-account", "create the user and the group etcd".into())
+                (StepKind::CreateAccount, "create the user and the group etcd".into())
             }
             Self::LoadModules(names) => {
-                ("load-modules", format!("load the kernel modules {}", list(names)))
+                (StepKind::LoadModules, format!("load the kernel modules {}", list(names)))
             }
             Self::ReloadNetworkManager => {
-                ("reload-network-manager", "reload NetworkManager's config".into())
+                (StepKind::ReloadNetworkManager, "reload NetworkManager's config".into())
             }
             Self::DisableCloudSetup(units) => (
-                "disable-nm-cloud-setup",
+                StepKind::DisableNmCloudSetup,
                 format!("stop and disable {}; its routes remain until the next boot", list(units)),
             ),
             Self::OpenFirewall(firewall) => {
                 let opened = list(firewall.ports.iter().chain(&firewall.trusted));
-                ("open-firewall", format!("open firewalld for {opened}"))
+                (StepKind::OpenFirewall, format!("open firewalld for {opened}"))
             }
-            Self::AddFirewallRule(opening) => {
-                ("open-firewall", format!("add the firewall rule {} for {opening}", opening.id))
-            }
+            Self::AddFirewallRule(opening) => (
+                StepKind::OpenFirewall,
+                format!("add the firewall rule {} for {opening}", opening.id),
+            ),
             Self::CloseToUsers(place) => {
-                ("close-access", format!("close {} to ordinary users", place.path))
+                (StepKind::CloseAccess, format!("close {} to ordinary users", place.path))
             }
             Self::EndOrphans(orphans) => (
-                "kill-processes",
+                StepKind::KillProcesses,
                 format!("end what an earlier start has left: {}", list(processes::names(orphans))),
             ),
         };

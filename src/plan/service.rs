@@ -1,5 +1,6 @@
 //! What is asked of a service, and what follows from that on one node.
 
+use super::StepKind;
 use super::step::{Description, Step};
 use crate::host::service::State;
 use crate::node::Rke2State;
@@ -130,8 +131,10 @@ impl ServiceAction {
 impl Step for Activation {
     fn describe(&self) -> Description {
         match self {
-            Self::Start(name) => Description::new("start-service", format!("start {name}")),
-            Self::Restart(name) => Description::new("restart-service", format!("restart {name}")),
+            Self::Start(name) => Description::new(StepKind::StartService, format!("start {name}")),
+            Self::Restart(name) => {
+                Description::new(StepKind::RestartService, format!("restart {name}"))
+            }
         }
     }
 }

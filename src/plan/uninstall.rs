@@ -12,6 +12,7 @@ use crate::text::list;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use super::StepKind;
 use super::step::{Description, Step};
 
 pub enum Removal {
@@ -145,37 +146,42 @@ impl Step for Removal {
     fn describe(&self) -> Description {
         let (action, text) = match self {
             Self::Containers { keep_images: true } => {
-                ("delete-containers", "delete containerd's containers".into())
+                (StepKind::DeleteContainers, "delete containerd's containers".into())
             }
-            Self::Containers { keep_images: false } => {
-                ("delete-containers", "delete containerd's containers, images and layers".into())
+            Self::Containers { keep_images: false } => (
+                StepKind::DeleteContainers,
+                "delete containerd's containers, images and layers".into(),
+            ),
+            Self::Layers(layers) => (
+                StepKind::DestroyLayers,
+                format!("destroy the containers' layers ({})", layers.len()),
+            ),
+            Self::StopService(name) => (StepKind::StopService, format!("stop {name}")),
+            Self::DeleteService(name) => {
+                (StepKind::DeleteService, format!("delete the service {name}"))
             }
-            Self::Layers(layers) => {
-                ("destroy-layers", format!("destroy the containers' layers ({})", layers.len()))
-            }
-            Self::StopService(name) => ("stop-service", format!("stop {name}")),
-            Self::DeleteService(name) => ("delete-service", format!("delete the service {name}")),
             Self::Dependency => return AgentSystemStep::Dependency(false).describe(),
             Self::Root(root) => return AgentSwapStep::Distrust(root.clone()).describe(),
             Self::Kill { count, names } => (
-                "kill-processes",
+                StepKind::KillProcesses,
                 format!("end RKE2's and its pods' processes ({count}): {}", list(names)),
             ),
-            Self::Packages(manager, names) => {
-                ("remove-packages", format!("remove {} with {}", list(names), manager.name()))
-            }
-            Self::Unmount(point) => ("unmount", format!("unmount {}", point.display())),
-            Self::Delete(path) => ("delete", format!("delete {path}")),
+            Self::Packages(manager, names) => (
+                StepKind::RemovePackages,
+                format!("remove {} with {}", list(names), manager.name()),
+            ),
+            Self::Unmount(point) => (StepKind::Unmount, format!("unmount {}", point.display())),
+            Self::Delete(path) => (StepKind::Delete, format!("delete {path}")),
             Self::ProxyLogin(path) => {
-                ("remove-proxy", format!("remove the proxy and its password from {path}"))
+                (StepKind::RemoveProxy, format!("remove the proxy and its password from {path}"))
             }
             Self::PathEntries(dirs) => {
-                ("remove-from-path", format!("remove {} from the machine's Path", list(dirs)))
+                (StepKind::RemoveFromPath, format!("remove {} from the machine's Path", list(dirs)))
             }
-            Self::ReloadUnits(_) => ("reload-units", "reload systemd's units".into()),
-            Self::ReloadFapolicyd => ("reload-fapolicyd", "reload fapolicyd's rules".into()),
-            Self::Network(item) => ("remove-network", format!("remove {item}")),
-            Self::Unknown(what) => ("remove-network", format!("inspect {what}")),
+            Self::ReloadUnits(_) => (StepKind::ReloadUnits, "reload systemd's units".into()),
+            Self::ReloadFapolicyd => (StepKind::ReloadFapolicyd, "reload fapolicyd's rules".into()),
+            Self::Network(item) => (StepKind::RemoveNetwork, format!("remove {item}")),
+            Self::Unknown(what) => (StepKind::RemoveNetwork, format!("inspect {what}")),
         };
         Description::new(action, text)
     }

@@ -107,7 +107,7 @@ impl Context<'_> {
     pub fn done(&self, step: &impl Step) {
         let description = step.describe();
         let line = format!("Done: {}", description.text);
-        if description.is_bookkeeping {
+        if description.is_bookkeeping() {
             self.console.detail(line);
         } else {
             self.console.info(line);

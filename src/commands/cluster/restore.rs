@@ -17,7 +17,7 @@ use crate::cluster::tokens;
 use crate::cluster::view::{Seen, View};
 use crate::config::forms;
 use crate::error::{FileContext, Result};
-use crate::plan::Description;
+use crate::plan::{Description, StepKind};
 use crate::request::Confirm;
 use crate::request::cluster::Cluster;
 use crate::run::Context;
@@ -63,10 +63,10 @@ impl<'a> Cast<'a> {
     fn steps(&self) -> Vec<(&'a Host<'a>, Description)> {
         let target = vec![self.target];
         let parts = [
-            (&self.peers, "stop-node", "stop, with all pods"),
-            (&target, "restore-node", "take the backup's data"),
-            (&self.rejoining, "rejoin-node", "move its data aside, and join again"),
-            (&self.agents, "restart-node", "restart"),
+            (&self.peers, StepKind::StopNode, "stop, with all pods"),
+            (&target, StepKind::RestoreNode, "take the backup's data"),
+            (&self.rejoining, StepKind::RejoinNode, "move its data aside, and join again"),
+            (&self.agents, StepKind::RestartNode, "restart"),
         ];
         let mut steps = Vec::new();
         for (hosts, action, text) in parts {

@@ -6,7 +6,7 @@ use crate::cluster::hosts::{Host, Volume};
 use crate::cluster::jobs::Invocation;
 use crate::cluster::rules;
 use crate::error::Result;
-use crate::plan::Description;
+use crate::plan::{Description, StepKind};
 use crate::request::cluster::{Cluster, Data};
 use crate::run::Context;
 use crate::text::list;
@@ -21,7 +21,7 @@ pub fn run(request: &Cluster, data: Data, context: &Context) -> Result<ClusterAn
     let uninstall =
         Invocation::of(words).skipping(CheckId::EtcdQuorum).skipping(CheckId::NodePassword);
     let step = |host: &Host<'_>| {
-        Description::new("uninstall-node", format!("{}: uninstall RKE2", host.spec.name))
+        Description::new(StepKind::UninstallNode, format!("{}: uninstall RKE2", host.spec.name))
     };
 
     super::change(request, context, |hosts, lock| {

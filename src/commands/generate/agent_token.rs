@@ -6,6 +6,7 @@ use crate::error::{Code, Error, Result};
 use crate::host::{Role, command};
 use crate::node::Rke2State;
 use crate::plan::Description;
+use crate::plan::StepKind;
 use crate::resolve::rke2::drain::admin_api;
 use crate::run::Context;
 use std::fmt::Display;
@@ -46,7 +47,7 @@ pub fn find_or_create(
     let token = if context.dry_run { None } else { Some(create(node, ttl, context)?) };
     context
         .report
-        .add_step(&Description::new("create-token", "create a bootstrap token for agents"));
+        .add_step(&Description::new(StepKind::CreateToken, "create a bootstrap token for agents"));
     Ok(token)
 }
 

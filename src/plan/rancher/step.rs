@@ -6,6 +6,7 @@ use crate::host::files::DirAccess;
 use crate::host::service::Registration;
 use crate::net::CaBundle;
 use crate::node::rancher::RootCertificate;
+use crate::plan::StepKind;
 use crate::plan::preparation::HostAction;
 use crate::plan::{Description, Restoration, Step};
 use crate::rancher::AGENT;
@@ -58,19 +59,20 @@ impl Step for AgentSwapStep {
     fn describe(&self) -> Description {
         match self {
             Self::CreateDir(dir, _) => {
-                Description::new("create-directory", format!("create {dir}"))
+                Description::new(StepKind::CreateDirectory, format!("create {dir}"))
             }
-            Self::Write(new) => {
-                Description::new("write-file", format!("write {} ({})", new.file.path, new.purpose))
-                    .with_diff(new.diff.clone())
-            }
-            Self::Remove(path) => Description::new("delete", format!("delete {path}")),
+            Self::Write(new) => Description::new(
+                StepKind::WriteFile,
+                format!("write {} ({})", new.file.path, new.purpose),
+            )
+            .with_diff(new.diff.clone()),
+            Self::Remove(path) => Description::new(StepKind::Delete, format!("delete {path}")),
             Self::Restore(restoration) => restoration.describe(),
             Self::Distrust(root) => Description::new(
-                "remove-root-ca",
+                StepKind::RemoveRootCa,
                 format!("remove {} from the machine's root store", subject_of(root)),
             ),
-            Self::ReloadUnits => Description::new("reload-units", "reload systemd's units"),
+            Self::ReloadUnits => Description::new(StepKind::ReloadUnits, "reload systemd's units"),
         }
     }
 }
@@ -79,12 +81,12 @@ impl Step for AgentSystemStep {
     fn describe(&self) -> Description {
         let (action, text) = match self {
             Self::AddToMachinePath(dirs) => {
-                ("add-to-path", format!("add {} to the machine's Path", list(dirs)))
+                (StepKind::AddToPath, format!("add {} to the machine's Path", list(dirs)))
             }
             Self::Trust(root) => {
                 let subject = subject_of(root);
                 (
-                    "add-root-ca",
+                    StepKind::AddRootCa,
                     format!(
                         "add {subject} to the machine's root store, where wins needs it; \
                      every program here then trusts it"
@@ -95,19 +97,21 @@ impl Step for AgentSystemStep {
                 let names = list(environment.iter().filter_map(|entry| entry.split('=').next()));
                 let command = &registration.command;
                 (
-                    "register-service",
+                    StepKind::RegisterService,
                     format!("register the service {AGENT} (with {names}): {command}"),
                 )
             }
             Self::DelayStart(true) => {
-                ("set-delayed-start", format!("delay the start of {AGENT} at boot"))
+                (StepKind::SetDelayedStart, format!("delay the start of {AGENT} at boot"))
             }
             Self::DelayStart(false) => {
-                ("set-delayed-start", format!("start {AGENT} at boot without delay"))
+                (StepKind::SetDelayedStart, format!("start {AGENT} at boot without delay"))
             }
-            Self::Dependency(true) => ("set-dependency", format!("make rke2 depend on {AGENT}")),
+            Self::Dependency(true) => {
+                (StepKind::SetDependency, format!("make rke2 depend on {AGENT}"))
+            }
             Self::Dependency(false) => {
-                ("set-dependency", format!("remove rke2's dependency on {AGENT}"))
+                (StepKind::SetDependency, format!("remove rke2's dependency on {AGENT}"))
             }
             Self::Prepare(action) => return action.describe(),
         };

@@ -6,6 +6,7 @@ use crate::host::{NodePath, Os};
 use crate::node::layout::{FAPOLICYD_RULES, PROFILE_SCRIPT};
 use crate::node::rke2::templates;
 use crate::node::{Rke2State, kubeconfig_of};
+use crate::plan::StepKind;
 use crate::plan::{Description, FileChange, Reader, Restoration, Step, Urgency};
 
 pub enum FileStep {
@@ -48,11 +49,11 @@ impl Step for FileStep {
     fn describe(&self) -> Description {
         match self {
             Self::WriteConfig(change) => {
-                Description::new("write-config", format!("write {}", change.path))
+                Description::new(StepKind::WriteConfig, format!("write {}", change.path))
                     .with_diff(Some(change.diff.clone()))
             }
             Self::CloseConfig { path, .. } => Description::new(
-                "protect-config",
+                StepKind::ProtectConfig,
                 format!("make {path} readable only by its owner, because it holds a secret"),
             ),
             Self::Change(change) => change.describe(),

@@ -3,6 +3,7 @@
 use crate::backup::Database;
 use crate::host::NodePath;
 use crate::kube::Client;
+use crate::plan::StepKind;
 use crate::plan::{Description, Step};
 use crate::release::Version;
 use crate::text::list;
@@ -43,25 +44,28 @@ pub enum DatabaseChange {
 
 impl Step for ImagePull {
     fn describe(&self) -> Description {
-        Description::new("pull-images", format!("pull {}", list(&self.images)))
+        Description::new(StepKind::PullImages, format!("pull {}", list(&self.images)))
     }
 }
 
 impl Step for Drain {
     fn describe(&self) -> Description {
-        Description::new("drain", format!("cordon the Node {}, and evict its pods", self.node))
+        Description::new(
+            StepKind::Drain,
+            format!("cordon the Node {}, and evict its pods", self.node),
+        )
     }
 }
 
 impl Step for Uncordon {
     fn describe(&self) -> Description {
-        Description::new("uncordon", "uncordon the Node")
+        Description::new(StepKind::Uncordon, "uncordon the Node")
     }
 }
 
 impl Step for StopPods {
     fn describe(&self) -> Description {
-        Description::new("stop-pods", "end RKE2 and all pods, and remove their mounts")
+        Description::new(StepKind::StopPods, "end RKE2 and all pods, and remove their mounts")
     }
 }
 
@@ -69,11 +73,11 @@ impl Step for DatabaseChange {
     fn describe(&self) -> Description {
         match self {
             Self::Restore { source, .. } => Description::new(
-                "restore-database",
+                StepKind::RestoreDatabase,
                 format!("move the database aside, and restore it from {}", source.display()),
             ),
             Self::SetAside => Description::new(
-                "set-database-aside",
+                StepKind::SetDatabaseAside,
                 "move the database aside, and keep the snapshots",
             ),
         }

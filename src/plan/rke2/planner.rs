@@ -7,6 +7,7 @@ use super::release::{Backup, ReleaseChange};
 use super::system::{self, SystemStep};
 use crate::error::Result;
 use crate::node::{ChangeKind, Layout, Method, Receipt, Rke2State, TrialMark};
+use crate::plan::StepKind;
 use crate::plan::preparation::HostAction;
 use crate::plan::{Activation, Description, Direction, Step};
 
@@ -205,8 +206,6 @@ impl Swap {
 
 impl Step for Receipt {
     fn describe(&self) -> Description {
-        let description =
-            Description::new("write-receipt", "update rke2-install's record of this node");
-        Description { is_bookkeeping: true, ..description }
+        Description::new(StepKind::WriteReceipt, "update rke2-install's record of this node")
     }
 }

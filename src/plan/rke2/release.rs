@@ -5,6 +5,7 @@ use crate::host::NodePath;
 use crate::host::packages::PackageManager;
 use crate::net::{Proxies, WebUrl};
 use crate::node::{Datastore, ReleaseRecord, Rke2State};
+use crate::plan::StepKind;
 use crate::plan::{Activation, Description, Step};
 use crate::release::{Asset, Release, Version};
 use crate::text::list;
@@ -108,11 +109,14 @@ impl Step for Backup {
         match self {
             Self::EtcdSnapshot(version) => {
                 let name = version.snapshot_name();
-                Description::new("etcd-snapshot", format!("save the etcd snapshot {name}"))
+                Description::new(StepKind::EtcdSnapshot, format!("save the etcd snapshot {name}"))
             }
             Self::SqliteCopy(version) => {
                 let name = version.snapshot_name();
-                Description::new("copy-database", format!("save a copy of the database as {name}"))
+                Description::new(
+                    StepKind::CopyDatabase,
+                    format!("save a copy of the database as {name}"),
+                )
             }
         }
     }
@@ -130,17 +134,18 @@ impl Step for ReleaseChange {
                 if !self.images().is_empty() {
                     text.push_str(&format!(", and {} in {}", list(images), new.images_dir));
                 }
-                Description::new("install-release", text)
+                Description::new(StepKind::InstallRelease, text)
             }
-            Self::Restore(previous) => {
-                Description::new("restore-release", format!("restore RKE2 {}", previous.version))
-            }
+            Self::Restore(previous) => Description::new(
+                StepKind::RestoreRelease,
+                format!("restore RKE2 {}", previous.version),
+            ),
             Self::Packages(packages) => {
                 let files = packages.files.iter().map(|(url, _)| url.last_segment());
                 let names = list(packages.names.iter().cloned().chain(files).chain(images));
                 let manager = packages.manager.name();
                 Description::new(
-                    "install-packages",
+                    StepKind::InstallPackages,
                     format!("install {names} with {manager}, from {}", packages.repository),
                 )
             }

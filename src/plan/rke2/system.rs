@@ -7,6 +7,7 @@ use crate::error::Result;
 use crate::host::service::{Registration, StartMode};
 use crate::host::{NodePath, Os, search_path};
 use crate::node::{Rke2State, layout};
+use crate::plan::StepKind;
 use crate::plan::windows::missing_from_path;
 use crate::plan::{Description, Step};
 use crate::text::list;
@@ -45,18 +46,18 @@ impl Step for SystemStep {
     fn describe(&self) -> Description {
         let (action, text) = match self {
             Self::EnableUnit { unit, .. } => {
-                ("enable-service", format!("enable {} at boot", unit.name()))
+                (StepKind::EnableService, format!("enable {} at boot", unit.name()))
             }
             Self::AddToMachinePath(dirs) => {
-                ("add-to-path", format!("add {} to the machine's Path", list(dirs)))
+                (StepKind::AddToPath, format!("add {} to the machine's Path", list(dirs)))
             }
             Self::RegisterService { registration: Registration { command, start }, .. } => (
-                "register-service",
+                StepKind::RegisterService,
                 format!("register the service rke2 ({start} start, with its own PATH): {command}"),
             ),
-            Self::Relabel => ("relabel", "set the SELinux labels of the new files".into()),
-            Self::ReloadUnits => ("reload-units", "reload systemd's units".into()),
-            Self::ReloadFapolicyd => ("reload-fapolicyd", "reload fapolicyd's rules".into()),
+            Self::Relabel => (StepKind::Relabel, "set the SELinux labels of the new files".into()),
+            Self::ReloadUnits => (StepKind::ReloadUnits, "reload systemd's units".into()),
+            Self::ReloadFapolicyd => (StepKind::ReloadFapolicyd, "reload fapolicyd's rules".into()),
         };
         Description::new(action, text)
     }

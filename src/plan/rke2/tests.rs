@@ -24,8 +24,9 @@ fn to_release(node: &Rke2State, version: &str, direction: Direction) -> Plan {
     plan(node, &goal(node, ServiceIntent::Restart), release).unwrap()
 }
 
-fn actions(plan: &Plan) -> Vec<&'static str> {
-    plan.steps().iter().map(|step| step.action).collect()
+fn actions(plan: &Plan) -> Vec<serde_json::Value> {
+    let name = |step: &crate::plan::Description| serde_json::json!(step.action);
+    plan.steps().iter().map(name).collect()
 }
 
 /// A running server, with the receipt that a run would leave.
@@ -61,7 +62,7 @@ fn only_a_restart_opens_a_trial() {
 fn the_backup_comes_first_and_the_restart_last() {
     let steps = actions(&to_release(&settled(), NEW, Direction::Forward));
     assert_eq!(steps[..2], ["etcd-snapshot", "restore-release"]);
-    assert_eq!(steps.last(), Some(&"restart-service"));
+    assert_eq!(steps.last().unwrap(), "restart-service");
 }
 
 #[test]
