@@ -630,13 +630,31 @@ pub enum CheckId {
     /// A host that the cluster file lists as a server and that is an agent, or the reverse.
     #[strum(serialize = "cluster.type", props(firm = true))]
     ClusterType,
+    /// A host, a cluster or a backup that has another name than the cluster file.
+    #[strum(serialize = "cluster.identity", props(firm = true))]
+    ClusterIdentity,
+    /// Servers that belong to different etcd clusters, or a server that etcd no longer counts.
+    #[strum(serialize = "cluster.split", props(firm = true))]
+    ClusterSplit,
+    /// A `cluster restore` that has not finished.
+    #[strum(serialize = "cluster.restore", props(firm = true))]
+    ClusterRestore,
+    /// A removal, a restore or an uninstall that would leave a server without its cluster.
+    #[strum(serialize = "cluster.quorum", props(firm = true))]
+    ClusterQuorum,
+    /// An `address` that does not lead to this cluster.
+    #[strum(serialize = "cluster.address")]
+    ClusterAddress,
+    /// A setting or a file on a host that no apply has set.
+    #[strum(serialize = "cluster.drift")]
+    ClusterDrift,
     /// Hosts with different CAs in one cluster file.
     #[strum(serialize = "cluster.ca")]
     ClusterCa,
-    /// A cluster that would be founded without `--new`, or while another may exist.
+    /// A cluster that would be created without `--new` or while another may exist, or `--new` on another cluster.
     #[strum(serialize = "cluster.new", props(firm = true))]
     ClusterNew,
-    /// Hosts that would have the same Node name.
+    /// Hosts that would have the same Node name or address, or a member whose Node would get another name.
     #[strum(serialize = "cluster.name")]
     ClusterName,
     /// A cluster file whose token is not that of its servers.

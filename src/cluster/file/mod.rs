@@ -27,6 +27,8 @@ pub const FORMAT: u64 = 1;
 pub struct ClusterFile {
     /// The folder that holds it.
     pub dir: PathBuf,
+    /// The file belongs to the cluster of this name.
+    pub name: Option<String>,
     pub version: Version,
     pub address: Option<ServerUrl>,
     pub token: Option<Token>,
@@ -117,6 +119,7 @@ impl ClusterFile {
     pub fn of(version: Version, hosts: Vec<HostSpec>) -> Self {
         Self {
             dir: PathBuf::new(),
+            name: None,
             version,
             address: None,
             token: None,

@@ -18,8 +18,9 @@ use std::path::Path;
 
 const MOST_HOSTS: usize = 1000;
 
-pub(super) const OF_THE_FILE: [&str; 16] = [
+pub(super) const OF_THE_FILE: [&str; 17] = [
     "format",
+    "name",
     "version",
     "address",
     "token",
@@ -64,6 +65,7 @@ pub fn read(file: &ConfigFile, dir: &Path) -> Result<ClusterFile> {
     let version = required(&root, &top, "version", "version: v1.33.1+rke2r1")?.parsed(exact)?;
     let mut cluster = ClusterFile::of(version, Vec::new());
     cluster.dir = dir.into();
+    cluster.name = top.read("name", |item| item.parsed(cluster_name))?;
     cluster.address = top.read("address", |item| item.parsed(str::parse::<ServerUrl>))?;
     cluster.token = top.read("token", |item| token(item, &folder))?;
     cluster.source = top.read("source", |item| source(item, &folder))?.unwrap_or(Source::Upstream);
@@ -118,6 +120,13 @@ fn require_the_format(root: &Item<'_>) -> Result<()> {
 fn required<'a>(owner: &Item<'_>, fields: &Fields<'a>, key: &str, line: &str) -> Result<Item<'a>> {
     let missing = || owner.fault(format!("{key} is missing"), format!("Add it, as in `{line}`."));
     fields.get(key).cloned().ok_or_else(missing)
+}
+
+pub fn cluster_name(text: &str) -> Result<String, &'static str> {
+    if text::is_name(text, "-._", 63) {
+        return Ok(text.into());
+    }
+    Err("it takes up to 63 letters, digits, dashes, dots and underscores")
 }
 
 fn exact(text: &str) -> Result<Version, &'static str> {
