@@ -3,6 +3,7 @@
 use super::shared::inputs::{self, absolute, either, flag, parsed};
 use super::shared::{CommonArgs, DownloadArgs, ReleaseArgs, values};
 use crate::cli::command::{CommandArgs, JsonAnswer};
+use crate::cluster::file::cluster_name;
 use crate::cluster::rules::Founding;
 use crate::commands::cluster::{
     access, apply, doctor, import, init, restart, restore, status, uninstall,
@@ -77,7 +78,7 @@ pub struct LimitedArgs {
 
 #[derive(Args)]
 pub struct ApplyArgs {
-    /// Found the cluster if no server has one
+    /// Create the cluster if no server has one
     #[arg(long, help_heading = "Cluster")]
     new: bool,
     #[command(flatten)]
@@ -137,6 +138,11 @@ pub struct InitArgs {
     /// The first three become servers; of fewer, only the first
     #[arg(value_name = "HOST", required = true)]
     hosts: Vec<String>,
+    /// The cluster's name
+    ///
+    /// By default it is the first server's name with a random ending.
+    #[arg(long, value_name = "NAME", value_parser = cluster_name)]
+    name: Option<String>,
     /// The release, a minor or a channel [default: stable]
     ///
     /// The file gets the release that this names now.
@@ -158,6 +164,11 @@ pub struct ImportArgs {
     /// One of the cluster's servers
     #[arg(value_name = "HOST")]
     host: String,
+    /// A name for the cluster, if it has none
+    ///
+    /// By default it is this server's name with a random ending.
+    #[arg(long, value_name = "NAME", value_parser = cluster_name)]
+    name: Option<String>,
     /// The user to log in as, on all hosts
     #[arg(long, value_name = "NAME", help_heading = "ssh")]
     user: Option<String>,
@@ -216,7 +227,7 @@ impl InitArgs {
         let mut release = ReleaseArgs::of_mirrors(None, self.channel_url.as_ref())?;
         let selector = parsed(flag("--version", self.version.as_ref()), str::parse)?;
         release.selector = selector.map(|value| Given { value, by: "--version" });
-        Ok(Init { hosts: self.hosts.clone(), release })
+        Ok(Init { name: self.name.clone(), hosts: self.hosts.clone(), release })
     }
 }
 
@@ -231,6 +242,7 @@ impl ImportArgs {
             ("config", &self.ssh_config),
         ];
         Ok(Import {
+            name: self.name.clone(),
             host: self.host.clone(),
             ssh: ssh.into_iter().filter_map(|(key, value)| Some((key, value.clone()?))).collect(),
             mirror: self.tool.mirror()?,

@@ -18,12 +18,15 @@ pub struct Cluster {
 }
 
 pub struct Init {
+    pub name: Option<String>,
     /// As they were typed.
     pub hosts: Vec<String>,
     pub release: ReleaseRequest,
 }
 
 pub struct Import {
+    /// For a cluster that has no name yet.
+    pub name: Option<String>,
     pub host: String,
     /// The keys of the file's `ssh`, with their values.
     pub ssh: Vec<(&'static str, String)>,

@@ -35,10 +35,18 @@ impl<'a> Item<'a> {
         Self { origin: self.origin, value, key, place }
     }
 
+    /// This parses the file again, so it is not for use in a loop.
+    pub fn line(&self) -> usize {
+        line_of(self.origin.text, &self.place)
+    }
+
+    pub fn file_and_line(&self) -> String {
+        format!("{}, line {}", self.origin.name, self.line())
+    }
+
     /// The value itself is never shown, as it may be a secret.
     pub fn fault(&self, problem: impl Display, fix: impl Into<String>) -> Error {
-        let line = line_of(self.origin.text, &self.place);
-        Error::usage(format!("{}, line {line}: {problem}", self.origin.name), fix)
+        Error::usage(format!("{}: {problem}", self.file_and_line()), fix)
     }
 
     pub fn unusable(&self, cause: impl Display) -> Error {

@@ -1,7 +1,9 @@
 //! The cluster file, as checked values. docs/cluster-file.md describes it.
 
+mod hook;
 mod item;
 mod local;
+mod name;
 mod read;
 pub mod schema;
 mod settings;
@@ -10,6 +12,7 @@ mod tests;
 pub mod write;
 
 pub use local::LocalFile;
+pub use name::{cluster_name, default_name};
 pub use read::{host_and_user, read};
 pub use settings::{Settings, is_left_to_the_tool};
 
@@ -90,6 +93,8 @@ pub struct RolloutSpec {
     pub drains: bool,
     pub drain_timeout: Option<Duration>,
     pub after_node: Option<PathBuf>,
+    /// The file and the line, for an error.
+    pub place_of_after_node: String,
 }
 
 /// How many agents may restart at a time.
@@ -110,7 +115,13 @@ impl AtOnce {
 
 impl Default for RolloutSpec {
     fn default() -> Self {
-        Self { at_once: AtOnce::Percent(10), drains: true, drain_timeout: None, after_node: None }
+        Self {
+            at_once: AtOnce::Percent(10),
+            drains: true,
+            drain_timeout: None,
+            after_node: None,
+            place_of_after_node: String::new(),
+        }
     }
 }
 

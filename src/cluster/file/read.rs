@@ -2,6 +2,7 @@
 
 use super::item::{Fields, Item, Origin};
 use super::local::Folder;
+use super::name::cluster_name;
 use super::{AtOnce, ClusterFile, FORMAT, HostSpec, RolloutSpec, Source, SshSpec, State};
 use crate::config::{ConfigFile, ServerUrl, Token, Value, keys};
 use crate::error::{Code, Error, Result};
@@ -122,13 +123,6 @@ fn required<'a>(owner: &Item<'_>, fields: &Fields<'a>, key: &str, line: &str) ->
     fields.get(key).cloned().ok_or_else(missing)
 }
 
-pub fn cluster_name(text: &str) -> Result<String, &'static str> {
-    if text::is_name(text, "-._", 63) {
-        return Ok(text.into());
-    }
-    Err("it takes up to 63 letters, digits, dashes, dots and underscores")
-}
-
 fn exact(text: &str) -> Result<Version, &'static str> {
     text.parse().map_err(
         |_| "it must be one release, such as v1.33.1+rke2r1; `rke2-install versions` lists them",
@@ -186,6 +180,7 @@ fn rollout(item: &Item<'_>, folder: &Folder<'_>) -> Result<RolloutSpec> {
         drains: fields.read("drain", Item::switch)?.unwrap_or(usual.drains),
         drain_timeout: fields.read("drain-timeout", |item| item.parsed(text::duration))?,
         after_node: fields.read("after-node", |item| folder.path(item))?,
+        place_of_after_node: fields.get("after-node").map(Item::file_and_line).unwrap_or_default(),
     })
 }
 

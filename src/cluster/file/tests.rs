@@ -89,10 +89,10 @@ proptest! {
             spec.settings.set("node-label", Some(Value::List(vec![Value::text(&texts[0]), Value::text("a=b")])));
             spec.settings.set("snapshotter", Some(Value::text(text)));
             let row = Board::new(&spec, 0, &console).row().clone();
-            write::Imported { spec, facts: samples::member(&file, index, NEW), row }
+            write::Imported { spec, facts: samples::member(&file, index, NEW), row, left_out: Vec::new() }
         };
         let hosts: Vec<_> = texts.iter().enumerate().map(imported).collect();
-        let again = samples::read(&write::text_of(&file.version, &hosts, &[])).unwrap();
+        let again = samples::read(&write::text_of("shop", &file.version, &hosts, &[])).unwrap();
         prop_assert_eq!(again.hosts.len(), hosts.len());
         for (read, host) in again.hosts.iter().zip(&hosts) {
             prop_assert_eq!((&read.name, read.role, read.os), (&host.spec.name, host.spec.role, host.spec.os));
@@ -118,7 +118,7 @@ fn a_file_of_format_1_opens_whole() {
     assert!(file.prepares_hosts && file.skips[0].name() == "host.memory");
     assert!(file.registries.unwrap().bytes.starts_with(b"mirrors"));
     assert!(file.manifests[0].name.ends_with("/shop.yaml"));
-    let RolloutSpec { at_once, drains, drain_timeout, after_node } = file.rollout;
+    let RolloutSpec { at_once, drains, drain_timeout, after_node, .. } = file.rollout;
     assert_eq!(
         (at_once, drains, drain_timeout),
         (AtOnce::Percent(50), false, Some(Duration::from_secs(600)))

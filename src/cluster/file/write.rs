@@ -3,10 +3,11 @@
 use super::{FORMAT, HostSpec, Settings, SshSpec};
 use crate::cluster::board::Row;
 use crate::cluster::protocol::facts::Facts;
-use crate::config::{SUPERVISOR_PORT, ServerUrl, Value, scalar};
+use crate::config::{SUPERVISOR_PORT, ServerUrl, Value, keys, scalar};
 use crate::host::Os;
 use crate::release::Version;
 use crate::text::list;
+use std::fmt::Display;
 
 const LEFT_OUT: &str = "\
 # The token, other secrets, drop-ins, registries.yaml and manifests stay as they are on the hosts.
@@ -17,6 +18,8 @@ pub struct Imported {
     pub spec: HostSpec,
     pub facts: Facts,
     pub row: Row,
+    /// The keys of its config.yaml that may hold a secret.
+    pub left_out: Vec<String>,
 }
 
 impl Imported {
@@ -26,8 +29,9 @@ impl Imported {
 }
 
 /// `unseen` are the names of the Nodes whose hosts were not reached.
-pub fn text_of(version: &Version, hosts: &[Imported], unseen: &[&str]) -> String {
-    let mut text = format!("{LEFT_OUT}format: {FORMAT}\nversion: {version}\n");
+pub fn text_of(name: &str, version: &Version, hosts: &[Imported], unseen: &[&str]) -> String {
+    let mut text = format!("{LEFT_OUT}{}", keys_left_out(hosts));
+    text.push_str(&heading(name, version));
     if let Some(address) = shared_address(hosts) {
         text.push_str(&format!("address: {}\n", scalar::written(&address)));
     }
@@ -41,13 +45,12 @@ pub fn text_of(version: &Version, hosts: &[Imported], unseen: &[&str]) -> String
     if !agents.is_empty() {
         text.push_str("agents:\n");
     }
-    for (os, heading) in
-        [(Os::Linux, "  general:\n"), (Os::Windows, "  windows:\n    os: windows\n")]
+    for (os, start) in [(Os::Linux, "  general:\n"), (Os::Windows, "  windows:\n    os: windows\n")]
     {
         let members: Vec<&Imported> =
             agents.iter().copied().filter(|agent| agent.spec.os == os).collect();
         if !members.is_empty() {
-            text.push_str(&format!("{heading}{}", group(&members, "    ")));
+            text.push_str(&format!("{start}{}", group(&members, "    ")));
         }
     }
     if !unseen.is_empty() {
@@ -57,6 +60,25 @@ pub fn text_of(version: &Version, hosts: &[Imported], unseen: &[&str]) -> String
         ));
     }
     text
+}
+
+/// The first lines of every file.
+pub fn heading(name: &str, version: &impl Display) -> String {
+    format!("format: {FORMAT}\nname: {}\nversion: {version}\n", scalar::written(name))
+}
+
+fn keys_left_out(hosts: &[Imported]) -> String {
+    let mut text = String::new();
+    for host in hosts.iter().filter(|host| !host.left_out.is_empty()) {
+        let names = host.left_out.iter().map(|key| keys::shown(key));
+        text.push_str(&format!("#   {}: {}\n", host.spec.name, list(names)));
+    }
+    if text.is_empty() {
+        return text;
+    }
+    format!(
+        "# These keys may hold a secret, so they are left out here and stay on their hosts:\n{text}"
+    )
 }
 
 /// Only if all nodes join there, and every server's certificate has it. Otherwise it would be a change.

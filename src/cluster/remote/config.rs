@@ -3,7 +3,7 @@
 
 use crate::cluster::file::{Settings, is_left_to_the_tool};
 use crate::config::keys::{self, Kind};
-use crate::config::{Change, Config, Edit, Value, forms};
+use crate::config::{Change, Config, Edit, Value};
 use crate::error::Result;
 use crate::host::Role;
 use crate::node::Rke2State;
@@ -64,27 +64,4 @@ fn is_in_force(config: &Config, key: &str, value: Option<&Value>) -> bool {
         }
         _ => config.list(key) == wanted || config.main.items(key) == Some(wanted),
     }
-}
-
-pub fn for_a_cluster_file(node: &Rke2State) -> Result<Settings> {
-    let config = node.readable_config()?;
-    let mut settings = Settings::default();
-    for key in keys_in(config).into_iter().filter(|key| belongs_in_the_file(key, node.role)) {
-        let mut items = config.main.items(key).unwrap_or_default();
-        let value = match keys::lookup(key).map(|known| known.kind) {
-            Some(Kind::List) => {
-                Some(Value::List(items.iter().map(|item| Value::text(item)).collect()))
-            }
-            Some(Kind::Switch) => {
-                items.pop().map(|text| Value::bare(forms::switch(&text) == Some(true)))
-            }
-            Some(Kind::Number | Kind::Duration | Kind::Text) | None => {
-                items.pop().map(|text| Value::text(&text))
-            }
-        };
-        if value.is_some() {
-            settings.set(key, value);
-        }
-    }
-    Ok(settings)
 }

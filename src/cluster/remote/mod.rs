@@ -3,6 +3,7 @@
 
 mod command;
 mod config;
+mod import;
 mod lease;
 mod node;
 mod session;
@@ -114,7 +115,7 @@ impl Remote {
             Request::Members => answer(id, members(node)),
             Request::Tokens => answer(id, tokens(node)),
             Request::Settings => {
-                answer(id, node.observe().and_then(|state| config::for_a_cluster_file(&state)))
+                answer(id, node.observe().and_then(|state| import::for_a_cluster_file(&state)))
             }
             Request::Digests(paths) => answer(id, digests(node, &paths)),
             Request::ForgetPasswords(names) => answer(id, forget_passwords(node, &names)),

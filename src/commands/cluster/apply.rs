@@ -9,6 +9,7 @@ use crate::run::Context;
 
 pub fn run(request: &Cluster, founding: Founding, context: &Context) -> Result<ClusterAnswer> {
     super::change(request, context, |hosts, lock| {
+        hosts.file.rollout.require_a_runnable_hook()?;
         apply::run(hosts, lock, founding, request.confirm)
     })
 }

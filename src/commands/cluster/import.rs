@@ -39,7 +39,8 @@ pub fn run(request: &Import, context: &Context) -> Result<ClusterAnswer> {
     let version = newest_version(&found, context).ok_or_else(|| not_a_server(&request.host))?;
     context.report.set_version(Some(version));
     let unseen: Vec<&str> = missed.iter().map(|(node, _)| node.name.as_str()).collect();
-    let text = text_of(version, &found, &unseen);
+    let name = request.name.clone().unwrap_or_else(|| file::default_name(&request.host));
+    let text = text_of(&name, version, &found, &unseen);
     let mut failures = missed.into_iter().map(|(_, error)| error);
     let failure = failures.next();
     for error in failures {
@@ -139,9 +140,10 @@ fn first_server(
 
 fn imported(host: &Host<'_>) -> Result<Imported> {
     let facts: Facts = host.look()?;
-    let mut spec = HostSpec { settings: host.ask(&Request::Settings)?, ..host.spec.clone() };
+    let (settings, left_out) = host.ask(&Request::Settings)?;
+    let mut spec = HostSpec { settings, ..host.spec.clone() };
     spec.role = facts.role.unwrap_or(spec.role);
-    Ok(Imported { spec, facts, row: host.board.row().clone() })
+    Ok(Imported { spec, facts, row: host.board.row().clone(), left_out })
 }
 
 fn require_it_to_be(node: &NodeFacts, ca: Option<Sha256>, host: Imported) -> Result<Imported> {

@@ -1,7 +1,7 @@
 //! `cluster init`: prints a cluster file to start from.
 
 use super::{ClusterAnswer, ClusterFields};
-use crate::cluster::file::{self, FORMAT};
+use crate::cluster::file::{self, write};
 use crate::config::{ConfigFile, scalar};
 use crate::error::{Error, Result};
 use crate::request::cluster::Init;
@@ -48,8 +48,11 @@ pub fn run(request: &Init, context: &Context) -> Result<ClusterAnswer> {
     let count = if request.hosts.len() < 3 { 1 } else { 3 };
     let (servers, agents) = request.hosts.split_at_checked(count).unwrap_or_default();
     let listed = |hosts: &[String]| list(hosts.iter().map(|host| scalar::written(host)));
+    let first_server = servers.first().map_or("", String::as_str);
+    let name = request.name.clone().unwrap_or_else(|| file::default_name(first_server));
     let text = format!(
-        "format: {FORMAT}\nversion: {version}\n\nservers:\n  hosts: [{}]\nagents:\n  general:\n    hosts: [{}]\n\n{OPTIONAL}",
+        "{}\nservers:\n  hosts: [{}]\nagents:\n  general:\n    hosts: [{}]\n\n{OPTIONAL}",
+        write::heading(&name, &version),
         listed(servers),
         listed(agents),
     );

@@ -1,0 +1,53 @@
+//! Whether this machine can run the file's `after-node`.
+
+use super::RolloutSpec;
+use crate::error::{Error, Result};
+use crate::host::{Os, system};
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+/// Linux reads no more than this of a script's first line.
+const LONGEST_FIRST_LINE: u64 = 256;
+
+/// The problem, and its fix.
+type Obstacle = (&'static str, &'static str);
+
+impl RolloutSpec {
+    /// Only a command that runs the hook calls this, so that the others work on any machine.
+    pub fn require_a_runnable_hook(&self) -> Result<()> {
+        let Some(program) = &self.after_node else { return Ok(()) };
+        let obstacle = match Os::HOST {
+            _ if program.is_dir() => Some(("is a folder", "Name the program itself.")),
+            Os::Windows => obstacle_on_windows(program),
+            Os::Linux => obstacle_on_unix(program),
+        };
+        let Some((problem, fix)) = obstacle else { return Ok(()) };
+        let place = &self.place_of_after_node;
+        Err(Error::usage(format!("{place}: after-node {problem}: {}", program.display()), fix))
+    }
+}
+
+pub(super) fn obstacle_on_windows(program: &Path) -> Option<Obstacle> {
+    let extension = program.extension().unwrap_or_default().to_ascii_lowercase();
+    let is_a_program = ["exe", "com", "cmd", "bat"].iter().any(|known| extension == *known);
+    // Rust's `Command` tries the name with .exe first.
+    if is_a_program || program.with_added_extension("exe").is_file() {
+        return None;
+    }
+    Some(("is not executable on Windows", "Name an .exe or a .cmd file, which may call a script."))
+}
+
+fn obstacle_on_unix(program: &Path) -> Option<Obstacle> {
+    if !system::is_executable(program) {
+        return Some(("is not executable", "Allow it with `chmod +x`."));
+    }
+    // A program may be executable without being readable.
+    let mut start = Vec::new();
+    File::open(program).ok()?.take(LONGEST_FIRST_LINE).read_to_end(&mut start).ok()?;
+    let first_line = start.split(|&byte| byte == b'\n').next()?;
+    if first_line.starts_with(b"#!") && first_line.ends_with(b"\r") {
+        return Some(("has Windows line endings", "Save the script with LF line endings."));
+    }
+    None
+}
