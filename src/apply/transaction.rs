@@ -159,13 +159,27 @@ impl<'a> Transaction<'a> {
                     .map(|()| None);
             }
         }
-        if file.access == FileAccess::AsBefore && self.root.exists(&file.path) {
-            let replaced = self.root.locate(&file.path)?;
-            system::Permissions::of(&replaced)
+        if let Some(model) = self.model_of_permissions(file)? {
+            system::Permissions::of(&model)
                 .and_then(|permissions| permissions.give_to(&waiting))
-                .on("keep the owner and mode of", &replaced)?;
+                .on("keep the owner and mode of", &model)?;
         }
         Fingerprint::of(&waiting).map(Some)
+    }
+
+    /// The file whose owner and mode `file` takes, if it takes any.
+    fn model_of_permissions(&self, file: &NewFile) -> Result<Option<PathBuf>> {
+        if file.access != FileAccess::AsBefore {
+            return Ok(None);
+        }
+        if self.root.exists(&file.path) {
+            return self.root.locate(&file.path).map(Some);
+        }
+        // This is how a removed file keeps them on its way into a trial and back.
+        match &file.content {
+            Content::Copy { file: original, .. } => Ok(Some(original.clone())),
+            _ => Ok(None),
+        }
     }
 
     /// Backs up every declared file, then renames the prepared ones over them. A one-way swap is

@@ -8,44 +8,55 @@ use crate::node::stored;
 use crate::node::trial::{Kept, Trial, TrialDetails};
 use crate::plan::{Content, NewFile, Restoration};
 
-/// The files that store a trial of `replacing`. They go into the same transaction as those.
+/// A file that a run writes or removes, and that a failed trial puts back.
+pub struct OnTrial<'a> {
+    pub path: &'a NodePath,
+    /// `None` if the file is removed.
+    pub content: Option<&'a Content>,
+    pub access: FileAccess,
+}
+
+impl<'a> From<&'a NewFile> for OnTrial<'a> {
+    fn from(file: &'a NewFile) -> Self {
+        Self { path: &file.path, content: Some(&file.content), access: file.access }
+    }
+}
+
+/// The files that store a trial of `changes`. They go into the same transaction as those.
 ///
 /// A trial that is still `open` keeps the content that it has, because that is what last worked.
 pub fn open<'a, D: TrialDetails>(
     root: &Root,
     open: Option<&Trial<D>>,
     details: D,
-    replacing: impl IntoIterator<Item = &'a NewFile>,
+    changes: impl IntoIterator<Item = impl Into<OnTrial<'a>>>,
 ) -> Result<Vec<NewFile>> {
     let mut kept = open.map(|trial| trial.kept.clone()).unwrap_or_default();
     let mut to_write = Vec::new();
-    for new in replacing {
-        let Some(written) = new.content.digest() else { continue };
-        let written_objects = match &new.content {
-            Content::Bytes(bytes) => charts::lasting_digest(bytes),
+    for change in changes {
+        let OnTrial { path, content, access } = change.into();
+        let written_objects = match content {
+            Some(Content::Link(_)) => continue,
+            Some(Content::Bytes(bytes)) => charts::lasting_digest(bytes),
             _ => None,
         };
-        let index = kept.iter().position(|known| known.path == new.path).unwrap_or(kept.len());
+        let written = content.and_then(Content::digest);
+        let is_removed = content.is_none();
+        let index = kept.iter().position(|known| known.path == *path).unwrap_or(kept.len());
         if let Some(known) = kept.get_mut(index)
             && known.is_still_on_trial(root)
         {
-            known.written = Some(written);
-            known.written_objects = written_objects;
+            *known = Kept { written, written_objects, is_removed, ..known.clone() };
             continue;
         }
-        let file = root.locate(&new.path)?;
+        let file = root.locate(path)?;
         let digest = if file.is_file() { Some(files::digest(&file)?) } else { None };
         if let Some(digest) = digest {
             let content = Content::Copy { file, digest };
-            to_write.push(private(Trial::<D>::kept_file(index), content, new.access));
+            to_write.push(private(Trial::<D>::kept_file(index), content, access));
         }
-        let entry = Kept {
-            path: new.path.clone(),
-            access: new.access,
-            digest,
-            written: Some(written),
-            written_objects,
-        };
+        let entry =
+            Kept { path: path.clone(), access, digest, written, written_objects, is_removed };
         match kept.get_mut(index) {
             Some(outdated) => *outdated = entry,
             None => kept.push(entry),

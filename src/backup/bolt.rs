@@ -13,7 +13,7 @@ const BRANCH: u16 = 1;
 const LEAF: u16 = 2;
 const BLOCK: u64 = 4096;
 /// Of a key or a value, no more than this is read.
-const PREFIX: u64 = 32;
+const PREFIX: u64 = 48;
 
 pub struct Bolt<'a> {
     part: &'a Part,
@@ -39,15 +39,41 @@ fn number<const N: usize>(bytes: &[u8], at: usize) -> io::Result<[u8; N]> {
     bytes.get(at..).and_then(<[u8]>::first_chunk).copied().ok_or_else(broken)
 }
 
-impl<'a> Bolt<'a> {
-    /// `None` for any other file. In a snapshot, the first meta page is the current one.
-    pub fn open(part: &'a Part) -> Option<Self> {
-        let meta = part.bytes_at(HEADER, 24).ok()?;
-        let page_size = u32::from_le_bytes(number(&meta, 8).ok()?).into();
-        if u32::from_le_bytes(number(&meta, 0).ok()?) != MAGIC || page_size < 512 {
+/// One of the first two pages. Transactions write them in turn.
+struct Meta {
+    page_size: u64,
+    root: u64,
+    /// `None` if the page fails its checksum, as after a power cut.
+    transaction: Option<u64>,
+}
+
+impl Meta {
+    fn read(part: &Part, at: u64) -> Option<Self> {
+        const CHECKED: usize = 56;
+        let bytes = part.bytes_at(at + HEADER, 64).ok()?;
+        let page_size = u32::from_le_bytes(number(&bytes, 8).ok()?).into();
+        if u32::from_le_bytes(number(&bytes, 0).ok()?) != MAGIC || page_size < 512 {
             return None;
         }
-        let root = u64::from_le_bytes(number(&meta, 16).ok()?);
+        let field = |at| number(&bytes, at).map(u64::from_le_bytes).ok();
+        let is_whole = fnv_1a(bytes.get(..CHECKED)?) == field(CHECKED)?;
+        Some(Self { page_size, root: field(16)?, transaction: field(48).filter(|_| is_whole) })
+    }
+}
+
+fn fnv_1a(bytes: &[u8]) -> u64 {
+    let step = |hash: u64, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01B3);
+    bytes.iter().fold(0xCBF2_9CE4_8422_2325, step)
+}
+
+impl<'a> Bolt<'a> {
+    /// `None` for any other file.
+    pub fn open(part: &'a Part) -> Option<Self> {
+        let first = Meta::read(part, 0)?;
+        let Meta { page_size, root, .. } = match Meta::read(part, first.page_size) {
+            Some(second) if second.transaction > first.transaction => second,
+            Some(_) | None => first,
+        };
         Some(Self { part, page_size, root, block: Default::default() })
     }
 
@@ -125,5 +151,36 @@ impl<'a> Bolt<'a> {
         let (start, bytes) = &self.block;
         let from = (at - start) as usize;
         bytes.get(from..from + size as usize).map(<[u8]>::to_vec).ok_or_else(broken)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const PAGE: usize = 4096;
+
+    /// The root that is taken from a file whose two meta pages name the roots 10 and 11.
+    fn root_of(transactions: [u64; 2], torn: Option<usize>) -> u64 {
+        let mut bytes = include_bytes!("../../tests/fixtures/etcd.snapshot").to_vec();
+        for (page, transaction) in transactions.into_iter().enumerate() {
+            let meta = &mut bytes[page * PAGE + HEADER as usize..];
+            assert_eq!(fnv_1a(&meta[..56]).to_le_bytes(), meta[56..64], "etcd's own checksum");
+            meta[16..24].copy_from_slice(&(10 + page as u64).to_le_bytes());
+            meta[48..56].copy_from_slice(&transaction.to_le_bytes());
+            if torn != Some(page) {
+                let checksum = fnv_1a(&meta[..56]);
+                meta[56..64].copy_from_slice(&checksum.to_le_bytes());
+            }
+        }
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(file.path(), bytes).unwrap();
+        Bolt::open(&Part::open(file.path()).unwrap()).unwrap().root
+    }
+
+    #[test]
+    fn the_last_whole_transaction_counts() {
+        assert_eq!([root_of([8, 7], None), root_of([8, 9], None)], [10, 11]);
+        assert_eq!([root_of([8, 7], Some(0)), root_of([8, 9], Some(1))], [11, 10]);
     }
 }

@@ -38,6 +38,9 @@ pub struct Header {
     /// The release that wrote the data.
     pub version: Version,
     pub node: String,
+    /// The name that `cluster apply` has given the cluster.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<String>,
     /// When the data was saved, in seconds since 1970.
     pub saved: u64,
     /// Which of the files is config.yaml.
@@ -90,6 +93,14 @@ impl Database {
             Self::Sqlite { main, log } => {
                 SQLITE.into_iter().zip([main].into_iter().chain(log)).collect()
             }
+        }
+    }
+
+    /// The name in the data itself, which only etcd's tells.
+    pub fn cluster_name(&self) -> Result<Option<String>> {
+        match self {
+            Self::Etcd(snapshot) => snapshot.cluster_name(),
+            Self::Sqlite { .. } => Ok(None),
         }
     }
 

@@ -4,12 +4,15 @@ mod bolt;
 mod bootstrap;
 mod config;
 mod file;
+mod members;
 mod part;
+mod protobuf;
 mod snapshot;
 
 pub use bootstrap::Bootstrap;
 pub use config::{SavedConfig, edited};
 pub use file::{Backup, Database, Header, MOST_BYTES_OF_FILES, MOST_FILES};
+pub use members::members_on_disk;
 pub use part::Part;
 pub use snapshot::Snapshot;
 
@@ -22,4 +25,9 @@ fn damaged(path: &Path, cause: impl std::fmt::Display) -> Error {
         format!("{} is damaged: {cause}", path.display()),
         "Copy it again in binary mode, or use another backup.",
     )
+}
+
+/// An interruption is passed on as it is, and any other failure to read a database is damage.
+fn unreadable(path: &Path, cause: std::io::Error) -> Error {
+    Error::carried_by(&cause).unwrap_or(damaged(path, cause))
 }

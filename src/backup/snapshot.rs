@@ -1,22 +1,23 @@
 //! An etcd snapshot: a bbolt database, and then its SHA-256.
 
-use super::bolt::Bolt;
-use super::{Bootstrap, Part, damaged};
+use super::bolt::{Bolt, Record};
+use super::{Bootstrap, Part, damaged, members, protobuf, unreadable};
 use crate::config::Token;
 use crate::digest::{Hashing, Sha256};
 use crate::error::{Code, Error, FileContext, Result};
 use crate::host::files::{self, SpaceCheck};
-use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read};
-use std::net::{IpAddr, SocketAddr};
+use std::net::IpAddr;
 use std::path::Path;
 
 const HASH_SIZE: u64 = 32;
 /// How an etcd record begins whose key is `/bootstrap/` and 12 digits: protobuf's field 1, 23 bytes.
 const BOOTSTRAP_RECORD: &[u8] = b"\x0A\x17/bootstrap/";
 const HASH_DIGITS: usize = 12;
+/// How the record of the ConfigMap with the cluster's name begins. Its key has 45 bytes.
+const NAME_RECORD: &[u8] = b"\x0A\x2D/registry/configmaps/kube-system/rke2-install";
 /// A revision has 17 bytes, and one more if it deletes its key.
 const TOMBSTONE_SIZE: usize = 18;
 
@@ -77,10 +78,7 @@ impl Snapshot {
             let hash = Sha256::of(password.as_bytes()).to_string();
             let found = records.iter().find(|(digits, _)| hash.as_bytes().starts_with(digits));
             if let Some((_, record)) = found {
-                let record = bolt.whole_value(record).map_err(|cause| self.unreadable(cause))?;
-                let stored = value_in(&record)
-                    .ok_or_else(|| damaged(&self.0.path, "a record in it does not parse"))?;
-                return Ok(Bootstrap::decrypt(stored, password));
+                return Ok(Bootstrap::decrypt(&self.value_of(record, &mut bolt)?, password));
             }
         }
         Ok(None)
@@ -88,24 +86,29 @@ impl Snapshot {
 
     /// The addresses that etcd's members had.
     pub fn members(&self) -> Result<Vec<IpAddr>> {
-        #[derive(Deserialize)]
-        struct Member {
-            #[serde(rename = "peerURLs")]
-            peer_urls: Vec<String>,
-        }
+        members::addresses_in(&self.0)
+    }
+
+    /// The name that `cluster apply` has given the cluster. `None` also if it is encrypted.
+    pub fn cluster_name(&self) -> Result<Option<String>> {
         let mut bolt = self.database()?;
-        let mut records = Vec::new();
-        bolt.walk(b"members", |record| records.push(record))
-            .map_err(|cause| self.unreadable(cause))?;
-        let mut addresses = Vec::new();
-        for record in records {
-            let json = bolt.whole_value(&record).map_err(|cause| self.unreadable(cause))?;
-            let member: Member =
-                serde_json::from_slice(&json).map_err(|cause| damaged(&self.0.path, cause))?;
-            let urls = member.peer_urls.iter().filter_map(|url| url.strip_prefix("https://"));
-            addresses.extend(urls.filter_map(|url| Some(url.parse::<SocketAddr>().ok()?.ip())));
-        }
-        Ok(addresses)
+        let mut latest = None;
+        let walked = bolt.walk(b"key", |record| {
+            if record.value.starts_with(NAME_RECORD) {
+                latest = (record.key.len() != TOMBSTONE_SIZE).then_some(record);
+            }
+        });
+        walked.map_err(|cause| self.unreadable(cause))?;
+        let Some(record) = latest else { return Ok(None) };
+        Ok(name_in(&self.value_of(&record, &mut bolt)?))
+    }
+
+    /// An etcd record is protobuf: its key, some numbers, and its value unless that is empty.
+    fn value_of(&self, record: &Record, bolt: &mut Bolt<'_>) -> Result<Vec<u8>> {
+        const VALUE: u64 = 5;
+        let record = bolt.whole_value(record).map_err(|cause| self.unreadable(cause))?;
+        let value = protobuf::field(&record, VALUE).map(<[u8]>::to_vec);
+        value.ok_or_else(|| damaged(&self.0.path, "a record in it does not parse"))
     }
 
     fn database(&self) -> Result<Bolt<'_>> {
@@ -113,23 +116,25 @@ impl Snapshot {
     }
 
     fn unreadable(&self, cause: io::Error) -> Error {
-        Error::carried_by(&cause).unwrap_or(damaged(&self.0.path, cause))
+        unreadable(&self.0.path, cause)
     }
 }
 
-/// An etcd record is protobuf: its key, some numbers, and its value unless that is empty.
-fn value_in(record: &[u8]) -> Option<&[u8]> {
-    const VALUE_FIELD: u8 = 0x2A;
-    let mut rest = record.get(BOOTSTRAP_RECORD.len() + HASH_DIGITS..)?;
-    while let Some(&field) = rest.split_off_first() {
-        let digits = rest.iter().position(|byte| byte & 0x80 == 0)? + 1;
-        let digits = rest.split_off(..digits)?.iter().rev();
-        let number = digits.fold(0, |number, byte| number << 7 | usize::from(byte & 0x7F));
-        if field == VALUE_FIELD {
-            return rest.get(..number);
-        }
-    }
-    Some(&[])
+/// `data.name` of a ConfigMap. The API server stores protobuf in an envelope, unless it is told to
+/// store JSON (k8s.io/apimachinery, pkg/runtime/serializer/protobuf).
+fn name_in(stored: &[u8]) -> Option<String> {
+    const OBJECT_OF_THE_ENVELOPE: u64 = 2;
+    const DATA_OF_THE_OBJECT: u64 = 2;
+    const KEY: u64 = 1;
+    const VALUE: u64 = 2;
+    let Some(envelope) = stored.strip_prefix(b"k8s\0") else {
+        let object: serde_json::Value = serde_json::from_slice(stored).ok()?;
+        return object.pointer("/data/name")?.as_str().map(str::to_owned);
+    };
+    let object = protobuf::field(envelope, OBJECT_OF_THE_ENVELOPE)?;
+    let mut entries = protobuf::fields(object, DATA_OF_THE_OBJECT)?.into_iter();
+    let entry = entries.find(|entry| protobuf::field(entry, KEY) == Some(b"name"))?;
+    String::from_utf8(protobuf::field(entry, VALUE)?.to_vec()).ok()
 }
 
 /// `None` for an archive of several files, which is not RKE2's.

@@ -120,6 +120,9 @@ pub enum CheckId {
     /// A changed HelmChart that loses the cluster's settings, which RKE2 no longer adds to it.
     #[strum(serialize = "config.chart")]
     ConfigChart,
+    /// A removed manifest, whose objects RKE2 leaves in the cluster.
+    #[strum(serialize = "config.objects-stay")]
+    ConfigObjectsStay,
     /// A server name that does not resolve.
     #[strum(serialize = "server.dns")]
     ServerDns,

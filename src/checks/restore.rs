@@ -31,6 +31,17 @@ pub fn is_of_this_cluster(
     ))
 }
 
+/// `own` is the name of this server's cluster, and `theirs` that of the data to restore.
+pub fn has_the_name(own: &str, theirs: &str) -> Option<Check> {
+    (own != theirs).then(|| {
+        Check::fail(
+            CheckId::RestoreCluster,
+            format!("the backup is of the cluster {theirs}, and this server belongs to {own}"),
+            "Check the file and the server. A restore would replace this cluster with that one.",
+        )
+    })
+}
+
 /// `wrote` is the release that wrote the data.
 pub fn can_read(target: &Version, wrote: &Version) -> Option<Check> {
     let is_too_old = target < wrote && etcd::crosses_a_minor(target, wrote);

@@ -111,6 +111,9 @@ fn plan(steps: &[Description]) -> String {
     let mut text = String::from("This would:\n");
     for step in steps.iter().filter(|step| !step.is_bookkeeping() || is_all_bookkeeping) {
         text.push_str(&format!("  {}\n", step.text));
+        for reason in &step.reasons {
+            text.push_str(&format!("      because {reason}\n"));
+        }
         for line in step.diff.iter().flat_map(|diff| diff.lines()) {
             text.push_str(&format!("      {line}\n"));
         }

@@ -3,6 +3,7 @@
 use crate::apply::rke2::database;
 use crate::backup::Database;
 use crate::checks::way_back::rejoin_command;
+use crate::digest::Sha256;
 use crate::error::Result;
 use crate::host::Role;
 use crate::node::Rke2State;
@@ -21,6 +22,10 @@ pub struct Restored {
     /// When the data was saved.
     #[serde(skip_serializing_if = "Option::is_none")]
     saved: Option<String>,
+    /// The name of the cluster that the data is of.
+    cluster: Option<String>,
+    /// The hash of that cluster's CA, as a token has it.
+    ca: Option<Sha256>,
 }
 
 pub fn run(file: &Path, request: Recovery, context: &Context) -> Result<Answer<Restored>> {
@@ -66,7 +71,7 @@ pub fn from(
         }
         (Database::Etcd(_), None) | (Database::Sqlite { .. }, _) => String::new(),
     };
-    let fields = Restored { saved: Some(saved) };
+    let fields = Restored { saved: Some(saved), cluster: source.cluster.clone(), ca: source.ca() };
     if context.dry_run {
         return Ok(Answer::new("", fields));
     }

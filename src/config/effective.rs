@@ -24,7 +24,8 @@ pub struct Config {
     drop_ins: Vec<(String, Document)>,
     launch: Launch,
     /// Other files that the run is about to write, which the settings may name.
-    coming: Vec<(NodePath, Vec<u8>)>,
+    /// One that it is about to remove has no content.
+    coming: Vec<(NodePath, Option<Vec<u8>>)>,
 }
 
 /// What one place gives for a key. RKE2 makes a flag of each value.
@@ -174,8 +175,31 @@ impl Config {
             self.drop_ins.push((name, file.parse()?));
             self.drop_ins.sort_by(|(one, _), (other, _)| one.cmp(other));
         }
-        self.coming.push((path.clone(), file.bytes.clone()));
+        self.coming.push((path.clone(), Some(file.bytes.clone())));
         Ok(self)
+    }
+
+    /// The config as it will be once the file at `path` has been removed.
+    pub fn without_file(mut self, path: &NodePath) -> Self {
+        self.drop_ins.retain(|(name, _)| *name != path.to_string());
+        self.coming.push((path.clone(), None));
+        self
+    }
+
+    /// Every path in a setting or in a component's argument, with its key.
+    pub fn named_paths(&self) -> Vec<(String, NodePath)> {
+        let mut named = Vec::new();
+        for key in self.keys() {
+            for item in self.list(&key) {
+                for mut part in item.split(['=', ',']) {
+                    if key.ends_with("-extra-mount") {
+                        part = part.split_once(':').map_or(part, |(source, _)| source);
+                    }
+                    named.extend(part.parse().map(|path| (key.clone(), path)));
+                }
+            }
+        }
+        named
     }
 
     pub fn reads_as_a_drop_in(&self, path: &NodePath) -> bool {
@@ -185,7 +209,7 @@ impl Config {
     /// A small file that a setting names, as it will be after the run.
     pub fn named_file(&self, root: &Root, path: &NodePath) -> Result<Option<Vec<u8>>> {
         match self.coming.iter().find(|(coming, _)| coming == path) {
-            Some((_, bytes)) => Ok(Some(bytes.clone())),
+            Some((_, bytes)) => Ok(bytes.clone()),
             None => root.read_small(path),
         }
     }

@@ -107,6 +107,13 @@ impl Registries {
         self.document.get(name).into_iter().flat_map(|entry| entry.value.pairs())
     }
 
+    /// The certificates and keys that it names.
+    pub fn tls_files(&self) -> Vec<NodePath> {
+        let settings = self.section("configs").filter_map(|(_, config)| config.get("tls"));
+        let values = settings.flat_map(Value::pairs).map(|(_, value)| value.as_read());
+        values.filter_map(|value| value.parse().ok()).collect()
+    }
+
     /// The first of its names that the section has, else `*`.
     fn entry_for(&self, section: &str, host: &str) -> Option<&Value> {
         let others = match host {

@@ -24,7 +24,7 @@ pub enum FileAccess {
     /// 0600; on Windows, only SYSTEM and Administrators.
     Secret,
     /// A transaction gives it the owner and mode, or the access list, of the file that it
-    /// replaces. Until then, and if there is none, it is as `Secret`.
+    /// replaces, or else copies. Until then, and if there is none, it is as `Secret`.
     AsBefore,
 }
 

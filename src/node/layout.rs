@@ -31,6 +31,11 @@ pub fn state_dir() -> NodePath {
     NodePath::fixed("/var/lib/rancher/rke2-install")
 }
 
+/// What `cluster apply` has set on this host, with the cluster's name.
+pub fn applied() -> NodePath {
+    state_dir().join(CLUSTER).join("applied.json")
+}
+
 pub fn local_unit(role: Role) -> NodePath {
     NodePath::fixed(LOCAL_UNITS).join(format!("{}.service", role.service()))
 }

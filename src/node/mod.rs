@@ -1,6 +1,7 @@
 //! What is on a node: where things go, what we recorded, and what is really there.
 
 pub mod access;
+mod applied;
 pub mod environment;
 pub mod layout;
 pub mod pending;
@@ -10,6 +11,7 @@ pub mod stored;
 pub mod trial;
 mod unit;
 
+pub use applied::cluster_name;
 pub use layout::Layout;
 pub use rke2::{
     Change, ChangeKind, ClusterData, DEFAULT_KUBELET_DIR, Datastore, FileRecord, Firewall,

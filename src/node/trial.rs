@@ -39,11 +39,17 @@ pub struct Kept {
     /// The `lasting_digest` of that content, if RKE2 may rewrite it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub written_objects: Option<Digest>,
+    /// What is on trial is the absence of the file.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_removed: bool,
 }
 
 impl Kept {
     /// False once someone else has changed the file, which then is theirs.
     pub fn is_still_on_trial(&self, root: &Root) -> bool {
+        if self.is_removed {
+            return !root.has_entry(&self.path);
+        }
         self.written.is_none_or(|written| self.has_content(root, written))
             || self.written_objects.is_some() && self.written_objects == self.objects(root)
     }

@@ -21,6 +21,8 @@ pub struct FileChange {
 pub enum Reader {
     Rke2AtItsStart,
     Rke2AtAnyTime,
+    /// RKE2 does not read it, but it goes with what RKE2 does read, so a failed trial takes it back.
+    Unknown,
     /// Some other part of the machine. A failed trial does not take such a file back.
     Host,
 }

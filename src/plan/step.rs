@@ -15,11 +15,14 @@ pub struct Description {
     pub text: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub diff: Option<String>,
+    /// Why a restart is due.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reasons: Vec<String>,
 }
 
 impl Description {
     pub fn new(action: StepKind, text: impl Into<String>) -> Self {
-        Self { action, text: text.into(), diff: None }
+        Self { action, text: text.into(), diff: None, reasons: Vec::new() }
     }
 
     /// The step concerns only this tool's own records, so people see it only with `--verbose`.
@@ -29,6 +32,10 @@ impl Description {
 
     pub fn with_diff(self, diff: Option<String>) -> Self {
         Self { diff, ..self }
+    }
+
+    pub fn with_reasons(self, reasons: Vec<String>) -> Self {
+        Self { reasons, ..self }
     }
 }
 

@@ -269,6 +269,21 @@ pub struct GivenFiles {
     pub image_archives: Vec<PathBuf>,
     /// Each with the path that it gets on the node.
     pub others: Vec<(NodePath, ConfigFile)>,
+    /// Files of any of these kinds that are to go.
+    pub removed: Vec<NodePath>,
+}
+
+impl GivenFiles {
+    /// Where they go on a node with this data dir, but for the image archives.
+    pub fn paths(&self, data_dir: &NodePath) -> Vec<NodePath> {
+        let mut paths: Vec<NodePath> = self.others.iter().map(|(path, _)| path.clone()).collect();
+        for (folder, files) in
+            [("server/manifests", &self.manifests), ("agent/pod-manifests", &self.static_pods)]
+        {
+            paths.extend(files.iter().map(|(name, _)| data_dir.join(folder).join(name)));
+        }
+        paths
+    }
 }
 
 #[derive(Clone, Default)]

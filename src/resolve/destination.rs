@@ -8,10 +8,11 @@ use crate::host::files::{self, FileAccess};
 use crate::host::{NodePath, Os, Role, Root, system};
 use crate::node::layout::{self, CONFIG_DIR, FAPOLICYD_RULES, PROFILE_SCRIPT};
 use crate::node::rke2::ownership::among;
-use crate::node::rke2::{ClusterData, NODE_PASSWORD_DIR};
+use crate::node::rke2::{ClusterData, NODE_PASSWORD_DIR, packaged_charts};
 use crate::node::{Layout, kubeconfig_of};
 use crate::plan::{Content, FileChange};
 use crate::release::tool::tool_name;
+use std::io::ErrorKind::{NotADirectory, NotFound};
 
 /// Entries of folders in the data dir. A `*` stands for any text.
 type Entries = [(&'static str, &'static [&'static str]); 2];
@@ -34,16 +35,52 @@ pub struct Destinations<'a> {
 impl Destinations<'_> {
     /// For `--file`. `path` has no links.
     pub fn require_open(&self, path: &NodePath) -> Result<()> {
-        let Self { root, layout, config } = *self;
         let refuse = |what: &str, fix: &str| {
             Err(Error::usage(format!("--file does not write {path}, which is {what}"), fix))
         };
-        if self.is_among(path, [config.path.clone()])? {
+        if self.is_among(path, [self.config.path.clone()])? {
             return refuse("RKE2's config", "Use --config-from, which checks it first.");
         }
-        if self.is_among(path, [Registries::path(config)])? {
+        if self.is_among(path, [Registries::path(self.config)])? {
             return refuse("RKE2's registries", "Use --registries-from, which checks it first.");
         }
+        self.require_the_users(path, refuse)
+    }
+
+    /// For `--remove-file`. The folders in `path` have no links.
+    pub fn require_removable(&self, path: &NodePath) -> Result<()> {
+        let Self { root, layout, config } = *self;
+        let refuse = |what: &str, fix: &str| {
+            Err(Error::usage(format!("--remove-file does not remove {path}, which is {what}"), fix))
+        };
+        if self.is_among(&root.follow(path)?, [config.path.clone()])? {
+            return refuse("RKE2's config", "Remove its keys with --unset.");
+        }
+        self.require_the_users(path, refuse)?;
+        let charts = packaged_charts(root, &layout.data_dir)?;
+        let manifests = layout.data_dir.join("server/manifests");
+        if self.is_among(path, charts.iter().map(|name| manifests.join(name)))? {
+            let fix = "RKE2 writes it again at each start. List it under `disable` in config.yaml.";
+            return refuse("a chart of RKE2's own", fix);
+        }
+        let entry = root.entry(path)?;
+        match entry.symlink_metadata() {
+            Ok(found) if found.is_file() => Ok(()),
+            Ok(found) if found.is_dir() => refuse("a folder", "Name each file in it."),
+            Ok(found) if found.is_symlink() => refuse("a link", "Remove it yourself."),
+            Ok(_) => refuse("a device, a pipe or a socket", "Remove it yourself."),
+            Err(cause) if matches!(cause.kind(), NotFound | NotADirectory) => Ok(()),
+            Err(cause) => Err(Error::file("inspect", &entry, &cause)),
+        }
+    }
+
+    /// `refuse` gets what the file is, if it is RKE2's or this tool's, and the fix.
+    fn require_the_users(
+        &self,
+        path: &NodePath,
+        refuse: impl Fn(&str, &str) -> Result<()>,
+    ) -> Result<()> {
+        let Self { root, layout, config } = *self;
         if self.is_among(path, self.own_files())? || path.name() == tool_name(Os::HOST) {
             return refuse("one of the files that rke2-install manages", "Choose another path.");
         }
@@ -114,7 +151,7 @@ impl Destinations<'_> {
             let message = format!("{path} is a device, a pipe or a socket");
             return Err(Error::usage(message, "Choose another path."));
         }
-        let copy = self.copy_of(path)?;
+        let (_, copy) = self.copy_of(path, "a copy of the file that is replaced")?;
         let replacement = if system::is_world_readable(&file) && self.gets_a_secret(&change)? {
             let purpose = "a file of yours that gets a secret, and is closed to other users";
             FileChange { access: FileAccess::Secret, purpose, ..change }
@@ -158,8 +195,13 @@ impl Destinations<'_> {
         files
     }
 
-    /// Copies are numbered from 1, which is the oldest. `None` if one has this content already.
-    fn copy_of(&self, path: &NodePath) -> Result<Option<FileChange>> {
+    /// Where the file's copy is kept, and the change that makes it unless it is there already.
+    /// Copies are numbered from 1, which is the oldest.
+    pub fn copy_of(
+        &self,
+        path: &NodePath,
+        purpose: &'static str,
+    ) -> Result<(NodePath, Option<FileChange>)> {
         let file = self.root.locate(path)?;
         let digest = files::digest(&file)?;
         // An uninstall deletes `configs`, and so a copy goes when the file itself does.
@@ -175,14 +217,15 @@ impl Destinations<'_> {
         let mut number = 1;
         while self.root.exists(&place(number)) {
             if files::has_digest(&self.root.locate(&place(number))?, digest)? {
-                return Ok(None);
+                return Ok((place(number), None));
             }
             number += 1;
         }
-        Ok(Some(FileChange {
+        let copy = FileChange {
             content: Some(Content::Foreign { file, digest }),
             access: FileAccess::Secret,
-            ..FileChange::removal(place(number), "a copy of the file that is replaced")
-        }))
+            ..FileChange::removal(place(number), purpose)
+        };
+        Ok((place(number), Some(copy)))
     }
 }

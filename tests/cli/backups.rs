@@ -4,7 +4,7 @@ use crate::node::*;
 use crate::support::pki::Identity;
 use crate::support::release::gzip;
 use crate::support::run::Finish;
-use crate::support::snapshot::snapshot;
+use crate::support::snapshot::{TOMBSTONE, database, snapshot, with_its_hash};
 use crate::support::supervisor::{PASSWORD, Supervisor, cluster_settings};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -87,6 +87,80 @@ fn on_the_same_server_it_asks_first_and_keeps_the_config_and_the_old_data() {
     );
     let old = node.tree().into_keys().find(|path| path.contains(".old-") && path.ends_with(".db"));
     assert_eq!(node.read(&old.unwrap()), "later rows");
+}
+
+fn name_the_cluster(node: &Node, name: Option<&str>) {
+    let record = json!({"format": 1, "name": name, "keys": ["debug"]});
+    node.write(&format!("{STATE}/cluster/applied.json"), record.to_string());
+}
+
+#[test]
+fn a_backup_tells_the_name_and_the_ca_of_its_cluster() {
+    let server = sqlite_server();
+    let ca = crate::support::pki::sha256("a CA");
+    server.write(TOKEN, format!("K10{ca}::server:hunter2\n"));
+    name_the_cluster(&server, Some("prod"));
+    let file = server.outside("backup").display().to_string();
+    server.run(&["backup", "--output", &file]).ok();
+    for more in [&["--dry-run"][..], &[]] {
+        Node::new(&[V1]).run(&restore(&file, more)).ok().has(json!({"cluster": "prod", "ca": ca}));
+    }
+
+    name_the_cluster(&server, Some("staging"));
+    let run = server.refuses(&restore(&file, &[]), 3, "check-failed");
+    run.check("restore.cluster", "fail").says("prod").says("staging");
+    for name in [None, Some("prod")] {
+        name_the_cluster(&server, name);
+        server.run(&restore(&file, &["--dry-run"])).ok();
+    }
+    let nameless = server.users_file("of format 1", OF_SQLITE);
+    let answer = server.run(&restore(&nameless, &["--dry-run"])).ok().json();
+    assert_eq!([answer.get("cluster"), answer.get("ca")], [Some(&json!(null)); 2]);
+}
+
+/// As the API server stores it: an envelope of protobuf, with the object inside.
+fn config_map(name: &str) -> String {
+    let field = |number: u8, content: &str| {
+        format!("{}{}{content}", char::from(number << 3 | 2), char::from(content.len() as u8))
+    };
+    let pair = |one: &str, two: &str| field(1, one) + &field(2, two);
+    let data = field(2, &pair("about", "name")) + &field(2, &pair("name", name));
+    let object = field(1, &field(1, "rke2-install")) + &data;
+    format!("k8s\0{}{}{}", pair(&pair("v1", "ConfigMap"), &object), field(3, ""), field(4, ""))
+}
+
+#[test]
+fn a_snapshot_tells_the_name_that_its_cluster_had_last() {
+    const KEY: &str = "/registry/configmaps/kube-system/rke2-install";
+    let node = etcd_server();
+    name_the_cluster(&node, Some("staging"));
+    let (prod, staging) = (config_map("prod"), config_map("staging"));
+    let bootstrap = crate::support::bootstrap::key("hunter2");
+    let similar = format!("{KEY}-2");
+    let cases: [(&[(&str, &str)], bool); 7] = [
+        (&[(KEY, &prod)], true),
+        (&[(KEY, &staging), (KEY, TOMBSTONE), (KEY, &prod)], true),
+        (&[(KEY, r#"{"kind": "ConfigMap", "data": {"name": "prod"}}"#)], true),
+        (&[(KEY, &prod), (KEY, &staging)], false),
+        (&[(KEY, &prod), (KEY, TOMBSTONE)], false),
+        (&[(KEY, &prod), (KEY, "k8s:enc:aescbc:v1:key:prod")], false),
+        (&[(&similar, &prod)], false),
+    ];
+    for (records, is_of_prod) in cases {
+        let records = [&[(bootstrap.as_str(), "none")], records].concat();
+        let bare = node.users_file("snapshot", with_its_hash(database(&records, &[])));
+        let packed = node.outside("backup").display().to_string();
+        etcd_server().run(&["backup", "--output", &packed, "--snapshot", &bare]).ok();
+        for file in [&bare, &packed] {
+            if is_of_prod {
+                let run = node.refuses(&restore(file, &[]), 3, "check-failed");
+                run.check("restore.cluster", "fail").says("prod");
+            } else {
+                node.refuses(&restore(file, &[]), 2, "usage").says("only RKE2 itself");
+            }
+        }
+        fs::remove_file(packed).unwrap();
+    }
 }
 
 #[test]

@@ -38,6 +38,7 @@ mod rancher;
 #[cfg(unix)]
 mod rebuild;
 mod removal;
+mod removed_files;
 mod rollout;
 mod stages;
 mod state;

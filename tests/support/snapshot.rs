@@ -8,6 +8,8 @@ use std::io::BufRead;
 const SAVED: &[u8] = include_bytes!("../fixtures/etcd.snapshot");
 const DATA: &str = "data:...........................................................";
 const PAGE: usize = 4096;
+/// As a value for `database`, it deletes the key.
+pub const TOMBSTONE: &str = "(deleted)";
 
 fn places(bytes: &[u8], text: &str) -> Vec<usize> {
     (0..bytes.len()).filter(|&at| bytes[at..].starts_with(text.as_bytes())).collect()
@@ -34,6 +36,10 @@ pub fn with_its_hash(database: Vec<u8>) -> Vec<u8> {
 pub fn database(records: &[(&str, &str)], members: &[&str]) -> Vec<u8> {
     let revisions = (1..).zip(records).map(|(revision, (key, value)): (u8, _)| {
         let mut record = [&[0x0A, key.len() as u8], key.as_bytes()].concat();
+        let number = [&u64::from(revision).to_be_bytes()[..], b"_", &[0; 8]].concat();
+        if *value == TOMBSTONE {
+            return ([&number[..], b"t"].concat(), record);
+        }
         record.extend([0x10, revision, 0x18, revision, 0x20, 1, 0x2A]);
         let mut size = value.len();
         while size > 0x7F {
@@ -42,7 +48,7 @@ pub fn database(records: &[(&str, &str)], members: &[&str]) -> Vec<u8> {
         }
         record.push(size as u8);
         record.extend(value.as_bytes());
-        ([&u64::from(revision).to_be_bytes()[..], b"_", &[0; 8]].concat(), record)
+        (number, record)
     });
     let members = members.iter().map(|address| {
         let member = serde_json::json!({"peerURLs": [format!("https://{address}:2380")]});

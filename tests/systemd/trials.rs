@@ -75,6 +75,46 @@ fn registries_other_files_and_the_proxy_come_back_together() {
 }
 
 #[test]
+fn a_removed_file_comes_back_and_a_restart_has_its_reasons() {
+    let node = server(V1);
+    node.sh("cd /srv; echo 'mirrors: {}' >mirrors; echo 'kind: Shop' >shop.yaml");
+    let files = "--file /etc/own=/srv/mirrors --file /etc/unused=/srv/mirrors";
+    let all = format!("{files} --registries-from /srv/mirrors --manifest /srv/shop.yaml");
+    node.run(&format!("configure {all} --restart")).ok();
+    node.sh("chown 1234:5678 /etc/own; chmod 664 /etc/own");
+    let reasons = |arguments: &str| {
+        let steps = node.run(arguments).ok().json()["steps"].take();
+        steps.as_array().unwrap().last().unwrap()["reasons"].clone()
+    };
+    let remove = format!("configure --restart --remove-file {REGISTRIES} --remove-file /etc/own");
+    let is_removed = json!([format!("{REGISTRIES} is removed")]);
+    assert_eq!(reasons(&format!("{remove} --dry-run")), is_removed);
+
+    let state = format!(
+        "stat -c '%u %g %a' /etc/own {REGISTRIES}
+         cat /etc/own {REGISTRIES} {MANIFESTS}/shop.yaml /var/lib/rancher/rke2-install/given.json"
+    );
+    let before = node.sh(&state);
+    node.run(&format!("{remove} --remove-file {MANIFESTS}/shop.yaml --node-name fatal"))
+        .fails(6, "unhealthy")
+        .has(json!({"rolled_back": true}));
+    assert_eq!(node.sh(&state), before);
+
+    let starts = node.starts().len();
+    let unread = format!("--remove-file {MANIFESTS}/shop.yaml --remove-file /etc/unused");
+    node.run(&format!("configure --restart {unread}")).ok().has(json!({"restart_required": false}));
+    assert_eq!(node.starts().len(), starts);
+    assert_eq!(reasons(&remove), is_removed);
+
+    node.sh(&format!("echo 'debug: true' >>{CONFIG}"));
+    let plan = node.sh("rke2-install configure --restart --dry-run");
+    assert!(
+        plan.contains(&format!("because {CONFIG} changed after the service started")),
+        "{plan}"
+    );
+}
+
+#[test]
 fn a_file_that_someone_has_changed_since_is_left_alone() {
     let (node, _server) = agent("sound");
     node.sh("echo 'mirrors: {}' >/srv/registries");

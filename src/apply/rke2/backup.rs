@@ -10,7 +10,7 @@ use crate::error::{Code, Error, FileContext, Result};
 use crate::host::files::{self, DirAccess, SpaceCheck};
 use crate::host::threads::side_by_side;
 use crate::host::{NodePath, Root};
-use crate::node::{Rke2State, SQLITE_DATABASE};
+use crate::node::{Rke2State, SQLITE_DATABASE, cluster_name};
 use crate::release::Version;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
@@ -134,6 +134,7 @@ impl Saver<'_> {
         let header = Header {
             version: self.version.clone(),
             node: node_name(root, node).unwrap_or_default(),
+            cluster: cluster_name(root)?,
             saved: saved.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_secs(),
             config: node.config.path.clone(),
             peers: etcd.iter().flat_map(Etcd::others).map(|member| member.address).collect(),

@@ -1,12 +1,13 @@
 //! The files that a plan writes and removes beside the release, with the trial that keeps them.
 
-use crate::apply::{history, trial};
+use crate::apply::history;
+use crate::apply::trial::{self, OnTrial};
 use crate::error::Result;
 use crate::host::{NodePath, Root};
 use crate::node::rke2::KeptEnvironment;
 use crate::node::{Rke2Details, Rke2State};
 use crate::plan::rke2::{FileStep, Plan, SystemStep};
-use crate::plan::{Direction, NewFile, Reader, Restoration};
+use crate::plan::{Direction, FileChange, NewFile, Reader, Restoration};
 
 #[derive(Default)]
 pub struct Files {
@@ -17,13 +18,14 @@ pub struct Files {
 pub fn of(root: &Root, node: &Rke2State, plan: &Plan) -> Result<Files> {
     let mut files = Files::default();
     let mut on_trial = Vec::new();
+    let mut config_on_trial = None;
     for step in &plan.swap.files {
         match step {
             FileStep::WriteConfig(change) => {
                 // A config that is a link stays one, and its target gets the new text.
                 let file = NewFile::secret(root.follow(&change.path)?, change.text.clone().into());
                 if has_a_config_to_go_back_to(node, plan) {
-                    on_trial.push(file.clone());
+                    config_on_trial = Some(file.clone());
                 }
                 files.to_write.push(file);
                 if let Some(earlier) = &change.earlier {
@@ -34,20 +36,22 @@ pub fn of(root: &Root, node: &Rke2State, plan: &Plan) -> Result<Files> {
             FileStep::CloseConfig { path, bytes } => {
                 files.to_write.push(NewFile::secret(root.follow(path)?, bytes.clone()))
             }
-            FileStep::Change(change) => match change.file() {
-                Some(file) => {
-                    if change.reader != Reader::Host {
-                        on_trial.push(file.clone());
-                    }
-                    files.to_write.push(file);
+            FileStep::Change(change) => {
+                let FileChange { path, content, access, reader, .. } = change;
+                if *reader != Reader::Host {
+                    on_trial.push(OnTrial { path, content: content.as_ref(), access: *access });
                 }
-                None => files.to_remove.push(change.path.clone()),
-            },
+                match change.file() {
+                    Some(file) => files.to_write.push(file),
+                    None => files.to_remove.push(path.clone()),
+                }
+            }
             FileStep::Restore(Restoration::Write(file)) => files.to_write.push(file.clone()),
             FileStep::Restore(Restoration::Remove(path)) => files.to_remove.push(path.clone()),
         }
     }
     if plan.swap.opens_a_trial {
+        on_trial.splice(..0, config_on_trial.iter().map(OnTrial::from));
         let mut details = Rke2Details::default();
         // Settings with which the node never joined are not worth going back to.
         if plan.direction == Direction::Forward && node.cluster.exists() {
@@ -55,7 +59,7 @@ pub fn of(root: &Root, node: &Rke2State, plan: &Plan) -> Result<Files> {
         } else {
             on_trial.clear();
         }
-        files.to_write.extend(trial::open(root, node.trial.as_ref(), details, &on_trial)?);
+        files.to_write.extend(trial::open(root, node.trial.as_ref(), details, on_trial)?);
     }
     Ok(files)
 }

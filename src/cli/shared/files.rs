@@ -36,6 +36,11 @@ pub struct FileArgs {
     #[arg(long, value_name = "FILE")]
     #[arg(value_hint = ValueHint::AnyPath, hide_short_help = true)]
     pub image_archive: Vec<PathBuf>,
+    /// Remove a file that you have given, by its path on the node
+    ///
+    /// For a file of --file, a manifest, a static pod or registries.yaml. A copy of it is kept.
+    #[arg(long, value_name = "PATH", hide_short_help = true)]
+    pub remove_file: Vec<String>,
 }
 
 impl FileArgs {
@@ -57,6 +62,10 @@ impl FileArgs {
             others.push((path, file));
         }
         require_names_of_their_own("--image-archive", &self.image_archive)?;
+        let mut removed = Vec::new();
+        for path in &self.remove_file {
+            removed.push(path.parse().map_err(|cause| unusable("--remove-file", cause))?);
+        }
         Ok(GivenFiles {
             manifests: named_texts("--manifest", &manifests)?,
             static_pods,
@@ -66,6 +75,7 @@ impl FileArgs {
                 .map(|path| archive(path))
                 .collect::<Result<_>>()?,
             others,
+            removed,
         })
     }
 }

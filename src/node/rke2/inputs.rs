@@ -1,12 +1,13 @@
 //! The files that RKE2 reads when it starts, and whether anyone has changed them since.
 
+use super::saved_files::READ_BY_DEFAULT;
 use crate::config::registries::Registries;
 use crate::digest::Digest;
 use crate::host::service::Process;
 use crate::host::{NodePath, Root, files, system};
 use crate::node::{Rke2State, layout, stored};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 const NAMED_FILES: [&str; 5] = [
     "token-file",
@@ -47,6 +48,18 @@ impl Rke2State {
         paths
     }
 
+    /// Whether a change to the file at `path`, which has no links, takes a restart.
+    pub fn reads_at_its_start(&self, root: &Root, path: &NodePath) -> bool {
+        let mut places = self.inputs(root);
+        places.extend(READ_BY_DEFAULT.map(NodePath::fixed));
+        places.push(self.layout.data_dir.join("agent/etc"));
+        let named = self.config.named_paths().into_iter().filter(|(key, _)| key != "data-dir");
+        places.extend(named.map(|(_, path)| path));
+        places.extend(Registries::read(root, &self.config).iter().flat_map(Registries::tls_files));
+        let mut places = places.iter().filter_map(|place| root.follow(place).ok());
+        places.any(|place| *path == place || path.is_inside(&place))
+    }
+
     pub fn digests_of_inputs(&self, root: &Root) -> Digests {
         let digest = |path: NodePath| {
             Some((path.to_string(), files::digest(&root.locate(&path).ok()?).ok()?))
@@ -55,7 +68,7 @@ impl Rke2State {
     }
 
     /// By content where this tool started the process, and otherwise by the files' times.
-    pub(super) fn inputs_have_changed(&self, root: &Root, process: Process) -> bool {
+    pub(super) fn inputs_changed_since(&self, root: &Root, process: Process) -> Vec<String> {
         let record = stored::read::<StartedWith>(root, &StartedWith::path(), "Delete it.");
         if let Ok(Some(record)) = record
             && record.process == process
@@ -67,16 +80,18 @@ impl Rke2State {
             {
                 now.remove(&policy.to_string());
             }
-            return now != record.files;
+            let paths: BTreeSet<&String> = now.keys().chain(record.files.keys()).collect();
+            let differs = |path: &&String| now.get(*path) != record.files.get(*path);
+            return paths.into_iter().filter(differs).cloned().collect();
         }
         let Some(started) = self.service.as_ref().and_then(|service| service.started) else {
-            return false;
+            return Vec::new();
         };
         let mut paths = self.inputs(root);
         // Its time shows that a drop-in was deleted.
         paths.push(self.config.drop_in_dir());
-        let mut times =
-            paths.iter().filter_map(|path| system::changed_at(&root.locate(path).ok()?));
-        times.any(|changed| changed > started)
+        let time = |path: &NodePath| system::changed_at(&root.locate(path).ok()?);
+        paths.retain(|path| time(path).is_some_and(|changed| changed > started));
+        paths.iter().map(NodePath::to_string).collect()
     }
 }

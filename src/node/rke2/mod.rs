@@ -34,4 +34,5 @@ pub use installed::{Installed, is_masked, is_the_users};
 pub use observe::{Rke2State, data_dir_of, kubeconfig_of};
 pub use receipt::{FileRecord, Method, OutdatedProcess, Receipt, ReleaseRecord, TrialMark};
 pub use release_history::{Change, ChangeKind, History, SavedData};
+pub use saved_files::packaged_charts;
 pub use scope::{DEFAULT_KUBELET_DIR, Scope};

@@ -33,6 +33,8 @@ pub struct Rke2State {
     pub running_version: Option<Version>,
     /// The service's process is older than the files that it should be using.
     pub restart_is_due: bool,
+    /// Those of these files that are known to have changed since it started.
+    pub changed_inputs: Vec<String>,
     /// Windows only: programs of an earlier start, which still hold RKE2's ports.
     pub orphans: Vec<Running>,
     /// Empty on Windows.
@@ -158,6 +160,7 @@ impl Rke2State {
             other_role_is_started: services.another_is_started(role),
             running_version: None,
             restart_is_due: false,
+            changed_inputs: Vec::new(),
             orphans: supervised::orphans(root, &layout.data_dir),
             config_file: config_file.ok().flatten(),
             profile_script: root.peek(&NodePath::fixed(layout::PROFILE_SCRIPT)),
@@ -188,13 +191,14 @@ impl Rke2State {
         let Some(process) = self.service.as_ref().and_then(|service| service.process) else {
             return;
         };
+        self.changed_inputs = self.inputs_changed_since(root, process);
         let outdated = self.receipt.as_ref().and_then(|receipt| receipt.outdated_process.as_ref());
         (self.running_version, self.restart_is_due) =
             match outdated.filter(|outdated| outdated.process == process) {
                 Some(outdated) => (outdated.version.clone(), true),
                 None => match system::replaced_program(process) {
                     Some(program) => (binary::version_of(&program).ok(), true),
-                    None => (self.version().cloned(), self.inputs_have_changed(root, process)),
+                    None => (self.version().cloned(), !self.changed_inputs.is_empty()),
                 },
             };
     }

@@ -33,7 +33,7 @@ const CHARTS: &str = "rke2-calico rke2-calico-crd rke2-canal rke2-cilium rke2-co
 const KUBELET_CONFIGS: [&str; 3] =
     ["00-rke2-defaults.conf", "10-cli-config.conf", "20-cli-config-dir"];
 /// RKE2 reads these although no setting names them. With the CIS profile, users edit the first.
-const READ_BY_DEFAULT: [&str; 3] = [
+pub(super) const READ_BY_DEFAULT: [&str; 3] = [
     "/etc/rancher/rke2/audit-policy.yaml",
     "/var/lib/rancher/credentialprovider/config.yaml",
     "/var/lib/rancher/credentialprovider/bin",
@@ -47,6 +47,16 @@ pub struct SavedFiles {
     pub environment: Vec<(NodePath, Vec<u8>)>,
     /// What a rebuilt server would lack, each as a path and the reason.
     pub left_out: Vec<String>,
+}
+
+/// The names of the manifests that are RKE2's own.
+pub fn packaged_charts(root: &Root, data_dir: &NodePath) -> Result<Vec<String>> {
+    let mut charts: Vec<String> =
+        CHARTS.split_whitespace().map(|name| format!("{name}.yaml")).collect();
+    for runtime in root.list(&data_dir.join("data"))? {
+        charts.extend(root.list(&data_dir.join("data").join(runtime).join("charts"))?);
+    }
+    Ok(charts)
 }
 
 impl Rke2State {
@@ -64,14 +74,10 @@ impl Rke2State {
             found.add(root, data_dir.join("agent/etc/containerd").join(name))?;
         }
         let yaml = |name: &str| format!("{name}.yaml");
-        let mut charts: Vec<String> = CHARTS.split_whitespace().map(yaml).collect();
-        for runtime in root.list(&data_dir.join("data"))? {
-            charts.extend(root.list(&data_dir.join("data").join(runtime).join("charts"))?);
-        }
         for (folder, of_rke2) in [
             ("agent/etc/kubelet.conf.d", KUBELET_CONFIGS.map(String::from).to_vec()),
             ("agent/pod-manifests", STATIC_PODS.map(yaml).to_vec()),
-            ("server/manifests", charts),
+            ("server/manifests", packaged_charts(root, data_dir)?),
         ] {
             found.add_folder(root, &data_dir.join(folder), &of_rke2)?;
         }

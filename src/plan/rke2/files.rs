@@ -7,7 +7,7 @@ use crate::node::layout::{FAPOLICYD_RULES, PROFILE_SCRIPT};
 use crate::node::rke2::templates;
 use crate::node::{Rke2State, kubeconfig_of};
 use crate::plan::StepKind;
-use crate::plan::{Description, FileChange, Reader, Restoration, Step, Urgency};
+use crate::plan::{Description, FileChange, NewFile, Reader, Restoration, Step, Urgency};
 
 pub enum FileStep {
     WriteConfig(ConfigChange),
@@ -41,6 +41,18 @@ impl FileStep {
             Self::Restore(_) => true,
             Self::CloseConfig { .. } => false,
             Self::Change(change) => change.reader == Reader::Rke2AtItsStart,
+        }
+    }
+
+    /// How it is named among the reasons for a restart.
+    pub fn as_a_reason(&self) -> String {
+        match self {
+            Self::Change(FileChange { path, content: None, .. })
+            | Self::Restore(Restoration::Remove(path)) => format!("{path} is removed"),
+            Self::WriteConfig(ConfigChange { path, .. })
+            | Self::CloseConfig { path, .. }
+            | Self::Change(FileChange { path, .. })
+            | Self::Restore(Restoration::Write(NewFile { path, .. })) => format!("{path} changes"),
         }
     }
 }

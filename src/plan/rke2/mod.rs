@@ -4,6 +4,7 @@ mod files;
 mod goal;
 mod maintenance;
 mod planner;
+mod reasons;
 mod release;
 mod system;
 #[cfg(test)]

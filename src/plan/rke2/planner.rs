@@ -3,6 +3,7 @@
 use super::files::{self, FileStep};
 use super::goal::{NodeGoal, ReleaseGoal};
 use super::maintenance::{DatabaseChange, Drain, ImagePull, StopPods};
+use super::reasons::Reasons;
 use super::release::{Backup, ReleaseChange};
 use super::system::{self, SystemStep};
 use crate::error::Result;
@@ -44,6 +45,7 @@ pub struct Activate {
     pub host: Vec<HostAction>,
     pub database: Option<DatabaseChange>,
     pub service: Option<Activation>,
+    pub reasons: Reasons,
 }
 
 pub fn plan(node: &Rke2State, goal: &NodeGoal, release: ReleaseGoal) -> Result<Plan> {
@@ -115,13 +117,14 @@ pub fn plan(node: &Rke2State, goal: &NodeGoal, release: ReleaseGoal) -> Result<P
         Some(Activation::Restart(_)) => goal.drain.clone(),
         Some(Activation::Start(_)) | None => None,
     };
+    let reasons = Reasons::of(node, &swap, goal.action);
     Ok(Plan {
         layout: goal.layout.clone(),
         direction,
         kind,
         prepare: Prepare { pull, backup, drain, stop: database.as_ref().map(|_| StopPods) },
         swap,
-        activate: Activate { host, database, service: activation },
+        activate: Activate { host, database, service: activation, reasons },
     })
 }
 
@@ -162,7 +165,7 @@ impl Plan {
     /// In the order in which they take effect. Empty if the node is as wanted.
     pub fn steps(&self) -> Vec<Description> {
         let Prepare { pull, backup, drain, stop } = &self.prepare;
-        let Activate { host, database, service } = &self.activate;
+        let Activate { host, database, .. } = &self.activate;
         let mut steps = Vec::from_iter(pull.iter().map(Step::describe));
         steps.extend(backup.iter().map(Step::describe));
         steps.extend(drain.iter().map(Step::describe));
@@ -170,8 +173,20 @@ impl Plan {
         steps.extend(self.swap.steps());
         steps.extend(host.iter().map(Step::describe));
         steps.extend(database.iter().map(Step::describe));
-        steps.extend(service.iter().map(Step::describe));
+        steps.extend(self.activate.service_step());
         steps
+    }
+}
+
+impl Activate {
+    /// The start of the service, or its restart with the reasons.
+    pub fn service_step(&self) -> Option<Description> {
+        Some(match self.service? {
+            start @ Activation::Start(_) => start.describe(),
+            restart @ Activation::Restart(_) => {
+                restart.describe().with_reasons(self.reasons.texts())
+            }
+        })
     }
 }
 

@@ -58,6 +58,34 @@ fn only_a_restart_opens_a_trial() {
     assert!(restarted.swap.opens_a_trial);
 }
 
+fn reasons(plan: &Plan) -> Vec<String> {
+    plan.steps().pop().unwrap().reasons
+}
+
+#[test]
+fn a_restart_has_its_reasons() {
+    let node = settled();
+    let config = &node.config.path;
+    assert_eq!(
+        reasons(&with_an_edit(&node, ServiceIntent::Restart)),
+        [format!("{config} changes")]
+    );
+    let upgrade = format!("the release changes from {OLD} to {NEW}");
+    assert_eq!(reasons(&to_release(&node, NEW, Direction::Forward)), [upgrade.as_str()]);
+
+    let of = |node: &Rke2State, intent| {
+        reasons(&plan(node, &goal(node, intent), ReleaseGoal::default()).unwrap())
+    };
+    assert_eq!(of(&node, ServiceIntent::StartAnew), ["the command asks for it"]);
+    let mut node = Rke2State { restart_is_due: true, ..samples::running_server(NEW) };
+    let unnamed = "a file that RKE2 uses changed after the service started";
+    assert_eq!(of(&node, ServiceIntent::Restart), [unnamed]);
+    node.running_version = OLD.parse().ok();
+    node.changed_inputs = vec!["/etc/a".into()];
+    let edited = "/etc/a changed after the service started";
+    assert_eq!(of(&node, ServiceIntent::Restart), [upgrade.as_str(), edited]);
+}
+
 #[test]
 fn the_backup_comes_first_and_the_restart_last() {
     let steps = actions(&to_release(&settled(), NEW, Direction::Forward));

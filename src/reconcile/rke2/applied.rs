@@ -72,7 +72,7 @@ impl<'a> AppliedRke2<'a> {
             self.inputs.get_or_init(|| inputs);
         }
         apply::rke2::activate(root, &resolved.node, activation, context.timeout)?;
-        context.done(&activation);
+        plan.activate.service_step().iter().for_each(|step| context.done(step));
         Ok(Some(start))
     }
 

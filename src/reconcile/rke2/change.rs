@@ -107,8 +107,8 @@ impl<'a> Rke2Change<'a> {
 impl<'a> Change for Rke2Change<'a> {
     type Applied = AppliedRke2<'a>;
 
-    fn preview(self) -> Result<()> {
-        let Self { context, resolved, plan, .. } = &self;
+    fn preview(mut self) -> Result<()> {
+        let context = self.context;
         let mut of_the_bundle = None;
         if !Skip::covers(&context.skips, CheckId::VersionBundle) {
             of_the_bundle = self.executor(&context.fetcher()).version_of_the_bundle()?;
@@ -116,11 +116,13 @@ impl<'a> Change for Rke2Change<'a> {
         match &of_the_bundle {
             Some(version) => {
                 self.vet(version)
-                    .inspect_err(|_| context.report.set_version(resolved.node.version()))?;
+                    .inspect_err(|_| context.report.set_version(self.resolved.node.version()))?;
                 context.report.set_version(Some(version));
+                self.plan.activate.reasons.coming = Some(version.clone());
             }
             None => self.ask_the_registries(None)?,
         }
+        let Self { resolved, plan, .. } = &self;
         for step in plan.steps() {
             context.report.add_step(&step);
         }
@@ -131,7 +133,7 @@ impl<'a> Change for Rke2Change<'a> {
         Ok(())
     }
 
-    fn apply(self) -> Result<AppliedRke2<'a>> {
+    fn apply(mut self) -> Result<AppliedRke2<'a>> {
         let Self { context, plan, .. } = &self;
         if !self.is_unnamed() {
             self.ask_the_registries(None)?;
@@ -157,6 +159,7 @@ impl<'a> Change for Rke2Change<'a> {
         if plan.swap.takes_a_reboot() {
             context.report.mark_reboot_required();
         }
+        self.plan.activate.reasons.coming = applied.version().cloned();
         Ok(AppliedRke2::new(self, applied))
     }
 }

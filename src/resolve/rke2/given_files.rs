@@ -74,23 +74,27 @@ pub fn changes(
     Ok(changes)
 }
 
-/// `None` if the record has all of their paths.
+/// `None` if the record has all of their paths, and none of those that are removed.
 fn record(given: &GivenFiles, context: &Context) -> Result<Option<FileChange>> {
-    if given.others.is_empty() {
+    if given.others.is_empty() && given.removed.is_empty() {
         return Ok(None);
     }
     let mut record = GivenPaths::read(&context.root)?;
-    let known = record.paths.len();
+    let known = record.paths.clone();
+    record.paths.retain(|path| !given.removed.contains(path));
+    // A file that a failed trial puts back must be in the record again.
+    let reader = if record.paths == known { Reader::Host } else { Reader::Unknown };
     for (path, _) in &given.others {
         if !record.paths.contains(path) {
             record.paths.push(path.clone());
         }
     }
-    if record.paths.len() == known {
+    if record.paths == known {
         return Ok(None);
     }
     let purpose = "the list of your files, for backups";
-    Ok(Some(FileChange::public(GivenPaths::path(), stored::to_json(&record)?, purpose)))
+    let change = FileChange::public(GivenPaths::path(), stored::to_json(&record)?, purpose);
+    Ok(Some(change.read_by(reader)))
 }
 
 /// The text of the manifest at `path`, with the way in which this server rewrites it.

@@ -15,6 +15,7 @@ mod pull;
 mod rebuild;
 pub mod recovery;
 mod release;
+mod removed_files;
 mod support_files;
 pub mod target;
 

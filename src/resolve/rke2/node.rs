@@ -18,6 +18,7 @@ use crate::release::Patch;
 use crate::resolve::rke2::preflight::Preflight;
 
 use crate::request::{Maintenance, NodeSpec};
+use crate::resolve::destination::Destinations;
 use crate::resolve::preparation;
 use crate::run::Context;
 
@@ -29,7 +30,7 @@ pub struct ResolvedNode {
     pub cluster: Option<Cluster>,
     /// For a node that is about to join: its cluster's version, or why that is unknown.
     pub cluster_version: Option<Result<Patch, String>>,
-    /// The registries.yaml that this run writes.
+    /// The registries.yaml that this run writes. One that it removes is empty.
     pub registries: Option<ConfigFile>,
 }
 
@@ -77,16 +78,20 @@ pub fn resolve(
     let config = edited_config(request, &node, context)?;
     let layout = Layout { data_dir: data_dir_of(&config)?, ..node.layout.clone() };
     let support_files = SupportFiles::of(request, root, &node, &layout, &config)?;
-    context.enforce(support_files.remarks)?;
+    context.enforce(support_files.remarks.clone())?;
     for (name, value) in &support_files.variables {
         let variable =
             Variable { name: name.to_string(), value: value.clone(), source: "--proxy".into() };
         node.launch.variables.push(variable);
     }
     require_a_purpose_at_boot(request, &node, &config)?;
+    let destinations = Destinations { root, layout: &layout, config: &config };
+    let removals =
+        super::removed_files::changes(request, &support_files, &node, &destinations, context)?;
     let mut files = support_files.settings;
     let given = &support_files.given;
     files.extend(super::given_files::changes(given, &node, &layout, &config, context)?);
+    files.extend(removals);
 
     let Maintenance { drain, database } = request.maintenance.clone();
     let drain = match &drain {
@@ -233,6 +238,9 @@ pub(super) fn given_config(request: &NodeSpec, node: &Rke2State, root: &Root) ->
     let mut config = Config::load(root, &node.config.path, main, &node.launch)?;
     for (path, file) in &request.files.others {
         config = config.with_file(path, file)?;
+    }
+    for path in &request.files.removed {
+        config = config.without_file(path);
     }
     Ok(config)
 }

@@ -112,12 +112,14 @@ fn keys_set_by(own: &Config, settings: &NodeSpec) -> BTreeSet<String> {
     keys
 }
 
+/// Whether the command line gives that file, or removes it.
 fn is_given(path: &NodePath, data_dir: &NodePath, settings: &NodeSpec) -> bool {
     let given = &settings.files;
     let is_in = |folder: &str, files: &[(String, String)]| {
         path.parent() == data_dir.join(folder) && files.iter().any(|(name, _)| name == path.name())
     };
-    given.others.iter().any(|(other, _)| other == path)
+    given.removed.contains(path)
+        || given.others.iter().any(|(other, _)| other == path)
         || is_in("server/manifests", &given.manifests)
         || is_in("agent/pod-manifests", &given.static_pods)
 }

@@ -6,9 +6,11 @@ use crate::backup::{Backup, Bootstrap, Database, Header, SavedConfig, Snapshot};
 use crate::checks::members::Etcd;
 use crate::checks::{self, Check, CheckId};
 use crate::config::{Change, Config, Edit, Token};
+use crate::digest::Sha256;
 use crate::error::{Code, Error, FileContext, Result};
 use crate::host::{Os, Role, Root, address};
-use crate::node::Rke2State;
+use crate::net::CaBundle;
+use crate::node::{Rke2State, cluster_name};
 use crate::plan::ServiceIntent;
 use crate::plan::rke2::DatabaseChange;
 use crate::release::{Selector, Version};
@@ -29,6 +31,8 @@ pub struct Source {
     token: Token,
     bootstrap: Bootstrap,
     pub saved: SystemTime,
+    /// The name of the cluster that it is of, if it tells one.
+    pub cluster: Option<String>,
     /// A bare snapshot has none.
     header: Option<Header>,
     /// It is read only for a new machine.
@@ -89,7 +93,17 @@ impl Source {
                 checks::restore::is_of_this_cluster(&own, theirs, &source.token)
             }))?;
         }
+        if let Some(theirs) = &source.cluster
+            && let Some(own) = cluster_name(root)?
+        {
+            context.enforce(checks::restore::has_the_name(&own, theirs))?;
+        }
         Ok(source)
+    }
+
+    /// The hash of its cluster's CA, as a token has it.
+    pub fn ca(&self) -> Option<Sha256> {
+        self.bootstrap.server_ca.as_ref().map(CaBundle::token_hash).or(self.token.ca_hash)
     }
 
     fn of_a_backup(
@@ -120,8 +134,13 @@ impl Source {
             }
         };
         let saved = SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(header.saved));
+        let cluster = match &header.cluster {
+            Some(name) => Some(name.clone()),
+            None => database.cluster_name()?,
+        };
         Ok(Self {
             path: path.into(),
+            cluster,
             database,
             token,
             bootstrap,
@@ -156,6 +175,7 @@ impl Source {
             if let Some(bootstrap) = snapshot.decrypt(&token)? {
                 return Ok(Self {
                     path: path.into(),
+                    cluster: snapshot.cluster_name()?,
                     database: Database::Etcd(snapshot),
                     token,
                     bootstrap,

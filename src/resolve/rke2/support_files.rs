@@ -51,7 +51,7 @@ impl SupportFiles {
         let mut given = request.files.clone();
         let given_environment = environment_among(&mut given, root, node.role)?;
         let variables = proxy_variables(request, root, node, config, given_environment.as_deref());
-        let registries = request.registries.clone();
+        let mut registries = request.registries.clone();
         let mut settings = prepared.settings;
         if let Some(file) = &registries {
             let path = Registries::path(config);
@@ -68,6 +68,10 @@ impl SupportFiles {
                 change_unless_in_place(root, &path, text, FileAccess::Secret, "registries")?
                     .map(|file| file.read_by(Reader::Rke2AtItsStart)),
             );
+        }
+        let path = Registries::path(config);
+        if registries.is_none() && request.files.removed.contains(&path) {
+            registries = Some(ConfigFile { name: path.to_string(), bytes: Vec::new() });
         }
         if Os::HOST == Os::Linux && !variables.is_empty() {
             match given_environment {

@@ -1,0 +1,35 @@
+//! The members that an etcd database lists.
+
+use super::bolt::Bolt;
+use super::{Part, damaged, unreadable};
+use crate::error::Result;
+use serde::Deserialize;
+use std::net::{IpAddr, SocketAddr};
+use std::path::Path;
+
+#[derive(Deserialize)]
+struct Member {
+    #[serde(rename = "peerURLs")]
+    peer_urls: Vec<String>,
+}
+
+/// `db_file` is `member/snap/db` of an etcd that does not run.
+pub fn members_on_disk(db_file: &Path) -> Result<Vec<IpAddr>> {
+    addresses_in(&Part::open(db_file)?)
+}
+
+pub(super) fn addresses_in(database: &Part) -> Result<Vec<IpAddr>> {
+    let path = &database.path;
+    let mut bolt = Bolt::open(database).ok_or_else(|| damaged(path, "it has no database"))?;
+    let mut records = Vec::new();
+    bolt.walk(b"members", |record| records.push(record))
+        .map_err(|cause| unreadable(path, cause))?;
+    let mut addresses = Vec::new();
+    for record in records {
+        let json = bolt.whole_value(&record).map_err(|cause| unreadable(path, cause))?;
+        let member: Member = serde_json::from_slice(&json).map_err(|cause| damaged(path, cause))?;
+        let urls = member.peer_urls.iter().filter_map(|url| url.strip_prefix("https://"));
+        addresses.extend(urls.filter_map(|url| Some(url.parse::<SocketAddr>().ok()?.ip())));
+    }
+    Ok(addresses)
+}
