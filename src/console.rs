@@ -2,6 +2,7 @@
 
 use crate::text::printable;
 use indicatif::{HumanBytes, MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
+use std::fmt::Display;
 use std::io::{self, Write};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
@@ -52,7 +53,7 @@ impl Console {
     }
 
     /// A warning or an error with its remedy.
-    pub fn problem(&self, heading: &str, message: &str, fix: &str) {
+    pub fn problem(&self, heading: &str, message: &str, fix: impl Display) {
         self.say(Verbosity::Quiet, &format!("{heading}: {message}\n  fix: {fix}"));
     }
 

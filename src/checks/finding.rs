@@ -2,10 +2,10 @@
 
 use super::catalogue::CheckId;
 use super::skip::Skip;
-use crate::error::{Code, Error};
-use serde::Serialize;
+use crate::error::{Code, Error, Fix, Remedy};
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "UPPERCASE")]
 pub enum Verdict {
@@ -21,14 +21,14 @@ pub struct Check {
     #[serde(rename = "status")]
     pub verdict: Verdict,
     pub message: String,
-    pub fix: Option<String>,
+    pub fix: Option<Fix>,
     /// What a failure ends the run with.
     #[serde(skip)]
-    code: Code,
+    pub code: Code,
     #[serde(skip)]
-    is_firm: bool,
+    pub is_firm: bool,
     #[serde(skip)]
-    pub(super) is_suspect: bool,
+    pub is_suspect: bool,
 }
 
 impl Check {
@@ -44,16 +44,16 @@ impl Check {
         }
     }
 
-    pub fn warn(id: CheckId, message: impl Into<String>, fix: impl Into<String>) -> Self {
+    pub fn warn(id: CheckId, message: impl Into<String>, fix: impl Into<Fix>) -> Self {
         Self { verdict: Verdict::Warn, fix: Some(fix.into()), ..Self::pass(id, message) }
     }
 
-    pub fn fail(id: CheckId, message: impl Into<String>, fix: impl Into<String>) -> Self {
+    pub fn fail(id: CheckId, message: impl Into<String>, fix: impl Into<Fix>) -> Self {
         Self { verdict: Verdict::Fail, ..Self::warn(id, message, fix) }
     }
 
     /// A fault that may pass or do no harm. It warns before a start, and fails in a diagnosis.
-    pub fn suspect(id: CheckId, message: impl Into<String>, fix: impl Into<String>) -> Self {
+    pub fn suspect(id: CheckId, message: impl Into<String>, fix: impl Into<Fix>) -> Self {
         Self { is_suspect: true, ..Self::warn(id, message, fix) }
     }
 
@@ -126,11 +126,11 @@ impl Check {
     }
 
     pub fn to_error(&self) -> Error {
-        let skip = if self.may_be_skipped() {
-            format!("\n  To continue anyway: --skip-check {}", self.id)
-        } else {
-            String::new()
-        };
-        Error::new(self.code, self.message.clone(), self.fix.clone().unwrap_or_default() + &skip)
+        let mut fix = self.fix.clone().unwrap_or_default();
+        if self.may_be_skipped() {
+            let skip = Remedy::skip_check(self.id).worded(format!("--skip-check {}", self.id));
+            fix = fix.and("\n  To continue anyway:").and(skip);
+        }
+        Error::new(self.code, self.message.clone(), fix)
     }
 }

@@ -283,8 +283,8 @@ mod tests {
         let node = samples::running_server("v1.31.4+rke2r1");
         let found = findings(&node, "v1.34.1+rke2r1");
         assert_eq!(found[0].fix, found[1].fix);
-        let steps: Vec<&str> =
-            found[0].fix.as_ref().unwrap().lines().skip(1).map(str::trim).collect();
+        let fix = found[0].fix.as_ref().unwrap().to_string();
+        let steps: Vec<&str> = fix.lines().skip(1).map(str::trim).collect();
         let wanted = [
             "1. `rke2-install upgrade --version v1.32.11+rke2r2`",
             "2. `rke2-install upgrade --channel v1.33`",

@@ -1,6 +1,8 @@
 //! Many nodes from one file. Each host runs the one-node commands; this layer only decides their
 //! order, and carries them there over ssh.
 
+#[allow(dead_code, reason = "the engine is about to use it")]
+pub mod advice;
 pub mod apply;
 pub mod backups;
 pub mod board;

@@ -68,9 +68,9 @@ pub fn upgrade(run: &Pending, context: &Context) -> Result<Answer> {
     let Some(mut error) = result.error else { return Ok(Answer::saying(result.summary)) };
     if is_final {
         let path = JobResult::path();
-        error.fix += &format!(
-            " This job is not tried again until the Plan's version changes or {path} is deleted."
-        );
+        error.fix = error.fix.and(format!(
+            "This job is not tried again until the Plan's version changes or {path} is deleted."
+        ));
     }
     Err(error)
 }

@@ -75,7 +75,7 @@ pub fn with_the_data(mut request: Recovery, context: &Context) -> Result<Answer<
              of it to `{}`.",
             restore_command(backup)
         );
-        Error { fix, ..error }
+        Error { fix: fix.into(), ..error }
     })?;
     if !context.dry_run {
         context.report.mark_rolled_back();

@@ -1,5 +1,11 @@
 //! The one error type: a stable code, the cause, and the fix.
 
+mod fix;
+mod remedy;
+
+pub use fix::{Clause, Fix};
+pub use remedy::Remedy;
+
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 use std::{fmt, io};
@@ -106,15 +112,15 @@ impl Code {
 pub struct Error {
     pub code: Code,
     pub message: String,
-    pub fix: String,
+    pub fix: Fix,
 }
 
 impl Error {
-    pub fn new(code: Code, message: impl Into<String>, fix: impl Into<String>) -> Self {
+    pub fn new(code: Code, message: impl Into<String>, fix: impl Into<Fix>) -> Self {
         Self { code, message: message.into(), fix: fix.into() }
     }
 
-    pub fn usage(message: impl Into<String>, fix: impl Into<String>) -> Self {
+    pub fn usage(message: impl Into<String>, fix: impl Into<Fix>) -> Self {
         Self::new(Code::Usage, message, fix)
     }
 

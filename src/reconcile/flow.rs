@@ -150,7 +150,7 @@ fn go_back(applied: &impl AppliedChange, failure: Error, context: &Context) -> R
 }
 
 fn refused(failure: Error, refusal: Check, context: &Context) -> Error {
-    let fix = format!("{} {}", failure.fix, refusal.fix.as_deref().unwrap_or_default());
+    let fix = failure.fix.clone().and(refusal.fix.clone().unwrap_or_default());
     let failure =
         failure.followed_by(format!("The release was not rolled back: {}.", refusal.message));
     context.report.add_checks([refusal]);

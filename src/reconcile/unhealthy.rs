@@ -6,7 +6,7 @@ use crate::checks::logs::Logs;
 use crate::checks::server::CaPin;
 use crate::checks::survey::ranked;
 use crate::checks::{Check, CheckInput, Verdict, report};
-use crate::error::{Code, Error};
+use crate::error::{Code, Error, Remedy};
 use crate::node::{Rke2State, layout};
 use crate::run::Context;
 
@@ -89,10 +89,10 @@ pub fn with_causes(
 pub fn left_trying(error: Error) -> Error {
     match error.code {
         Code::Unhealthy => {
-            let fix = format!(
-                "{} The service is left to keep trying; `rke2-install status` shows how it goes.",
-                error.fix
-            );
+            let fix = error
+                .fix
+                .and("The service is left to keep trying;")
+                .and(Remedy::Examine.worded("`rke2-install status` shows how it goes."));
             Error { fix, ..error }
         }
         _ => error,

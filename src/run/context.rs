@@ -120,7 +120,7 @@ impl Context<'_> {
     pub fn enforce(&self, checks: impl IntoIterator<Item = Check>) -> Result<()> {
         let mut failure = None;
         for check in checks.into_iter().map(|check| check.unless_skipped(&self.skips)) {
-            let fix = check.fix.as_deref().unwrap_or_default();
+            let fix = check.fix.clone().unwrap_or_default();
             match check.verdict {
                 Verdict::Pass => self.console.detail(format!("{}: {}", check.id, check.message)),
                 Verdict::Skip => {

@@ -1,7 +1,7 @@
 //! Backs a server up before an upgrade to the next minor.
 
 use super::backup::Saver;
-use crate::error::{Code, Error, FileContext, Result};
+use crate::error::{Code, Error, FileContext, Fix, Result};
 use crate::host::files::{self, DirAccess};
 use crate::plan::rke2::Backup as BeforeAnUpgrade;
 
@@ -13,18 +13,18 @@ impl Saver<'_> {
     pub fn before_an_upgrade(&self, planned: &BeforeAnUpgrade) -> Result<()> {
         let path = self.node.layout.backup_before_leaving(self.version);
         let output = self.root.locate(&path)?;
-        let failed = |cause: String, fix: &str| {
+        let failed = |cause: String, fix: Fix| {
             Error::new(
                 Code::CheckFailed,
                 format!("the backup before the upgrade failed: {cause}"),
-                format!("{fix} Or make a backup yourself, and pass --skip-check etcd.snapshot."),
+                fix.and("Or make a backup yourself, and pass --skip-check etcd.snapshot."),
             )
         };
         let folder = || files::make_dirs(&self.root.locate(&path.parent())?, DirAccess::Private);
         let saved = match planned {
             BeforeAnUpgrade::EtcdSnapshot(version) => {
                 let taken = self.take_snapshot(&version.snapshot_name());
-                let taken = taken.map_err(|cause| failed(cause, "Fix that."))?;
+                let taken = taken.map_err(|cause| failed(cause, "Fix that.".into()))?;
                 folder()
                     .and_then(|_| self.open(&self.root.locate(&taken)?))
                     .and_then(|snapshot| self.of_a_snapshot(snapshot, &output))
@@ -34,8 +34,10 @@ impl Saver<'_> {
         saved.map_err(|error| match error.code {
             Code::Interrupted => error,
             // That error's own fix is for a file that was copied here.
-            Code::ArchiveDamaged => failed(error.message, "Check the disk, and run this again."),
-            _ => failed(error.message, &error.fix),
+            Code::ArchiveDamaged => {
+                failed(error.message, "Check the disk, and run this again.".into())
+            }
+            _ => failed(error.message, error.fix),
         })?;
         self.console.info(format!("The backup is {path}"));
         self.prune()

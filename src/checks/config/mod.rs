@@ -44,7 +44,10 @@ pub fn can_start(
     let joins = role == Role::Agent || config.text("server").is_some();
     let mut checks = Vec::new();
     for error in config.files().filter_map(|(file, document)| ignored_lines(&file, document)) {
-        checks.push(invalid(CheckId::ConfigDocuments, error.message, &error.fix));
+        checks.push(
+            Check::fail(CheckId::ConfigDocuments, error.message, error.fix)
+                .with_code(Code::ConfigInvalid),
+        );
     }
     if joins && server.is_none() {
         let problem = match config.place_of("server") {

@@ -39,7 +39,7 @@ fn a_403_for_a_new_node_with_a_bootstrap_token_may_come_from_an_etcd_only_server
         let checks =
             scene.config(&format!("token: {token}")).says("at-bootstrap", line).diagnosed();
         let found = checks.iter().find(|check| check.id.name() == "log.node-password").unwrap();
-        found.fix.as_ref().unwrap().contains("etcd-only")
+        found.fix.as_ref().unwrap().to_string().contains("etcd-only")
     };
     assert!(names_it("abcdef.0123456789abcdef", false));
     assert!(!names_it("abcdef.0123456789abcdef", true) && !names_it("password", false));
@@ -47,7 +47,7 @@ fn a_403_for_a_new_node_with_a_bootstrap_token_may_come_from_an_etcd_only_server
 
 fn assert_all_are_named(cases: &[Case]) {
     let told =
-        |check: &Check| format!("{} {}", check.message, check.fix.as_deref().unwrap_or_default());
+        |check: &Check| format!("{} {}", check.message, check.fix.clone().unwrap_or_default());
     let mut missed = Vec::new();
     for (name, id, text, plant) in cases {
         let checks = plant(&mut Scene::new()).diagnosed();

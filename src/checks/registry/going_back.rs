@@ -2,6 +2,7 @@
 //! releases at each start (pkg/bootstrap/bootstrap.go, cleanDataDirs).
 
 use crate::checks::{Check, CheckId, CheckInput, Verdict};
+use crate::error::Remedy;
 use crate::host::{Os, Role};
 
 /// `input` has the kept release's version. Only the finding on its runtime image is returned, so
@@ -17,12 +18,12 @@ pub fn of_a_kept_release(input: &CheckInput<'_>) -> Option<Check> {
         return Some(check);
     }
     let build = if Os::HOST == Os::Windows { " --windows-build BUILD" } else { "" };
-    check.fix = Some(format!(
+    check.fix = Some(Remedy::RunElsewhere.worded(format!(
         "Bring the registry back, or copy that release's image archives to {}. A machine with a \
          network gets them with `rke2-install download --version {version} --images{build} \
          --output DIR`.",
         input.layout.images_dir()
-    ));
+    )));
     Some(check)
 }
 

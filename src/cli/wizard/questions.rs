@@ -42,7 +42,7 @@ enum Task {
 }
 
 fn told(check: &Check) -> String {
-    format!("{}\n  {}", check.message, check.fix.as_deref().unwrap_or_default())
+    format!("{}\n  {}", check.message, check.fix.clone().unwrap_or_default())
 }
 
 impl Interview<'_> {

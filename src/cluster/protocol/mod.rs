@@ -4,6 +4,8 @@
 //! requests share one ssh session. Nothing here passes through a shell.
 
 pub mod facts;
+#[allow(dead_code, reason = "the engine is about to use it")]
+pub mod outcome;
 
 use super::file::Settings;
 use crate::checks::CheckId;

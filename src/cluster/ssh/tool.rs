@@ -77,7 +77,7 @@ impl<'a> Tools<'a> {
                 "Put {released} of version {} into the folder that `source: {{bundle: DIR}}` names, \
                  or name a mirror of rke2-install's releases with --update-url.",
                 env!("CARGO_PKG_VERSION")
-            ),
+            ).into(),
             ..error
         })
     }

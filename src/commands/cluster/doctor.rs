@@ -45,7 +45,7 @@ pub fn run(request: &Cluster, context: &Context) -> Result<ClusterAnswer> {
     for check in
         checks.iter().filter(|check| matches!(check.verdict, Verdict::Fail | Verdict::Warn))
     {
-        let fix = check.fix.as_deref().unwrap_or_default();
+        let fix = check.fix.clone().unwrap_or_default();
         text.push_str(&format!(
             "{} {}: {}\n  fix: {fix}\n",
             check.verdict, check.id, check.message

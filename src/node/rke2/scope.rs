@@ -2,7 +2,7 @@
 //! config and the receipt from which it was learnt, and may have to be run again.
 
 use super::ownership::DataDir;
-use crate::error::Result;
+use crate::error::{Remedy, Result};
 use crate::host::{NodePath, Root};
 use crate::node::layout::{self, CONFIG_DIR};
 use crate::node::{Layout, Rke2State, stored};
@@ -49,9 +49,9 @@ impl Scope {
         match data_dir {
             Some(dir) => layout.data_dir = dir.clone(),
             None => node.readable_config().map(|_| ()).map_err(|mut error| {
-                error.fix.push_str(&format!(
-                    " Or name the data dir with --data-dir; all of {CONFIG_DIR} is deleted anyway."
-                ));
+                error.fix = error.fix.and(Remedy::OneNodeFlag.worded(format!(
+                    "Or name the data dir with --data-dir; all of {CONFIG_DIR} is deleted anyway."
+                )));
                 error
             })?,
         }

@@ -2,7 +2,7 @@
 
 use crate::checks::Verdict;
 use crate::checks::server::{Findings, Visit};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Remedy, Result};
 use crate::host::{Role, interrupt};
 use crate::release::Patch;
 use crate::run::Context;
@@ -61,15 +61,19 @@ fn no_api_server_yet(visit: &Visit<'_>) -> Error {
 }
 
 pub fn unknown(cause: &str, findings: &Findings) -> Error {
-    let remedy = match findings.problem().and_then(|problem| problem.fix.as_deref()) {
+    let remedy = match findings.problem().and_then(|problem| problem.fix.clone()) {
         Some(fix) if !findings.is_admitted() => fix,
-        Some(_) | None => "Check that a server runs the API, and that its port 6443 is open.",
+        Some(_) | None => {
+            "Check that a server runs the API, and that its port 6443 is open.".into()
+        }
     };
     Error::new(
         Code::ServerUnreachable,
         format!("no release is named, and the cluster has not told its own: {cause}"),
-        format!(
-            "{remedy} To install without that answer, name the servers' release with --version."
+        remedy.and(
+            Remedy::OneNodeFlag.worded(
+                "To install without that answer, name the servers' release with --version.",
+            ),
         ),
     )
 }

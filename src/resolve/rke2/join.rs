@@ -8,7 +8,7 @@ use crate::checks::server::{CaPin, Findings, Visit, ca_failure, peers};
 use crate::checks::{Check, CheckId, Skip, Verdict};
 use crate::config::{ServerUrl, Token};
 use crate::digest::Sha256;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Remedy, Result};
 use crate::host::{Role, interrupt};
 use crate::net::CaBundle;
 use crate::node::Rke2State;
@@ -241,9 +241,9 @@ impl Joining<'_> {
                     "--ca-checksum can be checked only against the server, and {}",
                     silence.message
                 );
-                let fix = format!(
-                    "{} With --ca-file or a K10 token, no answer is needed.",
-                    silence.fix.as_deref().unwrap_or_default()
+                let fix = silence.fix.clone().unwrap_or_default().and(
+                    Remedy::OneNodeFlag
+                        .worded("With --ca-file or a K10 token, no answer is needed."),
                 );
                 return Err(Error::new(Code::ServerUnreachable, message, fix));
             }
