@@ -63,7 +63,7 @@ fn each_fault_is_named_with_its_line_and_no_secret() {
         ("servers: {hosts: [-oProxyCommand=a]}", "line 3: hosts is not usable", "Correct"),
         ("servers: {hosts: ['s1;id']}", "line 3: hosts is not usable", "Correct"),
         ("servers: {hosts: ['s1:2222']}", "a port goes under `ssh`", "Correct"),
-        ("SERVERSssh: {user: '$(id)'}", "line 4: user is not usable", "Correct"),
+        ("SERVERSssh: {user: 'a$(id)'}", "line 4: user is not usable", "Correct"),
         ("SERVERSa: [", "does not parse at line", "Fix that line"),
         (
             "SERVERSconfig: {etcd-s3-timeout: 30}",
@@ -89,6 +89,132 @@ fn each_fault_is_named_with_its_line_and_no_secret() {
     cluster(&sound, "apply --root a").fails(2, "usage").says("--dry-run");
     cluster(&sound, "restore lost.tar").fails(1, "io").says("lost.tar");
     cluster(&sound, "backup --output broken.yaml").fails(2, "usage").says("is no backup");
+}
+
+/// Each row has the rest of a file, what the error says, and a part of its fix. All rows are tried.
+fn assert_refused(rows: &[(&str, &str, &str)]) {
+    let mut missed = Vec::new();
+    for (rest, said, fix) in rows {
+        let run = cluster(format!("{START}{}", rest.replace("SERVERS", SERVERS)), "apply --new");
+        let error = run.json()["error"].to_string();
+        let is_right = [r#""usage""#, said, fix].iter().all(|part| error.contains(*part));
+        if !is_right || error.contains("hunter2") {
+            missed.push(format!("{rest:?} gave {error}"));
+        }
+    }
+    assert!(missed.is_empty(), "{}", missed.join("\n"));
+}
+
+#[test]
+fn a_key_that_is_indented_under_config_by_mistake_is_refused() {
+    assert_refused(&[
+        ("SERVERSconfig:\n  agents:\n    a: {hosts: [w1]}\n", "line 5: agents is a key of", "left"),
+        ("SERVERSconfig:\n  rollout: {drain: true}\n", "line 5: rollout is a key of", "left"),
+        ("config:\n  SERVERS", "line 4: servers is a key of", "left"),
+        ("servers:\n  config:\n    hosts: [s1]\n", "line 5: hosts is a key of", "left"),
+        ("servers: {hosts: [{host: s1, config: {state: absent}}]}", "line 3: state is a", "left"),
+        ("SERVERSconfig: {name: shop}", "line 4: name is a key of", "left"),
+        ("SERVERSconfig: {drain: false}", "line 4: drain is a key of", "rollout"),
+        ("SERVERSconfig: {config: {debug: true}}", "line 4: config is a key of", "left"),
+        ("SERVERSconfig:\n  gpus:\n    hosts: [w1]\n", "line 5: gpus has keys under", "indent"),
+        ("SERVERSconfig: {later: [a, {b: hunter2}]}", "line 4: later has keys under", "indent"),
+    ]);
+}
+
+#[test]
+fn a_variable_is_refused_wherever_it_stands() {
+    let (dollar, braces) = ("${...}, which is not expanded", "{{...}}, which is not expanded");
+    assert_refused(&[
+        ("SERVERSconfig:\n  node-name: ${HOST}\n", "line 5: node-name has ${...}", "literal"),
+        ("SERVERSconfig:\n  node-label:\n  - a=1\n  - b=${hunter2:-c}\n", "line 7:", dollar),
+        ("SERVERSconfig:\n  cluster-domain: {{ domain }}\n", "line 5:", braces),
+        ("SERVERSconfig:\n  later: '{{ domain }}.example'\n", "line 5:", braces),
+        ("SERVERSconfig:\n  cluster-domain: {{ domain }}.example\n", "line 5:", braces),
+        ("SERVERSconfig: {{ settings }}\n", "line 4:", braces),
+        ("SERVERSconfig:\n  etcd-s3-secret-key: $SECRET\n", "line 5:", "not expanded"),
+        ("SERVERSconfig:\n  node-name: $(hostname)\n", "line 5:", "not expanded"),
+        ("servers: {hosts: [${FIRST}, s2]}\n", "line 3:", dollar),
+        ("servers:\n  hosts:\n  - {{ first }}\n", "line 5:", braces),
+        ("servers:\n  hosts:\n{% for host in all %}\n", "line 5:", "not expanded"),
+        ("SERVERSsource:\n  url: https://mirror.invalid/${PATH}\n", "line 5:", dollar),
+        ("SERVERSregistries: ${HOME}/registries.yaml\n", "line 4:", dollar),
+        ("SERVERStoken:\n  file: ${HOME}/token\n", "line 5:", dollar),
+        ("SERVERSfiles:\n  /etc/${APP}/a: broken.yaml\n", "line 5:", dollar),
+    ]);
+}
+
+#[test]
+fn a_file_that_is_cut_short_is_refused() {
+    assert_refused(&[
+        ("SERVERSconfig:\n  tls-san:\n", "line 5: the file ends", "null"),
+        ("SERVERSconfig:\n  tls-san:\n  - a\n  - ", "line 7: the file ends", "cut short"),
+        ("SERVERSagents:\n  general:", "line 5: the file ends", "cut short"),
+        ("SERVERSagents: {general: {hosts: [w1, w", "does not parse", "cut short"),
+        ("SERVERSconfig:\n  debug: true\n  tls-s", "does not parse", "cut short"),
+        ("SERVERSconfig:\n  tls-san+:\n  debug: true\n", "line 5: tls-san+ adds nothing", "null"),
+    ]);
+}
+
+#[test]
+fn a_name_or_an_address_that_two_hosts_would_get_is_refused() {
+    let agents = "agents: {a: {hosts: [w1]}}";
+    assert_refused(&[
+        (&format!("SERVERS{agents}\nconfig: {{node-name: a}}"), "line 5: s1 and w1", "node-name"),
+        (
+            "servers:\n  hosts: [s1, s2]\n  config:\n    node-ip: 192.0.2.1",
+            "line 6: s1 and",
+            "auto",
+        ),
+        ("servers:\n  hosts: [s1, s2]\n  config: {advertise-address: 192.0.2.1}", "line 5:", "own"),
+        (
+            "servers:\n  config: {node-name: a, with-node-id: true}\n  hosts: [s1, s2]",
+            "line 4: s1 and s2 would have the same node-name",
+            "own",
+        ),
+        (
+            "servers:\n  hosts:\n  - {host: s1, config: {node-name: a}}\n  \
+             - {host: s2, config: {node-name: A}}",
+            "line 6: s1 and s2 would have the same node-name",
+            "own",
+        ),
+        (
+            "servers:\n  config: {node-external-ip: ['2001:db8::1']}\n  hosts:\n  \
+             - {host: s1, config: {node-external-ip: '192.0.2.1, 2001:DB8:0::1'}}\n  \
+             - {host: s2, config: {node-external-ip+: 192.0.2.2}}",
+            "line 4: s1 and s2 would have the same node-external-ip",
+            "own",
+        ),
+    ]);
+}
+
+#[test]
+fn a_flag_that_takes_one_value_is_refused_a_second() {
+    let sound = format!("{START}{SERVERS}");
+    for (arguments, flag) in [
+        ("apply -f broken.yaml -f cluster.yaml", "--cluster-file"),
+        ("status --cluster-file=broken.yaml -f cluster.yaml", "--cluster-file"),
+        ("backup --output a --output b", "--output"),
+        ("import s1 --user a --user b", "--user"),
+    ] {
+        cluster(&sound, arguments).fails(2, "usage").says(&format!("{flag} is given twice"));
+    }
+    cluster(&sound, "restart -f cluster.yaml -f cluster.yaml --limit s1 --limit servers")
+        .says("Install OpenSSH's client");
+}
+
+#[test]
+fn init_gives_each_cluster_a_name_of_its_own() {
+    let init = |arguments: &str| cluster("", &format!("init {arguments} --version {V1}"));
+    let name = |arguments: &str| {
+        let text = init(arguments).ok().json()["output"].as_str().unwrap().to_owned();
+        text.lines().find_map(|line| line.strip_prefix("name: ")).unwrap().to_owned()
+    };
+    let first = name("ops@db1.invalid");
+    assert!(first.starts_with("db1-") && first != name("ops@db1.invalid"), "{first}");
+    assert!(name("2001:db8::1").starts_with("2001-db8-1-"));
+    assert!(name(&"a".repeat(200)).len() <= 63);
+    assert_eq!(name("s1 --name no"), "\"no\"");
+    init("s1 --name a/b").fails(2, "usage").says("--name");
 }
 
 #[test]

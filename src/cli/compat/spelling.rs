@@ -167,10 +167,31 @@ pub fn normalise(arguments: &[OsString]) -> Result<Vec<OsString>> {
             format!("Add one of: {names}."),
         ));
     }
+    if words.first().is_some_and(|word| word == "cluster") {
+        refuse_a_second_value(command, &rest)?;
+    }
     if words.is_empty() && rest.iter().any(|flag| ROLE_FLAGS.iter().any(|role| flag == role)) {
         words = vec!["rancher".into(), "register".into()];
     }
     Ok(words.into_iter().chain(forwarding::separate(command, rest)).collect())
+}
+
+/// Clap would take the last, which for `-f` is another cluster.
+fn refuse_a_second_value(command: &clap::Command, arguments: &[OsString]) -> Result<()> {
+    let takes_one = |flag: &&clap::Arg| matches!(flag.get_action(), clap::ArgAction::Set);
+    for flag in command.get_arguments().filter(takes_one) {
+        let Some(long) = flag.get_long() else { continue };
+        let start = format!("--{long}=");
+        let mut given =
+            arguments.iter().filter(|each| each.as_encoded_bytes().starts_with(start.as_bytes()));
+        let first = given.next();
+        if given.any(|later| Some(later) != first) {
+            let short = flag.get_short().map(|short| format!("-{short}/")).unwrap_or_default();
+            let message = format!("{short}--{long} is given twice, and takes one value");
+            return Err(Error::usage(message, "Keep one of the two."));
+        }
+    }
+    Ok(())
 }
 
 /// PowerShell's `-Confirm`, `-Confirm:$false` or `-Confirm $false`, as RKE2's uninstall script has it.

@@ -1,10 +1,14 @@
 //! A value of the cluster file that knows its place, so that each error can name its line.
 
+use super::placeholder::{self, LITERAL};
 use crate::config::{Value, keys, line_of, scalar};
 use crate::error::{Error, Result};
 use crate::text;
 use std::collections::HashSet;
 use std::fmt::Display;
+
+/// YAML's key for taking over the keys of other mappings.
+const MERGE: &str = "<<";
 
 /// The file's name and text.
 pub struct Origin<'a> {
@@ -35,13 +39,21 @@ impl<'a> Item<'a> {
         Self { origin: self.origin, value, key, place }
     }
 
-    /// This parses the file again, so it is not for use in a loop.
-    pub fn line(&self) -> usize {
-        line_of(self.origin.text, &self.place)
+    /// The last value or item that is written in it.
+    pub fn last_child(&self) -> Option<Self> {
+        match self.value {
+            Value::Map(pairs) => {
+                let (index, (key, value)) = pairs.iter().enumerate().next_back()?;
+                Some(self.child(index, key.as_read(), value))
+            }
+            Value::List(_) => self.items().pop(),
+            Value::Scalar { .. } => None,
+        }
     }
 
+    /// This parses the file again, so it is not for use in a loop.
     pub fn file_and_line(&self) -> String {
-        format!("{}, line {}", self.origin.name, self.line())
+        format!("{}, line {}", self.origin.name, line_of(self.origin.text, &self.place))
     }
 
     /// The value itself is never shown, as it may be a secret.
@@ -58,12 +70,41 @@ impl<'a> Item<'a> {
         matches!(self.value, Value::Scalar { .. }) && self.value.items().is_empty()
     }
 
+    /// Nothing is written there, not even `null`.
+    pub fn is_blank(&self) -> bool {
+        *self.value == Value::bare("")
+    }
+
     pub fn is_a_mapping(&self) -> bool {
         matches!(self.value, Value::Map(_))
     }
 
-    /// The values of a mapping. A key with nothing under it counts as an empty one.
+    pub fn require_no_placeholder(&self) -> Result<()> {
+        let Some(form) = placeholder::in_value(self.value) else { return Ok(()) };
+        Err(placeholder::refusal(&self.file_and_line(), keys::shown(&self.key), form))
+    }
+
+    /// The values of a mapping, with those that it merges first. A key with nothing under it counts
+    /// as an empty mapping.
     pub fn entries(&self) -> Result<Vec<Self>> {
+        let (merges, own): (Vec<Self>, Vec<Self>) =
+            self.own_entries()?.into_iter().partition(|entry| entry.key == MERGE);
+        let mut seen: HashSet<String> = own.iter().map(|entry| entry.key.clone()).collect();
+        let mut entries = Vec::new();
+        for source in merges.iter().flat_map(Self::items) {
+            if !source.is_a_mapping() {
+                let fix = "Write `<<: *NAME`, and `&NAME` before the mapping that is meant.";
+                return Err(source.fault("<< takes a mapping, or a list of them", fix));
+            }
+            let merged = source.entries()?.into_iter();
+            entries.extend(merged.filter(|entry| seen.insert(entry.key.clone())));
+        }
+        entries.extend(own);
+        Ok(entries)
+    }
+
+    fn own_entries(&self) -> Result<Vec<Self>> {
+        self.require_no_placeholder()?;
         let pairs = match self.value {
             Value::Map(pairs) => pairs.as_slice(),
             _ if self.is_null() => &[],
@@ -73,6 +114,9 @@ impl<'a> Item<'a> {
         let mut entries = Vec::new();
         for (index, (key, value)) in pairs.iter().enumerate() {
             let entry = self.child(index, key.as_written().unwrap_or_default().into(), value);
+            if let Some(form) = placeholder::in_text(&entry.key) {
+                return Err(placeholder::refusal(&entry.file_and_line(), "the key", form));
+            }
             if !seen.insert(entry.key.clone()) {
                 let problem = format!("{} is given twice", keys::shown(&entry.key));
                 return Err(entry.fault(problem, "Keep one of the two."));
@@ -110,9 +154,23 @@ impl<'a> Item<'a> {
         }
     }
 
-    /// As it is written, also where YAML would take it for a number.
+    /// The text of `{literal: TEXT}`.
+    pub fn literal(&self) -> Option<&'a str> {
+        match self.value {
+            Value::Map(pairs) if pairs.len() == 1 => self.value.get(LITERAL)?.as_written(),
+            _ => None,
+        }
+    }
+
+    /// As it is written, also where YAML would take it for a number. `None` if it is no single value.
+    pub fn as_written(&self) -> Result<Option<&'a str>> {
+        self.require_no_placeholder()?;
+        Ok(self.literal().or(self.value.as_written()))
+    }
+
+    /// A single value that is not empty.
     pub fn text(&self) -> Result<&'a str> {
-        match self.value.as_written().map(str::trim) {
+        match self.as_written()?.map(str::trim) {
             Some(text) if !text.is_empty() && !self.is_null() => Ok(text),
             Some(_) => Err(self.unusable("it is empty")),
             None => Err(self.unusable("it must be a single value")),

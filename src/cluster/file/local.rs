@@ -57,6 +57,7 @@ impl<'a> Folder<'a> {
 
     /// No error shows the path, since people put the token itself there.
     pub fn token(&self, item: &Item<'_>) -> Result<Token> {
+        item.require_no_placeholder()?;
         let file = self.file(item).map_err(|_| {
             let fix = "Name a file that holds the token, relative to the cluster file.";
             item.fault("the token's file cannot be read", fix)

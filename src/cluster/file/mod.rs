@@ -1,9 +1,12 @@
 //! The cluster file, as checked values. docs/cluster-file.md describes it.
 
+mod cut_short;
 mod hook;
+mod identity;
 mod item;
 mod local;
 mod name;
+mod placeholder;
 mod read;
 pub mod schema;
 mod settings;

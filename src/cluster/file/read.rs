@@ -1,10 +1,12 @@
 //! From the text of a cluster file to its values. Every fault is found before any host is contacted.
 
+use super::identity::Identities;
 use super::item::{Fields, Item, Origin};
 use super::local::Folder;
 use super::name::cluster_name;
 use super::{AtOnce, ClusterFile, FORMAT, HostSpec, RolloutSpec, Source, SshSpec, State};
-use crate::config::{ConfigFile, ServerUrl, Token, Value, keys};
+use super::{cut_short, placeholder};
+use crate::config::{ConfigFile, Document, ServerUrl, Token, Value, keys};
 use crate::error::{Code, Error, Result};
 use crate::host::{Os, Role};
 use crate::net::WebUrl;
@@ -48,18 +50,13 @@ pub(super) const OF_THE_ROLLOUT: [&str; 4] = ["at-once", "drain", "drain-timeout
 
 /// The paths in it are relative to `dir`.
 pub fn read(file: &ConfigFile, dir: &Path) -> Result<ClusterFile> {
-    let document = file.parse().map_err(|error| Error { code: Code::Usage, ..error })?;
-    if let Some(line) = document.first_unread_line() {
-        return Err(Error::usage(
-            format!("{}, line {line}: a second document begins here", file.name),
-            "A file describes one cluster. Remove the `---`, or correct the indentation.",
-        ));
-    }
+    let document = only_document(file)?;
     let pairs = document.entries.iter().map(|entry| (Value::text(&entry.key), entry.value.clone()));
     let value = Value::Map(pairs.collect());
     let origin = Origin { name: &file.name, text: &document.text };
     let root = Item::root(&origin, &value);
     require_the_format(&root)?;
+    cut_short::require_a_whole_end(&root, &document.text)?;
 
     let top = root.fields(&OF_THE_FILE)?;
     let folder = Folder::new(dir);
@@ -79,7 +76,13 @@ pub fn read(file: &ConfigFile, dir: &Path) -> Result<ClusterFile> {
     cluster.registries = top.read("registries", |item| folder.yaml_file(item))?;
     cluster.rollout = top.read("rollout", |item| rollout(item, &folder))?.unwrap_or_default();
 
-    let mut hosts = HostReader { folder: &folder, hosts: Vec::new(), names: HashSet::new() };
+    let mut hosts = HostReader {
+        folder: &folder,
+        top: &top,
+        hosts: Vec::new(),
+        names: HashSet::new(),
+        identities: Identities::default(),
+    };
     let mut any = HostSpec::of("", Role::Server, Os::Linux, SshSpec::default());
     hosts.lay_over(&mut any, &top, None)?;
     let servers = required(&root, &top, "servers", "servers: {hosts: [HOST]}")?;
@@ -98,6 +101,26 @@ pub fn read(file: &ConfigFile, dir: &Path) -> Result<ClusterFile> {
     cluster.hosts = hosts.hosts;
     add_the_address_to_the_certificates(&mut cluster);
     Ok(cluster)
+}
+
+fn only_document(file: &ConfigFile) -> Result<Document> {
+    let document = file.parse().map_err(|error| unparsed(file, error))?;
+    if let Some(line) = document.first_unread_line() {
+        return Err(Error::usage(
+            format!("{}, line {line}: a second document begins here", file.name),
+            "A file describes one cluster. Remove the `---`, or correct the indentation.",
+        ));
+    }
+    Ok(document)
+}
+
+fn unparsed(file: &ConfigFile, mut error: Error) -> Error {
+    error.code = Code::Usage;
+    let Some(text) = file.text() else { return error };
+    if cut_short::explains_the_syntax_error(&text) {
+        error.fix.push_str(" If the file is cut short, get the whole of it.");
+    }
+    placeholder::behind_a_syntax_error(&file.name, &text).unwrap_or(error)
 }
 
 /// It comes before all else, since another format may have other keys.
@@ -226,8 +249,10 @@ fn ssh_word(text: &str) -> Result<String, &'static str> {
 
 struct HostReader<'a> {
     folder: &'a Folder<'a>,
+    top: &'a Fields<'a>,
     hosts: Vec<HostSpec>,
     names: HashSet<String>,
+    identities: Identities,
 }
 
 impl HostReader<'_> {
@@ -258,7 +283,8 @@ impl HostReader<'_> {
         let role = shared.role;
         self.lay_over(&mut shared, group, Some(role))?;
         for item in group.get("hosts").iter().flat_map(|list| list.items()) {
-            let host = self.read_host(&item, shared.clone())?;
+            let own = if item.is_a_mapping() { Some(item.fields(&OF_A_HOST)?) } else { None };
+            let host = self.read_host(&item, own.as_ref(), shared.clone())?;
             if !self.names.insert(host.name.to_lowercase()) {
                 let fix = "List each machine once. For two at one address, use aliases from ssh's config.";
                 return Err(item.fault(format!("{} is listed twice", host.name), fix));
@@ -267,18 +293,24 @@ impl HostReader<'_> {
                 let problem = format!("the file is over the limit of {MOST_HOSTS} hosts");
                 return Err(item.fault(problem, "Use `rke2-install generate upgrade-plan`."));
             }
+            let levels: Vec<&Fields<'_>> = own.iter().chain([group, self.top]).collect();
+            self.identities.claim(&host, &item, &levels)?;
             self.hosts.push(host);
         }
         Ok(())
     }
 
-    fn read_host(&self, item: &Item<'_>, mut host: HostSpec) -> Result<HostSpec> {
+    fn read_host(
+        &self,
+        item: &Item<'_>,
+        own: Option<&Fields<'_>>,
+        mut host: HostSpec,
+    ) -> Result<HostSpec> {
         let mut name = item.clone();
-        if item.is_a_mapping() {
-            let fields = item.fields(&OF_A_HOST)?;
-            name = required(item, &fields, "host", "host: NAME")?;
+        if let Some(fields) = own {
+            name = required(item, fields, "host", "host: NAME")?;
             let role = host.role;
-            self.lay_over(&mut host, &fields, Some(role))?;
+            self.lay_over(&mut host, fields, Some(role))?;
             let state = |text: &str| match text {
                 "present" => Ok(State::Present),
                 "absent" => Ok(State::Absent),

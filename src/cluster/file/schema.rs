@@ -1,6 +1,7 @@
 //! The JSON Schema of the cluster file, with which an editor completes and checks it.
 
 use super::is_left_to_the_tool;
+use super::placeholder::LITERAL;
 use crate::config::keys::{self, Kind};
 use serde_json::{Map, Value, json};
 
@@ -20,12 +21,20 @@ fn of_rke2() -> Map<String, Value> {
             Some(Kind::Switch) => json!(["boolean", "null"]),
             Some(Kind::Number) => json!(["integer", "null"]),
             Some(Kind::List) => {
-                properties.insert(format!("{name}+"), json!({"type": ["array", "string"]}));
-                json!(["array", "string", "null"])
+                properties
+                    .insert(format!("{name}+"), of_the_types(json!(["array", "string", "object"])));
+                json!(["array", "string", "object", "null"])
             }
-            Some(Kind::Text | Kind::Duration) | None => json!(["string", "number", "null"]),
+            Some(Kind::Text | Kind::Duration) | None => {
+                json!(["string", "number", "object", "null"])
+            }
         };
-        properties.insert(name, json!({"type": types}));
+        properties.insert(name, of_the_types(types));
     }
     properties
+}
+
+/// The only object that a value may be is `{literal: TEXT}`.
+fn of_the_types(types: Value) -> Value {
+    json!({"type": types, "required": [LITERAL]})
 }

@@ -1,6 +1,7 @@
 //! RKE2's own keys, as the levels of the cluster file give them to one host.
 
 use super::item::Item;
+use super::read;
 use crate::config::keys::{self, Kind};
 use crate::config::{Value, scalar};
 use crate::error::Result;
@@ -58,9 +59,13 @@ impl Settings {
     pub(super) fn read(&mut self, config: &Item<'_>, role: Option<Role>) -> Result<()> {
         for entry in config.entries()? {
             let key = entry.key.trim_end_matches('+');
+            refuse_a_key_of_the_file(&entry, key)?;
             require_a_key(&entry, key, role)?;
             let kind = keys::lookup(key).map(|known| known.kind);
-            if entry.is_null() {
+            if entry.is_blank() && key != entry.key {
+                let fix = format!("List what to add, or write `{key}: null` to remove the key.");
+                return Err(entry.fault(format!("{} adds nothing", keys::shown(&entry.key)), fix));
+            } else if entry.is_null() {
                 self.set(key, None);
             } else if key == entry.key {
                 self.set(key, Some(value_of(&entry, kind)?));
@@ -73,6 +78,26 @@ impl Settings {
         }
         Ok(())
     }
+}
+
+/// With null it is taken, so that an apply can remove such a key from a host's config.yaml.
+fn refuse_a_key_of_the_file(entry: &Item<'_>, key: &str) -> Result<()> {
+    let is_rke2s_too = keys::lookup(key).is_some() && (key != "config" || !entry.is_a_mapping());
+    if is_rke2s_too || entry.is_null() {
+        return Ok(());
+    }
+    let beside_a_config =
+        [&read::OF_THE_FILE[..], &read::OF_THE_SERVERS, &read::OF_A_GROUP, &read::OF_A_HOST];
+    let fix = if beside_a_config.iter().any(|level| level.contains(&key)) {
+        "Move it to the left, out of `config`."
+    } else if read::OF_THE_ROLLOUT.contains(&key) {
+        "Move it under `rollout`."
+    } else if read::OF_SSH.contains(&key) {
+        "Move it under `ssh`."
+    } else {
+        return Ok(());
+    };
+    Err(entry.fault(format!("{key} is a key of the cluster file, and not of RKE2's config"), fix))
 }
 
 fn require_a_key(entry: &Item<'_>, key: &str, role: Option<Role>) -> Result<()> {
@@ -104,7 +129,7 @@ fn require_a_key(entry: &Item<'_>, key: &str, role: Option<Role>) -> Result<()> 
 
 /// Text stays as it is written, so `0644` and `1.30` need no quotes here.
 fn value_of(entry: &Item<'_>, kind: Option<Kind>) -> Result<Value> {
-    let as_text = |item: &Item<'_>| match item.value.as_written() {
+    let as_text = |item: &Item<'_>| match item.as_written()? {
         Some(text) => Ok(Value::text(text)),
         None => Err(item.unusable("it must be text; put quotes round an item that has a colon")),
     };
@@ -121,6 +146,23 @@ fn value_of(entry: &Item<'_>, kind: Option<Kind>) -> Result<Value> {
         Some(Kind::List) => {
             entry.items().iter().map(as_text).collect::<Result<_>>().map(Value::List)
         }
-        None => Ok(entry.value.clone()),
+        None if matches!(entry.value, Value::List(_)) => {
+            entry.items().iter().map(of_an_unknown_key).collect::<Result<_>>().map(Value::List)
+        }
+        None => of_an_unknown_key(entry),
     }
+}
+
+/// RKE2 turns each key into a flag, so not even a later release takes a mapping.
+fn of_an_unknown_key(item: &Item<'_>) -> Result<Value> {
+    if let Some(text) = item.literal() {
+        return Ok(Value::text(text));
+    }
+    if item.as_written()?.is_some() {
+        return Ok(item.value.clone());
+    }
+    Err(item.fault(
+        format!("{} has keys under it, which no key of RKE2 has", keys::shown(&item.key)),
+        "Check the indentation. An item that has a colon needs quotes.",
+    ))
 }

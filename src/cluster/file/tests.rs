@@ -50,6 +50,118 @@ fn a_method_or_an_rpm_mirror_that_cannot_work_is_refused_with_its_line() {
 }
 
 #[test]
+fn a_merge_key_gives_way_to_the_keys_beside_it() {
+    let file = file(
+        "<<: {name: shop}
+servers:
+  config: &a {debug: true, node-label: [a=1], snapshotter: native}
+  hosts: [s1, {host: s2, config: &b {<<: *a, snapshotter: stargz, selinux: true}}]
+agents:
+  one: &one {ssh: {port: 2222}, hosts: [w1]}
+  two:
+    hosts: [w2]
+    <<: *one
+    config: {node-label+: b=2, debug: false, <<: [*a, *b]}
+",
+    );
+    let [_, _, _, w2] = &file.hosts[..] else { panic!() };
+    assert_eq!((file.name.as_deref(), &*w2.name, w2.ssh.port), (Some("shop"), "w2", Some(2222)));
+    assert_eq!(w2.settings.list("node-label"), ["a=1", "b=2"]);
+    assert_eq!(w2.settings.list("snapshotter"), ["native"]);
+    assert!(w2.settings.is_on("selinux") && !w2.settings.is_on("debug"));
+}
+
+#[test]
+fn a_fault_in_or_after_a_merge_has_its_line() {
+    let start = "servers: {hosts: [s1], config: &a {cni: calico}}\nagents:\n  a:\n    config:";
+    for (lines, said) in [
+        ("debug: true\n      <<: *a", "line 8: cni is only for servers"),
+        ("<<: {selinux: true}\n      debug: maybe", "line 8: debug is not usable"),
+        ("<<: a", "line 7: << takes"),
+    ] {
+        let text = format!("format: 1\nversion: {NEW}\n{start}\n      {lines}\n");
+        let error = samples::read(&text).err().unwrap();
+        assert!(error.message.contains(said), "{error}");
+    }
+}
+
+#[test]
+fn what_only_looks_like_a_slip_is_taken() {
+    let file = file(
+        "config:
+  node-ip: auto
+  agents: null
+  later: [1, a]
+  etcd-s3-secret-key: pa$$w{0}rd$
+  etcd-extra-env: ['A=$(B)', {literal: 'C=${D}'}]
+servers:
+  config: {advertise-address: 0.0.0.0}
+  hosts:
+  - {host: s1, config: {node-name: a, node-ip: 192.0.2.1, node-external-ip: 192.0.2.1}}
+  - {host: s2, config: {node-name: a, node-ip: 192.0.2.1}, state: absent}
+  - s3
+agents:
+  pool: {config: {node-name: pool, with-node-id: true}, hosts: [w1, w2]}
+  empty:
+    hosts:
+",
+    );
+    let settings = &file.hosts[0].settings;
+    assert_eq!(settings.list("etcd-extra-env"), ["A=$(B)", "C=${D}"]);
+    assert_eq!(settings.list("etcd-s3-secret-key"), ["pa$$w{0}rd$"]);
+    assert!(settings.takes_away("agents") && settings.list("later") == ["1", "a"]);
+}
+
+#[test]
+fn a_hook_that_cannot_run_is_refused_with_its_line() {
+    let dir = tempfile::tempdir().unwrap();
+    let check = |name: &str| {
+        let path = dir.path().join(name);
+        let rest =
+            format!("servers: {{hosts: [s1]}}\nrollout:\n  after-node: '{}'", path.display());
+        file(&rest).rollout.require_a_runnable_hook().map_err(|error| error.message)
+    };
+    let write = |name: &str, text: &str, _mode: u32| {
+        let path = dir.path().join(name);
+        std::fs::write(&path, text).unwrap();
+        #[cfg(unix)]
+        std::fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(_mode))
+            .unwrap();
+    };
+    write("good.cmd", "#!/bin/sh\n", 0o755);
+    write("plain.sh", "#!/bin/sh\n", 0o644);
+    write("saved.cmd", "#!/bin/sh\r\n", 0o755);
+    assert_eq!(check("good.cmd"), Ok(()));
+    assert!(check(".").unwrap_err().contains("line 5: after-node is a folder"));
+    assert!(check("plain.sh").unwrap_err().contains("line 5: after-node is not executable"));
+    assert_eq!(check("saved.cmd").is_ok(), cfg!(windows));
+    let runs_on_windows = |name| hook::obstacle_on_windows(&dir.path().join(name)).is_none();
+    assert_eq!(["a.EXE", "a.cmd", "a.ps1", "a"].map(runs_on_windows), [true, true, false, false]);
+}
+
+#[test]
+fn an_imported_file_has_its_name_and_says_what_it_leaves_out() {
+    let file = file("servers: {hosts: [s1]}\nagents: {a: {hosts: [w1]}}");
+    let console = Console::new(Verbosity::Quiet);
+    let mut hosts = [0, 1].map(|index| {
+        let spec = file.hosts[index].clone();
+        let row = Board::new(&spec, 0, &console).row().clone();
+        write::Imported { spec, facts: samples::member(&file, index, NEW), row, left_out: vec![] }
+    });
+    hosts[0].spec.settings.set("advertise-address", Some(Value::text("192.0.2.1")));
+    hosts[0].spec.settings.set("etcd-snapshot-name", Some(Value::text("${name}")));
+    hosts[1].left_out = vec!["kubelet-arg".into(), "kube-proxy-extra-env".into()];
+    let text = write::text_of("007", &file.version, &hosts, &[]);
+    assert!(text.contains("#   w1: kubelet-arg, kube-proxy-extra-env\n"), "{text}");
+    assert!(!text.contains("s1:"), "{text}");
+
+    let grown = samples::read(&text.replace("agents:", "    - s2\nagents:")).unwrap();
+    assert_eq!(grown.name.as_deref(), Some("007"));
+    assert_eq!(grown.hosts[0].settings.list("etcd-snapshot-name"), ["${name}"]);
+    assert!(!grown.hosts[1].settings.names("advertise-address"));
+}
+
+#[test]
 fn a_share_of_the_agents_is_at_least_one() {
     assert_eq!([5, 19, 20, 60].map(|agents| AtOnce::Percent(10).among(agents)), [1, 1, 2, 6]);
 }
@@ -80,7 +192,7 @@ proptest! {
 
     #[test]
     fn an_imported_file_gives_each_host_the_settings_that_it_has(
-        texts in prop::collection::vec("[a1. :#,'\"{\\[&*-]{0,5}|0644|no|~|1e3", 4)
+        texts in prop::collection::vec("[a1. :#,'\"{\\[&*-]{0,5}|[$]A|[{]{2}a[}]{2}|0644|no|~|1e3", 4)
     ) {
         let file = file("servers: {hosts: [s1, s2]}\nagents: {a: {hosts: [w1]}, b: {os: windows, hosts: [10.0.0.1]}}");
         let console = Console::new(Verbosity::Quiet);

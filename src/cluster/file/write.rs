@@ -1,5 +1,7 @@
 //! Writes the cluster file that describes hosts as they are.
 
+use super::identity::ADDRESS_KEYS;
+use super::placeholder::{self, LITERAL};
 use super::{FORMAT, HostSpec, Settings, SshSpec};
 use crate::cluster::board::Row;
 use crate::cluster::protocol::facts::Facts;
@@ -115,6 +117,7 @@ fn group(hosts: &[&Imported], margin: &str) -> String {
     let first = hosts.first().map(|first| first.spec.settings.clone()).unwrap_or_default();
     let differs = |key: &str| {
         key.starts_with("node-") && !["node-label", "node-taint"].contains(&key)
+            || ADDRESS_KEYS.contains(&key)
             || hosts.iter().any(|host| host.spec.settings.get(key) != first.get(key))
     };
     let shared = first.clone().without(differs);
@@ -144,6 +147,9 @@ fn config(settings: &Settings, margin: &str) -> String {
     let mut text = String::new();
     for (key, value) in &settings.0 {
         let written = |value: &Value| match value {
+            Value::Scalar { text, .. } if placeholder::in_text(text).is_some() => {
+                format!("{{{LITERAL}: {}}}", scalar::quoted(text))
+            }
             Value::Scalar { text, bare: false } => scalar::written(text),
             other => other.render(),
         };
