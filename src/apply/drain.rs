@@ -1,7 +1,7 @@
 //! Cordons a Node and evicts its pods, and later takes back the cordon if it is ours.
 
 use crate::console::Console;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Fix, Remedy, Result};
 use crate::host::files::{self, DirAccess, FileAccess};
 use crate::host::{NodePath, Root, interrupt};
 use crate::kube::nodes::{Node, path_of};
@@ -161,7 +161,10 @@ fn out_of_time(drain: &Drain, staying: &[String]) -> Error {
     Error::new(
         Code::DrainFailed,
         format!("the Node {} was not drained within {limit}:{}", drain.node, listed(staying)),
-        "For a budget, give its workload more replicas and room on other nodes. For a pod that is \
-         slow to end, raise --drain-timeout.",
+        Fix::from(
+            "For a budget, give its workload more replicas and room on other nodes. For a pod \
+             that is slow to end,",
+        )
+        .and(Remedy::DrainTimeout.worded("raise --drain-timeout.")),
     )
 }

@@ -1,7 +1,7 @@
 //! Takes a node out of its cluster. RKE2's own controller removes the etcd member.
 
 use crate::checks::members::Member;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Remedy, Result};
 use crate::host::interrupt;
 use crate::kube::nodes::{ETCD_ROLE, MEMBER_ADDRESS, MEMBER_NAME, NODES, path_of};
 use crate::kube::{ApiError, Client};
@@ -62,7 +62,9 @@ fn until(what: &str, limit: Duration, attempt: impl Fn() -> Result<bool, ApiErro
                 return Err(Error::new(
                     Code::ApiFailed,
                     format!("RKE2 was asked to {what}, and has not done it within {limit}"),
-                    "Look for the cause with `rke2-install logs` on the servers. Then run the command again.",
+                    Remedy::RunElsewhere
+                        .worded("Look for the cause with `rke2-install logs` on the servers.")
+                        .and("Then run the command again."),
                 ));
             }
             Ok(false) | Err(_) => interrupt::sleep(POLL)?,

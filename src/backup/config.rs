@@ -4,7 +4,7 @@ use crate::config::{
     Change, Config, ConfigFile, Document, Edit, EnvironmentFile, Launch, Token, Value, Variable,
     keys,
 };
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Fix, Remedy, Result};
 use crate::host::{NodePath, Role};
 use crate::node::layout;
 use std::net::IpAddr;
@@ -166,8 +166,10 @@ pub fn edited(document: Document, edit: &Edit) -> Result<Document> {
         Error::new(
             Code::ConfigInvalid,
             format!("{} cannot be changed in the config without changing something else", edit.key),
-            "Take the snapshot and the token out of the backup with tar, and restore that \
-             snapshot with --token, --version and --config-from.",
+            Fix::from("Take the snapshot and the token out of the backup with tar, and").and(
+                Remedy::Restore
+                    .worded("restore that snapshot with --token, --version and --config-from."),
+            ),
         )
     })
 }

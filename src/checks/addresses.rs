@@ -2,6 +2,7 @@
 
 use super::{Check, CheckId, CheckInput};
 use crate::config::{Config, ConfigFile, Token, Value, forms};
+use crate::error::{Fix, Remedy};
 use crate::host::Root;
 use crate::host::{NodePath, Os, Role, address, system};
 use crate::kube::Kubeconfig;
@@ -47,7 +48,9 @@ fn host_name(input: &CheckInput<'_>) -> Option<Check> {
         Check::suspect(
             CheckId::HostName,
             format!("Kubernetes refuses this machine's name, {name}, as the name of a Node"),
-            "Choose one with --node-name. A name has only letters, digits, - and dots.",
+            Remedy::set_key("node-name", "a valid name")
+                .worded("Choose one with --node-name.")
+                .and("A name has only letters, digits, - and dots."),
         )
     })
 }
@@ -61,7 +64,9 @@ fn node_ip(input: &CheckInput<'_>) -> Option<Check> {
     Some(Check::suspect(
         CheckId::HostAddress,
         format!("{place}: node-ip is {foreign}, and this machine has only {}", list(own)),
-        "Name one of those with --node-ip. An address behind NAT belongs in node-external-ip.",
+        Remedy::set_key("node-ip", "one of those")
+            .worded("Name one of those with --node-ip.")
+            .and("An address behind NAT belongs in node-external-ip."),
     ))
 }
 
@@ -81,11 +86,11 @@ fn etcd_address(input: &CheckInput<'_>) -> Option<Check> {
     Some(Check::suspect(
         CheckId::EtcdAddress,
         format!("etcd knows this server as {known}, and RKE2 would now give it {coming}"),
-        format!(
-            "Give the machine that address, and add `--node-ip {known}`. To keep the new one, \
-             delete the node and join it again; on a single server, stop RKE2 and run \
-             `rke2 server --cluster-reset`."
-        ),
+        Fix::from("Give the machine that address, and")
+            .and(Remedy::set_key("node-ip", known).worded(format!("add `--node-ip {known}`.")))
+            .and("To keep the new one,")
+            .and(Remedy::Replace.worded("delete the node and join it again;"))
+            .and("on a single server, stop RKE2 and run `rke2 server --cluster-reset`."),
     ))
 }
 
@@ -136,11 +141,14 @@ pub fn keeps_the_name_in_its_certificate(
             "this agent's certificate is for the Node {old}, so with a bootstrap token its \
              servers would refuse it under another name"
         ),
-        format!(
-            "Keep the name with --node-name {old}. To rename the agent, run `rke2-install stop`, \
-             delete {path}, and start it under the new name, with a token that is still valid. \
-             Then run `rke2-install remove-node {old}` on a server."
-        ),
+        Remedy::set_key("node-name", old)
+            .worded(format!("Keep the name with --node-name {old}."))
+            .and("To rename the agent,")
+            .and(Remedy::Replace.worded(format!(
+                "run `rke2-install stop`, delete {path}, and start it under the new name, with a \
+                 token that is still valid. Then run `rke2-install remove-node {old}` on a \
+                 server."
+            ))),
     ))
 }
 

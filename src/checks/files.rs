@@ -1,6 +1,7 @@
 //! Files that a node depends on and that nobody looks into: RKE2's program, and its certificates.
 
 use super::{Check, CheckId, CheckInput};
+use crate::error::{Fix, Remedy};
 use crate::host::NodePath;
 use crate::host::Root;
 use crate::net::CaBundle;
@@ -64,7 +65,9 @@ pub fn program(input: &CheckInput<'_>) -> Option<Check> {
         }
         _ => return None,
     };
-    let fix = "Run `rke2-install install --version VERSION`, which replaces it.";
+    let fix = Remedy::Install
+        .worded("Run `rke2-install install --version VERSION`,")
+        .and("which replaces it.");
     Some(Check::fail(CheckId::NodeBinary, format!("{path} is {what}"), fix))
 }
 
@@ -74,7 +77,9 @@ pub fn certificates(input: &CheckInput<'_>) -> Vec<Check> {
     let mut checks = Vec::new();
     let fix = "A restart does not renew a CA. Rotate it with `rke2 certificate rotate-ca`.";
     checks.extend(first_to_expire(input, &paths(&CAS), fix));
-    let fix = "Run `rke2-install restart`. RKE2 renews these certificates when it starts.";
+    let fix = Remedy::Restart
+        .worded("Run `rke2-install restart`.")
+        .and("RKE2 renews these certificates when it starts.");
     checks.extend(first_to_expire(input, &paths(&RENEWED_AT_A_START), fix));
     for name in SELF_SIGNING {
         let dir = input.config.argument(&format!("{name}-arg"), "cert-dir");
@@ -98,7 +103,11 @@ pub fn first_expiry(root: &Root, layout: &Layout) -> Option<(SystemTime, NodePat
     CAS.iter().chain(&RENEWED_AT_A_START).filter_map(expiry).min_by_key(|(end, _)| *end)
 }
 
-fn first_to_expire(input: &CheckInput<'_>, paths: &[NodePath], fix: &str) -> Option<Check> {
+fn first_to_expire(
+    input: &CheckInput<'_>,
+    paths: &[NodePath],
+    fix: impl Into<Fix>,
+) -> Option<Check> {
     let validity = |path: &NodePath| {
         let (start, end) = CaBundle::parse(&input.root.read_small(path).ok()??)?.validity()?;
         Some((end, start, path.to_string()))

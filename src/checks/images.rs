@@ -3,6 +3,7 @@
 use super::Check;
 use super::server::cluster::Cluster;
 use crate::checks::{CheckId, CheckInput};
+use crate::error::Remedy;
 use crate::host::{NodePath, Os, Platform, Role};
 use crate::release::{Version, images};
 use crate::text::list;
@@ -53,9 +54,9 @@ pub fn coverage(
     } else {
         format!("--images={}", needed.into_iter().collect::<Vec<_>>().join(","))
     };
-    let fix = format!(
+    let fix = Remedy::RunElsewhere.worded(format!(
         "Make the bundle with `rke2-install download --version {version} {how} --output DIR`."
-    );
+    ));
     Some(
         Check::fail(
             CheckId::ImagesMissing,

@@ -2,6 +2,7 @@
 
 use super::Check;
 use crate::checks::CheckId;
+use crate::error::{Fix, Remedy};
 use crate::host::{NodePath, Os, Role, Root, packages, processes, system};
 use crate::node::pending::{Pending, ResumeFailure};
 use crate::node::rke2::ownership::is_a_runtime_dir;
@@ -17,25 +18,23 @@ pub fn keeps_its_identity(
     prefix: Option<&NodePath>,
 ) -> Vec<Check> {
     let refuse = |id, message: String, flag: &str| {
-        Check::fail(
-            id,
-            message,
-            format!("Leave out {flag} and its variable, or uninstall RKE2 first."),
-        )
+        let fix = Remedy::OneNodeFlag
+            .worded(format!("Leave out --{flag} and its variable, or uninstall RKE2 first."));
+        Check::fail(id, message, fix)
     };
     let mut checks = Vec::new();
     if let Some(role) = role.filter(|&role| role != node.role) {
         checks.push(refuse(
             CheckId::NodeType,
             format!("this node is of type {}, not {role}", node.role),
-            "--type",
+            "type",
         ));
     }
     if let Some(prefix) = prefix.filter(|&prefix| *prefix != node.layout.prefix) {
         checks.push(refuse(
             CheckId::NodePrefix,
             format!("RKE2 is installed in {}, not {prefix}", node.layout.prefix),
-            "--prefix",
+            "prefix",
         ));
     }
     checks
@@ -69,10 +68,12 @@ pub fn spares_other_files(root: &Root, data_dir: &NodePath) -> Option<Check> {
     if Os::HOST == Os::Windows || !is_a_folder || root.list(&bin).ok()?.is_empty() {
         return None;
     }
+    let own = data_dir.join("rke2");
     Some(Check::fail(
         CheckId::ConfigDataDir,
         format!("RKE2 would delete {bin} and all that it holds when it starts"),
-        format!("Give RKE2 a folder of its own, such as `--data-dir {}`.", data_dir.join("rke2")),
+        Remedy::set_key("data-dir", &own)
+            .worded(format!("Give RKE2 a folder of its own, such as `--data-dir {own}`.")),
     ))
 }
 
@@ -93,8 +94,11 @@ pub fn is_not_held(root: &Root) -> Option<Check> {
     root.exists(&hold).then(|| {
         Check::fail(
             CheckId::NodeHeld,
-            "a restore, a rejoin or an uninstall with --leave has not finished, so this server must not start",
-            format!("Run that command again. If you are sure that the database is whole, delete {hold}."),
+            "a restore, a rejoin or a departure from the cluster has not finished, so this \
+             server must not start",
+            format!(
+                "Run that command again. If you are sure that the database is whole, delete {hold}."
+            ),
         )
         .firm()
     })
@@ -108,10 +112,10 @@ pub fn orphans(node: &Rke2State) -> Option<Check> {
     let message =
         format!("these have outlived the RKE2 that started them, and hold its ports: {names}");
     let ids = list(node.orphans.iter().map(|orphan| orphan.process.pid));
-    let fix = format!(
-        "Run `rke2-install --start`, which ends them. If Rancher manages the node, end the \
-         processes {ids} and restart the service rke2."
-    );
+    let fix = Remedy::Install.worded("Run `rke2-install --start`,").and(format!(
+        "which ends them. If Rancher manages the node, end the processes {ids} and restart the \
+         service rke2."
+    ));
     Some(Check::fail(CheckId::NodeOrphans, message, fix))
 }
 
@@ -119,7 +123,8 @@ pub fn orphans(node: &Rke2State) -> Option<Check> {
 pub fn resumed_run(root: &Root) -> Option<Check> {
     if let Some(ResumeFailure { error }) = ResumeFailure::read(root) {
         let message = format!("the run after the reboot has failed: {}", error.message);
-        let fix = format!("{} Then run that command again, without --reboot.", error.fix);
+        let fix = Remedy::Install
+            .worded(format!("{} Then run that command again, without --reboot.", error.fix));
         return Some(Check::fail(CheckId::NodeResume, message, fix));
     }
     let pending = Pending::read(root).ok()??;
@@ -138,8 +143,9 @@ pub fn accepts_a_tarball(node: &Rke2State) -> Option<Check> {
         Check::fail(
             CheckId::NodeMethod,
             message,
-            "Use --method rpm, which takes only image archives from a folder, or uninstall RKE2 \
-             first.",
+            Remedy::method("rpm")
+                .worded("Use --method rpm,")
+                .and("which takes only image archives from a folder, or uninstall RKE2 first."),
         )
     })
 }
@@ -150,7 +156,11 @@ pub fn accepts_packages(node: &Rke2State) -> Option<Check> {
         node.layout.prefix
     );
     (node.installed.is_some() && !node.layout.is_packaged).then(|| {
-        Check::fail(CheckId::NodeMethod, message, "Leave out the method, or uninstall RKE2 first.")
+        Check::fail(
+            CheckId::NodeMethod,
+            message,
+            Remedy::method("tar").worded("Leave out the method, or uninstall RKE2 first."),
+        )
     })
 }
 
@@ -161,8 +171,8 @@ pub fn package_agrees(node: &Rke2State) -> Option<Check> {
     }
     let binary = node.version()?;
     let package: Version = packages::installed_version("rke2-common")?.parse().ok()?;
-    let fix = "A system update would put the package's release back. Lock it, or upgrade with \
-               `rke2-install upgrade`.";
+    let fix = Fix::from("A system update would put the package's release back. Lock it,")
+        .and(Remedy::OneNodeFlag.worded("or upgrade with `rke2-install upgrade`."));
     (package != *binary).then(|| {
         Check::warn(
             CheckId::NodeRpm,
@@ -200,7 +210,7 @@ pub fn may_be_removed(
         checks.push(Check::fail(
             CheckId::NodeDataDir,
             message,
-            "Correct --data-dir, or leave it out.",
+            Remedy::OneNodeFlag.worded("Correct --data-dir, or leave it out."),
         ));
     }
     if !keep_data && !found.spared.is_empty() {
@@ -230,7 +240,8 @@ pub fn may_be_removed(
         checks.push(Check::warn(
             CheckId::NodePassword,
             message,
-            "Run `kubectl delete node NAME` before it joins again, or use --keep-data.",
+            Fix::from("Run `kubectl delete node NAME` before it joins again,")
+                .and(Remedy::OneNodeFlag.worded("or use --keep-data.")),
         ));
     }
     checks.extend(found.neighbour.as_ref().map(|sign| {

@@ -2,6 +2,7 @@
 
 use super::members::{Etcd, Member};
 use super::{Check, CheckId};
+use crate::error::{Fix, Remedy};
 use crate::text::list;
 
 /// What is about to happen to this server's member.
@@ -48,7 +49,8 @@ impl Etcd {
                     "etcd would lose its quorum without this server, since no answer comes from {}",
                     self.silent()
                 ),
-                "Bring that server back first. If it has gone for good, run `rke2-install remove-node NAME`.",
+                Fix::from("Bring that server back first. If it has gone for good,")
+                    .and(Remedy::RemoveLostNode.worded("run `rke2-install remove-node NAME`.")),
             ));
         }
         let message = "etcd has two members, so the cluster is down whenever one of them is";
@@ -58,7 +60,8 @@ impl Etcd {
             Absence::Uninstall => Check::fail(
                 CheckId::EtcdQuorum,
                 message,
-                "Add --leave, which takes this server out of etcd first.",
+                Remedy::OneNodeFlag
+                    .worded("Add --leave, which takes this server out of etcd first."),
             ),
         })
     }
@@ -70,13 +73,16 @@ impl Etcd {
                 "etcd removes a member only with a quorum, and no answer comes from {}",
                 self.silent()
             );
-            let fix = "Bring those servers back. If they have gone for good, restore a snapshot on one \
-                       server with `rke2-install restore FILE`.";
+            let fix = Fix::from("Bring those servers back. If they have gone for good,").and(
+                Remedy::Restore
+                    .worded("restore a snapshot on one server with `rke2-install restore FILE`."),
+            );
             return Check::fail(CheckId::EtcdQuorum, message, fix).firm();
         }
         if staying().all(|member| member.learner) {
             let message = format!("{} is etcd's only member", leaving.label());
-            let fix = "To end the cluster, uninstall that server without --leave.";
+            let fix = Fix::from("To end the cluster,")
+                .and(Remedy::Uninstall.worded("uninstall that server without --leave."));
             return Check::fail(CheckId::EtcdQuorum, message, fix).firm();
         }
         if is_a_quorum(staying(), |member| member.answers) {
@@ -89,7 +95,10 @@ impl Etcd {
                 leaving.label(),
                 self.silent()
             ),
-            "Bring that server back first, or remove it first with `rke2-install remove-node NAME`.",
+            Fix::from("Bring that server back first, or").and(
+                Remedy::RemoveLostNode
+                    .worded("remove it first with `rke2-install remove-node NAME`."),
+            ),
         )
     }
 }

@@ -4,7 +4,7 @@ use super::Check;
 use crate::checks::health::StaticPod;
 use crate::checks::{CheckId, CheckInput};
 use crate::config::forms;
-use crate::error::Code;
+use crate::error::{Code, Fix, Remedy};
 use crate::host::{NodePath, Os, Role};
 use crate::release::removed::{Kind, LASTING_GATES, NEWEST_KNOWN, is_refused};
 use crate::release::{Version, profiles};
@@ -125,12 +125,22 @@ fn has_the_ingress(input: &CheckInput<'_>, version: &Version) -> Option<Check> {
     let place = input.config.place_of("ingress-controller").unwrap_or_default();
     let fix = if input.config.split_list("disable").iter().any(|name| name == "rke2-ingress-nginx")
     {
-        "The config disables rke2-ingress-nginx. To go on without an ingress of RKE2's, add \
-         `--set ingress-controller=none` to this command."
+        Fix::from("The config disables rke2-ingress-nginx. To go on without an ingress of RKE2's,")
+            .and(
+                Remedy::set_on_servers("ingress-controller", "none")
+                    .worded("add `--set ingress-controller=none` to this command."),
+            )
     } else {
-        "Move to Traefik first, as RKE2's guide to the ingress migration describes. To run both, \
-         give Traefik other ports as that guide does, and add \
-         `--set ingress-controller=ingress-nginx --set ingress-controller+=traefik` to this command."
+        Fix::from(
+            "Move to Traefik first, as RKE2's guide to the ingress migration describes. To run \
+             both, give Traefik other ports as that guide does, and",
+        )
+        .and(
+            Remedy::set_on_servers("ingress-controller", "[ingress-nginx, traefik]").worded(
+                "add `--set ingress-controller=ingress-nginx --set ingress-controller+=traefik` \
+                 to this command.",
+            ),
+        )
     };
     let check = Check::fail(
         CheckId::ConfigRelease,
@@ -151,10 +161,12 @@ fn knows_the_profile(input: &CheckInput<'_>, version: &Version) -> Option<Check>
         return None;
     }
     let place = input.config.place_of("profile").unwrap_or_default();
+    let usable = known.first()?;
     let check = Check::fail(
         CheckId::ConfigRelease,
         format!("{place}: {version} does not know the profile {profile}, and would exit"),
-        format!("Add `--profile {}` to this command.", known.first()?),
+        Remedy::set_key("profile", usable)
+            .worded(format!("Add `--profile {usable}` to this command.")),
     );
     Some(check.with_code(Code::ConfigInvalid))
 }
@@ -173,8 +185,10 @@ pub fn runs_on_these_cgroups(input: &CheckInput<'_>, version: &Version) -> Optio
     Some(Check::fail(
         CheckId::HostCgroups,
         format!("this machine uses cgroup v1, on which the kubelet of {version} exits"),
-        "Boot with systemd.unified_cgroup_hierarchy=1, or add \
-         `--set kubelet-arg+=fail-cgroupv1=false` to this command.",
+        Fix::from("Boot with systemd.unified_cgroup_hierarchy=1, or").and(
+            Remedy::set_key("kubelet-arg+", "fail-cgroupv1=false")
+                .worded("add `--set kubelet-arg+=fail-cgroupv1=false` to this command."),
+        ),
     ))
 }
 

@@ -4,6 +4,7 @@ use super::members::PEER_PORT;
 use super::way_back::STOP_A_PEER;
 use super::{Check, CheckId};
 use crate::config::Token;
+use crate::error::Remedy;
 use crate::host::threads::side_by_side;
 use crate::net::{CaBundle, Failure, Probe, Trust};
 use crate::release::{Version, etcd};
@@ -64,7 +65,7 @@ pub fn peers_are_stopped(peers: &[IpAddr], peer_ca: Option<&CaBundle>) -> Option
         Check::fail(
             CheckId::RestorePeers,
             format!("this cluster's etcd still runs on {running}, so a restore would split the cluster in two"),
-            format!("Run `{STOP_A_PEER}` on each of them first."),
+            Remedy::RunElsewhere.worded(format!("Run `{STOP_A_PEER}` on each of them first.")),
         )
     })
 }

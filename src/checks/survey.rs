@@ -77,7 +77,7 @@ impl CheckInput<'_> {
         for path in &node.exposed_configs {
             let fix = match Os::HOST {
                 Os::Linux => {
-                    format!("Run `chmod 600 {}`.", Os::HOST.command_word(&path.to_string()))
+                    format!("Run `chmod 600 {}`.", Os::HOST.command_word(&path.to_string())).into()
                 }
                 Os::Windows => host::windows::fix_by_preparing(root),
             };

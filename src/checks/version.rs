@@ -4,6 +4,7 @@ use super::addresses::node_name;
 use super::members::Etcd;
 use super::{Check, CheckInput, way_back};
 use crate::checks::CheckId;
+use crate::error::{Fix, Remedy};
 use crate::host::{Role, Root};
 use crate::kube::Kubeconfig;
 use crate::kube::nodes::{CONTROL_PLANE_ROLE, ETCD_ROLE, Node};
@@ -25,7 +26,8 @@ pub fn step_to(root: &Root, node: &Rke2State, target: &Version, will_run: bool) 
     let mut checks = Vec::new();
     if target < from {
         let message = format!("this node has run {from}, so {target} would be a downgrade");
-        let fix = "Name that release or a later one. `rke2-install rollback` undoes an upgrade.";
+        let fix = Remedy::release(format!("{from} or a later release"))
+            .worded("Name that release or a later one. `rke2-install rollback` undoes an upgrade.");
         checks.push(Check::fail(CheckId::VersionDowngrade, message, fix));
         if node.is_one_way(target) {
             // With the service stopped, this is a step of the restore procedure.
@@ -79,15 +81,17 @@ pub fn stops_between(node: &Rke2State, from: &Version, target: &Version) -> Vec<
 fn path_to(node: &Rke2State, from: &Version, target: &Version) -> Vec<Check> {
     let (major, minor) = from.minor();
     let (target_major, target_minor) = target.minor();
-    let mut fix = String::from(
+    let mut fix = Fix::from(
         "Upgrade in these steps. Finish each on every node, servers first, before the next:",
     );
     for (number, stop) in (1..).zip(stops_between(node, from, target)) {
-        let flags = match stop {
-            Stop::Release(version) => format!("--version {version}"),
-            Stop::Minor(channel) => format!("--channel {channel}"),
+        let step = match stop {
+            Stop::Release(version) => Remedy::release(&version)
+                .worded(format!("`rke2-install upgrade --version {version}`")),
+            Stop::Minor(channel) => Remedy::release(format!("the newest release of {channel}"))
+                .worded(format!("`rke2-install upgrade --channel {channel}`")),
         };
-        fix.push_str(&format!("\n    {number}. `rke2-install upgrade {flags}`"));
+        fix = fix.and(format!("\n    {number}.")).and(step);
     }
 
     let mut checks = Vec::new();
@@ -122,7 +126,7 @@ fn backup(root: &Root, node: &Rke2State, target: &Version, will_run: bool) -> Op
                 format!(
                     "no etcd snapshot can be saved while the server is not running, and {state}"
                 ),
-                "Start it first, with `rke2-install --start`.",
+                Remedy::run("start").worded("Start it first, with `rke2-install --start`."),
             );
             Some(check.fatal_if(is_one_way && (will_run || recent.is_none())))
         }
@@ -235,14 +239,17 @@ pub fn fits_the_cluster(
         Ok(servers) if target.kubernetes > *servers => Some(Check::fail(
             CheckId::VersionSkew,
             format!("the cluster runs {servers}, and this node would be newer with {target}"),
-            format!("Add `--version {servers}` to this command, or upgrade the servers first."),
+            Remedy::release(servers)
+                .worded(format!("Add `--version {servers}` to this command,"))
+                .and("or upgrade the servers first."),
         )),
         Err(cause) if is_a_guess => Some(Check::warn(
             CheckId::VersionSkew,
             format!(
                 "the cluster's version is unknown, so this node gets the stable {target}: {cause}"
             ),
-            "If the cluster is older, name its release with --version.",
+            Fix::from("If the cluster is older,")
+                .and(Remedy::release("its release").worded("name its release with --version.")),
         )),
         _ => None,
     }

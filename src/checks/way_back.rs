@@ -2,6 +2,7 @@
 
 use super::addresses::own_address;
 use crate::config::Config;
+use crate::error::{Fix, Remedy};
 use crate::host::Os;
 use crate::node::{Datastore, Rke2State, SavedData};
 use crate::release::Version;
@@ -37,7 +38,7 @@ fn command_to_reach(node: &Rke2State, older: &Version) -> String {
     }
 }
 
-pub fn procedure(node: &Rke2State, older: &Version) -> String {
+pub fn procedure(node: &Rke2State, older: &Version) -> Fix {
     let restore = || vec![command_to_reach(node, older)];
     let mut steps: Vec<(String, Vec<String>)> = Vec::new();
     match node.datastore() {
@@ -78,5 +79,20 @@ pub fn procedure(node: &Rke2State, older: &Version) -> String {
         text.push_str(&format!("\n    {number}. {heading}"));
         text.extend(commands.iter().map(|command| format!("\n       $ {command}")));
     }
-    text
+    let undo = Remedy::UndoMinor { older: older.to_string() };
+    match node.datastore() {
+        Some(Datastore::External) => Remedy::RunElsewhere.worded(text),
+        Some(Datastore::Etcd) => undo.worded(format!("{} {text}", replacement(older))),
+        Some(Datastore::Sqlite) | None => undo.worded(text),
+    }
+}
+
+/// The other members have all the data, so the first server of an upgrade needs no restore.
+fn replacement(older: &Version) -> String {
+    format!(
+        "If other servers still run the cluster on {older}, replace this one, which loses no \
+         data: run `rke2-install stop --pods` here, `rke2-install remove-node NAME` on one of \
+         them, and then `rke2-install rejoin --server THAT_SERVER --version {older}` here. \
+         Otherwise there are two ways."
+    )
 }

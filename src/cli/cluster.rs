@@ -3,6 +3,8 @@
 use super::shared::inputs::{self, absolute, either, flag, parsed};
 use super::shared::{CommonArgs, DownloadArgs, ReleaseArgs, values};
 use crate::cli::command::{CommandArgs, JsonAnswer};
+use crate::cluster::advice::reword_own_error;
+use crate::cluster::file::DEFAULT_PATH;
 use crate::cluster::file::cluster_name;
 use crate::cluster::rules::Founding;
 use crate::commands::cluster::{
@@ -44,7 +46,7 @@ pub enum Command {
 #[derive(Args)]
 pub struct FileArgs {
     /// The cluster file
-    #[arg(short = 'f', long, value_name = "FILE", default_value = "cluster.yaml")]
+    #[arg(short = 'f', long, value_name = "FILE", default_value = DEFAULT_PATH)]
     #[arg(value_hint = ValueHint::FilePath, help_heading = "Cluster")]
     cluster_file: PathBuf,
     #[command(flatten)]
@@ -320,6 +322,8 @@ impl CommandArgs for Command {
                 uninstall::run(&arguments.file.request()?, arguments.data(), context)
             }
         };
-        Ok(answer?.into_json())
+        let mut answer = answer.map_err(reword_own_error)?.into_json();
+        answer.failure = answer.failure.map(reword_own_error);
+        Ok(answer)
     }
 }

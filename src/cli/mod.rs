@@ -1,5 +1,7 @@
 //! The command line: arguments in, output and an exit code out.
 
+#[cfg(test)]
+mod advice_tests;
 mod backup;
 mod cluster;
 mod command;

@@ -1,7 +1,7 @@
 //! Puts a host's errors and findings into the words of `cluster`: its file's keys, its own
 //! commands, and no path of the session.
 
-use super::file::{ClusterFile, HostSpec, Source};
+use super::file::{ClusterFile, DEFAULT_PATH, HostSpec, Source};
 use crate::checks::Check;
 use crate::error::{Clause, Error, Fix, Remedy};
 use crate::host::Os;
@@ -31,45 +31,59 @@ pub fn reword_check(check: Check, situation: &Situation<'_>) -> Check {
     }
 }
 
+/// For an error on the operator's machine, from code that the one-node commands share.
+pub fn reword_own_error(error: Error) -> Error {
+    let mut text = Sentences::default();
+    for Clause { words, remedy } in &error.fix.clauses {
+        match remedy {
+            Some(Remedy::OneNodeFlag | Remedy::Bundle) => text.leave_out(words),
+            Some(_) | None => text.add(words),
+        }
+    }
+    Error { fix: text.or("Correct that, and run the command again.".into()).into(), ..error }
+}
+
 impl Situation<'_> {
     /// The result is plain text, so rewording it again changes nothing.
     fn reword(&self, fix: &Fix) -> Fix {
-        let clauses = fix.clauses.iter().filter_map(|clause| self.reword_clause(clause));
-        let text = clauses.fold(Fix::default(), Fix::and).to_string();
-        if text.is_empty() && !fix.to_string().is_empty() {
-            return format!("Correct that on {}, and run the command again.", self.host.name)
-                .into();
+        let mut text = Sentences::default();
+        for Clause { words, remedy } in &fix.clauses {
+            match remedy.as_ref().map_or(Wording::Same, |remedy| self.word(remedy)) {
+                Wording::Same => text.add(words),
+                Wording::Other(clause) => text.add_in_place_of(words, clause),
+                Wording::Nothing => text.leave_out(words),
+            }
         }
+        let text =
+            text.or(format!("Correct that on {}, and run the command again.", self.host.name));
         self.hide_session_paths(&text).into()
     }
 
-    fn reword_clause(&self, Clause { words, remedy }: &Clause) -> Option<String> {
-        let Some(remedy) = remedy else { return Some(words.clone()) };
+    fn word(&self, remedy: &Remedy) -> Wording {
         let host = &self.host.name;
-        let ours = match remedy {
-            Remedy::RunElsewhere => return Some(words.clone()),
-            Remedy::OneNodeFlag => return None,
+        Wording::Other(match remedy {
+            Remedy::RunElsewhere => return Wording::Same,
+            Remedy::OneNodeFlag => return Wording::Nothing,
             Remedy::SetKey { key, to } => {
                 format!("set {key} to {to} in the cluster file's `config` for {host}")
             }
-            Remedy::UnsetKey { key } => {
-                format!("set {key} to null in the cluster file's `config` for {host}")
+            Remedy::SetOnServers { key, to } => {
+                format!("set {key} to {to} in the cluster file's `servers.config`")
             }
-            Remedy::Token => {
-                "give the cluster's server token as `token` in the cluster file".into()
-            }
+            Remedy::UnsetKeys(keys) => format!(
+                "set {} to null in the cluster file's `config` for {host}",
+                keys.join(" and ")
+            ),
+            Remedy::Config => "write its settings under `config` in the cluster file".into(),
+            Remedy::Token { to } => format!("give {to} as `token` in the cluster file"),
+            Remedy::AgentToken => format!(
+                "put what `rke2-install generate agent-token` prints on a server into a file on \
+                 {host}, and {}",
+                self.run_on_the_host("configure --token-file FILE --restart")
+            ),
             Remedy::Server { to } => format!("set `address` in the cluster file to {to}"),
             Remedy::Release { to } => format!("set `version` in the cluster file to {to}"),
-            Remedy::Bundle => match self.file.source {
-                Source::Bundle(_) => "make the folder in `source.bundle` anew, for the release in \
-                                      `version`, with `rke2-install download` on this machine"
-                    .into(),
-                Source::Upstream | Source::Mirror(_) => {
-                    "make a bundle with `rke2-install download` on this machine, and name its \
-                     folder as `source.bundle` in the cluster file"
-                        .into()
-                }
-            },
+            Remedy::Bundle => self.make_a_bundle(),
             Remedy::Mirror => {
                 "name a site that has the release as `source.url` in the cluster file".into()
             }
@@ -93,18 +107,32 @@ impl Situation<'_> {
             Remedy::PrepareHost => "set `prepare-host: true` in the cluster file".into(),
             Remedy::DrainTimeout => "raise `rollout.drain-timeout` in the cluster file".into(),
             Remedy::SkipCheck { id } => format!("--skip-check {id}"),
-            Remedy::Install => "run `rke2-install cluster apply`".into(),
-            Remedy::Restart => format!("run `rke2-install cluster restart --limit {host}`"),
-            Remedy::Examine => "look for the cause with `rke2-install cluster doctor`".into(),
+            Remedy::Install => format!("run {}", self.command("apply")),
+            Remedy::Restart => {
+                let limit = Os::HOST.command_word(host);
+                format!("run {}", self.command(&format!("restart --limit {limit}")))
+            }
+            Remedy::Examine => format!("look at what {} finds", self.command("doctor")),
             Remedy::RemoveLostNode => {
-                "give it `state: absent` in the cluster file, and apply that".into()
+                "list it in the cluster file with `state: absent`, and apply the file".into()
             }
             Remedy::Replace => self.replace_the_host(),
-            Remedy::Restore => "run `rke2-install cluster restore FILE`".into(),
+            Remedy::Restore => format!(
+                "run {} with a backup or an etcd snapshot on this machine",
+                self.command("restore FILE")
+            ),
             Remedy::UndoMinor { older } => self.undo_the_minor(older),
+            Remedy::Uninstall => format!("run {}", self.command("uninstall")),
             Remedy::Run { command } => self.run_on_the_host(command),
-        };
-        Some(in_place_of(words, ours))
+        })
+    }
+
+    /// Without `-f`, the command would go to whichever cluster cluster.yaml describes.
+    fn command(&self, arguments: &str) -> String {
+        if self.file.path == DEFAULT_PATH {
+            return format!("`rke2-install cluster {arguments}`");
+        }
+        format!("`rke2-install cluster {arguments} -f {}`", Os::HOST.command_word(&self.file.path))
     }
 
     fn run_on_the_host(&self, command: &str) -> String {
@@ -113,6 +141,26 @@ impl Situation<'_> {
             Os::Windows => "Administrator",
         };
         format!("run `rke2-install {command}` on {} as {user}", self.host.name)
+    }
+
+    fn make_a_bundle(&self) -> String {
+        let platform = match self.host.os {
+            Os::Linux => "--arch ARCH --images",
+            Os::Windows => "--os windows --images --windows-build BUILD",
+        };
+        let download = format!(
+            "run `rke2-install download --version {} {platform} --output DIR` on a machine with \
+             a network",
+            self.file.version
+        );
+        match self.file.source {
+            Source::Bundle(_) => {
+                format!("{download}, and add its files to the folder in `source.bundle`")
+            }
+            Source::Upstream | Source::Mirror(_) => {
+                format!("{download}, and name that folder as `source.bundle` in the cluster file")
+            }
+        }
     }
 
     fn replace_the_host(&self) -> String {
@@ -125,15 +173,16 @@ impl Situation<'_> {
     fn undo_the_minor(&self, older: &str) -> String {
         if self.has_peers_on_the_old_minor {
             return format!(
-                "replace this server, which loses no data, since the others still run the cluster: \
-                 put `version: {older}` back, {}",
+                "the other servers still run the cluster, so replace this one, which loses no \
+                 data. Put `version: {older}` back. Then {}.",
                 self.replace_the_host()
             );
         }
         format!(
             "apply a `version` that works. Or go back, which loses all changes since the backup: \
-             put `version: {older}` back in the cluster file, and run `rke2-install cluster \
-             restore FILE` with a backup from before the upgrade"
+             put `version: {older}` back in the cluster file, and run {} with a backup from \
+             before the upgrade.",
+            self.command("restore FILE")
         )
     }
 
@@ -160,13 +209,56 @@ fn without_the_number(path: &str) -> &str {
     after_the_digits.strip_prefix(['/', '\\']).unwrap_or(path)
 }
 
-/// Gives a clause the capital and the last punctuation mark of the words that it replaces.
-fn in_place_of(words: &str, mut clause: String) -> String {
-    if !words.starts_with(char::is_lowercase)
-        && let Some(first) = clause.get_mut(..1)
-    {
-        first.make_ascii_uppercase();
-    }
-    clause.extend(words.chars().last().filter(|last| ".,;:".contains(*last)));
-    clause
+/// What `cluster` says for a remedy.
+enum Wording {
+    /// The words of the one-node command.
+    Same,
+    /// An imperative clause.
+    Other(String),
+    Nothing,
 }
+
+/// The text of a fix, which stays whole sentences while clauses are replaced or left out.
+#[derive(Default)]
+struct Sentences {
+    text: String,
+    has_left_out: bool,
+}
+
+impl Sentences {
+    fn add(&mut self, words: &str) {
+        self.text = Fix::from(self.text.as_str()).and(words).to_string();
+    }
+
+    fn add_in_place_of(&mut self, words: &str, mut clause: String) {
+        let begins_a_sentence = self.text.is_empty() || self.text.ends_with('.');
+        if begins_a_sentence && let Some(first) = clause.get_mut(..1) {
+            first.make_ascii_uppercase();
+        }
+        if !clause.ends_with('.') {
+            clause.extend(words.chars().last().filter(|last| ".,;".contains(*last)));
+        }
+        self.add(&clause);
+    }
+
+    /// A sentence stands without its alternative, but not without any other clause.
+    fn leave_out(&mut self, words: &str) {
+        self.has_left_out = true;
+        if self.text.is_empty() || self.text.ends_with('.') {
+            return;
+        }
+        self.text = if words.starts_with("or ") {
+            format!("{}.", self.text.trim_end_matches([',', ';']))
+        } else {
+            self.text.rsplit_once(". ").map_or(String::new(), |(before, _)| format!("{before}."))
+        };
+    }
+
+    /// `otherwise` stands in if all was left out.
+    fn or(self, otherwise: String) -> String {
+        if self.text.is_empty() && self.has_left_out { otherwise } else { self.text }
+    }
+}
+
+#[cfg(test)]
+pub mod tests;

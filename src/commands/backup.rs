@@ -2,7 +2,7 @@
 
 use super::output::{Kind, Origin, Output};
 use crate::apply::rke2::backup::Saver;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Fix, Remedy, Result};
 use crate::host::Root;
 use crate::node::{Datastore, Rke2State};
 use crate::plan::Chore;
@@ -19,7 +19,8 @@ pub fn run(request: &BackUp, context: &Context) -> Result<Answer<PathField>> {
     context.enforce(crate::checks::node::is_not_held(root))?;
     let datastore = source(request, &node, root)?;
     let version = node.last_run_version().ok_or_else(|| {
-        let fix = "Install it again, with `rke2-install install --version VERSION`.";
+        let fix = Remedy::Install
+            .worded("Install it again, with `rke2-install install --version VERSION`.");
         Error::new(Code::CheckFailed, "nothing tells which release this server has run", fix)
     })?;
     context.report.set_version(Some(version));
@@ -70,20 +71,18 @@ fn source(request: &BackUp, node: &Rke2State, root: &Root) -> Result<Datastore> 
             "this cluster's data is in an external database",
             "Back that up with its own tools, together with the server's token.",
         ),
-        Some(Datastore::Sqlite) if request.snapshot.is_some() => Err(Error::usage(
-            "--snapshot is for etcd, and this server uses SQLite",
-            "Leave it out.",
-        )),
+        Some(Datastore::Sqlite) if request.snapshot.is_some() => {
+            Err(Error::usage("snapshots are of etcd, and this server uses SQLite", "Leave it out."))
+        }
         Some(Datastore::Etcd) if request.snapshot.is_none() && !node.is_running() => {
             let newest = node.snapshots(root, "").pop();
             let newest = newest.map(|newest| format!(" The newest is {}.", newest.path));
-            refuse(
-                "no etcd snapshot can be saved while the server is not running",
-                &format!(
-                    "Start it, or name an earlier one with --snapshot.{}",
-                    newest.unwrap_or_default()
-                ),
-            )
+            let earlier = Remedy::OneNodeFlag.worded(format!(
+                "or name an earlier one with --snapshot.{}",
+                newest.unwrap_or_default()
+            ));
+            let message = "no etcd snapshot can be saved while the server is not running";
+            Err(Error::new(Code::CheckFailed, message, Fix::from("Start it,").and(earlier)))
         }
         Some(datastore) => Ok(datastore),
     }

@@ -8,7 +8,7 @@ use crate::checks::health::{Health, NodeObject, NotYet, Part, Steadiness, condit
 use crate::checks::survey::{all_of, ranked};
 use crate::checks::{Check, CheckId, CheckInput, Verdict, report};
 use crate::config::{Change, Config, Edit};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Fix, Remedy, Result};
 use crate::host::{Role, Root};
 use crate::node::Rke2State;
 use crate::node::rancher::{Places, RancherAgent};
@@ -133,7 +133,8 @@ fn health(input: &CheckInput<'_>) -> Vec<Check> {
     let look = health.look();
     let mut condition = condition_of(&look);
     let mut of_the_cluster = Vec::new();
-    let see_above = "Fix any other fault first. `rke2-install --start` starts it, and waits.";
+    let see_above = Fix::from("Fix any other fault first.")
+        .and(Remedy::Install.worded("`rke2-install --start` starts it, and waits."));
     let mut verdict = match Steadiness::of_a_running_node().judge(look) {
         Err(NotYet { reason, settles_in: Some(_) }) => {
             Check::warn(CheckId::NodeHealth, reason, "Look again in a moment.")
@@ -183,7 +184,7 @@ fn running(input: &CheckInput<'_>, has_an_agent: bool) -> Vec<Check> {
             Check::warn(
                 CheckId::NodeDrift,
                 format!("missing or changed since the install: {drift}"),
-                "Run `rke2-install install`, which fixes that.",
+                Remedy::Install.worded("Run `rke2-install install`,").and("which fixes that."),
             )
         }),
         is_interrupted.then(|| {
@@ -197,7 +198,7 @@ fn running(input: &CheckInput<'_>, has_an_agent: bool) -> Vec<Check> {
             Check::warn(
                 CheckId::NodeRestart,
                 "the service has not been restarted since its files changed",
-                "Run `rke2-install --restart`.",
+                Remedy::Restart.worded("Run `rke2-install --restart`."),
             )
         }),
     ];

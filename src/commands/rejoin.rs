@@ -5,7 +5,7 @@ use crate::checks::server::etcd::Standing;
 use crate::checks::server::{Findings, Visit};
 use crate::checks::{Check, CheckId};
 use crate::config::ServerUrl;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Fix, Remedy, Result};
 use crate::host::Role;
 use crate::node::{Datastore, Rke2State};
 use crate::plan::ServiceIntent;
@@ -65,11 +65,12 @@ fn require_a_peer(node: &Rke2State) -> Result<()> {
     let (message, fix) = match node.datastore() {
         _ if node.installed.is_none() => (
             "RKE2 is not installed here",
-            "Join with `rke2-install --type server --server URL --token TOKEN`.",
+            Remedy::Install
+                .worded("Join with `rke2-install --type server --server URL --token TOKEN`."),
         ),
         Some(Datastore::Sqlite | Datastore::External) => (
             "this server's cluster does not use RKE2's own etcd",
-            "`rke2-install restart` is all that it needs.",
+            Remedy::Restart.worded("`rke2-install restart` is all that it needs."),
         ),
         Some(Datastore::Etcd) | None => return Ok(()),
     };
@@ -107,19 +108,23 @@ fn is_a_member(
     let name =
         own_name(&node.config).or_else(|| node_name(&context.root, node)).unwrap_or_default();
     let standing = findings.members.standing_of(own.as_deref(), &name);
-    let remove = format!("run `rke2-install remove-node {name}` on another server first");
+    let remove = Remedy::RunElsewhere
+        .worded(format!("run `rke2-install remove-node {name}` on another server first."));
     context.enforce(match standing {
         Standing::Outsider => None,
         Standing::Member => Some(Check::warn(
             CheckId::EtcdMember,
             format!("this server is a member of the etcd at {server}, so its database stays"),
-            format!("If that is not the restored server, name that one. To replace a damaged database, {remove}."),
+            Fix::from(
+                "If that is not the restored server, name that one. To replace a damaged database,",
+            )
+            .and(remove),
         )),
         Standing::Namesake => Some(
             Check::fail(
                 CheckId::EtcdMember,
                 format!("the etcd at {server} still has an earlier member named {name}"),
-                format!("To make room for this one, {remove}."),
+                Fix::from("To make room for this one,").and(remove),
             )
             .firm(),
         ),
@@ -146,7 +151,11 @@ fn follow_the_cluster(
     }
     let cluster = cluster.map_err(|cause| {
         let message = format!("the cluster's release is unknown: {cause}");
-        Error::new(Code::ServerUnreachable, message, "Name it with --version.")
+        Error::new(
+            Code::ServerUnreachable,
+            message,
+            Remedy::OneNodeFlag.worded("Name it with --version."),
+        )
     })?;
     if node.version().is_none_or(|own| own.kubernetes <= cluster) {
         return Ok(());

@@ -2,7 +2,7 @@
 
 use crate::checks::addresses::node_name;
 use crate::checks::{Check, CheckId};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Remedy, Result};
 use crate::host::Role;
 use crate::node::Rke2State;
 use crate::reconcile::cluster_lock::ClusterLock;
@@ -23,7 +23,8 @@ pub fn run(request: &RemoveNode, context: &Context) -> Result<Answer> {
         return Err(Error::new(Code::CheckFailed, message, "Run it on a server of the cluster."));
     }
     if node_name(root, &node).as_ref() == Some(name) {
-        let fix = "Run `rke2-install uninstall --leave`, or run this command on another server.";
+        let fix = Remedy::OneNodeFlag
+            .worded("Run `rke2-install uninstall --leave`, or run this command on another server.");
         return Err(Error::usage(format!("{name} is this server itself"), fix));
     }
     let cluster_lock = ClusterLock::take(&node, context)?;
@@ -38,7 +39,9 @@ pub fn run(request: &RemoveNode, context: &Context) -> Result<Answer> {
         Check::fail(
             CheckId::NodeAlive,
             format!("{name} still runs: its Node is Ready, or its etcd answers"),
-            "Run `rke2-install uninstall --leave` on it. If it has only just gone, wait a minute.",
+            Remedy::RunElsewhere
+                .worded("Run `rke2-install uninstall --leave` on it.")
+                .and("If it has only just gone, wait a minute."),
         )
     }))?;
     if context.dry_run {

@@ -3,7 +3,7 @@
 use crate::apply::pods;
 use crate::checks::members::Etcd;
 use crate::checks::quorum::Absence;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Remedy, Result};
 use crate::host::service::State;
 use crate::host::system;
 use crate::node::Rke2State;
@@ -86,11 +86,14 @@ fn with_a_service(context: &Context) -> Result<Rke2State> {
         return Err(Error::new(
             Code::CheckFailed,
             "RKE2 is not installed here",
-            "Use `rke2-install install`.",
+            Remedy::Install.worded("Use `rke2-install install`."),
         ));
     }
     if node.service.is_none() {
-        return Err(Error::usage("there is no service manager to ask", "Leave out --root."));
+        return Err(Error::usage(
+            "there is no service manager to ask",
+            Remedy::OneNodeFlag.worded("Leave out --root."),
+        ));
     }
     Ok(node)
 }

@@ -1,6 +1,6 @@
 //! `upgrade`: `install --restart` on an installed node, by default to its minor's newest patch.
 
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Remedy, Result};
 use crate::reconcile::{self, containers_feature};
 use crate::request::Install;
 use crate::resolve::rke2::target::Target;
@@ -19,8 +19,9 @@ pub fn run(request: &Install, context: &Context) -> Result<Answer> {
 fn upgrade(request: &Install, context: &Context) -> Result<Answer> {
     let mut node = node::observe(&request.settings, context)?;
     if node.installed.is_none() {
-        let fix =
-            "Use `rke2-install install`. If it is under another prefix, name that with --prefix.";
+        let fix = Remedy::Install.worded(
+            "Use `rke2-install install`. If it is under another prefix, name that with --prefix.",
+        );
         return Err(Error::new(Code::CheckFailed, "RKE2 is not installed here", fix));
     }
     // An upgrade that was interrupted is finished before another is begun.

@@ -5,7 +5,7 @@ use super::typography::Pasted;
 use super::yaml::{Document, SyntaxError, Value};
 use super::yaml_reader::{self, Documents};
 use super::{Edit, Launch, ServerUrl, Token, forms, keys};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Fix, Remedy, Result};
 use crate::host::{NodePath, Root};
 use crate::text;
 use std::collections::BTreeSet;
@@ -335,7 +335,7 @@ impl Config {
             Error::new(
                 Code::ConfigInvalid,
                 format!("the configured token is not usable: {cause}"),
-                "Pass a whole one with --token.",
+                Remedy::run("configure --token-file FILE").worded("Pass a whole one with --token."),
             )
         })
     }
@@ -406,8 +406,8 @@ impl Config {
             Error::new(
                 Code::ConfigInvalid,
                 format!("{key} in {path} cannot be changed without changing something else"),
-                "Write the file as plain `key: value` lines, without anchors, or replace it with \
-                 --config-from.",
+                Fix::from("Write the file as plain `key: value` lines, without anchors,")
+                    .and(Remedy::OneNodeFlag.worded("or replace it with --config-from.")),
             )
         })?;
         let mut effective = None;

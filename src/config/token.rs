@@ -2,7 +2,7 @@
 
 use super::Config;
 use crate::digest::Sha256;
-use crate::error::{Code, Error};
+use crate::error::{Code, Error, Remedy};
 use crate::host::{Role, Root};
 use crate::net::Credential;
 use crate::text;
@@ -136,7 +136,12 @@ impl Config {
     pub fn agent_token(&self, root: &Root) -> Result<Option<Token>, Error> {
         let unusable = |cause: &str| {
             let message = format!("the configured agent token is not usable: {cause}");
-            Error::new(Code::ConfigInvalid, message, "Pass a whole one with --agent-token-file.")
+            Error::new(
+                Code::ConfigInvalid,
+                message,
+                Remedy::set_key("agent-token-file", "a file that holds a whole token")
+                    .worded("Pass a whole one with --agent-token-file."),
+            )
         };
         let text = match self.path_in("agent-token-file")? {
             Some(file) => {

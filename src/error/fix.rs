@@ -33,7 +33,7 @@ impl Fix {
 
 impl Remedy {
     /// `words` ask for this remedy with the flags of a one-node command. `cluster` puts an
-    /// imperative clause in their place, and keeps their capital and their last punctuation mark.
+    /// imperative clause in their place, and keeps their last punctuation mark.
     pub fn worded(self, words: impl Into<String>) -> Fix {
         Fix { clauses: vec![Clause { words: words.into(), remedy: Some(self) }] }
     }

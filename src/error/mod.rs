@@ -133,15 +133,19 @@ impl Error {
     pub fn file(action: &str, path: &Path, cause: &io::Error) -> Self {
         use io::ErrorKind::*;
         let (code, fix) = match cause.kind() {
-            StorageFull | QuotaExceeded => (Code::DiskFull, FREE_SPACE),
-            PermissionDenied => {
-                (Code::NoPrivilege, "Run as root or Administrator, or check who may use that path.")
-            }
+            StorageFull | QuotaExceeded => (Code::DiskFull, free_space()),
+            PermissionDenied => (
+                Code::NoPrivilege,
+                "Run as root or Administrator, or check who may use that path.".into(),
+            ),
             ReadOnlyFilesystem => (
                 Code::CheckFailed,
-                "Mount it writable, or choose another place with --prefix or --data-dir.",
+                Fix::from("Mount it writable,").and(
+                    Remedy::OneNodeFlag
+                        .worded("or choose another place with --prefix or --data-dir."),
+                ),
             ),
-            _ => (Code::Io, "Check that path and its disk, then run the command again."),
+            _ => (Code::Io, "Check that path and its disk, then run the command again.".into()),
         };
         Self::new(code, format!("cannot {action} {}: {cause}", path.display()), fix)
     }
@@ -152,8 +156,10 @@ impl Error {
     }
 }
 
-pub const FREE_SPACE: &str =
-    "Free some space there, or choose another disk with --prefix or --data-dir.";
+pub fn free_space() -> Fix {
+    Fix::from("Free some space there,")
+        .and(Remedy::OneNodeFlag.worded("or choose another disk with --prefix or --data-dir."))
+}
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

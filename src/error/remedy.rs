@@ -10,10 +10,16 @@ use std::fmt::Display;
 pub enum Remedy {
     /// Set a key of the node's config.yaml.
     SetKey { key: String, to: String },
-    /// Take a key out of the node's config.yaml.
-    UnsetKey { key: String },
-    /// Give the cluster's server token.
-    Token,
+    /// Set a key that all servers share.
+    SetOnServers { key: String, to: String },
+    /// Take keys out of the node's config.yaml.
+    UnsetKeys(Vec<String>),
+    /// Give config.yaml by its own means, and not as any other file.
+    Config,
+    /// Give another server token.
+    Token { to: String },
+    /// Give an agent a new token.
+    AgentToken,
     /// Join at another address.
     Server { to: String },
     /// Ask for another release.
@@ -53,12 +59,14 @@ pub enum Remedy {
     Restore,
     /// Undo the node's upgrade to a new minor, after which its datastore cannot go back.
     UndoMinor { older: String },
+    /// Remove RKE2 from every node.
+    Uninstall,
 
     /// Run a one-node command on the node. `command` lacks the program's name.
     Run { command: String },
     /// The words give a command and the machine to run it on, so they suit every caller.
     RunElsewhere,
-    /// Change a flag that `cluster` has no counterpart of. It leaves these words out.
+    /// Change a flag that has no counterpart in `cluster`, which leaves these words out.
     OneNodeFlag,
 }
 
@@ -67,8 +75,12 @@ impl Remedy {
         Self::SetKey { key: key.to_string(), to: to.to_string() }
     }
 
-    pub fn unset_key(key: impl Display) -> Self {
-        Self::UnsetKey { key: key.to_string() }
+    pub fn set_on_servers(key: impl Display, to: impl Display) -> Self {
+        Self::SetOnServers { key: key.to_string(), to: to.to_string() }
+    }
+
+    pub fn token(to: impl Display) -> Self {
+        Self::Token { to: to.to_string() }
     }
 
     pub fn server(to: impl Display) -> Self {

@@ -2,7 +2,7 @@
 
 use super::system;
 use crate::digest::{Digest, Hashing, Sha256};
-use crate::error::{Code, Error, FREE_SPACE, FileContext, Result};
+use crate::error::{Code, Error, FileContext, Result, free_space};
 use crate::text;
 use indicatif::HumanBytes;
 use serde::{Deserialize, Serialize};
@@ -337,7 +337,7 @@ impl SpaceCheck {
                 let dir = dir.display();
                 let message =
                     format!("not enough space: {what} needs {need}, and {dir} has {free} free");
-                Err(Error::new(Code::DiskFull, message, FREE_SPACE))
+                Err(Error::new(Code::DiskFull, message, free_space()))
             }
             _ => Ok(()),
         }

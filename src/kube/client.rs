@@ -1,6 +1,6 @@
 //! Requests to an API server, and reading what it answers.
 
-use crate::error::{Code, Error};
+use crate::error::{Code, Error, Fix, Remedy};
 use crate::host::interrupt;
 use crate::net::{Ask, Credential, Probe};
 use crate::release::Patch;
@@ -175,10 +175,11 @@ impl ApiError {
             return interrupted;
         }
         let fix = if self.is_a_denial() {
-            "Give a --kubeconfig whose user may do that."
+            Remedy::OneNodeFlag.worded("Give a --kubeconfig whose user may do that.")
         } else {
-            "Run the command again once the API server answers. `rke2-install doctor` on a server \
-             tells why it does not."
+            Fix::from("Run the command again once the API server answers.").and(
+                Remedy::Examine.worded("`rke2-install doctor` on a server tells why it does not."),
+            )
         };
         Error::new(Code::ApiFailed, format!("cannot {what}: {self}"), fix)
     }

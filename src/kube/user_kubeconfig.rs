@@ -3,7 +3,7 @@
 use super::Client;
 use super::client::Bearer;
 use crate::config::{ConfigFile, Document, Value};
-use crate::error::{Error, Result};
+use crate::error::{Error, Remedy, Result};
 use crate::host::files;
 use crate::net::{CaBundle, ClientIdentity, Probe, Trust};
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -15,7 +15,8 @@ impl Client {
         connect(&file.parse()?, dir).map_err(|cause| {
             Error::usage(
                 format!("the kubeconfig {} is not usable: {cause}", file.name),
-                "`rke2-install generate kubeconfig` on a server makes one that is.",
+                Remedy::OneNodeFlag
+                    .worded("`rke2-install generate kubeconfig` on a server makes one that is."),
             )
         })
     }

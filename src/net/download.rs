@@ -3,7 +3,7 @@
 use super::transfer::Transfer;
 use super::{Failure, Proxies, Trust, WebUrl, probe};
 use crate::console::Console;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Fix, Remedy, Result};
 use crate::host::interrupt;
 use crate::text;
 use reqwest::StatusCode;
@@ -17,9 +17,15 @@ const CONNECT_LIMIT: Duration = Duration::from_secs(10);
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
-const CHECK_THE_NETWORK: &str = "Check the address, the network and any proxy, then run again; a \
-                                 download resumes. With no route out, copy the release's tarball \
-                                 and sha256sum-ARCH.txt into a folder and pass --artifact-path.";
+fn check_the_network() -> Fix {
+    Fix::from(
+        "Check the address, the network and any proxy, then run again; a download resumes. With \
+         no route out,",
+    )
+    .and(Remedy::Bundle.worded(
+        "copy the release's tarball and sha256sum-ARCH.txt into a folder and pass --artifact-path.",
+    ))
+}
 
 #[derive(Clone)]
 pub struct DownloadSettings {
@@ -28,7 +34,7 @@ pub struct DownloadSettings {
     /// No attempt begins after it.
     pub deadline: Option<Instant>,
     /// The fix for a source that does not answer.
-    pub advice: &'static str,
+    pub advice: Fix,
     pub retries: u32,
     pub stall_limit: Duration,
 }
@@ -39,7 +45,7 @@ impl Default for DownloadSettings {
             trust: Trust::system(Vec::new()),
             proxies: Proxies::default(),
             deadline: None,
-            advice: CHECK_THE_NETWORK,
+            advice: check_the_network(),
             retries: 0,
             stall_limit: Duration::from_secs(30),
         }
@@ -73,15 +79,20 @@ impl Setback {
             }
             Failure::WrongName(_) => "Use a host name that the certificate holds.",
             Failure::TooLarge => "Check that the URL leads to RKE2's release files.",
-            _ => failure
-                .fix_at_the_server()
-                .unwrap_or("Pass the CA of the mirror or proxy with --download-ca FILE."),
+            _ => match failure.fix_at_the_server() {
+                Some(fix) => fix,
+                None => {
+                    let fix = Remedy::DownloadCa
+                        .worded("Pass the CA of the mirror or proxy with --download-ca FILE.");
+                    return Self::Final(failed(url, failure, fix));
+                }
+            },
         };
         Self::Final(failed(url, failure, fix))
     }
 }
 
-pub(super) fn failed(url: &WebUrl, cause: impl std::fmt::Display, fix: &str) -> Error {
+pub(super) fn failed(url: &WebUrl, cause: impl std::fmt::Display, fix: impl Into<Fix>) -> Error {
     Error::new(Code::DownloadFailed, format!("cannot fetch {url}: {cause}"), fix)
 }
 
@@ -193,7 +204,7 @@ impl<'a> Downloader<'a> {
     }
 
     fn connect(&self, url: &WebUrl) -> Result<Client> {
-        let broken = |failure: Failure| failed(url, failure, self.settings.advice);
+        let broken = |failure: Failure| failed(url, failure, &self.settings.advice);
         let builder = probe::client(self.settings.trust.clone(), None).map_err(broken)?;
         self.settings
             .proxies
@@ -235,7 +246,7 @@ impl<'a> Downloader<'a> {
             self.settings.deadline.is_some_and(|deadline| Instant::now() + pause >= deadline);
         if *failures >= self.settings.retries || is_late {
             let cause = format!("{cause}{}", self.settings.proxies.remark(url));
-            return Err(failed(url, cause, self.settings.advice));
+            return Err(failed(url, cause, &self.settings.advice));
         }
         *failures += 1;
         let retries = self.settings.retries;

@@ -1,6 +1,6 @@
 //! The JSON files in the state dir, which carry the number of their format.
 
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Fix, Result};
 use crate::host::{NodePath, Root};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -35,7 +35,7 @@ pub fn to_json_of_format(format: u64, content: &impl Serialize) -> Result<Vec<u8
 pub fn read<T: DeserializeOwned>(
     root: &Root,
     path: &NodePath,
-    if_damaged: &str,
+    if_damaged: impl Into<Fix>,
 ) -> Result<Option<T>> {
     Ok(read_up_to_format(FIRST_FORMAT, root, path, if_damaged)?.map(|(_, content)| content))
 }
@@ -45,7 +45,7 @@ pub fn read_up_to_format<T: DeserializeOwned>(
     newest: u64,
     root: &Root,
     path: &NodePath,
-    if_damaged: &str,
+    if_damaged: impl Into<Fix>,
 ) -> Result<Option<(u64, T)>> {
     let located = root.locate(path)?;
     let mut file = match File::open(&located) {
@@ -56,8 +56,9 @@ pub fn read_up_to_format<T: DeserializeOwned>(
         }
         opened => BufReader::new(opened.map_err(|cause| Error::file("read", &located, &cause))?),
     };
+    let fix = if_damaged.into();
     let damaged = |cause: &dyn std::fmt::Display| {
-        Error::new(Code::StateUnreadable, format!("{path} is damaged: {cause}"), if_damaged)
+        Error::new(Code::StateUnreadable, format!("{path} is damaged: {cause}"), &fix)
     };
     let header: Versioned<Anything> =
         serde_json::from_reader(&mut file).map_err(|cause| damaged(&cause))?;

@@ -1,7 +1,7 @@
 //! `--prepare-host` on Windows. Nothing else can be done until the machine has rebooted.
 
 use crate::checks::CheckId;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Fix, Remedy, Result};
 use crate::host::service::StartMode;
 use crate::host::{Os, system};
 use crate::plan::Chore;
@@ -50,8 +50,8 @@ pub fn enable(
     system::enable_containers_feature(context.timeout.max(LEAST_LIMIT))?;
     report.add_step(&Chore::EnableContainers);
     report.mark_for_the_log();
-    let mut fix =
-        String::from("Reboot, then run the command again. With --reboot, both are done for you.");
+    let mut fix = Fix::from("Reboot, then run the command again.")
+        .and(Remedy::OneNodeFlag.worded("With --reboot, both are done for you."));
     if request.reboot {
         let binary =
             handover::leave(&context.root, &context.invocation, &handover::this_binary()?)?;
@@ -59,7 +59,7 @@ pub fn enable(
         system::reboot()?;
         report.add_step(&Chore::Reboot);
         let log = crate::node::layout::state_dir().join("log");
-        fix = format!("The machine reboots now, and the command then continues. See {log}.");
+        fix = format!("The machine reboots now, and the command then continues. See {log}.").into();
     }
     Err(Error::new(
         Code::RebootRequired,

@@ -3,7 +3,7 @@
 use crate::apply::drain;
 use crate::checks::addresses::node_name;
 use crate::checks::health::Health;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Remedy, Result};
 use crate::host::Role;
 use crate::kube::pods::Pod;
 use crate::kube::{ApiError, Client, Kubeconfig};
@@ -12,8 +12,15 @@ use crate::plan::rke2::{Drain, Uncordon};
 use crate::resolve::rke2::drain::require_a_controller_for_each;
 use crate::run::Context;
 
-const STAYS: &str =
-    "The Node may still be cordoned. `rke2-install start` uncordons it once it is healthy.";
+const STAYS: &str = "The Node may still be cordoned.";
+
+fn left_cordoned(failure: Error) -> Error {
+    let mut failure = failure.followed_by(STAYS);
+    failure.fix = failure
+        .fix
+        .and(Remedy::Install.worded("`rke2-install start` uncordons the Node once it is healthy."));
+    failure
+}
 
 /// If it fails, the Node is uncordoned again.
 pub fn drain(plan: &Drain, context: &Context) -> Result<()> {
@@ -29,12 +36,12 @@ pub fn drain(plan: &Drain, context: &Context) -> Result<()> {
     // Some pods may have been evicted.
     context.report.mark_changed();
     if failure.code == Code::Interrupted {
-        return Err(failure.followed_by(STAYS));
+        return Err(left_cordoned(failure));
     }
     Err(match drain::uncordon(&context.root, &plan.api, &plan.node) {
         Ok(true) => failure.followed_by("The Node was uncordoned, and RKE2 runs as before."),
         Ok(false) => failure,
-        Err(_) => failure.followed_by(STAYS),
+        Err(_) => left_cordoned(failure),
     })
 }
 
@@ -63,7 +70,7 @@ pub fn lift_if_healthy(failure: Error, context: &Context) -> Error {
     let root = &context.root;
     let is_healthy = Rke2State::observe(root, None, None)
         .is_ok_and(|node| Health::of(root, node.role, &node.layout, &node.config).look().is_ok());
-    if is_healthy && lift(context).is_ok() { failure } else { failure.followed_by(STAYS) }
+    if is_healthy && lift(context).is_ok() { failure } else { left_cordoned(failure) }
 }
 
 /// A kubelet may uncordon its Node, so `start` needs no --kubeconfig.

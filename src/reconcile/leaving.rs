@@ -6,7 +6,7 @@ use crate::apply::membership;
 use crate::apply::rke2::database;
 use crate::checks::members::{Etcd, Member};
 use crate::config::{API_PORT, SUPERVISOR_PORT};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Fix, Remedy, Result};
 use crate::host::{Role, system};
 use crate::kube::nodes::{CONTROL_PLANE_ROLE, ETCD_ROLE, Node};
 use crate::kube::{ApiError, Client};
@@ -181,11 +181,11 @@ fn api_of_another_server(own: &Drain, node: &Rke2State, context: &Context) -> Re
     Err(Error::new(
         Code::CheckFailed,
         "no other server of this cluster is known to run RKE2 and an API server, so this server cannot leave it",
-        format!(
-            "Start another server first. Or uninstall without --leave, and then run `rke2-install \
-             remove-node {}` on a server that is left.",
+        Fix::from("Start another server first.").and(Remedy::OneNodeFlag.worded(format!(
+            "Or uninstall without --leave, and then run `rke2-install remove-node {}` on a \
+             server that is left.",
             own.node
-        ),
+        ))),
     ))
 }
 

@@ -6,7 +6,7 @@ use crate::checks::logs::Logs;
 use crate::checks::server::CaPin;
 use crate::checks::survey::ranked;
 use crate::checks::{Check, CheckInput, Verdict, report};
-use crate::error::{Code, Error, Remedy};
+use crate::error::{Code, Error, Fix, Remedy};
 use crate::node::{Rke2State, layout};
 use crate::run::Context;
 
@@ -36,9 +36,10 @@ pub fn explain(
     }
     found.extend(diagnosis.into_checks());
     let otherwise = if needs_restart {
-        "The service still has its old settings; add --restart."
+        Fix::from("The service still has its old settings;")
+            .and(Remedy::Restart.worded("add --restart."))
     } else {
-        "Fix what the log shows, or allow more time with --timeout."
+        "Fix what the log shows, or allow more time with --timeout.".into()
     };
     with_causes(message, found, logs, otherwise, context)
 }
@@ -61,7 +62,7 @@ pub fn with_causes(
     mut message: String,
     found: Vec<Check>,
     logs: &Logs<'_>,
-    otherwise: &str,
+    otherwise: impl Into<Fix>,
     context: &Context,
 ) -> Error {
     let mut faults = ranked(found);

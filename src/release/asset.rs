@@ -2,7 +2,7 @@
 
 use crate::console::Console;
 use crate::digest::{Hashing, Sha256};
-use crate::error::{Code, Error, FileContext, Result};
+use crate::error::{Code, Error, FileContext, Fix, Remedy, Result};
 use crate::host::files::{self, FileAccess, SpaceCheck, Writer};
 use crate::host::read_ahead::{Ahead, read_ahead};
 use crate::net::{Downloader, WebUrl};
@@ -179,7 +179,8 @@ impl Fetcher<'_> {
                 return Err(Error::new(
                     Code::ChecksumMissing,
                     message,
-                    format!("Use HTTPS, or pass --sha256 {name}=HEX."),
+                    Fix::from("Use HTTPS,")
+                        .and(Remedy::OneNodeFlag.worded(format!("or pass --sha256 {name}=HEX."))),
                 ));
             }
             self.space.require(keep, &name, transfer.remaining().unwrap_or(0))?;

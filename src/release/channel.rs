@@ -2,7 +2,7 @@
 
 use super::Version;
 use super::selector::Channel;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Fix, Result};
 use crate::net::{Downloader, Redirected, WebUrl};
 use serde::Deserialize;
 
@@ -28,8 +28,8 @@ pub fn resolve(downloader: &Downloader<'_>, server: &WebUrl, channel: &Channel) 
         };
     if let Some(error) = failure {
         let message = format!("the channel server gave no release for {name}: {}", error.message);
-        let fix =
-            format!("Pin a release with --version, which needs no channel server. {}", error.fix);
+        let fix = Fix::from("Pin a release with --version, which needs no channel server.")
+            .and(error.fix);
         return Err(Error::new(error.code, message, fix));
     }
     let fix = match names(downloader, server) {

@@ -1,7 +1,7 @@
 //! A release's list of checksums.
 
 use crate::digest::Sha256;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Fix, Remedy, Result};
 use crate::host::files;
 use crate::text;
 use std::path::Path;
@@ -65,7 +65,8 @@ impl ChecksumList {
             }
             None => format!("{origin} has no checksum for {name}"),
         };
-        let fix = format!("Get the release's own checksum list, or pass --sha256 {name}=HEX.");
+        let fix = Fix::from("Get the release's own checksum list,")
+            .and(Remedy::OneNodeFlag.worded(format!("or pass --sha256 {name}=HEX.")));
         Err(Error::new(Code::ChecksumMissing, problem, fix))
     }
 

@@ -4,7 +4,7 @@ use super::asset::{Asset, Origin};
 use super::selector::Commit;
 use super::version::Patch;
 use super::{ChecksumList, Pin, Selector, StoreName, Version, channel, images};
-use crate::error::{Code, Error, FileContext, Result};
+use crate::error::{Code, Error, FileContext, Remedy, Result};
 use crate::host::{Arch, Os, Platform, files};
 use crate::net::{Downloader, WebUrl};
 use std::path::{Path, PathBuf};
@@ -58,11 +58,11 @@ impl Release {
             return Err(Error::new(
                 Code::UnknownRelease,
                 format!("there is no {tarball} in {}", dir.display()),
-                format!(
+                Remedy::RunElsewhere.worded(format!(
                     "The folder needs that file and {}; `rke2-install download --output DIR` \
                      makes one.",
                     checksum_name(platform.arch)
-                ),
+                )),
             ));
         }
         let checksums = match files::read_small(&list) {
@@ -247,11 +247,12 @@ impl Source<'_> {
         Ok(Error::new(
             Code::UnknownRelease,
             format!("{source} has no release {version}: there is no {}", checksum_name(arch)),
-            format!(
-                "Check the version, or take the newest patch with --channel v{major}.{minor}. \
-                 Late patches of an old minor may be for Rancher Prime only; give its address \
-                 with --artifact-url."
-            ),
+            Remedy::release(format!("a release of v{major}.{minor} that exists"))
+                .worded(format!(
+                    "Check the version, or take the newest patch with --channel v{major}.{minor}."
+                ))
+                .and("Late patches of an old minor may be for Rancher Prime only;")
+                .and(Remedy::Mirror.worded("give its address with --artifact-url.")),
         ))
     }
 
@@ -308,5 +309,5 @@ fn base(given: Option<&WebUrl>, default: &str) -> Result<WebUrl> {
     given
         .cloned()
         .map_or_else(|| default.parse(), Ok)
-        .map_err(|cause| Error::usage(cause, "Pass --artifact-url."))
+        .map_err(|cause| Error::usage(cause, Remedy::Mirror.worded("Pass --artifact-url.")))
 }

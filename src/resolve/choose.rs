@@ -1,6 +1,6 @@
 //! Which release a command means, and which folder of the store or of the user's it works on.
 
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Remedy, Result};
 use crate::net::WebUrl;
 use crate::node::{ReleaseRecord, Rke2State};
 use crate::release::{Fetcher, Selector, Source, Store, StoreName, tarball_name};
@@ -27,14 +27,15 @@ pub fn release_name(
         warn_if_plain(fetcher, wish.sources.channel_url.as_ref());
     }
     let name = source(wish, fetcher).pin_down(&selector)?;
-    Ok((
-        name,
-        if matches!(selector, Selector::Exact(_)) {
-            format!("from {by}")
-        } else {
-            format!("{selector}, from {by}")
-        },
-    ))
+    let why = match selector {
+        // `cluster` shows this too, and its user has typed no flag.
+        Selector::Exact(_) if wish.selector.as_ref().is_some_and(Given::is_flag) => {
+            "as asked".into()
+        }
+        Selector::Exact(_) => format!("from {by}"),
+        _ => format!("{selector}, from {by}"),
+    };
+    Ok((name, why))
 }
 
 /// Never an older one: the channel may lag behind a candidate or a release from elsewhere.
@@ -55,10 +56,9 @@ pub fn newest_patch(
 
 pub fn warn_if_plain(fetcher: &Fetcher<'_>, url: Option<&WebUrl>) {
     if let Some(url) = url.filter(|url| url.is_plain_http()) {
-        fetcher.console.warn(format!(
-            "{url} is plain HTTP, which anyone on the way can change; prefer HTTPS, or pin with \
-             --sha256"
-        ));
+        fetcher
+            .console
+            .warn(format!("{url} is plain HTTP, which anyone on the way can change; prefer HTTPS"));
     }
 }
 
@@ -103,6 +103,7 @@ pub fn not_downloaded(request: &Stage, store: &Store) -> Error {
     Error::new(
         Code::UnknownRelease,
         format!("{} has no {what} for {}", store.dir, request.release.platform),
-        "Run `rke2-install download` first, or name a folder with --artifact-path.",
+        Remedy::OneNodeFlag
+            .worded("Run `rke2-install download` first, or name a folder with --artifact-path."),
     )
 }

@@ -3,7 +3,7 @@
 use crate::checks::health::StaticPod;
 use crate::config::registries::Registries;
 use crate::config::{Config, EnvironmentFile, keys, masked_line};
-use crate::error::{Error, Result};
+use crate::error::{Error, Fix, Remedy, Result};
 use crate::host::files::{self, FileAccess};
 use crate::host::{NodePath, Os, Role, Root, system};
 use crate::node::layout::{self, CONFIG_DIR, FAPOLICYD_RULES, PROFILE_SCRIPT};
@@ -35,14 +35,20 @@ pub struct Destinations<'a> {
 impl Destinations<'_> {
     /// For `--file`. `path` has no links.
     pub fn require_open(&self, path: &NodePath) -> Result<()> {
-        let refuse = |what: &str, fix: &str| {
-            Err(Error::usage(format!("--file does not write {path}, which is {what}"), fix))
+        let refuse = |what: &str, fix: Fix| {
+            Err(Error::usage(format!("no given file may go to {path}, which is {what}"), fix))
         };
         if self.is_among(path, [self.config.path.clone()])? {
-            return refuse("RKE2's config", "Use --config-from, which checks it first.");
+            return refuse(
+                "RKE2's config",
+                Remedy::Config.worded("Use --config-from, which checks it first."),
+            );
         }
         if self.is_among(path, [Registries::path(self.config)])? {
-            return refuse("RKE2's registries", "Use --registries-from, which checks it first.");
+            return refuse(
+                "RKE2's registries",
+                Remedy::Registries.worded("Use --registries-from, which checks it first."),
+            );
         }
         self.require_the_users(path, refuse)
     }
@@ -50,25 +56,28 @@ impl Destinations<'_> {
     /// For `--remove-file`. The folders in `path` have no links.
     pub fn require_removable(&self, path: &NodePath) -> Result<()> {
         let Self { root, layout, config } = *self;
-        let refuse = |what: &str, fix: &str| {
-            Err(Error::usage(format!("--remove-file does not remove {path}, which is {what}"), fix))
+        let refuse = |what: &str, fix: Fix| {
+            Err(Error::usage(format!("rke2-install does not remove {path}, which is {what}"), fix))
         };
         if self.is_among(&root.follow(path)?, [config.path.clone()])? {
-            return refuse("RKE2's config", "Remove its keys with --unset.");
+            return refuse(
+                "RKE2's config",
+                Remedy::OneNodeFlag.worded("Remove its keys with --unset."),
+            );
         }
         self.require_the_users(path, refuse)?;
         let charts = packaged_charts(root, &layout.data_dir)?;
         let manifests = layout.data_dir.join("server/manifests");
         if self.is_among(path, charts.iter().map(|name| manifests.join(name)))? {
             let fix = "RKE2 writes it again at each start. List it under `disable` in config.yaml.";
-            return refuse("a chart of RKE2's own", fix);
+            return refuse("a chart of RKE2's own", fix.into());
         }
         let entry = root.entry(path)?;
         match entry.symlink_metadata() {
             Ok(found) if found.is_file() => Ok(()),
-            Ok(found) if found.is_dir() => refuse("a folder", "Name each file in it."),
-            Ok(found) if found.is_symlink() => refuse("a link", "Remove it yourself."),
-            Ok(_) => refuse("a device, a pipe or a socket", "Remove it yourself."),
+            Ok(found) if found.is_dir() => refuse("a folder", "Name each file in it.".into()),
+            Ok(found) if found.is_symlink() => refuse("a link", "Remove it yourself.".into()),
+            Ok(_) => refuse("a device, a pipe or a socket", "Remove it yourself.".into()),
             Err(cause) if matches!(cause.kind(), NotFound | NotADirectory) => Ok(()),
             Err(cause) => Err(Error::file("inspect", &entry, &cause)),
         }
@@ -78,16 +87,22 @@ impl Destinations<'_> {
     fn require_the_users(
         &self,
         path: &NodePath,
-        refuse: impl Fn(&str, &str) -> Result<()>,
+        refuse: impl Fn(&str, Fix) -> Result<()>,
     ) -> Result<()> {
         let Self { root, layout, config } = *self;
         if self.is_among(path, self.own_files())? || path.name() == tool_name(Os::HOST) {
-            return refuse("one of the files that rke2-install manages", "Choose another path.");
+            return refuse(
+                "one of the files that rke2-install manages",
+                "Choose another path.".into(),
+            );
         }
         let pods =
             StaticPod::ALL.iter().map(|pod| format!("agent/pod-manifests/{}.yaml", pod.name()));
         if self.is_among(path, pods.map(|pod| layout.data_dir.join(pod)))? {
-            return refuse("a static pod of RKE2's own", "Change that pod through config.yaml.");
+            return refuse(
+                "a static pod of RKE2's own",
+                "Change that pod through config.yaml.".into(),
+            );
         }
         let programs = ["bin", "data", "releases"].map(|name| layout.data_dir.join(name));
         let identity = [NodePath::fixed(NODE_PASSWORD_DIR), kubeconfig_of(config)];
@@ -97,7 +112,7 @@ impl Destinations<'_> {
             || self.is_among(path, programs)?
             || is_a_credential && ClusterData::observe(root, &layout.data_dir).exists()
         {
-            return refuse("RKE2's own data", "Choose another path.");
+            return refuse("RKE2's own data", "Choose another path.".into());
         }
         Ok(())
     }

@@ -4,7 +4,7 @@ use crate::apply::{self, Lock};
 use crate::checks::health::waiting::Limit;
 use crate::checks::{Check, CheckId, Skip, Verdict};
 use crate::console::Console;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Fix, Remedy, Result};
 use crate::host::files::SpaceCheck;
 use crate::host::{NodePath, Os, Root, system};
 use crate::net::{DownloadSettings, Downloader};
@@ -93,7 +93,9 @@ impl Context<'_> {
                     ("an elevated Administrator", "Start the shell with \"Run as administrator\".")
                 }
             };
-            let fix = format!("{how} To try it without, pass --root DIR or --dry-run.");
+            let fix = Fix::from(how).and(
+                Remedy::OneNodeFlag.worded("To try it without, pass --root DIR or --dry-run."),
+            );
             return Err(Error::new(
                 Code::NoPrivilege,
                 format!("changing this machine needs {need}"),

@@ -200,7 +200,7 @@ fn rke2s_data_and_our_own_files_are_no_destination() {
     for path in refused {
         for more in [&[][..], &["--dry-run"]] {
             node.refuses(&[&["configure", "--file", &file(&path)], more].concat(), 2, "usage")
-                .says("--file does not write");
+                .says("no given file may go to");
         }
     }
     let in_data = "server/manifests/a.yaml agent/pod-manifests/vip.yaml server/audit.yaml \

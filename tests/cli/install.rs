@@ -72,9 +72,7 @@ fn a_dry_run_and_status_write_nothing() {
 fn another_version_replaces_it_and_the_store_keeps_two() {
     let node = Node::new(&[V1, V2, V3]);
     node.run(&["--version", V1]).ok();
-    node.run(&["--version", V2])
-        .ok()
-        .says(&format!("Installed: {V1}. Target: {V2} (from --version)"));
+    node.run(&["--version", V2]).ok().says(&format!("Installed: {V1}. Target: {V2} (as asked)"));
     node.run(&["--version", V3]).ok();
     node.assert_has(V3);
     let stored =

@@ -143,7 +143,7 @@ fn a_dry_run_refuses_the_bundles_that_the_real_run_does() {
     for (version, more, cause) in [
         (V1, &[][..], "would be a downgrade"),
         ("v1.35.1+rke2r1", &[], "skips a minor"),
-        (V1, &["--version", V3], "but --version asks for"),
+        (V1, &["--version", V3], "is asked for"),
     ] {
         let folder = bundle_of("bundle", version);
         for command in [&["upgrade"][..], &["upgrade", "--dry-run"], &["install", "--dry-run"]] {

@@ -6,7 +6,7 @@ use crate::checks::addresses::{node_name, own_address};
 use crate::checks::members::Etcd;
 use crate::config::{Config, Token};
 use crate::console::Console;
-use crate::error::{Code, Error, FileContext, Result};
+use crate::error::{Code, Error, FileContext, Fix, Remedy, Result};
 use crate::host::files::{self, DirAccess, SpaceCheck};
 use crate::host::threads::side_by_side;
 use crate::host::{NodePath, Root};
@@ -34,7 +34,8 @@ impl Saver<'_> {
     pub fn of_the_running_etcd(&self, output: &Path) -> Result<Header> {
         let Self { root, node, timeout, .. } = *self;
         let taken = self.take_snapshot(PASSING_SNAPSHOT).map_err(|cause| {
-            let fix = "Fix that, or name an earlier snapshot with --snapshot.";
+            let fix = Fix::from("Fix that,")
+                .and(Remedy::OneNodeFlag.worded("or name an earlier snapshot with --snapshot."));
             Error::new(Code::CheckFailed, format!("the backup failed: {cause}"), fix)
         })?;
         let saved = self
@@ -76,8 +77,12 @@ impl Saver<'_> {
         Err(Error::new(
             Code::TokenRejected,
             "this server's token does not open the snapshot, so the backup could not be restored",
-            "If the token was rotated, give this server the new one, and use a snapshot from after \
-             that: `rke2-install configure --token TOKEN --restart`.",
+            Fix::from("If the token was rotated,").and(
+                Remedy::run("configure --token TOKEN --restart").worded(
+                    "give this server the new one, and use a snapshot from after that: \
+                     `rke2-install configure --token TOKEN --restart`.",
+                ),
+            ),
         ))
     }
 

@@ -4,7 +4,7 @@
 use super::staging::{Images, Stager};
 use crate::apply::Transaction;
 use crate::config::masked_line;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Fix, Remedy, Result};
 use crate::host::files::{self, DirAccess};
 use crate::plan::rke2::Packages;
 
@@ -49,7 +49,8 @@ impl Stager<'_> {
                 Error::new(
                     Code::UnknownRelease,
                     format!("there is no {url}"),
-                    "Check the hash, or use --method tar.",
+                    Fix::from("Check the hash, or")
+                        .and(Remedy::method("tar").worded("use --method tar.")),
                 )
             })?;
             files::rename(&received.0, &path)?;
@@ -77,13 +78,14 @@ fn refusal(packages: &Packages, wanted: &[String], said: &str) -> Error {
         if ["gpg", "signature", "not signed"].into_iter().any(mentions) && mentions("fail") {
             (
                 Code::SignatureInvalid,
-                "A signature does not verify. Check the mirror and its public.key.",
+                "A signature does not verify. Check the mirror and its public.key.".into(),
             )
         } else {
             (
                 Code::DownloadFailed,
-                "If that repository lacks the release, try --channel latest, or --method tar. \
-                 Lift any version lock.",
+                Fix::from("If that repository lacks the release,")
+                    .and(Remedy::method("tar").worded("try --channel latest, or --method tar."))
+                    .and("Lift any version lock."),
             )
         };
     let manager = packages.manager.name();

@@ -3,7 +3,7 @@
 //! They are kept as they were found, whoever installed them, so a rollback needs no download.
 
 use super::staging::{Staged, Stager};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Remedy, Result};
 use crate::host::files::{self, DirAccess, FileAccess};
 use crate::host::{NodePath, Os, Platform};
 use crate::node::{FileRecord, Installed, ReleaseRecord, is_the_users};
@@ -142,11 +142,14 @@ impl Stager<'_> {
                     in_place.push(found);
                 } else if is_needed || kept.exists() {
                     if !files::has_digest(&kept, file.digest).unwrap_or(false) {
-                        let fix = format!(
-                            "Install it anew: `rke2-install --version {} --restart --skip-check \
-                             version.downgrade`.",
-                            previous.version
-                        );
+                        let version = &previous.version;
+                        let fix = Remedy::run(format!(
+                            "install --version {version} --restart --skip-check version.downgrade"
+                        ))
+                        .worded(format!(
+                            "Install it anew: `rke2-install --version {version} --restart \
+                             --skip-check version.downgrade`."
+                        ));
                         return Err(Error::new(
                             Code::ChecksumMismatch,
                             format!("the kept file {} is missing or changed", kept.display()),

@@ -2,7 +2,7 @@
 
 use crate::apply::Transaction;
 use crate::digest::Digest;
-use crate::error::{Code, Error, FileContext, Result};
+use crate::error::{Code, Error, FileContext, Fix, Remedy, Result};
 use crate::host::files::{self, DirAccess, FileAccess};
 use crate::host::{NodePath, Os, Root, system};
 use crate::node::rke2::templates;
@@ -227,15 +227,18 @@ impl<'a> Stager<'a> {
         Err(Error::new(Code::BinaryUnusable, problem, fix))
     }
 
-    fn why_it_cannot_run(&self, may_presume: bool) -> String {
+    fn why_it_cannot_run(&self, may_presume: bool) -> Fix {
         match self
             .root
             .locate(&self.layout.prefix)
             .ok()
             .and_then(|prefix| system::noexec_mount(&prefix))
         {
-            Some(mount) => format!("{} is mounted noexec; mount it with exec.", mount.display()),
-            None if may_presume => "Name the release with --version.".into(),
+            Some(mount) => {
+                format!("{} is mounted noexec; mount it with exec.", mount.display()).into()
+            }
+            None if may_presume => Remedy::release("the release that is there")
+                .worded("Name the release with --version."),
             None => "Check that the release is built for this machine.".into(),
         }
     }

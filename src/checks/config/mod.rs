@@ -10,7 +10,7 @@ pub use components::{containerd_template, files_of_components};
 use super::Check;
 use crate::checks::CheckId;
 use crate::config::{Config, ServerUrl, Token, ignored_lines};
-use crate::error::Code;
+use crate::error::{Code, Fix, Remedy};
 use crate::host::{NodePath, Role, Root};
 use crate::node::{ClusterData, Layout, Rke2State};
 use crate::text::list;
@@ -38,16 +38,13 @@ pub fn can_start(
     token: Option<&Token>,
     cluster: &ClusterData,
 ) -> Vec<Check> {
-    let invalid = |id, message: String, fix: &str| {
+    let invalid = |id, message: String, fix: Fix| {
         Check::fail(id, message, fix).with_code(Code::ConfigInvalid)
     };
     let joins = role == Role::Agent || config.text("server").is_some();
     let mut checks = Vec::new();
     for error in config.files().filter_map(|(file, document)| ignored_lines(&file, document)) {
-        checks.push(
-            Check::fail(CheckId::ConfigDocuments, error.message, error.fix)
-                .with_code(Code::ConfigInvalid),
-        );
+        checks.push(invalid(CheckId::ConfigDocuments, error.message, error.fix));
     }
     if joins && server.is_none() {
         let problem = match config.place_of("server") {
@@ -59,16 +56,22 @@ pub fn can_start(
         checks.push(invalid(
             CheckId::ConfigServer,
             format!("the address of a server to join {problem}"),
-            "Pass --server https://HOST:9345.",
+            Remedy::server("a name that leads to the servers")
+                .worded("Pass --server https://HOST:9345."),
         ));
     }
     if joins && token.is_none() && config.text("token-file").is_none() && !cluster.exists() {
         let fix = match role {
             Role::Server => {
-                "Pass --token or --token-file; a server has it in /var/lib/rancher/rke2/server/token."
+                Remedy::run("configure --token-file FILE").worded("Pass --token or --token-file;").and("a \
+                                                                                                        server \
+                                                                                                        has \
+                                                                                                        it \
+                                                                                                        in \
+                                                                                                        /var/lib/rancher/rke2/server/token.")
             }
             Role::Agent => {
-                "Pass --token or --token-file; `rke2-install generate agent-token` on a server prints one."
+                Remedy::AgentToken.worded("Pass --token or --token-file; `rke2-install generate agent-token` on a server prints one.")
             }
         };
         checks.push(invalid(
@@ -90,7 +93,8 @@ pub fn can_start(
         checks.push(invalid(
             CheckId::ConfigToken,
             message.into(),
-            "Add --server to join, or use a plain secret to found a cluster.",
+            Remedy::token("a plain secret")
+                .worded("Add --server to join, or use a plain secret to found a cluster."),
         ));
     }
     checks
@@ -106,7 +110,12 @@ pub fn keeps_its_cluster(node: &Rke2State, config: &Config, layout: &Layout) -> 
             "this node has cluster data in {}, so its {what} cannot change",
             node.layout.data_dir
         );
-        Check::fail(id, message, "Keep the present value, or uninstall RKE2 first.")
+        Check::fail(
+            id,
+            message,
+            Fix::from("Keep the present value,")
+                .and(Remedy::OneNodeFlag.worded("or uninstall RKE2 first.")),
+        )
     };
     let mut checks = Vec::new();
     if layout.data_dir != node.layout.data_dir {
@@ -189,6 +198,8 @@ pub fn drops_nothing(node: &Rke2State, config: &Config) -> Option<Check> {
     Some(Check::warn(
         CheckId::ConfigDropped,
         format!("the new config drops {}, which this node or others may depend on", list(dropped)),
-        "If that is not meant, set it again. `--set tls-san+=NAME` adds a name and keeps the others.",
+        Fix::from("If that is not meant, set it again.").and(
+            Remedy::OneNodeFlag.worded("`--set tls-san+=NAME` adds a name and keeps the others."),
+        ),
     ))
 }

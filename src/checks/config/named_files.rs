@@ -3,6 +3,7 @@
 use crate::checks::{Check, CheckId};
 use crate::config::registries::Registries;
 use crate::config::{Config, ignored_lines};
+use crate::error::{Fix, Remedy};
 use crate::host::{NodePath, Root};
 use crate::text;
 
@@ -79,8 +80,10 @@ pub fn faults(root: &Root, config: &Config, coming: Option<&NodePath>) -> Vec<Ch
                 checks.push(Check::suspect(
                     CheckId::ConfigTokenFile,
                     message,
-                    "Save it as plain UTF-8, or pass it with --token-file, which reads all of \
-                     these.",
+                    Fix::from("Save it as plain UTF-8,").and(
+                        Remedy::OneNodeFlag
+                            .worded("or pass it with --token-file, which reads all of these."),
+                    ),
                 ));
             }
             _ if key == "token-file" && config.text("token").is_some() => {

@@ -2,7 +2,7 @@
 
 use crate::checks::{Check, CheckId};
 use crate::config::{Config, Token};
-use crate::error::Code;
+use crate::error::{Code, Fix, Remedy};
 use crate::host::{Role, Root};
 use crate::node::Rke2State;
 
@@ -46,9 +46,9 @@ pub fn are_passwords(
 }
 
 fn names_another_user(meant_for: Role) -> Check {
-    let (name, user, flag) = match meant_for {
-        Role::Server => ("token", "server", "--token-file"),
-        Role::Agent => ("agent token", "node", "--agent-token-file"),
+    let (name, user, key) = match meant_for {
+        Role::Server => ("token", "server", "token-file"),
+        Role::Agent => ("agent token", "node", "agent-token-file"),
     };
     Check::fail(
         CheckId::ConfigToken,
@@ -56,7 +56,9 @@ fn names_another_user(meant_for: Role) -> Check {
             "this server's {name} starts with K10 but lacks `::{user}:`, so RKE2 would take all \
              of it for the password, and fail at its second start"
         ),
-        format!("Pass it with {flag}, which stores it as K10<hash>::{user}:<password>."),
+        Remedy::run(format!("configure --{key} FILE")).worded(format!(
+            "Pass it with --{key}, which stores it as K10<hash>::{user}:<password>."
+        )),
     )
     .with_code(Code::ConfigInvalid)
 }
@@ -117,9 +119,15 @@ pub fn keeps_its_agent_token(root: &Root, node: &Rke2State, config: &Config) -> 
                  fail at its second start with the new one",
                 node.layout.data_dir
             ),
-            "Keep the present value. `rke2-install generate agent-token` prints a token for \
-             agents that needs no change to any server. A server that lacks its cluster's agent \
-             token can be given that one, while the server in its config runs and accepts it.",
+            Fix::from("Keep the present value.")
+                .and(Remedy::OneNodeFlag.worded(
+                    "`rke2-install generate agent-token` prints a token for agents that needs no \
+                     change to any server.",
+                ))
+                .and(
+                    "A server that lacks its cluster's agent token can be given that one, while \
+                     the server in its config runs and accepts it.",
+                ),
         )
     })
 }

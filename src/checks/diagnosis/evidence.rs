@@ -6,6 +6,7 @@ use crate::checks::logs::line::{Line, Severity};
 use crate::checks::logs::{Log, Logs, Recent, Source};
 use crate::checks::{Check, CheckId};
 use crate::config::{Config, Mask};
+use crate::error::{Fix, Remedy};
 use std::collections::{BTreeMap, HashSet};
 use std::time::Duration;
 
@@ -35,7 +36,7 @@ pub struct Reading {
     pub id: CheckId,
     pub weight: Weight,
     pub summary: String,
-    pub fix: String,
+    pub fix: Fix,
 }
 
 struct Finding {
@@ -97,16 +98,20 @@ impl<'a> Evidence<'a> {
     }
 
     /// An agent words every 403 as a rejected node password, also that of an etcd-only server.
-    fn fix_of(&self, signature: &Signature) -> String {
+    fn fix_of(&self, signature: &Signature) -> Fix {
         if signature.id != CheckId::LogNodePassword || !self.has_only_a_bootstrap_token() {
-            return signature.fix.into();
+            return (signature.fix)();
         }
-        format!(
+        Fix::from(
             "An etcd-only server causes this line too, as it accepts no bootstrap token. If this \
-             node's server is one, or a load balancer leads to one, join a server that runs the \
-             API with --server. Otherwise the name is taken. {}",
-            signature.fix
+             node's server is one, or a load balancer leads to one,",
         )
+        .and(
+            Remedy::server("a name that leads only to servers that run the API")
+                .worded("join a server that runs the API with --server."),
+        )
+        .and("Otherwise the name is taken.")
+        .and((signature.fix)())
     }
 
     fn has_only_a_bootstrap_token(&self) -> bool {
@@ -130,7 +135,9 @@ impl<'a> Evidence<'a> {
                 weight: if is_the_service { weight.max(Weight::Quoted) } else { weight },
                 summary: format!("{who} ended with an error"),
                 fix: match stage.and_then(Stage::task) {
-                    Some(task) => format!("Fix what that line says. RKE2 was about to {task}."),
+                    Some(task) => {
+                        format!("Fix what that line says. RKE2 was about to {task}.").into()
+                    }
                     None => "Fix what that line says.".into(),
                 },
             };
@@ -144,7 +151,7 @@ impl<'a> Evidence<'a> {
                 _ => weight,
             },
             summary: said_of(&who, signature),
-            fix: signature.fix.into(),
+            fix: (signature.fix)(),
         };
         self.push(log, line, reading, known);
     }

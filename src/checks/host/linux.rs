@@ -3,6 +3,7 @@
 use super::features::Features;
 use crate::checks::{Check, CheckId, CheckInput};
 use crate::config::Config;
+use crate::error::{Fix, Remedy};
 use crate::host::{NodePath, Os, Role, Root, command, files, packages, system};
 use crate::node::Firewall;
 use crate::text::list;
@@ -15,8 +16,11 @@ pub const CIS_PARAMETERS: [(&str, &str); 4] = [
     ("kernel.panic", "10"),
     ("kernel.panic_on_oops", "1"),
 ];
-const PREPARE: &str = "Add --prepare-host to `rke2-install` or `rke2-install configure`.";
 const CONTROLLERS: [&str; 3] = ["cpu", "memory", "pids"];
+
+fn fix_by_preparing() -> Fix {
+    Remedy::PrepareHost.worded("Add --prepare-host to `rke2-install` or `rke2-install configure`.")
+}
 
 pub fn checks(input: &CheckInput<'_>) -> Vec<Check> {
     let root = input.root;
@@ -92,7 +96,7 @@ fn cis(input: &CheckInput<'_>) -> Option<Check> {
         return Some(Check::fail(
             CheckId::HostCis,
             format!("RKE2 with this config needs {wrong}"),
-            PREPARE,
+            fix_by_preparing(),
         ));
     }
     (!profile.is_empty() && input.node.role == Role::Server && !has_etcd_account(input.root)).then(
@@ -100,7 +104,7 @@ fn cis(input: &CheckInput<'_>) -> Option<Check> {
             Check::fail(
                 CheckId::HostCis,
                 format!("the profile {profile} needs the user and the group etcd"),
-                PREPARE,
+                fix_by_preparing(),
             )
         },
     )
@@ -210,7 +214,7 @@ fn nm_cloud_setup(root: &Root) -> Option<Check> {
     let message =
         "nm-cloud-setup is enabled; it breaks pods' routes, and older units refuse to start";
     (!cloud_setup_links(root).is_empty())
-        .then(|| Check::suspect(CheckId::HostNmCloudSetup, message, PREPARE))
+        .then(|| Check::suspect(CheckId::HostNmCloudSetup, message, fix_by_preparing()))
 }
 
 pub fn network_manager_spares_the_cni(root: &Root) -> bool {
@@ -232,7 +236,7 @@ fn network_manager(root: &Root) -> Option<Check> {
     let message =
         "NetworkManager is running, and the CNI's interfaces are not among its unmanaged-devices";
     (!network_manager_spares_the_cni(root) && is_active("NetworkManager"))
-        .then(|| Check::warn(CheckId::HostNetworkManager, message, PREPARE))
+        .then(|| Check::warn(CheckId::HostNetworkManager, message, fix_by_preparing()))
 }
 
 /// A server's own; an agent's config does not tell.
@@ -275,7 +279,7 @@ fn firewalld(input: &CheckInput<'_>) -> Option<Check> {
     Some(Check::warn(
         CheckId::HostFirewalld,
         message,
-        format!("{PREPARE} Or turn firewalld off, as RKE2's manual advises."),
+        fix_by_preparing().and("Or turn firewalld off, as RKE2's manual advises."),
     ))
 }
 
@@ -301,7 +305,7 @@ fn modules(input: &CheckInput<'_>) -> Option<Check> {
         Check::warn(
             CheckId::HostModules,
             format!("kube-proxy's IPVS mode needs the kernel modules {missing}"),
-            PREPARE,
+            fix_by_preparing(),
         )
     })
 }
@@ -326,8 +330,11 @@ fn selinux(input: &CheckInput<'_>) -> Option<Check> {
     {
         return None;
     }
-    let fix = "Install the package rke2-selinux from Rancher's common repository, and set \
-               selinux: true; or use --method rpm.";
+    let fix = Fix::from(
+        "Install the package rke2-selinux from Rancher's common repository, and set selinux: \
+         true; or",
+    )
+    .and(Remedy::method("rpm").worded("use --method rpm."));
     Some(
         Check::fail(
             CheckId::HostSelinux,

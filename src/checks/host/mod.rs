@@ -7,6 +7,7 @@ pub mod windows;
 use super::Check;
 use crate::checks::{CheckId, CheckInput};
 use crate::config::{API_PORT, SUPERVISOR_PORT};
+use crate::error::{Fix, Remedy};
 use crate::host::processes::Running;
 use crate::host::{NodePath, Os, Platform, Role, Root, files, system};
 use crate::node::{Layout, Rke2State};
@@ -32,7 +33,7 @@ pub fn check(
         None => Check::fail(
             CheckId::HostServiceManager,
             "systemd is not running here, so the service cannot be started",
-            "In a chroot or an image build, pass --no-start --enable.",
+            Remedy::OneNodeFlag.worded("In a chroot or an image build, pass --no-start --enable."),
         ),
     }];
     if let Some(platform) = platform.filter(|platform| !platform.runs_here()) {
@@ -40,10 +41,10 @@ pub fn check(
         checks.push(Check::fail(
             CheckId::HostArch,
             message,
-            "Unset ARCH, or install into an image with --root.",
+            Remedy::OneNodeFlag.worded("Unset ARCH, or install into an image with --root."),
         ));
     }
-    for (dir, flag) in [(&layout.prefix, "--prefix"), (&layout.data_dir, "--data-dir")] {
+    for (dir, flag) in [(&layout.prefix, "prefix"), (&layout.data_dir, "data-dir")] {
         let mount = root
             .locate(dir)
             .ok()
@@ -54,7 +55,9 @@ pub fn check(
             Check::fail(
                 CheckId::HostNoexec,
                 message,
-                format!("Mount it with exec, or choose another place with {flag}."),
+                Fix::from("Mount it with exec,").and(
+                    Remedy::OneNodeFlag.worded(format!("or choose another place with --{flag}.")),
+                ),
             )
         }));
     }

@@ -2,7 +2,7 @@
 
 use super::features::Features;
 use crate::checks::{Check, CheckId, CheckInput};
-use crate::error::Code;
+use crate::error::{Code, Fix, Remedy};
 use crate::host::service::deletion_is_pending;
 use crate::host::{Root, search_path, system};
 use crate::node::access::{Place, Protection};
@@ -26,11 +26,11 @@ pub fn checks(input: &CheckInput<'_>) -> Vec<Check> {
 }
 
 /// The command differs, because a node that Rancher manages refuses `configure`.
-pub fn fix_by_preparing(root: &Root) -> String {
+pub fn fix_by_preparing(root: &Root) -> Fix {
     let agent = RancherAgent::observe(root, &Places::default());
     let is_registered = agent.is_ok_and(|agent| agent.connection().is_some());
     let command = if is_registered { "rancher register" } else { "configure" };
-    format!("Run `rke2-install {command} --prepare-host`.")
+    Remedy::PrepareHost.worded(format!("Run `rke2-install {command} --prepare-host`."))
 }
 
 pub fn firewall(root: &Root) -> Option<Check> {
@@ -59,7 +59,7 @@ pub fn access(root: &Root, places: &[Place]) -> Vec<Check> {
         if place.is_shared() {
             return Check::warn(CheckId::HostAccess, message, "Give RKE2 a folder of its own.");
         }
-        let fix = format!("{} Then check that nobody has misused it.", fix_by_preparing(root));
+        let fix = fix_by_preparing(root).and("Then check that nobody has misused it.");
         Check::warn(CheckId::HostAccess, message, fix)
     };
     places.iter().filter(|place| place.is_open(root)).map(finding).collect()
@@ -96,7 +96,9 @@ pub fn containers_feature() -> Check {
         _ => Check::fail(
             CheckId::HostContainers,
             "the Containers feature is not installed",
-            "Add --prepare-host, or run `Install-WindowsFeature Containers`; then reboot.",
+            Remedy::PrepareHost
+                .worded("Add --prepare-host,")
+                .and("or run `Install-WindowsFeature Containers`; then reboot."),
         ),
     }
 }
@@ -113,7 +115,7 @@ pub fn search_paths(input: &CheckInput<'_>) -> Option<Check> {
         .find(|entry| search_path::is_path_entry(entry))
         .and_then(|entry| entry.split_once('='));
     let of_machine = search_path::missing(&machine.expanded, &dirs);
-    let fix = "Run `rke2-install --restart`, which adds them.";
+    let fix = Remedy::Install.worded("Run `rke2-install --restart`,").and("which adds them.");
     Some(match own.map(|(_, path)| search_path::missing(path, &dirs)) {
         Some(missing) if !missing.is_empty() => Check::suspect(
             CheckId::HostPath,

@@ -8,7 +8,7 @@ use super::server::cluster::Cluster;
 use super::{Check, Verdict};
 use crate::checks::{CheckId, CheckInput};
 use crate::config::registries::Endpoint;
-use crate::error::Code;
+use crate::error::{Code, Fix, Remedy};
 use crate::host::Role;
 use crate::host::threads::side_by_side;
 use crate::release::prime;
@@ -175,8 +175,9 @@ fn judge(
         "RKE2 needs {image}, and {} has no archive of this release:{reasons}",
         input.layout.images_dir()
     );
-    let fix = "Push this release's images to a registry that the node can use, or install with \
-               --artifact-path from a folder that has their archive.";
+    let fix = Fix::from("Push this release's images to a registry that the node can use, or").and(
+        Remedy::Bundle.worded("install with --artifact-path from a folder that has their archive."),
+    );
     // A new node may wait for a registry to come up, but a working one is not stopped on that hope.
     let has_peers = input.config.is_on("embedded-registry")
         || cluster.is_some_and(Cluster::has_embedded_registry);

@@ -2,6 +2,7 @@
 
 use crate::checks::{Check, CheckId};
 use crate::config::{Config, ServerUrl};
+use crate::error::Remedy;
 use crate::host::{Os, Role};
 use crate::net::{Probe, Proxies, Trust};
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -102,7 +103,8 @@ impl Cluster {
                 Check::fail(
                     CheckId::ServerSettings,
                     format!("the cluster's {key} is {theirs}, and every server must have the same"),
-                    format!("Add `--set {key}={theirs}` to this command."),
+                    Remedy::set_on_servers(key, &theirs)
+                        .worded(format!("Add `--set {key}={theirs}` to this command.")),
                 )
             })
         });
@@ -120,7 +122,8 @@ impl Cluster {
             return None;
         }
         let fix = match self.cni() {
-            Some(theirs) => format!("Add `--cni {theirs}` to this command."),
+            Some(theirs) => Remedy::set_on_servers("cni", &theirs)
+                .worded(format!("Add `--cni {theirs}` to this command.")),
             None => "Give this server the `cni` and `disable` that the other servers have.".into(),
         };
         Some(Check::fail(

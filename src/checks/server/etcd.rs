@@ -2,6 +2,7 @@
 
 use crate::checks::addresses::{in_a_url, own_address, own_name};
 use crate::checks::{Check, CheckId, CheckInput};
+use crate::error::Remedy;
 use crate::host::address;
 use crate::host::threads::side_by_side;
 use crate::text::list;
@@ -128,11 +129,13 @@ fn clash(others: &[&Member], input: &CheckInput<'_>) -> Option<Check> {
         return Some(Check::fail(
             CheckId::ServerEtcd,
             format!("etcd has a member named {}, at {}", member.node(), list(member.address())),
-            format!(
-                "Choose another --node-name. If that server has gone, first run \
-                 `rke2-install remove-node {}` on another.",
-                member.node()
-            ),
+            Remedy::set_key("node-name", "another name")
+                .worded("Choose another --node-name.")
+                .and("If that server has gone, first")
+                .and(Remedy::RemoveLostNode.worded(format!(
+                    "run `rke2-install remove-node {}` on another.",
+                    member.node()
+                ))),
         ));
     }
     let own = address::interfaces();
@@ -145,8 +148,9 @@ fn clash(others: &[&Member], input: &CheckInput<'_>) -> Option<Check> {
             member.node(),
             list(member.address())
         ),
-        "Give each server a --node-ip that the others can reach. If that member is an earlier \
-         install on this machine, delete its node first.",
+        Remedy::set_key("node-ip", "an address of its own that the other servers can reach")
+            .worded("Give each server a --node-ip that the others can reach.")
+            .and("If that member is an earlier install on this machine, delete its node first."),
     ))
 }
 
@@ -195,6 +199,7 @@ fn other_route(attempts: &[Attempt], input: &CheckInput<'_>) -> Option<Check> {
         format!(
             "this server reaches etcd at {target} from {source}, but would announce {announced}"
         ),
-        format!("Add `--node-ip {source}` to this command."),
+        Remedy::set_key("node-ip", source)
+            .worded(format!("Add `--node-ip {source}` to this command.")),
     ))
 }

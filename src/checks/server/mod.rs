@@ -9,7 +9,7 @@ use super::{Check, Verdict};
 use crate::checks::CheckId;
 use crate::config::{API_PORT, ServerUrl, Token};
 use crate::digest::Sha256;
-use crate::error::Code;
+use crate::error::{Code, Fix, Remedy};
 use crate::host::Role;
 use crate::net::{CaBundle, Certificate, Failure, Probe, Reply, Trust};
 use crate::release::Patch;
@@ -264,7 +264,8 @@ impl Visit<'_> {
         let fix = if usual == self.server.to_string() {
             "Check the address; a load balancer must pass TCP through to port 9345.".into()
         } else {
-            format!("Nodes join on port 9345: use --server {usual}.")
+            Fix::from("Nodes join on port 9345:")
+                .and(Remedy::server(&usual).worded(format!("use --server {usual}.")))
         };
         Check::fail(
             CheckId::ServerPort,

@@ -2,10 +2,11 @@
 
 use crate::checks::{Check, CheckId};
 use crate::config::{ServerUrl, Token};
-use crate::error::Code;
+use crate::error::{Code, Fix, Remedy};
 use crate::host::Role;
 use crate::net::{Failure, Probe, Trust};
 
+/// It says where to run each command, so it suits `cluster` too.
 pub const GIVE_IT_AN_AGENTS_TOKEN: &str = "`rke2-install generate agent-token` on a server prints \
     a token that admits only agents. Put that into a file on the agent, and run `rke2-install \
     configure --token-file FILE --at-next-start` there, which restarts nothing.";
@@ -58,15 +59,22 @@ impl Admission {
             Self::Rejected(status) => {
                 let fix = match role {
                     Role::Server => {
-                        "A server joins with the token in /var/lib/rancher/rke2/server/token on a \
-                         server."
-                    }
+                        "A server joins with the token in /var/lib/rancher/rke2/server/token on \
+                         a server.".into() }
                     Role::Agent if token.is_bootstrap => {
-                        "It has expired or was deleted, or the cluster was restored from an older \
-                         backup. `rke2-install generate agent-token` on a server prints a valid one."
+                        Fix::from("It has expired or was deleted, or the cluster was restored \
+                                   from an older backup.").and(Remedy::AgentToken.worded("`rke2-install \
+                                                                                          generate \
+                                                                                          agent-token` \
+                                                                                          on a \
+                                                                                          server \
+                                                                                          prints \
+                                                                                          a \
+                                                                                          valid \
+                                                                                          one."))
                     }
                     Role::Agent => {
-                        "`rke2-install generate agent-token` on a server prints a token for agents."
+                        Remedy::AgentToken.worded("`rke2-install generate agent-token` on a server prints a token for agents.")
                     }
                 };
                 Check::fail(id, format!("{server} rejects the token ({status})"), fix)
@@ -100,7 +108,14 @@ pub fn another_agent_token(configured: Option<&Token>) -> Check {
     Check::fail(
         CheckId::ServerSettings,
         message,
-        "Use the command that `rke2-install generate join --type server` prints on a server. Or \
-         give --agent-token-file a copy of /var/lib/rancher/rke2/server/agent-token from there.",
+        Remedy::set_key(
+            "agent-token-file",
+            "a copy of another server's /var/lib/rancher/rke2/server/agent-token",
+        )
+        .worded(
+            "Use the command that `rke2-install generate join --type server` prints on a server. \
+             Or give --agent-token-file a copy of /var/lib/rancher/rke2/server/agent-token from \
+             there.",
+        ),
     )
 }

@@ -29,8 +29,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub const FORMAT: u64 = 1;
+pub const DEFAULT_PATH: &str = "cluster.yaml";
 
 pub struct ClusterFile {
+    /// As the user has typed it.
+    pub path: String,
     /// The folder that holds it.
     pub dir: PathBuf,
     /// The file belongs to the cluster of this name.
@@ -132,6 +135,7 @@ impl ClusterFile {
     /// With the defaults of all else.
     pub fn of(version: Version, hosts: Vec<HostSpec>) -> Self {
         Self {
+            path: DEFAULT_PATH.into(),
             dir: PathBuf::new(),
             name: None,
             version,

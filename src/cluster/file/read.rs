@@ -62,6 +62,7 @@ pub fn read(file: &ConfigFile, dir: &Path) -> Result<ClusterFile> {
     let folder = Folder::new(dir);
     let version = required(&root, &top, "version", "version: v1.33.1+rke2r1")?.parsed(exact)?;
     let mut cluster = ClusterFile::of(version, Vec::new());
+    cluster.path = file.name.clone();
     cluster.dir = dir.into();
     cluster.name = top.read("name", |item| item.parsed(cluster_name))?;
     cluster.address = top.read("address", |item| item.parsed(str::parse::<ServerUrl>))?;
@@ -118,7 +119,7 @@ fn unparsed(file: &ConfigFile, mut error: Error) -> Error {
     error.code = Code::Usage;
     let Some(text) = file.text() else { return error };
     if cut_short::explains_the_syntax_error(&text) {
-        error.fix.push_str(" If the file is cut short, get the whole of it.");
+        error.fix = error.fix.and("If the file is cut short, get the whole of it.");
     }
     placeholder::behind_a_syntax_error(&file.name, &text).unwrap_or(error)
 }

@@ -1,7 +1,7 @@
 //! What a kubeconfig and a join command share.
 
 use crate::config::Config;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Remedy, Result};
 use crate::host::address::default_address;
 use std::net::Ipv6Addr;
 
@@ -24,7 +24,10 @@ pub fn host(given: Option<&str>, config: &Config) -> Result<String> {
     let host =
         given.map(str::to_owned).or(configured).or_else(|| Some(default_address()?.to_string()));
     let host = host.ok_or_else(|| {
-        Error::usage("nothing tells this server's address", "Name it with --address.")
+        Error::usage(
+            "nothing tells this server's address",
+            Remedy::server("a name that leads to the servers").worded("Name it with --address."),
+        )
     })?;
     Ok(if host.parse::<Ipv6Addr>().is_ok() { format!("[{host}]") } else { host })
 }

@@ -2,7 +2,7 @@
 
 use super::access::no_server;
 use crate::config::{Token, masked_line};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Fix, Remedy, Result};
 use crate::host::{Role, command};
 use crate::node::Rke2State;
 use crate::plan::Description;
@@ -88,6 +88,8 @@ fn no_token(cause: impl Display) -> Error {
     Error::new(
         Code::CheckFailed,
         format!("cannot get a token for agents: {cause}"),
-        "It takes a healthy server. `rke2-install doctor` tells what is wrong with this one.",
+        Fix::from("It takes a healthy server.").and(
+            Remedy::Examine.worded("`rke2-install doctor` tells what is wrong with this one."),
+        ),
     )
 }

@@ -3,7 +3,7 @@
 use super::access::{host, no_server};
 use crate::checks::{Check, CheckId};
 use crate::config::{API_PORT, Value};
-use crate::error::Result;
+use crate::error::{Remedy, Result};
 use crate::host::Role;
 use crate::net::{Failure, Probe, Trust};
 use crate::node::rke2::written_at_the_start;
@@ -41,10 +41,9 @@ pub fn kubeconfig(address: Option<&str>, name: Option<&str>, context: &Context) 
     if let Some(Err(Failure::WrongName(_))) =
         trust.map(|trust| Probe::new(trust, None)?.get(&url, None))
     {
-        let fix = format!(
-            "Run `rke2-install configure --set tls-san+={} --restart`.",
-            host.trim_matches(['[', ']'])
-        );
+        let name = host.trim_matches(['[', ']']);
+        let fix = Remedy::set_on_servers("tls-san+", name)
+            .worded(format!("Run `rke2-install configure --set tls-san+={name} --restart`."));
         context.enforce([Check::warn(
             CheckId::ServerName,
             format!("the API's certificate does not hold {host}"),

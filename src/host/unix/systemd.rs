@@ -1,6 +1,6 @@
 //! systemd, through `systemctl`.
 
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Fix, Remedy, Result};
 use crate::host::command;
 use crate::host::service::{State, Status, failure};
 use crate::text::words;
@@ -36,8 +36,9 @@ pub fn service_statuses(names: &[&str]) -> Result<Vec<Status>> {
     arguments.extend(units.iter().map(String::as_str));
     let shown = run("systemctl", &arguments)?;
     if shown.is_empty() {
-        let fix = "Run it on the host, or in `chroot /host` of a privileged pod with hostPID. For \
-                   an image, use --root.";
+        let fix =
+            Fix::from("Run it on the host, or in `chroot /host` of a privileged pod with hostPID.")
+                .and(Remedy::OneNodeFlag.worded("For an image, use --root."));
         return Err(Error::new(
             Code::NoPrivilege,
             "systemctl ignores requests from this chroot",

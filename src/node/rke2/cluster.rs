@@ -1,7 +1,7 @@
 //! What RKE2 has left in the data dir.
 
 use crate::config::Token;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Fix, Remedy, Result};
 use crate::host::{NodePath, Os, Role, Root};
 use crate::net::CaBundle;
 use crate::node::{Rke2State, SQLITE_DATABASE};
@@ -93,7 +93,8 @@ pub fn written_at_the_start(root: &Root, path: &NodePath) -> Result<String> {
         Error::new(
             Code::CheckFailed,
             format!("there is no {path}"),
-            "A server writes it when it first starts: `rke2-install --start`.",
+            Fix::from("A server writes it when it first starts:")
+                .and(Remedy::Install.worded("`rke2-install --start`.")),
         )
     };
     root.read_small(path)?.and_then(|bytes| decode(&bytes)).ok_or_else(absent)

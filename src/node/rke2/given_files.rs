@@ -1,6 +1,6 @@
 //! The record of where `--file` has put files, which tells a backup to hold them.
 
-use crate::error::Result;
+use crate::error::{Fix, Remedy, Result};
 use crate::host::{NodePath, Root};
 use crate::node::{layout, stored};
 use serde::{Deserialize, Serialize};
@@ -16,7 +16,8 @@ impl GivenPaths {
     }
 
     pub fn read(root: &Root) -> Result<Self> {
-        let if_damaged = "Delete it, and give your files again with --file.";
+        let if_damaged = Fix::from("Delete it, and")
+            .and(Remedy::Install.worded("give your files again with --file."));
         Ok(stored::read(root, &Self::path(), if_damaged)?.unwrap_or_default())
     }
 }

@@ -83,7 +83,7 @@ impl<'a> Rke2Change<'a> {
         {
             self.context
                 .console
-                .info("The database is as it was. `rke2-install start` starts the server.");
+                .info("The database is as it was, so the server can be started again.");
         }
     }
 

@@ -116,7 +116,8 @@ fn download_settings(contact: &Contact<'_>, is_from_rancher: bool) -> DownloadSe
         proxies: contact.proxies.clone(),
         deadline: Some(contact.deadline),
         advice: "Check the address, the network and any proxy. With no route to it, pass \
-                 --agent-file.",
+                 --agent-file."
+            .into(),
         stall_limit: usual.stall_limit.min(left.max(Duration::from_secs(1))),
         retries: usual.retries,
     }

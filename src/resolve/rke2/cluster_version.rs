@@ -56,7 +56,9 @@ fn no_api_server_yet(visit: &Visit<'_>) -> Error {
              yet to tell its own",
             visit.server
         ),
-        "Add --version, with the release that `rke2-install status` shows on that server.",
+        Remedy::OneNodeFlag.worded(
+            "Add --version, with the release that `rke2-install status` shows on that server.",
+        ),
     )
 }
 

@@ -3,7 +3,7 @@
 use crate::apply::drain::{is_unmanaged, pods_to_evict};
 use crate::checks::addresses::node_name;
 use crate::checks::{Check, CheckId};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Remedy, Result};
 use crate::host::{Role, Root};
 use crate::kube::pods::Pod;
 use crate::kube::{ApiError, Client, Kubeconfig};
@@ -24,7 +24,8 @@ pub fn admin_api(root: &Root, node: &Rke2State) -> Result<Client> {
 /// It asks nothing of the API yet.
 pub fn credentials(request: &DrainRequest, node: &Rke2State, root: &Root) -> Result<Drain> {
     if node.service.is_none() {
-        let fix = "Leave out --root, or the option that needs the cluster.";
+        let fix =
+            Remedy::OneNodeFlag.worded("Leave out --root, or the option that needs the cluster.");
         return Err(Error::usage("there is no service manager here, and so no Node to drain", fix));
     }
     let api = match (&request.api, node.role) {
@@ -33,13 +34,17 @@ pub fn credentials(request: &DrainRequest, node: &Rke2State, root: &Root) -> Res
         (None, Role::Agent) => {
             return Err(Error::usage(
                 "an agent has no administrator's credentials to drain with",
-                "Add --kubeconfig FILE. `rke2-install generate kubeconfig` on a server makes one.",
+                Remedy::OneNodeFlag.worded("Add --kubeconfig FILE. `rke2-install generate kubeconfig` on a server makes one."),
             ));
         }
     };
     let name = node_name(root, node).ok_or_else(|| {
         let message = "nothing tells the name of this node's Node";
-        Error::new(Code::CheckFailed, message, "Start the node once, with `rke2-install start`.")
+        Error::new(
+            Code::CheckFailed,
+            message,
+            Remedy::run("start").worded("Start the node once, with `rke2-install start`."),
+        )
     })?;
     Ok(Drain { api, node: name, limit: request.limit })
 }

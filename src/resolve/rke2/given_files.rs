@@ -4,7 +4,7 @@ use crate::checks::health::StaticPod;
 use crate::checks::{Check, CheckId};
 use crate::config::charts::{ANNOTATION, Rewriting};
 use crate::config::{Config, manifests};
-use crate::error::{Error, FileContext, Result};
+use crate::error::{Error, FileContext, Remedy, Result};
 use crate::host::files::{self, FileAccess};
 use crate::host::{NodePath, Os, Role, Root};
 use crate::node::rke2::GivenPaths;
@@ -127,7 +127,7 @@ fn lost_values(path: &NodePath) -> Check {
 
 fn require_fit(given: &GivenFiles, role: Role) -> Result<()> {
     if role == Role::Agent && !given.manifests.is_empty() {
-        let message = "--manifest is an option for servers, and this node is an agent";
+        let message = "manifests are for servers, and this node is an agent";
         return Err(Error::usage(message, "Leave it out."));
     }
     for (name, _) in &given.static_pods {
@@ -172,6 +172,7 @@ pub fn left_out_of(bundle: &Path, request: &Install) -> Option<Check> {
             "these archives in the bundle are not the release's, and are left out: {}",
             list(&names)
         ),
-        format!("To install one, add `--image-archive {first}` to this command."),
+        Remedy::OneNodeFlag
+            .worded(format!("To install one, add `--image-archive {first}` to this command.")),
     ))
 }

@@ -2,7 +2,7 @@
 
 use crate::checks;
 use crate::checks::{Check, CheckId, CheckInput, Skip, registry};
-use crate::error::Result;
+use crate::error::{Fix, Remedy, Result};
 use crate::host::{NodePath, Role};
 use crate::plan::rke2::{DatabaseChange, Plan, ReleaseChange};
 use crate::plan::{Direction, ServiceIntent};
@@ -78,17 +78,15 @@ impl ReleaseGuards<'_> {
         if !differs {
             return Ok(());
         }
-        let message = format!(
-            "{} holds {found}, but {} asks for {}",
-            folder.display(),
-            given.by,
-            given.value
-        );
+        let wanted = &given.value;
         if given.is_flag() {
-            let fix = "Use the right folder, or leave the flag out.";
+            let message = format!("the bundle holds {found}, but {wanted} is asked for");
+            let fix = Fix::from("Use the right folder, or")
+                .and(Remedy::release(found).worded("leave the flag out."));
             return context.enforce([Check::fail(CheckId::VersionBundle, message, fix).firm()]);
         }
-        context.console.warn(message);
+        let (folder, variable) = (folder.display(), given.by);
+        context.console.warn(format!("{folder} holds {found}, but {variable} asks for {wanted}"));
         Ok(())
     }
 

@@ -8,7 +8,7 @@ use crate::checks::server::{CaPin, Findings, Visit, ca_failure, peers};
 use crate::checks::{Check, CheckId, Skip, Verdict};
 use crate::config::{ServerUrl, Token};
 use crate::digest::Sha256;
-use crate::error::{Code, Error, Remedy, Result};
+use crate::error::{Code, Error, Fix, Remedy, Result};
 use crate::host::{Role, interrupt};
 use crate::net::CaBundle;
 use crate::node::Rke2State;
@@ -148,9 +148,14 @@ impl Joining<'_> {
             CheckId::ConfigServerToken,
             "this server's data is encrypted with another server token, and no server of its \
              cluster accepts the new one",
-            "Keep the present token. To change it, run `rke2 token rotate --new-token TOKEN` on \
-             one server. Then run `rke2-install configure --token TOKEN --restart` on each \
-             server, beginning with that one.",
+            Fix::from(
+                "Keep the present token. To change it, run `rke2 token rotate --new-token TOKEN` \
+                 on one server.",
+            )
+            .and(Remedy::RunElsewhere.worded(
+                "Then run `rke2-install configure --token TOKEN --restart` on each server, \
+                 beginning with that one.",
+            )),
         ))
     }
 

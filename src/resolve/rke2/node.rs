@@ -9,7 +9,7 @@ use crate::checks::host::features::Features;
 use crate::checks::server::cluster::Cluster;
 use crate::checks::{self, Check, CheckId, CheckInput, addresses};
 use crate::config::{Change, Config, ConfigFile, Edit, Token, Variable, keys};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Fix, Remedy, Result};
 use crate::host::{Os, Platform, Role, Root};
 use crate::node::{Layout, Rke2State, data_dir_of};
 use crate::plan::ServiceAction;
@@ -230,8 +230,8 @@ pub(super) fn given_config(request: &NodeSpec, node: &Rke2State, root: &Root) ->
     if has_settings && request.replacement.as_ref().is_some_and(ConfigFile::is_blank) {
         return Err(Error::new(
             Code::ConfigInvalid,
-            format!("--config-from gave no settings, so it would empty {}", node.config.path),
-            "Check the command or the file that was to give them. To remove a key, use --unset.",
+            format!("the given config has no settings, so it would empty {}", node.config.path),
+            Remedy::OneNodeFlag.worded("Check the command or the file that was to give them. To remove a key, use --unset."),
         ));
     }
     let main = request.replacement.as_ref().or(node.config_file.as_ref());
@@ -264,9 +264,10 @@ fn edited_config(request: &NodeSpec, node: &Rke2State, context: &Context) -> Res
         if is_for_servers && node.role == Role::Agent && adds {
             let may_be_a_server = Os::HOST == Os::Linux && node.settled_role.is_none();
             let fix = if may_be_a_server {
-                "Leave it out, or add --type server to join as a server."
+                Fix::from("Leave it out,")
+                    .and(Remedy::OneNodeFlag.worded("or add --type server to join as a server."))
             } else {
-                "Leave it out."
+                "Leave it out.".into()
             };
             return Err(Error::usage(
                 format!("{} is an option for servers, and this node is an agent", edit.key),

@@ -2,7 +2,7 @@
 
 use super::release::{ReleaseResolver, Unnamed};
 use crate::checks::{Check, CheckId};
-use crate::error::{Error, Result};
+use crate::error::{Error, Fix, Remedy, Result};
 use crate::host::Root;
 use crate::host::files::FileAccess;
 use crate::host::packages::PackageManager;
@@ -45,12 +45,13 @@ pub fn manager(request: &Install, node: &Rke2State, root: &Root) -> Result<Optio
         return Ok(None);
     }
     match PackageManager::detect(root) {
-        None if method.is_some() && root.is_live() => {
-            Err(Error::usage("the RPM method needs yum, dnf or zypper", "Use --method tar."))
-        }
+        None if method.is_some() && root.is_live() => Err(Error::usage(
+            "the RPM method needs yum, dnf or zypper",
+            Remedy::method("tar").worded("Use --method tar."),
+        )),
         None if method.is_some() => Err(Error::usage(
-            "under --root, no package manager is run",
-            "Use --method tar, or run this in a chroot.",
+            "no package manager is run for another root",
+            Remedy::method("tar").worded("Use --method tar,").and("or run this in a chroot."),
         )),
         found => Ok(found.filter(|manager| method.is_some() || manager.is_the_default)),
     }
@@ -80,7 +81,9 @@ pub fn unused_mirror(
                  the mirror of the releases",
                 manager.name()
             ),
-            "Name a mirror of the RPMs with --rpm-url, or in a cluster file with `rpm-url`.",
+            Remedy::RpmMirror.worded(
+                "Name a mirror of the RPMs with --rpm-url, or in a cluster file with `rpm-url`.",
+            ),
         );
         return Ok(sources.url_is_a_flag.then_some(check));
     }
@@ -91,7 +94,10 @@ pub fn unused_mirror(
              of the releases",
             manager.name()
         ),
-        "Add `--method tar` to install from that mirror, or name a mirror of the RPMs with --rpm-url.",
+        Remedy::method("tar")
+            .worded("Add `--method tar`")
+            .and("to install from that mirror, or")
+            .and(Remedy::RpmMirror.worded("name a mirror of the RPMs with --rpm-url.")),
     );
     Ok(Some(check.fatal_if(sources.url_is_a_flag)))
 }
@@ -162,7 +168,7 @@ pub fn wanted(
         true => Some(Check::fail(
             CheckId::NodeMethod,
             "changing RKE2's RPMs restarts a running service",
-            "Use `rke2-install upgrade`, or add --restart.",
+            Remedy::OneNodeFlag.worded("Use `rke2-install upgrade`, or add --restart."),
         )),
         false => {
             let message = format!(
@@ -173,7 +179,8 @@ pub fn wanted(
             Some(Check::warn(
                 CheckId::NodeRpm,
                 message,
-                format!("Hold it with `{}`, or use --method tar.", manager.lock_command()),
+                Fix::from(format!("Hold it with `{}`, or", manager.lock_command()))
+                    .and(Remedy::method("tar").worded("use --method tar.")),
             ))
         }
     };

@@ -4,6 +4,7 @@ use crate::checks;
 use crate::checks::{Check, CheckId};
 use crate::config::registries::Registries;
 use crate::config::{Config, Token};
+use crate::error::Remedy;
 use crate::host::{Platform, Role, Root};
 use crate::node::Rke2State;
 use crate::request::NodeSpec;
@@ -104,7 +105,7 @@ fn becomes_a_server_unasked(
     Some(Check::warn(
         CheckId::NodeType,
         "the config names a server to join, and without a type this node joins as a control-plane node",
-        "For a worker, add `--type agent` to this command. `--type server` says that it is meant.",
+        Remedy::OneNodeFlag.worded("For a worker, add `--type agent` to this command. `--type server` says that it is meant."),
     ))
 }
 

@@ -7,7 +7,7 @@ use crate::checks::members::Etcd;
 use crate::checks::{self, Check, CheckId};
 use crate::config::{Change, Config, Edit, Token};
 use crate::digest::Sha256;
-use crate::error::{Code, Error, FileContext, Result};
+use crate::error::{Code, Error, FileContext, Remedy, Result};
 use crate::host::{Os, Role, Root, address};
 use crate::net::CaBundle;
 use crate::node::{Rke2State, cluster_name};
@@ -46,7 +46,7 @@ pub fn require_a_server(node: &Rke2State) -> Result<()> {
     Err(Error::new(
         Code::CheckFailed,
         "only a server has a database, and this node is an agent",
-        "After a restore, an agent needs only `rke2-install restart`.",
+        Remedy::OneNodeFlag.worded("After a restore, an agent needs only `rke2-install restart`."),
     ))
 }
 
@@ -117,7 +117,9 @@ impl Source {
             return Err(Error::new(
                 Code::TokenRejected,
                 format!("the given token is not the one in {}", path.display()),
-                "Leave out --token and RKE2_TOKEN. A backup has its own.",
+                Remedy::token("the token of the backup, or none,")
+                    .worded("Leave out --token and RKE2_TOKEN.")
+                    .and("A backup has its own."),
             ));
         }
         let mut config = None;
@@ -204,7 +206,8 @@ impl Source {
             None if node.installed.is_none() && !install.settings.names_a_release => {
                 return Err(Error::usage(
                     "a bare snapshot does not tell its release, and none is installed",
-                    "Name the one that saved it, with --version or --artifact-path.",
+                    Remedy::release("the release that saved it")
+                        .worded("Name the one that saved it, with --version or --artifact-path."),
                 ));
             }
             None => {}
@@ -290,7 +293,7 @@ impl Source {
         if node.service.is_none() {
             return Err(Error::usage(
                 "only RKE2 itself can restore etcd, and there is no service manager here to run it",
-                "Leave out --root.",
+                Remedy::OneNodeFlag.worded("Leave out --root."),
             ));
         }
         let peers = self.peers(snapshot, node, &context.root)?;
@@ -307,7 +310,9 @@ impl Source {
             Check::fail(
                 CheckId::ConfigFixed,
                 "this server's agent token is not the one in the backup, so RKE2 would not start",
-                "Add `--unset agent-token --unset agent-token-file`. The backup has its own.",
+                Remedy::UnsetKeys(vec!["agent-token".into(), "agent-token-file".into()])
+                    .worded("Add `--unset agent-token --unset agent-token-file`.")
+                    .and("The backup has its own."),
             )
         }))
     }
@@ -333,7 +338,11 @@ fn wrong_token(path: &Path) -> Error {
     Error::new(
         Code::TokenRejected,
         format!("no token at hand opens {}", path.display()),
-        "Give the server token that the cluster had when the snapshot was saved, with --token or \
-         --token-file. Its servers have it in /var/lib/rancher/rke2/server/token.",
+        Remedy::token("the server token that the cluster had when the snapshot was saved")
+            .worded(
+                "Give the server token that the cluster had when the snapshot was saved, with \
+                 --token or --token-file.",
+            )
+            .and("Its servers have it in /var/lib/rancher/rke2/server/token."),
     )
 }

@@ -1,6 +1,6 @@
 //! The release that an install or upgrade is to put in place.
 
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Remedy, Result};
 use crate::host::{NodePath, Root, files, system};
 use crate::node::{Layout, ReleaseRecord, Rke2State};
 use crate::plan::rke2::NewRelease;
@@ -83,7 +83,8 @@ impl ReleaseResolver<'_> {
             return Err(Error::new(
                 Code::CheckFailed,
                 format!("{} is there, but does not tell its version", self.layout.binary()),
-                "Name the release that this node should have with --version.",
+                Remedy::release("the release that this node should have")
+                    .worded("Name the release that this node should have with --version."),
             ));
         }
         let wants_newest = unnamed == Unnamed::NewestPatch && wish.selector.is_none();
@@ -147,7 +148,9 @@ impl ReleaseResolver<'_> {
             return Err(Error::new(
                 Code::CheckFailed,
                 format!("the bundle has {offered}, and {problem}"),
-                "Name the build with --windows-build, here or when the bundle is made.",
+                Remedy::Bundle.worded(
+                    "Name the build with --windows-build, here or when the bundle is made.",
+                ),
             ));
         }
         let dir = self.images_dir();

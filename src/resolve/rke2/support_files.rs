@@ -3,7 +3,7 @@
 use crate::checks::{Check, CheckId};
 use crate::config::registries::Registries;
 use crate::config::{Config, ConfigFile, EnvironmentFile, Variable};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Remedy, Result};
 use crate::host::address::default_address;
 use crate::host::files::FileAccess;
 use crate::host::{NodePath, Os, Role, Root};
@@ -60,7 +60,9 @@ impl SupportFiles {
             if text.trim().is_empty() && present.is_some_and(|present| !present.is_blank()) {
                 return Err(Error::new(
                     Code::ConfigInvalid,
-                    format!("--registries-from gave nothing, so it would empty {path}"),
+                    format!(
+                        "the given registries file has nothing in it, so it would empty {path}"
+                    ),
                     "Check the command or the file that was to give it. To have no mirrors, give {}.",
                 ));
             }
@@ -83,7 +85,7 @@ impl SupportFiles {
         if Os::HOST == Os::Windows && !variables.is_empty() && has_no_service && !request.installs {
             return Err(Error::usage(
                 "the proxy is a setting of the service, and there is none yet",
-                "Pass --proxy to the install.",
+                Remedy::Proxy.worded("Pass --proxy to the install."),
             ));
         }
         Ok(Self {
@@ -240,7 +242,8 @@ fn with_the_proxy(
 }
 
 pub fn proxy_left_behind(node: &Rke2State, context: &Context) -> Option<Check> {
-    let fix = "Pass it as --proxy, with any --no-proxy, and it is written for the service too.";
+    let fix = Remedy::Proxy
+        .worded("Pass it as --proxy, with any --no-proxy, and it is written for the service too.");
     (context.downloads.proxies.is_set() && !node.proxies(&context.root).is_set()).then(|| {
         Check::warn(
             CheckId::HostProxy,

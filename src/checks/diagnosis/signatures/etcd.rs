@@ -4,6 +4,7 @@ use super::Outlook::*;
 use super::Signature;
 use crate::checks::CheckId;
 use crate::checks::diagnosis::Stage;
+use crate::error::{Fix, Remedy};
 
 pub const SIGNATURES: &[Signature] = &[
     Signature {
@@ -11,8 +12,15 @@ pub const SIGNATURES: &[Signature] = &[
         outlook: Final,
         patterns: &["duplicate node name found"],
         cause: "another server in the cluster has this node's name",
-        fix: "Choose another --node-name. If that server has gone, first run \
-              `rke2-install remove-node NAME` on another.",
+        fix: || {
+            Remedy::set_key("node-name", "another name")
+                .worded("Choose another --node-name.")
+                .and("If that server has gone, first")
+                .and(
+                    Remedy::RemoveLostNode
+                        .worded("run `rke2-install remove-node NAME` on another."),
+                )
+        },
         upstream: "k3s/pkg/etcd/etcd.go",
         sample: "etcd cluster join failed: duplicate node name found, please use a unique name",
     },
@@ -21,9 +29,13 @@ pub const SIGNATURES: &[Signature] = &[
         outlook: Until(Stage::ETCD),
         patterns: &["not a member of the etcd cluster"],
         cause: "etcd knows this server by another address or name than it has now",
-        fix: "Set --node-ip to the address that the line gives as found. To keep the new \
-              address, delete the node and join it again; on a single server, stop RKE2 and \
-              run `rke2 server --cluster-reset`.",
+        fix: || {
+            Remedy::set_key("node-ip", "the address that the line gives as found")
+                .worded("Set --node-ip to the address that the line gives as found.")
+                .and("To keep the new address,")
+                .and(Remedy::Replace.worded("delete the node and join it again;"))
+                .and("on a single server, stop RKE2 and run `rke2 server --cluster-reset`.")
+        },
         upstream: "k3s/pkg/etcd/etcd.go",
         sample: "this server is a not a member of the etcd cluster. Found [a=https://192.0.2.1:2380]",
     },
@@ -38,8 +50,12 @@ pub const SIGNATURES: &[Signature] = &[
             "peer urls already exists",
         ],
         cause: "this server's etcd data does not match the cluster's list of members",
-        fix: "Run `rke2-install stop --pods` here, `rke2-install remove-node NAME` on a healthy \
-              server, and then `rke2-install rejoin --server THAT_SERVER` here.",
+        fix: || {
+            Remedy::Replace.worded(
+                "Run `rke2-install stop --pods` here, `rke2-install remove-node NAME` on a \
+                 healthy server, and then `rke2-install rejoin --server THAT_SERVER` here.",
+            )
+        },
         upstream: "etcd/server/etcdserver/api/rafthttp/util.go",
         sample: "the member has been permanently removed from the cluster",
     },
@@ -48,8 +64,15 @@ pub const SIGNATURES: &[Signature] = &[
         outlook: MayHeal,
         patterns: &["invalid downgrade", "cluster cannot be downgraded"],
         cause: "a newer etcd has written this server's data",
-        fix: "Install the release that the server ran last, or undo that upgrade with \
-              `rke2-install rollback --restore`.",
+        fix: || {
+            Remedy::release("the release that the server ran last")
+                .worded("Install the release that the server ran last,")
+                .and("or")
+                .and(
+                    Remedy::Restore
+                        .worded("undo that upgrade with `rke2-install rollback --restore`."),
+                )
+        },
         upstream: "etcd/server/etcdserver/version/downgrade.go",
         sample: "invalid downgrade; server version is lower than determined cluster version",
     },
@@ -69,10 +92,18 @@ pub const SIGNATURES: &[Signature] = &[
             "(in go.etcd.io/etcd/raft",
         ],
         cause: "etcd's database is damaged",
-        fix: "If other servers still work, run `rke2-install stop --pods` here, \
-              `rke2-install remove-node NAME` on one of them, and then \
-              `rke2-install rejoin --server THAT_SERVER` here. Otherwise run \
-              `rke2-install restore FILE`, with a backup or a file from server/db/snapshots.",
+        fix: || {
+            Fix::from("If other servers still work,")
+                .and(Remedy::Replace.worded(
+                    "run `rke2-install stop --pods` here, `rke2-install remove-node NAME` on one \
+                     of them, and then `rke2-install rejoin --server THAT_SERVER` here.",
+                ))
+                .and("Otherwise")
+                .and(Remedy::Restore.worded(
+                    "run `rke2-install restore FILE`, with a backup or a file from \
+                     server/db/snapshots.",
+                ))
+        },
         upstream: "etcd/server/storage/wal/decoder.go",
         sample: "panic: invalid freelist page: 0 (in go.etcd.io/bbolt.(*freelist).read)",
     },
@@ -81,9 +112,14 @@ pub const SIGNATURES: &[Signature] = &[
         outlook: Repeated,
         patterns: &["database space exceeded", "nospace"],
         cause: "etcd's database has reached its quota, and takes no more writes",
-        fix: "Raise the quota with `--set etcd-arg+=quota-backend-bytes=8589934592` on each \
-              server, and restart them. RKE2 then defragments the database and clears the \
-              alarm.",
+        fix: || {
+            Remedy::set_on_servers("etcd-arg+", "quota-backend-bytes=8589934592")
+                .worded(
+                    "Raise the quota with `--set etcd-arg+=quota-backend-bytes=8589934592` on \
+                     each server, and restart them.",
+                )
+                .and("RKE2 then defragments the database and clears the alarm.")
+        },
         upstream: "etcd/api/v3rpc/rpctypes/error.go",
         sample: "etcdserver: mvcc: database space exceeded",
     },
@@ -92,8 +128,11 @@ pub const SIGNATURES: &[Signature] = &[
         outlook: Until(Stage::ETCD),
         patterns: &["too many learner members"],
         cause: "another server is joining, and etcd admits one at a time",
-        fix: "Wait until that server has joined. If it never does, stop it; RKE2 then removes \
-              it from etcd within minutes.",
+        fix: || {
+            "Wait until that server has joined. If it never does, stop it; RKE2 then removes it \
+             from etcd within minutes."
+                .into()
+        },
         upstream: "k3s/pkg/etcd/etcd.go",
         sample: "Waiting for other members to finish joining etcd cluster: too many learner members",
     },
@@ -102,7 +141,11 @@ pub const SIGNATURES: &[Signature] = &[
         outlook: Until(Stage::ETCD),
         patterns: &["etcdserver: unhealthy cluster"],
         cause: "etcd admits no server while one of its members is down",
-        fix: "Start that server, or remove it with `rke2-install remove-node NAME`.",
+        fix: || {
+            Fix::from("Start that server, or").and(
+                Remedy::RemoveLostNode.worded("remove it with `rke2-install remove-node NAME`."),
+            )
+        },
         upstream: "k3s/pkg/etcd/etcd.go",
         sample: "Waiting for other members to finish joining etcd cluster: etcdserver: unhealthy cluster",
     },
@@ -115,8 +158,13 @@ pub const SIGNATURES: &[Signature] = &[
         ],
         cause: "etcd members refuse each other, because a connection comes from another \
                 address than its certificate has",
-        fix: "Set --node-ip on each server to the address that it uses to reach the others. \
-              There must be no NAT between servers.",
+        fix: || {
+            Remedy::set_key("node-ip", "the address from which this server reaches the others")
+                .worded(
+                    "Set --node-ip on each server to the address that it uses to reach the others.",
+                )
+                .and("There must be no NAT between servers.")
+        },
         upstream: "etcd/server/embed/config_logging.go",
         sample: r#"rejected connection on peer endpoint error="tls: "192.0.2.9" does not match any of DNSNames""#,
     },
@@ -129,10 +177,20 @@ pub const SIGNATURES: &[Signature] = &[
             "serving /health false; no leader",
         ],
         cause: "etcd has no quorum: it reaches too few of the other members",
-        fix: "Start the other servers, and open ports 2379 and 2380 between all of them. If \
-              they are lost for good, run `rke2-install restore FILE` with a backup or a \
-              snapshot. To keep the present data instead, stop RKE2 and run \
-              `rke2 server --cluster-reset`.",
+        fix: || {
+            Fix::from(
+                "Start the other servers, and open ports 2379 and 2380 between all of them. If \
+                 they are lost for good,",
+            )
+            .and(
+                Remedy::Restore
+                    .worded("run `rke2-install restore FILE` with a backup or a snapshot."),
+            )
+            .and(
+                "To keep the present data instead, stop RKE2 and run `rke2 server \
+                 --cluster-reset`.",
+            )
+        },
         upstream: "etcd/server/etcdserver/server.go",
         sample: "failed to publish local member to cluster through raft",
     },
@@ -146,8 +204,11 @@ pub const SIGNATURES: &[Signature] = &[
             "not yet been promoted from learner",
         ],
         cause: "etcd cannot exchange data with another member",
-        fix: "Check that the other servers are up, and that ports 2379 and 2380 are open \
-              between all servers, in both directions.",
+        fix: || {
+            "Check that the other servers are up, and that ports 2379 and 2380 are open between \
+             all servers, in both directions."
+                .into()
+        },
         upstream: "etcd/server/etcdserver/bootstrap.go",
         sample: "cannot fetch cluster info from peer urls",
     },
@@ -160,8 +221,11 @@ pub const SIGNATURES: &[Signature] = &[
             "apply request took too long",
         ],
         cause: "the disk is too slow for etcd, or the machine is overloaded",
-        fix: "Put the data dir on an SSD that syncs within 10 ms, and keep other load off \
-              that disk and this machine.",
+        fix: || {
+            "Put the data dir on an SSD that syncs within 10 ms, and keep other load off that \
+             disk and this machine."
+                .into()
+        },
         upstream: "etcd/server/storage/wal/wal.go",
         sample: r#"slow fdatasync took="7.4s" expected-duration="1s""#,
     },

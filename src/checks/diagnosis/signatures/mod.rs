@@ -13,6 +13,7 @@ use crate::checks::CheckId;
 use crate::checks::health::StaticPod;
 use crate::checks::logs::Source;
 use crate::checks::logs::line::{Format, Line, Severity};
+use crate::error::Fix;
 
 pub struct Signature {
     pub id: CheckId,
@@ -20,7 +21,7 @@ pub struct Signature {
     /// A line matches if it holds every `&`-joined part of one of these, in any letter case.
     patterns: &'static [&'static str],
     pub cause: &'static str,
-    pub fix: &'static str,
+    pub fix: fn() -> Fix,
     /// The project and the file that print the words of `sample`.
     #[cfg_attr(not(test), expect(dead_code, reason = "it is for whoever checks the pattern"))]
     upstream: &'static str,

@@ -5,6 +5,7 @@ use super::Outlook::*;
 use super::Signature;
 use crate::checks::CheckId;
 use crate::checks::diagnosis::Stage;
+use crate::error::{Fix, Remedy};
 
 pub const SIGNATURES: &[Signature] = &[
     Signature {
@@ -12,7 +13,7 @@ pub const SIGNATURES: &[Signature] = &[
         outlook: Final,
         patterns: &["token ca hash does not match"],
         cause: "the token belongs to another cluster",
-        fix: "Copy it anew from one of this cluster's servers.",
+        fix: || "Copy it anew from one of this cluster's servers.".into(),
         upstream: "k3s/pkg/clientaccess/token.go",
         sample: "token CA hash does not match the Cluster CA certificate hash",
     },
@@ -21,7 +22,7 @@ pub const SIGNATURES: &[Signature] = &[
         outlook: Final,
         patterns: &["invalid token ca hash length", "invalid token format"],
         cause: "the token is damaged",
-        fix: "Copy all of it anew, and put it in quotes.",
+        fix: || "Copy all of it anew, and put it in quotes.".into(),
         upstream: "k3s/pkg/clientaccess/token.go",
         sample: "invalid token CA hash length",
     },
@@ -30,7 +31,10 @@ pub const SIGNATURES: &[Signature] = &[
         outlook: Final,
         patterns: &["only https:// urls are supported"],
         cause: "the server's address is not an https:// URL",
-        fix: "Set it with --server https://HOST:9345.",
+        fix: || {
+            Remedy::server("a name that leads to the servers")
+                .worded("Set it with --server https://HOST:9345.")
+        },
         upstream: "k3s/pkg/clientaccess/token.go",
         sample: "only https:// URLs are supported, invalid scheme: http",
     },
@@ -39,8 +43,11 @@ pub const SIGNATURES: &[Signature] = &[
         outlook: Final,
         patterns: &["--token is required", "--server is required"],
         cause: "RKE2 has no server or no token",
-        fix: "Check that config.yaml has both keys, spelt so, and is the file that the \
-              service reads.",
+        fix: || {
+            "Check that config.yaml has both keys, spelt so, and is the file that the service \
+             reads."
+                .into()
+        },
         upstream: "k3s/pkg/cli/agent/agent.go",
         sample: r#"level=fatal msg="--token is required""#,
     },
@@ -50,7 +57,11 @@ pub const SIGNATURES: &[Signature] = &[
         patterns: &["node password rejected"],
         cause: "the cluster knows another node of this name, or this node has lost its \
                 password file",
-        fix: "Run `kubectl delete node NAME`, or choose another --node-name.",
+        fix: || {
+            Fix::from("Run `kubectl delete node NAME`, or").and(
+                Remedy::set_key("node-name", "another name").worded("choose another --node-name."),
+            )
+        },
         upstream: "k3s/pkg/agent/config/config.go",
         sample: "Node password rejected, duplicate hostname",
     },
@@ -60,8 +71,12 @@ pub const SIGNATURES: &[Signature] = &[
         patterns: &["kubelet.crt: 400 bad request"],
         cause: "the server refuses the request for a certificate, as it does when a node's name \
                 is not the one in its present certificate",
-        fix: "Go back to the earlier name with --node-name. To keep the new one, delete \
-              agent/client-kubelet.crt in the data dir, and run `rke2-install restart`.",
+        fix: || {
+            Remedy::set_key("node-name", "the earlier name")
+                .worded("Go back to the earlier name with --node-name.")
+                .and("To keep the new one, delete agent/client-kubelet.crt in the data dir, and")
+                .and(Remedy::Restart.worded("run `rke2-install restart`."))
+        },
         upstream: "k3s/pkg/agent/config/config.go",
         sample: "Waiting to retrieve agent configuration; server is not ready: \
                  /v1-rke2/serving-kubelet.crt: 400 Bad Request",
@@ -71,8 +86,11 @@ pub const SIGNATURES: &[Signature] = &[
         outlook: Final,
         patterns: &["encrypted with different token"],
         cause: "the configured token is not the one that this server's data is encrypted with",
-        fix: "If the cluster's token was rotated, use the new token. Otherwise put the old \
-              one back; it is in server/token in the data dir.",
+        fix: || {
+            "If the cluster's token was rotated, use the new token. Otherwise put the old one \
+             back; it is in server/token in the data dir."
+                .into()
+        },
         upstream: "k3s/pkg/cluster/storage.go",
         sample: "bootstrap data already found and encrypted with different token",
     },
@@ -81,8 +99,11 @@ pub const SIGNATURES: &[Signature] = &[
         outlook: Final,
         patterns: &["newer than datastore"],
         cause: "files in the data dir have changed, and differ from the cluster's copies",
-        fix: "Move the files that the line names out of the data dir. At its next start, RKE2 \
-              writes them from the datastore.",
+        fix: || {
+            "Move the files that the line names out of the data dir. At its next start, RKE2 \
+             writes them from the datastore."
+                .into()
+        },
         upstream: "k3s/pkg/cluster/bootstrap.go",
         sample: "/d/server/cred/passwd newer than datastore and could cause a cluster outage",
     },
@@ -91,8 +112,11 @@ pub const SIGNATURES: &[Signature] = &[
         outlook: Final,
         patterns: &["critical configuration value mismatch"],
         cause: "this server's settings differ from the cluster's",
-        fix: "Make the CIDRs, cluster-dns, cluster-domain, agent-token, egress-selector-mode \
-              and the disable-* keys equal.",
+        fix: || {
+            "Make the CIDRs, cluster-dns, cluster-domain, agent-token, egress-selector-mode and \
+             the disable-* keys equal."
+                .into()
+        },
         upstream: "k3s/pkg/cluster/bootstrap.go",
         sample: "critical configuration value mismatch between servers",
     },
@@ -101,8 +125,11 @@ pub const SIGNATURES: &[Signature] = &[
         outlook: Final,
         patterns: &["invalid kernel parameter value"],
         cause: "the kernel parameters of the CIS profile are not set",
-        fix: "Copy share/rke2/rke2-cis-sysctl.conf from the prefix into /etc/sysctl.d, and \
-              run `sysctl --system`.",
+        fix: || {
+            "Copy share/rke2/rke2-cis-sysctl.conf from the prefix into /etc/sysctl.d, and run \
+             `sysctl --system`."
+                .into()
+        },
         upstream: "rke2/pkg/cli/cmds/profile_linux.go",
         sample: "invalid kernel parameter value kernel.panic=0 - expected 10",
     },
@@ -111,7 +138,7 @@ pub const SIGNATURES: &[Signature] = &[
         outlook: Final,
         patterns: &["unknown user etcd", "unknown group etcd", "missing required&etcd"],
         cause: "the profile needs the user and the group etcd",
-        fix: "Run `useradd -r -U -M -s /sbin/nologin etcd`.",
+        fix: || "Run `useradd -r -U -M -s /sbin/nologin etcd`.".into(),
         upstream: "rke2/pkg/cli/cmds/profile_linux.go",
         sample: "missing required: user: unknown user etcd",
     },
@@ -120,7 +147,7 @@ pub const SIGNATURES: &[Signature] = &[
         outlook: Final,
         patterns: &["invalid value provided for --profile"],
         cause: "this release does not know that profile",
-        fix: "Use --profile cis or etcd.",
+        fix: || Remedy::set_key("profile", "cis or etcd").worded("Use --profile cis or etcd."),
         upstream: "rke2/pkg/cli/cmds/profile_linux.go",
         sample: "invalid value provided for --profile flag",
     },
@@ -129,7 +156,7 @@ pub const SIGNATURES: &[Signature] = &[
         outlook: Until(Stage::Kubelet),
         patterns: &["no default routes found"],
         cause: "the machine has no default route",
-        fix: "Add one, even through a dummy interface.",
+        fix: || "Add one, even through a dummy interface.".into(),
         upstream: "kubernetes/staging/src/k8s.io/apimachinery/pkg/util/net/interface.go",
         sample: r#"no default routes found in "/proc/net/route""#,
     },
@@ -138,7 +165,7 @@ pub const SIGNATURES: &[Signature] = &[
         outlook: Final,
         patterns: &["rke2-server is running!", "rke2-agent is running!"],
         cause: "the other type's service is running",
-        fix: "Stop and disable it.",
+        fix: || "Stop and disable it.".into(),
         upstream: "rke2/bundle/lib/systemd/system/rke2-server.service",
         sample: "Error: rke2-agent is running!",
     },
@@ -147,7 +174,7 @@ pub const SIGNATURES: &[Signature] = &[
         outlook: Final,
         patterns: &["unsupported cni canal", "unsupported cni cilium"],
         cause: "Windows cannot use this cluster's CNI",
-        fix: "Windows nodes need a cluster that was made with cni: calico or flannel.",
+        fix: || "Windows nodes need a cluster that was made with cni: calico or flannel.".into(),
         upstream: "rke2/pkg/executor/pebinary/pebinary.go",
         sample: "unsupported CNI canal",
     },
@@ -160,8 +187,11 @@ pub const SIGNATURES: &[Signature] = &[
             "flanneld exited",
         ],
         cause: "the CNI cannot set up this node's network",
-        fix: "See calico-node.log or flanneld.log in agent\\logs in the data dir. Check that \
-              node-ip is the address of an adapter.",
+        fix: || {
+            "See calico-node.log or flanneld.log in agent\\logs in the data dir. Check that \
+             node-ip is the address of an adapter."
+                .into()
+        },
         upstream: "rke2/pkg/windows/flannel.go",
         sample: "Flanneld exited: exit status 1",
     },
@@ -170,7 +200,7 @@ pub const SIGNATURES: &[Signature] = &[
         outlook: MayHeal,
         patterns: &["kube-proxy exited"],
         cause: "kube-proxy ends",
-        fix: "See agent\\logs\\kube-proxy.log in the data dir, and check kube-proxy-arg.",
+        fix: || "See agent\\logs\\kube-proxy.log in the data dir, and check kube-proxy-arg.".into(),
         upstream: "rke2/pkg/executor/pebinary/pebinary.go",
         sample: "kube-proxy exited: exit status 1",
     },
@@ -179,7 +209,7 @@ pub const SIGNATURES: &[Signature] = &[
         outlook: MayHeal,
         patterns: &["executable file not found in %path%"],
         cause: "the service does not have RKE2's directories on its PATH",
-        fix: "Run `rke2-install --restart`, which adds them.",
+        fix: || Remedy::Install.worded("Run `rke2-install --restart`,").and("which adds them."),
         upstream: "go/src/os/exec/lp_windows.go",
         sample: r#"exec: "containerd": executable file not found in %PATH%"#,
     },
@@ -188,8 +218,10 @@ pub const SIGNATURES: &[Signature] = &[
         outlook: MayHeal,
         patterns: &["failed at step ", "failed to load environment files"],
         cause: "systemd cannot run the service's command",
-        fix: "Correct the file that the line names. `rke2-install install` replaces a damaged \
-              RKE2.",
+        fix: || {
+            Fix::from("Correct the file that the line names.")
+                .and(Remedy::Install.worded("`rke2-install install` replaces a damaged RKE2."))
+        },
         upstream: "systemd/src/core/exec-invoke.c",
         sample: "rke2-server.service: Failed at step EXEC spawning /a/rke2: Exec format error",
     },
@@ -198,7 +230,7 @@ pub const SIGNATURES: &[Signature] = &[
         outlook: MayHeal,
         patterns: &["killed by the oom killer"],
         cause: "the kernel has killed a process of the service for lack of memory",
-        fix: "Give the machine more memory, or raise the unit's MemoryMax.",
+        fix: || "Give the machine more memory, or raise the unit's MemoryMax.".into(),
         upstream: "systemd/src/core/unit.c",
         sample: "rke2-server.service: A process of this unit has been killed by the OOM killer.",
     },
@@ -207,7 +239,7 @@ pub const SIGNATURES: &[Signature] = &[
         outlook: Until(Stage::Joining),
         patterns: &["ca cert validation failed"],
         cause: "the server's certificate does not fit its CA",
-        fix: "Check the clock, tls-san, and that any load balancer passes TCP through.",
+        fix: || "Check the clock, tls-san, and that any load balancer passes TCP through.".into(),
         upstream: "k3s/pkg/clientaccess/token.go",
         sample: "Failed to validate connection to cluster: CA cert validation failed",
     },
@@ -216,7 +248,7 @@ pub const SIGNATURES: &[Signature] = &[
         outlook: Until(Stage::Joining),
         patterns: &["failed to get ca certs"],
         cause: "the server cannot be reached on its joining port",
-        fix: "Check the address, port 9345, any proxy, and that the server is up.",
+        fix: || "Check the address, port 9345, any proxy, and that the server is up.".into(),
         upstream: "k3s/pkg/clientaccess/token.go",
         sample: "failed to get CA certs: connection reset by peer",
     },
@@ -225,8 +257,11 @@ pub const SIGNATURES: &[Signature] = &[
         outlook: Until(Stage::Joining),
         patterns: &["not authorized", "401 unauthorized"],
         cause: "the server rejects the token",
-        fix: "Use the current one, and port 9345; bootstrap tokens expire. A server also needs \
-              the agent-token of the other servers, if they have one.",
+        fix: || {
+            "Use the current one, and port 9345; bootstrap tokens expire. A server also needs \
+             the agent-token of the other servers, if they have one."
+                .into()
+        },
         upstream: "k3s/pkg/clientaccess/token.go",
         sample: "https://127.0.0.1:6444/v1-rke2/config: 401 Unauthorized",
     },
@@ -235,7 +270,7 @@ pub const SIGNATURES: &[Signature] = &[
         outlook: Remark,
         patterns: &["unknown flag&skipping"],
         cause: "RKE2 ignores a key of its config",
-        fix: "Check its spelling, and that it is for this type of node.",
+        fix: || "Check its spelling, and that it is for this type of node.".into(),
         upstream: "k3s/pkg/configfilearg/parser.go",
         sample: "Unknown flag --nod-name found in config.yaml, skipping",
     },
@@ -247,7 +282,7 @@ pub const SIGNATURES: &[Signature] = &[
             "failed to validate connection to cluster",
         ],
         cause: "RKE2 is waiting for its server",
-        fix: "That is usual for a while; the cause is at the end of the line.",
+        fix: || "That is usual for a while; the cause is at the end of the line.".into(),
         upstream: "k3s/pkg/agent/config/config.go",
         sample: "Waiting to retrieve agent configuration; server is not ready: 503",
     },

@@ -4,6 +4,7 @@ use super::Outlook::*;
 use super::Signature;
 use crate::checks::CheckId;
 use crate::checks::diagnosis::Stage;
+use crate::error::Remedy;
 
 pub const SIGNATURES: &[Signature] = &[
     Signature {
@@ -12,7 +13,11 @@ pub const SIGNATURES: &[Signature] = &[
         patterns: &["invalid kernel flag"],
         cause: "the kubelet may not set the kernel parameters that it needs, because of \
                 protect-kernel-defaults",
-        fix: "Run `rke2-install configure --prepare-host`, which sets them.",
+        fix: || {
+            Remedy::PrepareHost
+                .worded("Run `rke2-install configure --prepare-host`,")
+                .and("which sets them.")
+        },
         upstream: "kubernetes/pkg/kubelet/cm/container_manager_linux.go",
         sample: "invalid kernel flag: vm/overcommit_memory, expected value: 1, actual value: 0",
     },
@@ -25,8 +30,11 @@ pub const SIGNATURES: &[Signature] = &[
             "failed to validate kubelet configuration",
         ],
         cause: "the kubelet refuses its configuration",
-        fix: "Correct the file or the setting that the line names. The kubelet's files come \
-              from kubelet-arg, and from agent/etc/kubelet.conf.d in the data dir.",
+        fix: || {
+            "Correct the file or the setting that the line names. The kubelet's files come from \
+             kubelet-arg, and from agent/etc/kubelet.conf.d in the data dir."
+                .into()
+        },
         upstream: "kubernetes/cmd/kubelet/app/server.go",
         sample: "failed to load kubelet config file, path: /k.yaml, error: failed to decode",
     },
@@ -39,8 +47,11 @@ pub const SIGNATURES: &[Signature] = &[
             "failed to load plugin&invalid cri",
         ],
         cause: "containerd refuses its configuration",
-        fix: "Correct the template in agent/etc/containerd in the data dir, or \
-              registries.yaml. RKE2 makes containerd's config from them at each start.",
+        fix: || {
+            "Correct the template in agent/etc/containerd in the data dir, or registries.yaml. \
+             RKE2 makes containerd's config from them at each start."
+                .into()
+        },
         upstream: "containerd/cmd/containerd/server/config/config.go",
         sample: "containerd: failed to load TOML: /d/config.toml: (3, 1): duplicated tables",
     },
@@ -49,8 +60,11 @@ pub const SIGNATURES: &[Signature] = &[
         outlook: Until(Stage::Containerd),
         patterns: &["waiting for response from boltdb open"],
         cause: "another containerd holds the database that this one opens",
-        fix: "End the other containerd. If it is Docker's, the template in \
-              agent/etc/containerd in the data dir lacks RKE2's own paths.",
+        fix: || {
+            "End the other containerd. If it is Docker's, the template in agent/etc/containerd \
+             in the data dir lacks RKE2's own paths."
+                .into()
+        },
         upstream: "containerd/plugins/metadata/plugin.go",
         sample: r#"level=warning msg="waiting for response from boltdb open""#,
     },
@@ -65,8 +79,11 @@ pub const SIGNATURES: &[Signature] = &[
         ],
         cause: "containers cannot run from the filesystem of the data dir, or from this root \
                 filesystem",
-        fix: "Use ext4, or XFS with ftype=1. NFS, an overlay and a root filesystem in an \
-              initial RAM disk do not work.",
+        fix: || {
+            "Use ext4, or XFS with ftype=1. NFS, an overlay and a root filesystem in an initial \
+             RAM disk do not work."
+                .into()
+        },
         upstream: "runc/libcontainer/rootfs_linux.go",
         sample: "error jailing process inside rootfs: pivot_root .: invalid argument",
     },
@@ -75,8 +92,11 @@ pub const SIGNATURES: &[Signature] = &[
         outlook: MayHeal,
         patterns: &["/attr/keycreate", "/attr/exec"],
         cause: "SELinux refuses a container's label",
-        fix: "Install rke2-selinux and container-selinux in the versions for this system, and \
-              check that `semodule -l` lists rke2.",
+        fix: || {
+            "Install rke2-selinux and container-selinux in the versions for this system, and \
+             check that `semodule -l` lists rke2."
+                .into()
+        },
         upstream: "runc/libcontainer/standard_init_linux.go",
         sample: "error during container init: write /proc/self/attr/keycreate: invalid argument",
     },
@@ -85,7 +105,7 @@ pub const SIGNATURES: &[Signature] = &[
         outlook: MayHeal,
         patterns: &["apparmor_parser"],
         cause: "containerd cannot load its AppArmor profile",
-        fix: "Install the package that has apparmor_parser, and restart RKE2.",
+        fix: || "Install the package that has apparmor_parser, and restart RKE2.".into(),
         upstream: "containerd/contrib/apparmor/template.go",
         sample: r#"exec: "apparmor_parser": executable file not found in $PATH"#,
     },
@@ -94,8 +114,11 @@ pub const SIGNATURES: &[Signature] = &[
         outlook: MayHeal,
         patterns: &["could not process manifest file"],
         cause: "the kubelet refuses the manifest of a static pod",
-        fix: "For one of RKE2's pods, correct its *-extra-mount, *-extra-env or \
-              control-plane-* key. Otherwise correct the file.",
+        fix: || {
+            "For one of RKE2's pods, correct its *-extra-mount, *-extra-env or control-plane-* \
+             key. Otherwise correct the file."
+                .into()
+        },
         upstream: "kubernetes/pkg/kubelet/config/file.go",
         sample: r#""Could not process manifest file" err="invalid pod" path="/d/etcd.yaml""#,
     },
