@@ -287,9 +287,10 @@ fn supervise_kubelet(node: &Node, mut kubelet: Command) {
         node.info("Running kubelet");
         let log = node.open_log("logs/kubelet.log");
         kubelet.stdin(Stdio::piped()).stdout(log.try_clone().unwrap()).stderr(log);
+        #[cfg(unix)]
         let mut child = kubelet.spawn().unwrap();
         #[cfg(windows)]
-        crate::windows_node::end_at_a_stop(&mut child);
+        let mut child = crate::windows_node::spawn_until_a_stop(&mut kubelet);
         // On Linux the played kubelet ends when this pipe closes.
         let _pipe = child.stdin.take();
         let code = child.wait().unwrap().code().unwrap_or(-1);

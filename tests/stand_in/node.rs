@@ -154,11 +154,16 @@ impl Node {
         fs::read_to_string(self.data_dir.join(path)).ok()
     }
 
-    /// Whole or not at all, so that a power cut tests the installer and not the stand-in.
+    /// On Linux whole or not at all, so that a power cut tests the installer and not the stand-in.
+    /// On Windows in place, as k3s's `pkg/agent/config/config.go` does: Wine refuses a rename onto
+    /// a file that the installer is reading.
     pub fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) {
         let path = self.data_dir.join(path);
-        let new = path.with_file_name(format!(".{}.tmp", path.file_name().unwrap().display()));
         fs::create_dir_all(path.parent().unwrap()).unwrap();
+        if cfg!(windows) {
+            return fs::write(path, content).unwrap();
+        }
+        let new = path.with_file_name(format!(".{}.tmp", path.file_name().unwrap().display()));
         let mut file = fs::File::create(&new).unwrap();
         file.write_all(content.as_ref()).unwrap();
         file.sync_all().unwrap();

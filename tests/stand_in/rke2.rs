@@ -83,7 +83,7 @@ fn main() {
         #[cfg(windows)]
         Some("agent") => {
             windows::run_as_service("rke2", run_agent, || true);
-            windows_node::stop_the_children();
+            windows_node::stop_the_children_and_exit();
         }
         #[cfg(unix)]
         Some("agent") => run_agent(),
@@ -101,6 +101,8 @@ fn main() {
 
 fn run_agent() -> ! {
     let node = begin("rke2 agent");
+    #[cfg(windows)]
+    windows_node::die_of_a_panic(node);
     let server = node.text("server").unwrap_or_else(|| node.fatal("--server is required"));
     let settings = agent::join(node, &server);
     #[cfg(windows)]

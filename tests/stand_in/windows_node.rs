@@ -20,15 +20,26 @@ pub const PROGRAMS: [&str; 5] =
 
 static CHILDREN: Mutex<Vec<ChildStdin>> = Mutex::new(Vec::new());
 
-/// A stop ends the child. A crash or a kill does not.
-pub fn end_at_a_stop(child: &mut Child) {
-    CHILDREN.lock().unwrap().extend(child.stdin.take());
+/// The agent runs in a thread, whose panic would leave a service that runs and says nothing.
+pub fn die_of_a_panic(node: &'static Node) {
+    std::panic::set_hook(Box::new(|panic| node.fatal(&panic.to_string())));
 }
 
-pub fn stop_the_children() {
-    for pipe in CHILDREN.lock().unwrap().iter_mut() {
+/// A stop ends the child. A crash or a kill does not.
+pub fn spawn_until_a_stop(command: &mut Command) -> Child {
+    let mut children = CHILDREN.lock().unwrap();
+    let mut child = command.spawn().unwrap();
+    children.extend(child.stdin.take());
+    child
+}
+
+/// RKE2 starts no program after a stop, so the list stays locked until the process has ended.
+pub fn stop_the_children_and_exit() -> ! {
+    let mut children = CHILDREN.lock().unwrap();
+    for pipe in children.iter_mut() {
         let _ = pipe.write_all(b"stop\n");
     }
+    std::process::exit(0)
 }
 
 /// The life of such a child. It holds on to its port for a moment after the service has stopped.
@@ -41,8 +52,7 @@ pub fn start(node: &Node, name: &str, log: &str) {
     node.append(log, &format!("{name} has started"));
     let mut command = Command::new(node.data_dir.join("bin").join(name));
     command.arg("supervised").stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-    let mut child = command.spawn().unwrap();
-    end_at_a_stop(&mut child);
+    let mut child = spawn_until_a_stop(&mut command);
     std::thread::spawn(move || child.wait());
 }
 

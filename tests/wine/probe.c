@@ -1,8 +1,9 @@
 /* Looks at a run of the installer from the Windows side.
  *   probe listen COMMAND       runs it, and prints each change of settings that is broadcast
  *   probe unelevated COMMAND   runs it with Administrators disabled in its token, as UAC does
- * With those it exits with the command's code. The next two print a line once they hold on.
+ * With those it exits with the command's code. The next three print a line once they hold on.
  *   probe hold-file PATH       holds it for 5 seconds, as a virus scanner does
+ *   probe hold-reader PATH     holds it until stdin ends, and shares it as the installer does
  *   probe hold-service NAME    holds it until stdin ends, as the Services window does
  *   probe describe PROGRAM     prints its version, and the settings in its manifest
  */
@@ -57,14 +58,18 @@ static int describe(const wchar_t *program)
     return 0;
 }
 
-static int hold(BOOL is_a_file, const wchar_t *name)
+static int hold(const wchar_t *kind, const wchar_t *name)
 {
-    if (is_a_file ? CreateFileW(name, GENERIC_READ, FILE_SHARE_READ, NULL, OPEN_EXISTING, 0, NULL) == INVALID_HANDLE_VALUE
-                  : !OpenServiceW(OpenSCManagerW(NULL, NULL, SC_MANAGER_CONNECT), name, SERVICE_QUERY_STATUS))
+    BOOL is_a_scanner = !wcscmp(kind, L"file");
+    DWORD sharing = is_a_scanner ? FILE_SHARE_READ : FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE;
+
+    if (!wcscmp(kind, L"service")
+            ? !OpenServiceW(OpenSCManagerW(NULL, NULL, SC_MANAGER_CONNECT), name, SERVICE_QUERY_STATUS)
+            : CreateFileW(name, GENERIC_READ, sharing, NULL, OPEN_EXISTING, 0, NULL) == INVALID_HANDLE_VALUE)
         return 104;
     puts("held");
     fflush(stdout);
-    if (is_a_file)
+    if (is_a_scanner)
         Sleep(5000);
     else
         getchar();
@@ -82,7 +87,7 @@ int wmain(int count, wchar_t **arguments)
     if (count == 3 && !wcscmp(arguments[1], L"describe"))
         return describe(arguments[2]);
     if (count == 3 && !wcsncmp(arguments[1], L"hold-", 5))
-        return hold(!wcscmp(arguments[1], L"hold-file"), arguments[2]);
+        return hold(arguments[1] + 5, arguments[2]);
     if (count != 3 || !RegisterClassW(&kind) ||
         !CreateWindowW(L"probe", L"", WS_OVERLAPPEDWINDOW, 0, 0, 1, 1, NULL, NULL, NULL, NULL))
         return 101;

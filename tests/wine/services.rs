@@ -103,3 +103,13 @@ fn a_scanner_that_holds_the_program_for_five_seconds_is_waited_for() {
     }
     assert!(!machine.path("usr").exists());
 }
+
+/// Each look of `status --wait` opens this file, and each start of RKE2 writes it.
+#[test]
+fn a_start_goes_on_while_the_clusters_ca_is_being_read() {
+    let machine = joined();
+    let mut reader = machine.hold("reader", r"C:\var\lib\rancher\rke2\agent\server-ca.crt");
+    machine.run(&["restart", "--timeout", "20s"]).ok();
+    assert_runs(&machine, V1);
+    reader.wait().unwrap();
+}
