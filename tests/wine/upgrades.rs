@@ -6,7 +6,8 @@ use serde_json::json;
 use std::fs;
 use std::io::Write;
 use std::process::{Child, Stdio};
-use std::time::Instant;
+use std::thread::sleep;
+use std::time::{Duration, Instant};
 
 pub fn joined() -> Machine {
     let machine = Machine::boot();
@@ -127,22 +128,41 @@ fn the_program_is_found_from_the_service_wherever_it_is() {
     machine.run(&["uninstall", "--dry-run"]).ok().never_says("cmd.exe");
 }
 
+/// Returns once the run has begun to change the node, or has ended.
+fn await_the_journal(machine: &Machine, run: &mut Child) {
+    let journal = machine.path("var/lib/rancher/rke2-install/journal.json");
+    while !journal.exists() && run.try_wait().unwrap().is_none() {
+        sleep(Duration::from_millis(2));
+    }
+}
+
 #[test]
 fn a_kill_at_any_moment_leaves_a_whole_program_and_a_rerun_finishes() {
     const KILLS: u32 = 16;
+    const KILLS_BEFORE_THE_CHANGE: u32 = 2;
     let machine = joined();
     let version = |round: u32| format!("v1.33.{}+rke2r1", round + 2);
     let upgrade = ["upgrade", "--no-wait"];
     machine.publish(&version(0), "sound");
     let began = Instant::now();
-    machine.run(&upgrade).ok();
-    let whole_run = began.elapsed();
+    let mut whole_run = in_the_background(&machine, &upgrade);
+    await_the_journal(&machine, &mut whole_run);
+    let before_the_change = began.elapsed();
+    Run::from(whole_run.wait_with_output().unwrap()).ok();
+    let change = began.elapsed() - before_the_change;
+    machine.run(&["status", "--wait"]).ok();
     let mut cut_short = 0;
     for round in 1..=KILLS {
-        machine.run(&["status", "--wait"]).ok();
         machine.publish(&version(round), "sound");
         let mut child = in_the_background(&machine, &upgrade);
-        std::thread::sleep(whole_run * round / KILLS);
+        if round <= KILLS_BEFORE_THE_CHANGE {
+            sleep(before_the_change * round / KILLS_BEFORE_THE_CHANGE);
+        } else {
+            // The time counts from the journal, since the load may differ from the first run's.
+            await_the_journal(&machine, &mut child);
+            let earlier_kills = round - KILLS_BEFORE_THE_CHANGE - 1;
+            sleep(change * earlier_kills / (KILLS - KILLS_BEFORE_THE_CHANGE));
+        }
         child.kill().unwrap();
         child.wait().unwrap();
         cut_short += u32::from(machine.run(&["status"]).ok().json()["interrupted"] == true);
