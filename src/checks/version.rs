@@ -239,7 +239,7 @@ pub fn fits_the_cluster(
         Ok(servers) if target.kubernetes > *servers => Some(Check::fail(
             CheckId::VersionSkew,
             format!("the cluster runs {servers}, and this node would be newer with {target}"),
-            Remedy::release(servers)
+            Remedy::release(format!("a release of {servers}"))
                 .worded(format!("Add `--version {servers}` to this command,"))
                 .and("or upgrade the servers first."),
         )),

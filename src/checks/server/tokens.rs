@@ -60,22 +60,20 @@ impl Admission {
                 let fix = match role {
                     Role::Server => {
                         "A server joins with the token in /var/lib/rancher/rke2/server/token on \
-                         a server.".into() }
-                    Role::Agent if token.is_bootstrap => {
-                        Fix::from("It has expired or was deleted, or the cluster was restored \
-                                   from an older backup.").and(Remedy::AgentToken.worded("`rke2-install \
-                                                                                          generate \
-                                                                                          agent-token` \
-                                                                                          on a \
-                                                                                          server \
-                                                                                          prints \
-                                                                                          a \
-                                                                                          valid \
-                                                                                          one."))
+                         a server."
+                            .into()
                     }
-                    Role::Agent => {
-                        Remedy::AgentToken.worded("`rke2-install generate agent-token` on a server prints a token for agents.")
-                    }
+                    Role::Agent if token.is_bootstrap => Fix::from(
+                        "It has expired or was deleted, or the cluster was restored from an \
+                         older backup.",
+                    )
+                    .and(Remedy::AgentToken.worded(
+                        "`rke2-install generate agent-token` on a server prints a valid one.",
+                    )),
+                    Role::Agent => Remedy::AgentToken.worded(
+                        "`rke2-install generate agent-token` on a server prints a token for \
+                         agents.",
+                    ),
                 };
                 Check::fail(id, format!("{server} rejects the token ({status})"), fix)
                     .with_code(Code::TokenRejected)

@@ -34,7 +34,10 @@ pub fn credentials(request: &DrainRequest, node: &Rke2State, root: &Root) -> Res
         (None, Role::Agent) => {
             return Err(Error::usage(
                 "an agent has no administrator's credentials to drain with",
-                Remedy::OneNodeFlag.worded("Add --kubeconfig FILE. `rke2-install generate kubeconfig` on a server makes one."),
+                Remedy::OneNodeFlag.worded(
+                    "Add --kubeconfig FILE. `rke2-install generate kubeconfig` on a server makes \
+                     one.",
+                ),
             ));
         }
     };
