@@ -18,6 +18,7 @@ mod from_a_file;
 mod interruptions;
 mod kills;
 mod locks;
+mod logins;
 mod machines;
 mod over_ssh;
 mod packages;

@@ -128,8 +128,9 @@ fn ssh_works_as_it_does_for_the_user_and_no_secret_is_on_a_command_line() {
         "{screen}"
     );
     w1.sh("grep -q -e --token-file /srv/seen");
-    w1.sh(&format!("grep K10 {CONFIG}"));
-    assert_eq!(w1.sh("grep 'hunter2\\|K10' /srv/seen || true"), "");
+    // The brackets keep this very command out of what is seen.
+    w1.sh(&format!("grep 'K1[0]' {CONFIG}"));
+    assert_eq!(w1.sh("grep 'hunte[r]2\\|K1[0]' /srv/seen || true"), "");
     assert_eq!(w1.sh("journalctl -u ssh | grep -c Accepted"), "1");
     s1.sh(&format!("grep -A1 tls-san {CONFIG} | grep 10.9.0.1"));
     site.run("kubeconfig --context shop --output admin").ok().never_says("client-key");

@@ -1,7 +1,9 @@
 //! One ssh session with a host, on which any number of requests are under way at once.
 
-use super::command_line::{self, EarlierCopy};
+use super::failure::{self, Stage};
+use super::script::EarlierCopy;
 use super::tool::{Tool, Tools};
+use super::{command_line, retry};
 use crate::cluster::file::HostSpec;
 use crate::cluster::protocol::{self, Frame, MARK, Reply, Request, Session};
 use crate::error::{Code, Error, FileContext, Result};
@@ -17,7 +19,7 @@ use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-/// For each line of the start. Only a prompt that nobody sees takes longer.
+/// The time for each line of the start. Only a prompt that nobody sees takes longer.
 const START_LIMIT: Duration = Duration::from_secs(120);
 const LAST_WORDS: usize = 20;
 
@@ -53,9 +55,8 @@ impl Connection {
     }
 
     fn to_linux(host: &HostSpec, tools: &Tools<'_>, earlier: EarlierCopy) -> Result<Self> {
-        let (mut connection, lines) =
-            Self::spawn(&mut command_line::to_linux(host, earlier), Os::Linux)?;
-        let system = connection.next_line(host, &lines)?;
+        let (mut connection, lines, system) =
+            Self::log_in(host, || command_line::to_linux(host, earlier))?;
         let arch =
             system.strip_prefix("system Linux ").and_then(|arch| Arch::from_str(arch, true).ok());
         connection.platform.arch = arch.ok_or_else(|| {
@@ -63,14 +64,15 @@ impl Connection {
             Error::new(Code::HostRefused, message, "It runs on Linux, for amd64 and arm64.")
         })?;
         let tool = tools.get(connection.platform)?;
+        let stage = Stage::Script(connection.platform.arch);
         // If a write fails, the next line does not come, and that tells the cause.
         let _ = connection.with_input(|input| writeln!(input, "{} {}", tool.digest, tool.size));
-        let is_sent = connection.next_line(host, &lines)? == "send";
+        let is_sent = connection.next_line(host, stage, &lines)? == "send";
         if is_sent {
             let file = File::open(&tool.path).on("read", &tool.path)?;
             let _ = connection.with_input(|input| files::pump(file, input).map(drop));
         }
-        let greeting = connection.next_line(host, &lines);
+        let greeting = connection.next_line(host, stage, &lines);
         match greeting.and_then(|line| require_the_tool(&line, &tool)) {
             Ok(()) => Ok(connection),
             // A damaged program may fail in any way at all.
@@ -85,20 +87,39 @@ impl Connection {
     fn to_windows(host: &HostSpec, tools: &Tools<'_>) -> Result<Self> {
         let tool = tools.get(Platform { os: Os::Windows, arch: Arch::Amd64 })?;
         let start = || {
-            let (connection, lines) =
-                Self::spawn(&mut command_line::to_windows(host, &tool), Os::Windows)?;
-            require_the_tool(&connection.next_line(host, &lines)?, &tool).map(|()| connection)
+            let (connection, _, greeting) =
+                Self::log_in(host, || command_line::to_windows(host, &tool))?;
+            require_the_tool(&greeting, &tool).map(|()| connection)
         };
         match start() {
             Err(error) if error.code == Code::BinaryUnusable => {
-                command_line::copy_to_windows(host, &tool)?;
-                start()
+                // The copy fails if another run has sent the same file and started it meanwhile.
+                let copied = command_line::copy_to_windows(host, &tool);
+                interrupt::check()?;
+                start().map_err(|error| {
+                    if error.code == Code::BinaryUnusable {
+                        command_line::delete_from_windows(host, &tool);
+                    }
+                    copied.err().unwrap_or(error)
+                })
             }
             started => started,
         }
     }
 
-    /// Also returns our lines of the start, up to the tool's greeting.
+    /// Also returns the lines that are still to come, and the first of ours.
+    fn log_in(
+        host: &HostSpec,
+        ssh: impl Fn() -> Command,
+    ) -> Result<(Self, Receiver<String>, String)> {
+        retry::while_turned_away(|| {
+            let (connection, lines) = Self::spawn(&mut ssh(), host.os)?;
+            let first = connection.next_line(host, Stage::Login, &lines)?;
+            Ok((connection, lines, first))
+        })
+    }
+
+    /// Also returns the lines of the start, up to the tool's greeting.
     fn spawn(ssh: &mut Command, os: Os) -> Result<(Self, Receiver<String>)> {
         ssh.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child =
@@ -136,12 +157,22 @@ impl Connection {
         Ok((connection, lines))
     }
 
-    fn next_line(&self, host: &HostSpec, lines: &Receiver<String>) -> Result<String> {
-        if let Some(line) = interrupt::receive_within(lines, START_LIMIT)? {
-            return Ok(line);
+    /// Returns the next line that has our mark, without the mark.
+    fn next_line(&self, host: &HostSpec, stage: Stage, lines: &Receiver<String>) -> Result<String> {
+        let began = Instant::now();
+        // A shell such as nologin gives its reason on stdout.
+        let mut last_of_the_shell = String::new();
+        while let Some(left) = START_LIMIT.checked_sub(began.elapsed())
+            && let Some(line) = interrupt::receive_within(lines, left)?
+        {
+            match line.strip_prefix(MARK) {
+                Some(ours) => return Ok(ours.into()),
+                None if line.is_empty() => {}
+                None => last_of_the_shell = line,
+            }
         }
-        let said = self.last_words();
-        Err(command_line::failure(host, self.exit_code(), &said))
+        let said = format!("{last_of_the_shell}\n{}", self.last_words());
+        Err(failure::explain(host, stage, self.exit_code(), &said))
     }
 
     fn last_words(&self) -> String {
@@ -212,9 +243,9 @@ impl Connection {
 fn route(mut stdout: impl BufRead, lines: &Sender<String>, waiting: &Waiting) {
     loop {
         let Ok(line) = protocol::read_line(&mut stdout) else { return };
-        let Some(ours) = line.strip_prefix(MARK) else { continue };
-        let _ = lines.send(ours.into());
-        if ours.starts_with("ready") {
+        let is_the_greeting = line.strip_prefix(MARK).is_some_and(|ours| ours.starts_with("ready"));
+        let _ = lines.send(line);
+        if is_the_greeting {
             break;
         }
     }

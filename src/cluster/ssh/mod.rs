@@ -2,4 +2,8 @@
 
 pub mod command_line;
 pub mod connection;
+mod failure;
+mod jump;
+mod retry;
+pub mod script;
 pub mod tool;

@@ -11,18 +11,18 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use tempfile::TempDir;
 
-/// A copy on a host has this and its SHA-256 for a name.
+/// The name of a copy on a host is this prefix and its SHA-256.
 pub const COPY: &str = "rke2-install-";
 
 pub struct Tool {
     pub path: PathBuf,
     pub digest: Sha256,
     pub size: u64,
-    /// It holds one that was downloaded.
+    /// The folder of a downloaded tool, which is removed with this value.
     _folder: Option<TempDir>,
 }
 
-/// Each is looked for once, when the first host needs it.
+/// The tool for each platform is looked for once, when the first host needs it.
 pub struct Tools<'a> {
     bundle: Option<&'a Path>,
     mirror: Option<&'a WebUrl>,
@@ -43,7 +43,7 @@ impl Tool {
 }
 
 impl<'a> Tools<'a> {
-    /// `mirror` is of this tool's own releases.
+    /// `mirror` serves this tool's own releases.
     pub fn new(bundle: Option<&'a Path>, mirror: Option<&'a WebUrl>, fetcher: Fetcher<'a>) -> Self {
         Self { bundle, mirror, fetcher, found: Mutex::default() }
     }
