@@ -148,10 +148,20 @@ fn a_file_that_is_cut_short_is_refused() {
     assert_refused(&[
         ("SERVERSconfig:\n  tls-san:\n", "line 5: the file ends", "null"),
         ("SERVERSconfig:\n  tls-san:\n  - a\n  - ", "line 7: the file ends", "cut short"),
+        ("SERVERSconfig:\n  node-ip: 192.0.2", "line 5: node-ip is not usable", "whole address"),
         ("SERVERSagents:\n  general:", "line 5: the file ends", "cut short"),
         ("SERVERSagents: {general: {hosts: [w1, w", "does not parse", "cut short"),
         ("SERVERSconfig:\n  debug: true\n  tls-s", "does not parse", "cut short"),
         ("SERVERSconfig:\n  tls-san+:\n  debug: true\n", "line 5: tls-san+ adds nothing", "null"),
+    ]);
+}
+
+#[test]
+fn a_character_from_a_web_page_is_named() {
+    assert_refused(&[
+        ("SERVERSconfig:\n  cni: \u{201C}calico\u{201D}\n", "line 5: cni has", "U+201C"),
+        ("SERVERSconfig:\n  tls-san:\n    \u{2013} a\n", "line 5: tls-san has", "U+2013"),
+        ("SERVERSconfig:\n  node\u{2011}ip: auto\n", "line 5: this key has", "U+2011"),
     ]);
 }
 

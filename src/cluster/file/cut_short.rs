@@ -23,7 +23,8 @@ pub fn require_a_whole_end(root: &Item<'_>, text: &str) -> Result<()> {
         is_in_a_config |= last.key == "config";
         last = inner;
     }
-    if !last.is_blank() || text.ends_with('\n') && !is_in_a_config {
+    let is_a_whole_line = text.trim_end_matches([' ', '\t']).ends_with(['\n', '\r']);
+    if !last.is_blank() || is_a_whole_line && !is_in_a_config {
         return Ok(());
     }
     Err(last.fault(

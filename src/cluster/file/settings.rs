@@ -1,12 +1,15 @@
 //! RKE2's own keys, as the levels of the cluster file give them to one host.
 
+use super::identity::ADDRESS_KEYS;
 use super::item::Item;
 use super::read;
 use crate::config::keys::{self, Kind};
+use crate::config::typography::is_typographic;
 use crate::config::{Value, scalar};
 use crate::error::Result;
 use crate::host::Role;
 use serde::{Deserialize, Serialize};
+use std::net::Ipv4Addr;
 
 /// Each key with its value, or with `None` if the file takes it away.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -59,8 +62,12 @@ impl Settings {
     pub(super) fn read(&mut self, config: &Item<'_>, role: Option<Role>) -> Result<()> {
         for entry in config.entries()? {
             let key = entry.key.trim_end_matches('+');
+            refuse_a_pasted_character(&entry)?;
             refuse_a_key_of_the_file(&entry, key)?;
             require_a_key(&entry, key, role)?;
+            if ADDRESS_KEYS.contains(&key) {
+                entry.items().iter().try_for_each(refuse_half_an_address)?;
+            }
             let kind = keys::lookup(key).map(|known| known.kind);
             if entry.is_blank() && key != entry.key {
                 let fix = format!("List what to add, or write `{key}: null` to remove the key.");
@@ -78,6 +85,31 @@ impl Settings {
         }
         Ok(())
     }
+}
+
+/// At the start of a value it stands for a quote or a list's dash. Further in, it may be meant.
+fn refuse_a_pasted_character(entry: &Item<'_>) -> Result<()> {
+    let starts = entry.value.items().iter().filter_map(|item| match item {
+        Value::Scalar { text, bare: true } => text.chars().next(),
+        _ => None,
+    });
+    let Some(pasted) = entry.key.chars().chain(starts).find(|c| is_typographic(*c)) else {
+        return Ok(());
+    };
+    let (key, code) = (keys::shown(&entry.key), u32::from(pasted));
+    let problem = format!("{key} has a typographic character, U+{code:04X}");
+    Err(entry.fault(problem, "Type it again, with plain quotes, dashes and spaces."))
+}
+
+fn refuse_half_an_address(item: &Item<'_>) -> Result<()> {
+    let is_half = |text: &str| {
+        let is_numeric = text.contains('.') && text.chars().all(|c| c.is_ascii_digit() || c == '.');
+        is_numeric && text.parse::<Ipv4Addr>().is_err()
+    };
+    if item.value.as_written().unwrap_or_default().split(',').map(str::trim).any(is_half) {
+        return Err(item.unusable("it must be a whole address"));
+    }
+    Ok(())
 }
 
 /// With null it is taken, so that an apply can remove such a key from a host's config.yaml.

@@ -104,7 +104,7 @@ agents:
   pool: {config: {node-name: pool, with-node-id: true}, hosts: [w1, w2]}
   empty:
     hosts:
-",
+    ",
     );
     let settings = &file.hosts[0].settings;
     assert_eq!(settings.list("etcd-extra-env"), ["A=$(B)", "C=${D}"]);
