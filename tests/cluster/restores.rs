@@ -113,6 +113,27 @@ fn a_cluster_whose_minor_upgrade_failed_goes_back() {
 }
 
 #[test]
+fn the_first_server_that_fails_a_minor_is_replaced_without_loss() {
+    let [s1, s2, s3] = machines();
+    found_a_cluster(&[&s1, &s2, &s3], &format!("--version {OLD}"));
+    write(&s2, "before");
+    s1.publish(NEW, "bad-kube-apiserver");
+    let upgrade = format!("upgrade --version {NEW} --skip-check etcd.version");
+    let fix = run(&s1, &upgrade).fails(6, "unhealthy").fix();
+    write(&s2, "since");
+
+    let (_, replacement) = fix.split_once("replace this one").unwrap();
+    let [stop, remove, rejoin] = &advice::commands(replacement)[..] else { panic!("{fix}") };
+    s1.sh(stop);
+    mark_as_lost(&s2, "s1");
+    s2.sh(&format!("{} --yes", remove.replace("NAME", "s1")));
+    s1.sh(&format!("{} --yes", rejoin.replace("THAT_SERVER", "10.9.0.2")));
+    assert_runs(&s1, OLD);
+    assert_eq!(written(&s1), "before since");
+    assert_eq!(members(&s1), ["s1", "s2", "s3"]);
+}
+
+#[test]
 fn a_snapshot_is_opened_only_by_the_token_of_its_time() {
     let [server, bare] = machines();
     found_a_cluster(&[&server], &format!("--version {NEW} {ONLY_ETCD}"));
