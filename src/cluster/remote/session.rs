@@ -273,7 +273,8 @@ impl Drop for Folders {
     }
 }
 
-#[cfg(all(test, target_os = "linux"))]
+#[cfg(test)]
+#[cfg(target_os = "linux")]
 mod tests {
     use super::*;
     use crate::digest::Sha256;
