@@ -32,7 +32,9 @@ pub(super) fn obstacle_on_windows(program: &Path) -> Option<Obstacle> {
     let extension = program.extension().unwrap_or_default().to_ascii_lowercase();
     let is_a_program = ["exe", "com", "cmd", "bat"].iter().any(|known| extension == *known);
     // Rust's `Command` tries the name with .exe first.
-    if is_a_program || program.with_added_extension("exe").is_file() {
+    let mut with_exe = program.as_os_str().to_owned();
+    with_exe.push(".exe");
+    if is_a_program || Path::new(&with_exe).is_file() {
         return None;
     }
     Some(("is not executable on Windows", "Name an .exe or a .cmd file, which may call a script."))
