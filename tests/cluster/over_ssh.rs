@@ -80,7 +80,7 @@ fn a_host_that_cannot_be_used_stops_the_run_before_any_changes() {
     bundle(folder.as_ref(), &Tarball::linux(labelled(&stand_in_program(), NEW, "sound")).bytes());
     site.run("apply --new --dry-run")
         .fails(3, "check-failed")
-        .says(&format!("the bundle holds {NEW}, but the cluster file asks for {OLD}"));
+        .says(&format!("the bundle holds {NEW}, but {OLD} is asked for"));
 
     // What has been sent for a run that failed is not sent again.
     bundle(folder.as_ref(), &tarball);

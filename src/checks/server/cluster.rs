@@ -2,7 +2,7 @@
 
 use crate::checks::{Check, CheckId};
 use crate::config::{Config, ServerUrl};
-use crate::error::Remedy;
+use crate::error::{Remedy};
 use crate::host::{Os, Role};
 use crate::net::{Probe, Proxies, Trust};
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -122,7 +122,7 @@ impl Cluster {
             return None;
         }
         let fix = match self.cni() {
-            Some(theirs) => Remedy::set_on_servers("cni", &theirs)
+            Some(theirs) => Remedy::set_on_servers("cni", theirs)
                 .worded(format!("Add `--cni {theirs}` to this command.")),
             None => "Give this server the `cni` and `disable` that the other servers have.".into(),
         };
