@@ -16,7 +16,18 @@ pub enum Verbosity {
     Verbose,
 }
 
+/// What a console that prints nothing itself hands on.
+pub enum Message {
+    /// With the least verbosity at which it is shown.
+    Line(Verbosity, String),
+    /// A warning or an error with its fix.
+    Problem(String),
+}
+
+type Sink = Box<dyn Fn(Message) + Send + Sync>;
+
 pub struct Console {
+    sink: Option<Sink>,
     verbosity: Verbosity,
     bars: MultiProgress,
     transcript: Mutex<Vec<String>>,
@@ -29,10 +40,15 @@ impl Console {
             _ => ProgressDrawTarget::stderr(),
         };
         Self {
+            sink: None,
             verbosity,
             bars: MultiProgress::with_draw_target(target),
             transcript: Mutex::default(),
         }
+    }
+
+    pub fn sending_to(sink: impl Fn(Message) + Send + Sync + 'static) -> Self {
+        Self { sink: Some(Box::new(sink)), ..Self::new(Verbosity::Quiet) }
     }
 
     pub fn detail(&self, message: impl AsRef<str>) {
@@ -54,7 +70,7 @@ impl Console {
 
     /// A warning or an error with its remedy.
     pub fn problem(&self, heading: &str, message: &str, fix: impl Display) {
-        self.say(Verbosity::Quiet, &format!("{heading}: {message}\n  fix: {fix}"));
+        self.emit(Message::Problem(printable(&format!("{heading}: {message}\n  fix: {fix}"))));
     }
 
     /// Everything said so far at any verbosity, for the log.
@@ -63,13 +79,22 @@ impl Console {
     }
 
     fn say(&self, level: Verbosity, message: &str) {
-        let line = printable(message);
-        if level <= self.verbosity {
+        self.emit(Message::Line(level, printable(message)));
+    }
+
+    fn emit(&self, message: Message) {
+        let (level, line) = match &message {
+            Message::Line(level, line) => (*level, line),
+            Message::Problem(line) => (Verbosity::Quiet, line),
+        };
+        if let Ok(mut lines) = self.transcript.lock() {
+            lines.push(line.clone());
+        }
+        if let Some(sink) = &self.sink {
+            sink(message);
+        } else if level <= self.verbosity {
             // A closed stderr must not stop an install half way.
             let _ = self.bars.suspend(|| writeln!(io::stderr(), "{line}"));
-        }
-        if let Ok(mut lines) = self.transcript.lock() {
-            lines.push(line);
         }
     }
 
@@ -83,8 +108,12 @@ impl Console {
         if self.bars.is_hidden() {
             return None;
         }
-        let style = ProgressStyle::with_template("{prefix}  {wide_msg}").ok()?;
-        Some(LiveLine(self.bars.add(ProgressBar::no_length().with_style(style).with_prefix(label))))
+        let line = LiveLine {
+            bar: self.bars.add(ProgressBar::no_length().with_prefix(label.clone())),
+            label,
+        };
+        line.end();
+        Some(line)
     }
 
     pub fn progress(&self, name: &str, done: u64, total: Option<u64>) -> Progress<'_> {
@@ -106,19 +135,44 @@ impl Console {
 }
 
 /// A line that is written over, and that goes at the end.
-pub struct LiveLine(ProgressBar);
+pub struct LiveLine {
+    bar: ProgressBar,
+    label: String,
+}
 
 impl LiveLine {
     pub fn show(&self, text: &str) {
-        self.0.set_message(printable(text.lines().next().unwrap_or_default()));
+        self.bar.set_message(printable(text.lines().next().unwrap_or_default()));
         // Without this, the last of many quick changes would not be drawn.
-        self.0.force_draw();
+        self.bar.force_draw();
+    }
+
+    /// Until `end`, the line also has the step and a clock that runs.
+    pub fn begin(&self, step: &str) {
+        self.bar.reset_elapsed();
+        self.bar.set_prefix(format!("{}  {step}", self.label));
+        self.lay_out("{prefix} ({elapsed})  {wide_msg}");
+        self.show("");
+        self.bar.enable_steady_tick(Duration::from_secs(1));
+    }
+
+    pub fn end(&self) {
+        self.bar.disable_steady_tick();
+        self.bar.set_prefix(self.label.clone());
+        self.lay_out("{prefix}  {wide_msg}");
+        self.bar.force_draw();
+    }
+
+    fn lay_out(&self, template: &str) {
+        if let Ok(style) = ProgressStyle::with_template(template) {
+            self.bar.set_style(style);
+        }
     }
 }
 
 impl Drop for LiveLine {
     fn drop(&mut self) {
-        self.0.finish_and_clear();
+        self.bar.finish_and_clear();
     }
 }
 

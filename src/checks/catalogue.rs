@@ -645,6 +645,9 @@ pub enum CheckId {
     /// A removal, a restore or an uninstall that would leave a server without its cluster.
     #[strum(serialize = "cluster.quorum", props(firm = true))]
     ClusterQuorum,
+    /// A cluster whose API does not answer `cluster status` or `cluster doctor`.
+    #[strum(serialize = "cluster.api")]
+    ClusterApi,
     /// An `address` that does not lead to this cluster.
     #[strum(serialize = "cluster.address")]
     ClusterAddress,

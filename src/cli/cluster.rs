@@ -6,15 +6,14 @@ use crate::cli::command::{CommandArgs, JsonAnswer};
 use crate::cluster::advice::reword_own_error;
 use crate::cluster::file::DEFAULT_PATH;
 use crate::cluster::file::cluster_name;
-use crate::cluster::rules::Founding;
-use crate::commands::cluster::{
-    access, apply, doctor, import, init, restart, restore, status, uninstall,
-};
+use crate::cluster::rules::Creation;
+use crate::cluster::verb::Verb;
+use crate::commands::cluster::{access, change, doctor, import, init, status};
 use crate::config::ConfigFile;
 use crate::error::{Error, Result};
 use crate::net::WebUrl;
 use crate::request::Given;
-use crate::request::cluster::{Cluster, Data, Import, Init};
+use crate::request::cluster::{Asking, Cluster, Data, Import, Init};
 use crate::run::Context;
 use clap::{Args, Subcommand, ValueHint};
 use std::path::PathBuf;
@@ -213,7 +212,10 @@ impl FileArgs {
             dir: absolute(path)?.parent().map(Into::into).unwrap_or_default(),
             limit: Vec::new(),
             mirror: self.tool.mirror()?,
-            confirm: self.tool.common.confirmation(),
+            asking: Asking {
+                confirm: self.tool.common.confirmation(),
+                is_on_a_terminal: inputs::can_ask(),
+            },
         })
     }
 }
@@ -302,8 +304,8 @@ impl CommandArgs for Command {
             Self::Init(arguments) => init::run(&arguments.request()?, context),
             Self::Import(arguments) => import::run(&arguments.request()?, context),
             Self::Apply(ApplyArgs { new, hosts }) => {
-                let founding = if *new { Founding::Allowed } else { Founding::Refused };
-                apply::run(&hosts.request()?, founding, context)
+                let creation = if *new { Creation::Allowed } else { Creation::Refused };
+                change::run(Verb::Apply(creation), &hosts.request()?, context)
             }
             Self::Status(file) => status::run(&file.request()?, context),
             Self::Doctor(file) => doctor::run(&file.request()?, context),
@@ -311,15 +313,15 @@ impl CommandArgs for Command {
                 let output = output.as_deref().map(absolute).transpose()?;
                 access::kubeconfig(&file.request()?, name.as_deref(), output.as_deref(), context)
             }
-            Self::Restart(hosts) => restart::run(&hosts.request()?, context),
+            Self::Restart(hosts) => change::run(Verb::Restart, &hosts.request()?, context),
             Self::Backup(BackupArgs { output, file }) => {
                 access::backup(&file.request()?, &absolute(output)?, context)
             }
             Self::Restore(RestoreArgs { backup, file }) => {
-                restore::run(backup, &file.request()?, context)
+                change::run(Verb::Restore(backup), &file.request()?, context)
             }
             Self::Uninstall(arguments) => {
-                uninstall::run(&arguments.file.request()?, arguments.data(), context)
+                change::run(Verb::Uninstall(arguments.data()), &arguments.file.request()?, context)
             }
         };
         let mut answer = answer.map_err(reword_own_error)?.into_json();

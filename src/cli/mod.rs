@@ -4,6 +4,7 @@
 mod advice_tests;
 mod backup;
 mod cluster;
+mod cluster_job;
 mod command;
 mod compat;
 mod configure;
@@ -60,6 +61,9 @@ pub fn run(mut arguments: Vec<OsString>) -> i32 {
     if arguments == [crate::cluster::protocol::SERVE] {
         return crate::cluster::remote::serve();
     }
+    if arguments.first().is_some_and(|first| first == crate::cluster::protocol::RUN_A_JOB) {
+        return cluster_job::run();
+    }
     if arguments == ["resume"]
         && let Some(code) = system::run_as_service(resume::run)
     {
@@ -105,22 +109,26 @@ fn print_own_version(arguments: &[OsString]) -> i32 {
 fn execute(command: &dyn CommandArgs, arguments: &[OsString]) -> i32 {
     let common = command.common();
     let console = Console::new(common.verbosity());
+    for warning in common.skip_check.iter().filter_map(Skip::warning) {
+        console.warn(warning);
+    }
     let finished = attempt(command, arguments, &console);
     let code = finished.show(Format::of(common), &console);
+    append_to_the_log(&finished, &console);
+    code
+}
+
+fn append_to_the_log(finished: &Finished, console: &Console) {
     if let Some(root) = &finished.root
         && finished.outcome.is_logged
         && finished.outcome.changed
     {
         apply::append_to_log(root, &console.transcript());
     }
-    code
 }
 
 fn attempt(command: &dyn CommandArgs, arguments: &[OsString], console: &Console) -> Finished {
     system::catch_signals();
-    for warning in command.common().skip_check.iter().filter_map(Skip::warning) {
-        console.warn(warning);
-    }
     let mut context = match command.context(console) {
         Ok(context) => context,
         Err(error) => return Finished::failed(error),

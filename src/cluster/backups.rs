@@ -1,46 +1,46 @@
 //! Brings a backup from a server to the operator's machine.
 
 use super::file::ClusterFile;
-use super::hosts::{Host, Hosts, Volume};
-use super::jobs::Invocation;
-use super::protocol::{Reply, Request};
-use super::view::Seen;
+use super::hosts::Hosts;
+use super::operator::{KeptBackup, Link};
+use super::protocol::job::{Job, Task};
+use super::protocol::{Event, Request};
 use crate::backup::Backup;
 use crate::error::Result;
 use crate::host::files::{self, DirAccess, FileAccess, Writer};
 use crate::plan::Chore;
+use crate::release::Version;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+/// The backup's name among the files of the server's session.
+const NAME: &str = "backup.tar";
+
+/// The job that saves what `fetch` then takes.
+pub fn job() -> Job {
+    Job::new(Task::Backup(NAME.into()))
+}
+
 /// The cluster file is often in git, and a backup must not get there with it.
-pub fn place_before_an_upgrade(file: &ClusterFile, server: &Seen<'_>) -> Result<PathBuf> {
+pub fn place_before_an_upgrade(file: &ClusterFile, version: Option<&Version>) -> Result<PathBuf> {
     let dir = file.dir.join("backups");
     files::make_dirs(&dir, DirAccess::Private)?;
     if !dir.join(".gitignore").exists() {
         files::write(&dir.join(".gitignore"), b"*\n", FileAccess::Public)?;
     }
-    let version = server.facts.as_ref().and_then(|facts| facts.version.as_ref());
-    let name = version.map_or("pre-upgrade".into(), |version| version.snapshot_name());
-    Ok(dir.join(format!(
-        "{name}-{}.tar",
-        crate::text::moment(SystemTime::now()).replace([':', '-'], "")
-    )))
+    let name = version.map_or("pre-upgrade".into(), Version::snapshot_name);
+    let time = crate::text::moment(SystemTime::now()).replace([':', '-'], "");
+    Ok(dir.join(format!("{name}-{time}.tar")))
 }
 
 /// The file gets its name only once it has been read back.
-pub fn fetch(hosts: &Hosts<'_>, server: &Host<'_>, output: &Path) -> Result<()> {
-    const NAME: &str = "backup.tar";
-    let connection = server.connection()?;
-    let there = format!("--output={}/{NAME}", connection.session.files);
-    server.run(Invocation::of("backup").with(there), Volume::Silent)?;
+pub fn fetch(server: &dyn Link, output: &Path) -> Result<KeptBackup> {
     let part = files::with_suffix(output, "rke2-install-part");
     let fetch = || {
         let mut writer = Writer::create(&part, FileAccess::Secret)?;
-        connection.ask_and_listen::<()>(&Request::Fetch(NAME.into()), |frame| {
-            match frame.message {
-                Reply::Chunk => writer.put(&frame.bytes),
-                Reply::Line(_) | Reply::Done(_) => Ok(()),
-            }
+        server.ask(Request::Fetch(NAME.into()), &mut |event| match event {
+            Event::Chunk(bytes) => writer.put(&bytes),
+            Event::Detail(_) | Event::Progress(_) | Event::Alert(_) => Ok(()),
         })?;
         writer.sync()?;
         drop(writer);
@@ -49,11 +49,15 @@ pub fn fetch(hosts: &Hosts<'_>, server: &Host<'_>, output: &Path) -> Result<()> 
         files::sync_parent(output).map(|()| header)
     };
     let header = fetch().inspect_err(|_| drop(files::remove(&part)))?;
-    hosts.enforce(crate::checks::restore::left_out(&header.left_out))?;
-    hosts.context.report.add_step(&Chore::SaveBackup(output));
+    Ok(KeptBackup { path: output.into(), left_out: header.left_out })
+}
+
+pub fn report(backup: &KeptBackup, hosts: &Hosts<'_>) -> Result<()> {
+    hosts.enforce(crate::checks::restore::left_out(&backup.left_out))?;
+    hosts.context.report.add_step(&Chore::SaveBackup(&backup.path));
     hosts.context.console.alert(format!(
         "The backup is {}. It holds all of the cluster's secrets, so keep it in a safe place.",
-        output.display()
+        backup.path.display()
     ));
     Ok(())
 }

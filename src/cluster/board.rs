@@ -2,11 +2,14 @@
 
 use super::file::HostSpec;
 use super::protocol::facts::{Condition, Facts};
-use super::protocol::{Ran, RanCheck, RanStep};
-use super::ssh::connection::locked;
+use super::protocol::job::Ran;
+use super::record::Unfinished;
+use crate::checks::{Check, Verdict};
 use crate::console::{Console, LiveLine};
 use crate::error::Error;
 use crate::host::Role;
+use crate::host::threads::locked;
+use crate::plan::Description;
 use crate::release::Version;
 use serde::Serialize;
 use std::sync::{Mutex, MutexGuard};
@@ -26,11 +29,11 @@ pub struct Row {
     /// `None` for a host that was not reached.
     pub healthy: Option<bool>,
     pub rolled_back: bool,
-    pub steps: Vec<RanStep>,
-    pub checks: Vec<RanCheck>,
-    /// What the run has done to it, for the table.
+    pub steps: Vec<Description>,
+    pub checks: Vec<Check>,
+    /// What the run has done to the host, for the table.
     #[serde(skip)]
-    pub deeds: Vec<String>,
+    pub results: Vec<String>,
 }
 
 pub struct Board<'a> {
@@ -56,7 +59,7 @@ impl<'a> Board<'a> {
             rolled_back: false,
             steps: Vec::new(),
             checks: Vec::new(),
-            deeds: Vec::new(),
+            results: Vec::new(),
         };
         let line = console.live_line(format!("{:width$}", spec.name));
         Self { console, line, row: Mutex::new(row) }
@@ -66,7 +69,7 @@ impl<'a> Board<'a> {
         locked(&self.row)
     }
 
-    /// Each of its lines starts with the host.
+    /// Starts each line of the text with the host.
     pub fn prefixed(&self, text: &str) -> String {
         let host = self.row().host.clone();
         text.lines().map(|line| format!("{host}: {line}")).collect::<Vec<_>>().join("\n")
@@ -79,8 +82,27 @@ impl<'a> Board<'a> {
         }
     }
 
+    /// From here on, the host's line has this step and the time that it has taken.
+    pub fn begin(&self, step: &str) {
+        if let Some(line) = &self.line {
+            line.begin(step);
+        }
+        self.log(&format!("Next: {step}"));
+    }
+
+    pub fn end(&self) {
+        if let Some(line) = &self.line {
+            line.end();
+        }
+    }
+
     pub fn info(&self, text: &str) {
         self.show(text);
+        self.log(text);
+    }
+
+    /// On a terminal the host's own line has the text already.
+    fn log(&self, text: &str) {
         if self.line.is_some() {
             self.console.detail(self.prefixed(text));
         } else {
@@ -92,7 +114,7 @@ impl<'a> Board<'a> {
         self.console.detail(self.prefixed(text));
     }
 
-    /// It stays on the screen.
+    /// The text stays on the screen.
     pub fn alert(&self, text: &str) {
         self.console.alert(self.prefixed(text));
     }
@@ -104,11 +126,6 @@ impl<'a> Board<'a> {
         row.healthy = Some(facts.is_healthy());
     }
 
-    pub fn note_run(&self, ran: &Ran) {
-        self.note_steps(ran);
-        self.note_faults(ran);
-    }
-
     pub fn note_steps(&self, ran: &Ran) {
         let mut row = self.row();
         row.changed |= ran.changed;
@@ -116,21 +133,28 @@ impl<'a> Board<'a> {
         row.steps.extend(ran.steps.iter().cloned());
     }
 
-    pub fn note_faults(&self, ran: &Ran) {
+    /// Returns those that are new.
+    pub fn note_faults(&self, mut faults: Vec<Check>) -> Vec<Check> {
         let mut row = self.row();
-        for check in ran.checks.iter().filter(|check| check.fix.is_some() && check.status != "skip")
-        {
-            if !row.checks.contains(check) {
-                row.checks.push(check.clone());
-            }
-        }
+        let is_known = |fault: &Check| {
+            row.checks.iter().any(|own| own.id == fault.id && own.message == fault.message)
+        };
+        faults.retain(|fault| !is_known(fault));
+        row.checks.extend(faults.iter().cloned());
+        faults
     }
 
-    pub fn note_deed(&self, deed: &str) {
-        self.show(deed);
+    pub fn show_a_fault(&self, fault: &Check) {
+        let heading = if fault.verdict == Verdict::Fail { "error" } else { "warning" };
+        let fix = fault.fix.clone().unwrap_or_default();
+        self.alert(&format!("{heading} ({}): {}\n  fix: {fix}", fault.id, fault.message));
+    }
+
+    pub fn note_result(&self, result: &str) {
+        self.show(result);
         let mut row = self.row();
         row.changed = true;
-        row.deeds.push(deed.into());
+        row.results.push(result.into());
     }
 
     /// Returns the error with the host's name in it.
@@ -153,7 +177,9 @@ pub fn state_of(facts: &Facts) -> String {
     }];
     let remarks = [
         (facts.is_busy, "a command is at work"),
-        (facts.is_interrupted && !facts.is_busy, "its last run was interrupted"),
+        (facts.is_interrupted && !facts.is_busy && !facts.is_held, "its last run was interrupted"),
+        (facts.is_held && !facts.is_busy, "held for a restore or a removal"),
+        (facts.notes.unfinished.contains(&Unfinished::Gate), "after-node has not passed"),
         (facts.restart_required, "restart required"),
         (facts.is_drained, "drained"),
     ];

@@ -1,155 +1,297 @@
 //! A dry run on every host. It tells who has work to do, and finds what would stop any of them.
 
-use super::engine::no_address;
-use super::hosts::{Host, Hosts, Volume};
-use super::jobs::{self, Invocation};
-use super::phases::Work;
+use super::host::{Host, Volume};
+use super::hosts::Hosts;
+use super::joining::{self, Redirection};
+use super::operator::Upload;
+use super::probe::{self, each_that_can};
+use super::protocol::Tokens;
 use super::protocol::facts::Facts;
-use super::protocol::{Ran, RanStep, Request, Tokens};
+use super::protocol::job::{Job, Ran, Staged, Task};
+use super::rebuild::Inheritance;
+use super::record::Unfinished;
 use super::staging::Staging;
-use super::tokens;
-use super::view::{Seen, View};
+use super::step::{Action, Step};
+use super::verb::Verb;
+use super::view::{Seen, View, Work, no_cluster};
+use super::{forecast, jobs, rules, tokens};
 use crate::checks::CheckId;
 use crate::config::Token;
 use crate::error::Result;
-use crate::host::Role;
+use crate::host::{NodePath, Role};
 use crate::node::layout::PROFILE_SCRIPT;
+use crate::plan::{Description, StepKind};
 use std::collections::BTreeMap;
+use std::path::Path;
 
 /// What this tool would also do on a node that the scripts have built. It waits for a real change.
-const OF_AN_ADOPTION: [&str; 6] = [
-    "protect-config",
-    "add-to-path",
-    "register-service",
-    "enable-service",
-    "reload-units",
-    "restart-service",
+const OF_AN_ADOPTION: [StepKind; 6] = [
+    StepKind::ProtectConfig,
+    StepKind::AddToPath,
+    StepKind::RegisterService,
+    StepKind::EnableService,
+    StepKind::ReloadUnits,
+    StepKind::RestartService,
 ];
 
+/// Stands for a token that the run has yet to make.
 const NOT_MADE_YET: &str = "not-made-yet";
+/// The backup's name among the target's uploads.
+const BACKUP: &str = "restored";
 
-pub struct Rehearsal {
+#[derive(Default)]
+pub struct DryRuns {
     /// By the host's place in the file.
     pub runs: BTreeMap<usize, Ran>,
-    /// For each host.
-    pub work: Vec<Work>,
+    pub restoring: Option<Restoring>,
 }
 
-pub fn of_an_apply(hosts: &Hosts<'_>, view: &View<'_>, staging: &Staging<'_>) -> Result<Rehearsal> {
-    let rehearse = |host: &Host<'_>, invocation: Invocation| {
-        host.board.show("checking");
-        let release = staging.for_a_rehearsal(host)?;
-        let ran = host.run(invocation.with("--dry-run").with_all(release), Volume::Silent)?;
-        host.board.show("checked");
-        Ok((host.index, ran))
-    };
-    let seen = |host: &Host<'_>| view.hosts.get(host.index).ok_or_else(no_address);
+/// A backup that the target has proved.
+pub struct Restoring {
+    /// The target's task.
+    pub task: Task,
+    pub inheritance: Inheritance,
+    /// When the data was saved.
+    pub saved: String,
+}
 
-    let members =
-        hosts.those(view.hosts.iter().filter(|host| host.is_to_be_applied() && host.is_a_member()));
-    let of_members = hosts.each(&members, |host| {
-        if is_as_described(host, view, seen(host)?)? {
-            return Ok(None);
+impl DryRuns {
+    /// The dry run that describes this step, if there is one.
+    pub fn of(&self, step: Step) -> Option<&Ran> {
+        self.runs.get(&step.host).filter(|_| step.action.reaches_the_goal())
+    }
+}
+
+/// Also sets each member's work in the view.
+pub fn on_hosts<'a>(
+    verb: Verb<'_>,
+    hosts: &Hosts<'a>,
+    view: &mut View<'a>,
+    staging: &Staging<'_>,
+) -> Result<DryRuns> {
+    let mut dry_runs = DryRuns::default();
+    match verb {
+        Verb::Apply(_) => {
+            dry_runs.runs.extend(on_members(hosts, view, staging)?);
+            hosts.enforce(rules::drift(view, &dry_runs.runs))?;
+            dry_runs.runs.extend(on_newcomers(verb, hosts, view, staging)?);
         }
-        rehearse(host, of_a_member(view, seen(host)?)).map(Some)
+        Verb::Restore(backup) => {
+            let (target, ran, restoring) = on_the_target(backup, hosts, view, staging)?;
+            hosts.enforce(rules::backup_is_of_this_cluster(view, &ran.fields))?;
+            let others = places(view, |host| is_a_managed_member(host) && host.index != target);
+            dry_runs.runs.extend(each_that_can(hosts, view, &others, |host, _, view| {
+                rehearse(host, jobs::configure(view.file, host.spec))
+            })?);
+            dry_runs.runs.extend(on_newcomers(verb, hosts, view, staging)?);
+            dry_runs.runs.insert(target, ran);
+            dry_runs.restoring = Some(restoring);
+        }
+        Verb::Restart => {
+            // A server that is stopped only starts, and needs no restart after that.
+            let is_restarted = |host: &Seen<'_>| {
+                is_a_managed_member(host) && !(host.spec.is_a_server() && host.is_stopped())
+            };
+            let members = places(view, is_restarted);
+            let runs = each_that_can(hosts, view, &members, |host, seen, view| {
+                let restart = Job::new(Task::Restart).skipping(CheckId::EtcdQuorum);
+                rehearse(host, draining_if_known(restart, view, seen))
+            })?;
+            runs.iter().for_each(|(index, _)| view.set_work(*index, Work::Disruptive));
+        }
+        Verb::Uninstall(data) => {
+            let reached = places(view, |host| host.is_selected && host.facts.is_some());
+            let uninstall =
+                |host: &Host<'_>, _: &Seen<'_>, _: &View<'_>| rehearse(host, jobs::uninstall(data));
+            for (index, ran) in each_that_can(hosts, view, &reached, uninstall)? {
+                view.set_work(index, if ran.changed { Work::Disruptive } else { Work::None });
+            }
+        }
+    }
+    Ok(dry_runs)
+}
+
+fn is_a_managed_member(host: &Seen<'_>) -> bool {
+    host.is_to_be_applied() && host.is_a_member()
+}
+
+fn places(view: &View<'_>, is_meant: impl Fn(&Seen<'_>) -> bool) -> Vec<usize> {
+    view.hosts.iter().filter(|host| is_meant(host)).map(|host| host.index).collect()
+}
+
+fn rehearse(host: &Host<'_>, job: Job) -> Result<Ran> {
+    host.board.show("checking");
+    let ran = host.run(job.as_a_dry_run(), Volume::Silent)?;
+    host.board.show("checked");
+    Ok(ran)
+}
+
+/// While no API answers, no drain can be tried. The real step insists on knowing.
+fn draining_if_known(job: Job, view: &View<'_>, host: &Seen<'_>) -> Job {
+    if matches!(view.drains(host), Ok(true)) { job.draining(view.file) } else { job }
+}
+
+fn on_members<'a>(
+    hosts: &Hosts<'a>,
+    view: &mut View<'a>,
+    staging: &Staging<'_>,
+) -> Result<Vec<(usize, Ran)>> {
+    let members = places(view, is_a_managed_member);
+    let runs = each_that_can(hosts, view, &members, |host, seen, view| {
+        on_a_member(host, seen, view, staging)
     })?;
-    let mut runs = BTreeMap::from_iter(of_members.into_iter().flatten());
-    let work_of = |host: &Seen<'_>| match (&host.facts, runs.get(&host.index)) {
-        (Some(facts), Some(ran)) => work(facts, ran),
-        _ => Work::None,
-    };
-    let work: Vec<Work> = view.hosts.iter().map(work_of).collect();
-
-    let newcomers = hosts.those(view.hosts.iter().filter(|host| host.is_a_newcomer()));
-    if !newcomers.is_empty() {
-        let tokens = match view.founder() {
-            Some(_) => None,
-            None => Some(hosts.ask_a_server::<Tokens>(view, &Request::Tokens)?),
-        };
-        let changes =
-            |server: &Seen<'_>| !server.spec.stays() || work.get(server.index) != Some(&Work::None);
-        let servers_change = view.servers().any(changes);
-        let agents_join = newcomers.iter().any(|host| !host.spec.is_a_server());
-        let agent_token = if agents_join && tokens.is_some() && !servers_change {
-            tokens::for_agents_if_made(hosts, view)?
-        } else {
-            None
-        };
-        runs.extend(hosts.each(&newcomers, |host| {
-            let join = of_a_newcomer(view, seen(host)?, tokens.as_ref(), agent_token.as_deref())?;
-            // What it would find at the servers now is not what it will find.
-            rehearse(host, if servers_change { join.skipping("server") } else { join })
-        })?);
+    let mut all = Vec::new();
+    for (index, (work, ran)) in runs {
+        view.set_work(index, work);
+        all.push((index, ran));
     }
-    Ok(Rehearsal { runs, work })
+    Ok(all)
 }
 
-/// A dry run that may start nothing leaves out the checks for a start, which are most of its cost.
-/// If it finds a step or a fault, the full one has the last word.
-fn is_as_described(host: &Host<'_>, view: &View<'_>, seen: &Seen<'_>) -> Result<bool> {
-    let is_sound = |facts: &&Facts| {
-        facts.is_healthy()
-            && facts.version.as_ref() == Some(&view.file.version)
-            && !(facts.is_damaged || facts.is_unfinished() || facts.needs_a_reload)
-    };
-    let Some(facts) = seen.facts.as_ref().filter(is_sound) else { return Ok(false) };
-    let comparison = jobs::change(view.file, seen).with("--no-start").with("--dry-run");
-    let ran = host.attempt(comparison, Volume::Silent)?;
-    Ok(ran.error.is_none() && work(facts, &ran) == Work::None)
-}
-
-/// The order of the steps takes care of the checks that are left out.
-fn of_a_member(view: &View<'_>, host: &Seen<'_>) -> Invocation {
-    let mut change = jobs::change(view.file, host).skipping(CheckId::EtcdQuorum);
-    if !host.spec.is_a_server() {
-        change = change.skipping(CheckId::VersionSkew);
-    } else if !host.is_healthy() {
-        change = change.skipping(CheckId::EtcdSnapshot);
-    }
-    let version = host.facts.as_ref().and_then(|facts| facts.version.as_ref());
-    if version == Some(&view.file.version) {
-        change
-    } else {
-        change.draining_if_possible(view, host)
-    }
-}
-
-/// `tokens` is `None` while the cluster is still to be founded, and `agent_token` until it is made.
-fn of_a_newcomer(
+fn on_a_member(
+    host: &Host<'_>,
+    seen: &Seen<'_>,
     view: &View<'_>,
-    host: &Seen<'_>,
-    tokens: Option<&Tokens>,
-    agent_token: Option<&str>,
-) -> Result<Invocation> {
-    if view.founder().is_some_and(|founder| founder.index == host.index) {
-        return Ok(jobs::found(view.file, host.spec));
+    staging: &Staging<'_>,
+) -> Result<(Work, Ran)> {
+    if seen.has_begun(Unfinished::Restore) {
+        return Ok((Work::Disruptive, rehearse(host, jobs::configure(view.file, host.spec))?));
     }
-    let server = view.join_url_for(host).ok_or_else(no_address)?;
-    let mut join = jobs::join(view.file, host.spec, &server).skipping(CheckId::VersionSkew);
-    if tokens.is_none() {
-        join = join.skipping(CheckId::ServerReachable);
+    // The order of the steps takes care of the checks that are left out.
+    let staged = staging.for_a_dry_run(host, seen)?;
+    let mut job = jobs::change(view.file, seen, staged).skipping(CheckId::EtcdQuorum);
+    if !host.spec.is_a_server() {
+        job = job.skipping(CheckId::VersionSkew);
+    } else if !seen.is_healthy() {
+        job = job.skipping(CheckId::EtcdSnapshot);
     }
-    Ok(match (host.spec.role, tokens, agent_token) {
-        (Role::Server, Some(tokens), _) => join.with_the_tokens_of(host.spec, tokens),
-        (Role::Server, None, _) => {
-            join.with_token(view.file.token.as_ref().map_or(NOT_MADE_YET, Token::expose))
-        }
-        (Role::Agent, _, Some(token)) => join.with_token(token),
-        (Role::Agent, _, None) => join.with_token(NOT_MADE_YET).skipping(CheckId::ServerToken),
-    })
+    if let Some(server) = forecast::server_after(view, seen, Action::ChangeAndRestart) {
+        job = job.directed(&server);
+    }
+    // A pod that no drain can move matters only to a host that restarts.
+    let with_a_drain = draining_if_known(job.clone(), view, seen);
+    let is_sure_to_restart = seen.version() != Some(&view.file.version);
+    let mut ran = rehearse(host, if is_sure_to_restart { with_a_drain.clone() } else { job })?;
+    let archives = staging.lacking_archives(host)?;
+    let work = match &seen.facts {
+        Some(facts) if archives.is_empty() => work(facts, &ran),
+        Some(_) | None => Work::Disruptive,
+    };
+    if work == Work::Disruptive && !is_sure_to_restart && with_a_drain.drain.is_some() {
+        ran = rehearse(host, with_a_drain)?;
+    }
+    for name in archives {
+        let text = format!("write the image archive {name}, which RKE2 imports when it starts");
+        ran.steps.push(Description::new(StepKind::WriteFile, text));
+    }
+    Ok((work, ran))
 }
 
 fn work(facts: &Facts, ran: &Ran) -> Work {
-    let counts = |step: &RanStep| {
-        let is_of_an_adoption = OF_AN_ADOPTION.contains(&step.action.as_str())
-            || step.description.contains(PROFILE_SCRIPT);
-        step.action != "write-receipt" && (facts.has_a_receipt || !is_of_an_adoption)
+    let counts = |step: &Description| {
+        let is_of_an_adoption = OF_AN_ADOPTION.contains(&step.action)
+            || step.path == Some(NodePath::fixed(PROFILE_SCRIPT));
+        !step.is_bookkeeping() && (facts.has_a_receipt || !is_of_an_adoption)
     };
     if !facts.is_unfinished() && !ran.steps.iter().any(counts) {
-        Work::None
-    } else if facts.is_interrupted || ran.has_the_step("restart-service") {
+        if ran.has_something_to_adopt { Work::Adoption } else { Work::None }
+    } else if facts.is_interrupted || ran.has_the_step(StepKind::RestartService) {
         Work::Disruptive
     } else {
         Work::Quiet
     }
+}
+
+/// What a newcomer's dry run can be given of the cluster that it is to join.
+struct Admission {
+    /// `None` while the cluster is still to be created or restored.
+    tokens: Option<Tokens>,
+    agent_token: Option<String>,
+    /// What a newcomer would find at the servers now is not what it will find.
+    servers_change: bool,
+}
+
+fn on_newcomers<'a>(
+    verb: Verb<'_>,
+    hosts: &Hosts<'a>,
+    view: &mut View<'a>,
+    staging: &Staging<'_>,
+) -> Result<Vec<(usize, Ran)>> {
+    let target = view.restore_target().filter(|_| verb.is_a_restore()).map(|target| target.index);
+    let newcomers = places(view, |host| host.is_a_newcomer() && Some(host.index) != target);
+    if newcomers.is_empty() {
+        return Ok(Vec::new());
+    }
+    let changes = |server: &Seen<'_>| {
+        let has_work = matches!(server.work, Work::Quiet | Work::Disruptive);
+        !server.spec.stays() || has_work || (server.is_a_member() && !server.is_healthy())
+    };
+    let servers_change = verb.is_a_restore() || view.servers().any(changes);
+    let mut admission = Admission { tokens: None, agent_token: None, servers_change };
+    if view.has_a_cluster() && !verb.is_a_restore() {
+        admission.tokens = Some(probe::ask_a_server(hosts, view, |server| server.tokens())?);
+        if !servers_change && view.agents().any(Seen::is_a_newcomer) {
+            admission.agent_token = tokens::for_agents_if_made(hosts, view)?;
+        }
+    }
+    each_that_can(hosts, view, &newcomers, |host, seen, view| {
+        let staged = staging.for_a_dry_run(host, seen)?;
+        if !verb.is_a_restore() && view.founder().is_some_and(|founder| founder.index == host.index)
+        {
+            return rehearse(host, jobs::create(view.file, host.spec, staged));
+        }
+        rehearse(host, join(view, seen, staged, &admission)?)
+    })
+}
+
+fn join(view: &View<'_>, host: &Seen<'_>, staged: Staged, admission: &Admission) -> Result<Job> {
+    let server = Redirection::To(joining::url_to_join(view, host)?);
+    let mut job = jobs::to_the_goal(Task::Install, view.file, host.spec, staged)
+        .directed(&server)
+        .skipping(CheckId::VersionSkew);
+    if admission.servers_change {
+        job = job.skipping_the_group_of(CheckId::ServerReachable);
+    } else if admission.tokens.is_none() {
+        job = job.skipping(CheckId::ServerReachable);
+    }
+    Ok(match (host.spec.role, &admission.tokens, &admission.agent_token) {
+        (Role::Server, Some(tokens), _) => job.with_the_tokens_of(host.spec, tokens),
+        (Role::Server, None, _) => {
+            job.with_token(view.file.token.as_ref().map_or(NOT_MADE_YET, Token::expose))
+        }
+        (Role::Agent, _, Some(token)) => job.with_token(token),
+        (Role::Agent, _, None) => job.with_token(NOT_MADE_YET).skipping(CheckId::ServerToken),
+    })
+}
+
+/// The target proves the file, its token and its release. Returns the target's place too.
+fn on_the_target(
+    backup: &Path,
+    hosts: &Hosts<'_>,
+    view: &View<'_>,
+    staging: &Staging<'_>,
+) -> Result<(usize, Ran, Restoring)> {
+    let seen = view.restore_target().ok_or_else(no_cluster)?;
+    let target = hosts.at(seen.index)?;
+    let mut inheritance = Inheritance::default();
+    if view.servers().any(Seen::is_a_newcomer) {
+        inheritance = Inheritance::read(backup, hosts, view)?;
+    }
+    let unset = if seen.is_a_member() { Vec::new() } else { inheritance.withheld_from(seen.spec) };
+    let task = Task::Restore { upload: BACKUP.into(), unset };
+    let prove = || {
+        target.board.info("Sending the backup");
+        target.upload(BACKUP, Upload::File(backup))?;
+        let staged = staging.for_a_dry_run(target, seen)?;
+        let job = jobs::to_the_goal(task.clone(), view.file, seen.spec, staged);
+        let mut job = jobs::with_the_files_token(job, view.file);
+        if view.member_servers().any(|peer| peer.index != seen.index) {
+            // The peers still run, and this run is going to stop them.
+            job = job.skipping(CheckId::RestorePeers);
+        }
+        rehearse(target, job)
+    };
+    let ran = prove().map_err(|error| target.board.note_failure(error))?;
+    let saved = ran.fields.saved.clone().unwrap_or("an unknown time".into());
+    Ok((seen.index, ran, Restoring { task, inheritance, saved }))
 }

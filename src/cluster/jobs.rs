@@ -1,172 +1,122 @@
-//! The one-node command line for each step.
+//! Builds the jobs from the cluster file.
 
-use super::file::{ClusterFile, HostSpec, LocalFile, Settings, Source};
+use super::file::{ClusterFile, HostSpec, LocalFile, Source};
+use super::joining::Redirection;
 use super::protocol::Tokens;
+use super::protocol::job::{Drain, Goal, Job, Release, Secret, Staged, Task};
 use super::view::{Seen, View};
 use crate::checks::CheckId;
-use crate::config::ServerUrl;
+use crate::error::Result;
 use crate::host::Os;
-use std::fmt::Display;
-use std::hash::{BuildHasher, RandomState};
-use std::net::IpAddr;
-use std::sync::{Arc, LazyLock};
+use crate::request::cluster::Data;
+use std::sync::Arc;
 
-#[derive(Clone)]
-pub struct Invocation {
-    pub arguments: Vec<String>,
-    /// Each with the start of the argument that its path on the host completes.
-    pub files: Vec<(String, Arc<LocalFile>)>,
-    pub settings: Option<Settings>,
+fn manifests<'a>(file: &'a ClusterFile, host: &HostSpec) -> &'a [Arc<LocalFile>] {
+    if host.is_a_server() { &file.manifests } else { &[] }
 }
 
-impl Invocation {
-    /// `words` are separated by spaces.
-    pub fn of(words: &str) -> Self {
-        Self {
-            arguments: words.split(' ').map(Into::into).collect(),
-            files: Vec::new(),
-            settings: None,
-        }
-    }
+/// The files that a host needs for its goal.
+pub fn uploads<'a>(
+    file: &'a ClusterFile,
+    host: &'a HostSpec,
+) -> impl Iterator<Item = &'a Arc<LocalFile>> {
+    let given = host.files.iter().map(|(_, file)| file);
+    given.chain(&file.registries).chain(manifests(file, host))
+}
 
-    pub fn with(mut self, argument: impl Into<String>) -> Self {
-        self.arguments.push(argument.into());
-        self
-    }
-
-    pub fn with_all(mut self, arguments: impl IntoIterator<Item = String>) -> Self {
-        self.arguments.extend(arguments);
-        self
-    }
-
-    pub fn skipping(self, check: impl Display) -> Self {
-        self.with(format!("--skip-check={check}"))
-    }
-
-    /// A command line is visible to all users of the host, so the token goes in a file.
-    pub fn with_token(self, token: &str) -> Self {
-        self.with_a_secret("--token-file=", token)
-    }
-
-    /// A server needs the cluster's agent token too, unless the file gives it one.
-    pub fn with_the_tokens_of(self, server: &HostSpec, tokens: &Tokens) -> Self {
-        let with_its_own = self.with_token(&tokens.server);
-        match &tokens.agent {
-            Some(token) if server.settings.list("agent-token-file").is_empty() => {
-                with_its_own.with_a_secret("--agent-token-file=", token)
-            }
-            Some(_) | None => with_its_own,
-        }
-    }
-
-    fn with_a_secret(mut self, flag: &str, token: &str) -> Self {
-        // Each token needs a name of its own, which must tell nothing about it.
-        static SALTED: LazyLock<RandomState> = LazyLock::new(RandomState::new);
-        let name = format!("token-{:x}", SALTED.hash_one(token));
-        let file = LocalFile { name, bytes: token.into() };
-        self.files.push((flag.into(), Arc::new(file)));
-        self
-    }
-
-    fn with_release(self, file: &ClusterFile) -> Self {
-        let named = self.with(format!("--version={}", file.version));
-        match &file.source {
-            Source::Mirror(url) => named.with(format!("--artifact-url={url}")),
-            Source::Upstream | Source::Bundle(_) => named,
-        }
-    }
-
-    /// What `host` is to install, and how.
-    fn with_the_placement(self, file: &ClusterFile, host: &HostSpec) -> Self {
-        let placed = self.with_release(file).with(format!("--type={}", host.role));
-        if host.os == Os::Windows {
-            return placed;
-        }
-        placed
-            .with_all(file.method.map(|method| format!("--method={method}")))
-            .with_all(file.rpm_url.iter().map(|url| format!("--rpm-url={url}")))
-    }
-
-    /// All that the file says of this host, but for how it joins.
-    pub fn with_the_goal(mut self, file: &ClusterFile, host: &HostSpec) -> Self {
-        self = self.with_the_placement(file, host);
-        if file.prepares_hosts {
-            self = self.with("--prepare-host");
-        }
-        let mut settings = host.settings.clone().without(|key| key == "server");
-        // Only the flag knows `auto` and the names of interfaces.
-        let addresses = settings.list("node-ip");
-        let is_a_name = |item: &str| item.trim().parse::<IpAddr>().is_err();
-        if addresses.iter().flat_map(|item| item.split(',')).any(is_a_name) {
-            settings = settings.without(|key| key == "node-ip");
-            self = self.with(format!("--node-ip={}", addresses.join(",")));
-        }
-        self.settings = Some(settings);
-        self.files.extend(
-            host.files.iter().map(|(path, file)| (format!("--file={path}="), file.clone())),
-        );
-        self.files
-            .extend(file.registries.iter().map(|file| ("--registries-from=".into(), file.clone())));
-        if host.is_a_server() {
-            self.files
-                .extend(file.manifests.iter().map(|file| ("--manifest=".into(), file.clone())));
-        }
-        self
-    }
-
-    /// An agent drains with its kubelet's credentials, so that no agent ever gets an administrator's.
-    pub fn draining(self, flag: &str, view: &View<'_>, host: &Seen<'_>) -> Self {
-        let limit = view.file.rollout.drain_timeout;
-        let limit = limit.map(|limit| format!("--drain-timeout={}ms", limit.as_millis()));
-        let of_an_agent = host.facts.iter().filter(|_| !host.spec.is_a_server());
-        let credentials =
-            of_an_agent.map(|facts| format!("--kubeconfig={}", facts.kubelet_kubeconfig));
-        self.with(flag).with_all(limit).with_all(credentials)
-    }
-
-    pub fn draining_if_possible(self, view: &View<'_>, host: &Seen<'_>) -> Self {
-        if view.drains(host) { self.draining("--drain", view, host) } else { self }
+pub fn goal(file: &ClusterFile, host: &HostSpec) -> Goal {
+    Goal {
+        settings: host.settings.clone().without(|key| key == "server"),
+        files: host.files.iter().map(|(path, file)| (path.clone(), file.name.clone())).collect(),
+        manifests: manifests(file, host).iter().map(|file| file.name.clone()).collect(),
+        registries: file.registries.as_ref().map(|file| file.name.clone()),
+        prepares_the_host: file.prepares_hosts,
     }
 }
 
-pub fn found(file: &ClusterFile, host: &HostSpec) -> Invocation {
-    let mut install = Invocation::of("install --start --restart").with_the_goal(file, host);
-    if let Some(settings) = &mut install.settings {
-        settings.set("server", None);
+fn release(file: &ClusterFile) -> Release {
+    let mirror = match &file.source {
+        Source::Mirror(url) => Some(url.clone()),
+        Source::Upstream | Source::Bundle(_) => None,
+    };
+    Release {
+        version: file.version.clone(),
+        mirror,
+        method: None,
+        rpm_url: None,
+        staged: Staged::default(),
     }
+}
+
+/// A job with all that the file says of this host, but for how it joins.
+pub fn to_the_goal(task: Task, file: &ClusterFile, host: &HostSpec, staged: Staged) -> Job {
+    let mut release = Release { staged, ..release(file) };
+    if host.os == Os::Linux {
+        (release.method, release.rpm_url) = (file.method, file.rpm_url.clone());
+    }
+    Job { release: Some(release), ..configure(file, host).with_task(task) }
+}
+
+pub fn configure(file: &ClusterFile, host: &HostSpec) -> Job {
+    Job { role: Some(host.role), goal: Some(goal(file, host)), ..Job::new(Task::Configure) }
+}
+
+/// Only an upgrade can drain, and only an install starts a service that is stopped.
+pub fn change(file: &ClusterFile, host: &Seen<'_>, staged: Staged) -> Job {
+    let task = if host.is_healthy() { Task::Upgrade } else { Task::Install };
+    to_the_goal(task, file, host.spec, staged)
+}
+
+pub fn create(file: &ClusterFile, host: &HostSpec, staged: Staged) -> Job {
+    let job = to_the_goal(Task::Install, file, host, staged).directed(&Redirection::Nowhere);
+    with_the_files_token(job, file)
+}
+
+pub fn with_the_files_token(job: Job, file: &ClusterFile) -> Job {
     match &file.token {
-        Some(token) => install.with_token(token.expose()),
-        None => install,
+        Some(token) => job.with_token(token.expose()),
+        None => job,
     }
 }
 
-/// It still needs a token.
-pub fn join(file: &ClusterFile, host: &HostSpec, server: &ServerUrl) -> Invocation {
-    let install = Invocation::of("install --start --restart").with_the_goal(file, host);
-    install.with(format!("--server={server}"))
+pub fn download(file: &ClusterFile, host: &HostSpec) -> Job {
+    let data_dir = host.settings.list("data-dir").pop();
+    Job { release: Some(release(file)), ..Job::new(Task::Download { data_dir }) }
 }
 
-pub fn download(file: &ClusterFile, host: &HostSpec) -> Invocation {
-    Invocation::of("download").with_release(file).with_all(data_dir(host))
+/// Both checks that are skipped are for the sake of a cluster that goes on.
+pub fn uninstall(data: Data) -> Job {
+    Job::new(Task::Uninstall(data)).skipping(CheckId::EtcdQuorum).skipping(CheckId::NodePassword)
 }
 
-/// It enables nothing, so a reboot does not start the node.
-pub fn only_the_release(file: &ClusterFile, host: &HostSpec) -> Invocation {
-    Invocation::of("install --no-start").with_the_placement(file, host).with_all(data_dir(host))
-}
+impl Job {
+    fn with_task(self, task: Task) -> Self {
+        Self { task, ..self }
+    }
 
-fn data_dir(host: &HostSpec) -> Option<String> {
-    host.settings.list("data-dir").pop().map(|dir| format!("--data-dir={dir}"))
-}
+    pub fn directed(mut self, server: &Redirection) -> Self {
+        match (server, &mut self.goal) {
+            (Redirection::To(url), _) => self.server = Some(url.to_string()),
+            (Redirection::Nowhere, Some(goal)) => goal.settings.set("server", None),
+            (Redirection::Nowhere, None) => self.server = None,
+        }
+        self
+    }
 
-/// Only `upgrade` can drain, and only `install` starts a service that is stopped.
-pub fn change(file: &ClusterFile, host: &Seen<'_>) -> Invocation {
-    let command = if host.is_healthy() { "upgrade" } else { "install --start --restart" };
-    Invocation::of(command).with_the_goal(file, host.spec)
-}
+    /// A new server needs the cluster's agent token too, unless the file gives it one.
+    pub fn with_the_tokens_of(mut self, server: &HostSpec, tokens: &Tokens) -> Self {
+        if server.settings.get("agent-token-file").is_none() {
+            self.agent_token = tokens.agent.clone().map(Secret);
+        }
+        self.with_token(&tokens.server)
+    }
 
-/// `is_stopped` says that the node's Ready condition is only left over.
-pub fn remove_node(name: &str, is_stopped: bool) -> Invocation {
-    let removal = Invocation::of("remove-node --yes").with(name);
-    if is_stopped { removal.skipping(CheckId::NodeAlive) } else { removal }
+    pub fn draining(self, file: &ClusterFile) -> Self {
+        Self { drain: Some(Drain { limit: file.rollout.drain_timeout }), ..self }
+    }
+
+    /// Fails if the Nodes are unknown, since they decide whether a drain is due.
+    pub fn draining_if_due(self, view: &View<'_>, host: &Seen<'_>) -> Result<Self> {
+        Ok(if view.drains(host)? { self.draining(view.file) } else { self })
+    }
 }

@@ -1,27 +1,38 @@
-//! Many nodes from one file. Each host runs the one-node commands; this layer only decides their
-//! order, and carries them there over ssh.
+//! Many nodes from one file. Each host runs the one-node commands; this layer decides their order,
+//! and carries them there. docs/architecture.md has a map of it.
 
-#[allow(dead_code, reason = "the engine is about to use it")]
+mod address;
 pub mod advice;
-pub mod apply;
 pub mod backups;
 pub mod board;
 mod dry_run;
 pub mod engine;
 pub mod file;
-mod head_start;
+mod forecast;
+pub mod host;
 pub mod hosts;
-pub mod jobs;
-pub mod lock;
-pub mod phases;
+mod jobs;
+mod joining;
+mod lock;
+pub mod operator;
+mod phases;
+mod plan;
+pub mod probe;
 pub mod protocol;
-pub mod rebuild;
+mod rebuild;
+mod record;
 pub mod remote;
 pub mod rules;
 #[cfg(test)]
 mod samples;
+#[cfg(test)]
+#[path = "../../tests/simulation/mod.rs"]
+mod simulation;
 mod ssh;
-pub mod staging;
+mod staging;
+mod step;
 pub mod survey;
-pub mod tokens;
+mod tokens;
+pub mod verb;
 pub mod view;
+pub mod workstation;

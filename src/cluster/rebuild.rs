@@ -1,21 +1,21 @@
 //! What new servers take from a backup before `cluster restore` gives the cluster its data.
 
-use super::file::{HostSpec, LocalFile};
-use super::hosts::{Host, Hosts, Volume};
-use super::jobs::Invocation;
-use super::protocol::Request;
-use super::view::Seen;
+use super::file::HostSpec;
+use super::host::{Host, Volume};
+use super::hosts::Hosts;
+use super::operator::Upload;
+use super::protocol::job::{Job, Task};
+use super::view::{Seen, View};
 use crate::backup::{Backup, SavedConfig, edited};
 use crate::checks::restore::not_put_in_place;
 use crate::config::registries::Registries;
 use crate::config::{Change, Config, Document, Edit, Value, keys};
 use crate::digest::Digest;
 use crate::error::Result;
-use crate::host::NodePath;
+use crate::host::{NodePath, Role};
 use crate::node::layout::{CONFIG_DIR, DEFAULT_DATA_DIR};
 use crate::text::list;
 use std::path::Path;
-use std::sync::Arc;
 
 /// The settings go into a drop-in, because an apply leaves those as they are.
 const DROP_IN: &str = "config.yaml.d/00-from-the-backup.yaml";
@@ -36,7 +36,7 @@ pub struct Inheritance {
 
 impl Inheritance {
     /// A bare snapshot has nothing to pass on.
-    pub fn read(path: &Path, hosts: &Hosts<'_>) -> Result<Self> {
+    pub fn read(path: &Path, hosts: &Hosts<'_>, view: &View<'_>) -> Result<Self> {
         if !Backup::is_one(path) {
             return Ok(Self::default());
         }
@@ -50,7 +50,7 @@ impl Inheritance {
         withheld.retain(|key| is_in_the_file(key) || WITHHELD.split(' ').any(|own| own == key));
         let addresses = saved.addresses(header.address)?;
         saved.drop_addresses(&addresses)?;
-        for address in hosts.view_of_the_hosts().hosts.iter().filter_map(Seen::address) {
+        for address in view.hosts.iter().filter_map(Seen::address) {
             saved.exempt_from_the_proxy(address, &addresses)?;
         }
         for key in withheld.iter().map(String::as_str).chain(["node-name"]) {
@@ -84,13 +84,13 @@ impl Inheritance {
         Ok(inheritance)
     }
 
-    /// The flags that keep the restored server from taking those keys out of the backup by itself.
-    pub fn flags_for(&self, target: &HostSpec) -> Vec<String> {
+    /// The keys that the restored server must not take out of the backup by itself.
+    pub fn withheld_from(&self, target: &HostSpec) -> Vec<String> {
         let open = self
             .withheld
             .iter()
             .filter(|key| *key != "token" && target.settings.get(key).is_none());
-        open.map(|key| format!("--unset={key}")).collect()
+        open.cloned().collect()
     }
 
     /// A file that the host has, or gets from the cluster file, is left as it is.
@@ -100,29 +100,35 @@ impl Inheritance {
         let place = |path: &NodePath| path.moved(&usual, chosen.as_ref().unwrap_or(&usual));
         let paths: Vec<String> =
             self.files.iter().map(|(path, _)| place(path).without_drive()).collect();
-        let digests: Vec<Option<Digest>> = server.ask(&Request::Digests(paths.clone()))?;
-        let mut configure = Invocation::of("configure --type=server");
-        let mut add = |flag: String, bytes: &[u8]| {
-            let name = format!("inherited-{}", configure.files.len());
-            configure.files.push((flag, Arc::new(LocalFile { name, bytes: bytes.into() })));
-        };
+        if paths.is_empty() && self.registries.is_none() {
+            return Ok(());
+        }
+        let digests = server.digests(paths.clone())?;
+        let upload =
+            |name: String, bytes: &[u8]| server.upload(&name, Upload::Bytes(bytes)).map(|()| name);
+        let mut files = Vec::new();
         let mut passed_over = Vec::new();
         for ((path, (_, bytes)), digest) in paths.iter().zip(&self.files).zip(digests) {
             match digest {
                 _ if server.spec.files.iter().any(|(given, _)| given == path) => {}
-                None => add(format!("--file={path}="), bytes),
+                None => {
+                    files.push((path.clone(), upload(format!("inherited-{}", files.len()), bytes)?))
+                }
                 Some(digest) if digest != Digest::of(bytes) => passed_over.push(path.clone()),
                 Some(_) => {}
             }
         }
         hosts.enforce(not_put_in_place(&server.spec.name, &passed_over))?;
-        if let Some(bytes) = &self.registries {
-            add("--registries-from=".into(), bytes);
-        }
-        if configure.files.is_empty() {
+        let registries = self
+            .registries
+            .as_ref()
+            .map(|bytes| upload("inherited-registries".into(), bytes))
+            .transpose()?;
+        if files.is_empty() && registries.is_none() {
             return Ok(());
         }
-        server.run(configure, Volume::Heard).map(drop)
+        let job = Job { role: Some(Role::Server), ..Job::new(Task::Inherit { files, registries }) };
+        server.run(job, Volume::Heard).map(drop)
     }
 }
 

@@ -1,128 +1,194 @@
 //! Gets the release onto each host that needs it, and verifies it there, before any host changes.
 
-use super::file::Source;
-use super::hosts::{Host, Hosts, Volume};
-use super::jobs;
+use super::dry_run::DryRuns;
+use super::host::{Host, Volume};
+use super::hosts::Hosts;
+use super::operator::Upload;
+use super::plan::Plan;
+use super::protocol::job::Staged;
 use super::protocol::{BundleFile, Request};
-use crate::checks::CheckId;
+use super::verb::Verb;
+use super::view::{Seen, View};
+use super::{jobs, probe};
 use crate::error::{FileContext, Result};
+use crate::host::threads::locked;
 use crate::host::{Platform, files};
+use crate::node::Method;
+use crate::plan::StepKind;
 use crate::release::images::{self, WindowsBuild};
 use crate::release::{Asset, Release, checksum_name};
-use std::fs::File;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 
-/// In a rehearsal, this folder of the session stands for the bundle.
+/// In a dry run, this folder of the session stands for the bundle.
 const REHEARSED: &str = "rehearsed";
 
 pub struct Staging<'a> {
     hosts: &'a Hosts<'a>,
+    verb: Verb<'a>,
     /// The bundle's image archives that are no part of the release.
     extras: OnceLock<Result<Vec<BundleFile>>>,
-    /// Those whose tarball a host has been sent for a rehearsal.
-    rehearsed: Mutex<Vec<Platform>>,
+    /// The platforms whose tarball a host has been sent for its dry run.
+    proved: Mutex<Vec<Platform>>,
 }
 
 impl<'a> Staging<'a> {
-    pub fn new(hosts: &'a Hosts<'a>) -> Self {
-        Self { hosts, extras: Default::default(), rehearsed: Default::default() }
+    pub fn new(hosts: &'a Hosts<'a>, verb: Verb<'a>) -> Self {
+        Self { hosts, verb, extras: OnceLock::new(), proved: Mutex::default() }
     }
 
-    pub fn is_needed_by(&self, host: &Host<'_>) -> bool {
-        let wanted = Some(&self.hosts.file.version);
-        host.facts().is_some_and(|facts| facts.version.as_ref() != wanted || facts.is_damaged)
+    fn needs_the_release(&self, host: &Host<'_>, seen: &Seen<'_>) -> Result<bool> {
+        let Some(facts) = &seen.facts else { return Ok(false) };
+        let wanted = &self.hosts.file.version;
+        // A restore may go back to a release that the node has kept, and that needs no source.
+        if self.verb.is_a_restore() && facts.kept_versions.contains(wanted) {
+            return Ok(false);
+        }
+        if facts.version.as_ref() != Some(wanted) || facts.is_damaged {
+            return Ok(true);
+        }
+        // One of the release's image archives may have been added to the bundle since.
+        let Some(folder) = self.hosts.file.bundle() else { return Ok(false) };
+        let is_lacking =
+            |name: &String| images::is_imported(name) && !facts.image_archives.contains(name);
+        let names = files::list(folder).on("list", folder)?;
+        if !names.iter().any(|name| is_of_the_release(name) && is_lacking(name)) {
+            return Ok(false);
+        }
+        let assets = assets(folder, host.link()?.platform(), seen)?;
+        Ok(assets.images.iter().any(|image| is_lacking(&image.name)))
+    }
+
+    fn extras(&self) -> Result<Vec<BundleFile>> {
+        let Some(folder) = self.hosts.file.bundle() else { return Ok(Vec::new()) };
+        self.extras.get_or_init(|| extras_in(folder)).clone()
+    }
+
+    /// The names of the user's own archives that the host lacks, or has with another content.
+    pub fn lacking_archives(&self, host: &Host<'_>) -> Result<Vec<String>> {
+        let extras = self.extras()?;
+        if extras.is_empty() { Ok(Vec::new()) } else { host.lacks(Request::LacksImages, &extras) }
     }
 
     fn is_the_first_of(&self, platform: Platform) -> bool {
-        let mut rehearsed = self.rehearsed.lock().unwrap_or_else(PoisonError::into_inner);
-        let is_the_first = !rehearsed.contains(&platform);
-        rehearsed.extend(is_the_first.then_some(platform));
+        let mut proved = locked(&self.proved);
+        let is_the_first = !proved.contains(&platform);
+        proved.extend(is_the_first.then_some(platform));
         is_the_first
     }
 
     /// One host of each platform gets the tarball, and so proves which release the bundle has. Of
     /// all other files, a dry run needs only the names and the checksum list.
-    pub fn for_a_rehearsal(&self, host: &Host<'_>) -> Result<Vec<String>> {
-        let Some(folder) = self.hosts.file.bundle().filter(|_| self.is_needed_by(host)) else {
-            return Ok(Vec::new());
-        };
-        let connection = host.connection()?;
-        let mut names = assets(folder, connection.platform, host)?;
-        let mut arguments =
-            vec![format!("--artifact-path={}/{REHEARSED}", connection.session.files)];
-        if !self.is_the_first_of(connection.platform) {
-            arguments.push(format!("--skip-check={}", CheckId::VersionBundle));
-        } else if let Some(asset) = names.pop() {
-            let (name, tarball) = (&asset.name, folder.join(&asset.name));
-            // It is verified here too, so that an error names the operator's own file.
-            asset.read_from(&tarball, |_| Ok(()))?;
-            connection
-                .send(&format!("{REHEARSED}/{name}"), File::open(&tarball).on("read", &tarball)?)?;
+    pub fn for_a_dry_run(&self, host: &Host<'_>, seen: &Seen<'_>) -> Result<Staged> {
+        let Some(folder) = self.hosts.file.bundle() else { return Ok(Staged::default()) };
+        if !self.needs_the_release(host, seen)? {
+            return Ok(Staged::default());
         }
-        for asset in names {
-            connection.send(&format!("{REHEARSED}/{}", asset.name), std::io::empty())?;
+        let link = host.link()?;
+        let send = |name: &str, content| link.upload(&format!("{REHEARSED}/{name}"), content);
+        let Assets { tarball, images } = assets(folder, link.platform(), seen)?;
+        let path = folder.join(&tarball.name);
+        let proves_it = self.is_the_first_of(link.platform());
+        if proves_it {
+            // The tarball is verified here too, so that an error names the operator's own file.
+            tarball.read_from(&path, |_| Ok(()))?;
         }
-        let name = checksum_name(connection.platform.arch);
+        send(&tarball.name, if proves_it { Upload::File(&path) } else { Upload::Bytes(&[]) })?;
+        for image in images {
+            send(&image.name, Upload::Bytes(&[]))?;
+        }
+        let name = checksum_name(link.platform().arch);
         let list = folder.join(&name);
-        connection.send(&format!("{REHEARSED}/{name}"), File::open(&list).on("read", &list)?)?;
-        Ok(arguments)
+        send(&name, Upload::File(&list))?;
+        Ok(Staged {
+            folder: Some(format!("{}/{REHEARSED}", link.session().files)),
+            is_hollow: !proves_it,
+            image_archives: Vec::new(),
+        })
     }
 
-    /// Returns the arguments with which an install finds what was staged.
-    pub fn stage(&self, host: &Host<'_>) -> Result<Vec<String>> {
-        if !self.is_needed_by(host) {
-            return Ok(Vec::new());
-        }
+    /// Returns what each host's job is to find, by the host's place in the file.
+    pub fn stage_for(
+        &self,
+        plan: &Plan,
+        dry_runs: &DryRuns,
+        view: &mut View<'a>,
+    ) -> Result<BTreeMap<usize, Staged>> {
+        let steps = plan.steps.iter().map(|planned| planned.step);
+        let installing: BTreeSet<usize> =
+            steps.filter(|step| step.action.reaches_the_goal()).map(|step| step.host).collect();
+        let staged = probe::each_that_can(
+            self.hosts,
+            view,
+            &Vec::from_iter(installing),
+            |host, seen, _| self.stage(host, seen, dry_runs),
+        )?;
+        Ok(staged.into_iter().collect())
+    }
+
+    fn stage(&self, host: &Host<'_>, seen: &Seen<'_>, dry_runs: &DryRuns) -> Result<Staged> {
         let file = self.hosts.file;
-        if let Source::Bundle(folder) = &file.source {
-            return self.push(folder, host);
+        if let Some(folder) = file.bundle() {
+            return self.push(folder, host, seen);
         }
-        host.board.info(&format!("Downloading {}", file.version));
-        host.run(jobs::download(file, host.spec), Volume::Silent)?;
-        Ok(Vec::new())
+        // A package manager fetches its packages itself.
+        let ran = dry_runs.runs.get(&host.index);
+        let gets_packages = ran.is_some_and(|ran| ran.has_the_step(StepKind::InstallPackages))
+            || seen.facts.as_ref().is_some_and(|facts| facts.method == Some(Method::Rpm));
+        if !gets_packages && self.needs_the_release(host, seen)? {
+            host.board.info(&format!("Downloading {}", file.version));
+            host.run(jobs::download(file, host.spec), Volume::Silent)?;
+        }
+        Ok(Staged::default())
     }
 
-    fn push(&self, folder: &Path, host: &Host<'_>) -> Result<Vec<String>> {
-        let connection = host.connection()?;
-        let extras = self.extras.get_or_init(|| extras_in(folder)).clone()?;
-        let mut wanted = vec![described(folder, checksum_name(connection.platform.arch))?];
-        for Asset { name, digest, .. } in assets(folder, connection.platform, host)? {
-            wanted.push(BundleFile { size: size_of(&folder.join(&name))?, name, digest });
+    fn push(&self, folder: &Path, host: &Host<'_>, seen: &Seen<'_>) -> Result<Staged> {
+        let link = host.link()?;
+        let bundle = &link.session().bundle;
+        let lacking = self.lacking_archives(host)?;
+        let mut wanted = self.extras()?;
+        wanted.retain(|extra| lacking.contains(&extra.name));
+        let mut staged = Staged {
+            image_archives: wanted.iter().map(|extra| format!("{bundle}/{}", extra.name)).collect(),
+            ..Staged::default()
+        };
+        if self.needs_the_release(host, seen)? {
+            staged.folder = Some(bundle.clone());
+            wanted.push(described(folder, checksum_name(link.platform().arch))?);
+            let Assets { tarball, images } = assets(folder, link.platform(), seen)?;
+            for Asset { name, digest, .. } in images.into_iter().chain([tarball]) {
+                wanted.push(BundleFile { size: size_of(&folder.join(&name))?, name, digest });
+            }
         }
-        wanted.extend(extras.iter().cloned());
-
-        let lacking: Vec<String> = connection.ask(&Request::Lacks(wanted.clone()))?;
+        let lacking = host.lacks(Request::Lacks, &wanted)?;
         for file in wanted.into_iter().filter(|file| lacking.contains(&file.name)) {
-            host.board.info(&format!(
-                "Sending {} ({})",
-                file.name,
-                indicatif::HumanBytes(file.size)
-            ));
-            let path = folder.join(&file.name);
-            connection.send(&file.name, File::open(&path).on("read", &path)?)?;
-            connection.ask::<()>(&Request::Keep(file))?;
+            let size = indicatif::HumanBytes(file.size);
+            host.board.info(&format!("Sending {} ({size})", file.name));
+            link.upload(&file.name, Upload::File(&folder.join(&file.name)))?;
+            host.order(Request::Keep(file))?;
         }
-        let bundle = &connection.session.bundle;
-        let archives =
-            extras.iter().map(|extra| format!("--image-archive={bundle}/{}", extra.name));
-        Ok(archives.chain([format!("--artifact-path={bundle}")]).collect())
+        Ok(staged)
     }
 }
 
-/// Once the host has installed the bundle. A copy that stays costs only space.
+/// Comes once the host has installed the bundle. A copy that stays costs only space.
 pub fn clear(hosts: &Hosts<'_>, host: &Host<'_>) {
     if hosts.file.bundle().is_some() {
-        let _ = host.ask::<Vec<String>>(&Request::Lacks(Vec::new()));
+        let _ = host.lacks(Request::Lacks, &[]);
     }
 }
 
-/// The image archives that this host can use, and last the tarball.
-fn assets(folder: &Path, platform: Platform, host: &Host<'_>) -> Result<Vec<Asset>> {
+/// The files of the release that one host can use.
+struct Assets {
+    tarball: Asset,
+    images: Vec<Asset>,
+}
+
+fn assets(folder: &Path, platform: Platform, host: &Seen<'_>) -> Result<Assets> {
     let Release { tarball, mut images, .. } = Release::in_folder(folder, platform, &[])?;
-    if let Some(build) =
-        host.facts().and_then(|facts| WindowsBuild::of_number(facts.windows_build?))
-    {
+    let build = host.facts.as_ref().and_then(|facts| WindowsBuild::of_number(facts.windows_build?));
+    if let Some(build) = build {
         let is_of_another =
             |name: &str| name.starts_with("rke2-windows-") && !name.starts_with(&build.stem());
         // With none for its build, the host is shown all of them, and says which it needs.
@@ -130,13 +196,16 @@ fn assets(folder: &Path, platform: Platform, host: &Host<'_>) -> Result<Vec<Asse
             images.retain(|image| !is_of_another(&image.name));
         }
     }
-    images.push(tarball);
-    Ok(images)
+    Ok(Assets { tarball, images })
+}
+
+fn is_of_the_release(name: &str) -> bool {
+    name.starts_with("rke2")
 }
 
 fn extras_in(folder: &Path) -> Result<Vec<BundleFile>> {
     let names = files::list(folder).on("list", folder)?.into_iter();
-    let extras = names.filter(|name| images::is_imported(name) && !name.starts_with("rke2"));
+    let extras = names.filter(|name| images::is_imported(name) && !is_of_the_release(name));
     extras.map(|name| described(folder, name)).collect()
 }
 

@@ -1,8 +1,9 @@
 //! The checks of `cluster doctor` that no single node can make.
 
-use super::hosts::{Host, Hosts};
-use super::protocol::facts::{Parts, milliseconds};
-use super::protocol::{Reach, Request};
+use super::host::Host;
+use super::hosts::Hosts;
+use super::protocol::Reach;
+use super::protocol::facts::{Facts, Parts, milliseconds};
 use super::rules::{self, grouped, names};
 use super::view::{Seen, View};
 use crate::checks::members::PEER_PORT;
@@ -27,17 +28,19 @@ pub struct Offset {
     most: i64,
 }
 
-/// A look, with the time that it took as the margin of error.
-pub fn timed_look(host: &Host<'_>) -> Result<Offset> {
+/// A probe, with the time that it took as the margin of error.
+pub fn timed_probe(host: &Host<'_>) -> Result<(Facts, Offset)> {
     let now = || milliseconds(SystemTime::now()) as i64;
     let before = now();
-    let clock = host.look()?.clock as i64;
-    Ok(Offset { least: clock.saturating_sub(now()), most: clock.saturating_sub(before) })
+    let facts = host.probe()?;
+    let clock = facts.clock as i64;
+    Ok((facts, Offset { least: clock.saturating_sub(now()), most: clock.saturating_sub(before) }))
 }
 
 pub fn checks(hosts: &Hosts<'_>, view: &View<'_>, offsets: &[(&str, Offset)]) -> Vec<Check> {
-    let mut checks = rules::of_any_change(view);
-    checks.extend(rules::duplicate_names(view));
+    let mut checks = rules::identity(view);
+    checks.extend(rules::unfinished_restore(view).or_else(|| rules::split(view)));
+    checks.extend(rules::duplicates(view));
     checks.extend(ports(hosts, view));
     checks.extend(clocks(offsets));
     checks.extend(machine_ids(view));
@@ -53,8 +56,7 @@ fn ports_between(from: &Seen<'_>, to: &Seen<'_>) -> Vec<u16> {
     if to.spec.is_a_server() {
         ports.push(SUPERVISOR_PORT);
         ports.extend((to.parts() != Parts::OnlyEtcd).then_some(API_PORT));
-        let has_etcd = to.membership().map_or(to.parts() != Parts::NoEtcd, |own| own.has_etcd);
-        if from.spec.is_a_server() && has_etcd {
+        if from.spec.is_a_server() && to.runs_etcd() {
             ports.extend([ETCD_PORT, PEER_PORT]);
         }
     }
@@ -73,13 +75,18 @@ fn ports(hosts: &Hosts<'_>, view: &View<'_>) -> Vec<Check> {
                 .filter_map(|port| Some(SocketAddr::new(to.address()?, port)));
             targets.extend(sockets.map(|socket| (*to, socket)));
         }
-        let request = Request::Reach(targets.iter().map(|(_, socket)| *socket).collect());
-        let answers: Vec<Reach> =
-            hosts.all.get(from.index).and_then(|host| host.ask(&request).ok()).unwrap_or_default();
+        let Some(host) = hosts.all.get(from.index) else { return Vec::new() };
+        let answers = match host.reach(targets.iter().map(|(_, socket)| *socket).collect()) {
+            Ok(answers) => answers,
+            Err(error) => {
+                host.board.note_failure(error);
+                return Vec::new();
+            }
+        };
         // A port that refuses is no fault before RKE2 listens on it.
         let is_unusable = |((to, socket), reach): &((&Seen<'_>, SocketAddr), Reach)| {
-            *reach == Reach::Blocked
-                || *reach == Reach::Closed && to.is_healthy() && socket.port() != KUBELET_PORT
+            let should_listen = to.is_healthy() && socket.port() != KUBELET_PORT;
+            *reach == Reach::Blocked || (*reach == Reach::Closed && should_listen)
         };
         let unusable = targets.into_iter().zip(answers).filter(is_unusable);
         unusable.map(|((to, socket), _)| (to.spec.name.clone(), socket)).collect::<Vec<_>>()

@@ -1,46 +1,28 @@
-//! The token that agents join with. The server's goes only to servers.
+//! The token that agents join with. The server's token goes only to servers.
 
-use super::hosts::{Hosts, Volume, no_cluster};
-use super::jobs::Invocation;
-use super::protocol::facts::Parts;
-use super::ssh::connection::locked;
-use super::view::View;
+use super::host::{Host, Volume};
+use super::hosts::Hosts;
+use super::probe;
+use super::protocol::job::{Job, Task};
+use super::view::{Seen, View, no_cluster};
 use crate::error::Result;
 
-/// It is made if the cluster has none yet.
+/// The token is made if the cluster has none yet.
 pub fn for_agents(hosts: &Hosts<'_>, view: &View<'_>) -> Result<String> {
-    // Agents join side by side, and must not each have a token made.
-    let mut known = locked(&hosts.agent_token);
-    if known.is_none() {
-        *known = generate(Invocation::of("generate agent-token"), hosts, view)?;
-    }
-    known.clone().ok_or_else(no_cluster)
+    generate(&Job::new(Task::AgentToken), hosts, view)?.ok_or_else(no_cluster)
 }
 
-/// For a rehearsal. `None` if the run has yet to make it, or to start an API server for that.
+/// For a dry run. `None` if the run has yet to make the token, or to start an API server for that.
 pub fn for_agents_if_made(hosts: &Hosts<'_>, view: &View<'_>) -> Result<Option<String>> {
-    if view.member_servers().all(|server| server.parts() == Parts::OnlyEtcd)
-        && view.servers().any(|server| server.is_a_newcomer())
-    {
+    if !view.expects_an_api() && view.servers().any(Seen::is_a_newcomer) {
         return Ok(None);
     }
-    generate(Invocation::of("generate agent-token --dry-run"), hosts, view)
+    generate(&Job::new(Task::AgentToken).as_a_dry_run(), hosts, view)
 }
 
-fn generate(command: Invocation, hosts: &Hosts<'_>, view: &View<'_>) -> Result<Option<String>> {
-    let mut servers: Vec<_> = view.member_servers().collect();
-    servers.sort_by_key(|server| (server.parts() == Parts::OnlyEtcd, !server.is_healthy()));
-    let mut failure = None;
-    for server in hosts.those(servers) {
-        let ran = server.attempt(command.clone(), Volume::Silent);
-        match ran.and_then(|ran| ran.error.map_or(Ok(ran.output), Err)) {
-            Ok(output) => {
-                return Ok(output
-                    .map(|line| line.trim().to_owned())
-                    .filter(|line| !line.is_empty()));
-            }
-            Err(error) => failure = failure.or(Some(server.named_in(error))),
-        }
-    }
-    Err(failure.unwrap_or_else(no_cluster))
+fn generate(job: &Job, hosts: &Hosts<'_>, view: &View<'_>) -> Result<Option<String>> {
+    let ran = probe::ask_a_server(hosts, view, |server: &Host<'_>| {
+        server.run(job.clone(), Volume::Silent)
+    })?;
+    Ok(ran.fields.output.map(|line| line.trim().to_owned()).filter(|line| !line.is_empty()))
 }

@@ -1,28 +1,71 @@
-//! The cluster file beside what the hosts have told. All that follows from it is free of I/O.
+//! The cluster file beside what the hosts have reported. Nothing here does I/O.
 
 use super::file::{ClusterFile, HostSpec};
-use super::protocol::facts::{Facts, Membership, NodeFacts, Parts};
-use crate::config::ServerUrl;
+use super::protocol::facts::{
+    ClusterFacts, Condition, EtcdFacts, Facts, Membership, NodeFacts, Parts,
+};
+use super::record::{Notes, Unfinished};
+use crate::checks::Skip;
+use crate::checks::members::Member;
+use crate::error::{Code, Error, Result};
+use crate::host::Role;
+use crate::release::Version;
+use crate::release::etcd::crosses_a_minor;
+use std::collections::{HashMap, HashSet};
 use std::net::IpAddr;
 
+#[derive(Clone)]
 pub struct View<'a> {
     pub file: &'a ClusterFile,
+    /// In the order of the file, which has the servers first.
     pub hosts: Vec<Seen<'a>>,
-    /// Empty if no API answers.
-    pub nodes: Vec<NodeFacts>,
+    /// The checks that the file and the command line skip.
+    pub skips: Vec<Skip>,
+    /// The error says why the cluster's Nodes and name are unknown.
+    cluster: Result<ClusterFacts>,
+    /// The names of the servers among those Nodes.
+    server_nodes: Vec<String>,
 }
 
+#[derive(Clone)]
 pub struct Seen<'a> {
-    /// Its place in the file.
+    /// The host's place in the file.
     pub index: usize,
     pub spec: &'a HostSpec,
-    /// `None` if it was not reached.
+    /// `None` if the host was not reached.
     pub facts: Option<Facts>,
-    /// `--limit` has not left it out.
+    /// False if `--limit` leaves the host out, or if it is an agent that the run skips.
     pub is_selected: bool,
+    /// What the run still has to do to a member.
+    pub work: Work,
+    /// The name of the Node that is left of a host which is no member, or was not reached.
+    leftover_node: Option<String>,
 }
 
-impl Seen<'_> {
+/// What a dry run on a member has shown.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Work {
+    None,
+    /// Only the host's record is behind.
+    Adoption,
+    /// The service goes on as it is, as with a new manifest.
+    Quiet,
+    Disruptive,
+}
+
+pub fn no_cluster() -> Error {
+    Error::new(
+        Code::CheckFailed,
+        "no server that was reached has a cluster",
+        "`rke2-install cluster apply --new` creates one.",
+    )
+}
+
+impl<'a> Seen<'a> {
+    pub fn new(index: usize, spec: &'a HostSpec, facts: Option<Facts>, is_selected: bool) -> Self {
+        Self { index, spec, facts, is_selected, work: Work::None, leftover_node: None }
+    }
+
     pub fn membership(&self) -> Option<&Membership> {
         self.facts.as_ref()?.membership.as_ref()
     }
@@ -31,17 +74,61 @@ impl Seen<'_> {
         self.membership().is_some()
     }
 
+    pub fn etcd(&self) -> Option<&EtcdFacts> {
+        self.membership()?.etcd.as_ref()
+    }
+
+    /// `None` also for a bare host, whose record is left over from an earlier life.
+    pub fn notes(&self) -> Option<&Notes> {
+        self.facts.as_ref().filter(|facts| !facts.is_bare()).map(|facts| &facts.notes)
+    }
+
+    pub fn cluster_name(&self) -> Option<&String> {
+        self.notes()?.name.as_ref()
+    }
+
+    pub fn has_begun(&self, work: Unfinished) -> bool {
+        self.notes().is_some_and(|notes| notes.unfinished.contains(&work))
+    }
+
+    pub fn version(&self) -> Option<&Version> {
+        self.facts.as_ref()?.version.as_ref()
+    }
+
+    /// The installed release, or else the one that has left the data.
+    pub fn last_version(&self) -> Option<&Version> {
+        self.version().or(self.membership()?.data_version.as_ref())
+    }
+
     pub fn is_healthy(&self) -> bool {
         self.facts.as_ref().is_some_and(Facts::is_healthy)
     }
 
-    /// This run is to make it match the file.
+    pub fn is_stopped(&self) -> bool {
+        self.facts.as_ref().is_some_and(|facts| facts.condition == Condition::Stopped)
+    }
+
+    pub fn is_held(&self) -> bool {
+        self.facts.as_ref().is_some_and(|facts| facts.is_held)
+    }
+
+    /// Whether an uninstall has anything to remove.
+    pub fn has_rke2(&self) -> bool {
+        let is_half_uninstalled = self.facts.as_ref().is_some_and(|own| own.is_half_uninstalled);
+        self.is_a_member() || self.version().is_some() || is_half_uninstalled
+    }
+
+    /// This run is to make the host match the file.
     pub fn is_to_be_applied(&self) -> bool {
         self.is_selected && self.spec.stays() && self.facts.is_some()
     }
 
     pub fn is_a_newcomer(&self) -> bool {
         self.is_to_be_applied() && !self.is_a_member()
+    }
+
+    pub fn is_leaving(&self) -> bool {
+        self.is_selected && !self.spec.stays()
     }
 
     pub fn parts(&self) -> Parts {
@@ -51,136 +138,219 @@ impl Seen<'_> {
         }
     }
 
-    /// The one that it has, or would get.
+    /// Whether the host is an etcd member, or would be one.
+    pub fn runs_etcd(&self) -> bool {
+        if self.is_a_member() {
+            return self.etcd().is_some();
+        }
+        self.spec.is_a_server()
+            && self.parts() != Parts::NoEtcd
+            && self.spec.settings.get("datastore-endpoint").is_none()
+    }
+
+    pub fn serves_the_api(&self) -> bool {
+        self.spec.is_a_server() && self.parts() != Parts::OnlyEtcd
+    }
+
+    /// Whether `version` takes this server over a step that only a restore undoes.
+    pub fn is_one_way_to(&self, version: &Version) -> bool {
+        let crosses = |own: &Version| own < version && crosses_a_minor(own, version);
+        self.spec.is_a_server() && self.is_a_member() && self.last_version().is_some_and(crosses)
+    }
+
+    /// The name that the file gives the Node.
+    pub fn given_name(&self) -> Option<String> {
+        self.spec.settings.list("node-name").pop().map(|name| name.to_lowercase())
+    }
+
+    /// The name that the host's Node has, or would get.
     pub fn node_name(&self) -> Option<String> {
         if let Some(membership) = self.membership() {
             return Some(membership.node_name.clone());
         }
-        let given = self.spec.settings.list("node-name").pop().map(|name| name.to_lowercase());
-        given.or_else(|| self.facts.as_ref()?.host_name.clone())
+        self.given_name().or_else(|| self.facts.as_ref()?.host_name.clone())
+    }
+
+    /// The address that the file gives the node, unless that is `auto` or an interface.
+    pub fn given_address(&self) -> Option<IpAddr> {
+        self.spec.settings.list("node-ip").first()?.split(',').next()?.trim().parse().ok()
     }
 
     pub fn address(&self) -> Option<IpAddr> {
-        let given = self.spec.settings.list("node-ip");
-        let given = given.first().and_then(|first| first.split(',').next()?.trim().parse().ok());
-        given.filter(|_| !self.is_a_member()).or_else(|| self.facts.as_ref()?.address)
-    }
-
-    /// An etcd-only server knows no bootstrap token, and agents may have one.
-    fn can_admit(&self, host: &Seen<'_>) -> bool {
-        host.spec.is_a_server() || self.parts() != Parts::OnlyEtcd
-    }
-
-    fn url(&self) -> Option<ServerUrl> {
-        self.address()?.to_string().parse().ok()
+        if !self.is_a_member()
+            && let Some(given) = self.given_address()
+        {
+            return Some(given);
+        }
+        self.facts.as_ref()?.address
     }
 }
 
 impl<'a> View<'a> {
-    pub fn servers(&self) -> impl Iterator<Item = &Seen<'a>> {
-        self.hosts.iter().filter(|host| host.spec.is_a_server())
+    pub fn new(file: &'a ClusterFile, hosts: Vec<Seen<'a>>, skips: Vec<Skip>) -> Self {
+        Self { file, hosts, skips, cluster: Err(no_cluster()), server_nodes: Vec::new() }
     }
 
-    pub fn agents(&self) -> impl Iterator<Item = &Seen<'a>> {
-        self.hosts.iter().filter(|host| !host.spec.is_a_server())
+    pub fn set_facts(&mut self, index: usize, facts: Facts) {
+        if let Some(host) = self.hosts.get_mut(index) {
+            host.facts = Some(facts);
+        }
     }
 
-    pub fn member_servers(&self) -> impl Iterator<Item = &Seen<'a>> {
+    pub fn set_work(&mut self, index: usize, work: Work) {
+        if let Some(host) = self.hosts.get_mut(index) {
+            host.work = work;
+        }
+    }
+
+    pub fn leave_out(&mut self, index: usize) {
+        if let Some(host) = self.hosts.get_mut(index) {
+            host.is_selected = false;
+        }
+    }
+
+    pub fn cluster(&self) -> Result<&ClusterFacts> {
+        self.cluster.as_ref().map_err(Error::clone)
+    }
+
+    /// `None` if the cluster is unknown. Only what merely reports may go on without it.
+    pub fn known_cluster(&self) -> Option<&ClusterFacts> {
+        self.cluster.as_ref().ok()
+    }
+
+    pub fn known_cluster_mut(&mut self) -> Option<&mut ClusterFacts> {
+        self.cluster.as_mut().ok()
+    }
+
+    pub fn set_cluster(&mut self, cluster: Result<ClusterFacts>) {
+        let leftovers = match &cluster {
+            Ok(cluster) => self.leftover_nodes(cluster),
+            Err(_) => vec![None; self.hosts.len()],
+        };
+        for (host, leftover) in self.hosts.iter_mut().zip(leftovers) {
+            host.leftover_node = leftover;
+        }
+        let nodes = cluster.iter().flat_map(|cluster| cluster.nodes.values());
+        let servers = nodes.filter(|node| node.role == Role::Server);
+        self.server_nodes = servers.map(|node| node.name.clone()).collect();
+        self.cluster = cluster;
+    }
+
+    /// The Nodes of servers, listed in the file or not. There are none while the Nodes are unknown.
+    pub fn server_nodes(&self) -> impl Iterator<Item = &NodeFacts> {
+        self.server_nodes.iter().filter_map(|name| self.known_cluster()?.nodes.get(name))
+    }
+
+    /// A host that was not reached is matched by the name or the address in the file.
+    fn leftover_nodes(&self, cluster: &ClusterFacts) -> Vec<Option<String>> {
+        let members = self.hosts.iter().filter_map(Seen::membership);
+        let taken: HashSet<&String> = members.map(|own| &own.node_name).collect();
+        let by_address: HashMap<IpAddr, &NodeFacts> =
+            cluster.nodes.values().filter_map(|node| Some((node.address?, node))).collect();
+        let node_of = |host: &Seen<'_>| {
+            if let Some(name) = host.node_name() {
+                return cluster.nodes.get(&name);
+            }
+            let listed = host.spec.name.to_lowercase();
+            match listed.parse::<IpAddr>() {
+                Ok(address) => by_address.get(&address).copied().or(cluster.nodes.get(&listed)),
+                Err(_) => {
+                    cluster.nodes.get(&listed).or(cluster.nodes.get(listed.split('.').next()?))
+                }
+            }
+        };
+        let leftover = |host: &Seen<'_>| {
+            let node = node_of(host).filter(|node| !taken.contains(&node.name))?;
+            Some(node.name.clone())
+        };
+        self.hosts.iter().map(leftover).collect()
+    }
+
+    /// `None` if the host has no Node, or if the Nodes are unknown.
+    pub fn known_node_of(&self, host: &Seen<'_>) -> Option<&NodeFacts> {
+        let own = host.membership().map(|membership| &membership.node_name);
+        self.known_cluster()?.nodes.get(own.or(host.leftover_node.as_ref())?)
+    }
+
+    pub fn host(&self, index: usize) -> Result<&Seen<'a>> {
+        self.hosts.get(index).ok_or_else(no_cluster)
+    }
+
+    pub fn servers(&self) -> impl Iterator<Item = &Seen<'a>> + Clone {
+        self.hosts.iter().take_while(|host| host.spec.is_a_server())
+    }
+
+    pub fn agents(&self) -> impl Iterator<Item = &Seen<'a>> + Clone {
+        self.hosts.iter().skip_while(|host| host.spec.is_a_server())
+    }
+
+    pub fn member_servers(&self) -> impl Iterator<Item = &Seen<'a>> + Clone {
         self.servers().filter(|server| server.is_a_member())
     }
 
-    /// `None` once any server has joined or founded a cluster.
+    pub fn has_a_cluster(&self) -> bool {
+        self.member_servers().next().is_some()
+    }
+
+    /// The members that can answer for the cluster, best first.
+    pub fn servers_to_ask(&self) -> Vec<&Seen<'a>> {
+        let mut servers: Vec<&Seen<'_>> = self.member_servers().collect();
+        servers.sort_by_key(|own| (!own.is_healthy(), !own.serves_the_api(), !own.spec.stays()));
+        servers
+    }
+
+    /// False while the first API server has yet to join, and once the last one is leaving for dead.
+    pub fn expects_an_api(&self) -> bool {
+        self.member_servers()
+            .any(|server| server.serves_the_api() && (server.spec.stays() || server.is_healthy()))
+    }
+
+    pub fn has_a_healthy_api(&self) -> bool {
+        self.member_servers().any(|server| server.serves_the_api() && server.is_healthy())
+    }
+
+    /// Each running etcd member's list of all members, with the server that gave it.
+    pub fn member_lists(&self) -> impl Iterator<Item = (&Seen<'a>, &[Member])> {
+        self.servers().filter_map(|server| Some((server, server.etcd()?.members.as_deref()?)))
+    }
+
+    /// Whether etcd is known to be without a quorum, or runs on none of the listed servers.
+    pub fn lacks_a_quorum(&self) -> bool {
+        self.member_servers().any(Seen::runs_etcd)
+            && !self.member_lists().any(|(_, members)| has_a_quorum(members, |_| true))
+    }
+
+    /// The server that is to create the cluster. `None` once any server has one.
     pub fn founder(&self) -> Option<&Seen<'a>> {
-        if self.member_servers().next().is_some() {
+        if self.has_a_cluster() {
             return None;
         }
-        self.servers().filter(|server| server.spec.stays()).min_by_key(|server| server.parts())
+        // A server on which an earlier run has started RKE2 may still create a cluster by itself.
+        let was_chosen =
+            |server: &Seen<'_>| server.notes().is_some_and(|own| own.created_with.is_some());
+        let staying = self.servers().filter(|server| server.spec.stays());
+        staying.min_by_key(|server| (!was_chosen(server), server.parts()))
     }
 
-    /// The first server that is up, and best of all one that stays. Before there is one, the founder.
-    pub fn first_server(&self) -> Option<&Seen<'a>> {
-        let members = self.member_servers();
-        members.min_by_key(|server| (!server.is_healthy(), !server.spec.stays())).or(self.founder())
-    }
-
-    /// Where a server joins.
-    pub fn join_url(&self) -> Option<ServerUrl> {
-        self.file.address.clone().or_else(|| self.first_server()?.url())
-    }
-
-    /// The file's address may lead to any server. An agent that joins past it is pointed at it
-    /// afterwards, when every server knows the agent by its certificate.
-    pub fn join_url_for(&self, host: &Seen<'_>) -> Option<ServerUrl> {
-        let is_admitted = match self.file.address {
-            Some(_) => self.servers().all(|server| server.can_admit(host)),
-            None => self.first_server()?.can_admit(host),
-        };
-        if is_admitted {
-            return self.join_url();
-        }
-        let may_admit = |server: &&Seen<'_>| {
-            server.can_admit(host) && (server.is_a_member() || server.is_a_newcomer())
-        };
-        let others = self.servers().filter(may_admit);
-        let best = others.min_by_key(|server| (!server.spec.stays(), !server.is_healthy()));
-        best.map_or_else(|| self.join_url(), Seen::url)
-    }
-
-    /// What `host` should have as its `server` once all others have joined, if that is not what it has.
-    pub fn new_url_for(&self, host: &Seen<'_>) -> Option<ServerUrl> {
-        let may_be_named = |peer: &&Seen<'_>| {
-            peer.index != host.index
-                && peer.spec.stays()
-                && (peer.is_a_member() || peer.is_a_newcomer())
-        };
-        let peers = self.servers().filter(may_be_named);
-        let peer = peers.min_by_key(|peer| (!peer.can_admit(host), !peer.is_healthy()));
-        let wanted = self.file.address.clone().or_else(|| peer?.url());
-        let is_the_founder = self.founder().is_some_and(|founder| founder.index == host.index);
-        let named = match host.membership() {
-            Some(membership) => membership.server.as_ref().and_then(|url| url.parse().ok()),
-            None if is_the_founder => None,
-            None => self.join_url_for(host),
-        };
-        let is_due = match &named {
-            // A lone server has nothing to join, and RKE2 cannot reset it while it names a server.
-            None => peer.is_some() && !host.spec.settings.takes_away("server"),
-            Some(_) if self.file.address.is_some() => named != wanted,
-            Some(url) => {
-                self.servers().any(|server| !server.spec.stays() && self.is_at(server, url))
-            }
-        };
-        wanted.filter(|_| is_due)
-    }
-
-    fn is_at(&self, server: &Seen<'_>, url: &ServerUrl) -> bool {
-        let named = url.bare_host();
-        let addresses =
-            server.address().into_iter().chain(self.node_of(server).and_then(|node| node.address));
-        let mut names = addresses.map(|address| address.to_string()).chain(server.node_name());
-        named.eq_ignore_ascii_case(&server.spec.name) || names.any(|name| name == named)
-    }
-
-    /// For a host that was not reached, it goes by the name or the address in the file.
-    pub fn node_of(&self, host: &Seen<'_>) -> Option<&NodeFacts> {
-        let listed = host.spec.name.to_lowercase();
-        let name = host.node_name();
-        let is_it = |node: &&NodeFacts| match &name {
-            Some(name) => node.name == *name,
-            None if node.address.is_some() && node.address == listed.parse().ok() => true,
-            None => node.name == listed || listed.split('.').next() == Some(&node.name),
-        };
-        let node = self.nodes.iter().find(is_it)?;
-        let has_it =
-            |other: &Seen<'_>| other.membership().is_some_and(|own| own.node_name == node.name);
-        (host.is_a_member() || !self.hosts.iter().any(has_it)).then_some(node)
+    /// The server that gets the data in a restore. A rerun keeps to the one that was chosen before.
+    pub fn restore_target(&self) -> Option<&Seen<'a>> {
+        self.servers().filter(|server| server.spec.stays()).min_by_key(|server| {
+            let was_chosen = server.has_begun(Unfinished::RestoreTarget);
+            (!was_chosen, server.parts() == Parts::NoEtcd, !server.is_a_member())
+        })
     }
 
     /// Kubernetes can move pods only from a node that works, and only to another.
-    pub fn drains(&self, host: &Seen<'_>) -> bool {
-        self.file.rollout.drains
-            && host.is_healthy()
-            && self.nodes.len() > 1
-            && self.node_of(host).is_some()
+    pub fn drains(&self, host: &Seen<'_>) -> Result<bool> {
+        if !self.file.rollout.drains || !host.is_healthy() {
+            return Ok(false);
+        }
+        Ok(self.cluster()?.nodes.len() > 1 && self.known_node_of(host).is_some())
     }
+}
+
+/// Whether more than half of the voting members answer, counting only those that `is_up`.
+pub fn has_a_quorum(members: &[Member], is_up: impl Fn(&Member) -> bool) -> bool {
+    let voters = || members.iter().filter(|member| !member.learner);
+    voters().filter(|member| member.answers && is_up(member)).count() > voters().count() / 2
 }

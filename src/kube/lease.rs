@@ -8,6 +8,9 @@ const LEASES: &str = "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases
 const NAME: &str = "rke2-install";
 const HOLDER: &str = "/spec/holderIdentity";
 const CONFLICT: u16 = 409;
+const TOO_MANY_REQUESTS: u16 = 429;
+/// etcd says this to every write once it is full, while the API server may still be ready.
+const NO_SPACE: &str = "database space exceeded";
 /// Part of the holder's name in a run of `cluster`.
 const OF_MANY_NODES: &str = " (cluster ";
 
@@ -42,7 +45,21 @@ fn path() -> String {
     format!("{LEASES}/{NAME}")
 }
 
+impl ApiError {
+    pub fn is_for_lack_of_space(&self) -> bool {
+        matches!(self, Self::Refused { reason, .. } if reason.contains(NO_SPACE))
+    }
+}
+
 impl Client {
+    /// An API server is not ready while etcd has no quorum.
+    pub fn is_ready(&self) -> bool {
+        matches!(
+            self.get("/readyz"),
+            Ok(_) | Err(ApiError::Refused { status: TOO_MANY_REQUESTS, .. })
+        )
+    }
+
     pub fn lease_holder(&self) -> Result<Option<String>, ApiError> {
         Ok(self.find(&path())?.map(|lease| text(&lease, HOLDER).to_owned()))
     }

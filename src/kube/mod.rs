@@ -5,6 +5,7 @@
 
 mod bootstrap_tokens;
 mod client;
+mod cluster_name;
 mod kubeconfig;
 pub mod lease;
 mod lists;

@@ -54,12 +54,13 @@ impl FileChange {
 impl Step for FileChange {
     fn describe(&self) -> Description {
         let Self { path, purpose, .. } = self;
-        match self.content {
+        let description = match self.content {
             Some(_) if self.access == FileAccess::AsBefore => {
                 Description::new(StepKind::WriteFile, format!("replace {path} ({purpose})"))
             }
             Some(_) => Description::new(StepKind::WriteFile, format!("write {path} ({purpose})")),
             None => Description::new(StepKind::Delete, format!("delete {path} ({purpose})")),
-        }
+        };
+        Description { path: Some(path.clone()), ..description }
     }
 }

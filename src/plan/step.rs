@@ -1,6 +1,7 @@
 //! What every step of every plan has in common.
 
 use super::StepKind;
+use crate::host::NodePath;
 use serde::{Deserialize, Serialize};
 
 pub trait Step {
@@ -15,6 +16,9 @@ pub struct Description {
     pub text: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub diff: Option<String>,
+    /// The file that the step writes or deletes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub path: Option<NodePath>,
     /// Why a restart is due.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub reasons: Vec<String>,
@@ -22,7 +26,7 @@ pub struct Description {
 
 impl Description {
     pub fn new(action: StepKind, text: impl Into<String>) -> Self {
-        Self { action, text: text.into(), diff: None, reasons: Vec::new() }
+        Self { action, text: text.into(), diff: None, path: None, reasons: Vec::new() }
     }
 
     /// The step concerns only this tool's own records, so people see it only with `--verbose`.

@@ -69,6 +69,8 @@ pub enum StepKind {
 
     // These are the steps of `cluster`.
     ChangeNode,
+    CheckNode,
+    NameCluster,
     FetchBackup,
     ForgetNode,
     FoundCluster,

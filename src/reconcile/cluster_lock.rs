@@ -28,9 +28,6 @@ const POLL: Duration = Duration::from_secs(1);
 const RELEASE_LIMIT: Duration = Duration::from_secs(10);
 /// For an API server that is ready, and still fails the requests for the Lease.
 const RETRY_LIMIT: Duration = Duration::from_secs(30);
-const TOO_MANY_REQUESTS: u16 = 429;
-/// etcd says this to every write once it is full, while the API server may still be ready.
-const NO_SPACE: &str = "database space exceeded";
 
 /// Held until it is dropped. It is empty where there is nothing to lock, or no API to lock it in.
 #[derive(Default)]
@@ -154,15 +151,8 @@ impl Claim {
         self.through_any(|api| api.take_the_lease(&self.holder, stale))
     }
 
-    /// An API server is not ready while etcd has no quorum.
     fn has_a_ready_api(&self) -> bool {
-        let is_ready = |api: &Client| {
-            matches!(
-                api.get("/readyz"),
-                Ok(_) | Err(ApiError::Refused { status: TOO_MANY_REQUESTS, .. })
-            )
-        };
-        side_by_side(&self.apis, is_ready).contains(&true)
+        side_by_side(&self.apis, Client::is_ready).contains(&true)
     }
 
     /// False if the run is to go on without the lock, as when a cluster has to be recovered.
@@ -186,7 +176,7 @@ impl Claim {
                     }
                     watched = Some(other);
                 }
-                Err(failures) if failures.iter().any(is_for_lack_of_space) => {
+                Err(failures) if failures.iter().any(ApiError::is_for_lack_of_space) => {
                     return go_on_unlocked("etcd has no space left", context);
                 }
                 Err(failures) if self.has_a_ready_api() => {
@@ -240,10 +230,6 @@ impl Watched {
         }
         Ok(Self { holder, revision, since: Instant::now() })
     }
-}
-
-fn is_for_lack_of_space(failure: &ApiError) -> bool {
-    matches!(failure, ApiError::Refused { reason, .. } if reason.contains(NO_SPACE))
 }
 
 fn go_on_unlocked(cause: &str, context: &Context) -> Result<bool> {

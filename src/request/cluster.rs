@@ -3,6 +3,7 @@
 use super::{Confirm, ReleaseRequest};
 use crate::config::ConfigFile;
 use crate::net::WebUrl;
+use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
 /// What every verb that reads a cluster file has.
@@ -14,7 +15,14 @@ pub struct Cluster {
     pub limit: Vec<String>,
     /// Of this tool's own releases.
     pub mirror: Option<WebUrl>,
+    pub asking: Asking,
+}
+
+/// How a run gets the operator's consent to its plan.
+#[derive(Clone, Copy)]
+pub struct Asking {
     pub confirm: Confirm,
+    pub is_on_a_terminal: bool,
 }
 
 pub struct Init {
@@ -34,7 +42,7 @@ pub struct Import {
 }
 
 /// What an uninstall does with the hosts' data.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Data {
     Keep,
     DeleteAllButTheDatastore,

@@ -175,7 +175,7 @@ fn a_name_or_an_address_that_two_hosts_would_get_is_refused() {
             "line 6: s1 and",
             "auto",
         ),
-        ("servers:\n  hosts: [s1, s2]\n  config: {advertise-address: 192.0.2.1}", "line 5:", "own"),
+        ("servers:\n  hosts: [s1, s2]\n  config: {node-ip: 192.0.2.1}", "line 5:", "own"),
         (
             "servers:\n  config: {node-name: a, with-node-id: true}\n  hosts: [s1, s2]",
             "line 4: s1 and s2 would have the same node-name",
@@ -188,10 +188,10 @@ fn a_name_or_an_address_that_two_hosts_would_get_is_refused() {
             "own",
         ),
         (
-            "servers:\n  config: {node-external-ip: ['2001:db8::1']}\n  hosts:\n  \
-             - {host: s1, config: {node-external-ip: '192.0.2.1, 2001:DB8:0::1'}}\n  \
-             - {host: s2, config: {node-external-ip+: 192.0.2.2}}",
-            "line 4: s1 and s2 would have the same node-external-ip",
+            "servers:\n  config: {node-ip: ['2001:db8::1']}\n  hosts:\n  \
+             - {host: s1, config: {node-ip: '192.0.2.1, 2001:DB8:0::1'}}\n  \
+             - {host: s2, config: {node-ip+: 192.0.2.2}}",
+            "line 4: s1 and s2 would have the same node-ip",
             "own",
         ),
     ]);

@@ -131,7 +131,7 @@ pub fn ca_file(by: &str, path: &Path) -> Result<CaBundle> {
 
 /// Asks on a terminal, and never elsewhere.
 pub fn confirm(question: &str) -> Result<()> {
-    if !io::stdin().is_terminal() || !io::stderr().is_terminal() {
+    if !can_ask() {
         return Err(Error::usage(
             "this needs a confirmation, and there is no terminal to ask on",
             "Add --yes; --dry-run shows what would be done.",
@@ -151,4 +151,8 @@ pub fn confirm(question: &str) -> Result<()> {
 
 pub fn absolute(path: &Path) -> Result<PathBuf> {
     std::path::absolute(path).map_err(|cause| unusable(path.display(), cause))
+}
+
+pub fn can_ask() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
 }

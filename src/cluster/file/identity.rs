@@ -13,7 +13,7 @@ pub const ADDRESS_KEYS: [&str; 3] = ["node-ip", "node-external-ip", "advertise-a
 enum Identity {
     NodeName(String),
     MemberName(String),
-    Address(&'static str, IpAddr),
+    Address(IpAddr),
 }
 
 /// Each identity, with the host that has it.
@@ -68,24 +68,23 @@ impl Identity {
                 all.push(Self::MemberName(name));
             }
         }
-        for key in ADDRESS_KEYS {
-            let addresses = settings.get(key).map(addresses_in).unwrap_or_default();
-            all.extend(addresses.into_iter().map(|address| Self::Address(key, address)));
-        }
+        // Hosts behind one NAT or one virtual IP may share the other addresses.
+        let addresses = settings.get("node-ip").map(addresses_in).unwrap_or_default();
+        all.extend(addresses.into_iter().map(Self::Address));
         all
     }
 
     fn key(&self) -> &'static str {
         match self {
             Self::NodeName(_) | Self::MemberName(_) => "node-name",
-            Self::Address(key, _) => key,
+            Self::Address(_) => "node-ip",
         }
     }
 
     fn entry_in<'a>(&self, level: &Fields<'a>) -> Option<Item<'a>> {
         let gives_it = |entry: &Item<'_>| match self {
             Self::NodeName(_) | Self::MemberName(_) => true,
-            Self::Address(_, address) => addresses_in(entry.value).contains(address),
+            Self::Address(address) => addresses_in(entry.value).contains(address),
         };
         let mut entries = level.get("config")?.entries().ok()?.into_iter();
         entries.find(|entry| entry.key.trim_end_matches('+') == self.key() && gives_it(entry))

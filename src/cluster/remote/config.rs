@@ -1,58 +1,130 @@
-//! Between a host's config.yaml and the settings of a cluster file. It is done on the host, so the
+//! Brings the settings of a cluster file into a host's config.yaml. It is done on the host, so the
 //! secrets in that file never leave it, and its comments stay.
 
 use crate::cluster::file::{Settings, is_left_to_the_tool};
+use crate::cluster::record::{Inventory, Subject};
 use crate::config::keys::{self, Kind};
-use crate::config::{Change, Config, Edit, Value};
+use crate::config::{Change, Config, Document, Edit, Value};
+use crate::digest::Digest;
 use crate::error::Result;
-use crate::host::Role;
-use crate::node::Rke2State;
+use std::collections::BTreeSet;
 
-/// The cluster knows the node by these, so they stay unless the file says otherwise.
+/// The cluster knows the node by these keys, so only `null` removes them.
 const IDENTITY: [&str; 4] = ["node-name", "node-ip", "data-dir", "with-node-id"];
+/// Each item of these lists stands for itself, so an apply leaves those of others alone.
+const SHARED_LISTS: [&str; 3] = ["tls-san", "node-label", "node-taint"];
 
-/// Whether RKE2 reads the key on this node, and a cluster file may hold it.
-fn belongs_in_the_file(key: &str, role: Role) -> bool {
-    let is_read = keys::lookup(key).is_some_and(|known| role == Role::Server || !known.server_only);
-    is_read && !is_left_to_the_tool(key) && !keys::is_secret(key)
+/// Keys that are neither removed when the file drops them, nor drift when it lacks them.
+fn is_beyond_the_record(key: &str) -> bool {
+    IDENTITY.contains(&key) || is_left_to_the_tool(key) || key == "agent-token"
 }
 
-/// Each once, in the order of the file.
-fn keys_in(config: &Config) -> Vec<&str> {
-    let mut seen = std::collections::HashSet::new();
-    let keys = config.main.entries.iter().map(|entry| entry.key.trim_end_matches('+'));
-    keys.filter(|key| seen.insert(*key)).collect()
+/// RKE2 splits the items of these lists at commas.
+fn split(items: Vec<String>) -> Vec<String> {
+    let parts = items.iter().flat_map(|item| item.split(','));
+    parts.map(|part| part.trim().to_owned()).filter(|part| !part.is_empty()).collect()
 }
 
-/// The text that config.yaml is to have, or `None` if RKE2 reads those settings from it already.
-pub fn edited(node: &Rke2State, settings: &Settings) -> Result<Option<String>> {
-    let before = node.readable_config()?;
-    let mut edits = Vec::new();
-    for key in keys_in(before) {
-        let is_managed = belongs_in_the_file(key, node.role) && !IDENTITY.contains(&key);
-        if is_managed && !settings.names(key) {
-            edits.push(Edit { key: key.into(), change: Change::Unset });
+/// A Node has one label of each name, and one taint of each name and effect.
+fn subject_of_an_item(key: &str, item: &str) -> Subject {
+    let id = match item.split_once('=') {
+        Some((name, rest)) if key == "node-taint" => {
+            format!("{name}:{}", rest.rsplit(':').next().unwrap_or_default())
+        }
+        Some((name, _)) => name.into(),
+        None => item.into(),
+    };
+    Subject::Item { key: key.into(), id }
+}
+
+fn add(inventory: &mut Inventory, key: &str, items: Vec<String>) {
+    if SHARED_LISTS.contains(&key) {
+        for item in split(items) {
+            inventory.insert(subject_of_an_item(key, &item), Digest::of(item.as_bytes()));
+        }
+    } else if !is_beyond_the_record(key) {
+        inventory.insert(Subject::Key(key.into()), Digest::of(items.join("\0").as_bytes()));
+    }
+}
+
+pub fn inventory(document: &Document) -> Inventory {
+    let mut inventory = Inventory::new();
+    let keys: BTreeSet<&str> =
+        document.entries.iter().map(|entry| entry.key.trim_end_matches('+')).collect();
+    for key in keys {
+        add(&mut inventory, key, document.items(key).unwrap_or_default());
+    }
+    inventory
+}
+
+pub fn wanted(settings: &Settings) -> Inventory {
+    let mut inventory = Inventory::new();
+    for (key, _) in settings.0.iter().filter(|(_, value)| value.is_some()) {
+        add(&mut inventory, key, settings.list(key));
+    }
+    inventory
+}
+
+/// The config with the settings, and without the leftovers of earlier applies.
+pub fn edited(
+    before: &Config,
+    settings: &Settings,
+    leftovers: &BTreeSet<Subject>,
+) -> Result<Config> {
+    let mut config = before.clone();
+    let mut removals = Vec::new();
+    for subject in leftovers {
+        if let Subject::Key(key) = subject {
+            removals.push(Edit { key: key.clone(), change: Change::Unset });
         }
     }
-    let mut config = before.clone();
-    for edit in &edits {
-        // A drop-in may set the key too. Those are the host's own, and stay.
-        config.main = config.main.clone().edited(edit).unwrap_or(config.main);
+    let mut edits = Vec::new();
+    for key in SHARED_LISTS.into_iter().filter(|key| !settings.takes_away(key)) {
+        let own = split(before.main.items(key).unwrap_or_default());
+        let wanted = split(settings.list(key));
+        let items = merged(key, &own, &wanted, leftovers);
+        let in_force = before.split_list(key);
+        if !wanted.iter().all(|item| in_force.contains(item) || own.contains(item)) {
+            edits.push(Edit::set_list(key, &items));
+        } else if own.iter().any(|item| !items.contains(item)) {
+            let unset = Edit { key: key.into(), change: Change::Unset };
+            removals.push(if items.is_empty() { unset } else { Edit::set_list(key, &items) });
+        }
     }
     for (key, value) in &settings.0 {
-        let change = value.clone().map_or(Change::Unset, Change::Set);
-        if !is_in_force(before, key, value.as_ref()) {
-            config = config.edited(&Edit { key: key.clone(), change })?;
+        let is_merged = value.is_some() && SHARED_LISTS.contains(&key.as_str());
+        if !is_merged && !is_in_force(before, key, value.as_ref()) {
+            edits.push(Edit {
+                key: key.clone(),
+                change: value.clone().map_or(Change::Unset, Change::Set),
+            });
         }
     }
-    if config.main.text == before.main.text {
-        return Ok(None);
+    for removal in &removals {
+        // A drop-in may set the key too. That is the host's own, and stays.
+        match config.main.clone().edited(removal) {
+            Some(edited) => config.main = edited,
+            None => config = config.edited(removal)?,
+        }
     }
-    // --config-from refuses a file with no settings, and `debug` is off anyway.
-    if config.main.entries.is_empty() {
-        config.main.text.push_str("debug: false\n");
-    }
-    Ok(Some(config.main.text))
+    edits.iter().try_fold(config, Config::edited)
+}
+
+/// The host's items in their order, less those that go or get another value, and then the new ones.
+fn merged(
+    key: &str,
+    own: &[String],
+    wanted: &[String],
+    leftovers: &BTreeSet<Subject>,
+) -> Vec<String> {
+    let named: BTreeSet<Subject> =
+        wanted.iter().map(|item| subject_of_an_item(key, item)).collect();
+    let stays = |item: &&String| {
+        let subject = subject_of_an_item(key, item);
+        wanted.contains(item) || !(named.contains(&subject) || leftovers.contains(&subject))
+    };
+    let new = wanted.iter().filter(|item| !own.contains(item));
+    own.iter().filter(stays).chain(new).cloned().collect()
 }
 
 fn is_in_force(config: &Config, key: &str, value: Option<&Value>) -> bool {

@@ -1,82 +1,84 @@
-//! A server's part in the cluster's lock: a Lease in the API, and a claim on the server itself,
-//! which is all that there can be while no API runs.
+//! A server's part in the cluster's lock: the claim on the server itself, and the Lease in its API.
 
-use super::node::Node;
+use super::cluster::api;
+use super::observe;
 use super::session::try_lock;
 use crate::apply::Lock;
-use crate::cluster::protocol::Locking;
-use crate::cluster::ssh::connection::locked;
+use crate::cluster::protocol::LeaseState;
 use crate::error::Result;
-use crate::kube::lease::{self, DURATION};
+use crate::host::Root;
+use crate::host::threads::locked;
+use crate::kube::lease::{DURATION, Lease};
+use crate::resolve::rke2::drain::admin_api;
 use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::Instant;
 
-pub struct Lease {
+/// A file lock, which this session keeps for as long as its run renews it.
+pub struct Claim {
     dir: PathBuf,
-    claim: Mutex<Option<Claim>>,
+    held: Mutex<Option<Held>>,
 }
 
-struct Claim {
+struct Held {
     _lock: Lock,
     holder: String,
     renewed: Instant,
 }
 
-pub fn holder(node: &Node) -> Result<Option<String>> {
-    node.api()?.lease_holder().map_err(|cause| cause.while_trying_to("read the lock"))
-}
-
-impl Lease {
+impl Claim {
     pub fn new(dir: PathBuf) -> Self {
-        Self { dir, claim: Mutex::default() }
+        Self { dir, held: Mutex::default() }
     }
 
-    /// Takes it, or renews it.
-    pub fn take(&self, node: &Node, holder: &str, stale: Option<String>) -> Result<Locking> {
-        if !self.renew_the_claim(holder)? {
-            let holder = self::holder(node).ok().flatten().unwrap_or("another run".into());
-            return Ok(Locking::Taken { holder, revision: None });
+    /// False if another run has the server.
+    pub fn take(&self, holder: String) -> Result<bool> {
+        let mut held = locked(&self.held);
+        if held.is_none() {
+            *held =
+                try_lock(&self.dir)?.map(|_lock| Held { _lock, holder, renewed: Instant::now() });
         }
-        let Ok(api) = node.api() else { return Ok(Locking::WithoutTheApi) };
-        Ok(match api.take_the_lease(holder, stale.as_deref()) {
-            Ok(lease::Lease::Ours) => Locking::Held,
-            Ok(lease::Lease::Taken { holder, revision }) => {
-                Locking::Taken { holder, revision: Some(revision) }
-            }
-            Err(_) => Locking::WithoutTheApi,
-        })
+        Ok(held.is_some())
     }
 
-    fn renew_the_claim(&self, holder: &str) -> Result<bool> {
-        let mut claim = locked(&self.claim);
-        let lock = match claim.take() {
-            Some(Claim { _lock: lock, .. }) => Some(lock),
-            None => try_lock(&self.dir)?,
-        };
-        *claim = lock.map(|_lock| Claim { _lock, holder: holder.into(), renewed: Instant::now() });
-        Ok(claim.is_some())
+    /// False if the claim has run out. It is not taken again, since another run may have had it.
+    pub fn renew(&self) -> bool {
+        locked(&self.held).as_mut().map(|held| held.renewed = Instant::now()).is_some()
     }
 
     /// sshd may take hours to notice that the operator's network has gone.
     pub fn lapse_if_forgotten(&self) {
-        locked(&self.claim).take_if(|claim| claim.renewed.elapsed() >= DURATION);
+        locked(&self.held).take_if(|held| held.renewed.elapsed() >= DURATION);
     }
 
-    pub fn unclaim(&self) {
-        *locked(&self.claim) = None;
+    pub fn give_up(&self) {
+        *locked(&self.held) = None;
     }
 
-    /// For a session that ends without a word.
-    pub fn release_any(&self, node: &Node) {
-        let claim = locked(&self.claim).take();
-        if let Some(claim) = claim {
-            delete(node, &claim.holder);
-        }
+    pub fn holder(&self) -> Option<String> {
+        locked(&self.held).as_ref().map(|held| held.holder.clone())
     }
 }
 
-/// True if `holder` has the Lease no longer. One that cannot be deleted now runs out by itself.
-pub fn delete(node: &Node, holder: &str) -> bool {
-    node.api().is_ok_and(|api| api.release_the_lease(holder).is_ok())
+/// Takes the Lease, or renews it.
+pub fn take(root: &Root, holder: &str, stale: Option<String>) -> Result<LeaseState> {
+    let node = observe(root)?;
+    if !node.cluster.exists() || !root.exists(&node.layout.admin_kubeconfig()) {
+        return Ok(LeaseState::NoApi);
+    }
+    let api = admin_api(root, &node)?;
+    match api.take_the_lease(holder, stale.as_deref()) {
+        Ok(Lease::Ours) => Ok(LeaseState::Held),
+        Ok(Lease::Taken { holder, revision }) => Ok(LeaseState::Taken { holder, revision }),
+        Err(cause) if cause.is_for_lack_of_space() || !api.is_ready() => Ok(LeaseState::NoApi),
+        Err(cause) => Err(cause.while_trying_to("take the lock")),
+    }
+}
+
+pub fn holder(root: &Root) -> Result<Option<String>> {
+    api(root)?.lease_holder().map_err(|cause| cause.while_trying_to("read the lock"))
+}
+
+pub fn release(root: &Root, holder: &str) -> Result<()> {
+    api(root)?.release_the_lease(holder).map_err(|cause| cause.while_trying_to("release the lock"))
 }

@@ -1,24 +1,28 @@
 //! The host's end of a connection. It answers requests until the connection ends, and then waits
-//! for the commands that it has started.
+//! for the jobs that it has started.
 
-mod command;
+mod cluster;
 mod config;
+mod facts;
+mod goal;
 mod import;
+mod job;
 mod lease;
-mod node;
+pub mod options;
 mod session;
 
-use super::protocol::facts::{Facts, NodeFacts};
-use super::protocol::{self, Frame, MARK, Reach, Reply, Request, Tokens};
-use crate::apply::membership;
-use crate::checks::members::{Etcd, Member};
-use crate::digest::Digest;
-use crate::error::{Error, FileContext, Result};
+pub use job::Said;
+
+use super::protocol::frames::{self, Call, Frame, Reply};
+use super::protocol::{self, Answer, BundleFile, Event, MARK, Reach, Request};
+use crate::apply::rke2::database;
+use crate::digest::{Digest, Sha256};
+use crate::error::{Code, Error, FileContext, Result};
 use crate::host::threads::side_by_side;
 use crate::host::{NodePath, Root, files, interrupt, system};
-use lease::Lease;
-use node::Node;
-use serde::Serialize;
+use crate::net::{CaBundle, Probe, Trust};
+use crate::node::Rke2State;
+use lease::Claim;
 use session::Folders;
 use std::io::{self, Write};
 use std::net::{SocketAddr, TcpStream};
@@ -27,12 +31,11 @@ use std::thread;
 use std::time::Duration;
 
 const CONNECT_LIMIT: Duration = Duration::from_secs(3);
-const API_LIMIT: Duration = Duration::from_secs(60);
 
 struct Remote {
-    node: Node,
+    root: Root,
     folders: Folders,
-    lease: Lease,
+    claim: Claim,
 }
 
 /// Returns the exit code.
@@ -52,124 +55,136 @@ fn run() -> Result<()> {
     let greeting = protocol::greeting(files::hash(&own)?);
     writeln!(io::stdout(), "\n{MARK}{greeting}").on("write", "stdout".as_ref())?;
     let frames = read_frames()?;
-    let Ok(Frame { id, message: Request::Open { session, host }, .. }) = frames.recv() else {
+    let Ok(Frame { id, message: Call::Open { session, host }, .. }) = frames.recv() else {
         return Err(Error::usage("no session was opened", "Use `rke2-install cluster`."));
     };
     let root = Root::new(None)?;
     let folders = Folders::open(&root, &session, &host, &own);
-    answer(id, folders.as_ref().map(Folders::paths).map_err(Error::clone));
+    end(id, folders.as_ref().map(|folders| Reply::Opened(folders.paths())).map_err(Error::clone));
     let folders = folders?;
-    Remote { node: Node::new(root), lease: Lease::new(folders.claim()), folders }.attend(&frames);
+    Remote { root, claim: Claim::new(folders.claim()), folders }.attend(&frames);
     Ok(())
 }
 
-fn read_frames() -> Result<Receiver<Frame<Request>>> {
+fn read_frames() -> Result<Receiver<Frame<Call>>> {
     let (sender, frames) = mpsc::sync_channel(4);
     interrupt::detach(move || {
         let mut input = io::stdin().lock();
-        while protocol::read(&mut input).is_ok_and(|frame| sender.send(frame).is_ok()) {}
+        while frames::read(&mut input).is_ok_and(|frame| sender.send(frame).is_ok()) {}
     })?;
     Ok(frames)
 }
 
-/// It fails once the operator has gone, which must not stop any work.
+/// This fails once the operator has gone, which must not stop any work.
 fn reply(id: u64, reply: &Reply, bytes: &[u8]) -> io::Result<()> {
-    protocol::write(&mut io::stdout().lock(), id, reply, bytes)
+    frames::write(&mut io::stdout().lock(), id, reply, bytes)
 }
 
-fn answer(id: u64, result: Result<impl Serialize>) {
-    let json = result.map(|value| serde_json::to_value(value).unwrap_or_default());
-    let _ = reply(id, &Reply::Done(json), &[]);
+/// Sends the last reply to a call.
+fn end(id: u64, result: Result<Reply>) {
+    let _ = reply(id, &result.unwrap_or_else(|error| Reply::Failure(error.into())), &[]);
+}
+
+fn observe(root: &Root) -> Result<Rke2State> {
+    Rke2State::observe(root, None, None)
 }
 
 impl Remote {
-    fn attend(&self, frames: &Receiver<Frame<Request>>) {
+    fn attend(&self, frames: &Receiver<Frame<Call>>) {
         thread::scope(|scope| {
             while interrupt::check().is_ok() {
-                self.lease.lapse_if_forgotten();
+                self.claim.lapse_if_forgotten();
                 match frames.recv_timeout(Duration::from_secs(1)) {
                     // The chunks of a file must be written in their order.
-                    Ok(Frame { message: Request::Append(name), bytes, .. }) => {
+                    Ok(Frame { message: Call::Append(name), bytes, .. }) => {
                         self.folders.append(&name, &bytes);
                     }
-                    Ok(Frame { id, message, .. }) => {
-                        let work = move || self.handle(id, message);
+                    Ok(Frame { id, message: Call::Request(request), .. }) => {
+                        let work = move || end(id, self.answer(id, request).map(Reply::Answer));
                         if let Err(cause) = thread::Builder::new().spawn_scoped(scope, work) {
-                            answer(id, Err::<(), _>(interrupt::no_thread(cause)));
+                            end(id, Err(interrupt::no_thread(cause)));
                         }
                     }
-                    Err(RecvTimeoutError::Timeout) => {}
+                    Ok(Frame { message: Call::Open { .. }, .. })
+                    | Err(RecvTimeoutError::Timeout) => {}
                     Err(RecvTimeoutError::Disconnected) => break,
                 }
             }
         });
-        self.lease.release_any(&self.node);
+        // A Lease that cannot be deleted now runs out by itself.
+        if let Some(holder) = self.claim.holder() {
+            let _ = lease::release(&self.root, &holder);
+        }
     }
 
-    fn handle(&self, id: u64, request: Request) {
-        let Self { node, folders, lease } = self;
+    fn answer(&self, id: u64, request: Request) -> Result<Answer> {
+        let Self { root, folders, claim } = self;
+        let done = |()| Answer::Done;
         match request {
-            Request::Open { .. } | Request::Append(_) => answer(id, Ok(())),
-            Request::Look => answer(id, Facts::observe(&node.root, || node.observe())),
-            Request::Nodes => answer(id, nodes(node)),
-            Request::Members => answer(id, members(node)),
-            Request::Tokens => answer(id, tokens(node)),
+            Request::Facts => facts::observe(root).map(Box::new).map(Answer::Facts),
+            Request::Cluster => cluster::facts(root).map(Answer::Cluster),
+            Request::StoredMembers => cluster::stored_members(root).map(Answer::StoredMembers),
+            Request::Tokens => cluster::tokens(root).map(Answer::Tokens),
             Request::Settings => {
-                answer(id, node.observe().and_then(|state| import::for_a_cluster_file(&state)))
+                let (settings, left_out) = import::for_a_cluster_file(&observe(root)?)?;
+                Ok(Answer::Settings { settings, left_out })
             }
-            Request::Digests(paths) => answer(id, digests(node, &paths)),
-            Request::ForgetPasswords(names) => answer(id, forget_passwords(node, &names)),
-            Request::Reach(targets) => answer(id, Ok(side_by_side(&targets, reach))),
-            Request::Lock { holder, stale } => answer(id, lease.take(node, &holder, stale)),
-            Request::Holder => answer(id, lease::holder(node)),
-            Request::Unlock { holder } => answer(id, Ok(lease::delete(node, &holder))),
+            Request::Digests(paths) => digests(root, &paths).map(Answer::Digests),
+            Request::Reach(targets) => Ok(Answer::Reach(side_by_side(&targets, reach))),
+            Request::Ca(url) => ca_at(&url).map(Answer::Ca),
+
+            Request::Note(notes) => goal::note(root, &notes).map(done),
+            Request::Adopt(goal) => goal::adopt(root, folders, &goal).map(done),
+            Request::Name(name) => cluster::name(root, &name).map(done),
+            Request::Hold => database::hold(root).map(done),
+            Request::ForgetPasswords(names) => cluster::forget_passwords(root, &names).map(done),
+            Request::Run(job) => {
+                let tell = move |event: Event| drop(reply(id, &Reply::Event(event), &[]));
+                job::run(root, folders, &job, tell).map(Box::new).map(Answer::Run)
+            }
+
+            Request::Claim { holder } => claim.take(holder).map(Answer::Claim),
+            Request::KeepClaim => Ok(Answer::Claim(claim.renew())),
             Request::Unclaim => {
-                lease.unclaim();
-                answer(id, Ok(()));
+                claim.give_up();
+                Ok(Answer::Done)
             }
-            Request::Lacks(wanted) => answer(id, folders.lacks(&wanted)),
-            Request::Keep(file) => answer(id, folders.keep(&file)),
+            Request::Lease { holder, stale } => {
+                lease::take(root, &holder, stale).map(Answer::Lease)
+            }
+            Request::Holder => lease::holder(root).map(Answer::Holder),
+            Request::Release { holder } => lease::release(root, &holder).map(done),
+
+            Request::Lacks(wanted) => folders.lacks(&wanted).map(Answer::Lacks),
+            Request::LacksImages(wanted) => lacking_images(root, wanted).map(Answer::Lacks),
+            Request::Keep(file) => folders.keep(&file).map(done),
             Request::Fetch(name) => {
-                answer(id, folders.fetch(&name, |chunk| reply(id, &Reply::Chunk, chunk)));
-            }
-            Request::Run { arguments, settings } => {
-                let tell = move |line: String| drop(reply(id, &Reply::Line(line), &[]));
-                answer(id, command::run(node, folders, arguments, settings.as_ref(), tell));
+                let chunk = Reply::Event(Event::Chunk(Vec::new()));
+                folders.fetch(&name, |bytes| reply(id, &chunk, bytes)).map(done)
             }
         }
     }
 }
 
-fn nodes(node: &Node) -> Result<Vec<NodeFacts>> {
-    let api = node.api()?;
-    let nodes = api.nodes_with("").map_err(|cause| cause.while_trying_to("list the Nodes"))?;
-    Ok(nodes.iter().map(NodeFacts::of).collect())
-}
-
-fn members(node: &Node) -> Result<Vec<Member>> {
-    let etcd = Etcd::of_this_server(&node.root, &node.as_just_seen()?.layout);
-    Ok(etcd.map_or(Vec::new(), |etcd| etcd.members))
-}
-
-fn tokens(node: &Node) -> Result<Tokens> {
-    let state = node.as_just_seen()?;
-    Ok(Tokens {
-        server: state.server_token(&node.root)?.expose().into(),
-        agent: state.own_agent_token(&node.root)?.map(|token| token.expose().into()),
-    })
-}
-
-fn digests(node: &Node, paths: &[String]) -> Result<Vec<Option<Digest>>> {
+fn digests(root: &Root, paths: &[String]) -> Result<Vec<Option<Digest>>> {
     let digest = |path: &String| {
-        let file = node.root.locate(&NodePath::fixed(path))?;
+        let file = root.locate(&NodePath::fixed(path))?;
         file.exists().then(|| files::digest(&file)).transpose()
     };
     paths.iter().map(digest).collect()
 }
 
-fn forget_passwords(node: &Node, names: &[String]) -> Result<()> {
-    let api = node.api()?;
-    names.iter().try_for_each(|name| membership::delete_password(&api, name, API_LIMIT))
+fn lacking_images(root: &Root, wanted: Vec<BundleFile>) -> Result<Vec<String>> {
+    let dir = root.locate(&observe(root)?.layout.images_dir())?;
+    let mut lacking = Vec::new();
+    for archive in wanted {
+        let path = dir.join(&archive.name);
+        let has_its_size = path.metadata().is_ok_and(|file| file.len() == archive.size);
+        if !has_its_size || files::hash(&path)? != archive.digest {
+            lacking.push(archive.name);
+        }
+    }
+    Ok(lacking)
 }
 
 fn reach(target: &SocketAddr) -> Reach {
@@ -177,5 +192,18 @@ fn reach(target: &SocketAddr) -> Reach {
         Ok(_) => Reach::Open,
         Err(cause) if cause.kind() == io::ErrorKind::ConnectionRefused => Reach::Closed,
         Err(_) => Reach::Blocked,
+    }
+}
+
+/// RKE2 serves its CA to anybody, so no secret is sent.
+fn ca_at(url: &str) -> Result<Sha256> {
+    let unreachable =
+        |cause: String| Error::new(Code::ServerUnreachable, cause, "Check the address.");
+    let reply = Probe::new(Trust::Anyone, None)
+        .and_then(|probe| probe.get(&format!("{url}/cacerts"), None));
+    let reply = reply.map_err(|failure| unreachable(failure.to_string()))?;
+    match CaBundle::parse(&reply.body).filter(|_| reply.status == 200) {
+        Some(ca) => Ok(ca.token_hash()),
+        None => Err(unreachable(format!("it answers {}, and not with RKE2's CA", reply.status))),
     }
 }

@@ -1,7 +1,8 @@
 //! The private folders on a host: one for each session's files, and one for a bundle.
 
 use crate::apply::Lock;
-use crate::cluster::protocol::{BundleFile, Session, in_chunks};
+use crate::cluster::protocol::frames::in_chunks;
+use crate::cluster::protocol::{BundleFile, Session};
 use crate::cluster::ssh::{script, tool};
 use crate::console::{Console, Verbosity};
 use crate::error::{Code, Error, FileContext, Result};

@@ -5,18 +5,21 @@ use super::script::EarlierCopy;
 use super::tool::{Tool, Tools};
 use super::{command_line, retry};
 use crate::cluster::file::HostSpec;
-use crate::cluster::protocol::{self, Frame, MARK, Reply, Request, Session};
+use crate::cluster::host::unexpected_answer;
+use crate::cluster::operator::{Link, Upload};
+use crate::cluster::protocol::frames::{self, Call, Frame, Reply};
+use crate::cluster::protocol::{self, Answer, Event, MARK, Request, Session};
 use crate::error::{Code, Error, FileContext, Result};
+use crate::host::threads::locked;
 use crate::host::{Arch, Os, Platform, command, files, interrupt};
 use clap::ValueEnum;
-use serde::de::DeserializeOwned;
 use std::collections::{HashMap, HashSet};
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 /// The time for each line of the start. Only a prompt that nobody sees takes longer.
@@ -27,8 +30,8 @@ const LAST_WORDS: usize = 20;
 type Waiting = Arc<Mutex<Option<HashMap<u64, SyncSender<Frame<Reply>>>>>>;
 
 pub struct Connection {
-    pub platform: Platform,
-    pub session: Session,
+    platform: Platform,
+    session: Session,
     ssh: Mutex<Child>,
     input: Mutex<Option<ChildStdin>>,
     /// The end of ssh's stderr.
@@ -39,18 +42,17 @@ pub struct Connection {
     sent: Mutex<HashSet<String>>,
 }
 
-pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl Connection {
     pub fn open(host: &HostSpec, session: &str, tools: &Tools<'_>) -> Result<Self> {
         let mut connection = match host.os {
             Os::Linux => Self::to_linux(host, tools, EarlierCopy::Start)?,
             Os::Windows => Self::to_windows(host, tools)?,
         };
-        let open = Request::Open { session: session.into(), host: host.name.clone() };
-        connection.session = connection.ask(&open)?;
+        let open = Call::Open { session: session.into(), host: host.name.clone() };
+        let Reply::Opened(session) = connection.call(&open, &mut |_| Ok(()))? else {
+            return Err(unexpected_answer());
+        };
+        connection.session = session;
         Ok(connection)
     }
 
@@ -200,57 +202,71 @@ impl Connection {
         }
     }
 
-    pub fn ask<T: DeserializeOwned>(&self, request: &Request) -> Result<T> {
-        self.ask_and_listen(request, |_| Ok(()))
-    }
-
-    /// `listen` gets each reply that comes before the answer.
-    pub fn ask_and_listen<T: DeserializeOwned>(
-        &self,
-        request: &Request,
-        mut listen: impl FnMut(Frame<Reply>) -> Result<()>,
-    ) -> Result<T> {
+    /// Returns the last reply. `listen` gets each event that comes before it.
+    fn call(&self, call: &Call, listen: &mut dyn FnMut(Event) -> Result<()>) -> Result<Reply> {
         interrupt::check()?;
         let id = self.next_id.fetch_add(1, Ordering::Relaxed);
         let (sender, replies) = mpsc::sync_channel(4);
         // On a connection that has ended the sender is dropped, and so no reply is awaited.
         locked(&self.waiting).as_mut().map(|waiting| waiting.insert(id, sender));
-        self.with_input(|input| protocol::write(input, id, request, &[]))?;
-        while let Some(frame) = interrupt::receive(&replies)? {
-            let Reply::Done(answer) = frame.message else {
-                listen(frame)?;
-                continue;
-            };
-            return serde_json::from_value(answer?).map_err(|_| another_build());
+        self.with_input(|input| frames::write(input, id, call, &[]))?;
+        while let Some(Frame { message, bytes, .. }) = interrupt::receive(&replies)? {
+            match message {
+                Reply::Event(Event::Chunk(_)) => listen(Event::Chunk(bytes))?,
+                Reply::Event(event) => listen(event)?,
+                Reply::Failure(failure) => return Err(failure.into()),
+                Reply::Opened(_) | Reply::Answer(_) => return Ok(message),
+            }
         }
         Err(command_line::lost(&self.last_words()))
     }
+}
 
-    /// Unless the session has a file of that name. Returns its path on the host.
-    pub fn send(&self, name: &str, content: impl Read) -> Result<String> {
-        if locked(&self.sent).insert(name.into()) {
-            let append = Request::Append(name.into());
-            let send = |chunk: &[u8]| {
-                interrupt::check()?;
-                Ok(self.with_input(|input| protocol::write(input, 0, &append, chunk))?)
-            };
-            protocol::in_chunks(content, send).on("read", name.as_ref())?;
+impl Link for Connection {
+    fn platform(&self) -> Platform {
+        self.platform
+    }
+
+    fn session(&self) -> &Session {
+        &self.session
+    }
+
+    fn upload(&self, name: &str, content: Upload<'_>) -> Result<()> {
+        if !locked(&self.sent).insert(name.into()) {
+            return Ok(());
         }
-        Ok(format!("{}/{name}", self.session.files))
+        let append = Call::Append(name.into());
+        let send = |chunk: &[u8]| {
+            interrupt::check()?;
+            Ok(self.with_input(|input| frames::write(input, 0, &append, chunk))?)
+        };
+        match content {
+            Upload::Bytes(bytes) => frames::in_chunks(bytes, send).on("read", name.as_ref()),
+            Upload::File(path) => {
+                File::open(path).and_then(|file| frames::in_chunks(file, send)).on("read", path)
+            }
+        }
+    }
+
+    fn ask(&self, request: Request, listen: &mut dyn FnMut(Event) -> Result<()>) -> Result<Answer> {
+        match self.call(&Call::Request(request), listen)? {
+            Reply::Answer(answer) => Ok(answer),
+            Reply::Opened(_) | Reply::Event(_) | Reply::Failure(_) => Err(unexpected_answer()),
+        }
     }
 }
 
 fn route(mut stdout: impl BufRead, lines: &Sender<String>, waiting: &Waiting) {
     loop {
-        let Ok(line) = protocol::read_line(&mut stdout) else { return };
+        let Ok(line) = frames::read_line(&mut stdout) else { return };
         let is_the_greeting = line.strip_prefix(MARK).is_some_and(|ours| ours.starts_with("ready"));
         let _ = lines.send(line);
         if is_the_greeting {
             break;
         }
     }
-    while let Ok(frame) = protocol::read::<Reply>(&mut stdout) {
-        let is_the_last = matches!(frame.message, Reply::Done(_));
+    while let Ok(frame) = frames::read::<Reply>(&mut stdout) {
+        let is_the_last = !matches!(frame.message, Reply::Event(_));
         let sender = locked(waiting).as_mut().and_then(|waiting| {
             if is_the_last { waiting.remove(&frame.id) } else { waiting.get(&frame.id).cloned() }
         });
@@ -261,7 +277,7 @@ fn route(mut stdout: impl BufRead, lines: &Sender<String>, waiting: &Waiting) {
 }
 
 fn keep_the_end(mut stderr: impl BufRead, said: &Mutex<Vec<String>>) {
-    while let Ok(line) = protocol::read_line(&mut stderr) {
+    while let Ok(line) = frames::read_line(&mut stderr) {
         let mut said = locked(said);
         if said.len() == LAST_WORDS {
             said.remove(0);

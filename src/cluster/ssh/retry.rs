@@ -1,9 +1,9 @@
 //! Logs in again where an sshd turns connections away, as it does past its `MaxStartups`.
 
-use super::connection::locked;
 use super::failure;
 use crate::error::Result;
 use crate::host::interrupt;
+use crate::host::threads::locked;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 

@@ -1,14 +1,13 @@
 //! `cluster kubeconfig` and `cluster backup`. Each needs only one server that works.
 
 use super::{ClusterAnswer, ClusterFields};
-use crate::cluster::hosts::{Host, Hosts, Volume, no_cluster};
-use crate::cluster::jobs::Invocation;
-use crate::cluster::protocol::facts::Parts;
-use crate::cluster::protocol::{Request, Tokens};
-use crate::cluster::view::Seen;
-use crate::cluster::{backups, rules};
+use crate::cluster::host::{Host, Volume, unexpected_answer};
+use crate::cluster::hosts::Hosts;
+use crate::cluster::protocol::job::{Job, Task};
+use crate::cluster::view::{Seen, no_cluster};
+use crate::cluster::workstation::Workstation;
+use crate::cluster::{backups, probe, rules};
 use crate::commands::output::{Kind, Origin, Output};
-use crate::config::ServerUrl;
 use crate::error::Result;
 use crate::plan::Chore;
 use crate::request::cluster::Cluster;
@@ -22,13 +21,11 @@ pub fn kubeconfig(
     context: &Context,
 ) -> Result<ClusterAnswer> {
     let place = output.map(|path| Output::find(path, Kind::Kubeconfig { name })).transpose()?;
-    let serves_the_api = |server: &Seen<'_>| server.parts() != Parts::OnlyEtcd;
+    let serves_the_api = |server: &Seen<'_>| server.serves_the_api();
     on_a_server(request, context, serves_the_api, |hosts, server| {
-        let address = hosts.file.address.iter().map(ServerUrl::bare_host);
-        let generate = Invocation::of("generate kubeconfig")
-            .with_all(address.map(|address| format!("--address={address}")))
-            .with_all(name.map(|name| format!("--context={name}")));
-        let text = server.run(generate, Volume::Heard)?.output.unwrap_or_default();
+        let address = hosts.file.address.as_ref().map(|url| url.bare_host().to_owned());
+        let job = Job::new(Task::Kubeconfig { address, context: name.map(Into::into) });
+        let text = server.run(job, Volume::Heard)?.fields.output.ok_or_else(unexpected_answer)?;
         let Some((path, place)) = output.zip(place) else {
             return Ok(Answer::new(
                 text.clone(),
@@ -47,13 +44,16 @@ pub fn backup(request: &Cluster, output: &Path, context: &Context) -> Result<Clu
     let holds_data = |server: &Seen<'_>| server.membership().is_some_and(|own| own.holds_data);
     on_a_server(request, context, holds_data, |hosts, server| {
         place.require_the_cluster(|| {
-            let tokens: Tokens = server.ask(&Request::Tokens)?;
+            let tokens = server.tokens()?;
             Ok(Origin::of_tokens(tokens.server.parse().ok()))
         })?;
         if context.dry_run {
             context.report.add_step(&Chore::SaveBackup(output));
         } else {
-            place.write_with(context, |path| backups::fetch(hosts, server, path))?;
+            place.write_with(context, |path| {
+                server.run(backups::job(), Volume::Silent)?;
+                backups::report(&backups::fetch(&*server.link()?, path)?, hosts)
+            })?;
         }
         Ok(written(output))
     })
@@ -72,10 +72,11 @@ fn on_a_server(
 ) -> Result<ClusterAnswer> {
     let mut file = super::read(request, context)?;
     file.hosts.retain(|host| host.is_a_server() && host.stays());
-    let hosts = super::connect(&file, request, context)?;
-    let _ = hosts.each(&hosts.reached(), Host::look);
-    let view = hosts.view_of_the_hosts();
-    hosts.enforce(rules::of_any_change(&view))?;
+    let workstation = Workstation::new(&file, request.mirror.as_ref(), context);
+    let hosts = Hosts::connect(&file, &request.limit, &workstation, context)?;
+    let mut view = probe::all_as_they_are(&hosts);
+    view.set_cluster(probe::cluster(&hosts, &view));
+    hosts.enforce(rules::identity(&view).into_iter().chain(rules::split(&view)))?;
     let best = view.member_servers().min_by_key(|server| (!is_fit(server), !server.is_healthy()));
     let Some(server) = hosts.those(best).pop() else {
         let answer = super::answer(&hosts, String::new(), Ok(()));

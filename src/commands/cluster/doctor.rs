@@ -2,65 +2,74 @@
 
 use super::{ClusterAnswer, status};
 use crate::checks::{Check, Verdict};
-use crate::cluster::hosts::{Host, Volume};
-use crate::cluster::jobs::Invocation;
-use crate::cluster::survey;
+use crate::cluster::host::{Host, Volume};
+use crate::cluster::hosts::Hosts;
+use crate::cluster::protocol::job::{Job, Task};
+use crate::cluster::view::View;
+use crate::cluster::workstation::Workstation;
+use crate::cluster::{probe, survey};
 use crate::commands::doctor::require_no_failure;
 use crate::error::Result;
-use crate::host::threads::side_by_side;
 use crate::request::cluster::Cluster;
 use crate::run::Context;
 
 pub fn run(request: &Cluster, context: &Context) -> Result<ClusterAnswer> {
     let file = super::read(request, context)?;
-    let hosts = super::connect(&file, request, context)?;
-    let mut examined = hosts.reached();
-    let timed = side_by_side(&examined, |host| survey::timed_look(host));
-    let offsets: Vec<_> = examined
-        .iter()
-        .zip(timed)
-        .filter_map(|(host, offset)| Some((host.spec.name.as_str(), offset.ok()?)))
-        .collect();
-    examined.retain(|host| host.spec.stays());
+    let workstation = Workstation::new(&file, request.mirror.as_ref(), context);
+    let hosts = Hosts::connect(&file, &request.limit, &workstation, context)?;
+    let mut view = probe::empty_view(&hosts);
+    let mut offsets = Vec::new();
+    let reached = hosts.reached();
+    for (host, timed) in
+        reached.iter().zip(hosts.side_by_side(&reached, |host| survey::timed_probe(host)))
+    {
+        match timed {
+            Ok((facts, offset)) => {
+                view.set_facts(host.index, facts);
+                offsets.push((host.spec.name.as_str(), offset));
+            }
+            Err(error) => drop(host.board.note_failure(error)),
+        }
+    }
+    let staying: Vec<&Host<'_>> = reached.into_iter().filter(|host| host.spec.stays()).collect();
     // Each failure is noted for its host, and must not keep the others from being examined.
-    let _ = hosts.each(&examined, |host| examine(host, &file.version.to_string()));
+    let _ = hosts.each(&staying, |host| examine(host, &view));
 
-    let view = hosts.view();
+    view.set_cluster(probe::cluster(&hosts, &view));
     let mut checks = survey::checks(&hosts, &view, &offsets);
     checks.extend(status::loose_ends(&hosts, &view));
     let checks: Vec<Check> =
-        checks.into_iter().map(|check| check.unless_skipped(&hosts.skips())).collect();
+        checks.into_iter().map(|check| check.unless_skipped(&view.skips)).collect();
     context.report.add_checks(checks.iter().cloned());
 
     let mut text = String::new();
     for host in &hosts.all {
         let faults = host.board.row().checks.clone();
-        for check in faults {
-            let fix = check.fix.unwrap_or_default();
-            let status = check.status.to_uppercase();
-            let lines = format!("{status} {}: {}\n  fix: {fix}", check.id, check.message);
-            text.push_str(&format!("{}\n", host.board.prefixed(&lines)));
+        for check in &faults {
+            text.push_str(&format!("{}\n", host.board.prefixed(&lines_for(check))));
         }
     }
     for check in
         checks.iter().filter(|check| matches!(check.verdict, Verdict::Fail | Verdict::Warn))
     {
-        let fix = check.fix.clone().unwrap_or_default();
-        text.push_str(&format!(
-            "{} {}: {}\n  fix: {fix}\n",
-            check.verdict, check.id, check.message
-        ));
+        text.push_str(&format!("{}\n", lines_for(check)));
     }
-    text.push_str(&super::table(&hosts, "STATE", status::state_of));
+    text.push_str(&super::table(&hosts, "STATE", |host| status::state_of(host, &view)));
     Ok(super::answer(&hosts, text, require_no_failure(&checks)))
 }
 
-fn examine(host: &Host<'_>, version: &str) -> Result<()> {
-    let mut doctor = Invocation::of("doctor");
-    if host.facts().is_some_and(|facts| facts.version.is_none()) {
-        doctor =
-            doctor.with(format!("--type={}", host.spec.role)).with(format!("--version={version}"));
+fn lines_for(check: &Check) -> String {
+    let fix = check.fix.clone().unwrap_or_default();
+    format!("{} {}: {}\n  fix: {fix}", check.verdict, check.id, check.message)
+}
+
+fn examine(host: &Host<'_>, view: &View<'_>) -> Result<()> {
+    let seen = view.host(host.index)?;
+    let mut job = Job::new(Task::Doctor { version: None });
+    if seen.facts.is_some() && seen.version().is_none() {
+        let version = Some(view.file.version.clone());
+        job = Job { role: Some(host.spec.role), ..Job::new(Task::Doctor { version }) };
     }
-    host.board.note_faults(&host.run(doctor, Volume::Silent)?);
+    host.board.note_faults(host.faults_in(&host.run(job, Volume::Silent)?));
     Ok(())
 }

@@ -1,11 +1,13 @@
 //! `cluster import`: prints the cluster file of a running cluster, whoever has built it.
 
 use super::{ClusterAnswer, ClusterFields};
+use crate::checks::{Check, CheckId};
 use crate::cluster::file::write::{Imported, text_of};
 use crate::cluster::file::{self, ClusterFile, FORMAT, HostSpec};
-use crate::cluster::hosts::{Host, Hosts};
-use crate::cluster::protocol::Request;
-use crate::cluster::protocol::facts::{Facts, NodeFacts};
+use crate::cluster::host::Host;
+use crate::cluster::hosts::Hosts;
+use crate::cluster::protocol::facts::{ClusterFacts, NodeFacts};
+use crate::cluster::workstation::Workstation;
 use crate::config::{ConfigFile, scalar};
 use crate::digest::Sha256;
 use crate::error::{Code, Error, Result};
@@ -22,10 +24,11 @@ type Missed<'a> = (&'a NodeFacts, Error);
 
 pub fn run(request: &Import, context: &Context) -> Result<ClusterAnswer> {
     let file = with_one_server(request)?;
-    let (first, nodes) = first_server(&file, request, context)?;
+    let (first, cluster) = first_server(&file, request, context)?;
+    let name = name_for(&first, &cluster, request)?;
     let own_name = first.facts.membership.as_ref().map(|own| &own.node_name);
     let others: Vec<&NodeFacts> =
-        nodes.iter().filter(|node| Some(&node.name) != own_name).collect();
+        cluster.nodes.values().filter(|node| Some(&node.name) != own_name).collect();
 
     // A Node's name is the nicer one, but only its address is sure to lead to it.
     let search = Search { first: &first, version: &file.version, request, context };
@@ -39,7 +42,6 @@ pub fn run(request: &Import, context: &Context) -> Result<ClusterAnswer> {
     let version = newest_version(&found, context).ok_or_else(|| not_a_server(&request.host))?;
     context.report.set_version(Some(version));
     let unseen: Vec<&str> = missed.iter().map(|(node, _)| node.name.as_str()).collect();
-    let name = request.name.clone().unwrap_or_else(|| file::default_name(&request.host));
     let text = text_of(&name, version, &found, &unseen);
     let mut failures = missed.into_iter().map(|(_, error)| error);
     let failure = failures.next();
@@ -49,6 +51,18 @@ pub fn run(request: &Import, context: &Context) -> Result<ClusterAnswer> {
     let hosts = found.into_iter().map(|host| host.row).collect();
     let fields = ClusterFields { hosts, output: Some(text.clone()), path: None };
     Ok(Answer { text, shown: Shown::Always, fields, failure })
+}
+
+/// A cluster that has a name keeps it.
+fn name_for(server: &Imported, cluster: &ClusterFacts, request: &Import) -> Result<String> {
+    let Some(own) = cluster.name.as_ref().or(server.facts.notes.name.as_ref()) else {
+        return Ok(request.name.clone().unwrap_or_else(|| file::default_name(&request.host)));
+    };
+    if request.name.as_ref().is_some_and(|given| given != own) {
+        let message = format!("the cluster has the name {own} already");
+        return Err(Check::fail(CheckId::ClusterIdentity, message, "Leave out --name.").to_error());
+    }
+    Ok(own.clone())
 }
 
 struct Search<'a> {
@@ -75,11 +89,11 @@ impl Search<'_> {
                     "Write the file by hand.",
                 )
             })?;
-            specs.push(HostSpec::of(&name, node.role, node.os(), self.first.spec.ssh.clone()));
+            specs.push(HostSpec::of(&name, node.role, node.os, self.first.spec.ssh.clone()));
         }
         let file = ClusterFile::of(self.version.clone(), specs);
-        let hosts = Hosts::new(&file, &[], self.request.mirror.as_ref(), self.context)?;
-        hosts.connect()?;
+        let workstation = Workstation::new(&file, self.request.mirror.as_ref(), self.context);
+        let hosts = Hosts::connect(&file, &[], &workstation, self.context)?;
 
         let ca = self.first.facts.membership.as_ref().and_then(|own| own.ca);
         let mut found = Vec::new();
@@ -125,22 +139,22 @@ fn first_server(
     file: &ClusterFile,
     request: &Import,
     context: &Context,
-) -> Result<(Imported, Vec<NodeFacts>)> {
-    let hosts = Hosts::new(file, &[], request.mirror.as_ref(), context)?;
-    hosts.connect()?;
+) -> Result<(Imported, ClusterFacts)> {
+    let workstation = Workstation::new(file, request.mirror.as_ref(), context);
+    let hosts = Hosts::connect(file, &[], &workstation, context)?;
     let answers = hosts.each(&hosts.all.iter().collect::<Vec<_>>(), |host| {
         let server = imported(host)?;
         if server.facts.role != Some(Role::Server) || server.facts.membership.is_none() {
             return Err(not_a_server("it"));
         }
-        Ok((server, host.ask(&Request::Nodes)?))
+        Ok((server, host.cluster()?))
     });
     answers?.pop().ok_or_else(|| not_a_server(&request.host))
 }
 
 fn imported(host: &Host<'_>) -> Result<Imported> {
-    let facts: Facts = host.look()?;
-    let (settings, left_out) = host.ask(&Request::Settings)?;
+    let facts = host.probe()?;
+    let (settings, left_out) = host.settings()?;
     let mut spec = HostSpec { settings, ..host.spec.clone() };
     spec.role = facts.role.unwrap_or(spec.role);
     Ok(Imported { spec, facts, row: host.board.row().clone(), left_out })

@@ -1,19 +1,16 @@
 //! `cluster`: the one-node commands on many hosts, in the safe order.
 
 pub mod access;
-pub mod apply;
+pub mod change;
 pub mod doctor;
 pub mod import;
 pub mod init;
-pub mod restart;
-pub mod restore;
 pub mod status;
-pub mod uninstall;
 
 use crate::cluster::board::{self, Row};
 use crate::cluster::file::{self, ClusterFile};
-use crate::cluster::hosts::{Host, Hosts};
-use crate::cluster::lock::{self, ClusterLock};
+use crate::cluster::host::Host;
+use crate::cluster::hosts::Hosts;
 use crate::error::{Code, Result};
 use crate::request::cluster::Cluster;
 use crate::run::{Answer, Context, Shown};
@@ -38,51 +35,6 @@ fn read(request: &Cluster, context: &Context) -> Result<ClusterFile> {
     }
     context.report.set_version(Some(&file.version));
     Ok(file)
-}
-
-fn connect<'a>(
-    file: &'a ClusterFile,
-    request: &'a Cluster,
-    context: &'a Context<'a>,
-) -> Result<Hosts<'a>> {
-    let hosts = Hosts::new(file, &request.limit, request.mirror.as_ref(), context)?;
-    hosts.connect()?;
-    Ok(hosts)
-}
-
-/// The frame of every verb that changes hosts. In a dry run, `work` returns the plan.
-fn change(
-    request: &Cluster,
-    context: &Context,
-    work: impl FnOnce(&Hosts<'_>, &ClusterLock<'_>) -> Result<String>,
-) -> Result<ClusterAnswer> {
-    let file = read(request, context)?;
-    let hosts = connect(&file, request, context)?;
-    let result = hosts.require_all_but_lost_agents();
-    let result = result.and_then(|()| lock::holding(&hosts, |lock| work(&hosts, lock)));
-    let has_stopped = result.is_err();
-    let text = match &result {
-        Ok(plan) if context.dry_run => plan.clone(),
-        _ => table(&hosts, "RESULT", |host| outcome_of(host, has_stopped)),
-    };
-    Ok(answer(&hosts, text, result.map(drop)))
-}
-
-fn outcome_of(host: &Host<'_>, has_stopped: bool) -> String {
-    let row = host.board.row().clone();
-    let mut words = row.deeds;
-    match row.error {
-        Some(error) if error.code == Code::HostUnreachable => words.push("out of reach".into()),
-        Some(_) if row.rolled_back => words.push("failed, and rolled back".into()),
-        Some(_) => words.push("failed".into()),
-        None if !words.is_empty() => {}
-        None if row.changed => words.push("changed in part".into()),
-        None if !host.is_selected => words.push("left out".into()),
-        None if has_stopped => words.push("not changed".into()),
-        None if !host.spec.stays() => words.push("absent".into()),
-        None => words.push("nothing to change".into()),
-    }
-    words.join(", ")
 }
 
 fn table(hosts: &Hosts<'_>, heading: &str, text_of: impl Fn(&Host<'_>) -> String) -> String {

@@ -1,0 +1,60 @@
+//! Runs a one-node command as a job of `cluster`. The options come on stdin, and the progress and
+//! the result go to stdout, all as typed frames.
+
+use super::output::Finished;
+use crate::cluster::protocol::job::{Fields, Ran};
+use crate::cluster::protocol::{Event, frames};
+use crate::cluster::remote::Said;
+use crate::console::{Console, Message, Verbosity};
+use crate::error::{Code, Error, FileContext, Result};
+use serde::Deserialize;
+use std::ffi::OsString;
+use std::io;
+
+/// Returns the exit code, which is 0 whenever a result was sent.
+pub fn run() -> i32 {
+    let console = Console::sending_to(|message| {
+        let event = match message {
+            Message::Line(Verbosity::Verbose, line) => Event::Detail(line),
+            Message::Line(Verbosity::Normal, line) => Event::Progress(line),
+            Message::Line(Verbosity::Quiet, line) => Event::Alert(line),
+            // The result has these as findings, whose fixes the other end words for itself.
+            Message::Problem(_) => return,
+        };
+        // The job goes on when nobody listens any more.
+        let _ = say(&Said::Event(event));
+    });
+    let finished = attempt(&console).unwrap_or_else(Finished::failed);
+    if let Some(error) = &finished.answer.failure {
+        console.problem("error", &error.message, &error.fix);
+    }
+    super::append_to_the_log(&finished, &console);
+    i32::from(say(&Said::Ended(Box::new(ran(finished)))).is_err())
+}
+
+fn say(said: &Said) -> io::Result<()> {
+    frames::write(&mut io::stdout().lock(), 0, said, &[])
+}
+
+fn attempt(console: &Console) -> Result<Finished> {
+    let options: Vec<String> =
+        frames::read(&mut io::stdin().lock()).on("read", "stdin".as_ref())?.message;
+    let arguments: Vec<OsString> = options.into_iter().map(Into::into).collect();
+    let command = super::parse(&arguments)?.ok_or_else(|| {
+        Error::new(Code::Usage, "the job names no command", "Report this as a bug.")
+    })?;
+    Ok(super::attempt(command.arguments(), &arguments, console))
+}
+
+fn ran(Finished { outcome, answer, .. }: Finished) -> Ran {
+    Ran {
+        changed: outcome.changed,
+        rolled_back: outcome.rolled_back,
+        steps: outcome.steps,
+        findings: outcome.checks.into_iter().map(Into::into).collect(),
+        failure: answer.failure.map(Into::into),
+        // A command without fields of its own has `null` here.
+        fields: Fields::deserialize(answer.fields).unwrap_or_default(),
+        ..Ran::default()
+    }
+}

@@ -1,0 +1,328 @@
+//! Turns one step into the requests that carry it out.
+
+use super::Engine;
+use crate::checks::CheckId;
+use crate::cluster::dry_run::Restoring;
+use crate::cluster::host::{Host, Volume};
+use crate::cluster::joining::{self, Redirection};
+use crate::cluster::protocol::Request;
+use crate::cluster::protocol::facts::Facts;
+use crate::cluster::protocol::job::{Job, Staged, Task};
+use crate::cluster::record::{Note, Unfinished};
+use crate::cluster::step::{Action, Step};
+use crate::cluster::verb::Verb;
+use crate::cluster::view::{Seen, Work, no_cluster};
+use crate::cluster::{address, backups, forecast, jobs, probe, rules, staging};
+use crate::config::forms;
+use crate::error::{Code, Error, Result};
+use crate::host::Os;
+use crate::request::cluster::Data;
+use std::sync::atomic::Ordering;
+
+impl Engine<'_> {
+    /// Also returns the host's facts as the step has left them, if it can tell them.
+    pub(super) fn run_step(&self, step: Step) -> (Result<()>, Option<Facts>) {
+        let (host, seen) = match (self.hosts.at(step.host), self.view.host(step.host)) {
+            (Ok(host), Ok(seen)) => (host, seen),
+            (Err(error), _) | (_, Err(error)) => return (Err(error), None),
+        };
+        let notes = forecast::notes_before(&self.view, seen, step.action);
+        let Some(words) = step.action.words() else {
+            let result =
+                host.note(notes.clone()).and_then(|()| self.carry_out(step.action, host, seen));
+            let mut facts = seen.facts.clone().filter(|_| result.is_ok());
+            facts.iter_mut().for_each(|facts| notes.iter().for_each(|note| facts.notes.take(note)));
+            return (result, facts);
+        };
+
+        host.board.begin(words.to_do);
+        let earlier_steps = host.board.row().steps.len();
+        let result = host.note(notes).and_then(|()| self.carry_out(step.action, host, seen));
+        // The table is to show the host as the step has left it, also after a failure.
+        let mut after = seen.facts.as_ref().map(|_| host.probe()).transpose();
+        let result = result.and_then(|()| {
+            let after = after.as_mut().map_err(|error| error.clone());
+            let has_worked = host.board.row().steps.len() > earlier_steps;
+            let process = after.as_ref().ok().and_then(|after| Some(after.as_ref()?.process));
+            let is_the_same_process = process == seen.facts.as_ref().map(|facts| facts.process);
+            self.report(step.action, host, has_worked, is_the_same_process);
+            let after = after?;
+            if step.action.is_gated() {
+                self.pass_the_gate(host)?;
+                after.iter_mut().for_each(|facts| facts.notes.take(&Note::End(Unfinished::Gate)));
+            }
+            Ok(())
+        });
+        host.board.end();
+        (result, after.ok().flatten())
+    }
+
+    fn report(
+        &self,
+        planned: Action,
+        host: &Host<'_>,
+        has_worked: bool,
+        is_the_same_process: bool,
+    ) {
+        let done = match planned {
+            // The host may have recovered by itself, or have finished an earlier run's work.
+            Action::Repair | Action::Change | Action::ChangeAndRestart if !has_worked => return,
+            // A package's own script restarts the service too, and that is no step of the job.
+            Action::ChangeAndRestart if is_the_same_process => Action::Change,
+            _ => planned,
+        };
+        if let Some(words) = done.words() {
+            host.board.note_result(words.done);
+            self.hosts.context.report.add_step(&words.on(&host.spec.name));
+        }
+    }
+
+    fn pass_the_gate(&self, host: &Host<'_>) -> Result<()> {
+        let file = self.hosts.file;
+        let Some(program) = &file.rollout.after_node else { return Ok(()) };
+        host.board.info(&format!("Running {}", program.display()));
+        let node = host.board.row().node.clone().ok_or_else(no_node_name)?;
+        self.hosts.operator.run_the_hook(file, host.spec, &node)?;
+        host.note(vec![Note::End(Unfinished::Gate)])
+    }
+
+    fn carry_out(&self, action: Action, host: &Host<'_>, seen: &Seen<'_>) -> Result<()> {
+        let (file, view) = (self.hosts.file, &self.view);
+        let staged = self.staged.get(&host.index).cloned().unwrap_or_default();
+        let to_the_goal = |task| jobs::to_the_goal(task, file, host.spec, staged.clone());
+        match action {
+            Action::Start => self.run_job(host, Job::new(Task::Start)),
+            Action::Repair => {
+                let mut job = to_the_goal(Task::Install);
+                if seen.is_one_way_to(&file.version) {
+                    job.release = None;
+                }
+                self.install(action, host, seen, job)
+            }
+            Action::Name => {
+                file.name.clone().map_or(Ok(()), |name| host.order(Request::Name(name)))
+            }
+            Action::Record if seen.work == Work::Adoption => host.adopt(),
+            Action::Record | Action::BeginRestore | Action::EndRestore => Ok(()),
+            Action::Forget => {
+                // In restored data, a Node is as Ready as it was when the backup was made.
+                let alive =
+                    if self.verb.is_a_restore() { Alive::IsExpected } else { Alive::IsRefused };
+                view.known_node_of(seen).map_or(Ok(()), |node| self.forget(&node.name, seen, alive))
+            }
+            Action::BackUp => {
+                host.run(backups::job(), Volume::Silent)?;
+                let kept =
+                    self.hosts.operator.keep_the_backup(&*host.link()?, file, seen.version())?;
+                backups::report(&kept, self.hosts)
+            }
+            Action::Create => {
+                self.install(action, host, seen, jobs::create(file, host.spec, staged))
+            }
+            Action::Join => self.install(action, host, seen, to_the_goal(Task::Install)),
+            Action::Change => {
+                self.install(action, host, seen, to_the_goal(Task::InstallWithoutARestart))
+            }
+            Action::ChangeAndRestart => self.change_and_restart(host, seen, staged),
+            Action::Restart => {
+                self.run_job(host, Job::new(Task::Restart).draining_if_due(view, seen)?)
+            }
+            Action::Gate => self.pass_the_gate(host),
+            Action::Point => self.point(host, seen),
+            Action::Remove => self.remove(host, seen),
+            Action::Uninstall => match self.verb {
+                Verb::Uninstall(data) => self.run_job(host, jobs::uninstall(data)),
+                Verb::Apply(_) | Verb::Restart | Verb::Restore(_) => Ok(()),
+            },
+            Action::Inherit => self.restoring()?.inheritance.hand_to(host, self.hosts),
+            Action::Hold => {
+                // The hold comes first, so that not even a reboot brings the old etcd back.
+                self.lock.confirm_the_claims()?;
+                host.order(Request::Hold)?;
+                self.run_job(host, Job::new(Task::StopWithPods).skipping(CheckId::EtcdQuorum))
+            }
+            Action::Restore => {
+                let job = to_the_goal(self.restoring()?.task.clone());
+                self.run_the_install(host, seen, jobs::with_the_files_token(job, file))
+            }
+            Action::Rejoin => self.install(action, host, seen, to_the_goal(Task::Rejoin)),
+            Action::ForgetEarlierMachines => self.forget_earlier_machines(host),
+            Action::Reconnect => {
+                // Only a stopped node goes back to the release that it has kept.
+                if seen.version().is_some() {
+                    self.run_job(host, Job::new(Task::Stop))?;
+                }
+                let job = to_the_goal(Task::Install).skipping(CheckId::VersionDowngrade);
+                self.install(action, host, seen, job)?;
+                host.note(vec![Note::End(Unfinished::Restore)])
+            }
+        }
+    }
+
+    fn restoring(&self) -> Result<&Restoring> {
+        self.restoring.as_ref().ok_or_else(no_cluster)
+    }
+
+    fn run_job(&self, host: &Host<'_>, job: Job) -> Result<()> {
+        self.lock.confirm_the_claims()?;
+        host.run(job, Volume::Heard).map(drop)
+    }
+
+    fn change_and_restart(&self, host: &Host<'_>, seen: &Seen<'_>, staged: Staged) -> Result<()> {
+        let can_be_replaced = rules::has_peers_on_the_old_minor(&self.view, seen);
+        host.has_peers_on_the_old_minor.store(can_be_replaced, Ordering::Relaxed);
+        let job = jobs::change(self.hosts.file, seen, staged).draining_if_due(&self.view, seen)?;
+        self.install(Action::ChangeAndRestart, host, seen, job)
+    }
+
+    /// The founder may have no token in its config. After a restore, the data may be older than a
+    /// host's token.
+    fn needs_a_token(&self, seen: &Seen<'_>, action: Action) -> bool {
+        let is_directed =
+            matches!(forecast::server_after(&self.view, seen, action), Some(Redirection::To(_)));
+        let has_one = seen.membership().is_some_and(|membership| membership.has_a_token);
+        is_directed
+            && (!has_one || matches!(action, Action::Join | Action::Rejoin | Action::Reconnect))
+    }
+
+    pub(super) fn needs_the_agent_token(&self, step: Step) -> bool {
+        let is_due =
+            |seen: &Seen<'_>| !seen.spec.is_a_server() && self.needs_a_token(seen, step.action);
+        self.view.host(step.host).is_ok_and(is_due)
+    }
+
+    fn with_its_token(&self, job: Job, seen: &Seen<'_>, action: Action) -> Result<Job> {
+        if !self.needs_a_token(seen, action) {
+            return Ok(job);
+        }
+        if !seen.spec.is_a_server() {
+            return Ok(job.with_token(self.agent_token.as_ref().ok_or_else(no_cluster)?));
+        }
+        let tokens = match self.view.restore_target().filter(|_| self.verb.is_a_restore()) {
+            // A server that is held still has the tokens from before the restore.
+            Some(target) => self.hosts.at(target.index)?.tokens()?,
+            None => probe::ask_a_server(self.hosts, &self.view, |server| server.tokens())?,
+        };
+        if seen.is_a_member() {
+            return Ok(job.with_token(&tokens.server));
+        }
+        Ok(job.with_the_tokens_of(seen.spec, &tokens))
+    }
+
+    /// Gives the job the `server` and the token that the step calls for, and runs it.
+    fn install(
+        &self,
+        action: Action,
+        host: &Host<'_>,
+        seen: &Seen<'_>,
+        mut job: Job,
+    ) -> Result<()> {
+        let server = forecast::server_after(&self.view, seen, action);
+        if let Some(server) = &server {
+            job = self.with_its_token(job.directed(server), seen, action)?;
+        } else if matches!(action, Action::Join | Action::Rejoin | Action::Reconnect) {
+            return Err(joining::no_address());
+        }
+        self.run_the_install(host, seen, job)
+    }
+
+    fn run_the_install(&self, host: &Host<'_>, seen: &Seen<'_>, job: Job) -> Result<()> {
+        if seen.version().is_none() {
+            // The fixes in a host's messages then run as typed. A package that has the tool refuses this.
+            host.attempt(Job::new(Task::InstallTheTool), Volume::Silent)?;
+        }
+        let mut wait = self.hosts.wait();
+        let mut result = self.run_job(host, job.clone());
+        // The first start on Windows makes a virtual switch, which cuts every connection for a while.
+        let may_be_cut_off = host.spec.os == Os::Windows && !seen.is_a_member();
+        while may_be_cut_off
+            && result.as_ref().is_err_and(|error| error.code == Code::HostUnreachable)
+            && !wait.is_over()
+        {
+            wait.pause(|| host.board.info("Connecting again"))?;
+            result = self.hosts.reconnect(host).and_then(|()| self.run_job(host, job.clone()));
+        }
+        result?;
+        staging::clear(self.hosts, host);
+        Ok(())
+    }
+
+    fn point(&self, host: &Host<'_>, seen: &Seen<'_>) -> Result<()> {
+        let Some(server) = joining::redirection(&self.view, seen) else { return Ok(()) };
+        if let Redirection::To(url) = &server {
+            address::await_it(self.hosts, host, &self.view, url)?;
+        }
+        let job = Job { role: Some(host.spec.role), ..Job::new(Task::Point) }.directed(&server);
+        self.run_job(host, self.with_its_token(job, seen, Action::Point)?)
+    }
+
+    /// The Node goes before the files, since only the files tell a rerun which Node it was.
+    fn remove(&self, host: &Host<'_>, seen: &Seen<'_>) -> Result<()> {
+        if host.spec.is_a_server() && seen.is_healthy() && seen.is_a_member() {
+            return self.run_job(host, Job::new(Task::Leave).draining(self.hosts.file));
+        }
+        if let Some(membership) = seen.membership() {
+            self.view.cluster()?;
+            if host.spec.is_a_server() {
+                // A removed member that starts again without a server to join creates a second cluster.
+                host.order(Request::Hold)?;
+            }
+            if seen.version().is_some() {
+                // The pods go on, so a server's etcd keeps its vote until its member is removed.
+                let stop = Job::new(Task::Stop).skipping(CheckId::EtcdQuorum);
+                self.run_job(host, stop.draining_if_due(&self.view, seen)?)?;
+            }
+            self.forget(&membership.node_name, seen, Alive::IsExpected)?;
+        }
+        self.run_job(host, jobs::uninstall(Data::DeleteAll))
+    }
+
+    /// Has another server remove the Node of `leaving`.
+    fn forget(&self, node: &str, leaving: &Seen<'_>, alive: Alive) -> Result<()> {
+        if !forms::is_node_name(node) {
+            return Err(no_node_name());
+        }
+        let mut servers = self.view.servers_to_ask().into_iter();
+        let server = servers.find(|server| server.index != leaving.index).ok_or_else(no_cluster)?;
+        let mut job = Job::new(Task::RemoveNode(node.into()));
+        if alive == Alive::IsExpected {
+            job = job.skipping(CheckId::NodeAlive);
+        }
+        self.lock.confirm_the_claims()?;
+        let ran = self.hosts.at(server.index)?.run(job, Volume::Silent)?;
+        self.hosts.at(leaving.index)?.board.note_steps(&ran);
+        Ok(())
+    }
+
+    /// A machine that was built since the backup has another node password than the data, and the
+    /// data has the earlier machine's Node, with its address and its pods.
+    fn forget_earlier_machines(&self, server: &Host<'_>) -> Result<()> {
+        let view = &self.view;
+        // Each host gives its password again at its next start. RKE2 does this itself for the target.
+        let is_the_target = |host: &Seen<'_>| host.has_begun(Unfinished::RestoreTarget);
+        let others =
+            view.hosts.iter().filter(|host| host.is_to_be_applied() && !is_the_target(host));
+        let names = others.filter_map(Seen::node_name).filter(|name| forms::is_node_name(name));
+        server.order(Request::ForgetPasswords(names.collect()))?;
+        view.cluster()?;
+        for seen in view.hosts.iter().filter(|host| host.is_a_newcomer()) {
+            if let Some(node) = view.known_node_of(seen) {
+                self.forget(&node.name, seen, Alive::IsExpected)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// How the removal of a Node takes a Ready condition, or an etcd member that answers.
+#[derive(Clone, Copy, PartialEq)]
+enum Alive {
+    IsRefused,
+    /// The sign of life is only left over.
+    IsExpected,
+}
+
+fn no_node_name() -> Error {
+    let fix = "Give the host a node-name in its config.";
+    Error::new(Code::CheckFailed, "nothing tells the name of its Node", fix)
+}

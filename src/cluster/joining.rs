@@ -1,0 +1,141 @@
+//! Which `server` each host joins, and which it keeps afterwards. Nothing here does I/O.
+
+use super::protocol::facts::{NodeFacts, Parts};
+use super::view::{Seen, View};
+use crate::config::ServerUrl;
+use crate::error::{Code, Error, Result};
+use crate::host::Role;
+
+/// What is to become of a member's `server`.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Redirection {
+    To(ServerUrl),
+    /// The last server has nothing to join, and RKE2 cannot reset it while it names another.
+    Nowhere,
+}
+
+pub fn no_address() -> Error {
+    let fix = "Give the file an `address`, or the first server a node-ip.";
+    Error::new(Code::CheckFailed, "nothing tells the address at which nodes can join", fix)
+}
+
+pub fn url_of(server: &Seen<'_>) -> Result<ServerUrl> {
+    server.address().and_then(|address| address.to_string().parse().ok()).ok_or_else(no_address)
+}
+
+/// An etcd-only server knows no bootstrap token, and an agent may have one. A server can start
+/// only through one that has the datastore, or else all could wait for each other after a power cut.
+fn can_admit(server: &Seen<'_>, host: &Seen<'_>) -> bool {
+    match host.spec.role {
+        Role::Agent => server.serves_the_api(),
+        Role::Server => server.parts() != Parts::NoEtcd,
+    }
+}
+
+/// The best server for `host` to name, among those that `may_be_named`.
+fn best_server<'v>(
+    view: &'v View<'_>,
+    host: &Seen<'_>,
+    may_be_named: impl Fn(&Seen<'_>) -> bool,
+) -> Option<&'v Seen<'v>> {
+    let others = view.servers().filter(|server| server.index != host.index && may_be_named(server));
+    others.min_by_key(|server| {
+        (
+            !can_admit(server, host),
+            !server.is_a_member(),
+            !server.is_healthy(),
+            !server.spec.stays(),
+        )
+    })
+}
+
+/// The file's address may lead to any server. So where some cannot admit `host`, it joins one
+/// directly, and is pointed at the address afterwards.
+pub fn url_to_join(view: &View<'_>, host: &Seen<'_>) -> Result<ServerUrl> {
+    if let Some(address) = &view.file.address
+        && view.servers().all(|server| can_admit(server, host))
+    {
+        return Ok(address.clone());
+    }
+    // A dry run asks this before the founder and the other newcomers are members.
+    let server = match view.founder() {
+        Some(founder) if can_admit(founder, host) => Some(founder),
+        Some(_) | None => {
+            best_server(view, host, |server| server.is_a_member() || server.is_a_newcomer())
+        }
+    };
+    url_of(server.ok_or_else(no_address)?)
+}
+
+pub fn named_by(host: &Seen<'_>) -> Option<ServerUrl> {
+    host.membership()?.server.as_ref()?.parse().ok()
+}
+
+/// `None` if the member's `server` is to stay as it is.
+pub fn redirection(view: &View<'_>, host: &Seen<'_>) -> Option<Redirection> {
+    host.membership()?;
+    let peer = best_server(view, host, |server| server.spec.stays() && server.is_a_member());
+    // RKE2 starts a server without etcd only through the one that it names. The address may lead
+    // only to others like it, which wait for the same.
+    let needs_an_etcd_server = host.spec.is_a_server()
+        && host.parts() == Parts::NoEtcd
+        && peer.is_some_and(Seen::runs_etcd);
+    let address = view.file.address.as_ref().filter(|_| !needs_an_etcd_server);
+    let wanted = || address.cloned().or_else(|| url_of(peer?).ok()).map(Redirection::To);
+
+    let Some(named) = named_by(host) else {
+        let lacks_one = peer.is_some() && !host.spec.settings.takes_away("server");
+        return if lacks_one { wanted() } else { None };
+    };
+    if let Some(address) = address {
+        return if named == *address { None } else { wanted() };
+    }
+    let is_wrong = match listed_server_at(view, &named) {
+        Some(server) => !server.spec.stays() || (needs_an_etcd_server && !server.runs_etcd()),
+        None if view.file.address.as_ref() == Some(&named) => true,
+        // Somebody else's URL, such as a load balancer's, is not an apply's to change.
+        None => was_set_by_an_apply(host) && leads_to_no_server(view, &named),
+    };
+    if !is_wrong {
+        return None;
+    }
+    let is_the_last =
+        !view.servers().any(|server| server.index != host.index && server.spec.stays());
+    if is_the_last && host.spec.is_a_server() { Some(Redirection::Nowhere) } else { wanted() }
+}
+
+fn was_set_by_an_apply(host: &Seen<'_>) -> bool {
+    let recorded = host.notes().and_then(|notes| notes.server.as_ref()?.parse().ok());
+    recorded.is_some() && recorded == named_by(host)
+}
+
+/// False also while the Nodes are unknown.
+fn leads_to_no_server(view: &View<'_>, url: &ServerUrl) -> bool {
+    view.known_cluster().is_some() && !view.server_nodes().any(|node| is_the_node_at(node, url))
+}
+
+/// The member's `server`, if it follows from the file and the record does not have it yet.
+pub fn server_to_adopt(view: &View<'_>, host: &Seen<'_>) -> Option<ServerUrl> {
+    let named = named_by(host).filter(|_| !was_set_by_an_apply(host))?;
+    let follows_from_the_file =
+        view.file.address.as_ref() == Some(&named) || listed_server_at(view, &named).is_some();
+    follows_from_the_file.then_some(named)
+}
+
+fn listed_server_at<'v>(view: &'v View<'_>, url: &ServerUrl) -> Option<&'v Seen<'v>> {
+    let named = url.bare_host();
+    let address = named.parse().ok();
+    let is_at_it = |server: &&Seen<'_>| {
+        named.eq_ignore_ascii_case(&server.spec.name)
+            || (address.is_some() && server.address() == address)
+            || server.node_name().as_deref() == Some(named)
+            || view.known_node_of(server).is_some_and(|node| is_the_node_at(node, url))
+    };
+    // A new machine may have taken over the address of one that has gone.
+    view.servers().filter(is_at_it).min_by_key(|server| !server.spec.stays())
+}
+
+fn is_the_node_at(node: &NodeFacts, url: &ServerUrl) -> bool {
+    let named = url.bare_host();
+    node.name == named || node.address.is_some_and(|address| named.parse() == Ok(address))
+}

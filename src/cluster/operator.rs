@@ -1,0 +1,99 @@
+//! All that the engine needs from outside itself. `workstation.rs` has the real thing, and the
+//! simulation has its own.
+
+use super::file::{ClusterFile, HostSpec};
+use super::protocol::{Answer, Event, Request, Session};
+use crate::error::Result;
+use crate::host::Platform;
+use crate::release::Version;
+use std::any::Any;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+const POLL: Duration = Duration::from_secs(1);
+
+/// A session with one host. Several requests may be under way at once.
+pub trait Link: Send + Sync {
+    fn platform(&self) -> Platform;
+
+    fn session(&self) -> &Session;
+
+    /// Sends a file into the session's folder, unless one of that name was sent before.
+    fn upload(&self, name: &str, content: Upload<'_>) -> Result<()>;
+
+    /// `listen` gets each event that comes before the answer.
+    fn ask(&self, request: Request, listen: &mut dyn FnMut(Event) -> Result<()>) -> Result<Answer>;
+}
+
+#[derive(Clone, Copy)]
+pub enum Upload<'a> {
+    Bytes(&'a [u8]),
+    File(&'a Path),
+}
+
+/// The operator's machine.
+pub trait Operator: Sync {
+    fn connect(&self, host: &HostSpec, session: &str) -> Result<Arc<dyn Link>>;
+
+    fn now(&self) -> Instant;
+
+    fn sleep(&self, duration: Duration) -> Result<()>;
+
+    /// How many threads may ask hosts side by side. With none, the hosts are asked in their order.
+    fn threads(&self) -> usize;
+
+    /// Runs `task` once in each period, until the result is dropped.
+    fn repeat(
+        &self,
+        period: Duration,
+        task: Box<dyn Fn() + Send + Sync>,
+    ) -> Result<Box<dyn Any + Send + Sync>>;
+
+    /// Runs `after-node`.
+    fn run_the_hook(&self, file: &ClusterFile, host: &HostSpec, node: &str) -> Result<()>;
+
+    /// Fetches the backup that the server has just saved, into the folder beside the cluster file.
+    fn keep_the_backup(
+        &self,
+        server: &dyn Link,
+        file: &ClusterFile,
+        version: Option<&Version>,
+    ) -> Result<KeptBackup>;
+}
+
+pub struct KeptBackup {
+    pub path: PathBuf,
+    /// What a rebuilt server would lack.
+    pub left_out: Vec<String>,
+}
+
+/// A wait with a limit, for a loop that tries something again.
+pub struct Wait<'a> {
+    operator: &'a dyn Operator,
+    began: Instant,
+    limit: Duration,
+    has_paused: bool,
+}
+
+impl<'a> Wait<'a> {
+    pub fn up_to(limit: Duration, operator: &'a dyn Operator) -> Self {
+        Self { operator, began: operator.now(), limit, has_paused: false }
+    }
+
+    pub fn is_over(&self) -> bool {
+        self.operator.now().saturating_duration_since(self.began) >= self.limit
+    }
+
+    pub fn has_paused(&self) -> bool {
+        self.has_paused
+    }
+
+    /// `announce` is called before the first pause only.
+    pub fn pause(&mut self, announce: impl FnOnce()) -> Result<()> {
+        if !std::mem::replace(&mut self.has_paused, true) {
+            announce();
+        }
+        self.operator.sleep(POLL)
+    }
+}

@@ -1,0 +1,102 @@
+//! Each verb as a list of phases. A phase turns the view into waves and does no I/O. It is asked
+//! when its turn comes, so a rerun goes on from wherever the last run has stopped.
+
+mod members;
+mod restore;
+
+use super::step::{Action, Step, Wave};
+use super::view::{Seen, View};
+use members::*;
+use restore::*;
+
+pub struct Phase {
+    pub title: &'static str,
+    pub needs: Needs,
+    pub waves: fn(&View<'_>) -> Vec<Wave>,
+}
+
+/// What must be known before a phase is asked for its waves.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Needs {
+    /// Only the hosts' own facts.
+    Hosts,
+    /// The API is asked, but the phase is for when it does not answer.
+    AnAttempt,
+    /// The Nodes and the cluster's name. Without them the run stops, if any server should have them.
+    Cluster,
+}
+
+const fn phase(title: &'static str, needs: Needs, waves: fn(&View<'_>) -> Vec<Wave>) -> Phase {
+    Phase { title, needs, waves }
+}
+
+pub const APPLY: &[Phase] = &[
+    phase("Start the servers that are down", Needs::Hosts, start_servers),
+    phase("Repair the servers while no API answers", Needs::AnAttempt, repair_servers),
+    phase("Name the cluster", Needs::Cluster, name_and_record),
+    phase("Remove the nodes that are dead", Needs::Cluster, remove_the_dead),
+    phase("Make a backup before the new minor version", Needs::Cluster, back_up),
+    phase("Create the cluster", Needs::Hosts, create),
+    phase("Repeat after-node where it has not passed", Needs::Cluster, repeat_gates),
+    phase("Change the servers", Needs::Cluster, change_servers),
+    phase("Join the new servers", Needs::Cluster, join_servers),
+    phase("Name the new cluster", Needs::Cluster, name_and_record),
+    phase("Join the new agents", Needs::Cluster, join_agents),
+    phase("Restart the agents that a restore has left", Needs::Cluster, reconnect_agents),
+    phase("Change the agents", Needs::Cluster, change_agents),
+    phase("Point the nodes at a server", Needs::Cluster, point),
+    phase("Remove the absent nodes", Needs::Cluster, remove),
+];
+
+pub const RESTART: &[Phase] = &[
+    phase("Start the servers that are down", Needs::Hosts, start_servers_as_they_are),
+    phase("Restart the servers that are not healthy", Needs::Hosts, restart_unwell_servers),
+    phase("Repeat after-node where it has not passed", Needs::Cluster, repeat_gates),
+    phase("Restart the servers", Needs::Cluster, restart_servers),
+    phase("Restart the agents", Needs::Cluster, restart_agents),
+];
+
+pub const RESTORE: &[Phase] = &[
+    phase("Prepare the hosts", Needs::Hosts, begin_the_restore),
+    phase("Stop the other servers", Needs::Hosts, hold_peers),
+    phase("Restore the data", Needs::Hosts, restore_the_data),
+    phase("Bring up an API server", Needs::Hosts, bring_up_an_api),
+    phase("Forget the earlier machines", Needs::Cluster, forget_earlier_machines),
+    phase("Rejoin the other servers", Needs::Hosts, rejoin_peers),
+    phase("End the restore on the servers", Needs::Hosts, end_the_restore),
+    phase("Name the cluster", Needs::Cluster, name_and_record),
+    phase("Remove the nodes that are dead", Needs::Cluster, remove_the_dead),
+    phase("Restart the agents", Needs::Cluster, reconnect_agents),
+    phase("Repeat after-node where it has not passed", Needs::Cluster, repeat_gates),
+    phase("Join the new servers", Needs::Cluster, join_servers),
+    phase("Join the new agents", Needs::Cluster, join_agents),
+    phase("Point the nodes at a server", Needs::Cluster, point),
+    phase("Remove the absent nodes", Needs::Cluster, remove),
+];
+
+pub const UNINSTALL: &[Phase] = &[
+    phase("Uninstall the agents", Needs::Hosts, uninstall_agents),
+    phase("Uninstall the servers", Needs::Hosts, uninstall_servers),
+];
+
+/// Waves of at most `size` hosts.
+fn in_turns<'a>(
+    size: usize,
+    hosts: impl IntoIterator<Item = &'a Seen<'a>>,
+    action: Action,
+) -> Vec<Wave> {
+    let steps: Vec<Step> = hosts.into_iter().map(|host| Step::new(host, action)).collect();
+    steps.chunks(size.max(1)).map(<[Step]>::to_vec).collect()
+}
+
+fn one_by_one<'a>(hosts: impl IntoIterator<Item = &'a Seen<'a>>, action: Action) -> Vec<Wave> {
+    in_turns(1, hosts, action)
+}
+
+fn together<'a>(hosts: impl IntoIterator<Item = &'a Seen<'a>>, action: Action) -> Vec<Wave> {
+    in_turns(usize::MAX, hosts, action)
+}
+
+fn agents_at_once(view: &View<'_>) -> usize {
+    view.file.rollout.at_once.among(view.agents().filter(|agent| agent.spec.stays()).count())
+}

@@ -1,0 +1,240 @@
+//! The plan of a run: its steps as the forecast gives them, its text, and the operator's consent.
+
+use super::dry_run::DryRuns;
+use super::forecast;
+use super::hosts::Hosts;
+use super::joining::{self, Redirection};
+use super::phases::Phase;
+use super::protocol::facts::Condition;
+use super::protocol::job::Ran;
+use super::step::{Action, Step};
+use super::verb::Verb;
+use super::view::{Seen, View};
+use crate::checks::Verdict;
+use crate::error::Result;
+use crate::plan::StepKind;
+use crate::request::cluster::{Asking, Data};
+use crate::text::list;
+use std::fmt::Write;
+
+pub struct Plan {
+    pub steps: Vec<Planned>,
+}
+
+pub struct Planned {
+    pub step: Step,
+    phase: &'static str,
+    /// Steps with the same number run side by side.
+    wave: usize,
+    /// What the view tells of the step, beside the host's own dry run.
+    remarks: Vec<String>,
+    is_one_way: bool,
+}
+
+impl Plan {
+    /// Has only the steps that people are shown.
+    pub fn forecast(phases: &[Phase], view: &View<'_>) -> Self {
+        let mut view = view.clone();
+        let mut steps: Vec<Planned> = Vec::new();
+        for phase in phases {
+            for wave in (phase.waves)(&view) {
+                let number = steps.last().map_or(1, |last| last.wave + 1);
+                for &step in wave.iter().filter(|step| step.action.words().is_some()) {
+                    let Ok(host) = view.host(step.host) else { continue };
+                    steps.push(Planned {
+                        step,
+                        phase: phase.title,
+                        wave: number,
+                        remarks: remarks(&view, host, step.action),
+                        is_one_way: step.action == Action::ChangeAndRestart
+                            && host.is_one_way_to(&view.file.version),
+                    });
+                }
+                wave.into_iter().for_each(|step| forecast::play(&mut view, step));
+            }
+        }
+        Self { steps }
+    }
+
+    fn names(&self, hosts: &Hosts<'_>, is_meant: impl Fn(&Planned) -> bool) -> String {
+        let meant = self.steps.iter().filter(|planned| is_meant(planned));
+        list(meant.filter_map(|planned| Some(&hosts.all.get(planned.step.host)?.spec.name)))
+    }
+
+    pub fn text(&self, hosts: &Hosts<'_>, view: &View<'_>, dry_runs: &DryRuns) -> String {
+        if self.steps.is_empty() {
+            return "Nothing to change.".into();
+        }
+        let mut text = String::new();
+        if let Some(restoring) = &dry_runs.restoring {
+            let _ = write!(text, "The data is from {}. ", restoring.saved);
+        }
+        text.push_str(if hosts.context.dry_run { "This would:\n" } else { "This run will:\n" });
+        let mut phase = "";
+        for planned in &self.steps {
+            let (Ok(host), Some(words)) =
+                (hosts.at(planned.step.host), planned.step.action.words())
+            else {
+                continue;
+            };
+            if std::mem::replace(&mut phase, planned.phase) != planned.phase {
+                let _ = writeln!(text, "{phase}");
+            }
+            let mut lines = vec![words.on(&host.spec.name).text];
+            lines.extend(planned.remarks.iter().cloned());
+            if let Some(ran) = dry_runs.of(planned.step) {
+                lines.extend(changes_in(ran));
+                for check in
+                    host.faults_in(ran).iter().filter(|check| check.verdict == Verdict::Warn)
+                {
+                    lines.push(format!("warning ({}): {}", check.id, check.message));
+                    lines.extend(check.fix.iter().map(|fix| format!("  fix: {fix}")));
+                }
+            }
+            let _ = writeln!(text, "{:>3}. {}", planned.wave, lines.join("\n       "));
+        }
+        text + &self.summary(hosts, view)
+    }
+
+    fn summary(&self, hosts: &Hosts<'_>, view: &View<'_>) -> String {
+        let restarts = |planned: &Planned| {
+            matches!(
+                planned.step.action,
+                Action::Restart | Action::ChangeAndRestart | Action::Reconnect
+            )
+        };
+        let mut text = String::new();
+        for (heading, names) in [
+            ("These would restart", self.names(hosts, restarts)),
+            (
+                "Only a restore could undo the new minor version on",
+                self.names(hosts, |own| own.is_one_way),
+            ),
+            (
+                "Nothing could undo the removal of",
+                self.names(hosts, |own| own.step.action.removes()),
+            ),
+        ] {
+            if !names.is_empty() {
+                let _ = writeln!(text, "{heading}: {names}");
+            }
+        }
+        let starts =
+            |planned: &Planned| matches!(planned.step.action, Action::Start | Action::Repair);
+        if view.known_cluster().is_none() && self.steps.iter().any(starts) {
+            text.push_str("No API answers yet. The run checks the Nodes once one does, and may then find more to do.\n");
+        }
+        text
+    }
+
+    /// For a dry run, whose JSON has the steps that a real run would take.
+    pub fn report(&self, hosts: &Hosts<'_>, dry_runs: &DryRuns) {
+        for Planned { step, .. } in &self.steps {
+            let (Ok(host), Some(words)) = (hosts.at(step.host), step.action.words()) else {
+                continue;
+            };
+            hosts.context.report.add_step(&words.on(&host.spec.name));
+            host.board.row().changed = true;
+            if let Some(ran) = dry_runs.of(*step) {
+                host.board.note_steps(ran);
+                host.board.note_faults(host.faults_in(ran));
+            }
+        }
+    }
+
+    /// The question for a plan that destroys something. Such a plan needs `--yes` off a terminal.
+    pub fn grave_question(
+        &self,
+        verb: Verb<'_>,
+        hosts: &Hosts<'_>,
+        view: &View<'_>,
+        dry_runs: &DryRuns,
+    ) -> Option<String> {
+        if let Verb::Uninstall(data) = verb {
+            let what = if data == Data::Keep { "keeping its data" } else { "with its data" };
+            let names = self.names(hosts, |_| true);
+            return Some(format!("Stop all pods and remove RKE2 from {names}, {what}?"));
+        }
+        if let Some(restoring) = &dry_runs.restoring
+            && view.hosts.iter().any(Seen::is_a_member)
+        {
+            let saved = &restoring.saved;
+            return Some(format!("Stop all servers, and take the whole cluster back to {saved}?"));
+        }
+        let leaving = self.names(hosts, |planned| planned.step.action.removes());
+        (!leaving.is_empty()).then(|| question_about_removing(&leaving))
+    }
+}
+
+pub fn question_about_removing(names: &str) -> String {
+    format!("Remove {names} from the cluster, with all data there?")
+}
+
+/// Shows `text`. Off a terminal, only a grave question is asked, and so only that needs `--yes`.
+pub fn get_consent(
+    text: &str,
+    grave_question: Option<String>,
+    asking: Asking,
+    hosts: &Hosts<'_>,
+) -> Result<()> {
+    let console = hosts.context.console;
+    let question = grave_question.or(asking.is_on_a_terminal.then(|| "Go on?".into()));
+    let Some((confirm, question)) = asking.confirm.zip(question) else {
+        console.info(text.trim_end());
+        return Ok(());
+    };
+    console.alert(text.trim_end());
+    console.without_progress(|| confirm(&question))
+}
+
+fn remarks(view: &View<'_>, host: &Seen<'_>, action: Action) -> Vec<String> {
+    let mut lines = Vec::new();
+    if action == Action::Name {
+        lines.extend(view.file.name.iter().map(|name| format!("name: {name}")));
+    }
+    let restarts = matches!(action, Action::Repair | Action::ChangeAndRestart);
+    match host.facts.as_ref().map(|facts| &facts.condition).filter(|_| restarts) {
+        Some(Condition::Stopped) => lines.push("because it is stopped".into()),
+        Some(Condition::Unwell(reason)) => {
+            lines.push(format!("because it is not healthy: {}", super::board::first_line(reason)));
+        }
+        Some(Condition::Healthy) | None => {}
+    }
+    if restarts && host.facts.as_ref().is_some_and(|facts| facts.is_interrupted) {
+        lines.push("because its last run was interrupted".into());
+    }
+    if let Some(redirection) =
+        forecast::server_after(view, host, action).filter(|_| host.is_a_member())
+    {
+        let from = joining::named_by(host).map_or("none".into(), |url| url.to_string());
+        let to = match redirection {
+            Redirection::To(url) => url.to_string(),
+            Redirection::Nowhere => "none".into(),
+        };
+        lines.extend((from != to).then(|| format!("server: from {from} to {to}")));
+    }
+    if action.disturbs() && host.is_a_member() {
+        match view.drains(host) {
+            Ok(true) => lines.push("drain its Node first".into()),
+            Ok(false) => {}
+            Err(_) => lines.push("drain its Node first, unless it is the only one".into()),
+        }
+    }
+    lines
+}
+
+/// The steps of a host's own dry run, with their diffs and their reasons.
+fn changes_in(ran: &Ran) -> Vec<String> {
+    let mut lines = Vec::new();
+    for step in &ran.steps {
+        if step.is_bookkeeping() || step.action == StepKind::Drain {
+            continue;
+        }
+        lines.push(step.text.clone());
+        lines.extend(step.reasons.iter().map(|reason| format!("    because {reason}")));
+        lines.extend(
+            step.diff.iter().flat_map(|diff| diff.lines()).map(|line| format!("    {line}")),
+        );
+    }
+    lines
+}

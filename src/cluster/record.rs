@@ -1,0 +1,153 @@
+//! What each host records of the applies that have reached it. Nothing here does I/O.
+//!
+//! An entry has the digest of what was set, and counts only while the host still has exactly that.
+//! So the record may safely list too much, and is written before the change that it describes.
+
+use crate::digest::{Digest, Sha256};
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The content of applied.json.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    #[serde(flatten)]
+    pub notes: Notes,
+    #[serde(default)]
+    set: Vec<(Subject, Digest)>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Notes {
+    /// The cluster's name.
+    pub name: Option<String>,
+    /// On the server that was chosen to create the cluster: the hash of that file's list of servers.
+    pub created_with: Option<Sha256>,
+    /// The `server` that an apply has given this host.
+    pub server: Option<String>,
+    pub unfinished: BTreeSet<Unfinished>,
+}
+
+/// Work that a run has begun, and that a later run must take up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Unfinished {
+    /// `after-node` has yet to pass for this host.
+    Gate,
+    /// The host takes part in a restore.
+    Restore,
+    /// The host is the server that gets the data in that restore.
+    RestoreTarget,
+}
+
+/// A change to the notes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Note {
+    /// Forgets all that an earlier life of the host has left, as after RKE2's own uninstall script.
+    Reset,
+    Name(String),
+    CreatedWith(Sha256),
+    Server(String),
+    Begin(Unfinished),
+    End(Unfinished),
+}
+
+/// Something on a host that an apply can set.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Subject {
+    /// A key of config.yaml.
+    Key(String),
+    /// One name, label or taint in a list of config.yaml.
+    Item { key: String, id: String },
+    /// A given file, a manifest or registries.yaml, by its path.
+    File(String),
+}
+
+/// Subjects with the digests of their values, as a goal wants them or as a host has them.
+pub type Inventory = BTreeMap<Subject, Digest>;
+
+impl Notes {
+    pub fn take(&mut self, note: &Note) {
+        match note {
+            Note::Reset => *self = Self::default(),
+            Note::Name(name) => self.name = Some(name.clone()),
+            Note::CreatedWith(servers) => self.created_with = Some(*servers),
+            Note::Server(url) => self.server = Some(url.clone()),
+            Note::Begin(work) => _ = self.unfinished.insert(*work),
+            Note::End(work) => _ = self.unfinished.remove(work),
+        }
+    }
+}
+
+impl Record {
+    pub fn take(&mut self, note: &Note) {
+        if *note == Note::Reset {
+            self.set.clear();
+        }
+        self.notes.take(note);
+    }
+
+    pub fn subjects(&self) -> impl Iterator<Item = &Subject> {
+        self.set.iter().map(|(subject, _)| subject)
+    }
+
+    /// What an apply has set, the host still has unchanged, and the goal no longer wants.
+    pub fn leftovers(&self, wanted: &Inventory, found: &Inventory) -> BTreeSet<Subject> {
+        let still_there = self.set.iter().filter(|(subject, set)| found.get(subject) == Some(set));
+        let subjects = still_there.map(|(subject, _)| subject);
+        subjects.filter(|subject| !wanted.contains_key(subject)).cloned().collect()
+    }
+
+    /// What the host has that the goal does not want and that no apply has set.
+    pub fn drift<'a>(&self, wanted: &Inventory, found: &'a Inventory) -> Vec<&'a Subject> {
+        let leftovers = self.leftovers(wanted, found);
+        let is_foreign =
+            |subject: &&Subject| !wanted.contains_key(subject) && !leftovers.contains(subject);
+        found.keys().filter(is_foreign).collect()
+    }
+
+    /// Adds what is about to be set.
+    pub fn claim(&mut self, wanted: &Inventory) {
+        for (subject, digest) in wanted {
+            let entry = (subject.clone(), *digest);
+            if !self.set.contains(&entry) {
+                self.set.push(entry);
+            }
+        }
+    }
+
+    /// Drops the entries that the host does not have as they were set.
+    pub fn settle(&mut self, found: &Inventory) {
+        self.set.retain(|(subject, set)| found.get(subject) == Some(set));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn keys(pairs: &str) -> Inventory {
+        let entry = |pair: &str| {
+            let (key, value) = pair.split_once('=').unwrap();
+            (Subject::Key(key.into()), Digest::of(value.as_bytes()))
+        };
+        pairs.split_whitespace().map(entry).collect()
+    }
+
+    #[test]
+    fn only_what_was_set_and_is_unchanged_is_removed() {
+        let mut record = Record::default();
+        record.claim(&keys("kept=1 dropped=1 edited=1 failed=1"));
+        let (wanted, found) = (keys("kept=2"), keys("kept=1 dropped=1 edited=2 failed=0 own=1"));
+        assert_eq!(record.leftovers(&wanted, &found), [Subject::Key("dropped".into())].into());
+        assert_eq!(
+            record.drift(&wanted, &found),
+            Vec::from_iter(keys("edited=. failed=. own=.").keys())
+        );
+
+        // A key that was removed is not the apply's own when somebody sets it again.
+        record.settle(&keys("kept=1"));
+        assert!(record.leftovers(&wanted, &found).is_empty());
+    }
+}

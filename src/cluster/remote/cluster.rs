@@ -1,0 +1,65 @@
+//! What a server tells of its cluster, and does to it, as its administrator.
+
+use super::observe;
+use crate::apply::{drain, membership};
+use crate::cluster::protocol::Tokens;
+use crate::cluster::protocol::facts::{ClusterFacts, NodeFacts};
+use crate::error::Result;
+use crate::host::{Os, Role, Root};
+use crate::kube::Client;
+use crate::kube::nodes::{CONTROL_PLANE_ROLE, ETCD_ROLE, Node};
+use crate::resolve::rke2::drain::admin_api;
+use std::net::IpAddr;
+use std::time::Duration;
+
+const API_LIMIT: Duration = Duration::from_secs(60);
+
+pub fn api(root: &Root) -> Result<Client> {
+    admin_api(root, &observe(root)?)
+}
+
+pub fn facts(root: &Root) -> Result<ClusterFacts> {
+    let api = api(root)?;
+    let nodes = api.nodes_with("").map_err(|cause| cause.while_trying_to("list the Nodes"))?;
+    Ok(ClusterFacts {
+        name: api
+            .cluster_name()
+            .map_err(|cause| cause.while_trying_to("read the cluster's name"))?,
+        nodes: nodes.iter().map(|node| (node.name().to_owned(), node_facts(node))).collect(),
+    })
+}
+
+fn node_facts(node: &Node) -> NodeFacts {
+    let is_a_server = node.has_the_label(CONTROL_PLANE_ROLE) || node.has_the_label(ETCD_ROLE);
+    NodeFacts {
+        name: node.name().into(),
+        address: node.address(),
+        role: if is_a_server { Role::Server } else { Role::Agent },
+        os: if node.is_windows() { Os::Windows } else { Os::Linux },
+        version: node.version().map(|patch| patch.revision(1)),
+        is_ready: node.is_ready(),
+        is_cordoned_by_us: node.is_cordoned() && node.annotation(drain::OURS).is_some(),
+    }
+}
+
+pub fn name(root: &Root, name: &str) -> Result<()> {
+    api(root)?.name_the_cluster(name).map_err(|cause| cause.while_trying_to("name the cluster"))
+}
+
+pub fn stored_members(root: &Root) -> Result<Vec<IpAddr>> {
+    let database = observe(root)?.layout.data_dir.join("server/db/etcd/member/snap/db");
+    crate::backup::members_on_disk(&root.locate(&database)?)
+}
+
+pub fn tokens(root: &Root) -> Result<Tokens> {
+    let node = observe(root)?;
+    Ok(Tokens {
+        server: node.server_token(root)?.expose().into(),
+        agent: node.own_agent_token(root)?.map(|token| token.expose().into()),
+    })
+}
+
+pub fn forget_passwords(root: &Root, names: &[String]) -> Result<()> {
+    let api = api(root)?;
+    names.iter().try_for_each(|name| membership::delete_password(&api, name, API_LIMIT))
+}

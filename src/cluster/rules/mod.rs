@@ -1,0 +1,103 @@
+//! The checks that take more than one host to see. None of them does I/O.
+
+mod etcd;
+mod identity;
+mod reports;
+mod versions;
+
+pub use etcd::{has_peers_on_the_old_minor, reason_to_wait, split, uninstall_strands_nobody};
+pub use identity::{backup_is_of_this_cluster, duplicates, identity, may_create};
+pub use reports::{cordoned, drift, even_number, unfinished_restore, unlisted, unsettled};
+
+use super::step::{Action, Step};
+use super::verb::Verb;
+use super::view::{Seen, View, no_cluster};
+use crate::checks::{Check, CheckId};
+use crate::text::list;
+use std::collections::BTreeMap;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Creation {
+    /// By `--new`.
+    Allowed,
+    Refused,
+}
+
+/// The checks before any change, beside `identity` and `may_create`.
+pub fn check(verb: Verb<'_>, view: &View<'_>) -> Vec<Check> {
+    let mut checks = Vec::new();
+    if matches!(verb, Verb::Apply(_) | Verb::Restart) {
+        // A restore that was cut short also looks like a split, and has the better fix.
+        checks.extend(unfinished_restore(view).or_else(|| split(view)));
+    }
+    if matches!(verb, Verb::Apply(_) | Verb::Restore(_)) {
+        checks.extend(duplicates(view));
+        checks.extend(view.hosts.iter().filter_map(identity::renamed_node));
+        checks.extend(versions::windows_without_its_cni(view));
+        checks.extend(even_number(view));
+    }
+    match verb {
+        Verb::Apply(_) => {
+            checks.extend(identity::another_token(view));
+            checks.extend(reports::agents_with_the_servers_token(view));
+            checks.extend(etcd::removals_leave_a_cluster(view));
+            checks.extend(versions::agents_ahead(view));
+            checks.extend(versions::data_of_another_minor(view));
+        }
+        Verb::Restart if !view.has_a_cluster() => {
+            let error = no_cluster();
+            checks.push(Check::fail(CheckId::ClusterNew, error.message, error.fix));
+        }
+        Verb::Restore(_) => checks.extend(etcd::restore_stops_every_server(view)),
+        Verb::Restart | Verb::Uninstall(_) => {}
+    }
+    checks.extend(check_the_nodes(verb, view));
+    checks
+}
+
+/// These are made again when an API first answers, if none did before.
+pub fn check_the_nodes(verb: Verb<'_>, view: &View<'_>) -> Vec<Check> {
+    let mut checks = Vec::new();
+    if let Verb::Apply(_) = verb {
+        checks.extend(identity::naming_needs_every_server(view));
+        checks.extend(versions::skipped_minor(view));
+    }
+    if verb != Verb::Restart {
+        checks.extend(unlisted(view));
+    }
+    checks
+}
+
+/// What must still hold when a wave with a server begins.
+pub fn before_a_wave(verb: Verb<'_>, view: &View<'_>, wave: &[Step]) -> Vec<Check> {
+    let mut checks = Vec::new();
+    if matches!(verb, Verb::Apply(_) | Verb::Restart) {
+        checks.extend(split(view));
+    }
+    if wave.iter().any(|step| step.action == Action::Create) && view.has_a_cluster() {
+        checks.push(Check::fail(
+            CheckId::ClusterNew,
+            format!("a cluster has come up meanwhile, on {}", names(view.member_servers())),
+            "Run the command again.",
+        ));
+    }
+    checks
+}
+
+pub fn names<'a>(hosts: impl IntoIterator<Item = &'a Seen<'a>>) -> String {
+    list(hosts.into_iter().map(|host| &host.spec.name))
+}
+
+/// The hosts that have each value.
+pub fn grouped<'a, K: Ord>(
+    hosts: impl IntoIterator<Item = &'a Seen<'a>>,
+    value_of: impl Fn(&'a Seen<'a>) -> Option<K>,
+) -> BTreeMap<K, Vec<&'a Seen<'a>>> {
+    let mut groups: BTreeMap<K, Vec<_>> = BTreeMap::new();
+    for host in hosts {
+        if let Some(value) = value_of(host) {
+            groups.entry(value).or_default().push(host);
+        }
+    }
+    groups
+}

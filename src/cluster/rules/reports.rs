@@ -1,0 +1,109 @@
+//! Findings that are reported and left as they are.
+
+use super::{grouped, names};
+use crate::checks::server::tokens::GIVE_IT_AN_AGENTS_TOKEN;
+use crate::checks::{Check, CheckId};
+use crate::cluster::board;
+use crate::cluster::protocol::job::Ran;
+use crate::cluster::record::Unfinished;
+use crate::cluster::view::{Seen, View};
+use crate::digest::Sha256;
+use crate::text::list;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+/// An apply only reports them, as it changes no token that a host has.
+pub fn agents_with_the_servers_token(view: &View<'_>) -> Option<Check> {
+    let token_of = |host: &Seen<'_>| host.membership()?.token_hash;
+    let of_servers: Vec<Sha256> = view.servers().filter_map(token_of).collect();
+    let has_it = |agent: &&Seen<'_>| token_of(agent).is_some_and(|own| of_servers.contains(&own));
+    let agents = names(view.agents().filter(|agent| agent.spec.stays()).filter(has_it));
+    (!agents.is_empty()).then(|| {
+        Check::warn(
+            CheckId::ConfigAgentToken,
+            format!(
+                "these agents have the server's token, which controls the whole cluster: {agents}"
+            ),
+            GIVE_IT_AN_AGENTS_TOKEN,
+        )
+    })
+}
+
+pub fn even_number(view: &View<'_>) -> Option<Check> {
+    let count = view.servers().filter(|server| server.spec.stays() && server.runs_etcd()).count();
+    (count > 0 && count % 2 == 0).then(|| {
+        Check::warn(
+            CheckId::ClusterServers,
+            format!(
+                "{count} servers run etcd, which survives no more failures than {} would",
+                count - 1
+            ),
+            "Use an odd number of them.",
+        )
+    })
+}
+
+/// `None` also while the Nodes are unknown.
+pub fn unlisted(view: &View<'_>) -> Option<Check> {
+    let nodes = &view.known_cluster()?.nodes;
+    let listed: HashSet<&String> =
+        view.hosts.iter().filter_map(|host| Some(&view.known_node_of(host)?.name)).collect();
+    let others = list(nodes.keys().filter(|name| !listed.contains(name)));
+    (!others.is_empty()).then(|| {
+        Check::warn(
+            CheckId::ClusterUnlisted,
+            format!("these Nodes are not in the file, and nothing is changed on them: {others}"),
+            "Add them to the file. To remove one, give it `state: absent` there.",
+        )
+    })
+}
+
+pub fn cordoned(view: &View<'_>) -> Option<Check> {
+    let nodes = view.known_cluster().into_iter().flat_map(|cluster| cluster.nodes.values());
+    let of_nodes = nodes.filter(|node| node.is_cordoned_by_us).map(|node| node.name.clone());
+    let is_drained = |host: &&Seen<'_>| host.facts.as_ref().is_some_and(|facts| facts.is_drained);
+    let of_hosts = view.hosts.iter().filter(is_drained).filter_map(Seen::node_name);
+    let nodes = list(of_nodes.chain(of_hosts).collect::<BTreeSet<_>>());
+    (!nodes.is_empty()).then(|| {
+        Check::warn(
+            CheckId::ClusterCordoned,
+            format!("a drain has left these Nodes cordoned: {nodes}"),
+            "`rke2-install cluster apply` uncordons each once it is healthy.",
+        )
+    })
+}
+
+pub fn unfinished_restore(view: &View<'_>) -> Option<Check> {
+    let marked = names(view.servers().filter(|server| server.has_begun(Unfinished::Restore)));
+    (!marked.is_empty()).then(|| {
+        Check::fail(
+            CheckId::ClusterRestore,
+            format!("a restore has not finished on {marked}"),
+            "Run `rke2-install cluster restore FILE` again, with the same backup.",
+        )
+    })
+}
+
+/// One warning for each set of hosts that have the same drift. `runs` are the hosts' dry runs.
+pub fn drift(view: &View<'_>, runs: &BTreeMap<usize, Ran>) -> Vec<Check> {
+    let drift_of =
+        |host: &Seen<'_>| Some(&runs.get(&host.index)?.drift).filter(|all| !all.is_empty());
+    let warning = |(drift, hosts): (&Vec<String>, _)| {
+        Check::warn(
+            CheckId::ClusterDrift,
+            format!("no apply has set these on {}, so they stay: {}", names(hosts), list(drift)),
+            "Add them to the cluster file. To remove a key, set it to `null` there.",
+        )
+    };
+    grouped(&view.hosts, drift_of).into_iter().map(warning).collect()
+}
+
+/// The members of this run that are not at rest, each with its place and its state.
+pub fn unsettled(view: &View<'_>) -> Vec<(usize, String)> {
+    let fault = |host: &Seen<'_>| {
+        let facts =
+            host.facts.as_ref().filter(|_| host.is_to_be_applied() && host.is_a_member())?;
+        let is_settled = facts.is_healthy() && !facts.is_unfinished();
+        (!is_settled).then(|| (host.index, format!("its state is: {}", board::state_of(facts))))
+    };
+    view.hosts.iter().filter_map(fault).collect()
+}

@@ -1,0 +1,135 @@
+//! What one host does in a run, and the words for it.
+
+use super::view::Seen;
+use crate::plan::{Description, StepKind};
+
+/// The steps of a wave run side by side. The next wave begins only if all of them have succeeded.
+pub type Wave = Vec<Step>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Step {
+    /// The host's place in the file.
+    pub host: usize,
+    pub action: Action,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Action {
+    /// A stopped server starts as it is.
+    Start,
+    /// A server that is down gets the file's settings, and starts.
+    Repair,
+    /// The cluster gets the file's name.
+    Name,
+    /// The host's record catches up with what it already has.
+    Record,
+    /// The cluster gives up the Node of a machine that has gone.
+    Forget,
+    /// A backup comes to the operator's machine.
+    BackUp,
+    Create,
+    Join,
+    /// A member gets the file's settings and files, and goes on running.
+    Change,
+    /// A member gets the file's release, settings and files, and restarts.
+    ChangeAndRestart,
+    Restart,
+    /// `after-node` runs for a host for which it has not passed yet.
+    Gate,
+    /// A member gets another `server`, for its next start.
+    Point,
+    Remove,
+    Uninstall,
+
+    /// The host notes that it takes part in a restore.
+    BeginRestore,
+    /// A new server gets settings and files from the backup.
+    Inherit,
+    /// A server stops with its pods, and cannot start until it has rejoined.
+    Hold,
+    Restore,
+    Rejoin,
+    /// The restored cluster gives up the Nodes and passwords of machines that were built since.
+    ForgetEarlierMachines,
+    EndRestore,
+    /// An agent restarts into the restored cluster.
+    Reconnect,
+}
+
+pub struct Words {
+    pub kind: StepKind,
+    pub to_do: &'static str,
+    pub done: &'static str,
+}
+
+impl Step {
+    pub fn new(host: &Seen<'_>, action: Action) -> Self {
+        Self { host: host.index, action }
+    }
+}
+
+impl Action {
+    /// Whether the step may take a working node down, or changes etcd's members. On a server, such a
+    /// step waits for the other servers.
+    pub fn disturbs(self) -> bool {
+        matches!(self, Self::Join | Self::ChangeAndRestart | Self::Restart | Self::Remove)
+    }
+
+    /// Whether `after-node` follows the step.
+    pub fn is_gated(self) -> bool {
+        matches!(self, Self::Create | Self::Join | Self::ChangeAndRestart | Self::Restart)
+    }
+
+    /// Whether the step brings the host to the file's release, settings and files.
+    pub fn reaches_the_goal(self) -> bool {
+        use Action::*;
+        matches!(
+            self,
+            Repair | Create | Join | Change | ChangeAndRestart | Restore | Rejoin | Reconnect
+        )
+    }
+
+    pub fn removes(self) -> bool {
+        matches!(self, Self::Forget | Self::Remove)
+    }
+
+    /// `None` for the steps that no plan shows, because they only prepare or record the others.
+    pub fn words(self) -> Option<Words> {
+        use StepKind as Kind;
+        let (kind, to_do, done) = match self {
+            Self::Record
+            | Self::BeginRestore
+            | Self::Inherit
+            | Self::ForgetEarlierMachines
+            | Self::EndRestore => return None,
+            Self::Start => (Kind::StartNode, "start", "started"),
+            Self::Repair => (Kind::StartNode, "start, as the file describes it", "started"),
+            Self::Name => (Kind::NameCluster, "give the cluster its name", "named the cluster"),
+            Self::Forget => (Kind::ForgetNode, "remove its Node from the cluster", "removed"),
+            Self::BackUp => (Kind::FetchBackup, "make a backup, and copy it here", "backed up"),
+            Self::Create => (Kind::FoundCluster, "create the cluster", "created the cluster"),
+            Self::Join => (Kind::JoinNode, "join the cluster", "joined"),
+            Self::Change => (Kind::ChangeNode, "change, with no restart", "changed"),
+            Self::ChangeAndRestart => {
+                (Kind::RestartNode, "change, with a restart", "changed and restarted")
+            }
+            Self::Restart | Self::Reconnect => (Kind::RestartNode, "restart", "restarted"),
+            Self::Gate => (Kind::CheckNode, "run after-node again", "passed after-node"),
+            Self::Point => {
+                (Kind::PointNode, "set the server that it joins, with no restart", "server set")
+            }
+            Self::Remove => (Kind::RemoveNode, "leave the cluster, and uninstall RKE2", "removed"),
+            Self::Uninstall => (Kind::UninstallNode, "uninstall RKE2", "uninstalled"),
+            Self::Hold => (Kind::StopNode, "stop, with all pods", "stopped"),
+            Self::Restore => (Kind::RestoreNode, "take the backup's data", "restored"),
+            Self::Rejoin => (Kind::RejoinNode, "move its data aside, and join again", "rejoined"),
+        };
+        Some(Words { kind, to_do, done })
+    }
+}
+
+impl Words {
+    pub fn on(&self, host: &str) -> Description {
+        Description::new(self.kind, format!("{host}: {}", self.to_do))
+    }
+}

@@ -1,0 +1,104 @@
+//! The one course of every verb that changes hosts: probe, check, dry run, plan, stage, and only
+//! then change.
+
+use super::engine::Engine;
+use super::hosts::Hosts;
+use super::lock::{ClusterLock, Waited};
+use super::phases::{self, Phase};
+use super::plan::{self, Plan};
+use super::rules::{self, Creation};
+use super::staging::Staging;
+use super::view::View;
+use super::{address, dry_run, probe};
+use crate::error::Result;
+use crate::request::cluster::{Asking, Data};
+use std::path::Path;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Verb<'a> {
+    Apply(Creation),
+    Restart,
+    /// With the backup's place on the operator's machine.
+    Restore(&'a Path),
+    Uninstall(Data),
+}
+
+impl Verb<'_> {
+    pub fn phases(self) -> &'static [Phase] {
+        match self {
+            Self::Apply(_) => phases::APPLY,
+            Self::Restart => phases::RESTART,
+            Self::Restore(_) => phases::RESTORE,
+            Self::Uninstall(_) => phases::UNINSTALL,
+        }
+    }
+
+    pub fn is_a_restore(self) -> bool {
+        matches!(self, Self::Restore(_))
+    }
+}
+
+/// Returns the plan's text.
+pub fn run<'a>(verb: Verb<'a>, hosts: &'a Hosts<'a>, asking: Asking) -> Result<String> {
+    let mut view = probe::empty_view(hosts);
+    probe::skip_unreached_agents(hosts, &mut view)?;
+    let mut lock = if hosts.context.dry_run { None } else { Some(ClusterLock::claim(hosts)?) };
+    survey(verb, hosts, &mut view)?;
+    if let Some(lock) = &mut lock
+        && lock.take_the_lease()? == Waited::Yes
+    {
+        survey(verb, hosts, &mut view)?;
+    }
+    hosts.enforce(rules::check(verb, &view))?;
+    if let Verb::Uninstall(_) = verb {
+        hosts.enforce(rules::uninstall_strands_nobody(&view, &stored_members(hosts, &view)))?;
+    }
+    Engine::skip_absent_agents_that_are_alive(verb, hosts, &mut view);
+
+    let staging = Staging::new(hosts, verb);
+    let dry_runs = dry_run::on_hosts(verb, hosts, &mut view, &staging)?;
+    address::check_beforehand(verb, hosts, &mut view, &dry_runs)?;
+    let plan = Plan::forecast(verb.phases(), &view);
+    let text = plan.text(hosts, &view, &dry_runs);
+    let Some(lock) = lock else {
+        plan.report(hosts, &dry_runs);
+        return Ok(text);
+    };
+    if !plan.steps.is_empty() {
+        plan::get_consent(
+            &text,
+            plan.grave_question(verb, hosts, &view, &dry_runs),
+            asking,
+            hosts,
+        )?;
+    }
+    let staged = staging.stage_for(&plan, &dry_runs, &mut view)?;
+    Engine::new(verb, hosts, view, lock, asking).run(&plan, staged, dry_runs.restoring)?;
+    Ok(text)
+}
+
+/// Asks all hosts and the API, and refuses a cluster that is not the file's.
+fn survey<'a>(verb: Verb<'_>, hosts: &Hosts<'a>, view: &mut View<'a>) -> Result<()> {
+    probe::refresh_all(hosts, view)?;
+    view.set_cluster(probe::cluster_with_patience(hosts, view));
+    hosts.enforce(rules::identity(view))?;
+    if let Verb::Apply(creation) = verb {
+        hosts.enforce(rules::may_create(view, creation))?;
+    }
+    // Without a healthy API server, the run may still bring one back.
+    if view.has_a_healthy_api() {
+        view.cluster()?;
+    }
+    Ok(())
+}
+
+/// Only where no etcd runs, and so none can be asked.
+fn stored_members(hosts: &Hosts<'_>, view: &View<'_>) -> Vec<Result<Vec<std::net::IpAddr>>> {
+    if view.member_lists().next().is_some() {
+        return Vec::new();
+    }
+    let servers = hosts.those(view.member_servers().filter(|server| server.runs_etcd()));
+    hosts.side_by_side(&servers, |server| {
+        server.stored_members().map_err(|error| server.named_in(error))
+    })
+}

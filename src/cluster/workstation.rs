@@ -1,0 +1,108 @@
+//! The operator's real machine: its ssh, its clock, its threads and its disk.
+
+use super::backups;
+use super::file::{ClusterFile, HostSpec};
+use super::operator::{KeptBackup, Link, Operator};
+use super::ssh::connection::Connection;
+use super::ssh::tool::Tools;
+use crate::error::{Code, Error, Result};
+use crate::host::{command, interrupt};
+use crate::net::WebUrl;
+use crate::release::Version;
+use crate::run::Context;
+use std::any::Any;
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+const THREADS: usize = 32;
+
+pub struct Workstation<'a> {
+    tools: Tools<'a>,
+    timeout: Duration,
+}
+
+/// Dropping it ends the thread, and waits for a task that is under way.
+struct Repeating {
+    stop: mpsc::Sender<()>,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl<'a> Workstation<'a> {
+    /// `mirror` is of this tool's own releases.
+    pub fn new(file: &'a ClusterFile, mirror: Option<&'a WebUrl>, context: &'a Context) -> Self {
+        let bundle = file.bundle().map(PathBuf::as_path);
+        Self { tools: Tools::new(bundle, mirror, context.fetcher()), timeout: context.timeout }
+    }
+}
+
+impl Operator for Workstation<'_> {
+    fn connect(&self, host: &HostSpec, session: &str) -> Result<Arc<dyn Link>> {
+        interrupt::check()?;
+        Ok(Arc::new(Connection::open(host, session, &self.tools)?))
+    }
+
+    fn now(&self) -> Instant {
+        Instant::now()
+    }
+
+    fn sleep(&self, duration: Duration) -> Result<()> {
+        interrupt::sleep(duration)
+    }
+
+    fn threads(&self) -> usize {
+        THREADS
+    }
+
+    fn repeat(
+        &self,
+        period: Duration,
+        task: Box<dyn Fn() + Send + Sync>,
+    ) -> Result<Box<dyn Any + Send + Sync>> {
+        let (stop, stopped) = mpsc::channel();
+        let repeat = move || {
+            while stopped.recv_timeout(period) == Err(RecvTimeoutError::Timeout) {
+                task();
+            }
+        };
+        let thread = thread::Builder::new().spawn(repeat).map_err(interrupt::no_thread)?;
+        Ok(Box::new(Repeating { stop, thread: Some(thread) }))
+    }
+
+    fn run_the_hook(&self, file: &ClusterFile, host: &HostSpec, node: &str) -> Result<()> {
+        let Some(program) = &file.rollout.after_node else { return Ok(()) };
+        let mut hook = Command::new(program);
+        hook.args([&host.name, node]).current_dir(&file.dir);
+        let cause = match command::run_long(&mut hook, self.timeout) {
+            Ok(ended) if ended.status.success() => return Ok(()),
+            Ok(ended) => ended.complaint(),
+            Err(cause) => interrupt::check().map(|()| cause.to_string())?,
+        };
+        Err(Error::new(
+            Code::CheckFailed,
+            format!("after-node has failed: {cause}"),
+            "Fix the cause, and run the command again. It repeats after-node for this node first.",
+        ))
+    }
+
+    fn keep_the_backup(
+        &self,
+        server: &dyn Link,
+        file: &ClusterFile,
+        version: Option<&Version>,
+    ) -> Result<KeptBackup> {
+        backups::fetch(server, &backups::place_before_an_upgrade(file, version)?)
+    }
+}
+
+impl Drop for Repeating {
+    fn drop(&mut self) {
+        let _ = self.stop.send(());
+        if let Some(thread) = self.thread.take() {
+            let _ = thread.join();
+        }
+    }
+}
