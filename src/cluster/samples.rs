@@ -5,6 +5,7 @@ use super::protocol::facts::{Condition, Facts, Membership};
 use crate::config::ConfigFile;
 use crate::error::Result;
 
+pub const OLD: &str = "v1.34.1+rke2r1";
 pub const NEW: &str = "v1.35.1+rke2r1";
 
 pub fn read(text: &str) -> Result<ClusterFile> {
