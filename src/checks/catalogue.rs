@@ -73,7 +73,8 @@ pub enum CheckId {
     /// Keys that RKE2 refuses together, or `cluster-reset` left in the config.
     #[strum(serialize = "config.conflict")]
     ConfigConflict,
-    /// A file that the config names and that does not exist.
+    /// A file that the config names and that does not exist. It stops a start, unless RKE2 writes
+    /// the file or does without it.
     #[strum(serialize = "config.missing-file")]
     ConfigMissingFile,
     /// A component's YAML file that does not parse, or a containerd template without RKE2's
@@ -181,7 +182,8 @@ pub enum CheckId {
     /// A TLS file that is missing or is not PEM.
     #[strum(serialize = "registry.tls-file")]
     RegistryTlsFile,
-    /// A password that is rejected or missing. Identity tokens are not tried.
+    /// A password that is rejected or missing. Identity tokens are not tried. A new password
+    /// that is rejected stops a start.
     #[strum(serialize = "registry.login")]
     RegistryLogin,
     /// A release whose runtime image is not unpacked, not in an archive and not in a registry.

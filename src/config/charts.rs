@@ -78,9 +78,6 @@ impl Rewriting {
         if !placed.contains(DATA_DIR) {
             return false;
         }
-        let name_of = |chart: &Json| {
-            (at(chart, "/metadata/namespace").to_string(), at(chart, "/metadata/name").to_string())
-        };
         let rewritten = objects::all_in(placed).flatten().filter(has_been_rewritten);
         let rewritten: BTreeSet<_> = rewritten.map(|chart| name_of(&chart)).collect();
         objects::all_in(given).flatten().any(|chart| {
@@ -89,6 +86,30 @@ impl Rewriting {
                 && !self.takes_values(&chart)
                 && value_of(&chart, DATA_DIR).is_none()
         })
+    }
+
+    /// The objects of both texts, without what the rewriting adds or drops. `None` unless RKE2 has
+    /// rewritten `placed`.
+    pub fn users_parts(self, placed: &str, given: &str) -> Option<(Vec<Json>, Vec<Json>)> {
+        if !placed.contains(DATA_DIR) {
+            return None;
+        }
+        let objects = |text| objects::all_in(text).collect::<Result<Vec<Json>, _>>().ok();
+        let placed = objects(placed).filter(|placed| placed.iter().any(has_been_rewritten))?;
+        let given = objects(given)?;
+        // Where RKE2 no longer overrides them, the user's values for its keys are the user's change.
+        let mut own_values = BTreeSet::new();
+        for chart in given.iter().filter(|chart| !self.takes_values(chart)) {
+            let keys = CLUSTER_VALUES.into_iter().filter(|key| value_of(chart, key).is_some());
+            own_values.extend(keys.map(|key| (name_of(chart), key)));
+        }
+        let of_the_placed = |object: Json| {
+            let name = name_of(&object);
+            let is_own = |key: &str| own_values.contains(&(name.clone(), key));
+            Self::UNLESS_DECLINED.users_part_with(object, is_own)
+        };
+        let placed = placed.into_iter().map(of_the_placed).collect();
+        Some((placed, given.into_iter().map(|object| self.users_part(object)).collect()))
     }
 
     fn takes_values(self, object: &Json) -> bool {
@@ -102,6 +123,11 @@ impl Rewriting {
 
     /// What of an object outlasts the rewriting.
     fn users_part(self, object: Json) -> Json {
+        self.users_part_with(object, |_| false)
+    }
+
+    /// `is_own` tells those of RKE2's keys that are to stay.
+    fn users_part_with(self, object: Json, is_own: impl Fn(&str) -> bool) -> Json {
         let takes_values = self.takes_values(&object);
         let metadata = exported(at(&object, "/metadata"));
         let Json::Object(mut object) = object else { return object };
@@ -109,7 +135,7 @@ impl Rewriting {
         object.remove("status");
         if takes_values && let Some(Json::Object(spec)) = object.get_mut("spec") {
             if let Some(Json::Object(set)) = spec.get_mut("set") {
-                set.retain(|key, _| !CLUSTER_VALUES.contains(&key.as_str()));
+                set.retain(|key, _| !CLUSTER_VALUES.contains(&key.as_str()) || is_own(key));
             }
             spec.retain(|key, value| key != "set" || !is_empty(value));
         }
@@ -132,6 +158,10 @@ pub fn lasting_digest(manifest: &[u8]) -> Option<Digest> {
 
 fn has_been_rewritten(object: &Json) -> bool {
     Rewriting::UNLESS_DECLINED.takes_values(object) && value_of(object, DATA_DIR).is_some()
+}
+
+fn name_of(object: &Json) -> (String, String) {
+    (at(object, "/metadata/namespace").to_string(), at(object, "/metadata/name").to_string())
 }
 
 fn value_of<'a>(chart: &'a Json, key: &str) -> Option<&'a Json> {

@@ -16,6 +16,17 @@ pub fn all_in(text: &str) -> impl Iterator<Item = Result<Json, SyntaxError>> {
     })
 }
 
+/// Each document that is not empty. `None` stands for one that does not parse, or is a single value.
+pub fn documents_in(text: &str) -> impl Iterator<Item = Option<Json>> {
+    yaml_reader::documents(text).filter_map(|document| {
+        match document.map(|value| to_json(&value)) {
+            Ok(Json::Null) => None,
+            Ok(document @ (Json::Object(_) | Json::Array(_))) => Some(Some(document)),
+            Ok(_) | Err(_) => Some(None),
+        }
+    })
+}
+
 fn to_json(value: &Value) -> Json {
     match value {
         Value::Scalar { text, bare: true } => bare_to_json(text),

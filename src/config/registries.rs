@@ -8,6 +8,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use regex_lite::Regex;
 use reqwest::Url;
 use secrecy::SecretString;
+use std::collections::HashSet;
 use std::net::IpAddr;
 
 pub const DOCKER_HUB: &str = "docker.io";
@@ -142,6 +143,17 @@ impl Registries {
         self.entry_for("mirrors", registry)
             .map(|mirror| Self::listed(registry, mirror))
             .unwrap_or_default()
+    }
+
+    /// Every mirror, and the own address of each other host that has settings.
+    pub fn all_endpoints(&self) -> Vec<Endpoint> {
+        let mut endpoints = self.all_mirrors();
+        let hosts = self.section("configs").chain(self.section("auths"));
+        let named = hosts.filter(|(host, _)| host != "*");
+        endpoints.extend(named.filter_map(|(host, _)| Endpoint::of_registry(&host)));
+        let mut seen = HashSet::new();
+        endpoints.retain(|endpoint| seen.insert(endpoint.host.clone()));
+        endpoints
     }
 
     /// A repository's name on a registry's mirrors.

@@ -14,6 +14,8 @@ pub struct FileChange {
     pub access: FileAccess,
     pub purpose: &'static str,
     pub reader: Reader,
+    /// With the secrets masked.
+    pub diff: Option<String>,
 }
 
 /// Who reads a file. That decides whether it makes a restart due, and whether a trial keeps it.
@@ -33,7 +35,14 @@ impl FileChange {
     }
 
     pub fn removal(path: NodePath, purpose: &'static str) -> Self {
-        Self { path, content: None, access: FileAccess::Public, purpose, reader: Reader::Host }
+        Self {
+            path,
+            content: None,
+            access: FileAccess::Public,
+            purpose,
+            reader: Reader::Host,
+            diff: None,
+        }
     }
 
     pub fn file(&self) -> Option<NewFile> {
@@ -61,6 +70,6 @@ impl Step for FileChange {
             Some(_) => Description::new(StepKind::WriteFile, format!("write {path} ({purpose})")),
             None => Description::new(StepKind::Delete, format!("delete {path} ({purpose})")),
         };
-        Description { path: Some(path.clone()), ..description }
+        Description { path: Some(path.clone()), diff: self.diff.clone(), ..description }
     }
 }

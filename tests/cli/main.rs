@@ -9,9 +9,11 @@ mod air_gap;
 mod archives;
 #[cfg(unix)]
 mod backups;
+mod before_a_start;
 mod certificates;
 mod cluster_file;
 mod config;
+mod diffs;
 mod doctor;
 mod downloads;
 mod edits;

@@ -16,6 +16,7 @@ mod edits;
 mod fleet;
 mod health;
 mod hosts;
+mod idle;
 mod jobs;
 mod kubeconfigs;
 mod one_way;

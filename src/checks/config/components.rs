@@ -1,9 +1,11 @@
 //! The files that the config hands on to RKE2's components.
 
-use crate::checks::health::StaticPod;
+use crate::checks::health::{Need, StaticPod};
 use crate::checks::{Check, CheckId, CheckInput};
 use crate::config::ConfigFile;
 use crate::host::{NodePath, Root};
+use crate::node::kubeconfig_of;
+use crate::node::layout::CONFIG_DIR;
 
 /// Flags whose file the component writes.
 const OUTPUTS: [&str; 2] = ["log-file", "lock-file"];
@@ -16,28 +18,55 @@ pub fn containerd_template(root: &Root, data_dir: &NodePath) -> Option<NodePath>
 }
 
 pub fn files_of_components(input: &CheckInput<'_>) -> Vec<Check> {
-    let pods = StaticPod::ALL.into_iter().filter(|pod| pod.is_for(input.node.role));
-    let keys = pods.map(StaticPod::key_of_arguments).chain(["kubelet-arg"]);
+    let CheckInput { node, config, .. } = input;
+    let runs = |pod: &StaticPod| !matches!(pod.need(node.role, config, None), Need::Disabled);
+    let pods = StaticPod::ALL.into_iter().filter(runs);
+    let mounts_of = |pod: StaticPod| config.list(&format!("{}-extra-mount", pod.name()));
+    let components = pods.map(|pod| (pod.key_of_arguments(), mounts_of(pod)));
     let mut checks = Vec::from_iter(template(input));
-    for key in keys {
-        // A mount may bring the file from anywhere.
-        if input.config.list(&key.replace("-arg", "-extra-mount")).is_empty() {
-            let items = input.config.list(key);
-            checks.extend(items.iter().filter_map(|item| named_file(input, key, item)));
-        }
+    for (key, mounts) in components.chain([("kubelet-arg", Vec::new())]) {
+        let items = config.list(key);
+        checks.extend(items.iter().filter_map(|item| named_file(input, key, item, &mounts)));
     }
     checks
 }
 
-fn named_file(input: &CheckInput<'_>, key: &str, item: &str) -> Option<Check> {
+/// Where a path in a pod is on the node. Each of `mounts` begins with `SOURCE:DESTINATION`.
+fn on_the_node(path: NodePath, mounts: &[String]) -> NodePath {
+    let ends = mounts.iter().filter_map(|mount| {
+        let mut parts = mount.split(':').map(str::parse::<NodePath>);
+        Some((parts.next()?.ok()?, parts.next()?.ok()?))
+    });
+    let around = ends.filter(|(_, inside)| path == *inside || path.is_inside(inside));
+    match around.max_by_key(|(_, inside)| inside.names().len()) {
+        Some((source, inside)) => path.moved(&inside, &source),
+        None => path,
+    }
+}
+
+/// Whether RKE2 may write the file itself when it starts.
+fn is_rke2s_own(input: &CheckInput<'_>, path: &NodePath) -> bool {
+    let CheckInput { config, layout, .. } = input;
+    let in_data_dir =
+        ["agent", "bin", "data", "server/cred", "server/db", "server/etc", "server/tls"];
+    let audit_policy = match config.path_in("audit-policy-file") {
+        Ok(Some(named)) => Some(named),
+        _ => config.text("profile").map(|_| NodePath::fixed(CONFIG_DIR).join("audit-policy.yaml")),
+    };
+    in_data_dir.iter().any(|folder| path.is_inside(&layout.data_dir.join(folder)))
+        || path.name() == "rke2-pss.yaml"
+        || *path == kubeconfig_of(config)
+        || Some(path) == audit_policy.as_ref()
+}
+
+fn named_file(input: &CheckInput<'_>, key: &str, item: &str, mounts: &[String]) -> Option<Check> {
     let (flag, value) = item.trim_start_matches('-').split_once('=')?;
-    let names_a_file = flag.ends_with("file") || flag.ends_with("config");
+    let names_a_file = ["file", "config", "resolv-conf"].iter().any(|end| flag.ends_with(end));
     if !names_a_file || OUTPUTS.contains(&flag) || !value.starts_with('/') {
         return None;
     }
-    let path: NodePath = value.parse().ok()?;
-    // RKE2 writes these itself when it starts.
-    if path.is_inside(&input.layout.data_dir) || path.name() == "rke2-pss.yaml" {
+    let path = on_the_node(value.parse().ok()?, mounts);
+    if is_rke2s_own(input, &path) {
         return None;
     }
     let place = || input.config.place_of_item(key, item).unwrap_or_default();

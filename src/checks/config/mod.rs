@@ -6,6 +6,7 @@ pub mod tokens;
 mod values;
 
 pub use components::{containerd_template, files_of_components};
+pub use named_files::of_new_registries;
 
 use super::Check;
 use crate::checks::CheckId;
@@ -27,7 +28,7 @@ pub fn lint(
     let of_keys = crate::checks::config::values::faults(config, role).into_iter();
     let of_keys =
         of_keys.map(|(key, check)| check.with_code(Code::ConfigInvalid).fatal_if(matters(&key)));
-    of_keys.chain(crate::checks::config::named_files::faults(root, config, coming)).collect()
+    of_keys.chain(crate::checks::config::named_files::faults(root, config, role, coming)).collect()
 }
 
 /// What RKE2 would exit on. `server` is the parsed value, if it is usable.

@@ -9,7 +9,7 @@ mod watch;
 mod windows;
 
 pub use node_object::NodeObject;
-pub use static_pods::{Manifest, StaticPod};
+pub use static_pods::{Manifest, Need, StaticPod};
 pub use watch::{NodeWatch, Steadiness, last_image_write};
 
 use super::diagnosis::{Condition, Stage};
@@ -19,7 +19,6 @@ use crate::host::{Os, Role, Root, system};
 use crate::kube::Kubeconfig;
 use crate::node::{Layout, Rke2State, kubeconfig_of};
 use crate::release::{Patch, Version};
-use static_pods::Need;
 use std::time::Duration;
 
 /// How long everything must have kept answering.

@@ -7,13 +7,14 @@ mod image;
 use super::server::cluster::Cluster;
 use super::{Check, Verdict};
 use crate::checks::{CheckId, CheckInput};
-use crate::config::registries::Endpoint;
+use crate::config::registries::{Endpoint, Login, Registries};
 use crate::error::{Code, Fix, Remedy};
 use crate::host::Role;
 use crate::host::threads::side_by_side;
 use crate::release::prime;
 use endpoint::{Answer, Visit};
 use image::Image;
+use secrecy::ExposeSecret;
 
 pub use going_back::of_a_kept_release;
 
@@ -63,6 +64,28 @@ pub fn of_the_file(input: &CheckInput<'_>) -> Vec<Check> {
         Visit { input, registries: &registries, endpoint }.look(None)
     });
     flaws.chain(answers.into_iter().map(|answer| answer.check)).collect()
+}
+
+/// The passwords that the run brings, and that their registries reject. Unlike other faults of a
+/// registry, that is certain and this run's own, so no other source of images makes up for it.
+pub fn of_new_logins(input: &CheckInput<'_>) -> Vec<Check> {
+    let Some(Ok(registries)) = input.registries.map(|_| input.registries()) else {
+        return Vec::new();
+    };
+    let password = |registries: &Registries, host: &str| match registries.login(host) {
+        Login::Password(user, password) => Some((user, password.expose_secret().to_owned())),
+        Login::None | Login::Other => None,
+    };
+    let present = Registries::read(input.root, &input.node.config).ok();
+    let mut endpoints = registries.all_endpoints();
+    endpoints.retain(|Endpoint { host, .. }| {
+        let new = password(&registries, host);
+        new.is_some() && new != present.as_ref().and_then(|present| password(present, host))
+    });
+    let checks = side_by_side(&endpoints, |endpoint| {
+        Visit { input, registries: &registries, endpoint }.look(None).check
+    });
+    checks.into_iter().filter(|check| check.id == CheckId::RegistryLogin).collect()
 }
 
 /// An agent takes its default registry from the cluster, so without `cluster` nothing can be told.

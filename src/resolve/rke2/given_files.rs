@@ -13,7 +13,7 @@ use crate::plan::{Content, FileChange, Reader};
 use crate::release::images;
 use crate::request::{GivenFiles, Install};
 use crate::resolve::destination::Destinations;
-use crate::resolve::files::change_unless_in_place;
+use crate::resolve::files::{change_unless_in_place, with_a_diff};
 use crate::run::Context;
 use crate::text::list;
 use std::path::Path;
@@ -51,6 +51,7 @@ pub fn changes(
             return Err(Error::usage(message, "Give only one of them."));
         }
         destinations.require_open(&change.path)?;
+        let change = with_a_diff(change, rewriting_of(path, node), &context.root)?;
         changes.extend(destinations.keeping_the_old(change.read_by(reader))?);
         Ok(())
     };
@@ -103,12 +104,18 @@ fn placed_manifest(
     node: &Rke2State,
     root: &Root,
 ) -> Result<Option<(Rewriting, String)>> {
-    let is_a_manifest = path.is_inside(&node.layout.data_dir.join("server/manifests"));
-    let Some(version) = node.version().filter(|_| is_a_manifest) else { return Ok(None) };
+    let Some(rewriting) = rewriting_of(path, node) else { return Ok(None) };
     // A file that cannot be read or compared is written again.
     let Ok(placed) = manifests::read(&root.locate(path)?) else { return Ok(None) };
     let Ok(placed) = String::from_utf8(placed) else { return Ok(None) };
-    Ok(Some((Rewriting::of(version.minor(), &node.launch.variables), placed)))
+    Ok(Some((rewriting, placed)))
+}
+
+/// `None` unless `path` is a manifest on a node that has a release.
+pub fn rewriting_of(path: &NodePath, node: &Rke2State) -> Option<Rewriting> {
+    let is_a_manifest = path.is_inside(&node.layout.data_dir.join("server/manifests"));
+    let version = node.version().filter(|_| is_a_manifest)?;
+    Some(Rewriting::of(version.minor(), &node.launch.variables))
 }
 
 fn lost_values(path: &NodePath) -> Check {
@@ -156,6 +163,7 @@ fn image_archive(file: &Path, layout: &Layout, context: &Context) -> Result<Opti
         access: FileAccess::Public,
         purpose: "an image archive",
         reader: Reader::Rke2AtItsStart,
+        diff: None,
     }))
 }
 

@@ -143,6 +143,7 @@ pub fn ask_the_registries(
     }
     let brings_images = release.is_some_and(|release| !release.images().is_empty());
     let input = CheckInput { version, brings_images, ..resolved.input(&context.root) };
+    context.enforce(registry::of_new_logins(&input))?;
     let findings = registry::merged(
         registry::of_the_file(&input),
         registry::of_the_image(&input, cluster.as_ref()),

@@ -12,8 +12,8 @@ use crate::config::{Change, Config, ConfigFile, Edit, Token, Variable, keys};
 use crate::error::{Code, Error, Fix, Remedy, Result};
 use crate::host::{Os, Platform, Role, Root};
 use crate::node::{Layout, Rke2State, data_dir_of};
-use crate::plan::ServiceAction;
-use crate::plan::rke2::NodeGoal;
+use crate::plan::rke2::{NodeGoal, ReleaseGoal, plan};
+use crate::plan::{ServiceAction, ServiceIntent};
 use crate::release::Patch;
 use crate::resolve::rke2::preflight::Preflight;
 
@@ -62,14 +62,19 @@ pub fn observe(request: &NodeSpec, context: &Context) -> Result<Rke2State> {
     Rke2State::observe(&context.root, request.role.or(implied), request.prefix.as_ref())
 }
 
-pub fn resolve(
-    request: &NodeSpec,
-    mut node: Rke2State,
-    platform: Option<Platform>,
-    context: &Context,
-) -> Result<ResolvedNode> {
+/// A goal whose checks are still to come.
+pub struct Draft {
+    request: NodeSpec,
+    pub resolved: ResolvedNode,
+    token: Option<Token>,
+    /// The checks whose findings the goal's own steps put right.
+    fixes: Vec<CheckId>,
+}
+
+pub fn draft(request: &NodeSpec, mut node: Rke2State, context: &Context) -> Result<Draft> {
     let root = &context.root;
-    let request = &super::founder::settle(request, &node, context)?;
+    let settled = super::founder::settle(request, &node, context)?;
+    let request = &settled;
     context.report.set_version(node.version());
     let prefix = if node.layout.is_packaged { None } else { request.prefix.as_ref() };
     context.enforce(checks::node::keeps_its_identity(&node, request.role, prefix))?;
@@ -138,22 +143,66 @@ pub fn resolve(
         let correction = agent_token::keep_or_correct(request, node, &goal.config, context)?;
         resolved.goal.files.extend(correction);
     }
-    let preflight = Preflight { request, resolved: &resolved, root };
-    context.enforce(preflight.checks(platform, token.as_ref(), &support_files.fixes))?;
-    ask_the_cluster(request, &mut resolved, token.as_ref(), context)?;
-    if request.host.prepare && root.is_live() {
-        let mut features = Features::of(&resolved.input(root), &request.files.manifests);
-        features.has_embedded_registry |=
-            resolved.cluster.as_ref().is_some_and(Cluster::has_embedded_registry);
-        preparation::add_the_ports_of(&features, &mut resolved.goal.preparation);
+    Ok(Draft { request: settled, resolved, token, fixes: support_files.fixes })
+}
+
+impl Draft {
+    /// Whether the run restarts a member only if something changes, and no setting does.
+    pub fn changes_nothing(&self) -> Result<bool> {
+        let ResolvedNode { node, goal, .. } = &self.resolved;
+        let join = &self.request.join;
+        let names_the_cluster =
+            join.server.is_some() || join.token.is_some() || join.pin.is_given() || join.strict;
+        Ok(goal.service.intent == ServiceIntent::Restart
+            && node.is_running()
+            && node.cluster.exists()
+            && node.trial_mark().is_none()
+            && !names_the_cluster
+            && plan(node, goal, ReleaseGoal::default())?.steps().is_empty())
     }
 
-    let ResolvedNode { node, goal, .. } = &resolved;
-    context.enforce(checks::config::keeps_its_cluster(node, &goal.config, &goal.layout))?;
-    if keeps_its_data {
-        context.enforce(checks::config::drops_nothing(node, &goal.config))?;
+    /// For a run that changes neither a setting nor the release. It starts nothing, so the server
+    /// and the machine's fitness are not looked at, which would be most of its cost.
+    pub fn check_as_idle(
+        mut self,
+        platform: Option<Platform>,
+        context: &Context,
+    ) -> Result<ResolvedNode> {
+        self.resolved.goal.action = ServiceAction::Keep;
+        self.preflight(platform, context)?;
+        self.finish(context)
     }
-    Ok(resolved)
+
+    pub fn check(mut self, platform: Option<Platform>, context: &Context) -> Result<ResolvedNode> {
+        self.preflight(platform, context)?;
+        ask_the_cluster(&self.request, &mut self.resolved, self.token.as_ref(), context)?;
+        self.finish(context)
+    }
+
+    fn preflight(&self, platform: Option<Platform>, context: &Context) -> Result<()> {
+        let Self { request, resolved, token, fixes } = self;
+        let preflight = Preflight { request, resolved, root: &context.root };
+        context.enforce(preflight.checks(platform, token.as_ref(), fixes))
+    }
+
+    /// What has to wait for the cluster's word, if it is asked.
+    fn finish(self, context: &Context) -> Result<ResolvedNode> {
+        let Self { request, mut resolved, .. } = self;
+        let root = &context.root;
+        if request.host.prepare && root.is_live() {
+            let mut features = Features::of(&resolved.input(root), &request.files.manifests);
+            features.has_embedded_registry |=
+                resolved.cluster.as_ref().is_some_and(Cluster::has_embedded_registry);
+            preparation::add_the_ports_of(&features, &mut resolved.goal.preparation);
+        }
+
+        let ResolvedNode { node, goal, .. } = &resolved;
+        context.enforce(checks::config::keeps_its_cluster(node, &goal.config, &goal.layout))?;
+        if goal.database.is_none() {
+            context.enforce(checks::config::drops_nothing(node, &goal.config))?;
+        }
+        Ok(resolved)
+    }
 }
 
 /// The given token, or else the configured one.

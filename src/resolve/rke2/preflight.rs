@@ -35,7 +35,9 @@ impl Preflight<'_> {
             found.extend(fitness.into_iter().map(|check| check.fatal_if(must_run)));
         }
         if must_run {
-            found.extend(checks::config::files_of_components(&self.resolved.input(self.root)));
+            let input = self.resolved.input(self.root);
+            found.extend(checks::config::files_of_components(&input));
+            found.extend(checks::config::of_new_registries(&input));
             let server = goal.config.server();
             found.extend(checks::config::can_start(
                 &goal.config,
@@ -44,6 +46,9 @@ impl Preflight<'_> {
                 token,
                 &node.cluster,
             ));
+        }
+        if goal.action.may_start(node) {
+            found = found.into_iter().map(before_a_start).collect();
         }
         found
     }
@@ -88,6 +93,11 @@ impl Preflight<'_> {
         }
         found
     }
+}
+
+/// A file that is missing may still come while the service is not started. At a start it is too late.
+fn before_a_start(check: Check) -> Check {
+    if check.id == CheckId::ConfigMissingFile { check.in_a_diagnosis() } else { check }
 }
 
 /// The scripts make a server of such a node too, but its config looks like an agent's.

@@ -1,5 +1,6 @@
 //! The files that the user has given before, and now takes away.
 
+use super::given_files::rewriting_of;
 use super::support_files::SupportFiles;
 use crate::checks::{Check, CheckId};
 use crate::config::registries::Registries;
@@ -11,6 +12,7 @@ use crate::node::{Layout, Rke2State, kubeconfig_of, layout};
 use crate::plan::{FileChange, Reader};
 use crate::request::NodeSpec;
 use crate::resolve::destination::Destinations;
+use crate::resolve::files::with_a_diff;
 use crate::run::Context;
 
 /// The removal of each that is there, after the copy that is kept of it.
@@ -63,7 +65,8 @@ pub fn changes(
         changes.extend(copy);
         // A failed trial puts it back with its owner and mode.
         let access = FileAccess::AsBefore;
-        changes.push(FileChange { access, reader, ..FileChange::removal(path, purpose) });
+        let removal = FileChange { access, reader, ..FileChange::removal(path, purpose) };
+        changes.push(with_a_diff(removal, rewriting_of(given, node), root)?);
     }
     Ok(changes)
 }

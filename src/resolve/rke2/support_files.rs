@@ -13,7 +13,7 @@ use crate::node::{Layout, Rke2State, environment};
 use crate::plan::preparation::HostAction;
 use crate::plan::{FileChange, Reader};
 use crate::request::{GivenFiles, NodeSpec};
-use crate::resolve::files::change_unless_in_place;
+use crate::resolve::files::{change_unless_in_place, with_a_diff};
 use crate::resolve::preparation;
 use crate::run::Context;
 
@@ -66,10 +66,11 @@ impl SupportFiles {
                     "Check the command or the file that was to give it. To have no mirrors, give {}.",
                 ));
             }
-            settings.extend(
-                change_unless_in_place(root, &path, text, FileAccess::Secret, "registries")?
-                    .map(|file| file.read_by(Reader::Rke2AtItsStart)),
-            );
+            let change =
+                change_unless_in_place(root, &path, text, FileAccess::Secret, "registries")?;
+            if let Some(change) = change {
+                settings.push(with_a_diff(change.read_by(Reader::Rke2AtItsStart), None, root)?);
+            }
         }
         let path = Registries::path(config);
         if registries.is_none() && request.files.removed.contains(&path) {

@@ -10,7 +10,7 @@ use crate::node::layout::{FAPOLICYD_RULES, RPM_PREFIX};
 use crate::node::{ChangeKind, Rke2State};
 use crate::plan::Direction;
 use crate::plan::rke2::{ReleaseChange, ReleaseGoal, Security};
-use crate::release::Version;
+use crate::release::{Fetcher, Version};
 use crate::request::{Install, NodeSpec};
 use crate::resolve::rke2::Unnamed;
 use crate::resolve::rke2::guards::ReleaseGuards;
@@ -33,7 +33,12 @@ impl<'a> Target<'a> {
         node: Rke2State,
         context: &Context,
     ) -> Result<Self> {
-        let resolved = node::resolve(request, node, None, context)?;
+        let draft = node::draft(request, node, context)?;
+        let resolved = if draft.changes_nothing()? {
+            draft.check_as_idle(None, context)?
+        } else {
+            draft.check(None, context)?
+        };
         let release =
             ReleaseGoal { skip_backup: skips_the_backup(context), ..ReleaseGoal::default() };
         Ok(Self { resolved, release, deferred_guards: None })
@@ -53,23 +58,30 @@ impl<'a> Target<'a> {
             node.layout.prefix = NodePath::fixed(RPM_PREFIX);
             node.layout.is_packaged = true;
         }
-        let resolved =
-            node::resolve(&request.settings, node, Some(request.release.platform), context)?;
-        let resolver = ReleaseResolver {
-            request,
-            node: &resolved.node,
-            layout: &resolved.goal.layout,
-            root: &context.root,
-            fetcher: &context.fetcher(),
-            of_the_cluster: resolved.cluster_version.clone().and_then(Result::ok),
+        let draft = node::draft(&request.settings, node, context)?;
+        let platform = Some(request.release.platform);
+        let fetcher = context.fetcher();
+        let release_for = |resolved: &ResolvedNode| {
+            release_goal(&resolver(request, resolved, &fetcher, context), manager, unnamed, context)
         };
-        let mut release = release_goal(&resolver, manager, unnamed, context)?;
+        // A new node may take its release from its cluster, so otherwise the checks come first.
+        let (resolved, mut release) = if draft.changes_nothing()? {
+            let release = release_for(&draft.resolved)?;
+            match release.change {
+                Some(_) => (draft.check(platform, context)?, release),
+                None => (draft.check_as_idle(platform, context)?, release),
+            }
+        } else {
+            let resolved = draft.check(platform, context)?;
+            let release = release_for(&resolved)?;
+            (resolved, release)
+        };
 
         let images = release.change.iter().flat_map(ReleaseChange::images);
         let guards = ReleaseGuards {
             request,
             images: images.map(|image| image.name.clone()).collect(),
-            images_dir: resolver.images_dir(),
+            images_dir: resolver(request, &resolved, &fetcher, context).images_dir(),
             direction: release.direction,
         };
         let deferred_guards = match known_version(&release, &resolved.node, context) {
@@ -93,6 +105,22 @@ impl<'a> Target<'a> {
             context.console.warn(format!("missing or changed, and to be replaced: {damaged}"));
         }
         Ok(Self { resolved, release, deferred_guards })
+    }
+}
+
+fn resolver<'a>(
+    request: &'a Install,
+    resolved: &'a ResolvedNode,
+    fetcher: &'a Fetcher<'a>,
+    context: &'a Context,
+) -> ReleaseResolver<'a> {
+    ReleaseResolver {
+        request,
+        node: &resolved.node,
+        layout: &resolved.goal.layout,
+        root: &context.root,
+        fetcher,
+        of_the_cluster: resolved.cluster_version.clone().and_then(Result::ok),
     }
 }
 
