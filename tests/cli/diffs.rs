@@ -85,9 +85,8 @@ fn a_changed_secret_shows_as_a_change_and_never_itself() {
     let registries = "configs: {a.example: {auth: {username: me, pasword: hunter2}}} # hunter3";
     let shown = diff(&node, &["--registries-from", &node.users_file("registries", registries)]);
     assert!(shown.contains("a.example") && !shown.contains("hunter"), "{shown}");
-    let logs = node.tree().into_keys().filter(|path| path.ends_with(".log"));
-    let logs: String = logs.map(|path| node.read(&path)).collect();
-    assert!(logs.contains("a.yaml") && !logs.contains("hunter"));
+    let log = node.read(&format!("{STATE}/log"));
+    assert!(log.contains("a.yaml") && !log.contains("hunter"));
 }
 
 #[test]
