@@ -31,6 +31,16 @@ pub fn of_interface(wanted: &str) -> Result<IpAddr, String> {
     })
 }
 
+/// The address that an item of `node-ip` stands for. The error completes "... is not usable:".
+pub fn for_node_ip(text: &str) -> Result<IpAddr, String> {
+    match text.trim() {
+        "auto" => default_address().ok_or("there is no default route to take it from".into()),
+        text => text.parse().or_else(|_| of_interface(text)).map_err(|names| {
+            format!("it must be an IP address, auto, or an interface that has one: {names}")
+        }),
+    }
+}
+
 /// When the CNI starts on Windows, HNS moves an adapter's address to `vEthernet (ADAPTER)`.
 fn is_meant(name: &str, wanted: &str) -> bool {
     let adapter = |name: &str| {

@@ -2,7 +2,7 @@
 
 use crate::checks::{Check, CheckId};
 use crate::config::{Config, ServerUrl};
-use crate::error::{Remedy};
+use crate::error::Remedy;
 use crate::host::{Os, Role};
 use crate::net::{Probe, Proxies, Trust};
 use base64::prelude::{BASE64_STANDARD, Engine};

@@ -19,7 +19,7 @@ pub struct ConfigArgs {
     /// The node's address
     ///
     /// An address, the name of an interface, or auto for the address on the default route.
-    #[arg(long, value_name = "ADDRESS", value_delimiter = ',', value_parser = values::node_ip)]
+    #[arg(long, value_name = "ADDRESS", value_delimiter = ',', value_parser = crate::host::address::for_node_ip)]
     pub node_ip: Vec<std::net::IpAddr>,
     /// A label for the node
     ///

@@ -1,7 +1,7 @@
 //! Parsers for single values. Each error completes "... is not usable:".
 
 use crate::config::forms::{is_label, is_taint};
-use crate::host::{NodePath, Os, address};
+use crate::host::{NodePath, Os};
 use crate::text::is_name;
 use std::net::IpAddr;
 use std::time::Duration;
@@ -71,17 +71,6 @@ fn checked(text: &str, is_valid: bool, form: &'static str) -> Parsed<String> {
 
 pub fn node_name(text: &str) -> Parsed<String> {
     checked(text, is_name(text, "-.", 253), "a node's name has only letters, digits, - and .")
-}
-
-pub fn node_ip(text: &str) -> Result<IpAddr, String> {
-    match text.trim() {
-        "auto" => {
-            address::default_address().ok_or("there is no default route to take it from".into())
-        }
-        text => text.parse().or_else(|_| address::of_interface(text)).map_err(|names| {
-            format!("it must be an IP address, auto, or an interface that has one: {names}")
-        }),
-    }
 }
 
 /// Rancher keeps it in a label.

@@ -4,11 +4,11 @@ use super::goal::{self, Comparison};
 use super::observe;
 use super::options::{self, Local};
 use super::session::Folders;
-use crate::cluster::protocol::job::{Job, Ran, Secret};
+use crate::cluster::protocol::job::{Goal, Job, Ran, Secret};
 use crate::cluster::protocol::{Event, RUN_A_JOB, frames};
 use crate::error::{Code, Error, FileContext, Result};
 use crate::host::files::{FileAccess, Writer};
-use crate::host::{Role, Root, interrupt, system};
+use crate::host::{Role, Root, address, interrupt, system};
 use crate::reconcile::cluster_lock::HELD_BY_THE_CALLER;
 use serde::{Deserialize, Serialize};
 use std::io::BufReader;
@@ -29,6 +29,7 @@ pub fn run(
     tell: impl Fn(Event) + Send + 'static,
 ) -> Result<Ran> {
     folders.require_whole_files()?;
+    job.goal.iter().try_for_each(require_a_usable_node_ip)?;
     let store = |name: &str, text: &str| -> Result<String> {
         let path = folders.file(name);
         Writer::create(&path, FileAccess::Secret)?.put(text.as_bytes())?;
@@ -71,6 +72,21 @@ pub fn run(
             (comparison.drift, comparison.has_something_to_adopt);
     }
     Ok(ran)
+}
+
+/// The one-node command would refuse it in the words of its flag.
+fn require_a_usable_node_ip(goal: &Goal) -> Result<()> {
+    let Some(items) = options::node_ip_by_name(&goal.settings) else { return Ok(()) };
+    for item in items.split(',') {
+        if let Err(cause) = address::for_node_ip(item) {
+            return Err(Error::new(
+                Code::ConfigInvalid,
+                format!("node-ip is {item}, which is not usable on this host: {cause}"),
+                "Set node-ip in the cluster file's `config` for this host.",
+            ));
+        }
+    }
+    Ok(())
 }
 
 /// The options travel on stdin, because every user of the host can read a command line.
