@@ -1,4 +1,5 @@
 //! `cluster apply` beside a plain playbook. `ci/bench.sh` runs it with a release build.
+//! Each time is the whole wall time of one command.
 
 use crate::adoption::{changes, inventory, play};
 use crate::container::cached;
@@ -11,8 +12,6 @@ use std::fs;
 use std::time::{Duration, Instant};
 
 const PLAYBOOK: &str = "tests/cluster/ansible/plain.yml";
-/// For this long a new node has to stay up. There are four waves: three servers, and the agents.
-const STEADY: f64 = 3.0;
 
 fn seconds(work: impl FnOnce()) -> f64 {
     let began = Instant::now();
@@ -38,35 +37,6 @@ fn report(label: &str, ours: f64, theirs: f64, target: f64) {
         "\n{label}: {ours:.2} s, against {theirs:.2} s: {:.3}x, at most {target}x: {verdict}",
         ours / theirs
     );
-}
-
-/// What a side waits for when it starts a node.
-#[derive(Clone, Copy)]
-enum Awaited {
-    /// RKE2 tells systemd that it is ready.
-    Readiness,
-    /// After that, the kubelet starts the scheduler, the controllers and kube-proxy.
-    LastPod,
-}
-
-/// RKE2's own time, as the hosts have recorded it: that of each server, and of the slowest agent.
-fn starting(site: &Site, awaited: Awaited) -> f64 {
-    let of = |name: &str| {
-        let unit = if name.starts_with('s') { "rke2-server" } else { "rke2-agent" };
-        let number = |script: &str| site.host(name).sh(script).parse::<f64>().unwrap();
-        let moment = |state: &str| {
-            let ask =
-                format!("systemctl show --value --timestamp=us+utc -p {state}Timestamp {unit}");
-            number(&format!("date -d \"$({ask})\" +%s.%N"))
-        };
-        let end = match awaited {
-            Awaited::Readiness => moment("ActiveEnter"),
-            Awaited::LastPod => number("stat -c %.6W /var/log/pods/*/*/0.log | sort -n | tail -1"),
-        };
-        end - moment("InactiveExit")
-    };
-    SIX[..3].iter().map(|name| of(name)).sum::<f64>()
-        + SIX[3..].iter().map(|name| of(name)).fold(0.0, f64::max)
 }
 
 /// The stand-in is small. A real Go program inside it brings the release near the size of RKE2's.
@@ -104,21 +74,15 @@ fn benchmark_of_a_new_cluster() {
     let ours = || {
         let site = six_hosts_and_a_large_release();
         describe(&site, 3);
-        let whole = seconds(|| drop(site.run("apply --new").ok()));
-        let own = whole - starting(&site, Awaited::LastPod) - 4.0 * STEADY;
-        println!("\nin all, cluster apply has taken {whole:.1} s, of which {own:.1} s count");
-        own
+        seconds(|| drop(site.run("apply --new").ok()))
     };
     let theirs = || {
         let site = six_hosts_and_a_large_release();
         inventory(&site);
-        let whole = seconds(|| drop(play(&site, PLAYBOOK, OLD, "")));
-        let own = whole - starting(&site, Awaited::Readiness);
-        println!("\nin all, the playbook has taken {whole:.1} s, of which {own:.1} s count");
-        own
+        seconds(|| drop(play(&site, PLAYBOOK, OLD, "")))
     };
     let (ours, theirs) = in_turn(5, ours, theirs);
-    report("a new cluster of 6 hosts", ours, theirs, 0.3);
+    report("a new cluster of 6 hosts", ours, theirs, 1.0);
 }
 
 #[test]
@@ -143,6 +107,8 @@ fn benchmark_of_nothing_to_do() {
         seconds(play_again)
     };
     let (theirs, theirs_with_logins) = in_turn(5, || seconds(play_again), after_logins);
+    // By default Ansible keeps its connections open, and ssh does not.
+    report("nothing to do on 6 hosts, with the defaults of each", ours_with_logins, theirs, 0.1);
     report("nothing to do on 6 hosts, over open connections", ours, theirs, 0.1);
     report("nothing to do on 6 hosts, with logins", ours_with_logins, theirs_with_logins, 0.1);
 }
