@@ -86,11 +86,12 @@ fn change_a_setting(site: &Site) {
     site.write("the note", AWKWARD);
     site.host("w2").sh(&format!("echo '# ours' >>{CONFIG}; echo 'debug: true' >>{CONFIG}"));
     let own = json!({"host": "w1", "config": {"kube-proxy-extra-env": [format!("A={AWKWARD}")]}, "files": {"/etc/a 'b": "the note"}});
+    site.run("apply").ok().check("cluster.drift", "warn").has(json!({"changed": false}));
     site.describe(
         OLD,
         &format!(
             "servers: {{hosts: [s1, s2, s3], manifests: manifests}}\n{}",
-            agents(&format!("{own}, w2, w3"))
+            agents(&format!("{own}, {{host: w2, config: {{debug: null}}}}, w3"))
         ),
     );
 

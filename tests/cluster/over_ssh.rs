@@ -57,6 +57,8 @@ fn a_host_that_cannot_be_used_stops_the_run_before_any_changes() {
     refused(3, "check-failed", "would all be the Node s1");
     site.describe(OLD, &two.replace("root@w1", "{host: root@w1, config: {node-taint: wrong}}"));
     refused(3, "config-invalid", "w1: ");
+    site.describe(OLD, &two.replace("root@w1", "{host: root@w1, config: {node-ip: eth9}}"));
+    refused(3, "config-invalid", "w1: node-ip is eth9").never_says("--node-ip");
     site.describe("v1.33.9+rke2r1", &two);
     refused(4, "unknown-release", "v1.33.9");
 
@@ -96,7 +98,7 @@ fn a_host_that_cannot_be_used_stops_the_run_before_any_changes() {
         .says("not yet");
     assert_eq!(deeds(&stopped), "found s1");
     ops("touch allowed");
-    assert_eq!(deeds(&site.run("apply").ok().never_says("Sending")), "join w1");
+    assert_eq!(deeds(&site.run("apply").ok().never_says("Sending")), "check s1, join w1");
 }
 
 #[test]
@@ -121,14 +123,15 @@ fn ssh_works_as_it_does_for_the_user_and_no_secret_is_on_a_command_line() {
     w1.sh("systemd-run -q sh -c 'while :; do ps -eo args; sleep 0.02; done >/srv/seen'");
 
     let mut terminal = Terminal::run(site.as_ops("exec rke2-install cluster apply --new"));
-    terminal.shows("s1      Waiting").shows("behind  Waiting");
+    terminal.answer("Go on?", "y\r");
+    terminal.shows("s1      create the cluster (").shows("behind  join the cluster (");
     let screen = terminal.ends_with(0);
     assert!(
         screen.contains(&format!("behind  general  {OLD}  joined")) && !screen.contains("Waiting"),
         "{screen}"
     );
-    w1.sh("grep -q -e --token-file /srv/seen");
-    // The brackets keep this very command out of what is seen.
+    // The brackets keep these very commands out of what is seen.
+    w1.sh("grep -q 'run-for-cluste[r] install' /srv/seen");
     w1.sh(&format!("grep 'K1[0]' {CONFIG}"));
     assert_eq!(w1.sh("grep 'hunte[r]2\\|K1[0]' /srv/seen || true"), "");
     assert_eq!(w1.sh("journalctl -u ssh | grep -c Accepted"), "1");
@@ -171,7 +174,7 @@ fn doctor_sees_what_lies_between_hosts_and_two_clusters_are_refused() {
     // Of two runs that found a cluster at once, one waits for the other.
     site.describe(OLD, "servers: {hosts: [s1]}");
     let mut first = site.start("apply --new");
-    first.reaches("s1: Next: found");
+    first.reaches("s1: Next: create");
     let second = site.run("apply --new").ok().says("Waiting for the cluster's lock");
     assert_eq!([deeds(&first.finish().ok()), deeds(&second)], ["found s1", ""]);
 
@@ -193,34 +196,27 @@ fn doctor_sees_what_lies_between_hosts_and_two_clusters_are_refused() {
 }
 
 #[test]
-fn a_later_host_gets_only_the_release_and_only_once_the_first_has_started() {
+fn a_later_host_is_not_set_up_until_the_first_is_healthy() {
     let site = site();
     let w1 = site.host("w1");
     let unfit = "v1.33.4+rke2r7";
     site.mirror.publish(unfit, b"no archive");
     site.describe(unfit, TWO);
-    site.run("apply --new")
-        .fails(5, "archive-damaged")
-        .says("s1: Next: found")
-        .has(json!({"changed": false}));
+    site.run("apply --new").fails(5, "archive-damaged").has(json!({"changed": false}));
     assert_eq!(w1.sh("ls /usr/local/bin"), "");
 
     let stuck = "v1.33.4+rke2r8";
+    let hosts = TWO.replace("{hosts: [w1]}", "{hosts: [w1], config: {data-dir: /srv/d}}");
     site.publish(stuck, "crashes");
-    site.describe(
-        stuck,
-        &TWO.replace("{hosts: [w1]}", "{hosts: [w1], config: {data-dir: /srv/d}}"),
-    );
+    site.describe(stuck, &hosts);
     let failed = site.as_ops("rke2-install cluster apply --new --timeout 3s").finish();
-    failed.says(&format!("w1    general  {stuck}  changed in part"));
-    assert_eq!(w1.sh(&format!("cat {CONFIG}; ls /srv/d")), "data-dir: \"/srv/d\"\nreleases");
-    assert_eq!(
-        w1.sh("systemctl is-enabled rke2-agent || systemctl is-active rke2-agent || :"),
-        "disabled\ninactive"
-    );
+    println!("{}{}", failed.stdout, failed.stderr);
+    let of_w1 = failed.stdout.lines().find(|line| line.starts_with("w1"));
+    assert!(of_w1.is_some_and(|line| line.ends_with(" not changed")), "{failed:?}");
+    assert_eq!(w1.sh("ls /usr/local/bin; ! test -e /etc/rancher"), "");
 
-    // Neither has joined anything, so both may go back to an older release.
-    site.describe(OLD, &TWO.replace("{hosts: [w1]}", "{hosts: [w1], config: {data-dir: /srv/d}}"));
+    // The server has no cluster yet, so it may go back to an older release.
+    site.describe(OLD, &hosts);
     assert_eq!(deeds(&site.run("apply --new").ok()), "found s1, join w1");
     assert_eq!(w1.sh("cat /srv/d/agent/logs/starts"), OLD);
 }
@@ -230,11 +226,12 @@ fn an_apply_finds_each_kind_of_drift_also_over_connections_that_stay_open() {
     let site = site();
     let w1 = site.host("w1");
     site.keep_connections_open();
+    site.describe(OLD, &format!("config: {{node-ip: auto, debug: true}}\n{TWO}"));
     site.run("apply --new").ok();
     let unit = "/etc/systemd/system/rke2-agent.service.d";
     for (drift, deed) in [
         ("true".into(), ""),
-        (format!("echo 'debug: true' >>{CONFIG}"), "restart w1"),
+        (format!("sed -i /^debug/d {CONFIG}"), "restart w1"),
         ("echo A=b >/etc/default/rke2-agent".into(), "restart w1"),
         (
             format!("mkdir {unit}; echo '[Unit]' >{unit}/a.conf; systemctl daemon-reload"),

@@ -23,8 +23,7 @@ fn hosts_with_yum_get_rpms_from_the_mirror_unless_the_file_says_tar() {
 
     let from_the_mirror = format!("rpm-url: '{URL}'\n{TWO}");
     site.describe(OLD, &from_the_mirror);
-    let founded = site.run("apply --new").ok().says("w1: Installing the release ahead");
-    founded.never_says("Downloading");
+    site.run("apply --new").ok().never_says("Downloading");
     assert!(packages(site.host("w1")).starts_with("rke2-agent-1.33.4~rke2r1"));
     site.assert_is_settled(OLD);
 

@@ -21,7 +21,7 @@ fn with_a_broken(component: &str, host: &str) -> String {
     HOSTS.replace(host, &format!("{{host: {host}, config: {{{component}-arg: no-such-flag}}}}"))
 }
 
-/// They may have got the release ahead of their turn.
+/// They may have downloaded the release.
 #[track_caller]
 fn assert_were_not_set_up(site: &Site, hosts: &[&str]) {
     for host in hosts {

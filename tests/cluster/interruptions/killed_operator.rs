@@ -21,7 +21,7 @@ fn the_operator_is_killed_at_every_phase() {
     site.describe(OLD, HOSTS);
     for line in [
         "w2: Downloading",
-        "w2: Installing the release ahead",
+        "s1: Done: start",
         "s2: Next: join",
         "s3: Done: start",
         "w1: Done: start",
