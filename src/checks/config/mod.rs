@@ -63,17 +63,13 @@ pub fn can_start(
     }
     if joins && token.is_none() && config.text("token-file").is_none() && !cluster.exists() {
         let fix = match role {
-            Role::Server => {
-                Remedy::run("configure --token-file FILE").worded("Pass --token or --token-file;").and("a \
-                                                                                                        server \
-                                                                                                        has \
-                                                                                                        it \
-                                                                                                        in \
-                                                                                                        /var/lib/rancher/rke2/server/token.")
-            }
-            Role::Agent => {
-                Remedy::AgentToken.worded("Pass --token or --token-file; `rke2-install generate agent-token` on a server prints one.")
-            }
+            Role::Server => Remedy::run("configure --token-file FILE")
+                .worded("Pass --token or --token-file;")
+                .and("a server has it in /var/lib/rancher/rke2/server/token."),
+            Role::Agent => Remedy::AgentToken.worded(
+                "Pass --token or --token-file; `rke2-install generate agent-token` on a server \
+                 prints one.",
+            ),
         };
         checks.push(invalid(
             CheckId::ConfigToken,

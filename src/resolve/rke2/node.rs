@@ -280,7 +280,10 @@ pub(super) fn given_config(request: &NodeSpec, node: &Rke2State, root: &Root) ->
         return Err(Error::new(
             Code::ConfigInvalid,
             format!("the given config has no settings, so it would empty {}", node.config.path),
-            Remedy::OneNodeFlag.worded("Check the command or the file that was to give them. To remove a key, use --unset."),
+            Remedy::OneNodeFlag.worded(
+                "Check the command or the file that was to give them. To remove a key, use \
+                 --unset.",
+            ),
         ));
     }
     let main = request.replacement.as_ref().or(node.config_file.as_ref());

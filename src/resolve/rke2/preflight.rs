@@ -114,8 +114,12 @@ fn becomes_a_server_unasked(
     }
     Some(Check::warn(
         CheckId::NodeType,
-        "the config names a server to join, and without a type this node joins as a control-plane node",
-        Remedy::OneNodeFlag.worded("For a worker, add `--type agent` to this command. `--type server` says that it is meant."),
+        "the config names a server to join, and without a type this node joins as a \
+         control-plane node",
+        Remedy::OneNodeFlag.worded(
+            "For a worker, add `--type agent` to this command. `--type server` says that it is \
+             meant.",
+        ),
     ))
 }
 
