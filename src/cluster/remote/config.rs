@@ -84,7 +84,7 @@ pub fn edited(
         let wanted = split(settings.list(key));
         let items = merged(key, &own, &wanted, leftovers);
         let in_force = before.split_list(key);
-        if !wanted.iter().all(|item| in_force.contains(item) || own.contains(item)) {
+        if !wanted.iter().all(|item| in_force.contains(item)) {
             edits.push(Edit::set_list(key, &items));
         } else if own.iter().any(|item| !items.contains(item)) {
             let unset = Edit { key: key.into(), change: Change::Unset };
@@ -127,6 +127,7 @@ fn merged(
     own.iter().filter(stays).chain(new).cloned().collect()
 }
 
+/// Where config.yaml has the value already, the edit only finds out whether a drop-in overrides it.
 fn is_in_force(config: &Config, key: &str, value: Option<&Value>) -> bool {
     let Some(value) = value else { return config.place_of(key).is_none() };
     let wanted: Vec<String> = value.items().iter().map(Value::as_read).collect();
@@ -134,6 +135,9 @@ fn is_in_force(config: &Config, key: &str, value: Option<&Value>) -> bool {
         Some(Kind::Switch) => {
             config.is_on(key) == (wanted == ["true"]) && config.text(key).is_some()
         }
-        _ => config.list(key) == wanted || config.main.items(key) == Some(wanted),
+        _ => config.list(key) == wanted,
     }
 }
+
+#[cfg(test)]
+mod tests;
