@@ -33,3 +33,22 @@ pub(super) fn addresses_in(database: &Part) -> Result<Vec<IpAddr>> {
     }
     Ok(addresses)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_database_without_the_hash_of_a_snapshot_lists_its_members() {
+        let snapshot = include_bytes!("../../tests/fixtures/etcd.snapshot");
+        let mut database = snapshot[..snapshot.len() - 32].to_vec();
+        // The fixture's member has a plain URL with a name, which is replaced by one as long.
+        let (old, new) = (b"http://localhost:2380", b"https://10.0.0.7:2380");
+        while let Some(at) = database.windows(old.len()).position(|bytes| bytes == old) {
+            database[at..at + old.len()].copy_from_slice(new);
+        }
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(file.path(), database).unwrap();
+        assert_eq!(members_on_disk(file.path()).unwrap(), [IpAddr::from([10, 0, 0, 7])]);
+    }
+}

@@ -11,7 +11,7 @@ pub const DEFAULT_DATA_DIR: &str = "/var/lib/rancher/rke2";
 pub const CONFIG_DIR: &str = "/etc/rancher/rke2";
 pub const PROFILE_SCRIPT: &str = "/etc/profile.d/rke2.sh";
 pub const FAPOLICYD_RULES: &str = "/etc/fapolicyd/rules.d/80-rke2.rules";
-const LOCAL_UNITS: &str = "/etc/systemd/system";
+pub const LOCAL_UNITS: &str = "/etc/systemd/system";
 const PACKAGED_UNITS: &str = "lib/systemd/system";
 
 /// In the state dir: the report of the last start that was rolled back.

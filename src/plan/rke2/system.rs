@@ -84,8 +84,10 @@ fn of_linux(node: &Rke2State, goal: &NodeGoal, release: &ReleaseGoal) -> Vec<Sys
     if goal.skip_reload {
         return steps;
     }
+    let units = NodePath::fixed(layout::LOCAL_UNITS);
+    let changes_a_unit = goal.files.iter().any(|file| file.path.is_inside(&units));
     if let Some(service) = &node.service
-        && (enables || installs || service.needs_reload && goal.action.must_run())
+        && (enables || installs || changes_a_unit || service.needs_reload && goal.action.must_run())
     {
         steps.push(SystemStep::ReloadUnits);
     }

@@ -86,6 +86,17 @@ fn a_restart_has_its_reasons() {
     assert_eq!(of(&node, ServiceIntent::Restart), [upgrade.as_str(), edited]);
 }
 
+#[cfg(unix)]
+#[test]
+fn systemd_is_told_of_a_drop_in_that_goes() {
+    let node = settled();
+    let drop_in = crate::node::layout::hold().parent().join("limits.conf");
+    let mut goal = goal(&node, ServiceIntent::Restart);
+    goal.files.push(crate::plan::FileChange::removal(drop_in, "a file of yours"));
+    let plan = plan(&node, &goal, ReleaseGoal::default()).unwrap();
+    assert_eq!(actions(&plan), ["delete", "reload-units", "write-receipt"]);
+}
+
 #[test]
 fn the_backup_comes_first_and_the_restart_last() {
     let steps = actions(&to_release(&settled(), NEW, Direction::Forward));
