@@ -169,7 +169,11 @@ impl Comparison {
         let staying = config::inventory(&after.main);
         let drift = record.drift(&wanted, &found).into_iter().filter(|subject| match subject {
             Subject::File(_) => true,
-            Subject::Key(_) | Subject::Item { .. } => staying.contains_key(subject),
+            // An agent ignores a server's key, and the cluster file cannot name one for it.
+            Subject::Key(key) | Subject::Item { key, .. } => {
+                staying.contains_key(subject)
+                    && keys::lookup(key).is_none_or(|known| known.is_read_by(node.role))
+            }
         });
         let is_foreign = |path: &String| {
             !wanted.contains_key(&Subject::File(path.clone()))
