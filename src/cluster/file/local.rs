@@ -32,7 +32,7 @@ impl<'a> Folder<'a> {
         let written = item.text()?;
         let path = match written.strip_prefix("~/").zip(std::env::home_dir()) {
             Some((rest, home)) => home.join(rest),
-            None => self.dir.join(written),
+            None => self.dir.join(written).components().collect(),
         };
         match path.metadata() {
             Ok(_) => Ok(path),
