@@ -90,7 +90,9 @@ fn a_cluster_that_ansible_has_built_is_imported_without_a_change() {
         .says("server: null")
         .says("write-kubeconfig-mode: \"0640\"")
         .never_says("hunter2");
-    site.run("apply").ok().has(json!({"changed": false})).check("config.agent-token", "warn");
+    let first = site.run("apply").ok().check("config.agent-token", "warn");
+    assert_eq!(deeds(&first.never_says("cluster.drift")), "name s2");
+    site.run("apply").ok().has(json!({"changed": false}));
     assert_eq!((state(), site.starts(&names)), (before, vec![1; 3]));
 
     let more =

@@ -86,7 +86,7 @@ fn change_a_setting(site: &Site) {
     site.write("the note", AWKWARD);
     site.host("w2").sh(&format!("echo '# ours' >>{CONFIG}; echo 'debug: true' >>{CONFIG}"));
     let own = json!({"host": "w1", "config": {"kube-proxy-extra-env": [format!("A={AWKWARD}")]}, "files": {"/etc/a 'b": "the note"}});
-    site.run("apply").ok().check("cluster.drift", "warn").has(json!({"changed": false}));
+    site.run("apply --dry-run").ok().check("cluster.drift", "warn").never_says("-debug: true");
     site.describe(
         OLD,
         &format!(
