@@ -187,7 +187,7 @@ impl Situation<'_> {
     }
 
     /// A file is sent as FOLDER/NUMBER/NAME, and the user knows it by its name.
-    fn hide_session_paths(&self, text: &str) -> String {
+    pub fn hide_session_paths(&self, text: &str) -> String {
         let mut text = text.to_owned();
         for folder in self.session_folders.iter().filter(|folder| !folder.is_empty()) {
             let mut pieces = text.split(folder.as_str());

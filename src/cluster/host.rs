@@ -230,11 +230,12 @@ impl<'a> Host<'a> {
             job.timeout = Some(limit);
         }
         let mut listen = |event: Event| {
-            match event {
-                Event::Progress(line) if volume == Volume::Heard => self.board.info(&line),
-                Event::Alert(line) if volume == Volume::Heard => self.board.alert(&line),
+            let shown = |line| self.in_our_words(|situation| situation.hide_session_paths(line));
+            match &event {
+                Event::Progress(line) if volume == Volume::Heard => self.board.info(&shown(line)),
+                Event::Alert(line) if volume == Volume::Heard => self.board.alert(&shown(line)),
                 Event::Detail(line) | Event::Progress(line) | Event::Alert(line) => {
-                    self.board.detail(&line);
+                    self.board.detail(line);
                 }
                 Event::Chunk(_) => {}
             }
@@ -244,7 +245,12 @@ impl<'a> Host<'a> {
         let answer = answer.map_err(|error| {
             self.in_our_words(|situation| advice::reword_error(error, situation))
         })?;
-        let Answer::Run(ran) = answer else { return Err(unexpected_answer()) };
+        let Answer::Run(mut ran) = answer else { return Err(unexpected_answer()) };
+        self.in_our_words(|situation| {
+            for step in &mut ran.steps {
+                step.text = situation.hide_session_paths(&step.text);
+            }
+        });
         if volume == Volume::Heard {
             self.board.note_steps(&ran);
             self.show_the_warnings(&ran);
