@@ -1,6 +1,7 @@
 //! Gets the release onto each host that needs it, and verifies it there, before any host changes.
 
 use super::dry_run::DryRuns;
+use super::file::Source;
 use super::host::{Host, Volume};
 use super::hosts::Hosts;
 use super::operator::Upload;
@@ -17,6 +18,7 @@ use crate::node::Method;
 use crate::plan::StepKind;
 use crate::release::images::{self, WindowsBuild};
 use crate::release::{Asset, Release, checksum_name};
+use crate::resolve::choose::warn_if_plain;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::{Mutex, OnceLock};
@@ -118,6 +120,11 @@ impl<'a> Staging<'a> {
         let steps = plan.steps.iter().map(|planned| planned.step);
         let installing: BTreeSet<usize> =
             steps.filter(|step| step.action.reaches_the_goal()).map(|step| step.host).collect();
+        if let Source::Mirror(url) = &self.hosts.file.source
+            && !installing.is_empty()
+        {
+            warn_if_plain(&self.hosts.context.fetcher(), url.parse().ok().as_ref());
+        }
         let staged = probe::each_that_can(
             self.hosts,
             view,

@@ -56,9 +56,8 @@ pub fn newest_patch(
 
 pub fn warn_if_plain(fetcher: &Fetcher<'_>, url: Option<&WebUrl>) {
     if let Some(url) = url.filter(|url| url.is_plain_http()) {
-        fetcher
-            .console
-            .warn(format!("{url} is plain HTTP, which anyone on the way can change; prefer HTTPS"));
+        let message = format!("{url} is plain HTTP, which anyone on the way can change");
+        fetcher.console.problem("warning", &message, "Use HTTPS, if the site has it.");
     }
 }
 
