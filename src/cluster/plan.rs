@@ -103,9 +103,11 @@ impl Plan {
                 Action::Restart | Action::ChangeAndRestart | Action::Reconnect
             )
         };
+        let restarting =
+            if hosts.context.dry_run { "These would restart" } else { "These will restart" };
         let mut text = String::new();
         for (heading, names) in [
-            ("These would restart", self.names(hosts, restarts)),
+            (restarting, self.names(hosts, restarts)),
             (
                 "Only a restore could undo the new minor version on",
                 self.names(hosts, |own| own.is_one_way),
