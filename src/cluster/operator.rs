@@ -43,6 +43,9 @@ pub trait Operator: Sync {
     /// How many threads may ask hosts side by side. With none, the hosts are asked in their order.
     fn threads(&self) -> usize;
 
+    /// Calls `step` with each number below `count`, side by side. One step may wait for another.
+    fn run_a_wave(&self, count: usize, step: &(dyn Fn(usize) + Sync));
+
     /// Runs `task` once in each period, until the result is dropped.
     fn repeat(
         &self,

@@ -6,6 +6,7 @@ use super::operator::{KeptBackup, Link, Operator};
 use super::ssh::connection::Connection;
 use super::ssh::tool::Tools;
 use crate::error::{Code, Error, Result};
+use crate::host::threads::in_turns;
 use crate::host::{command, interrupt};
 use crate::net::WebUrl;
 use crate::release::Version;
@@ -55,6 +56,10 @@ impl Operator for Workstation<'_> {
 
     fn threads(&self) -> usize {
         THREADS
+    }
+
+    fn run_a_wave(&self, count: usize, step: &(dyn Fn(usize) + Sync)) {
+        in_turns(THREADS, &Vec::from_iter(0..count), |&number| step(number));
     }
 
     fn repeat(

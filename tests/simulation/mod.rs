@@ -1,1 +1,44 @@
+//! The real engine and lock of `cluster`, against simulated hosts. This is a module of the library's
+//! own tests, since the engine is private. docs/testing.md says what it shows and what it cannot.
 
+mod file;
+mod host;
+mod invariants;
+mod jobs;
+mod life;
+mod operator;
+mod site;
+mod waves;
+mod world;
+
+use life::{Life, Tally};
+
+/// `SEEDS=FROM..TO` chooses other runs, and `SEEDS=N` repeats one.
+fn seeds() -> std::ops::Range<u64> {
+    let Ok(given) = std::env::var("SEEDS") else { return 0..2000 };
+    match given.split_once("..") {
+        Some((from, to)) => from.parse().unwrap()..to.parse().unwrap(),
+        None => given.parse().unwrap()..given.parse::<u64>().unwrap() + 1,
+    }
+}
+
+#[test]
+fn no_slip_or_fault_costs_a_cluster() {
+    let seeds: Vec<u64> = seeds().collect();
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let began = std::time::Instant::now();
+    let mut all = Tally::default();
+    for tally in crate::host::threads::in_turns(cores, &seeds, |&seed| Life::live(seed)) {
+        all.commands += tally.commands;
+        all.requests += tally.requests;
+        all.faults += tally.faults;
+        all.slips += tally.slips;
+    }
+    let Tally { commands, requests, faults, slips } = all;
+    println!(
+        "{} runs in {:.1?}: {commands} commands, {requests} requests, {faults} faults, {slips} slips",
+        seeds.len(),
+        began.elapsed()
+    );
+    assert!(seeds.len() < 100 || (faults > seeds.len() && slips > seeds.len() / 10));
+}

@@ -15,9 +15,11 @@ use super::view::{Seen, View};
 use super::{forecast, probe, rules, tokens};
 use crate::checks::{Check, CheckId, Skip};
 use crate::error::{Code, Error, Result};
+use crate::host::threads::locked;
 use crate::request::cluster::Asking;
 use crate::text::list;
 use std::collections::{BTreeMap, HashSet};
+use std::sync::Mutex;
 
 pub struct Engine<'a> {
     verb: Verb<'a>,
@@ -180,9 +182,15 @@ impl<'a> Engine<'a> {
         self.has_worked |= is_shown;
         self.cluster_is_stale |= wave.iter().any(|step| step.action != Action::Record);
 
-        let results = self.hosts.side_by_side(&wave, |&step| self.run_step(step));
+        let results = Mutex::new(BTreeMap::new());
+        self.hosts.operator.run_a_wave(wave.len(), &|number| {
+            if let Some(&step) = wave.get(number) {
+                let result = self.run_step(step);
+                locked(&results).insert(number, (step, result));
+            }
+        });
         let mut failure = None;
-        for (step, (result, facts)) in wave.into_iter().zip(results) {
+        for (step, (result, facts)) in std::mem::take(&mut *locked(&results)).into_values() {
             let work = forecast::work_after(&self.view, self.view.host(step.host)?, step.action);
             if let Some(facts) = facts {
                 self.view.set_facts(step.host, facts);

@@ -1,0 +1,165 @@
+//! The cluster file and the command, as the simulation draws and edits them.
+
+use super::world::Config;
+use crate::cluster::file::{AtOnce, ClusterFile, HostSpec, SshSpec, State};
+use crate::cluster::protocol::facts::Parts;
+use crate::cluster::rules::Creation;
+use crate::config::Value;
+use crate::host::{Os, Role};
+use crate::release::Version;
+use crate::request::cluster::Data;
+use crate::text::list;
+use std::fmt;
+
+#[derive(Clone, PartialEq)]
+pub struct File {
+    pub name: Option<String>,
+    pub version: Version,
+    pub address: Option<String>,
+    pub config: Config,
+    pub hosts: Vec<Listed>,
+    pub drains: bool,
+    pub has_a_hook: bool,
+    pub at_once: usize,
+    /// False for a file that lacks some of the cluster's hosts.
+    pub is_whole: bool,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Listed {
+    pub name: String,
+    pub parts: Parts,
+    pub stays: bool,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Command {
+    pub kind: Kind,
+    pub file: File,
+    pub limit: Option<&'static str>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Apply(Creation),
+    Restart,
+    /// With the backup's place in the world's list.
+    Restore(usize),
+    Uninstall(Data),
+}
+
+pub fn version(text: &str) -> Version {
+    format!("v{text}+rke2r1").parse().unwrap()
+}
+
+pub fn role_of(name: &str) -> Role {
+    if name.starts_with('w') { Role::Agent } else { Role::Server }
+}
+
+impl Listed {
+    /// `s1` runs everything, `s1e` only etcd, and `s1c` only the control plane.
+    pub fn of(word: &str) -> Self {
+        let (name, parts) = match word.split_at(word.len() - 1) {
+            (name, "e") => (name, Parts::OnlyEtcd),
+            (name, "c") => (name, Parts::NoEtcd),
+            _ => (word, Parts::Everything),
+        };
+        Self { name: name.into(), parts, stays: true }
+    }
+
+    pub fn is_a_server(&self) -> bool {
+        role_of(&self.name) == Role::Server
+    }
+}
+
+impl File {
+    pub fn of(hosts: &str) -> Self {
+        Self {
+            name: None,
+            version: version("1.34.1"),
+            address: None,
+            config: Config::new(),
+            hosts: hosts.split_whitespace().map(Listed::of).collect(),
+            drains: true,
+            has_a_hook: false,
+            at_once: 1,
+            is_whole: true,
+        }
+    }
+
+    pub fn lists(&self, name: &str) -> bool {
+        self.hosts.iter().any(|host| host.name == name)
+    }
+
+    pub fn staying(&self, is_meant: impl Fn(&Listed) -> bool) -> impl Iterator<Item = &String> {
+        self.hosts.iter().filter(move |host| host.stays && is_meant(host)).map(|host| &host.name)
+    }
+
+    pub fn host(&mut self, name: &str) -> &mut Listed {
+        self.hosts.iter_mut().find(|host| host.name == name).unwrap()
+    }
+
+    pub fn settings_of(&self, host: &Listed) -> Config {
+        let mut settings = self.config.clone();
+        match host.parts {
+            Parts::OnlyEtcd => settings.insert("disable-apiserver".into(), "true".into()),
+            Parts::NoEtcd => settings.insert("disable-etcd".into(), "true".into()),
+            Parts::Everything => None,
+        };
+        settings
+    }
+
+    pub fn as_read(&self) -> ClusterFile {
+        let spec = |host: &Listed| {
+            let mut spec =
+                HostSpec::of(&host.name, role_of(&host.name), Os::Linux, SshSpec::default());
+            for (key, value) in self.settings_of(host) {
+                spec.settings.set(&key, Some(Value::text(&value)));
+            }
+            HostSpec { state: if host.stays { State::Present } else { State::Absent }, ..spec }
+        };
+        let mut hosts: Vec<HostSpec> = self.hosts.iter().map(spec).collect();
+        hosts.sort_by_key(|host| !host.is_a_server());
+        let mut file = ClusterFile::of(self.version.clone(), hosts);
+        file.name = self.name.clone();
+        file.address = self.address.as_ref().map(|url| url.parse().unwrap());
+        file.rollout.drains = self.drains;
+        file.rollout.at_once = AtOnce::Count(self.at_once);
+        file.rollout.after_node = self.has_a_hook.then(|| "hook".into());
+        file
+    }
+
+    pub fn command(&self, kind: Kind) -> Command {
+        Command { kind, file: self.clone(), limit: None }
+    }
+
+    pub fn apply(&self) -> Command {
+        self.command(Kind::Apply(Creation::Refused))
+    }
+
+    pub fn apply_new(&self) -> Command {
+        self.command(Kind::Apply(Creation::Allowed))
+    }
+}
+
+impl Command {
+    pub fn selects(&self, name: &str) -> bool {
+        self.limit.is_none_or(|limit| limit == format!("{}s", role_of(name)))
+    }
+}
+
+impl fmt::Display for Command {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let File { name, version, address, config, hosts, has_a_hook, .. } = &self.file;
+        let host = |host: &Listed| {
+            let parts = ["e", "", "c"][host.parts as usize];
+            format!("{}{parts}{}", host.name, if host.stays { "" } else { " absent" })
+        };
+        write!(
+            f,
+            "{:?} limit {:?}: name {name:?}, {version}, address {address:?}, ",
+            self.kind, self.limit
+        )?;
+        write!(f, "{config:?}, hook {has_a_hook}, [{}]", list(hosts.iter().map(host)))
+    }
+}

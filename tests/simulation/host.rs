@@ -1,0 +1,197 @@
+//! The host's end of a connection, for every request but a job.
+
+use super::jobs;
+use super::world::{Config, Damage, World};
+use crate::cluster::protocol::facts::{
+    ClusterFacts, Condition, EtcdFacts, Facts, Membership, NodeFacts,
+};
+use crate::cluster::protocol::{Answer, LeaseState, Request, Tokens};
+use crate::cluster::record::{Inventory, Subject};
+use crate::digest::{Digest, Sha256};
+use crate::error::{Code, Error, Result};
+use crate::host::Os;
+use crate::host::service::Process;
+
+pub fn failure(code: Code, message: &str) -> Error {
+    Error::new(code, message, "The simulation has no advice.")
+}
+
+pub fn hash_of_the_ca(ca: usize) -> Sha256 {
+    Sha256::of(&ca.to_le_bytes())
+}
+
+pub fn inventory(config: &Config) -> Inventory {
+    config
+        .iter()
+        .map(|(key, value)| (Subject::Key(key.clone()), Digest::of(value.as_bytes())))
+        .collect()
+}
+
+impl World {
+    fn api_of(&self, index: usize) -> Result<usize> {
+        self.api(index).ok_or_else(|| failure(Code::ApiFailed, "the API does not answer"))
+    }
+
+    pub fn require_space(&self, index: usize) -> Result<()> {
+        if self.machines[index].damage == Some(Damage::FullDisk) {
+            return Err(failure(Code::DiskFull, "the disk is full"));
+        }
+        Ok(())
+    }
+
+    pub fn answer(&mut self, index: usize, run: usize, request: &Request) -> Result<Answer> {
+        Ok(match request {
+            Request::Facts => {
+                let is_healthy = self.is_healthy(index);
+                self.runs[run].was_healthy.insert(index, is_healthy);
+                Answer::Facts(Box::new(self.facts(index)))
+            }
+            Request::Cluster => Answer::Cluster(self.cluster_facts(self.api_of(index)?)),
+            Request::StoredMembers => {
+                let (store, _) = self.machines[index].etcd().unwrap();
+                let members = self.stores[*store].members.iter();
+                Answer::StoredMembers(
+                    members.map(|(_, machine)| self.machines[*machine].address).collect(),
+                )
+            }
+            Request::Tokens => Answer::Tokens(Tokens { server: "secret".into(), agent: None }),
+            Request::Ca(url) => {
+                let server = self
+                    .server_at(url)
+                    .ok_or_else(|| failure(Code::ServerUnreachable, "no answer"))?;
+                Answer::Ca(hash_of_the_ca(self.machines[server].data.as_ref().unwrap().ca))
+            }
+            Request::Note(notes) => {
+                self.require_space(index)?;
+                notes.iter().for_each(|note| self.machines[index].record.take(note));
+                Answer::Done
+            }
+            Request::Adopt(goal) => {
+                self.require_space(index)?;
+                let machine = &mut self.machines[index];
+                machine.record.claim(&inventory(&jobs::settings_of(goal)));
+                machine.record.settle(&inventory(&machine.config));
+                machine.note_what_is_set(&jobs::settings_of(goal));
+                Answer::Done
+            }
+            Request::Name(name) => {
+                let store = self.api_of(index)?;
+                self.stores[store].name = Some(name.clone());
+                Answer::Done
+            }
+            Request::Hold => {
+                self.machines[index].is_held = true;
+                Answer::Done
+            }
+            Request::ForgetPasswords(_) => self.api_of(index).map(|_| Answer::Done)?,
+            Request::Claim { .. } | Request::KeepClaim | Request::Unclaim => {
+                self.claim(index, run, request)
+            }
+            Request::Lease { holder, stale } => {
+                Answer::Lease(self.lease(index, holder, stale.as_deref()))
+            }
+            Request::Holder => {
+                let lease = self.stores[self.api_of(index)?].lease.clone();
+                Answer::Holder(lease.map(|(holder, _)| holder))
+            }
+            Request::Release { holder } => {
+                let store = self.api_of(index)?;
+                self.stores[store].lease.take_if(|(own, _)| own == holder);
+                Answer::Done
+            }
+            other => panic!("the simulation has no {other:?}"),
+        })
+    }
+
+    fn claim(&mut self, index: usize, run: usize, request: &Request) -> Answer {
+        let owner = self.claims.get(&index).map(|(owner, _)| *owner);
+        if let Request::Claim { holder } = request {
+            self.runs[run].holder = holder.clone();
+        }
+        let is_granted =
+            owner == Some(run) || (owner.is_none() && matches!(request, Request::Claim { .. }));
+        if is_granted && matches!(request, Request::Unclaim) {
+            self.claims.remove(&index);
+        } else if is_granted {
+            self.claims.insert(index, (run, self.now));
+        }
+        Answer::Claim(is_granted)
+    }
+
+    fn lease(&mut self, index: usize, holder: &str, stale: Option<&str>) -> LeaseState {
+        let Some(store) = self.api(index) else { return LeaseState::NoApi };
+        if let Some((other, revision)) = &self.stores[store].lease
+            && other != holder
+            && stale != Some(&revision.to_string())
+        {
+            return LeaseState::Taken { holder: other.clone(), revision: revision.to_string() };
+        }
+        self.stores[store].lease = Some((holder.into(), self.next_number()));
+        LeaseState::Held
+    }
+
+    fn facts(&self, index: usize) -> Facts {
+        let machine = &self.machines[index];
+        let condition = match &machine.service {
+            None => Condition::Stopped,
+            Some(_) if self.is_healthy(index) => Condition::Healthy,
+            Some(_) => Condition::Unwell("it does not answer".into()),
+        };
+        let membership = machine.data.as_ref().map(|data| Membership {
+            node_name: machine.name.clone(),
+            name_without_id: Some(machine.name.clone()),
+            ca: Some(hash_of_the_ca(data.ca)),
+            server: machine.server.clone(),
+            has_a_token: machine.has_a_token,
+            data_version: Some(data.version.clone()),
+            parts: machine.parts(),
+            holds_data: data.etcd.is_some(),
+            etcd: data.etcd.as_ref().map(|(store, name)| EtcdFacts {
+                name: Some(name.clone()),
+                members: self.runs_etcd(index).then(|| self.members(*store, index)),
+            }),
+            ..Membership::default()
+        });
+        Facts {
+            host_name: Some(machine.name.clone()),
+            address: Some(machine.address),
+            role: machine.role,
+            version: machine.version.clone(),
+            has_a_config: machine.role.is_some(),
+            has_a_receipt: machine.version.is_some(),
+            condition,
+            process: machine.service.as_ref().map(|_| process(machine.starts)),
+            restart_required: machine.needs_a_restart(),
+            is_interrupted: machine.is_held,
+            is_held: machine.is_held,
+            is_drained: machine.is_drained,
+            is_busy: machine.busy_for.is_some(),
+            notes: machine.record.notes.clone(),
+            membership,
+            ..Facts::default()
+        }
+    }
+
+    fn cluster_facts(&self, store: usize) -> ClusterFacts {
+        let store = &self.stores[store];
+        let mut nodes = std::collections::BTreeMap::new();
+        for (&index, version) in &store.nodes {
+            let machine = &self.machines[index];
+            let node = NodeFacts {
+                name: machine.name.clone(),
+                address: Some(machine.address),
+                role: super::file::role_of(&machine.name),
+                os: Os::Linux,
+                version: Some(version.clone()),
+                is_ready: machine.is_up(),
+                is_cordoned_by_us: machine.is_drained,
+            };
+            nodes.insert(machine.name.clone(), node);
+        }
+        ClusterFacts { name: store.name.clone(), nodes }
+    }
+}
+
+fn process(starts: u32) -> Process {
+    Process { pid: starts, started: 0 }
+}

@@ -1,0 +1,261 @@
+//! What must hold after every step, and after a run that has ended well. These checks read the
+//! world itself, and never what the engine has been told of it.
+
+use super::file::{Command, File, Kind};
+use super::world::{Config, Owner, World};
+use crate::cluster::protocol::Request;
+use crate::cluster::protocol::job::{Job, Task};
+use crate::release::etcd::crosses_a_minor;
+
+/// The name of the holder of a one-node command's Lease.
+pub const ONE_NODE: &str = "rke2-install on a server";
+
+/// A claim is a lock that ends with the session, and so changes nothing.
+pub fn is_a_change(request: &Request) -> bool {
+    match request {
+        Request::Run(job) => !job.is_a_dry_run,
+        Request::Note(_) | Request::Adopt(_) | Request::Name(_) | Request::Hold => true,
+        Request::ForgetPasswords(_) => true,
+        _ => false,
+    }
+}
+
+impl World {
+    fn require(&mut self, holds: bool, index: usize, violation: &str) {
+        if !holds {
+            let line = format!("{}: {violation}", self.machines[index].name);
+            self.log.push(format!("VIOLATION {line}"));
+            self.violations.push(line);
+        }
+    }
+
+    pub fn check_a_request(&mut self, index: usize, run: usize, request: &Request) {
+        self.runs[run].has_changed |= is_a_change(request);
+        if is_a_change(request) || matches!(request, Request::Lease { .. }) {
+            let is_a_strangers = self.owner_of(index) == Some(Owner::Stranger);
+            self.require(!is_a_strangers, index, "a host of another cluster is changed");
+        }
+    }
+
+    pub fn check_the_backups_owner(&mut self, backup: usize) {
+        self.require(
+            self.backups[backup].0.owner == Owner::Site,
+            0,
+            "another cluster's backup is restored",
+        );
+    }
+
+    /// The first server to cross a minor needs a backup from before.
+    pub fn check_the_backup(&mut self, index: usize, run: usize) {
+        let command = &self.runs[run].command;
+        let is_behind = |name: &String| {
+            let own = self.machines[self.by_name[name]].data.as_ref();
+            own.is_none_or(|data| crosses_a_minor(&data.version, &command.file.version))
+        };
+        let is_the_first =
+            command.file.staying(|_| true).filter(|name| !name.starts_with('w')).all(is_behind);
+        let has_one = !is_the_first || self.runs[run].has_a_backup;
+        self.require(has_one, index, "a new minor starts without a backup");
+    }
+
+    /// Does what stops, starts or removes the node at `index`, and checks all that this must respect.
+    pub fn disturb(&mut self, index: usize, run: usize, job: &Job, act: impl FnOnce(&mut World)) {
+        if !self.runs[run].is_orphaned(index) {
+            self.check_the_lock(index, run);
+        }
+        self.check_the_drain(index, run, job);
+        self.check_the_gate(index, run, job);
+        let working: Vec<usize> =
+            (0..self.stores.len()).filter(|&store| self.has_a_quorum(store)).collect();
+        act(self);
+        for store in
+            working.into_iter().filter(|&store| !self.has_a_quorum(store)).collect::<Vec<_>>()
+        {
+            let may_lose_it = self.may_lose_its_quorum(store, run, job);
+            self.require(may_lose_it, index, "a working etcd loses its quorum");
+        }
+        self.check_that_there_is_one_cluster(index);
+    }
+
+    fn may_lose_its_quorum(&self, store: usize, run: usize, job: &Job) -> bool {
+        let Command { kind, file, .. } = &self.runs[run].command;
+        let members = &self.stores[store].members;
+        match kind {
+            Kind::Restore(_) | Kind::Uninstall(_) => members.iter().all(|(_, machine)| {
+                !self.runs_etcd(*machine) || file.lists(&self.machines[*machine].name)
+            }),
+            // With one or two members, every restart interrupts the cluster.
+            Kind::Apply(_) | Kind::Restart => {
+                members.len() <= 2
+                    && matches!(job.task, Task::Install | Task::Upgrade | Task::Restart)
+            }
+        }
+    }
+
+    pub fn check_that_there_is_one_cluster(&mut self, index: usize) {
+        let running = self.servers.iter().filter(|&&server| {
+            self.runs_etcd(server) && self.machines[server].name.starts_with('s')
+        });
+        let mut stores: Vec<usize> =
+            running.map(|&server| self.machines[server].etcd().unwrap().0).collect();
+        stores.dedup();
+        self.require(stores.len() <= 1, index, "there are two etcd clusters");
+    }
+
+    fn check_the_lock(&mut self, index: usize, run: usize) {
+        let state = &self.runs[run];
+        let has_every_server = state.servers.iter().all(|server| {
+            state.lost.contains(server)
+                || self.claims.get(server).is_some_and(|(owner, _)| *owner == run)
+        });
+        let is_anothers =
+            |&server: &usize| self.machines[server].busy_for.is_some_and(|other| other != run);
+        let is_alone = !state.servers.iter().any(is_anothers);
+        let has_the_lease =
+            state.servers.iter().filter_map(|&server| self.api(server)).all(|store| {
+                let holder = self.stores[store].lease.as_ref().map(|(holder, _)| holder.as_str());
+                holder != Some(ONE_NODE) || self.now >= self.one_node_until
+            });
+        self.require(
+            has_every_server && has_the_lease,
+            index,
+            "a node is disturbed without the lock",
+        );
+        self.require(
+            is_alone,
+            index,
+            "a node is disturbed while another run is at work on a server",
+        );
+    }
+
+    fn check_the_drain(&mut self, index: usize, run: usize, job: &Job) {
+        let state = &self.runs[run];
+        let has_somewhere_to_go = self.working_store(index).is_some_and(|store| {
+            let nodes = &self.stores[store].nodes;
+            nodes.len() > 1 && nodes.contains_key(&index)
+        });
+        let is_due = matches!(state.command.kind, Kind::Apply(_) | Kind::Restart)
+            && state.command.file.drains
+            && state.was_healthy.get(&index) == Some(&true)
+            && self.is_healthy(index)
+            && has_somewhere_to_go;
+        self.require(
+            !is_due || job.drain.is_some(),
+            index,
+            "a node is disturbed without its drain",
+        );
+    }
+
+    /// While `after-node` fails for one node, no other may restart.
+    fn check_the_gate(&mut self, index: usize, run: usize, job: &Job) {
+        let state = &self.runs[run];
+        let is_gated = matches!(job.task, Task::Install | Task::Upgrade | Task::Restart);
+        if !state.command.file.has_a_hook || !is_gated || !self.is_healthy(index) {
+            return;
+        }
+        let is_blocked = self.hook_fails_on.is_some_and(|failing| {
+            failing != index && self.machines[failing].owes_the_gate && state.must_repeat_the_gate
+        });
+        self.require(!is_blocked, index, "the rollout goes past a gate that has failed");
+    }
+
+    pub fn configs(&self) -> Vec<Config> {
+        self.machines.iter().map(|machine| machine.config.clone()).collect()
+    }
+
+    /// Comes after every run, however it has ended.
+    pub fn check_what_was_set_by_hand(&mut self, before: &[Config], command: &Command) {
+        for (index, earlier) in before.iter().enumerate() {
+            let machine = &self.machines[index];
+            let is_kept = |key: &String| {
+                command.file.config.contains_key(key) || machine.config.get(key) == earlier.get(key)
+            };
+            let has_its_keys = machine.set_by_hand.iter().all(is_kept);
+            self.require(has_its_keys, index, "a key that no apply has set is changed");
+        }
+    }
+
+    /// Exit 0 means that the hosts match the file.
+    pub fn check_success(&mut self, command: &Command) {
+        let file = &command.file;
+        for host in file.hosts.iter().filter(|host| command.selects(&host.name)) {
+            let index = self.by_name[&host.name];
+            let machine = &self.machines[index];
+            match command.kind {
+                Kind::Uninstall(_) => {
+                    let is_gone = !machine.is_on()
+                        || (machine.version.is_none() && machine.service.is_none());
+                    self.require(is_gone, index, "exit 0, but RKE2 is still there");
+                }
+                Kind::Restart if host.stays && machine.data.is_some() => {
+                    self.require(
+                        self.is_healthy(index),
+                        index,
+                        "exit 0, but the node is not healthy",
+                    );
+                }
+                Kind::Restart => {}
+                Kind::Apply(_) | Kind::Restore(_) if host.stays => {
+                    self.check_a_member(index, file, &file.settings_of(host));
+                }
+                Kind::Apply(_) | Kind::Restore(_) => self.check_an_absent_host(index),
+            }
+        }
+        if let Kind::Restore(backup) = command.kind {
+            let index = self.by_name[file.staying(|_| true).next().unwrap()];
+            let has_the_data = self
+                .working_store(index)
+                .is_some_and(|store| self.stores[store].restored_from == Some(backup));
+            self.require(has_the_data, index, "exit 0, but the data is not the backup's");
+        }
+    }
+
+    fn check_a_member(&mut self, index: usize, file: &File, settings: &Config) {
+        let machine = &self.machines[index];
+        let store = self.working_store(index).map(|store| &self.stores[store]);
+        let is_dropped =
+            |key: &&String| !settings.contains_key(*key) && !machine.set_by_hand.contains(*key);
+        let leads_to_a_member = |url: &String| self.server_at(url).is_some();
+        let faults = [
+            (!self.is_healthy(index), "is not healthy"),
+            (machine.version.as_ref() != Some(&file.version), "has another release"),
+            (machine.needs_a_restart(), "runs with an older config"),
+            (
+                settings.iter().any(|(key, value)| machine.config.get(key) != Some(value)),
+                "lacks a setting",
+            ),
+            (
+                machine
+                    .set_by_an_apply
+                    .iter()
+                    .filter(is_dropped)
+                    .any(|key| machine.config.contains_key(key)),
+                "keeps a dropped key",
+            ),
+            (machine.is_drained, "is still cordoned"),
+            (machine.owes_the_gate && file.has_a_hook, "has not passed after-node"),
+            (machine.record.notes.name != file.name, "has another name"),
+            (store.is_none_or(|store| store.name != file.name), "is in a cluster of another name"),
+            (store.is_none_or(|store| !store.nodes.contains_key(&index)), "has no Node"),
+            (
+                file.is_whole && machine.server.as_ref().is_some_and(|url| !leads_to_a_member(url)),
+                "names no member as its server",
+            ),
+        ];
+        for (is_there, fault) in faults {
+            self.require(!is_there, index, &format!("exit 0, but the node {fault}"));
+        }
+    }
+
+    fn check_an_absent_host(&mut self, index: usize) {
+        let machine = &self.machines[index];
+        let is_counted =
+            (0..self.stores.len()).filter(|&store| self.has_a_quorum(store)).any(|store| {
+                let store = &self.stores[store];
+                store.nodes.contains_key(&index)
+                    || store.members.iter().any(|(_, own)| *own == index)
+            });
+        let has_rke2 = machine.is_on() && (machine.version.is_some() || machine.data.is_some());
+        self.require(!is_counted && !has_rke2, index, "exit 0, but the absent node is still there");
+    }
+}
