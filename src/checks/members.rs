@@ -87,7 +87,7 @@ impl Etcd {
                 name: member.name.clone(),
                 address: address.ip(),
                 learner: member.is_learner,
-                answers: theirs.iter().any(|other| other.id == member.id),
+                answers: theirs.iter().any(|other| is_the_same(member, other)),
                 this_server: own_name.as_deref() == Some(&member.name),
             })
         });
@@ -99,6 +99,12 @@ impl Etcd {
     pub fn others(&self) -> impl Iterator<Item = &Member> {
         self.members.iter().filter(|member| !member.this_server)
     }
+}
+
+/// A reset without a snapshot keeps the member's id, and gives it another name.
+fn is_the_same(one: &Listed, other: &Listed) -> bool {
+    let is_unnamed = one.name.is_empty() || other.name.is_empty();
+    one.id == other.id && (is_unnamed || one.name == other.name)
 }
 
 fn peer_probe(root: &Root, layout: &Layout) -> Option<Probe> {

@@ -74,6 +74,7 @@ pub fn on_hosts<'a>(
         Verb::Apply(_) => {
             dry_runs.runs.extend(on_members(hosts, view, staging)?);
             hosts.enforce(rules::drift(view, &dry_runs.runs))?;
+            on_those_that_leave(hosts, view)?;
             dry_runs.runs.extend(on_newcomers(verb, hosts, view, staging)?);
         }
         Verb::Restore(backup) => {
@@ -121,7 +122,7 @@ fn places(view: &View<'_>, is_meant: impl Fn(&Seen<'_>) -> bool) -> Vec<usize> {
 
 fn rehearse(host: &Host<'_>, job: Job) -> Result<Ran> {
     host.board.show("checking");
-    let ran = host.run(job.as_a_dry_run(), Volume::Silent)?;
+    let ran = host.run(job.into_a_dry_run(), Volume::Silent)?;
     host.board.show("checked");
     Ok(ran)
 }
@@ -129,6 +130,20 @@ fn rehearse(host: &Host<'_>, job: Job) -> Result<Ran> {
 /// While no API answers, no drain can be tried. The real step insists on knowing.
 fn draining_if_known(job: Job, view: &View<'_>, host: &Seen<'_>) -> Job {
     if matches!(view.drains(host), Ok(true)) { job.draining(view.file) } else { job }
+}
+
+/// Only the drain can be tried now, since a server may need its successor before it can leave.
+fn on_those_that_leave<'a>(hosts: &Hosts<'a>, view: &mut View<'a>) -> Result<()> {
+    let is_drained = |host: &Seen<'_>| {
+        let is_a_working_server =
+            host.spec.is_a_server() && host.is_healthy() && view.known_node_of(host).is_some();
+        host.is_leaving()
+            && host.is_a_member()
+            && (is_a_working_server || matches!(view.drains(host), Ok(true)))
+    };
+    let leaving = places(view, is_drained);
+    let stop = Job::new(Task::Stop).skipping(CheckId::EtcdQuorum).draining(view.file);
+    each_that_can(hosts, view, &leaving, |host, _, _| rehearse(host, stop.clone())).map(drop)
 }
 
 fn on_members<'a>(
@@ -191,11 +206,15 @@ fn work(facts: &Facts, ran: &Ran) -> Work {
     let counts = |step: &Description| {
         let is_of_an_adoption = OF_AN_ADOPTION.contains(&step.action)
             || step.path == Some(NodePath::fixed(PROFILE_SCRIPT));
-        !step.is_bookkeeping() && (facts.has_a_receipt || !is_of_an_adoption)
+        let is_routine = step.is_bookkeeping() || step.action == StepKind::StartService;
+        !is_routine && (facts.has_a_receipt || !is_of_an_adoption)
     };
+    // A server that is stopped first starts as it is, so its dry run cannot show the restart.
+    let may_restart =
+        ran.has_the_step(StepKind::RestartService) || ran.has_the_step(StepKind::StartService);
     if !facts.is_unfinished() && !ran.steps.iter().any(counts) {
         if ran.has_something_to_adopt { Work::Adoption } else { Work::None }
-    } else if facts.is_interrupted || ran.has_the_step(StepKind::RestartService) {
+    } else if facts.is_interrupted || may_restart {
         Work::Disruptive
     } else {
         Work::Quiet

@@ -15,6 +15,15 @@ pub fn hash_of_the_servers(view: &View<'_>) -> Sha256 {
     Sha256::of(names.join("\n").as_bytes())
 }
 
+pub fn has_finished_the_creation(host: &Seen<'_>) -> bool {
+    host.has_begun(Unfinished::Creation) && host.is_healthy()
+}
+
+/// Whether the step, once it has succeeded, has taken the host out of the Nodes and out of etcd.
+pub fn forgets(host: &Seen<'_>, action: Action) -> bool {
+    action == Action::Forget || (action == Action::Remove && host.is_a_member())
+}
+
 /// What a host writes into its record before the step, so that a rerun knows of it.
 pub fn notes_before(view: &View<'_>, host: &Seen<'_>, action: Action) -> Vec<Note> {
     let mut notes = Vec::new();
@@ -26,8 +35,13 @@ pub fn notes_before(view: &View<'_>, host: &Seen<'_>, action: Action) -> Vec<Not
         notes.extend(view.file.name.clone().map(Note::Name));
     }
     match action {
-        Action::Create => notes.push(Note::CreatedWith(hash_of_the_servers(view))),
+        Action::Create => notes.extend([
+            Note::CreatedWith(hash_of_the_servers(view)),
+            Note::Begin(Unfinished::Creation),
+        ]),
         Action::Record => {
+            notes
+                .extend(has_finished_the_creation(host).then_some(Note::End(Unfinished::Creation)));
             notes.extend(
                 joining::server_to_adopt(view, host).map(|url| Note::Server(url.to_string())),
             );
@@ -67,6 +81,9 @@ pub fn play(view: &mut View<'_>, step: Step) {
     let facts = host.facts.clone().map(|facts| facts_after(view, host, facts, step.action));
     let node = view.known_node_of(host).map(|node| node.name.clone());
     let name = view.file.name.clone();
+    if forgets(host, step.action) {
+        view.note_as_forgotten(step.host);
+    }
     match (step.action, view.known_cluster_mut()) {
         (Action::Name, Some(cluster)) => cluster.name = name,
         (Action::Forget | Action::Remove, Some(cluster)) => {

@@ -10,7 +10,8 @@ use crate::host::Role;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Redirection {
     To(ServerUrl),
-    /// The last server has nothing to join, and RKE2 cannot reset it while it names another.
+    /// The server starts by itself. The last one has nothing to join, and RKE2 cannot reset it while
+    /// it names another.
     Nowhere,
 }
 
@@ -53,6 +54,7 @@ fn best_server<'v>(
 /// directly, and is pointed at the address afterwards.
 pub fn url_to_join(view: &View<'_>, host: &Seen<'_>) -> Result<ServerUrl> {
     if let Some(address) = &view.file.address
+        && host.parts() != Parts::OnlyEtcd
         && view.servers().all(|server| can_admit(server, host))
     {
         return Ok(address.clone());
@@ -74,6 +76,9 @@ pub fn named_by(host: &Seen<'_>) -> Option<ServerUrl> {
 /// `None` if the member's `server` is to stay as it is.
 pub fn redirection(view: &View<'_>, host: &Seen<'_>) -> Option<Redirection> {
     host.membership()?;
+    if host.parts() == Parts::OnlyEtcd {
+        return redirection_of_an_etcd_server(view, host);
+    }
     let peer = best_server(view, host, |server| server.spec.stays() && server.is_a_member());
     // RKE2 starts a server without etcd only through the one that it names. The address may lead
     // only to others like it, which wait for the same.
@@ -102,6 +107,30 @@ pub fn redirection(view: &View<'_>, host: &Seen<'_>) -> Option<Redirection> {
     let is_the_last =
         !view.servers().any(|server| server.index != host.index && server.spec.stays());
     if is_the_last && host.spec.is_a_server() { Some(Redirection::Nowhere) } else { wanted() }
+}
+
+/// The kubelet of an etcd-only server, and so its etcd, starts only through the server that it names
+/// (k3s, pkg/cli/server/server.go). A server with an API admits it only once that API is up, which
+/// may need this very member (pkg/nodepassword/validate.go). So, as in RKE2's own guide, one of
+/// them names no server, and the others name an etcd-only server.
+fn redirection_of_an_etcd_server(view: &View<'_>, host: &Seen<'_>) -> Option<Redirection> {
+    let named = named_by(host)?;
+    let is_of_its_kind = |server: &Seen<'_>| {
+        server.spec.stays() && server.is_a_member() && server.parts() == Parts::OnlyEtcd
+    };
+    let is_wrong = match listed_server_at(view, &named) {
+        Some(server) => !is_of_its_kind(server),
+        None if view.file.address.as_ref() == Some(&named) => true,
+        None => was_set_by_an_apply(host) && leads_to_no_server(view, &named),
+    };
+    let first = view.servers().filter(|server| is_of_its_kind(server));
+    let first = first.min_by_key(|server| named_by(server).is_some()).unwrap_or(host);
+    if first.index == host.index {
+        // Otherwise they could name each other in a circle.
+        let names_its_kind = listed_server_at(view, &named).is_some();
+        return (is_wrong || names_its_kind).then_some(Redirection::Nowhere);
+    }
+    url_of(first).ok().filter(|_| is_wrong).map(Redirection::To)
 }
 
 fn was_set_by_an_apply(host: &Seen<'_>) -> bool {

@@ -64,7 +64,10 @@ fn lost_to(other: &str) -> Error {
 impl Servers {
     fn ask((name, link): &(String, Arc<dyn Link>), request: Request) -> Result<Answer> {
         let answer = link.ask(request, &mut |_| Ok(()));
-        answer.map_err(|error| Error { message: format!("{name}: {}", error.message), ..error })
+        answer.map_err(|error| Error {
+            message: format!("the lock on {name} is unknown: {}", error.message),
+            ..error
+        })
     }
 
     /// Whether every server grants the claim.

@@ -12,7 +12,7 @@ const API_PATIENCE: Duration = Duration::from_secs(30);
 
 /// A view of hosts that have not been asked yet.
 pub fn empty_view<'a>(hosts: &Hosts<'a>) -> View<'a> {
-    let seen = |host: &Host<'a>| Seen::new(host.index, host.spec, None, host.is_selected);
+    let seen = |host: &Host<'a>| Seen::new(host.index, host.spec, host.is_selected);
     View::new(hosts.file, hosts.all.iter().map(seen).collect(), hosts.skips())
 }
 

@@ -32,6 +32,8 @@ pub struct Notes {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Unfinished {
+    /// The server is creating the cluster, and so may have no database yet.
+    Creation,
     /// `after-node` has yet to pass for this host.
     Gate,
     /// The host takes part in a restore.

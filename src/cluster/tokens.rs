@@ -17,7 +17,7 @@ pub fn for_agents_if_made(hosts: &Hosts<'_>, view: &View<'_>) -> Result<Option<S
     if !view.expects_an_api() && view.servers().any(Seen::is_a_newcomer) {
         return Ok(None);
     }
-    generate(&Job::new(Task::AgentToken).as_a_dry_run(), hosts, view)
+    generate(&Job::new(Task::AgentToken).into_a_dry_run(), hosts, view)
 }
 
 fn generate(job: &Job, hosts: &Hosts<'_>, view: &View<'_>) -> Result<Option<String>> {

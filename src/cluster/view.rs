@@ -38,6 +38,10 @@ pub struct Seen<'a> {
     pub is_selected: bool,
     /// What the run still has to do to a member.
     pub work: Work,
+    /// This run has seen the host healthy.
+    pub was_healthy: bool,
+    /// This run has removed the host's Node and its etcd member.
+    pub is_forgotten: bool,
     /// The name of the Node that is left of a host which is no member, or was not reached.
     leftover_node: Option<String>,
 }
@@ -62,8 +66,17 @@ pub fn no_cluster() -> Error {
 }
 
 impl<'a> Seen<'a> {
-    pub fn new(index: usize, spec: &'a HostSpec, facts: Option<Facts>, is_selected: bool) -> Self {
-        Self { index, spec, facts, is_selected, work: Work::None, leftover_node: None }
+    pub fn new(index: usize, spec: &'a HostSpec, is_selected: bool) -> Self {
+        Self {
+            index,
+            spec,
+            facts: None,
+            is_selected,
+            work: Work::None,
+            was_healthy: false,
+            is_forgotten: false,
+            leftover_node: None,
+        }
     }
 
     pub fn membership(&self) -> Option<&Membership> {
@@ -176,6 +189,28 @@ impl<'a> Seen<'a> {
         self.spec.settings.list("node-ip").first()?.split(',').next()?.trim().parse().ok()
     }
 
+    /// The address by which the file knows the host, or else the one that it has.
+    pub fn listed_address(&self) -> Option<IpAddr> {
+        self.address().or(self.spec.name.parse().ok())
+    }
+
+    /// Whether the member is that of this server, which has no data to tell it by.
+    pub fn is_listed_as(&self, member: &Member) -> bool {
+        let listed = self.spec.name.to_lowercase();
+        let name = self.node_name().or(listed.split('.').next().map(Into::into));
+        self.listed_address() == Some(member.address)
+            || listed == member.node()
+            || name.as_deref() == Some(member.node())
+    }
+
+    /// A member has no name until it has started, and one that a failed join has left has another.
+    pub fn has_the_member(&self, member: &Member) -> bool {
+        match self.etcd().and_then(|etcd| etcd.name.as_ref()) {
+            Some(name) if !member.name.is_empty() => *name == member.name,
+            Some(_) | None => self.address() == Some(member.address),
+        }
+    }
+
     pub fn address(&self) -> Option<IpAddr> {
         if !self.is_a_member()
             && let Some(given) = self.given_address()
@@ -193,6 +228,7 @@ impl<'a> View<'a> {
 
     pub fn set_facts(&mut self, index: usize, facts: Facts) {
         if let Some(host) = self.hosts.get_mut(index) {
+            host.was_healthy |= facts.is_healthy();
             host.facts = Some(facts);
         }
     }
@@ -200,6 +236,12 @@ impl<'a> View<'a> {
     pub fn set_work(&mut self, index: usize, work: Work) {
         if let Some(host) = self.hosts.get_mut(index) {
             host.work = work;
+        }
+    }
+
+    pub fn note_as_forgotten(&mut self, index: usize) {
+        if let Some(host) = self.hosts.get_mut(index) {
+            host.is_forgotten = true;
         }
     }
 
@@ -248,16 +290,14 @@ impl<'a> View<'a> {
         let by_address: HashMap<IpAddr, &NodeFacts> =
             cluster.nodes.values().filter_map(|node| Some((node.address?, node))).collect();
         let node_of = |host: &Seen<'_>| {
-            if let Some(name) = host.node_name() {
-                return cluster.nodes.get(&name);
+            if let Some(node) = host.node_name().and_then(|name| cluster.nodes.get(&name)) {
+                return Some(node);
             }
-            let listed = host.spec.name.to_lowercase();
-            match listed.parse::<IpAddr>() {
-                Ok(address) => by_address.get(&address).copied().or(cluster.nodes.get(&listed)),
-                Err(_) => {
-                    cluster.nodes.get(&listed).or(cluster.nodes.get(listed.split('.').next()?))
-                }
+            if let Some(address) = host.listed_address() {
+                return by_address.get(&address).copied();
             }
+            let listed = host.facts.is_none().then(|| host.spec.name.to_lowercase())?;
+            cluster.nodes.get(&listed).or(cluster.nodes.get(listed.split('.').next()?))
         };
         let leftover = |host: &Seen<'_>| {
             let node = node_of(host).filter(|node| !taken.contains(&node.name))?;
@@ -270,6 +310,29 @@ impl<'a> View<'a> {
     pub fn known_node_of(&self, host: &Seen<'_>) -> Option<&NodeFacts> {
         let own = host.membership().map(|membership| &membership.node_name);
         self.known_cluster()?.nodes.get(own.or(host.leftover_node.as_ref())?)
+    }
+
+    /// The name under which the cluster still has a host that has no RKE2: its Node's, or else its
+    /// etcd member's.
+    pub fn leftover_of(&self, host: &Seen<'_>) -> Option<&str> {
+        if host.is_forgotten || host.has_rke2() {
+            return None;
+        }
+        if let Some(node) = self.known_node_of(host) {
+            return Some(&node.name);
+        }
+        let is_left_over = |member: &&Member| {
+            let is_anothers = self.member_servers().any(|server| server.has_the_member(member));
+            host.is_listed_as(member) && !is_anothers && !member.name.is_empty()
+        };
+        let members = self.current_members().filter(|_| host.spec.is_a_server())?;
+        members.iter().find(is_left_over).map(Member::node)
+    }
+
+    /// The list of a member that has a quorum, which no change of members can have passed by.
+    pub fn current_members(&self) -> Option<&[Member]> {
+        let mut lists = self.member_lists().map(|(_, members)| members);
+        lists.find(|members| has_a_quorum(members, |_| true))
     }
 
     pub fn host(&self, index: usize) -> Result<&Seen<'a>> {

@@ -37,6 +37,21 @@ fn a_stopped_server_needs_a_recent_snapshot_and_an_external_database_its_own_bac
     node.refuses(&install, 3, "check-failed").says("external datastore");
 }
 
+#[test]
+fn a_server_keeps_its_external_database_though_the_login_may_change() {
+    let node = Node::etcd_server(V35, &[]);
+    node.write(CONFIG, "datastore-endpoint: mysql://rke2:old@tcp(db:3306)/prod\n");
+    let set = |endpoint: &str| format!("datastore-endpoint=mysql://{endpoint}");
+    node.refuses(
+        &["configure", "--set", &set("rke2:hunter2@tcp(db:3306)/staging")],
+        3,
+        "check-failed",
+    )
+    .check("config.fixed", "fail")
+    .never_says("hunter2");
+    node.run(&["configure", "--set", &set("rke2:n@w@tcp(db:3306)/prod?tls=true")]).ok();
+}
+
 fn bundle_of(node: &Node, version: &str, components: &[&str]) -> String {
     let dir = node.outside(&format!("{version}-{}", components.join("-")));
     let folder = bundle(&dir, &Tarball::for_this_system(version).bytes());

@@ -3,7 +3,7 @@
 use super::jobs;
 use super::world::{Config, Damage, World};
 use crate::cluster::protocol::facts::{
-    ClusterFacts, Condition, EtcdFacts, Facts, Membership, NodeFacts,
+    ClusterFacts, Condition, EtcdFacts, Facts, Membership, NodeFacts, Parts,
 };
 use crate::cluster::protocol::{Answer, LeaseState, Request, Tokens};
 use crate::cluster::record::{Inventory, Subject};
@@ -145,6 +145,9 @@ impl World {
             has_a_token: machine.has_a_token,
             data_version: Some(data.version.clone()),
             parts: machine.parts(),
+            lacks_its_database: machine.is_a_server()
+                && machine.parts() != Parts::NoEtcd
+                && data.etcd.is_none(),
             holds_data: data.etcd.is_some(),
             etcd: data.etcd.as_ref().map(|(store, name)| EtcdFacts {
                 name: Some(name.clone()),

@@ -1,7 +1,7 @@
 //! The one-node commands, with the guards that they really have and no others.
 
 use super::host::{failure, hash_of_the_ca, inventory};
-use super::world::{Config, Machine, World};
+use super::world::{Config, Damage, Machine, World};
 use crate::checks::members::Etcd;
 use crate::checks::quorum::Absence;
 use crate::checks::{Check, CheckId, Verdict};
@@ -79,6 +79,9 @@ impl World {
         let Underway { mut ran, restarts, waits_for_health, before } = underway;
         if restarts {
             self.start(index);
+            if let Some((_, other)) = self.fails_after.take_if(|(cause, _)| *cause == index) {
+                self.machines[other].damage = Some(Damage::Kubelet);
+            }
         }
         if waits_for_health && !self.is_healthy(index) {
             ran.failure = Some(failure(Code::Unhealthy, "the node is not healthy").into());
@@ -263,6 +266,9 @@ impl World {
         self.spare(index, job, Absence::Stop)?;
         self.drain(index, job)?;
         underway.step(StepKind::StopService);
+        if job.is_a_dry_run {
+            return Ok(());
+        }
         self.disturb(index, run, job, |world| match job.task {
             Task::StopWithPods => world.stop_with_pods(index),
             _ => world.stop(index),

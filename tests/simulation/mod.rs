@@ -7,6 +7,8 @@ mod invariants;
 mod jobs;
 mod life;
 mod operator;
+mod rows;
+mod scale;
 mod site;
 mod waves;
 mod world;

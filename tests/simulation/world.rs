@@ -124,6 +124,8 @@ pub struct World {
     pub one_node_until: Duration,
     /// `after-node` fails for this machine.
     pub hook_fails_on: Option<usize>,
+    /// The restart of the first machine breaks the second.
+    pub fails_after: Option<(usize, usize)>,
     pub runs: Vec<super::operator::RunState>,
     pub counter: u64,
     pub log: Vec<String>,
@@ -394,7 +396,14 @@ impl World {
             self.stores[*store].members.iter().any(|(own, _)| own == name)
         };
         if machine.etcd().is_some_and(is_counted) {
-            return true;
+            // An etcd-only server gets its kubelet's certificate from the server that it names. One with
+            // an API gives it only while that API is up.
+            let admits = |server: usize| {
+                self.machines[server].parts() == Parts::OnlyEtcd || self.api(server).is_some()
+            };
+            return machine.parts() != Parts::OnlyEtcd
+                || service.server.is_none()
+                || through.is_some_and(admits);
         }
         let version = service.version.clone();
         let has_no_etcd = machine.parts() == Parts::NoEtcd;

@@ -124,8 +124,26 @@ pub fn keeps_its_cluster(node: &Rke2State, config: &Config, layout: &Layout) -> 
                 checks.push(refuse(id, name));
             }
         }
+        checks.extend(keeps_its_database(&node.config, config));
     }
     checks
+}
+
+/// RKE2 starts well on an empty database, and the cluster's objects then seem to have gone.
+fn keeps_its_database(before: &Config, after: &Config) -> Option<Check> {
+    // The login and the options may change. MySQL's form is no URL, so this is cut by hand.
+    let place = |config: &Config| {
+        let endpoint = config.text("datastore-endpoint")?;
+        let after_the_login = endpoint.rsplit('@').next()?.rsplit("://").next()?;
+        after_the_login.split('?').next().map(str::to_owned)
+    };
+    (place(before)? != place(after)?).then(|| {
+        Check::fail(
+            CheckId::ConfigFixed,
+            "datastore-endpoint would lead to another host or database than the one with this cluster's data",
+            "Keep the present value. Skip this check only if the data is there already.",
+        )
+    })
 }
 
 /// A new machine has no data of its own yet, but the data in a backup has fixed the same settings.

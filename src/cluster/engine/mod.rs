@@ -12,7 +12,7 @@ use super::protocol::job::Staged;
 use super::step::{Action, Step, Wave};
 use super::verb::Verb;
 use super::view::{Seen, View};
-use super::{forecast, probe, rules, tokens};
+use super::{board, forecast, probe, rules, tokens};
 use crate::checks::{Check, CheckId, Skip};
 use crate::error::{Code, Error, Result};
 use crate::host::threads::locked;
@@ -191,7 +191,11 @@ impl<'a> Engine<'a> {
         });
         let mut failure = None;
         for (step, (result, facts)) in std::mem::take(&mut *locked(&results)).into_values() {
-            let work = forecast::work_after(&self.view, self.view.host(step.host)?, step.action);
+            let before = self.view.host(step.host)?;
+            let work = forecast::work_after(&self.view, before, step.action);
+            if result.is_ok() && forecast::forgets(before, step.action) {
+                self.view.note_as_forgotten(step.host);
+            }
             if let Some(facts) = facts {
                 self.view.set_facts(step.host, facts);
             }
@@ -228,6 +232,17 @@ impl<'a> Engine<'a> {
         let mut wait = self.hosts.wait();
         loop {
             probe::refresh(self.hosts, &mut self.view, &those)?;
+            if let Some(host) = self.host_that_has_just_failed(wave) {
+                let state = host.facts.as_ref().map(board::state_of).unwrap_or_default();
+                let host = self.hosts.at(host.index)?;
+                if wait.is_over() {
+                    let message = format!("it was healthy earlier in this run, and is now {state}");
+                    let fix = "`rke2-install cluster doctor` tells why. The next run restarts it first, with no drain.";
+                    return Err(host.board.note_failure(Error::new(Code::Unhealthy, message, fix)));
+                }
+                wait.pause(|| host.board.info(&format!("Waiting for it to recover: {state}")))?;
+                continue;
+            }
             if !has_a_server {
                 return Ok(());
             }
@@ -243,6 +258,17 @@ impl<'a> Engine<'a> {
             }
             wait.pause(|| server.board.info(&format!("Waiting for the other servers: {reason}")))?;
         }
+    }
+
+    /// A restart of one server may cost another node a look at its health. That node must not be
+    /// taken for a broken one, which gets no drain and waits for no other server.
+    fn host_that_has_just_failed(&self, wave: &[Step]) -> Option<&Seen<'a>> {
+        let disturbing =
+            wave.iter().filter(|step| step.action.disturbs() && !self.verb.is_a_restore());
+        let mut hosts = disturbing.filter_map(|step| self.view.host(step.host).ok());
+        hosts.find(|host| {
+            host.is_selected && host.is_a_member() && host.was_healthy && !host.is_healthy()
+        })
     }
 
     fn is_a_server(&self, index: usize) -> bool {

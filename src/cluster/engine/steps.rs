@@ -108,7 +108,7 @@ impl Engine<'_> {
                 // In restored data, a Node is as Ready as it was when the backup was made.
                 let alive =
                     if self.verb.is_a_restore() { Alive::IsExpected } else { Alive::IsRefused };
-                view.known_node_of(seen).map_or(Ok(()), |node| self.forget(&node.name, seen, alive))
+                view.leftover_of(seen).map_or(Ok(()), |node| self.forget(node, seen, alive))
             }
             Action::BackUp => {
                 host.run(backups::job(), Volume::Silent)?;

@@ -2,7 +2,9 @@
 
 use super::{agents_at_once, in_turns, one_by_one, together};
 use crate::checks::{CheckId, Skip};
-use crate::cluster::joining;
+use crate::cluster::forecast;
+use crate::cluster::joining::{self, Redirection};
+use crate::cluster::protocol::facts::Parts;
 use crate::cluster::record::Unfinished;
 use crate::cluster::step::{Action, Step, Wave};
 use crate::cluster::view::{Seen, View, Work};
@@ -46,17 +48,30 @@ fn bring_up(view: &View<'_>, action_for: impl Fn(&Seen<'_>) -> Action) -> Vec<Wa
             && server.is_stopped()
             && server.version().is_some()
             && !server.is_held()
+            && server.membership().is_some_and(|own| !own.lacks_its_database)
     };
     let leaving = view.member_servers().filter(can_start).filter(|_| needs_every_server);
     wave.extend(leaving.map(|server| Step::new(server, Action::Start)));
     if wave.is_empty() { Vec::new() } else { vec![wave] }
 }
 
+/// A server with only one role starts only through the server that it names.
+fn could_not_start(view: &View<'_>, server: &Seen<'_>) -> bool {
+    let to_the_address = view.file.address.clone().map(Redirection::To);
+    let is_misdirected =
+        joining::redirection(view, server).is_some_and(|to| Some(to) != to_the_address);
+    server.parts() != Parts::Everything && is_misdirected
+}
+
+pub fn point_split_servers(view: &View<'_>) -> Vec<Wave> {
+    let members = view.servers().filter(is_a_managed_member);
+    together(members.filter(|server| could_not_start(view, server)), Action::Point)
+}
+
 pub fn start_servers(view: &View<'_>) -> Vec<Wave> {
     bring_up(view, |server| {
-        let can_start_as_it_is = server.is_stopped()
-            && server.version().is_some()
-            && joining::redirection(view, server).is_none_or(|_| server.runs_etcd());
+        let can_start_as_it_is =
+            server.is_stopped() && server.version().is_some() && !could_not_start(view, server);
         if can_start_as_it_is { Action::Start } else { Action::Repair }
     })
 }
@@ -81,6 +96,7 @@ pub fn name_and_record(view: &View<'_>) -> Vec<Wave> {
     let is_behind = |host: &&Seen<'_>| {
         host.work == Work::Adoption
             || host.cluster_name() != name
+            || forecast::has_finished_the_creation(host)
             || joining::server_to_adopt(view, host).is_some()
     };
     [
@@ -93,7 +109,7 @@ pub fn name_and_record(view: &View<'_>) -> Vec<Wave> {
 /// etcd admits nobody, and can spare nobody, while it counts a member that is down.
 pub fn remove_the_dead(view: &View<'_>) -> Vec<Wave> {
     let leaving = || view.hosts.iter().filter(|host| host.is_leaving());
-    let has_gone = |host: &&Seen<'_>| !host.has_rke2() && view.known_node_of(host).is_some();
+    let has_gone = |host: &&Seen<'_>| view.leftover_of(host).is_some();
     let is_dead = |host: &&Seen<'_>| {
         let can_be_removed = !host.is_a_member() || view.expects_an_api();
         host.spec.is_a_server() && host.has_rke2() && !host.is_healthy() && can_be_removed

@@ -35,6 +35,7 @@ pub const APPLY: &[Phase] = &[
     phase("Repair the servers while no API answers", Needs::AnAttempt, repair_servers),
     phase("Name the cluster", Needs::Cluster, name_and_record),
     phase("Remove the nodes that are dead", Needs::Cluster, remove_the_dead),
+    phase("Point the servers that start through another", Needs::Cluster, point_split_servers),
     phase("Make a backup before the new minor version", Needs::Cluster, back_up),
     phase("Create the cluster", Needs::Hosts, create),
     phase("Repeat after-node where it has not passed", Needs::Cluster, repeat_gates),

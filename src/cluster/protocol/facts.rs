@@ -76,6 +76,8 @@ pub struct Membership {
     pub parts: Parts,
     /// The server has etcd's data or SQLite's, and so can make a backup.
     pub holds_data: bool,
+    /// The server's config runs etcd, and etcd's data is not there.
+    pub lacks_its_database: bool,
     /// `None` on a host without etcd's data.
     pub etcd: Option<EtcdFacts>,
     /// A server's values for the keys that all servers must agree on.

@@ -173,7 +173,7 @@ impl Job {
         self
     }
 
-    pub fn as_a_dry_run(self) -> Self {
+    pub fn into_a_dry_run(self) -> Self {
         Self { is_a_dry_run: true, ..self }
     }
 

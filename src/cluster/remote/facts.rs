@@ -97,6 +97,9 @@ fn membership(root: &Root, node: &Rke2State) -> Membership {
         data_version: node.cluster.version.clone(),
         parts: Parts::of(|key| config.is_on(key)),
         holds_data: matches!(node.datastore(), Some(Datastore::Etcd | Datastore::Sqlite)),
+        lacks_its_database: node.role == Role::Server
+            && config.runs_etcd()
+            && !node.cluster.has_datastore,
         etcd,
         shared_settings: if node.role == Role::Server { shared(config) } else { BTreeMap::new() },
     }

@@ -3,27 +3,15 @@
 use super::names;
 use crate::checks::members::Member;
 use crate::checks::{Check, CheckId};
-use crate::cluster::protocol::facts::Condition;
+use crate::cluster::joining::{self, Redirection};
+use crate::cluster::protocol::facts::{Condition, Parts};
+use crate::cluster::record::Unfinished;
 use crate::cluster::step::{Action, Step};
 use crate::cluster::view::{Seen, View, has_a_quorum};
 use crate::error::Result;
 use crate::text::list;
 use std::collections::BTreeSet;
 use std::net::IpAddr;
-
-/// A member has no name until it has started, and one that a failed join has left has another.
-fn is_the_member_of(server: &Seen<'_>, member: &Member) -> bool {
-    match server.etcd().and_then(|etcd| etcd.name.as_ref()) {
-        Some(name) if !member.name.is_empty() => *name == member.name,
-        Some(_) | None => server.address() == Some(member.address),
-    }
-}
-
-/// The list of a member that has a quorum, which no later change of members can have passed by.
-fn current_members<'v>(view: &'v View<'_>) -> Option<&'v [Member]> {
-    let mut lists = view.member_lists().map(|(_, members)| members);
-    lists.find(|members| has_a_quorum(members, |_| true))
-}
 
 /// Finds the servers that have etcd's data, and that a working etcd does not count. Such a server
 /// runs a second cluster with the same CA, or would if it were started with its like.
@@ -33,7 +21,7 @@ pub fn split(view: &View<'_>) -> Option<Check> {
         let is_an_outsider = |server: &&Seen<'_>| {
             let Some(etcd) = server.etcd() else { return false };
             let is_harmless = !server.spec.stays() && etcd.members.is_none();
-            !is_harmless && !members.iter().any(|member| is_the_member_of(server, member))
+            !is_harmless && !members.iter().any(|member| server.has_the_member(member))
         };
         let outsiders = names(view.servers().filter(is_an_outsider));
         (!outsiders.is_empty()).then_some((witness, outsiders))
@@ -46,6 +34,50 @@ pub fn split(view: &View<'_>) -> Option<Check> {
         ),
         "Decide which side has the right data. On each server of the other side, run `rke2-install \
          rejoin --server SERVER`, with a server of the right side.",
+    ))
+}
+
+/// A server that starts with neither its database nor a `server` creates an empty cluster with the
+/// same CA (k3s, `Start` in pkg/etcd/etcd.go).
+pub fn lost_database(view: &View<'_>) -> Option<Check> {
+    let would_create_one = |server: &&Seen<'_>| {
+        let names_none = joining::named_by(server).is_none()
+            || joining::redirection(view, server) == Some(Redirection::Nowhere);
+        let lacks_it = server.membership().is_some_and(|own| own.lacks_its_database);
+        server.is_to_be_applied()
+            && lacks_it
+            && names_none
+            && !server.has_begun(Unfinished::Creation)
+    };
+    let servers = names(view.servers().filter(would_create_one));
+    (!servers.is_empty()).then(|| {
+        Check::fail(
+            CheckId::ClusterSplit,
+            format!("etcd's data is missing on {servers}, so a start there would create an empty cluster"),
+            "If that data's disk is not mounted, mount it. If the data is lost, remove the server with \
+             `state: absent` and add it again. For the only server, use `rke2-install cluster restore FILE`.",
+        )
+    })
+}
+
+/// RKE2 takes such a server out of etcd, or ends its API server, at its next start and with no
+/// regard for the others (`RemoveDisabledPods` in pkg/rke2, and k3s's `RemoveSelf`).
+pub fn lost_role(server: &Seen<'_>) -> Option<Check> {
+    let membership =
+        server.membership().filter(|_| server.is_to_be_applied() && server.spec.is_a_server())?;
+    let is_new =
+        |key: &str, parts: Parts| server.spec.settings.is_on(key) && membership.parts != parts;
+    let (key, role) = if is_new("disable-etcd", Parts::NoEtcd) {
+        ("disable-etcd", "etcd")
+    } else if is_new("disable-apiserver", Parts::OnlyEtcd) {
+        ("disable-apiserver", "an API server")
+    } else {
+        return None;
+    };
+    Some(Check::fail(
+        CheckId::ClusterQuorum,
+        format!("{} runs {role}, and the file gives it {key}", server.spec.name),
+        "To take a role from a server, remove it with `state: absent`, and then add it again.",
     ))
 }
 
@@ -107,15 +139,15 @@ fn disagreement(view: &View<'_>) -> Option<String> {
 
 fn unfit_member(view: &View<'_>, own: &Seen<'_>) -> Option<String> {
     let is_unfit =
-        |member: &&Member| (!member.answers || member.learner) && !is_the_member_of(own, member);
+        |member: &&Member| (!member.answers || member.learner) && !own.has_the_member(member);
     let unfit = view.member_lists().flat_map(|(_, members)| members).find(is_unfit)?;
     Some(format!("etcd's member {} is down or still joining", unfit.label()))
 }
 
 /// A server that is broken already waits for no other, unless its etcd still holds the quorum up.
 fn vote_is_needed(view: &View<'_>, own: &Seen<'_>, action: Action) -> Option<String> {
-    let is_own = |member: &Member| is_the_member_of(own, member);
-    let Some(members) = current_members(view) else {
+    let is_own = |member: &Member| own.has_the_member(member);
+    let Some(members) = view.current_members() else {
         let needs_a_quorum = action == Action::Remove && own.runs_etcd();
         return needs_a_quorum
             .then(|| "etcd has no quorum, and removes a member only with one".into());
@@ -136,8 +168,9 @@ fn vote_is_needed(view: &View<'_>, own: &Seen<'_>, action: Action) -> Option<Str
 /// Whether the others could go on without this server, if its upgrade to a new minor fails.
 pub fn has_peers_on_the_old_minor(view: &View<'_>, own: &Seen<'_>) -> bool {
     let version = &view.file.version;
-    let others_have_a_quorum = current_members(view)
-        .is_some_and(|members| has_a_quorum(members, |member| !is_the_member_of(own, member)));
+    let others_have_a_quorum = view
+        .current_members()
+        .is_some_and(|members| has_a_quorum(members, |member| !own.has_the_member(member)));
     let has_another_api =
         view.member_servers().any(|peer| peer.index != own.index && peer.serves_the_api());
     view.member_servers().all(|server| server.is_one_way_to(version))
@@ -179,8 +212,8 @@ pub fn removals_leave_a_cluster(view: &View<'_>) -> Option<Check> {
 fn members_out_of_hand<'v>(view: &'v View<'_>) -> Vec<&'v Member> {
     let is_listed = |member: &Member| {
         view.servers().any(|server| match &server.facts {
-            Some(_) => is_the_member_of(server, member) || server.address() == Some(member.address),
-            None => !member.answers && is_listed_as(server, member),
+            Some(_) => server.has_the_member(member) || server.address() == Some(member.address),
+            None => !member.answers && server.is_listed_as(member),
         })
     };
     let mut members: Vec<&Member> = view.member_lists().flat_map(|(_, members)| members).collect();
@@ -188,19 +221,6 @@ fn members_out_of_hand<'v>(view: &'v View<'_>) -> Vec<&'v Member> {
     members.dedup_by_key(|member| member.address);
     members.retain(|member| !is_listed(member));
     members
-}
-
-/// Matches a server that was not reached.
-fn is_listed_as(server: &Seen<'_>, member: &Member) -> bool {
-    let listed = server.spec.name.to_lowercase();
-    let name = server.given_name().or(listed.split('.').next().map(Into::into));
-    has_the_listed_address(server, member.address)
-        || listed == member.node()
-        || name.as_deref() == Some(member.node())
-}
-
-fn has_the_listed_address(server: &Seen<'_>, address: IpAddr) -> bool {
-    server.address() == Some(address) || server.spec.name.parse() == Ok(address)
 }
 
 fn strands(members: &str) -> Check {
@@ -236,7 +256,7 @@ pub fn uninstall_strands_nobody(view: &View<'_>, stored: &[Result<Vec<IpAddr>>])
     }
     let mut addresses: BTreeSet<&IpAddr> = stored.iter().flatten().flatten().collect();
     addresses
-        .retain(|address| !view.servers().any(|server| has_the_listed_address(server, **address)));
+        .retain(|address| !view.servers().any(|server| server.listed_address() == Some(**address)));
     (!addresses.is_empty()).then(|| strands(&list(addresses)).skippable())
 }
 

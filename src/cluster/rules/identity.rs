@@ -88,7 +88,7 @@ fn several_cas(view: &View<'_>) -> Option<Check> {
         Check::fail(
             CheckId::ClusterCa,
             format!("the hosts have {} CAs, and so are of several clusters: {}", sides.len(), sides.join("; ")),
-            "Give each cluster a file of its own. After a rotation of the CA, restart the nodes that have the old one.",
+            "Give each cluster a file of its own. To finish a rotation of the CA, skip this check for a `cluster restart`.",
         )
     })
 }

@@ -13,6 +13,7 @@ use super::step::{Action, Step};
 use super::verb::Verb;
 use super::view::{Seen, View, no_cluster};
 use crate::checks::{Check, CheckId};
+use crate::request::cluster::Data;
 use crate::text::list;
 use std::collections::BTreeMap;
 
@@ -28,7 +29,9 @@ pub fn check(verb: Verb<'_>, view: &View<'_>) -> Vec<Check> {
     let mut checks = Vec::new();
     if matches!(verb, Verb::Apply(_) | Verb::Restart) {
         // A restore that was cut short also looks like a split, and has the better fix.
-        checks.extend(unfinished_restore(view).or_else(|| split(view)));
+        checks.extend(
+            unfinished_restore(view).or_else(|| split(view)).or_else(|| etcd::lost_database(view)),
+        );
     }
     if matches!(verb, Verb::Apply(_) | Verb::Restore(_)) {
         checks.extend(duplicates(view));
@@ -40,6 +43,7 @@ pub fn check(verb: Verb<'_>, view: &View<'_>) -> Vec<Check> {
         Verb::Apply(_) => {
             checks.extend(identity::another_token(view));
             checks.extend(reports::agents_with_the_servers_token(view));
+            checks.extend(view.servers().filter_map(etcd::lost_role));
             checks.extend(etcd::removals_leave_a_cluster(view));
             checks.extend(versions::agents_ahead(view));
             checks.extend(versions::data_of_another_minor(view));
@@ -49,6 +53,8 @@ pub fn check(verb: Verb<'_>, view: &View<'_>) -> Vec<Check> {
             checks.push(Check::fail(CheckId::ClusterNew, error.message, error.fix));
         }
         Verb::Restore(_) => checks.extend(etcd::restore_stops_every_server(view)),
+        // An uninstall removes the hold, and the data that it keeps could then start.
+        Verb::Uninstall(Data::Keep) => checks.extend(unfinished_restore(view)),
         Verb::Restart | Verb::Uninstall(_) => {}
     }
     checks.extend(check_the_nodes(verb, view));
