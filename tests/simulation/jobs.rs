@@ -1,7 +1,7 @@
 //! The one-node commands, with the guards that they really have and no others.
 
 use super::host::{failure, hash_of_the_ca, inventory};
-use super::world::{Config, Damage, Machine, World};
+use super::world::{Config, Damage, Machine, Owner, World};
 use crate::checks::members::Etcd;
 use crate::checks::quorum::Absence;
 use crate::checks::{Check, CheckId, Verdict};
@@ -66,7 +66,7 @@ impl Machine {
 }
 
 impl World {
-    /// Does the first half of a job. The other steps of its wave may run before `finish`.
+    /// A job has three parts: `begin`, `go_on` and `finish`. Its wave's other steps may run between them.
     pub fn begin(&mut self, index: usize, run: usize, job: &Job) -> Underway {
         let mut underway = Underway::default();
         if let Err(error) = self.try_to_begin(index, run, job, &mut underway) {
@@ -75,14 +75,18 @@ impl World {
         underway
     }
 
-    pub fn finish(&mut self, index: usize, job: &Job, underway: Underway) -> Ran {
-        let Underway { mut ran, restarts, waits_for_health, before } = underway;
-        if restarts {
+    /// Starts the service that the job has stopped for a restart.
+    pub fn go_on(&mut self, index: usize, underway: &Underway) {
+        if underway.restarts {
             self.start(index);
             if let Some((_, other)) = self.fails_after.take_if(|(cause, _)| *cause == index) {
                 self.machines[other].damage = Some(Damage::Kubelet);
             }
         }
+    }
+
+    pub fn finish(&mut self, index: usize, job: &Job, underway: Underway) -> Ran {
+        let Underway { mut ran, waits_for_health, before, .. } = underway;
         if waits_for_health && !self.is_healthy(index) {
             ran.failure = Some(failure(Code::Unhealthy, "the node is not healthy").into());
             if let Some(Machine { config, server, version, .. }) = before {
@@ -290,7 +294,9 @@ impl World {
             machine.etcd().is_some() && machine.data.as_ref().unwrap().ca != saved.ca;
         refuse_if(is_of_another, "the backup is of another cluster")?;
         let is_a_running_peer = |&peer: &usize| {
+            // The site's network does not reach the stranger's.
             peer != index
+                && self.owner_of(peer) == Some(Owner::Site)
                 && self.runs_etcd(peer)
                 && self.machines[peer].data.as_ref().unwrap().ca == saved.ca
         };

@@ -214,6 +214,10 @@ impl Life {
                 let damage = self.pick(&[Damage::Kubelet, Damage::Etcd]).unwrap();
                 self.site.damage(&name, damage);
                 self.site.set_by_hand(&name, "tls-cipher");
+                // While a cluster that small is down, it can make no backup and admit no server.
+                if self.count(|parts| parts != Parts::NoEtcd) < 3 {
+                    self.applies();
+                }
             }
         }
     }
@@ -393,8 +397,8 @@ impl Life {
             }
             2 => {
                 file.address = Some("https://typo:9345".into());
-                let has_somebody_to_point =
-                    file.staying(|host| host.parts != Parts::NoEtcd).count() > 1;
+                let is_for_the_address = |host: &Listed| host.parts == Parts::Everything;
+                let has_somebody_to_point = file.staying(is_for_the_address).count() > 1;
                 if has_somebody_to_point {
                     self.slips(file.apply());
                 }

@@ -30,7 +30,15 @@ fn no_slip_or_fault_costs_a_cluster() {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let began = std::time::Instant::now();
     let mut all = Tally::default();
-    for tally in crate::host::threads::in_turns(cores, &seeds, |&seed| Life::live(seed)) {
+    let live = |&seed: &u64| std::panic::catch_unwind(|| Life::live(seed)).map_err(|_| seed);
+    let lives = crate::host::threads::in_turns(cores, &seeds, live);
+    let failed: Vec<&u64> = lives.iter().filter_map(|life| life.as_ref().err()).collect();
+    assert!(
+        failed.is_empty(),
+        "{} runs have failed. SEEDS=N repeats one of {failed:?}",
+        failed.len()
+    );
+    for tally in lives.into_iter().flatten() {
         all.commands += tally.commands;
         all.requests += tally.requests;
         all.faults += tally.faults;

@@ -218,6 +218,7 @@ impl World {
         self.orphans = waiting;
         let begun: Vec<_> =
             due.iter().map(|own| self.begin(own.machine, own.run, &own.job)).collect();
+        due.iter().zip(&begun).for_each(|(own, underway)| self.go_on(own.machine, underway));
         for (Orphan { machine, job, .. }, underway) in due.into_iter().zip(begun) {
             self.finish(machine, &job, underway);
             self.machines[machine].busy_for = None;
@@ -362,6 +363,10 @@ impl Link for Line {
         let fault = self.simulation.world().fault_for(self.run, &request);
         if let Some(fault) = fault {
             self.log(&format!("{fault:?} at {}", name_of(&request)));
+            // An agent that does not answer is skipped, and only its own record tells of its gate.
+            let mut world = self.simulation.world();
+            let is_the_failing_one = world.hook_fails_on == Some(self.machine);
+            world.runs[self.run].must_repeat_the_gate &= !is_the_failing_one;
         }
         let uses_the_api =
             matches!(request, Request::Cluster | Request::Lease { .. } | Request::Name(_));
@@ -445,7 +450,11 @@ impl Line {
         drop(world);
         meanwhile();
         if lets_others_go_on {
-            waves::let_the_other_steps_begin();
+            waves::let_the_other_steps_go_on();
+        }
+        self.simulation.world().go_on(machine, &underway);
+        if lets_others_go_on {
+            waves::let_the_other_steps_go_on();
         }
         let mut world = self.simulation.world();
         let ran = world.finish(machine, job, underway);

@@ -1,5 +1,5 @@
 //! Runs the steps of a wave side by side, but one at any moment, so that a seed always gives the
-//! same run. A step that waits for its server lets the others begin, and goes on after them.
+//! same run. A step that waits for its server lets the others go on first.
 
 use std::cell::{Cell, RefCell};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -42,13 +42,15 @@ pub fn run(count: usize, step: &(dyn Fn(usize) + Sync)) {
                 waiting.push((go_on, has_stopped));
             }
         }
-        for (go_on, has_stopped) in waiting {
-            while go_on.send(()).is_ok() && has_stopped.recv().is_ok() {}
+        while !waiting.is_empty() {
+            waiting.retain(|(go_on, has_stopped)| {
+                go_on.send(()).is_ok() && has_stopped.recv().is_ok()
+            });
         }
     });
 }
 
-pub fn let_the_other_steps_begin() {
+pub fn let_the_other_steps_go_on() {
     TURN.with_borrow(|turn| {
         if let Some(turn) = turn {
             turn.waits.send(()).unwrap();

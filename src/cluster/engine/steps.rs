@@ -150,7 +150,14 @@ impl Engine<'_> {
             Action::Reconnect => {
                 // Only a stopped node goes back to the release that it has kept.
                 if seen.version().is_some() {
-                    self.run_job(host, Job::new(Task::Stop))?;
+                    let stop = Job::new(Task::Stop);
+                    // A restore takes every pod back anyway. By a later apply, the agent may have work again.
+                    let stop = if self.verb.is_a_restore() {
+                        stop
+                    } else {
+                        stop.draining_if_due(view, seen)?
+                    };
+                    self.run_job(host, stop)?;
                 }
                 let job = to_the_goal(Task::Install).skipping(CheckId::VersionDowngrade);
                 self.install(action, host, seen, job)?;
