@@ -6,7 +6,7 @@ use crate::apply::Lock;
 use crate::cluster::protocol::job::Goal;
 use crate::cluster::record::{Inventory, Note, Record, Subject};
 use crate::config::registries::Registries;
-use crate::config::{Config, charts, keys, manifests};
+use crate::config::{Config, ConfigFile, charts, keys, manifests};
 use crate::console::{Console, Verbosity};
 use crate::digest::Digest;
 use crate::error::{Error, FileContext, Result};
@@ -130,6 +130,30 @@ fn places<'a>(goal: &'a Goal, config: &Config) -> Result<Vec<(NodePath, &'a Stri
     Ok(places)
 }
 
+/// The same job writes and removes drop-ins, so a key that one of them has now may be gone afterwards.
+fn with_the_goals_drop_ins(
+    root: &Root,
+    folders: &Folders,
+    before: &Config,
+    record: &Record,
+    goal: &Goal,
+) -> Result<Config> {
+    let mut config = before.clone();
+    for subject in record.leftovers(&Inventory::new(), &found(root, before, record.subjects())?) {
+        if let Subject::File(path) = subject {
+            config = config.without_file(&node_path(&path)?);
+        }
+    }
+    for (path, upload) in &goal.files {
+        let (place, file) = (node_path(path)?, folders.file(upload));
+        if config.reads_as_a_drop_in(&place) {
+            let bytes = manifests::read(&file).on("read", &file)?;
+            config = config.with_file(&place, &ConfigFile { name: path.clone(), bytes })?;
+        }
+    }
+    Ok(config)
+}
+
 impl Comparison {
     pub fn of(root: &Root, folders: &Folders, node: &Rke2State, goal: &Goal) -> Result<Self> {
         let before = node.readable_config()?;
@@ -138,7 +162,8 @@ impl Comparison {
         let settings = goal.settings.clone().without(|key| is_for_the_flag && key == "node-ip");
         let mut wanted = config::wanted(&settings);
         let settings_left = record.leftovers(&wanted, &config::inventory(&before.main));
-        let after = config::edited(before, &settings, &settings_left)?;
+        let coming = with_the_goals_drop_ins(root, folders, before, &record, goal)?;
+        let after = config::edited(&coming, &settings, &settings_left)?;
 
         // The settings are claimed as config.yaml will have them, which may be in other words.
         let mut claims = config::inventory(&after.main);
