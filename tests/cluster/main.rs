@@ -21,12 +21,15 @@ mod locks;
 mod logins;
 mod machines;
 mod over_ssh;
+mod ownership;
 mod packages;
 mod quorum;
 mod rebuilds;
 #[path = "../systemd/repository.rs"]
 mod repository;
 mod restores;
+mod roles;
 mod site;
+mod splits;
 mod tokens;
 mod writer;

@@ -1,7 +1,7 @@
 //! Hosts that have only sshd and sudo, and an operator's machine that reaches them as a plain user.
 
 use crate::container::{Container, connect};
-use crate::machines::{NEW, OLD, binds};
+use crate::machines::{NEW, OLD, binds, copy};
 use crate::support::mirror::Mirror;
 use crate::support::release::{Tarball, labelled, stand_in_program};
 use crate::support::run::{Finish, Run};
@@ -72,6 +72,15 @@ impl Site {
     #[track_caller]
     pub fn host(&self, name: &str) -> &Container {
         &self.hosts.iter().find(|(own, _)| own == name).unwrap().1
+    }
+
+    /// For one-node commands.
+    pub fn host_with_the_program(&self, name: &str) -> &Container {
+        let host = self.host(name);
+        if !host.path("/usr/bin/rke2-install").exists() {
+            copy(&self.operator, host, "/usr/bin/rke2-install");
+        }
+        host
     }
 
     /// `rest` has the hosts. The rig has one etcd for all releases.
