@@ -36,8 +36,8 @@ const OF_AN_ADOPTION: [StepKind; 6] = [
 
 /// Stands for a token that the run has yet to make.
 const NOT_MADE_YET: &str = "not-made-yet";
-/// The backup's name among the target's uploads.
-const BACKUP: &str = "restored";
+/// The backup's name among the target's uploads, which is also what the target's messages call it.
+const BACKUP: &str = "the backup";
 
 #[derive(Default)]
 pub struct DryRuns {
