@@ -153,7 +153,10 @@ fn diagnose_account(host: &HostSpec, said: &str) -> Diagnosis {
     } else if said.contains(NO_SUDO) {
         let fix = "Install sudo there, or log in as root with `ssh: {user: root}`.";
         (Code::NoPrivilege, "the user is not root, and it has no sudo", fix.into())
-    } else if said.contains(NOT_ROOT) || said.lines().any(is_of_sudo) {
+    } else if said.contains(NOT_ROOT) {
+        let fix = "Log in as root, or take `sudo: false` out of the cluster file.";
+        (Code::NoPrivilege, "the user cannot become root without sudo", fix.into())
+    } else if said.lines().any(is_of_sudo) {
         let fix = "Log in as root, or allow the user sudo with NOPASSWD.";
         (Code::NoPrivilege, "the user cannot become root without a password", fix.into())
     } else {
