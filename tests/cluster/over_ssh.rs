@@ -67,9 +67,11 @@ fn a_host_that_cannot_be_used_stops_the_run_before_any_changes() {
     refused(3, "check-failed", "there is no rke2-install for linux-arm64")
         .says("rke2-install-linux-arm64 of version");
     site.write("bundle/rke2-install-linux-arm64", "\x7fELF but no more");
-    site.describe(OLD, &format!("source: {{bundle: bundle}}\n{two}"));
+    // As an agent, that host would only be skipped.
+    site.describe(OLD, "source: {bundle: bundle}\nservers: {hosts: [s1, root@w1]}");
     refused(5, "binary-unusable", "w1: rke2-install does not start there");
     w1.sh("rm /usr/local/bin/uname");
+    site.describe(OLD, &format!("source: {{bundle: bundle}}\n{two}"));
 
     let tarball = Tarball::linux(labelled(&stand_in_program(), OLD, "sound")).bytes();
     let folder = bundle(&site.operator.path(&format!("{HOME}/bundle")), &tarball);

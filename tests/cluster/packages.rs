@@ -29,7 +29,8 @@ fn hosts_with_yum_get_rpms_from_the_mirror_unless_the_file_says_tar() {
 
     site.as_ops("printf '#!/bin/sh\\necho $1 >>hooked' >hook; chmod +x hook").finish().ok();
     site.describe(PATCH, &format!("rollout: {{after-node: hook}}\n{from_the_mirror}"));
-    assert_eq!(deeds(&site.run("apply").ok()), "restart s1, restart w1");
+    // The played etcd does not tell its members.
+    assert_eq!(deeds(&site.run("apply --skip-check cluster.peers").ok()), "restart s1, restart w1");
     assert_eq!(site.as_ops("cat hooked").finish().stdout, "s1\nw1\n");
     assert!(packages(site.host("s1")).ends_with("rke2-server-1.33.4~rke2r2"));
     assert_eq!(site.host("w1").starts(), [OLD, PATCH]);

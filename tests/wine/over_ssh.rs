@@ -120,8 +120,9 @@ fn a_windows_agent_joins_is_upgraded_and_leaves() {
     describe(OLD, "present");
     site.run("apply --new").fails(3, "check-failed").says("no rke2-install for windows-amd64");
     publish_the_tool(&site, true, &fs::read(built("rke2-install.exe")).unwrap());
+    // The played etcd does not tell its members.
     let options = format!(
-        "--yes --skip-check host.space,registry --update-url {}",
+        "--yes --skip-check host.space,registry,cluster.peers --update-url {}",
         site.mirror.releases_url()
     );
 
