@@ -215,6 +215,12 @@ fn remarks(view: &View<'_>, host: &Seen<'_>, action: Action) -> Vec<String> {
         };
         lines.extend((from != to).then(|| format!("server: from {from} to {to}")));
     }
+    // The dry runs of these steps cannot try the release, and so do not tell of it.
+    if matches!(action, Action::Rejoin | Action::Reconnect)
+        && let Some(own) = host.version().filter(|own| **own != view.file.version)
+    {
+        lines.push(format!("release: from {own} to {}", view.file.version));
+    }
     if action.disturbs() && host.is_a_member() {
         match view.drains(host) {
             Ok(true) => lines.push("drain its Node first".into()),
