@@ -60,7 +60,7 @@ impl World {
 
     /// Does what stops, starts or removes the node at `index`, and checks all that this must respect.
     pub fn disturb(&mut self, index: usize, run: usize, job: &Job, act: impl FnOnce(&mut World)) {
-        if !self.runs[run].is_orphaned(index) {
+        if !self.orphans_are_at_work {
             self.check_the_lock(index, run);
         }
         self.check_the_drain(index, run, job);
@@ -104,18 +104,18 @@ impl World {
 
     fn check_the_lock(&mut self, index: usize, run: usize) {
         let state = &self.runs[run];
-        let has_every_server = state.servers.iter().all(|server| {
-            state.lost.contains(server)
-                || self.claims.get(server).is_some_and(|(owner, _)| *owner == run)
-        });
+        let has_every_server = state
+            .servers
+            .iter()
+            .all(|server| self.claims.get(server).is_some_and(|(owner, _)| *owner == run));
         let is_anothers =
             |&server: &usize| self.machines[server].busy_for.is_some_and(|other| other != run);
         let is_alone = !state.servers.iter().any(is_anothers);
-        let has_the_lease =
-            state.servers.iter().filter_map(|&server| self.api(server)).all(|store| {
-                let holder = self.stores[store].lease.as_ref().map(|(holder, _)| holder.as_str());
-                holder != Some(ONE_NODE) || self.now >= self.one_node_until
-            });
+        let is_its_own = |store: usize| {
+            self.stores[store].lease.as_ref().is_some_and(|(holder, _)| *holder == state.holder)
+        };
+        let mut stores = state.servers.iter().filter_map(|&server| self.api(server));
+        let has_the_lease = !state.needs_the_lease || stores.all(is_its_own);
         self.require(
             has_every_server && has_the_lease,
             index,

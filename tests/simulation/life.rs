@@ -1,7 +1,7 @@
 //! One seeded run: a cluster, a few things that happen to it, and a fault in most commands.
 
 use super::file::{Command, File, Kind, Listed, version};
-use super::operator::Fault;
+use super::operator::{At, Fault};
 use super::site::{STRANGERS_NAME, Site};
 use super::world::{BALANCERS, Damage, FATAL, Owner};
 use crate::cluster::protocol::facts::Parts;
@@ -103,15 +103,20 @@ impl Life {
         self.pick(&names)
     }
 
-    /// Runs the command with a fault at any of the requests that it would make.
+    /// Returns whether the command has succeeded all the same.
     fn run_with_a_fault(&mut self, command: &Command) -> bool {
         let hosts = command.file.hosts.len();
-        let most = if self.chance(0.5) { 12 * hosts + 10 } else { 30 * hosts + 20 };
-        let fault = (self.pick(&FAULTS).unwrap(), self.random.random_range(0..most));
-        let outcome = self.site.run(command, Some(fault));
+        let at = match self.random.random_range(0..4) {
+            0 => At::Request(self.random.random_range(0..12 * hosts + 10)),
+            1 => At::Request(self.random.random_range(0..30 * hosts + 20)),
+            2 => At::Change(self.random.random_range(0..hosts)),
+            _ => At::Change(self.random.random_range(0..4 * hosts)),
+        };
+        let fault = self.pick(&FAULTS).unwrap();
+        let outcome = self.site.run(command, Some((fault, at)));
         self.tally.commands += 1;
         self.tally.requests += outcome.requests;
-        self.tally.faults += usize::from(outcome.requests > fault.1);
+        self.tally.faults += usize::from(outcome.has_met_its_fault);
         outcome.error.is_none()
     }
 
@@ -136,7 +141,7 @@ impl Life {
     /// The command must fail, with or without a fault, and change nothing.
     fn slips(&mut self, command: Command) {
         self.tally.slips += 1;
-        let fault = (self.pick(&FAULTS).unwrap(), self.random.random_range(0..40));
+        let fault = (self.pick(&FAULTS).unwrap(), At::Request(self.random.random_range(0..40)));
         let outcome = self.site.run(&command, Some(fault));
         self.site
             .require(outcome.error.is_some() && !outcome.has_changed, "a slip was not refused");
@@ -360,7 +365,10 @@ impl Life {
             let strangers = self.site.with(|world| world.back_up(Owner::Stranger)).unwrap();
             self.slips(self.site.file.command(Kind::Restore(strangers)));
         }
-        if self.chance(0.5) && !self.run_with_a_fault(&command) {
+        let killed_at = At::Change(self.random.random_range(0..4 * self.site.file.hosts.len()));
+        if self.chance(0.6)
+            && self.site.run(&command, Some((Fault::Killed, killed_at))).error.is_some()
+        {
             // The operator tries something else first, or the machines reboot.
             match self.random.random_range(0..3) {
                 0 => self.tries(self.site.file.apply()),

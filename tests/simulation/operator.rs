@@ -2,7 +2,7 @@
 
 use super::file::{Command, Kind};
 use super::host::failure;
-use super::invariants::ONE_NODE;
+use super::invariants::{ONE_NODE, is_a_change};
 use super::waves;
 use super::world::{Orphan, World};
 use crate::checks::health::waiting::Limit;
@@ -51,13 +51,23 @@ pub enum Fault {
     Suspended,
 }
 
+/// Where a fault strikes. Few requests change anything, so those are aimed at by themselves too.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum At {
+    Request(usize),
+    Change(usize),
+}
+
 /// What the world knows of one run of a command.
 #[derive(Clone)]
 pub struct RunState {
     pub command: Command,
-    /// The fault, with the number of the request that meets it.
-    pub fault: Option<(Fault, usize)>,
+    pub fault: Option<(Fault, At)>,
+    pub has_met_its_fault: bool,
     pub requests: usize,
+    pub changes: usize,
+    /// An API was up when the run last asked for the Lease, so the run must have it.
+    pub needs_the_lease: bool,
     pub holder: String,
     /// The servers that the run has reached.
     pub servers: Vec<usize>,
@@ -75,12 +85,8 @@ pub struct RunState {
 }
 
 impl RunState {
-    pub fn is_orphaned(&self, machine: usize) -> bool {
+    fn is_orphaned(&self, machine: usize) -> bool {
         self.is_killed || self.lost.contains(&machine)
-    }
-
-    fn has_met(&self, wanted: Fault) -> bool {
-        self.fault.is_some_and(|(fault, at)| fault == wanted && self.requests > at)
     }
 }
 
@@ -88,6 +94,7 @@ pub struct Outcome {
     /// The run's own failure, or else that of a host.
     pub error: Option<Error>,
     pub has_changed: bool,
+    pub has_met_its_fault: bool,
     pub requests: usize,
     /// As in "s1: restart".
     pub steps: Vec<String>,
@@ -111,7 +118,7 @@ impl Simulation {
         locked(&self.world)
     }
 
-    pub fn run(&self, command: &Command, fault: Option<(Fault, usize)>) -> Outcome {
+    pub fn run(&self, command: &Command, fault: Option<(Fault, At)>) -> Outcome {
         let run = self.world().begin_a_run(command, fault);
         let console = Console::sending_to(drop);
         let context = Context {
@@ -145,6 +152,7 @@ impl Simulation {
         Outcome {
             error,
             has_changed: world.runs[run].has_changed,
+            has_met_its_fault: world.runs[run].has_met_its_fault,
             requests: world.runs[run].requests,
             steps: context.report.outcome().steps.into_iter().map(|step| step.text).collect(),
             said: console.transcript(),
@@ -168,7 +176,7 @@ impl Simulation {
 }
 
 impl World {
-    fn begin_a_run(&mut self, command: &Command, fault: Option<(Fault, usize)>) -> usize {
+    fn begin_a_run(&mut self, command: &Command, fault: Option<(Fault, At)>) -> usize {
         let must_repeat_the_gate =
             self.hook_fails_on.is_some_and(|failing| self.machines[failing].owes_the_gate)
                 && self.runs.last().is_some_and(|last| last.command == *command);
@@ -176,7 +184,10 @@ impl World {
         self.runs.push(RunState {
             command: command.clone(),
             fault,
+            has_met_its_fault: false,
             requests: 0,
+            changes: 0,
+            needs_the_lease: false,
             holder: String::new(),
             servers: Vec::new(),
             lost: BTreeSet::new(),
@@ -216,8 +227,10 @@ impl World {
         let (due, waiting): (Vec<Orphan>, _) =
             self.orphans.drain(..).partition(|orphan| orphan.due <= self.now);
         self.orphans = waiting;
+        self.orphans_are_at_work = true;
         let begun: Vec<_> =
             due.iter().map(|own| self.begin(own.machine, own.run, &own.job)).collect();
+        self.orphans_are_at_work = false;
         due.iter().zip(&begun).for_each(|(own, underway)| self.go_on(own.machine, underway));
         for (Orphan { machine, job, .. }, underway) in due.into_iter().zip(begun) {
             self.finish(machine, &job, underway);
@@ -235,24 +248,31 @@ impl World {
 
     /// Counts the request, and returns the fault that is to meet it.
     fn fault_for(&mut self, run: usize, request: &Request) -> Option<Fault> {
+        let is_a_renewal = waves::is_in_the_background();
+        if matches!(request, Request::Lease { .. }) && !is_a_renewal {
+            let has_an_api =
+                self.runs[run].servers.iter().any(|&server| self.api(server).is_some());
+            self.runs[run].needs_the_lease = has_an_api;
+        }
         let state = &mut self.runs[run];
-        if !waves::is_in_the_background() {
-            state.requests += 1;
+        state.requests += usize::from(!is_a_renewal);
+        state.changes += usize::from(is_a_change(request));
+        let (fault, at) = state.fault?;
+        if state.has_met_its_fault {
+            let goes_on = matches!(
+                (fault, request),
+                (Fault::NoNodes, Request::Cluster) | (Fault::NoLease, Request::Lease { .. })
+            );
+            return goes_on.then_some(Fault::Error);
         }
-        if state.has_met(Fault::NoNodes) && matches!(request, Request::Cluster)
-            || state.has_met(Fault::NoLease) && matches!(request, Request::Lease { .. })
-        {
-            return Some(Fault::Error);
-        }
-        let (fault, at) = state
-            .fault
-            .filter(|(_, at)| *at + 1 == state.requests && !waves::is_in_the_background())?;
+        let is_due = match at {
+            At::Request(number) => state.requests > number,
+            At::Change(number) => state.changes > number,
+        };
         // No lock can help a run that falls asleep between its last look at the lock and its job.
-        if fault == Fault::Suspended && matches!(request, Request::KeepClaim) {
-            state.fault = Some((fault, at + 1));
-            return None;
-        }
-        Some(fault)
+        let is_in_that_gap = fault == Fault::Suspended && matches!(request, Request::KeepClaim);
+        state.has_met_its_fault = is_due && !is_a_renewal && !is_in_that_gap;
+        state.has_met_its_fault.then_some(fault)
     }
 }
 
@@ -424,7 +444,7 @@ impl Line {
     /// `meanwhile` happens before the answer arrives, and while a job is still at work.
     fn deliver(&self, request: &Request, meanwhile: impl FnOnce()) -> Result<Answer> {
         let (machine, run) = (self.machine, self.run);
-        if super::invariants::is_a_change(request) {
+        if is_a_change(request) {
             self.log(&name_of(request));
         }
         let mut world = self.simulation.world();

@@ -1,7 +1,7 @@
 //! Slips and faults that have cost a cluster before, each as one fixed story.
 
 use super::file::{Command, File, Kind, Listed, version};
-use super::operator::{Fault, Outcome};
+use super::operator::{At, Fault, Outcome};
 use super::site::{STRANGERS_NAME, Site};
 use super::world::{BALANCERS, Damage, FATAL, Owner};
 use crate::request::cluster::Data;
@@ -29,7 +29,7 @@ fn at_every_request(
     let (site, command) = prepare();
     for at in 0..site.succeeds(&command).requests {
         let (site, command) = prepare();
-        check(&site, &command, site.run(&command, Some((fault, at))));
+        check(&site, &command, site.run(&command, Some((fault, At::Request(at)))));
     }
 }
 
@@ -194,7 +194,7 @@ fn what_cannot_be_found_out_is_never_taken_for_none() {
         // The invariants see a drain that is skipped, a lock that is not held, and a removal that is not made.
         at_every_request(prepare, fault, |site, command, _| drop(site.succeeds(command)));
         let (site, command) = prepare();
-        let outcome = site.run(&command, Some((fault, 1)));
+        let outcome = site.run(&command, Some((fault, At::Request(1))));
         assert!(outcome.error.is_some() && !outcome.has_changed, "{fault:?}");
     }
 }

@@ -2,7 +2,7 @@
 
 use super::file::{Command, File, role_of};
 use super::invariants::ONE_NODE;
-use super::operator::{Fault, Outcome, Simulation};
+use super::operator::{At, Fault, Outcome, Simulation};
 use super::world::{BALANCERS, Damage, Owner, World};
 use crate::cluster::protocol::facts::Parts;
 use crate::cluster::record::Note;
@@ -97,7 +97,7 @@ impl Site {
     }
 
     /// Runs the command, and checks all that must hold however it ends.
-    pub fn run(&self, command: &Command, fault: Option<(Fault, usize)>) -> Outcome {
+    pub fn run(&self, command: &Command, fault: Option<(Fault, At)>) -> Outcome {
         let before = self.with(|world| world.configs());
         let outcome = self.simulation.run(command, fault);
         self.with(|world| {

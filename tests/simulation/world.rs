@@ -120,6 +120,8 @@ pub struct World {
     /// For each claimed server, the run and the time of its last renewal.
     pub claims: BTreeMap<usize, (usize, Duration)>,
     pub orphans: Vec<Orphan>,
+    /// Such a job began under the lock, which its run may have lost since.
+    pub orphans_are_at_work: bool,
     /// A one-node command renews the Lease until then.
     pub one_node_until: Duration,
     /// `after-node` fails for this machine.
