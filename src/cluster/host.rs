@@ -211,7 +211,8 @@ impl<'a> Host<'a> {
         let Some(failure) = ran.failure.take() else { return Ok(ran) };
         let error = self.in_our_words(|situation| advice::reword_error(failure.into(), situation));
         for check in self.board.note_faults(self.faults_in(&ran)) {
-            let is_another_error = check.verdict == Verdict::Fail && check.message != error.message;
+            let is_another_error =
+                check.verdict == Verdict::Fail && !error.message.contains(&check.message);
             if is_another_error && volume == Volume::Heard {
                 self.board.show_a_fault(&check);
             }

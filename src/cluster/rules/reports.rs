@@ -4,6 +4,7 @@ use super::{grouped, names};
 use crate::checks::server::tokens::GIVE_IT_AN_AGENTS_TOKEN;
 use crate::checks::{Check, CheckId};
 use crate::cluster::board;
+use crate::cluster::protocol::facts::Parts;
 use crate::cluster::protocol::job::Ran;
 use crate::cluster::record::Unfinished;
 use crate::cluster::view::{Seen, View};
@@ -29,7 +30,14 @@ pub fn agents_with_the_servers_token(view: &View<'_>) -> Option<Check> {
 }
 
 pub fn even_number(view: &View<'_>) -> Option<Check> {
-    let count = view.servers().filter(|server| server.spec.stays() && server.runs_etcd()).count();
+    // A server whose first start has failed has no etcd yet, and this run is to give it one.
+    let is_to_get_it = |server: &Seen<'_>| {
+        !server.is_healthy()
+            && server.parts() != Parts::NoEtcd
+            && view.member_lists().next().is_some()
+    };
+    let staying = view.servers().filter(|server| server.spec.stays());
+    let count = staying.filter(|server| server.runs_etcd() || is_to_get_it(server)).count();
     (count > 0 && count % 2 == 0).then(|| {
         Check::warn(
             CheckId::ClusterServers,

@@ -14,7 +14,9 @@ use crate::cluster::hosts::Hosts;
 use crate::error::{Code, Result};
 use crate::request::cluster::Cluster;
 use crate::run::{Answer, Context, Shown};
+use crate::text::list;
 use serde::Serialize;
+use std::collections::BTreeMap;
 
 #[derive(Default, Serialize)]
 pub struct ClusterFields {
@@ -45,16 +47,22 @@ fn table(hosts: &Hosts<'_>, heading: &str, text_of: impl Fn(&Host<'_>) -> String
     board::table(&hosts.all.iter().map(with_its_text).collect::<Vec<_>>(), heading)
 }
 
-/// The run's own failure comes first, and else that of the first host. The others are told here.
+/// The run's own failure comes first, and else that of the first host. The others are told here,
+/// once for all hosts that have failed alike.
 fn answer(hosts: &Hosts<'_>, text: String, result: Result<()>) -> ClusterAnswer {
     let rows: Vec<Row> = hosts.all.iter().map(|host| host.board.row().clone()).collect();
     let mut failure = result.err();
+    let mut others: BTreeMap<(&String, String), Vec<&String>> = BTreeMap::new();
     for (host, row) in hosts.all.iter().zip(&rows) {
-        let Some(error) = row.error.clone().map(|error| host.named_in(error)) else { continue };
-        let first = failure.get_or_insert(error.clone());
-        if first.message != error.message && error.code != Code::Interrupted {
-            hosts.context.console.problem("error", &error.message, &error.fix);
+        let Some(error) = &row.error else { continue };
+        let named = host.named_in(error.clone());
+        let first = failure.get_or_insert(named.clone());
+        if first.message != named.message && error.code != Code::Interrupted {
+            others.entry((&error.message, error.fix.to_string())).or_default().push(&row.host);
         }
+    }
+    for ((message, fix), names) in others {
+        hosts.context.console.problem("error", &format!("{}: {message}", list(names)), fix);
     }
     let report = &hosts.context.report;
     if rows.iter().any(|row| row.changed) {

@@ -50,6 +50,8 @@ fn at_the_founding_and_the_joins(site: &Site) {
     site.describe(OLD, &with_a_broken("kube-apiserver", "s3"));
     let failed = site.run("apply").fails(6, "unhealthy").says("no-such-flag");
     assert_eq!(row(&failed, "s3")["error"]["code"], "unhealthy");
+    assert_eq!(failed.stderr.matches("refuses one of its arguments").count(), 1);
+    failed.never_says("cluster.servers");
     assert_were_not_set_up(site, &SIX[3..]);
     write(site.host("s2"), "in-a-pair");
 
@@ -67,7 +69,10 @@ fn in_a_patch(site: &Site) {
     site.publish(PATCH, "sound");
     site.mirror.put(&format!("{PATCH}/{}", crate::support::release::tarball_name()), "damaged");
     site.describe(PATCH, HOSTS);
-    site.run("apply").fails(5, "checksum-mismatch").has(json!({"changed": false}));
+    site.run("apply")
+        .fails(5, "checksum-mismatch")
+        .has(json!({"changed": false}))
+        .says("s2, s3, w1, w2, w3: ");
 
     let crashing = "v1.33.4+rke2r3";
     site.publish(crashing, "crashes");
