@@ -15,6 +15,7 @@ use crate::kube::lease::{self, DURATION, RENEWAL};
 use crate::reconcile::cluster_lock::held_for_all_the_time;
 use std::any::Any;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 /// How long an API that is ready may go on failing the requests for the Lease.
@@ -26,6 +27,7 @@ pub struct ClusterLock<'a> {
     servers: Arc<Servers>,
     renewals: Vec<Box<dyn Any + Send + Sync>>,
     lease: LeaseUse,
+    has_announced_a_wait: AtomicBool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -123,7 +125,13 @@ impl<'a> ClusterLock<'a> {
             holder: lease::holder_for_many_nodes(&operator, &hosts.id),
             threads: hosts.operator.threads(),
         });
-        let mut lock = Self { hosts, servers, renewals: Vec::new(), lease: LeaseUse::NotAskedFor };
+        let mut lock = Self {
+            hosts,
+            servers,
+            renewals: Vec::new(),
+            lease: LeaseUse::NotAskedFor,
+            has_announced_a_wait: AtomicBool::new(false),
+        };
 
         let mut wait = hosts.wait();
         while !lock.servers.all_grant(&Request::Claim { holder: lock.servers.holder.clone() })? {
@@ -155,11 +163,12 @@ impl<'a> ClusterLock<'a> {
         holder.unwrap_or("another run".into())
     }
 
+    /// A run may wait for the claims and then for the Lease, which to the operator are one lock.
     fn announce(&self, holder: &str) {
-        self.hosts
-            .context
-            .console
-            .info(format!("Waiting for the cluster's lock, which {holder} has"));
+        if !self.has_announced_a_wait.swap(true, Ordering::Relaxed) {
+            let console = self.hosts.context.console;
+            console.info(format!("Waiting for the cluster's lock, which {holder} has"));
+        }
     }
 
     /// Waits for any other run that has the Lease.
