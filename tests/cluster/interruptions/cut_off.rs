@@ -49,7 +49,7 @@ fn a_host_is_cut_off_at_the_backup_and_at_its_removal() {
     site.describe(NEW, HOSTS);
     let cut = cut_at(&site, "apply", "s1: Next: make a backup", "s1");
     assert_eq!((deeds(&cut), site.starts(&SIX)), (String::new(), vec![1; 6]));
-    assert_eq!(site.as_ops("ls backups").finish().ok().stdout, "");
+    assert_eq!(site.as_ops("find . -name '*.tar*'").finish().ok().stdout, "");
     assert_all_is_reported(&site, "s2", None);
 
     site.describe(OLD, WITHOUT_W3);
@@ -74,18 +74,19 @@ fn a_host_is_cut_off_at_the_backup_and_at_its_removal() {
     site.assert_is_settled(OLD);
 }
 
-/// The mirror cuts the link itself, so that no download can be quicker.
+/// The mirror cuts the link itself, so that no download can be quicker. The link is a server's, since
+/// an agent would only be skipped.
 fn during_a_download(site: &Site) {
-    let cut_w2 = format!("link set {} down", site.port_of("w2"));
+    let cut_s2 = format!("link set {} down", site.port_of("s2"));
     site.mirror.tamper(".tar.gz", move |_, response| {
-        Command::new("ip").args(cut_w2.split(' ')).finish().ok();
+        Command::new("ip").args(cut_s2.split(' ')).finish().ok();
         response
     });
     let cut = site.run("apply --new").fails(4, "host-unreachable").has(json!({"changed": false}));
-    assert_eq!(row(&cut, "w2")["error"]["code"], "host-unreachable");
+    assert_eq!(row(&cut, "s2")["error"]["code"], "host-unreachable");
     site.host("s1").sh("! test -e /etc/rancher");
     site.mirror.mend();
-    site.set_the_link("w2", "up");
+    site.set_the_link("s2", "up");
 }
 
 fn during_a_patch(site: &Site) {
