@@ -97,7 +97,8 @@ pub fn is_not_held(root: &Root) -> Option<Check> {
             "a restore, a rejoin or a departure from the cluster has not finished, so this \
              server must not start",
             format!(
-                "Run that command again. If you are sure that the database is whole, delete {hold}."
+                "Run that command again. If you are sure that the database is whole, and that no \
+                 other server has been restored, delete {hold}."
             ),
         )
         .firm()

@@ -195,9 +195,9 @@ fn on_a_member(
     if work == Work::Disruptive && !is_sure_to_restart && with_a_drain.drain.is_some() {
         ran = rehearse(host, with_a_drain)?;
     }
-    for name in archives {
+    for name in archives.iter().rev() {
         let text = format!("write the image archive {name}, which RKE2 imports when it starts");
-        ran.steps.push(Description::new(StepKind::WriteFile, text));
+        ran.steps.insert(0, Description::new(StepKind::WriteFile, text));
     }
     Ok((work, ran))
 }

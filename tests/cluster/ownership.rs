@@ -6,7 +6,7 @@ use crate::site::*;
 use crate::support::advice;
 use crate::support::http::{Response, Server};
 use crate::support::mirror::bundle;
-use crate::support::release::tarball_name;
+use crate::support::release::{checksum_name, tarball_name};
 use crate::support::run::{Finish, Run};
 use crate::support::terminal::Terminal;
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -174,7 +174,7 @@ fn describe_with_things(site: &Site, agents_file: &str) {
         OLD,
         &format!(
             "config: {{node-ip: auto, debug: true, node-label: [tier=web]}}\n{HEAD}\n\
-             source: {{bundle: bundle}}\nregistries: registries.yaml\n\
+             registries: registries.yaml\n\
              rollout: {{after-node: ./hook}}\n\
              servers:\n  hosts: [s1]\n  manifests: manifests\n  \
                config: {{etcd-s3-secret-key: hunter2s3, etcd-snapshot-name: given}}\n  \
@@ -199,18 +199,14 @@ fn set_things(site: &Site) {
         "manifests/shop.yaml",
         "apiVersion: helm.cattle.io/v1\nkind: HelmChart\nmetadata: {name: shop}\nspec: {chart: shop}\n",
     );
-    let tarball = site.mirror.get(&format!("{OLD}/{}", tarball_name()));
-    bundle(&site.operator.path(&format!("{HOME}/bundle")), &tarball);
     site.write("hook.sh", "#!/bin/sh\necho $1 >>hooked\ntest -e mended\n");
-    site.as_ops("install hook.sh hook; echo [] >manifest.json").finish().ok();
-    site.as_ops("tar cf shop.tar manifest.json").finish().ok();
-    site.operator.sh(&format!("mv {HOME}/shop.tar {HOME}/bundle"));
+    site.as_ops("install hook.sh hook").finish().ok();
     describe_with_things(site, &format!("{ETC}/forgotten: note"));
 
     let before = state(site);
     let apply = || Terminal::run(site.as_ops("exec rke2-install cluster apply --timeout 4m"));
     let screen = apply().answer("Go on? [y/N]", "n\r").ends_with(3);
-    for text in ["This run will:", "s1: change, with a restart", "+debug: true", "shop.tar"] {
+    for text in ["This run will:", "s1: change, with a restart", "+debug: true", "+  chart: shop"] {
         assert!(screen.contains(text), "no {text:?} in:\n{screen}");
     }
     assert!(!screen.contains("hunter2"), "{screen}");
@@ -221,12 +217,10 @@ fn set_things(site: &Site) {
     terminal.shows("s1  change, with a restart (1s)").shows("after-node has failed").ends_with(3);
     assert_eq!(site.starts(&BOTH), [3, 1]);
     site.as_ops("touch mended").finish().ok();
-    // The agent has kept the archive that the first run sent.
-    assert_eq!(deeds(&site.run("apply").ok().never_says("Sending")), "check s1, restart w1");
+    assert_eq!(deeds(&site.run("apply").ok()), "check s1, restart w1");
     assert_eq!(site.as_ops("cat hooked").finish().stdout, "s1\ns1\nw1\n");
     assert_eq!(site.starts(&BOTH), [3, 2]);
     for host in [s1, w1] {
-        host.sh("tar tf /var/lib/rancher/rke2/agent/images/shop.tar");
         host.sh(&format!("grep {PASSWORD} {ETC}/registries.yaml"));
     }
     assert_eq!(config_of(w1)["node-label"], json!(["own=yes", "tier=web"]));
@@ -238,7 +232,7 @@ fn lose_the_agents_record(site: &Site) {
     let w1 = site.host("w1");
     w1.sh(&format!("rm {RECORD}"));
     describe_with_things(site, "");
-    site.run("apply").ok().has(json!({"changed": false})).never_says("Sending");
+    site.run("apply").ok().has(json!({"changed": false}));
     w1.sh(&format!("test -e {ETC}/forgotten; grep shop {RECORD}"));
 }
 
@@ -291,4 +285,32 @@ fn drop_things(site: &Site) {
     s1.sh(delete);
     assert_eq!(kubectl(s1, "get configmap prices --ignore-not-found"), "");
     site.assert_is_settled(OLD);
+}
+
+#[test]
+fn an_archive_that_is_added_to_a_bundle_is_sent_once() {
+    let site = Site::boot_with(&["s1"], &[]);
+    let tarball = site.mirror.get(&format!("{OLD}/{}", tarball_name()));
+    bundle(&site.operator.path(&format!("{HOME}/bundle")), &tarball);
+    site.describe(OLD, "source: {bundle: bundle}\nservers: {hosts: [s1]}");
+    site.run("apply --new").ok();
+    // The played etcd does not tell its members.
+    let apply = || site.run("apply --skip-check cluster.peers").ok();
+
+    let add = |name: &str, content: &str| {
+        site.operator.sh(&format!(
+            "cd {HOME}; echo '{content}' >manifest.json; tar cf bundle/{name} manifest.json
+             cd bundle; case {name} in rke2*) sha256sum {name} >>{};; esac",
+            checksum_name()
+        ));
+    };
+    let of_the_release = tarball_name().replace("rke2.", "rke2-images-vsphere.").replace(".gz", "");
+    for (name, content) in [("shop.tar", "[]"), ("shop.tar", "[{}]"), (&of_the_release, "[]")] {
+        add(name, content);
+        let applied = apply().says(&format!("Sending {name}"));
+        assert_eq!(deeds(&applied), "restart s1");
+        let placed = format!("tar xOf /var/lib/rancher/rke2/agent/images/{name}");
+        assert_eq!(site.host("s1").sh(&placed), content);
+        apply().has(json!({"changed": false})).never_says("Sending");
+    }
 }

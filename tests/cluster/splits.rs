@@ -1,6 +1,6 @@
 //! No command leaves two etcd clusters with one CA, or costs a server its quorum, unnoticed.
 
-use crate::machines::{NEW, copy, kubectl, members, nodes, run, write, written};
+use crate::machines::{NEW, copy, kubectl, mark_as_lost, members, nodes, run, write, written};
 use crate::site::*;
 use crate::support::advice;
 use crate::support::run::{Finish, eventually};
@@ -27,7 +27,7 @@ fn assert_is_one_cluster_with(site: &Site, data: &str) {
 #[track_caller]
 fn assert_all_fail_for(site: &Site, check: &str) -> String {
     site.run("status").fails(3, "check-failed").check(check, "fail");
-    site.run("doctor").has(json!({"ok": false})).check(check, "fail");
+    site.run("doctor").fails(3, "check-failed").check(check, "fail").never_says("node.held");
     site.run("apply").fails(3, "check-failed").has(json!({"changed": false})).fix_of(check)
 }
 
@@ -89,8 +89,11 @@ fn split_by_hand(site: &Site) {
     assert_eq!((written(s3), members(s3).join(" ")), ("before".into(), "s3".into()));
 
     let fix = assert_all_fail_for(site, "cluster.split");
-    let rejoin = advice::commands(&fix).remove(0).replace("SERVER", "10.9.0.1");
-    s3.sh(&format!("{rejoin} --yes"));
+    let [stop, remove, rejoin] = &advice::commands(&fix)[..] else { panic!("{fix}") };
+    s3.sh(stop);
+    mark_as_lost(site.host("s1"), "s3");
+    site.host("s1").sh(&format!("{} --yes", remove.replace("NAME", "s3")));
+    s3.sh(&format!("{} --yes", rejoin.replace("SERVER", "10.9.0.1")));
     assert_is_one_cluster_with(site, "before since");
 }
 

@@ -33,7 +33,9 @@ pub fn split(view: &View<'_>) -> Option<Check> {
             witness.spec.name
         ),
         "Decide which side has the right data. On each server of the other side, run `rke2-install \
-         rejoin --server SERVER`, with a server of the right side.",
+         stop --pods --skip-check etcd.quorum`. On a server of the right side, run `rke2-install \
+         remove-node NAME` for each of those. Then run `rke2-install rejoin --server SERVER` on \
+         each in turn, with a server of the right side.",
     ))
 }
 

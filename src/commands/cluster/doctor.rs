@@ -7,7 +7,7 @@ use crate::cluster::hosts::Hosts;
 use crate::cluster::protocol::job::{Job, Task};
 use crate::cluster::view::View;
 use crate::cluster::workstation::Workstation;
-use crate::cluster::{probe, survey};
+use crate::cluster::{probe, rules, survey};
 use crate::commands::doctor::require_no_failure;
 use crate::error::Result;
 use crate::request::cluster::Cluster;
@@ -65,6 +65,10 @@ fn lines_for(check: &Check) -> String {
 
 fn examine(host: &Host<'_>, view: &View<'_>) -> Result<()> {
     let seen = view.host(host.index)?;
+    if seen.is_held() && rules::unfinished_restore(view).is_some() {
+        // The host's own advice is to start it, and `cluster.restore` has the right fix.
+        return Ok(());
+    }
     let mut job = Job::new(Task::Doctor { version: None });
     if seen.facts.is_some() && seen.version().is_none() {
         let version = Some(view.file.version.clone());
