@@ -50,7 +50,7 @@ fn at_the_founding_and_the_joins(site: &Site) {
     site.describe(OLD, &with_a_broken("kube-apiserver", "s3"));
     let failed = site.run("apply").fails(6, "unhealthy").says("no-such-flag");
     assert_eq!(row(&failed, "s3")["error"]["code"], "unhealthy");
-    assert_eq!(failed.stderr.matches("refuses one of its arguments").count(), 1);
+    assert_eq!(failed.stderr.matches("(log.argument)").count(), 1);
     failed.never_says("cluster.servers");
     assert_were_not_set_up(site, &SIX[3..]);
     write(site.host("s2"), "in-a-pair");
