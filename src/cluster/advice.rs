@@ -1,7 +1,7 @@
 //! Puts a host's errors and findings into the words of `cluster`: its file's keys, its own
 //! commands, and no path of the session.
 
-use super::file::{ClusterFile, DEFAULT_PATH, HostSpec, Source};
+use super::file::{ClusterFile, HostSpec, Source};
 use crate::checks::Check;
 use crate::error::{Clause, Error, Fix, Remedy};
 use crate::host::Os;
@@ -107,32 +107,24 @@ impl Situation<'_> {
             Remedy::PrepareHost => "set `prepare-host: true` in the cluster file".into(),
             Remedy::DrainTimeout => "raise `rollout.drain-timeout` in the cluster file".into(),
             Remedy::SkipCheck { id } => format!("--skip-check {id}"),
-            Remedy::Install => format!("run {}", self.command("apply")),
+            Remedy::Install => format!("run {}", self.file.command("apply")),
             Remedy::Restart => {
                 let limit = Os::HOST.command_word(host);
-                format!("run {}", self.command(&format!("restart --limit {limit}")))
+                format!("run {}", self.file.command(&format!("restart --limit {limit}")))
             }
-            Remedy::Examine => format!("look at what {} finds", self.command("doctor")),
+            Remedy::Examine => format!("look at what {} finds", self.file.command("doctor")),
             Remedy::RemoveLostNode => {
                 "list it in the cluster file with `state: absent`, and apply the file".into()
             }
             Remedy::Replace => self.replace_the_host(),
             Remedy::Restore => format!(
                 "run {} with a backup or an etcd snapshot on this machine",
-                self.command("restore FILE")
+                self.file.command("restore FILE")
             ),
             Remedy::UndoMinor { older } => self.undo_the_minor(older),
-            Remedy::Uninstall => format!("run {}", self.command("uninstall")),
+            Remedy::Uninstall => format!("run {}", self.file.command("uninstall")),
             Remedy::Run { command } => self.run_on_the_host(command),
         })
-    }
-
-    /// Without `-f`, the command would go to whichever cluster cluster.yaml describes.
-    fn command(&self, arguments: &str) -> String {
-        if self.file.path == DEFAULT_PATH {
-            return format!("`rke2-install cluster {arguments}`");
-        }
-        format!("`rke2-install cluster {arguments} -f {}`", Os::HOST.command_word(&self.file.path))
     }
 
     fn run_on_the_host(&self, command: &str) -> String {
@@ -182,7 +174,7 @@ impl Situation<'_> {
             "apply a `version` that works. Or go back, which loses all changes since the backup: \
              put `version: {older}` back in the cluster file, and run {} with a backup from \
              before the upgrade.",
-            self.command("restore FILE")
+            self.file.command("restore FILE")
         )
     }
 

@@ -79,12 +79,14 @@ pub fn redirection(view: &View<'_>, host: &Seen<'_>) -> Option<Redirection> {
     if host.parts() == Parts::OnlyEtcd {
         return redirection_of_an_etcd_server(view, host);
     }
-    let peer = best_server(view, host, |server| server.spec.stays() && server.is_a_member());
     // RKE2 starts a server without etcd only through the one that it names. The address may lead
     // only to others like it, which wait for the same.
     let needs_an_etcd_server = host.spec.is_a_server()
         && host.parts() == Parts::NoEtcd
-        && peer.is_some_and(Seen::runs_etcd);
+        && view.member_servers().any(Seen::runs_etcd);
+    let peer = best_server(view, host, |server| {
+        server.spec.stays() && server.is_a_member() && (!needs_an_etcd_server || server.runs_etcd())
+    });
     let address = view.file.address.as_ref().filter(|_| !needs_an_etcd_server);
     let wanted = || address.cloned().or_else(|| url_of(peer?).ok()).map(Redirection::To);
 
@@ -98,15 +100,18 @@ pub fn redirection(view: &View<'_>, host: &Seen<'_>) -> Option<Redirection> {
     let is_wrong = match listed_server_at(view, &named) {
         Some(server) => !server.spec.stays() || (needs_an_etcd_server && !server.runs_etcd()),
         None if view.file.address.as_ref() == Some(&named) => true,
-        // Somebody else's URL, such as a load balancer's, is not an apply's to change.
-        None => was_set_by_an_apply(host) && leads_to_no_server(view, &named),
+        None => names_no_member(view, host, &named),
     };
     if !is_wrong {
         return None;
     }
     let is_the_last =
         !view.servers().any(|server| server.index != host.index && server.spec.stays());
-    if is_the_last && host.spec.is_a_server() { Some(Redirection::Nowhere) } else { wanted() }
+    if is_the_last && host.spec.is_a_server() && !needs_an_etcd_server {
+        Some(Redirection::Nowhere)
+    } else {
+        wanted()
+    }
 }
 
 /// The kubelet of an etcd-only server, and so its etcd, starts only through the server that it names
@@ -114,14 +119,15 @@ pub fn redirection(view: &View<'_>, host: &Seen<'_>) -> Option<Redirection> {
 /// may need this very member (pkg/nodepassword/validate.go). So, as in RKE2's own guide, one of
 /// them names no server, and the others name an etcd-only server.
 fn redirection_of_an_etcd_server(view: &View<'_>, host: &Seen<'_>) -> Option<Redirection> {
-    let named = named_by(host)?;
+    // A server without its database would create a cluster if it named none.
+    let named = named_by(host).filter(|_| !host.lacks_its_database())?;
     let is_of_its_kind = |server: &Seen<'_>| {
-        server.spec.stays() && server.is_a_member() && server.parts() == Parts::OnlyEtcd
+        server.spec.stays() && server.etcd().is_some() && server.parts() == Parts::OnlyEtcd
     };
     let is_wrong = match listed_server_at(view, &named) {
         Some(server) => !is_of_its_kind(server),
         None if view.file.address.as_ref() == Some(&named) => true,
-        None => was_set_by_an_apply(host) && leads_to_no_server(view, &named),
+        None => names_no_member(view, host, &named),
     };
     let first = view.servers().filter(|server| is_of_its_kind(server));
     let first = first.min_by_key(|server| named_by(server).is_some()).unwrap_or(host);
@@ -138,9 +144,23 @@ fn was_set_by_an_apply(host: &Seen<'_>) -> bool {
     recorded.is_some() && recorded == named_by(host)
 }
 
-/// False also while the Nodes are unknown.
-fn leads_to_no_server(view: &View<'_>, url: &ServerUrl) -> bool {
-    view.known_cluster().is_some() && !view.server_nodes().any(|node| is_the_node_at(node, url))
+/// For a URL that is neither the file's address nor known to be a listed server's. Somebody else's
+/// URL, such as a load balancer's, is not an apply's to change.
+fn names_no_member(view: &View<'_>, host: &Seen<'_>, url: &ServerUrl) -> bool {
+    if view.known_cluster().is_some() {
+        return was_set_by_an_apply(host)
+            && !view.server_nodes().any(|node| is_the_node_at(node, url));
+    }
+    // The address of a server that has gone is unknown, and no API may answer until this one starts.
+    let has_gone = |server: &Seen<'_>| !server.spec.stays() && server.facts.is_none();
+    let starts_through_it = host.spec.is_a_server() && host.parts() != Parts::Everything;
+    starts_through_it && !host.is_healthy() && view.servers().any(has_gone)
+}
+
+/// Whether `host` could not start again once `server` has left.
+pub fn starts_through(view: &View<'_>, host: &Seen<'_>, server: &Seen<'_>) -> bool {
+    let named = named_by(host).and_then(|url| listed_server_at(view, &url));
+    host.parts() != Parts::Everything && named.is_some_and(|named| named.index == server.index)
 }
 
 /// The member's `server`, if it follows from the file and the record does not have it yet.

@@ -152,7 +152,10 @@ fn settings(view: &View<'_>) -> Vec<Check> {
         Some(Check::warn(
             CheckId::ClusterSettings,
             format!("the servers differ in {key}: {}", sides(values)?),
-            "Set it once for all servers in the file, and run `rke2-install cluster apply`.",
+            format!(
+                "Set it once for all servers in the file, and run {}.",
+                view.file.command("apply")
+            ),
         ))
     });
     differing.collect()
@@ -164,7 +167,7 @@ fn versions(view: &View<'_>) -> Option<Check> {
     Some(Check::warn(
         CheckId::ClusterSettings,
         format!("the hosts differ in their release: {}", sides(releases)?),
-        "Run `rke2-install cluster apply`.",
+        format!("Run {}.", view.file.command("apply")),
     ))
 }
 

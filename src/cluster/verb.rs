@@ -59,6 +59,15 @@ pub fn run<'a>(verb: Verb<'a>, hosts: &'a Hosts<'a>, asking: Asking) -> Result<S
     let dry_runs = dry_run::on_hosts(verb, hosts, &mut view, &staging)?;
     address::check_beforehand(verb, hosts, &mut view, &dry_runs)?;
     let plan = Plan::forecast(verb.phases(), &view);
+    let steps = || plan.steps.iter().map(|planned| planned.step);
+    hosts.enforce(rules::can_be_directed(&view, steps()))?;
+    // Without the Nodes the plan may lack steps, which only a run that brings an API back can make up for.
+    let changes_a_server =
+        steps().any(|step| view.host(step.host).is_ok_and(|host| host.spec.is_a_server()));
+    if matches!(verb, Verb::Apply(_) | Verb::Restart) && view.expects_an_api() && !changes_a_server
+    {
+        view.cluster()?;
+    }
     let text = plan.text(hosts, &view, &dry_runs);
     let Some(lock) = lock else {
         plan.report(hosts, &dry_runs);

@@ -38,6 +38,8 @@ pub struct Seen<'a> {
     pub is_selected: bool,
     /// What the run still has to do to a member.
     pub work: Work,
+    /// The host is an agent that cannot work.
+    pub is_skipped: bool,
     /// This run has seen the host healthy.
     pub was_healthy: bool,
     /// This run has removed the host's Node and its etcd member.
@@ -61,7 +63,7 @@ pub fn no_cluster() -> Error {
     Error::new(
         Code::CheckFailed,
         "no server that was reached has a cluster",
-        "`rke2-install cluster apply --new` creates one.",
+        "An apply with --new creates one.",
     )
 }
 
@@ -73,6 +75,7 @@ impl<'a> Seen<'a> {
             facts: None,
             is_selected,
             work: Work::None,
+            is_skipped: false,
             was_healthy: false,
             is_forgotten: false,
             leftover_node: None,
@@ -85,6 +88,14 @@ impl<'a> Seen<'a> {
 
     pub fn is_a_member(&self) -> bool {
         self.membership().is_some()
+    }
+
+    pub fn drop_in_with_the_server(&self) -> Option<&String> {
+        self.membership()?.drop_in_with_the_server.as_ref()
+    }
+
+    pub fn lacks_its_database(&self) -> bool {
+        self.membership().is_some_and(|own| own.lacks_its_database)
     }
 
     pub fn etcd(&self) -> Option<&EtcdFacts> {
@@ -247,7 +258,7 @@ impl<'a> View<'a> {
 
     pub fn leave_out(&mut self, index: usize) {
         if let Some(host) = self.hosts.get_mut(index) {
-            host.is_selected = false;
+            (host.is_selected, host.is_skipped) = (false, true);
         }
     }
 

@@ -52,6 +52,17 @@ fn a_server_keeps_its_external_database_though_the_login_may_change() {
     node.run(&["configure", "--set", &set("rke2:n@w@tcp(db:3306)/prod?tls=true")]).ok();
 }
 
+#[test]
+fn a_drop_in_does_not_take_a_server_out_of_etcd() {
+    let node = Node::etcd_server(V35, &[]);
+    node.write(CONFIG, "server: https://127.0.0.1:9\ntoken: secret\n");
+    let drop_in = node.outside("roles.yaml");
+    fs::write(&drop_in, "disable-etcd: true\n").unwrap();
+    let file = format!("/etc/rancher/rke2/config.yaml.d/roles.yaml={}", drop_in.display());
+    node.refuses(&["configure", "--file", &file], 3, "check-failed")
+        .says("disable-etcd cannot change");
+}
+
 fn bundle_of(node: &Node, version: &str, components: &[&str]) -> String {
     let dir = node.outside(&format!("{version}-{}", components.join("-")));
     let folder = bundle(&dir, &Tarball::for_this_system(version).bytes());

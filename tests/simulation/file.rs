@@ -144,7 +144,7 @@ impl File {
 
 impl Command {
     pub fn selects(&self, name: &str) -> bool {
-        self.limit.is_none_or(|limit| limit == format!("{}s", role_of(name)))
+        self.limit.is_none_or(|limit| limit == name || limit == format!("{}s", role_of(name)))
     }
 }
 

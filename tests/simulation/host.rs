@@ -143,6 +143,8 @@ impl World {
             ca: Some(hash_of_the_ca(data.ca)),
             server: machine.server.clone(),
             has_a_token: machine.has_a_token,
+            drop_in_with_the_server: machine.has_a_drop_in.then(|| "a drop-in".into()),
+            drop_in_with_the_token: machine.has_a_drop_in.then(|| "a drop-in".into()),
             data_version: Some(data.version.clone()),
             parts: machine.parts(),
             lacks_its_database: machine.is_a_server()

@@ -119,6 +119,12 @@ impl World {
         job: &Job,
         underway: &mut Underway,
     ) -> Result<()> {
+        let machine = &self.machines[index];
+        let changes_the_server = job.server.is_some() && job.server != machine.server;
+        refuse_if(
+            machine.has_a_drop_in && (changes_the_server || job.token.is_some()),
+            "a drop-in overrides that",
+        )?;
         match &job.task {
             Task::Install
             | Task::InstallWithoutARestart

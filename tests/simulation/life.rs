@@ -298,6 +298,9 @@ impl Life {
             self.change_a_setting();
             self.tries(self.site.file.apply());
         }
+        if damage == Damage::PowerOff && self.chance(0.3) {
+            self.site.cut_the_power();
+        }
         self.replace(&server);
         self.applies();
     }

@@ -217,7 +217,7 @@ fn three_servers_return_after_an_uninstall_that_kept_their_data() {
     let mut site = Site::created("s1 s2 s3 w1");
     site.succeeds(&site.file.command(Kind::Uninstall(Data::Keep)));
     site.file.version = version("1.35.1");
-    assert!(site.is_refused(&site.file.apply()).contains("has the data of v1.34.1"));
+    assert!(site.is_refused(&site.file.apply()).contains("have the data of v1.34.1"));
     site.file.version = version("1.34.1");
     assert_eq!(
         steps(&site.succeeds(&site.file.apply())),
@@ -288,6 +288,8 @@ fn a_rerun_repeats_the_gate_that_has_failed() {
     assert_eq!(steps(&site.run(&apply, None)), "change s1, change w1");
     let again = site.run(&apply, None);
     assert!(again.steps.is_empty() && again.error.unwrap().message.starts_with("w1: after-node"));
+    let past_it = site.run(&Command { limit: Some("w2"), ..apply.clone() }, None);
+    assert!(past_it.steps.is_empty() && past_it.error.is_some());
     site.with(|world| world.hook_fails_on = None);
     assert_eq!(steps(&site.succeeds(&apply)), "run w1, change w2");
 }
@@ -354,4 +356,28 @@ fn a_node_that_fails_during_the_run_is_not_restarted_without_its_drain() {
     let outcome = site.run(&short.apply(), None);
     assert_eq!(steps(&outcome), "change s1");
     assert!(outcome.error.unwrap().message.starts_with("s3: it was healthy earlier in this run"));
+}
+
+#[test]
+fn split_roles_outlive_the_etcd_server_that_they_start_through() {
+    let mut site = Site::created("s1e s2e s3e s4c w1");
+    site.file.host("s1").stays = false;
+    let only_it = Command { limit: Some("s1"), ..site.file.apply() };
+    assert!(site.is_refused(&only_it).contains("start through one that is to leave: s2, s3, s4"));
+    site.damage("s1", Damage::PowerOff);
+    site.cut_the_power();
+    site.succeeds(&site.file.apply());
+    assert_eq!(site.server_of("s4").unwrap(), "s2");
+}
+
+#[test]
+fn a_server_in_a_drop_in_is_refused_before_any_restart_and_does_not_stop_a_restore() {
+    let mut site = Site::created("s1 s2 s3 w1");
+    site.with(|world| world.named("w1").has_a_drop_in = true);
+    site.use_a_balancer_of_its_own("w1");
+    let backup = site.with(|world| world.back_up(Owner::Site)).unwrap();
+    site.succeeds(&site.file.command(Kind::Restore(backup)));
+    site.file.address = Some(BALANCERS[0].into());
+    let apply = with_a_new_setting(&mut site);
+    assert!(site.is_refused(&apply).contains("would override that"));
 }

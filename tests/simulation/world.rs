@@ -44,6 +44,8 @@ pub struct Machine {
     pub config: Config,
     pub server: Option<String>,
     pub has_a_token: bool,
+    /// `server` and the token are in a drop-in, which no job can override.
+    pub has_a_drop_in: bool,
     pub record: Record,
     pub is_held: bool,
     pub is_drained: bool,
@@ -145,6 +147,7 @@ impl Machine {
             config: Config::new(),
             server: None,
             has_a_token: false,
+            has_a_drop_in: false,
             record: Record::default(),
             is_held: false,
             is_drained: false,

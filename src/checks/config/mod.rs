@@ -13,7 +13,7 @@ use crate::checks::CheckId;
 use crate::config::{Config, ServerUrl, Token, ignored_lines};
 use crate::error::{Code, Fix, Remedy};
 use crate::host::{NodePath, Role, Root};
-use crate::node::{ClusterData, Layout, Rke2State};
+use crate::node::{ClusterData, Datastore, Layout, Rke2State};
 use crate::text::list;
 use std::collections::HashSet;
 
@@ -125,6 +125,11 @@ pub fn keeps_its_cluster(node: &Rke2State, config: &Config, layout: &Layout) -> 
             }
         }
         checks.extend(keeps_its_database(&node.config, config));
+        // RKE2 takes such a server out of etcd at its next start, with no regard for the quorum.
+        let leaves_etcd = node.datastore() == Some(Datastore::Etcd) && config.is_on("disable-etcd");
+        if leaves_etcd && config.text("server").is_some() {
+            checks.push(refuse(CheckId::ConfigFixed, "disable-etcd"));
+        }
     }
     checks
 }

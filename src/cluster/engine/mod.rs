@@ -87,7 +87,9 @@ impl<'a> Engine<'a> {
             self.hosts.enforce(rules::cordoned(&self.view))?;
         }
         result?;
-        self.verify()
+        self.verify()?;
+        // If another run has had the lock meanwhile, what this one has seen may no longer hold.
+        self.lock.confirm_the_claims()
     }
 
     /// The Node of such an agent is not removed, because a kubelet still runs for it.
@@ -169,11 +171,7 @@ impl<'a> Engine<'a> {
         if is_shown {
             self.get_ready_for(&wave)?;
             // An agent may have been found unable to work just now.
-            wave.retain(|step| {
-                self.view
-                    .host(step.host)
-                    .is_ok_and(|host| host.is_selected || host.spec.is_a_server())
-            });
+            wave.retain(|step| self.view.host(step.host).is_ok_and(|host| !host.is_skipped));
         }
         self.lock.confirm()?;
         if wave.iter().any(|step| self.needs_the_agent_token(*step)) && self.agent_token.is_none() {
@@ -237,7 +235,10 @@ impl<'a> Engine<'a> {
                 let host = self.hosts.at(host.index)?;
                 if wait.is_over() {
                     let message = format!("it was healthy earlier in this run, and is now {state}");
-                    let fix = "`rke2-install cluster doctor` tells why. The next run restarts it first, with no drain.";
+                    let fix = format!(
+                        "{} tells why. The next run restarts it first, with no drain.",
+                        self.view.file.command("doctor")
+                    );
                     return Err(host.board.note_failure(Error::new(Code::Unhealthy, message, fix)));
                 }
                 wait.pause(|| host.board.info(&format!("Waiting for it to recover: {state}")))?;
@@ -253,7 +254,7 @@ impl<'a> Engine<'a> {
                 return self.hosts.enforce([Check::fail(
                     CheckId::ClusterPeers,
                     format!("{} is left as it is, because {reason}", server.spec.name),
-                    "Repair that server; `rke2-install cluster doctor` tells how. If it has gone, list it with `state: absent`.",
+                    format!("Repair that server; {} tells how. If it has gone, list it with `state: absent`.", self.view.file.command("doctor")),
                 )]);
             }
             wait.pause(|| server.board.info(&format!("Waiting for the other servers: {reason}")))?;
@@ -304,7 +305,11 @@ impl<'a> Engine<'a> {
         }
         let mut failure = None;
         for (index, fault) in faults {
-            let fix = "Run `rke2-install cluster apply`. If that fails too, `rke2-install cluster doctor` tells why.";
+            let fix = format!(
+                "Run {}. If that fails too, {} tells why.",
+                self.view.file.command("apply"),
+                self.view.file.command("doctor")
+            );
             let error = Error::new(Code::Unhealthy, format!("after the last step, {fault}"), fix);
             failure = failure.or(Some(self.hosts.at(index)?.board.note_failure(error)));
         }

@@ -188,8 +188,10 @@ impl Engine<'_> {
         let is_directed =
             matches!(forecast::server_after(&self.view, seen, action), Some(Redirection::To(_)));
         let has_one = seen.membership().is_some_and(|membership| membership.has_a_token);
-        is_directed
-            && (!has_one || matches!(action, Action::Join | Action::Rejoin | Action::Reconnect))
+        let is_in_a_drop_in =
+            seen.membership().is_some_and(|own| own.drop_in_with_the_token.is_some());
+        let gets_a_new_one = matches!(action, Action::Join | Action::Rejoin | Action::Reconnect);
+        is_directed && !is_in_a_drop_in && (!has_one || gets_a_new_one)
     }
 
     pub(super) fn needs_the_agent_token(&self, step: Step) -> bool {

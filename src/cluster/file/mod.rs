@@ -153,6 +153,14 @@ impl ClusterFile {
         }
     }
 
+    /// A command for a fix. Without this file's `-f`, it might reach another cluster.
+    pub fn command(&self, arguments: &str) -> String {
+        if self.path == DEFAULT_PATH {
+            return format!("`rke2-install cluster {arguments}`");
+        }
+        format!("`rke2-install cluster {arguments} -f {}`", Os::HOST.command_word(&self.path))
+    }
+
     pub fn bundle(&self) -> Option<&PathBuf> {
         match &self.source {
             Source::Bundle(folder) => Some(folder),

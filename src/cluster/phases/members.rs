@@ -40,6 +40,8 @@ fn bring_up(view: &View<'_>, action_for: impl Fn(&Seen<'_>) -> Action) -> Vec<Wa
         |server: &&Seen<'_>| server.is_stopped() || (lacks_a_quorum && !server.is_healthy());
     let staying = view.servers().filter(is_a_managed_member).filter(is_down);
     let mut wave: Wave = staying.map(|server| Step::new(server, action_for(server))).collect();
+    // The restarts begin first, while there is still no quorum that they could cost.
+    wave.sort_by_key(|step| step.action == Action::Start);
 
     // A server that is to leave may be needed for the quorum, or for the API that removes it.
     let needs_every_server = lacks_a_quorum || !view.expects_an_api();
@@ -48,7 +50,7 @@ fn bring_up(view: &View<'_>, action_for: impl Fn(&Seen<'_>) -> Action) -> Vec<Wa
             && server.is_stopped()
             && server.version().is_some()
             && !server.is_held()
-            && server.membership().is_some_and(|own| !own.lacks_its_database)
+            && !server.lacks_its_database()
     };
     let leaving = view.member_servers().filter(can_start).filter(|_| needs_every_server);
     wave.extend(leaving.map(|server| Step::new(server, Action::Start)));
@@ -143,11 +145,13 @@ pub fn create(view: &View<'_>) -> Vec<Wave> {
 }
 
 /// A host that is going to restart has its gate after that, since the restart may be the cure.
+/// `--limit` does not get a run past a gate.
 pub fn repeat_gates(view: &View<'_>) -> Vec<Wave> {
     let is_due = |host: &&Seen<'_>| {
         owes_the_gate(view, host) && host.is_healthy() && host.work != Work::Disruptive
     };
-    one_by_one(view.hosts.iter().filter(is_a_managed_member).filter(is_due), Action::Gate)
+    let takes_part = |host: &&Seen<'_>| host.spec.stays() && host.is_a_member() && !host.is_skipped;
+    one_by_one(view.hosts.iter().filter(takes_part).filter(is_due), Action::Gate)
 }
 
 fn needs_a_restart(host: &Seen<'_>) -> bool {

@@ -71,6 +71,9 @@ pub struct Membership {
     /// As the config has it.
     pub server: Option<String>,
     pub has_a_token: bool,
+    /// The drop-in that sets `server`, and the one that sets the token. No edit of config.yaml overrides them.
+    pub drop_in_with_the_server: Option<String>,
+    pub drop_in_with_the_token: Option<String>,
     /// The release that has last run on this data.
     pub data_version: Option<Version>,
     pub parts: Parts,

@@ -94,6 +94,8 @@ fn membership(root: &Root, node: &Rke2State) -> Membership {
         token_hash: token.map(|token| Sha256::of(token.expose_secret_part().as_bytes())),
         server: config.text("server"),
         has_a_token: config.text("token").or(config.text("token-file")).is_some(),
+        drop_in_with_the_server: drop_in_with(config, "server"),
+        drop_in_with_the_token: drop_in_with(config, "token"),
         data_version: node.cluster.version.clone(),
         parts: Parts::of(|key| config.is_on(key)),
         holds_data: matches!(node.datastore(), Some(Datastore::Etcd | Datastore::Sqlite)),
@@ -103,6 +105,10 @@ fn membership(root: &Root, node: &Rke2State) -> Membership {
         etcd,
         shared_settings: if node.role == Role::Server { shared(config) } else { BTreeMap::new() },
     }
+}
+
+fn drop_in_with(config: &Config, key: &str) -> Option<String> {
+    config.files().skip(1).filter(|(_, file)| file.get(key).is_some()).map(|(name, _)| name).last()
 }
 
 fn shared(config: &Config) -> BTreeMap<String, String> {

@@ -45,9 +45,8 @@ pub fn lost_database(view: &View<'_>) -> Option<Check> {
     let would_create_one = |server: &&Seen<'_>| {
         let names_none = joining::named_by(server).is_none()
             || joining::redirection(view, server) == Some(Redirection::Nowhere);
-        let lacks_it = server.membership().is_some_and(|own| own.lacks_its_database);
         server.is_to_be_applied()
-            && lacks_it
+            && server.lacks_its_database()
             && names_none
             && !server.has_begun(Unfinished::Creation)
     };
@@ -56,8 +55,8 @@ pub fn lost_database(view: &View<'_>) -> Option<Check> {
         Check::fail(
             CheckId::ClusterSplit,
             format!("etcd's data is missing on {servers}, so a start there would create an empty cluster"),
-            "If that data's disk is not mounted, mount it. If the data is lost, remove the server with \
-             `state: absent` and add it again. For the only server, use `rke2-install cluster restore FILE`.",
+            format!("If that data's disk is not mounted, mount it. If the data is lost, remove the server with \
+             `state: absent` and add it again. For the only server, use {}.", view.file.command("restore FILE")),
         )
     })
 }
@@ -188,12 +187,14 @@ pub fn removals_leave_a_cluster(view: &View<'_>) -> Option<Check> {
             server.is_a_newcomer() || (server.is_a_member() && !server.is_leaving())
         })
     };
-    // A new server can take the data over only from servers that work, or that this run starts.
-    let can_hand_over = |server: &Seen<'_>| {
-        let can_start = server.is_stopped() && server.version().is_some() && !server.is_held();
-        server.runs_etcd() && (server.is_healthy() || can_start)
-    };
     let holders = || leaving().filter(|server| holds_data(server));
+    let can_start =
+        |server: &Seen<'_>| server.is_stopped() && server.version().is_some() && !server.is_held();
+    // A new server can take the data over only from servers that work, or that this run brings up.
+    let may_come_up = view.lacks_a_quorum() && holders().any(can_start);
+    let can_hand_over = |server: &Seen<'_>| {
+        server.runs_etcd() && (server.is_healthy() || can_start(server) || may_come_up)
+    };
     let has_an_heir = staying().any(Seen::runs_etcd) && holders().all(can_hand_over);
     let (what, gone) = if holders().next().is_some() && !staying().any(holds_data) && !has_an_heir {
         ("the cluster's data", names(holders()))
@@ -205,9 +206,31 @@ pub fn removals_leave_a_cluster(view: &View<'_>) -> Option<Check> {
     Some(Check::fail(
         CheckId::ClusterQuorum,
         format!("without {gone}, no server in the file would have {what}"),
-        "Keep that server until it is healthy and another has joined. If it cannot be repaired, \
-         use `rke2-install cluster restore FILE`.",
+        format!(
+            "Keep that server until it is healthy and another has joined. If it cannot be repaired, \
+         use {}.",
+            view.file.command("restore FILE")
+        ),
     ))
+}
+
+pub fn limit_strands_nobody(view: &View<'_>) -> Option<Check> {
+    let is_stranded = |host: &&Seen<'_>| {
+        let mut leaving = view.servers().filter(|server| server.is_leaving());
+        host.spec.stays()
+            && !host.is_selected
+            && leaving.any(|server| joining::starts_through(view, host, server))
+    };
+    let stranded = names(view.member_servers().filter(is_stranded));
+    (!stranded.is_empty()).then(|| {
+        Check::fail(
+            CheckId::ClusterQuorum,
+            format!(
+                "--limit leaves out servers that start through one that is to leave: {stranded}"
+            ),
+            "Use `--limit servers`, so that they are given another.",
+        )
+    })
 }
 
 /// The members that this run can neither stop nor has been told are gone.
@@ -276,7 +299,10 @@ pub fn restore_stops_every_server(view: &View<'_>) -> Vec<Check> {
         Check::fail(
             CheckId::ClusterRestore,
             format!("these servers have data but no release, so they cannot rejoin: {without}"),
-            "Run `rke2-install cluster apply` first, or `rke2-install uninstall --delete-datastore` on each of them.",
+            format!(
+                "Run {} first, or `rke2-install uninstall --delete-datastore` on each of them.",
+                view.file.command("apply")
+            ),
         )
     }));
     checks

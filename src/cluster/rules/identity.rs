@@ -101,7 +101,7 @@ pub fn may_create(view: &View<'_>, creation: Creation) -> Option<Check> {
                 "--new is for a new cluster, and these servers have another one: {}",
                 names(view.member_servers())
             ),
-            "If the file is for that cluster, leave out --new. Otherwise take those servers out of the file.",
+            "If the file is for that cluster, leave out --new. Otherwise take those servers out of the file.".into(),
         ),
         None => return None,
     };
@@ -120,7 +120,7 @@ fn refusal_to_create(
     view: &View<'_>,
     founder: &Seen<'_>,
     creation: Creation,
-) -> Option<(String, &'static str)> {
+) -> Option<(String, String)> {
     let members = names(view.hosts.iter().filter(|host| host.is_a_member()));
     let unseen = names(view.servers().filter(|server| server.facts.is_none()));
     if !members.is_empty() {
@@ -128,21 +128,27 @@ fn refusal_to_create(
             format!(
                 "no server in the file has a cluster, but these hosts have joined one: {members}"
             ),
-            "List that cluster's servers, or bring it back with `rke2-install cluster restore FILE`.",
+            format!(
+                "List that cluster's servers, or bring it back with {}.",
+                view.file.command("restore FILE")
+            ),
         ));
     }
     if creation == Creation::Refused {
-        return Some(("no server in the file has a cluster".into(), "To create one, add --new."));
+        return Some((
+            "no server in the file has a cluster".into(),
+            "To create one, add --new.".into(),
+        ));
     }
     if !unseen.is_empty() {
         return Some((
             format!("a cluster may exist on a server that was not reached: {unseen}"),
-            "If that machine has gone, take it out of the file.",
+            "If that machine has gone, take it out of the file.".into(),
         ));
     }
     let message =
         format!("--limit leaves out {}, which is to create the cluster", founder.spec.name);
-    (!founder.is_selected).then_some((message, "Add that host."))
+    (!founder.is_selected).then_some((message, "Add that host.".into()))
 }
 
 /// A host that is still joined counts, even if all servers have gone.

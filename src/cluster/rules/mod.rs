@@ -9,10 +9,13 @@ pub use etcd::{has_peers_on_the_old_minor, reason_to_wait, split, uninstall_stra
 pub use identity::{backup_is_of_this_cluster, duplicates, identity, may_create};
 pub use reports::{cordoned, drift, even_number, unfinished_restore, unlisted, unsettled};
 
+use super::forecast;
+use super::joining::{self, Redirection};
 use super::step::{Action, Step};
 use super::verb::Verb;
 use super::view::{Seen, View, no_cluster};
 use crate::checks::{Check, CheckId};
+use crate::error::Code;
 use crate::request::cluster::Data;
 use crate::text::list;
 use std::collections::BTreeMap;
@@ -44,7 +47,7 @@ pub fn check(verb: Verb<'_>, view: &View<'_>) -> Vec<Check> {
             checks.extend(identity::another_token(view));
             checks.extend(reports::agents_with_the_servers_token(view));
             checks.extend(view.servers().filter_map(etcd::lost_role));
-            checks.extend(etcd::removals_leave_a_cluster(view));
+            checks.extend(etcd::limit_strands_nobody(view));
             checks.extend(versions::agents_ahead(view));
             checks.extend(versions::data_of_another_minor(view));
         }
@@ -67,11 +70,39 @@ pub fn check_the_nodes(verb: Verb<'_>, view: &View<'_>) -> Vec<Check> {
     if let Verb::Apply(_) = verb {
         checks.extend(identity::naming_needs_every_server(view));
         checks.extend(versions::skipped_minor(view));
+        checks.extend(etcd::removals_leave_a_cluster(view));
     }
     if verb != Verb::Restart {
         checks.extend(unlisted(view));
     }
     checks
+}
+
+/// `steps` are those of the plan.
+pub fn can_be_directed(view: &View<'_>, steps: impl Iterator<Item = Step>) -> Vec<Check> {
+    let refusal = |step: Step| {
+        let host = view.host(step.host).ok()?;
+        let drop_in = host.drop_in_with_the_server()?;
+        let wanted = match forecast::server_after(view, host, step.action)? {
+            Redirection::To(url) if joining::named_by(host).as_ref() == Some(&url) => return None,
+            Redirection::To(url) => url.to_string(),
+            // The one-node restore knows when a drop-in's server may stay.
+            Redirection::Nowhere if step.action == Action::Restore => return None,
+            Redirection::Nowhere => "none".into(),
+        };
+        let name = &host.spec.name;
+        let message = format!(
+            "{name} is to get another server ({wanted}), and {drop_in} would override that"
+        );
+        let fix =
+            format!("On {name}, move the line with `server` from that file into config.yaml.");
+        Some(
+            Check::fail(CheckId::ClusterAddress, message, fix)
+                .with_code(Code::ConfigShadowed)
+                .firm(),
+        )
+    };
+    steps.filter_map(refusal).collect()
 }
 
 /// What must still hold when a wave with a server begins.

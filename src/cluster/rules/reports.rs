@@ -75,7 +75,7 @@ pub fn cordoned(view: &View<'_>) -> Option<Check> {
         Check::warn(
             CheckId::ClusterCordoned,
             format!("a drain has left these Nodes cordoned: {nodes}"),
-            "`rke2-install cluster apply` uncordons each once it is healthy.",
+            format!("{} uncordons each once it is healthy.", view.file.command("apply")),
         )
     })
 }
@@ -86,7 +86,7 @@ pub fn unfinished_restore(view: &View<'_>) -> Option<Check> {
         Check::fail(
             CheckId::ClusterRestore,
             format!("a restore has not finished on {marked}"),
-            "Run `rke2-install cluster restore FILE` again, with the same backup.",
+            format!("Run {} again, with the same backup.", view.file.command("restore FILE")),
         )
     })
 }

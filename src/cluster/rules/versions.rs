@@ -58,20 +58,15 @@ pub fn data_of_another_minor(view: &View<'_>) -> Option<Check> {
     let would_cross = |server: &&Seen<'_>| {
         server.is_to_be_applied() && server.version().is_none() && server.is_one_way_to(wanted)
     };
-    let server = view.servers().find(would_cross)?;
-    let own = server.last_version()?;
-    Some(
-        Check::fail(
-            CheckId::ClusterVersion,
-            format!(
-                "{} has the data of {own} and no release, so it cannot start with {wanted}",
-                server.spec.name
-            ),
-            format!(
-                "Apply the file with `version: {own}` and `--limit {}` first.",
-                server.spec.name
-            ),
-        )
-        .firm(),
-    )
+    let own = view.servers().find(would_cross)?.last_version()?;
+    let servers = names(view.servers().filter(would_cross));
+    let limit = servers.replace(", ", ",");
+    let check = Check::fail(
+        CheckId::ClusterVersion,
+        format!(
+            "these servers have the data of {own} and no release, so they cannot start with {wanted}: {servers}"
+        ),
+        format!("First apply the file with `version: {own}`, and with `--limit {limit}`."),
+    );
+    Some(check.firm())
 }

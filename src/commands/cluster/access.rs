@@ -1,6 +1,7 @@
 //! `cluster kubeconfig` and `cluster backup`. Each needs only one server that works.
 
 use super::{ClusterAnswer, ClusterFields};
+use crate::checks::Check;
 use crate::cluster::host::{Host, Volume, unexpected_answer};
 use crate::cluster::hosts::Hosts;
 use crate::cluster::protocol::job::{Job, Task};
@@ -76,7 +77,9 @@ fn on_a_server(
     let hosts = Hosts::connect(&file, &request.limit, &workstation, context)?;
     let mut view = probe::all_as_they_are(&hosts);
     view.set_cluster(probe::cluster(&hosts, &view));
-    hosts.enforce(rules::identity(&view).into_iter().chain(rules::split(&view)))?;
+    // Whoever has to choose the right side of a split needs a backup and a kubeconfig for that.
+    let split = rules::split(&view).map(Check::into_a_remark);
+    hosts.enforce(rules::identity(&view).into_iter().chain(split))?;
     let best = view.member_servers().min_by_key(|server| (!is_fit(server), !server.is_healthy()));
     let Some(server) = hosts.those(best).pop() else {
         let answer = super::answer(&hosts, String::new(), Ok(()));

@@ -41,7 +41,7 @@ pub fn loose_ends(hosts: &Hosts<'_>, view: &View<'_>) -> Vec<Check> {
             Check::warn(
                 CheckId::ClusterApi,
                 format!("the Nodes and the cluster's lock are unknown: {error}"),
-                "`rke2-install cluster doctor` tells why the API does not answer.",
+                format!("{} tells why the API does not answer.", view.file.command("doctor")),
             )
         })),
     }
