@@ -146,9 +146,7 @@ fn new_membership(host: &Seen<'_>) -> Membership {
 pub fn server_after(view: &View<'_>, host: &Seen<'_>, action: Action) -> Option<Redirection> {
     match action {
         Action::Create | Action::Restore => Some(Redirection::Nowhere),
-        Action::Reconnect if host.drop_in_with_the_server().is_some() => {
-            joining::named_by(host).map(Redirection::To)
-        }
+        Action::Reconnect if host.drop_in_with_the_server().is_some() => None,
         Action::Join | Action::Reconnect => {
             joining::url_to_join(view, host).ok().map(Redirection::To)
         }

@@ -20,7 +20,7 @@ impl World {
     pub fn build(&mut self, file: &File) {
         let mut hosts: Vec<_> = file.hosts.iter().collect();
         hosts.sort_by_key(|host| (!host.is_a_server(), host.parts));
-        let url_of = |world: &World, name: &String| world.machines[world.by_name[name]].url();
+        let url_of = |world: &World, name: &String| world.machines[world.by_name[name]].url.clone();
         let api = hosts.iter().find(|host| host.parts != Parts::OnlyEtcd).unwrap();
         for host in &hosts {
             let joined = if host.is_a_server() { hosts[0] } else { api };
@@ -195,7 +195,7 @@ impl Site {
     pub fn server_of(&self, name: &str) -> Option<String> {
         self.with(|world| {
             let url = world.named(name).server.clone()?;
-            let server = world.machines.iter().find(|machine| machine.url() == url);
+            let server = world.machines.iter().find(|machine| machine.url == url);
             Some(server.map_or(url, |server| server.name.clone()))
         })
     }

@@ -37,6 +37,7 @@ pub enum Damage {
 pub struct Machine {
     pub name: String,
     pub address: IpAddr,
+    pub url: String,
     pub damage: Option<Damage>,
 
     pub role: Option<Role>,
@@ -141,6 +142,7 @@ impl Machine {
         Self {
             name,
             address,
+            url: format!("https://{address}:9345"),
             damage: None,
             role: None,
             version: None,
@@ -186,10 +188,6 @@ impl Machine {
         self.service.as_ref().is_some_and(|service| {
             service.config != self.config || Some(&service.version) != self.version.as_ref()
         })
-    }
-
-    pub fn url(&self) -> String {
-        format!("https://{}:9345", self.address)
     }
 }
 
@@ -294,7 +292,7 @@ impl World {
             if BALANCERS.contains(&url) {
                 machine.parts() != Parts::OnlyEtcd && self.owner_of(server) == Some(Owner::Site)
             } else {
-                machine.url() == url
+                machine.url == url
             }
         };
         self.servers.iter().filter(|&&server| self.machines[server].is_up()).find(is_at_it).copied()

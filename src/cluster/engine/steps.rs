@@ -191,7 +191,7 @@ impl Engine<'_> {
         let is_in_a_drop_in =
             seen.membership().is_some_and(|own| own.drop_in_with_the_token.is_some());
         let gets_a_new_one = matches!(action, Action::Join | Action::Rejoin | Action::Reconnect);
-        is_directed && !is_in_a_drop_in && (!has_one || gets_a_new_one)
+        !is_in_a_drop_in && (gets_a_new_one || (is_directed && !has_one))
     }
 
     pub(super) fn needs_the_agent_token(&self, step: Step) -> bool {
@@ -226,13 +226,15 @@ impl Engine<'_> {
         seen: &Seen<'_>,
         mut job: Job,
     ) -> Result<()> {
-        let server = forecast::server_after(&self.view, seen, action);
-        if let Some(server) = &server {
-            job = self.with_its_token(job.directed(server), seen, action)?;
-        } else if matches!(action, Action::Join | Action::Rejoin | Action::Reconnect) {
-            return Err(joining::no_address());
+        let must_name_one = matches!(action, Action::Join | Action::Rejoin | Action::Reconnect);
+        match forecast::server_after(&self.view, seen, action) {
+            Some(server) => job = job.directed(&server),
+            None if must_name_one && seen.drop_in_with_the_server().is_none() => {
+                return Err(joining::no_address());
+            }
+            None => {}
         }
-        self.run_the_install(host, seen, job)
+        self.run_the_install(host, seen, self.with_its_token(job, seen, action)?)
     }
 
     fn run_the_install(&self, host: &Host<'_>, seen: &Seen<'_>, job: Job) -> Result<()> {
