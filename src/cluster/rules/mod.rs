@@ -2,11 +2,15 @@
 
 mod etcd;
 mod identity;
+mod peers;
+mod removals;
 mod reports;
 mod versions;
 
-pub use etcd::{has_peers_on_the_old_minor, reason_to_wait, split, uninstall_strands_nobody};
+pub use etcd::split;
 pub use identity::{backup_is_of_this_cluster, duplicates, identity, may_create};
+pub use peers::{has_peers_on_the_old_minor, reason_to_wait};
+pub use removals::uninstall_strands_nobody;
 pub use reports::{cordoned, drift, even_number, unfinished_restore, unlisted, unsettled};
 
 use super::forecast;
@@ -47,7 +51,7 @@ pub fn check(verb: Verb<'_>, view: &View<'_>) -> Vec<Check> {
             checks.extend(identity::another_token(view));
             checks.extend(reports::agents_with_the_servers_token(view));
             checks.extend(view.servers().filter_map(etcd::lost_role));
-            checks.extend(etcd::limit_strands_nobody(view));
+            checks.extend(removals::limit_strands_nobody(view));
             checks.extend(versions::agents_ahead(view));
             checks.extend(versions::data_of_another_minor(view));
         }
@@ -55,7 +59,7 @@ pub fn check(verb: Verb<'_>, view: &View<'_>) -> Vec<Check> {
             let error = no_cluster();
             checks.push(Check::fail(CheckId::ClusterNew, error.message, error.fix));
         }
-        Verb::Restore(_) => checks.extend(etcd::restore_stops_every_server(view)),
+        Verb::Restore(_) => checks.extend(removals::restore_stops_every_server(view)),
         // An uninstall removes the hold, and the data that it keeps could then start.
         Verb::Uninstall(Data::Keep) => checks.extend(unfinished_restore(view)),
         Verb::Restart | Verb::Uninstall(_) => {}
@@ -70,7 +74,7 @@ pub fn check_the_nodes(verb: Verb<'_>, view: &View<'_>) -> Vec<Check> {
     if let Verb::Apply(_) = verb {
         checks.extend(identity::naming_needs_every_server(view));
         checks.extend(versions::skipped_minor(view));
-        checks.extend(etcd::removals_leave_a_cluster(view));
+        checks.extend(removals::removals_leave_a_cluster(view));
     }
     if verb != Verb::Restart {
         checks.extend(unlisted(view));
