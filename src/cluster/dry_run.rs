@@ -80,7 +80,7 @@ pub fn on_hosts<'a>(
         Verb::Restore(backup) => {
             let (target, ran, restoring) = on_the_target(backup, hosts, view, staging)?;
             hosts.enforce(rules::backup_is_of_this_cluster(view, &ran.fields))?;
-            let others = places(view, |host| is_a_managed_member(host) && host.index != target);
+            let others = places(view, |host| host.is_a_managed_member() && host.index != target);
             dry_runs.runs.extend(each_that_can(hosts, view, &others, |host, _, view| {
                 rehearse(host, jobs::configure(view.file, host.spec))
             })?);
@@ -91,7 +91,7 @@ pub fn on_hosts<'a>(
         Verb::Restart => {
             // A server that is stopped only starts, and needs no restart after that.
             let is_restarted = |host: &Seen<'_>| {
-                is_a_managed_member(host) && !(host.spec.is_a_server() && host.is_stopped())
+                host.is_a_managed_member() && !(host.spec.is_a_server() && host.is_stopped())
             };
             let members = places(view, is_restarted);
             let runs = each_that_can(hosts, view, &members, |host, seen, view| {
@@ -110,10 +110,6 @@ pub fn on_hosts<'a>(
         }
     }
     Ok(dry_runs)
-}
-
-fn is_a_managed_member(host: &Seen<'_>) -> bool {
-    host.is_to_be_applied() && host.is_a_member()
 }
 
 fn places(view: &View<'_>, is_meant: impl Fn(&Seen<'_>) -> bool) -> Vec<usize> {
@@ -151,7 +147,7 @@ fn on_members<'a>(
     view: &mut View<'a>,
     staging: &Staging<'_>,
 ) -> Result<Vec<(usize, Ran)>> {
-    let members = places(view, is_a_managed_member);
+    let members = places(view, |host| host.is_a_managed_member());
     let runs = each_that_can(hosts, view, &members, |host, seen, view| {
         on_a_member(host, seen, view, staging)
     })?;

@@ -138,6 +138,16 @@ mod tests {
     }
 
     #[test]
+    fn a_record_of_format_1_opens_whole() {
+        let stored = include_str!("../../tests/fixtures/format-1/applied.json");
+        let record: Record = serde_json::from_str(stored).unwrap();
+        let again = crate::node::stored::to_json(&record).unwrap();
+        let json = |bytes: &[u8]| serde_json::from_slice::<serde_json::Value>(bytes).unwrap();
+        assert_eq!(json(&again), json(stored.as_bytes()));
+        assert!(record.set.iter().all(|(_, digest)| *digest == Digest::of(b"")));
+    }
+
+    #[test]
     fn only_what_was_set_and_is_unchanged_is_removed() {
         let mut record = Record::default();
         record.claim(&keys("kept=1 dropped=1 edited=1 failed=1"));

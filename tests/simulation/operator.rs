@@ -102,11 +102,13 @@ pub struct Outcome {
 }
 
 type Renewal = Box<dyn Fn() + Send + Sync>;
+/// Each has the run that it belongs to.
+type Renewals = Vec<(usize, Weak<Renewal>)>;
 
 #[derive(Clone, Default)]
 pub struct Simulation {
     world: Arc<Mutex<World>>,
-    renewals: Arc<Mutex<Vec<(usize, Weak<Renewal>)>>>,
+    renewals: Arc<Mutex<Renewals>>,
 }
 
 impl Simulation {

@@ -183,12 +183,13 @@ impl<'a> Engine<'a> {
         let results = Mutex::new(BTreeMap::new());
         self.hosts.operator.run_a_wave(wave.len(), &|number| {
             if let Some(&step) = wave.get(number) {
-                let result = self.run_step(step);
-                locked(&results).insert(number, (step, result));
+                let mut facts = None;
+                let result = self.run_step(step, &mut facts);
+                locked(&results).insert(number, (step, result, facts));
             }
         });
         let mut failure = None;
-        for (step, (result, facts)) in std::mem::take(&mut *locked(&results)).into_values() {
+        for (step, result, facts) in std::mem::take(&mut *locked(&results)).into_values() {
             let before = self.view.host(step.host)?;
             let work = forecast::work_after(&self.view, before, step.action);
             if result.is_ok() && forecast::forgets(before, step.action) {

@@ -20,61 +20,64 @@ use crate::request::cluster::Data;
 use std::sync::atomic::Ordering;
 
 impl Engine<'_> {
-    /// Also returns the host's facts as the step has left them, if it can tell them.
-    pub(super) fn run_step(&self, step: Step) -> (Result<()>, Option<Facts>) {
-        let (host, seen) = match (self.hosts.at(step.host), self.view.host(step.host)) {
-            (Ok(host), Ok(seen)) => (host, seen),
-            (Err(error), _) | (_, Err(error)) => return (Err(error), None),
-        };
+    /// `after` gets the host's facts as the step has left them, also if the step fails.
+    pub(super) fn run_step(&self, step: Step, after: &mut Option<Facts>) -> Result<()> {
+        let (host, seen) = (self.hosts.at(step.host)?, self.view.host(step.host)?);
         let notes = forecast::notes_before(&self.view, seen, step.action);
-        let Some(words) = step.action.words() else {
-            let result =
-                host.note(notes.clone()).and_then(|()| self.carry_out(step.action, host, seen));
-            let mut facts = seen.facts.clone().filter(|_| result.is_ok());
-            facts.iter_mut().for_each(|facts| notes.iter().for_each(|note| facts.notes.take(note)));
-            return (result, facts);
-        };
-
-        host.board.begin(words.to_do);
-        let earlier_steps = host.board.row().steps.len();
-        let result = host.note(notes).and_then(|()| self.carry_out(step.action, host, seen));
-        // The table is to show the host as the step has left it, also after a failure.
-        let mut after = seen.facts.as_ref().map(|_| host.probe()).transpose();
-        let result = result.and_then(|()| {
-            let after = after.as_mut().map_err(|error| error.clone());
-            let has_worked = host.board.row().steps.len() > earlier_steps;
-            let process = after.as_ref().ok().and_then(|after| Some(after.as_ref()?.process));
-            let is_the_same_process = process == seen.facts.as_ref().map(|facts| facts.process);
-            self.report(step.action, host, has_worked, is_the_same_process);
-            let after = after?;
-            if step.action.is_gated() {
-                self.pass_the_gate(host)?;
-                after.iter_mut().for_each(|facts| facts.notes.take(&Note::End(Unfinished::Gate)));
-            }
-            Ok(())
-        });
-        host.board.end();
-        (result, after.ok().flatten())
+        if let Some(words) = step.action.words() {
+            host.board.begin(words.to_do);
+            let result = host
+                .note(notes)
+                .and_then(|()| self.run_a_shown_step(step.action, host, seen, after));
+            host.board.end();
+            return result;
+        }
+        host.note(notes.clone())?;
+        self.carry_out(step.action, host, seen)?;
+        *after = seen.facts.clone();
+        if let Some(facts) = after {
+            notes.iter().for_each(|note| facts.notes.take(note));
+        }
+        Ok(())
     }
 
-    fn report(
+    fn run_a_shown_step(
         &self,
-        planned: Action,
+        action: Action,
         host: &Host<'_>,
-        has_worked: bool,
-        is_the_same_process: bool,
-    ) {
-        let done = match planned {
+        seen: &Seen<'_>,
+        after: &mut Option<Facts>,
+    ) -> Result<()> {
+        let earlier_steps = host.board.row().steps.len();
+        let result = self.carry_out(action, host, seen);
+        // A host that has gone cannot be asked.
+        let probed = seen.facts.as_ref().map(|_| host.probe()).transpose();
+        *after = probed.clone().ok().flatten();
+        result?;
+
+        let has_worked = host.board.row().steps.len() > earlier_steps;
+        let process_of = |facts: &Option<Facts>| facts.as_ref().map(|facts| facts.process);
+        let done = match action {
             // The host may have recovered by itself, or have finished an earlier run's work.
-            Action::Repair | Action::Change | Action::ChangeAndRestart if !has_worked => return,
+            Action::Repair | Action::Change | Action::ChangeAndRestart if !has_worked => None,
             // A package's own script restarts the service too, and that is no step of the job.
-            Action::ChangeAndRestart if is_the_same_process => Action::Change,
-            _ => planned,
+            Action::ChangeAndRestart if process_of(after) == process_of(&seen.facts) => {
+                Action::Change.words()
+            }
+            _ => action.words(),
         };
-        if let Some(words) = done.words() {
+        if let Some(words) = done {
             host.board.note_result(words.done);
             self.hosts.context.report.add_step(&words.on(&host.spec.name));
         }
+        probed?;
+        if action.is_gated() {
+            self.pass_the_gate(host)?;
+        }
+        if let Some(facts) = after.as_mut().filter(|_| action.is_gated()) {
+            facts.notes.take(&Note::End(Unfinished::Gate));
+        }
+        Ok(())
     }
 
     fn pass_the_gate(&self, host: &Host<'_>) -> Result<()> {

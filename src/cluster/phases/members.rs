@@ -10,7 +10,7 @@ use crate::cluster::step::{Action, Step, Wave};
 use crate::cluster::view::{Seen, View, Work};
 
 fn is_a_managed_member(host: &&Seen<'_>) -> bool {
-    host.is_to_be_applied() && host.is_a_member()
+    host.is_a_managed_member()
 }
 
 fn has_a_change(host: &Seen<'_>) -> bool {

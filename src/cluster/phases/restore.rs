@@ -12,7 +12,7 @@ fn is_the_target(view: &View<'_>, host: &Seen<'_>) -> bool {
 /// The servers are marked first, since their marks keep an apply away until the restore has ended.
 pub fn begin_the_restore(view: &View<'_>) -> Vec<Wave> {
     let takes_part = |server: &&Seen<'_>| server.is_a_member() || is_the_target(view, server);
-    let agents = view.agents().filter(|agent| agent.is_to_be_applied() && agent.is_a_member());
+    let agents = view.agents().filter(|agent| agent.is_a_managed_member());
     [
         together(view.servers().filter(takes_part), Action::BeginRestore),
         together(agents, Action::BeginRestore),
@@ -66,8 +66,7 @@ pub fn end_the_restore(view: &View<'_>) -> Vec<Wave> {
 }
 
 pub fn reconnect_agents(view: &View<'_>) -> Vec<Wave> {
-    let is_due = |agent: &&Seen<'_>| {
-        agent.is_to_be_applied() && agent.is_a_member() && agent.has_begun(Unfinished::Restore)
-    };
+    let is_due =
+        |agent: &&Seen<'_>| agent.is_a_managed_member() && agent.has_begun(Unfinished::Restore);
     in_turns(agents_at_once(view), view.agents().filter(is_due), Action::Reconnect)
 }

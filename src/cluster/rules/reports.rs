@@ -108,8 +108,7 @@ pub fn drift(view: &View<'_>, runs: &BTreeMap<usize, Ran>) -> Vec<Check> {
 /// The members of this run that are not at rest, each with its place and its state.
 pub fn unsettled(view: &View<'_>) -> Vec<(usize, String)> {
     let fault = |host: &Seen<'_>| {
-        let facts =
-            host.facts.as_ref().filter(|_| host.is_to_be_applied() && host.is_a_member())?;
+        let facts = host.facts.as_ref().filter(|_| host.is_a_managed_member())?;
         let is_settled = facts.is_healthy() && !facts.is_unfinished();
         (!is_settled).then(|| (host.index, format!("its state is: {}", board::state_of(facts))))
     };

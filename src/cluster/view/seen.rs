@@ -120,6 +120,10 @@ impl<'a> Seen<'a> {
         self.is_selected && self.spec.stays() && self.facts.is_some()
     }
 
+    pub fn is_a_managed_member(&self) -> bool {
+        self.is_to_be_applied() && self.is_a_member()
+    }
+
     pub fn is_a_newcomer(&self) -> bool {
         self.is_to_be_applied() && !self.is_a_member()
     }
