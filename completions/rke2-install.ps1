@@ -63,6 +63,7 @@ Register-ArgumentCompleter -Native -CommandName 'rke2-install' -ScriptBlock {
             [CompletionResult]::new('--manifest', '--manifest', [CompletionResultType]::ParameterName, 'Servers: a manifest for RKE2 to apply')
             [CompletionResult]::new('--static-pod', '--static-pod', [CompletionResultType]::ParameterName, 'A pod for the kubelet to run')
             [CompletionResult]::new('--image-archive', '--image-archive', [CompletionResultType]::ParameterName, 'An archive of images for RKE2 to import')
+            [CompletionResult]::new('--remove-file', '--remove-file', [CompletionResultType]::ParameterName, 'Remove a file that you have given, by its path on the node')
             [CompletionResult]::new('--proxy', '--proxy', [CompletionResultType]::ParameterName, 'The proxy for downloads and the service')
             [CompletionResult]::new('--no-proxy', '--no-proxy', [CompletionResultType]::ParameterName, 'Hosts, domains and CIDRs to reach directly')
             [CompletionResult]::new('--root', '--root', [CompletionResultType]::ParameterName, 'Work under this folder')
@@ -156,6 +157,7 @@ Register-ArgumentCompleter -Native -CommandName 'rke2-install' -ScriptBlock {
             [CompletionResult]::new('--manifest', '--manifest', [CompletionResultType]::ParameterName, 'Servers: a manifest for RKE2 to apply')
             [CompletionResult]::new('--static-pod', '--static-pod', [CompletionResultType]::ParameterName, 'A pod for the kubelet to run')
             [CompletionResult]::new('--image-archive', '--image-archive', [CompletionResultType]::ParameterName, 'An archive of images for RKE2 to import')
+            [CompletionResult]::new('--remove-file', '--remove-file', [CompletionResultType]::ParameterName, 'Remove a file that you have given, by its path on the node')
             [CompletionResult]::new('--proxy', '--proxy', [CompletionResultType]::ParameterName, 'The proxy for downloads and the service')
             [CompletionResult]::new('--no-proxy', '--no-proxy', [CompletionResultType]::ParameterName, 'Hosts, domains and CIDRs to reach directly')
             [CompletionResult]::new('--root', '--root', [CompletionResultType]::ParameterName, 'Work under this folder')
@@ -225,6 +227,7 @@ Register-ArgumentCompleter -Native -CommandName 'rke2-install' -ScriptBlock {
             [CompletionResult]::new('--manifest', '--manifest', [CompletionResultType]::ParameterName, 'Servers: a manifest for RKE2 to apply')
             [CompletionResult]::new('--static-pod', '--static-pod', [CompletionResultType]::ParameterName, 'A pod for the kubelet to run')
             [CompletionResult]::new('--image-archive', '--image-archive', [CompletionResultType]::ParameterName, 'An archive of images for RKE2 to import')
+            [CompletionResult]::new('--remove-file', '--remove-file', [CompletionResultType]::ParameterName, 'Remove a file that you have given, by its path on the node')
             [CompletionResult]::new('--proxy', '--proxy', [CompletionResultType]::ParameterName, 'The proxy for downloads and the service')
             [CompletionResult]::new('--no-proxy', '--no-proxy', [CompletionResultType]::ParameterName, 'Hosts, domains and CIDRs to reach directly')
             [CompletionResult]::new('--drain-timeout', '--drain-timeout', [CompletionResultType]::ParameterName, 'How long the drain may take [default: 10m]')
@@ -321,6 +324,7 @@ Register-ArgumentCompleter -Native -CommandName 'rke2-install' -ScriptBlock {
             [CompletionResult]::new('--manifest', '--manifest', [CompletionResultType]::ParameterName, 'Servers: a manifest for RKE2 to apply')
             [CompletionResult]::new('--static-pod', '--static-pod', [CompletionResultType]::ParameterName, 'A pod for the kubelet to run')
             [CompletionResult]::new('--image-archive', '--image-archive', [CompletionResultType]::ParameterName, 'An archive of images for RKE2 to import')
+            [CompletionResult]::new('--remove-file', '--remove-file', [CompletionResultType]::ParameterName, 'Remove a file that you have given, by its path on the node')
             [CompletionResult]::new('--proxy', '--proxy', [CompletionResultType]::ParameterName, 'The proxy for downloads and the service')
             [CompletionResult]::new('--no-proxy', '--no-proxy', [CompletionResultType]::ParameterName, 'Hosts, domains and CIDRs to reach directly')
             [CompletionResult]::new('--root', '--root', [CompletionResultType]::ParameterName, 'Work under this folder')
@@ -525,6 +529,7 @@ Register-ArgumentCompleter -Native -CommandName 'rke2-install' -ScriptBlock {
             [CompletionResult]::new('--manifest', '--manifest', [CompletionResultType]::ParameterName, 'Servers: a manifest for RKE2 to apply')
             [CompletionResult]::new('--static-pod', '--static-pod', [CompletionResultType]::ParameterName, 'A pod for the kubelet to run')
             [CompletionResult]::new('--image-archive', '--image-archive', [CompletionResultType]::ParameterName, 'An archive of images for RKE2 to import')
+            [CompletionResult]::new('--remove-file', '--remove-file', [CompletionResultType]::ParameterName, 'Remove a file that you have given, by its path on the node')
             [CompletionResult]::new('--proxy', '--proxy', [CompletionResultType]::ParameterName, 'The proxy for downloads and the service')
             [CompletionResult]::new('--no-proxy', '--no-proxy', [CompletionResultType]::ParameterName, 'Hosts, domains and CIDRs to reach directly')
             [CompletionResult]::new('--root', '--root', [CompletionResultType]::ParameterName, 'Work under this folder')
@@ -591,6 +596,7 @@ Register-ArgumentCompleter -Native -CommandName 'rke2-install' -ScriptBlock {
             [CompletionResult]::new('--manifest', '--manifest', [CompletionResultType]::ParameterName, 'Servers: a manifest for RKE2 to apply')
             [CompletionResult]::new('--static-pod', '--static-pod', [CompletionResultType]::ParameterName, 'A pod for the kubelet to run')
             [CompletionResult]::new('--image-archive', '--image-archive', [CompletionResultType]::ParameterName, 'An archive of images for RKE2 to import')
+            [CompletionResult]::new('--remove-file', '--remove-file', [CompletionResultType]::ParameterName, 'Remove a file that you have given, by its path on the node')
             [CompletionResult]::new('--proxy', '--proxy', [CompletionResultType]::ParameterName, 'The proxy for downloads and the service')
             [CompletionResult]::new('--no-proxy', '--no-proxy', [CompletionResultType]::ParameterName, 'Hosts, domains and CIDRs to reach directly')
             [CompletionResult]::new('--root', '--root', [CompletionResultType]::ParameterName, 'Work under this folder')
@@ -672,6 +678,7 @@ Register-ArgumentCompleter -Native -CommandName 'rke2-install' -ScriptBlock {
             break
         }
         'rke2-install;cluster;init' {
+            [CompletionResult]::new('--name', '--name', [CompletionResultType]::ParameterName, 'The cluster''s name')
             [CompletionResult]::new('--version', '--version', [CompletionResultType]::ParameterName, 'The release, a minor or a channel [default: stable]')
             [CompletionResult]::new('--channel-url', '--channel-url', [CompletionResultType]::ParameterName, 'Another channel server')
             [CompletionResult]::new('--download-ca', '--download-ca', [CompletionResultType]::ParameterName, 'Also trust this CA for downloads')
@@ -693,6 +700,7 @@ Register-ArgumentCompleter -Native -CommandName 'rke2-install' -ScriptBlock {
             break
         }
         'rke2-install;cluster;import' {
+            [CompletionResult]::new('--name', '--name', [CompletionResultType]::ParameterName, 'A name for the cluster, if it has none')
             [CompletionResult]::new('--user', '--user', [CompletionResultType]::ParameterName, 'The user to log in as, on all hosts')
             [CompletionResult]::new('--port', '--port', [CompletionResultType]::ParameterName, 'The port of sshd')
             [CompletionResult]::new('--identity', '--identity', [CompletionResultType]::ParameterName, 'A private key')
@@ -728,7 +736,7 @@ Register-ArgumentCompleter -Native -CommandName 'rke2-install' -ScriptBlock {
             [CompletionResult]::new('--root', '--root', [CompletionResultType]::ParameterName, 'Work under this folder')
             [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'How long to wait [default: 10m]')
             [CompletionResult]::new('--skip-check', '--skip-check', [CompletionResultType]::ParameterName, 'Continue despite this check')
-            [CompletionResult]::new('--new', '--new', [CompletionResultType]::ParameterName, 'Found the cluster if no server has one')
+            [CompletionResult]::new('--new', '--new', [CompletionResultType]::ParameterName, 'Create the cluster if no server has one')
             [CompletionResult]::new('--dry-run', '--dry-run', [CompletionResultType]::ParameterName, 'Only show what would change')
             [CompletionResult]::new('--json', '--json', [CompletionResultType]::ParameterName, 'Print the result as one JSON object')
             [CompletionResult]::new('-y', '-y', [CompletionResultType]::ParameterName, 'Answer any question with yes')
