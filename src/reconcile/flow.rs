@@ -21,7 +21,7 @@ pub fn run(change: impl Change, context: &Context) -> Result<Ending> {
         // The trial stays open, and the next run finishes it.
         Err(failure) if failure.code == Code::Interrupted => Err(failure),
         Err(failure) if applied.is_on_trial() => Err(go_back(&applied, failure, context)?),
-        Err(failure) => Err(unhealthy::left_trying(failure)),
+        Err(failure) => Err(unhealthy::left_trying(failure, &context.root)),
     }
 }
 
@@ -112,7 +112,7 @@ fn go_back(applied: &impl AppliedChange, failure: Error, context: &Context) -> R
         applied.end_trial()?;
         return Ok(match refusal {
             Some(refusal) => refused(failure, refusal, context),
-            None => unhealthy::left_trying(failure),
+            None => unhealthy::left_trying(failure, &context.root),
         });
     };
 

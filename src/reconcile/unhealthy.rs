@@ -7,6 +7,7 @@ use crate::checks::server::CaPin;
 use crate::checks::survey::ranked;
 use crate::checks::{Check, CheckInput, Verdict, report};
 use crate::error::{Code, Error, Fix, Remedy};
+use crate::host::Root;
 use crate::node::{Rke2State, layout};
 use crate::run::Context;
 
@@ -87,9 +88,10 @@ pub fn with_causes(
     )
 }
 
-pub fn left_trying(error: Error) -> Error {
+/// A server that is held does not try.
+pub fn left_trying(error: Error, root: &Root) -> Error {
     match error.code {
-        Code::Unhealthy => {
+        Code::Unhealthy if !root.exists(&layout::hold()) => {
             let fix = error
                 .fix
                 .and("The service is left to keep trying;")

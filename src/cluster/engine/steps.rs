@@ -145,7 +145,10 @@ impl Engine<'_> {
                 self.run_job(host, Job::new(Task::StopWithPods).skipping(CheckId::EtcdQuorum))
             }
             Action::Restore => {
-                let job = to_the_goal(self.restoring()?.task.clone());
+                // The dry run and the inheritance have told what is left out. The files that differ
+                // from the backup's by now are those that this run has written.
+                let job =
+                    to_the_goal(self.restoring()?.task.clone()).skipping(CheckId::RestoreLeftOut);
                 self.run_the_install(host, seen, jobs::with_the_files_token(job, file))
             }
             Action::Rejoin => self.install(action, host, seen, to_the_goal(Task::Rejoin)),

@@ -99,7 +99,7 @@ pub fn drift(view: &View<'_>, runs: &BTreeMap<usize, Ran>) -> Vec<Check> {
         Check::warn(
             CheckId::ClusterDrift,
             format!("no apply has set these on {}, so they stay: {}", names(hosts), list(drift)),
-            "Add them to the cluster file. To remove a key, set it to `null` there.",
+            "Add them to the cluster file. To be rid of one, set the key to `null` there, or delete the file on the host.",
         )
     };
     grouped(&view.hosts, drift_of).into_iter().map(warning).collect()
