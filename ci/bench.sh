@@ -15,6 +15,7 @@ if [ -z "${BENCH_IS_ISOLATED:-}" ]; then
     export RIG_PROGRAM
     BENCH_IS_ISOLATED=1 unshare --net "$PWD/ci/bench.sh" "$@"
     RIG_THREADS=1 ci/systemd.sh --ignored --nocapture benchmark | grep 'met$\|MISSED$'
+    cargo test --locked --lib -- --ignored --nocapture benchmark_of_a_thousand_hosts | grep 'met$\|MISSED$'
     RIG_THREADS=1 ci/cluster.sh --ignored --nocapture benchmark | grep 'met$\|MISSED$'
     exit
 fi

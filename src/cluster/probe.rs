@@ -32,10 +32,7 @@ pub fn all_as_they_are<'a>(hosts: &Hosts<'a>) -> View<'a> {
 /// Whether the fault lies with this one machine, and not with the file or with the operator's login.
 fn cannot_work(error: &Error) -> bool {
     use Code::*;
-    matches!(
-        error.code,
-        HostUnreachable | DiskFull | Io | ServiceManager | StateUnreadable | Locked
-    )
+    matches!(error.code, HostUnreachable | DiskFull | Io | ServiceManager | StateUnreadable)
 }
 
 fn skip(agent: &Host<'_>, error: Error, view: &mut View<'_>) {

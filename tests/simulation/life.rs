@@ -410,8 +410,10 @@ impl Life {
                 file.address = Some("https://typo:9345".into());
                 let is_for_the_address = |host: &Listed| host.parts == Parts::Everything;
                 let has_somebody_to_point = file.staying(is_for_the_address).count() > 1;
+                // A fault could make the run skip the one agent that is to be pointed.
                 if has_somebody_to_point {
-                    self.slips(file.apply());
+                    self.tally.slips += 1;
+                    self.site.is_refused(&file.apply());
                 }
             }
             _ => self.old_file(file, verb),

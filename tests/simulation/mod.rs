@@ -16,18 +16,21 @@ mod world;
 
 use life::{Life, Tally};
 
+/// Each of these runs has found a fault that the first 2,000 do not.
+const RARE: [u64; 8] = [2648, 3668, 8747, 10438, 43245, 49269, 76505, 88949];
+
 /// `SEEDS=FROM..TO` chooses other runs, and `SEEDS=N` repeats one.
-fn seeds() -> std::ops::Range<u64> {
-    let Ok(given) = std::env::var("SEEDS") else { return 0..2000 };
+fn seeds() -> Vec<u64> {
+    let Ok(given) = std::env::var("SEEDS") else { return (0..2000).chain(RARE).collect() };
     match given.split_once("..") {
-        Some((from, to)) => from.parse().unwrap()..to.parse().unwrap(),
-        None => given.parse().unwrap()..given.parse::<u64>().unwrap() + 1,
+        Some((from, to)) => (from.parse().unwrap()..to.parse().unwrap()).collect(),
+        None => vec![given.parse().unwrap()],
     }
 }
 
 #[test]
 fn no_slip_or_fault_costs_a_cluster() {
-    let seeds: Vec<u64> = seeds().collect();
+    let seeds = seeds();
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let began = std::time::Instant::now();
     let mut all = Tally::default();

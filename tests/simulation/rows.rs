@@ -167,6 +167,12 @@ fn an_agent_that_is_alive_tells_whose_backup_may_be_restored() {
         site.is_refused(&site.file.command(Kind::Restore(strangers)))
             .contains("another CA than w1")
     );
+    site.damage("w1", Damage::PowerOff);
+    assert!(
+        site.is_refused(&site.file.command(Kind::Restore(strangers)))
+            .contains("did not answer: w1")
+    );
+    site.mend("w1");
     site.succeeds(&site.file.command(Kind::Restore(own)));
 }
 

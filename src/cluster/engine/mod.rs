@@ -126,6 +126,10 @@ impl<'a> Engine<'a> {
 
     fn learn_the_cluster(&mut self, needs: Needs) -> Result<()> {
         if std::mem::take(&mut self.cluster_is_stale) {
+            // A server that lacked only its quorum recovers when the others start.
+            let unwell = self.view.member_servers().filter(|server| !server.is_healthy());
+            let unwell: Vec<usize> = unwell.map(|server| server.index).collect();
+            probe::refresh(self.hosts, &mut self.view, &unwell)?;
             self.view.set_cluster(probe::cluster_with_patience(self.hosts, &self.view));
         }
         let is_required = match needs {

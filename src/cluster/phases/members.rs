@@ -65,9 +65,13 @@ fn could_not_start(view: &View<'_>, server: &Seen<'_>) -> bool {
     server.parts() != Parts::Everything && is_misdirected
 }
 
+/// A server that is down gets its `server` with its restart, which is otherwise not due.
 pub fn point_split_servers(view: &View<'_>) -> Vec<Wave> {
     let members = view.servers().filter(is_a_managed_member);
-    together(members.filter(|server| could_not_start(view, server)), Action::Point)
+    together(
+        members.filter(|server| server.is_healthy() && could_not_start(view, server)),
+        Action::Point,
+    )
 }
 
 pub fn start_servers(view: &View<'_>) -> Vec<Wave> {

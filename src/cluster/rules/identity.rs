@@ -158,6 +158,15 @@ pub fn backup_is_of_this_cluster(view: &View<'_>, backup: &Fields) -> Option<Che
     {
         return Some(not_the_files(view, "the backup is of", name, fix));
     }
+    let is_vouched_for = backup.cluster.is_some() || view.hosts.iter().any(Seen::is_a_member);
+    let unseen = names(view.agents().filter(|agent| agent.spec.stays() && agent.facts.is_none()));
+    if !is_vouched_for && !unseen.is_empty() {
+        let message = format!(
+            "only an agent could tell whether the backup is this cluster's, and these did not answer: {unseen}"
+        );
+        let fix = "Make one of them reachable, or check the backup yourself.";
+        return Some(Check::fail(CheckId::RestoreCluster, message, fix));
+    }
     let ca = backup.ca?;
     let has_another =
         |host: &&Seen<'_>| host.membership().and_then(|own| own.ca).is_some_and(|own| own != ca);
