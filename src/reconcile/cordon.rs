@@ -17,8 +17,9 @@ const STAYS: &str = "The Node may still be cordoned.";
 fn left_cordoned(failure: Error) -> Error {
     let mut failure = failure.followed_by(STAYS);
     // `cluster` reports the cordon by itself.
-    let start = "`rke2-install start` uncordons the Node once it is healthy.";
-    failure.fix = failure.fix.and(Remedy::OneNodeFlag.worded(start));
+    let start =
+        Remedy::OneNodeFlag.worded("`rke2-install start` uncordons the Node once it is healthy.");
+    failure.fix = failure.fix.and(start);
     failure
 }
 
