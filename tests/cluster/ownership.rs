@@ -299,12 +299,12 @@ fn an_archive_that_is_added_to_a_bundle_is_sent_once() {
 
     let add = |name: &str, content: &str| {
         site.operator.sh(&format!(
-            "cd {HOME}; echo '{content}' >manifest.json; tar cf bundle/{name} manifest.json
+            "cd {HOME}; echo '{content}' >manifest.json; tar caf bundle/{name} manifest.json
              cd bundle; case {name} in rke2*) sha256sum {name} >>{};; esac",
             checksum_name()
         ));
     };
-    let of_the_release = tarball_name().replace("rke2.", "rke2-images-vsphere.").replace(".gz", "");
+    let of_the_release = tarball_name().replace("rke2.", "rke2-images-vsphere.");
     for (name, content) in [("shop.tar", "[]"), ("shop.tar", "[{}]"), (&of_the_release, "[]")] {
         add(name, content);
         let applied = apply().says(&format!("Sending {name}"));
