@@ -37,8 +37,10 @@ fn servers_without_etcd_name_an_etcd_server_and_so_start_cold() {
         (["https://10.9.0.1:9345"; 2].map(String::from), vec![1; 3])
     );
 
+    // The power fails.
     for name in names {
-        run(site.host_with_the_program(name), "stop --pods --skip-check etcd.quorum").ok();
+        site.host_with_the_program(name)
+            .sh("systemctl stop rke2-server; kill -KILL $(pgrep -x 'etcd|kube-apiserver')");
     }
     for name in names.iter().rev() {
         site.host(name).sh("systemctl start --no-block rke2-server");
