@@ -18,7 +18,7 @@ use super::{forecast, jobs, rules, tokens};
 use crate::checks::CheckId;
 use crate::config::Token;
 use crate::error::Result;
-use crate::host::{NodePath, Role};
+use crate::host::Role;
 use crate::node::layout::PROFILE_SCRIPT;
 use crate::plan::{Description, StepKind};
 use std::collections::BTreeMap;
@@ -200,8 +200,8 @@ fn on_a_member(
 
 fn work(facts: &Facts, ran: &Ran) -> Work {
     let counts = |step: &Description| {
-        let is_of_an_adoption = OF_AN_ADOPTION.contains(&step.action)
-            || step.path == Some(NodePath::fixed(PROFILE_SCRIPT));
+        let is_of_an_adoption =
+            OF_AN_ADOPTION.contains(&step.action) || step.path.as_deref() == Some(PROFILE_SCRIPT);
         let is_routine = step.is_bookkeeping() || step.action == StepKind::StartService;
         !is_routine && (facts.has_a_receipt || !is_of_an_adoption)
     };

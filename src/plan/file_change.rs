@@ -70,6 +70,6 @@ impl Step for FileChange {
             Some(_) => Description::new(StepKind::WriteFile, format!("write {path} ({purpose})")),
             None => Description::new(StepKind::Delete, format!("delete {path} ({purpose})")),
         };
-        Description { path: Some(path.clone()), diff: self.diff.clone(), ..description }
+        Description { path: Some(path.to_string()), diff: self.diff.clone(), ..description }
     }
 }

@@ -1,7 +1,6 @@
 //! What every step of every plan has in common.
 
 use super::StepKind;
-use crate::host::NodePath;
 use serde::{Deserialize, Serialize};
 
 pub trait Step {
@@ -16,9 +15,9 @@ pub struct Description {
     pub text: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub diff: Option<String>,
-    /// The file that the step writes or deletes.
+    /// The file that the step writes or deletes. It is text, since another system may read it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub path: Option<NodePath>,
+    pub path: Option<String>,
     /// Why a restart is due.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub reasons: Vec<String>,

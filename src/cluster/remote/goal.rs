@@ -11,7 +11,7 @@ use crate::console::{Console, Verbosity};
 use crate::digest::Digest;
 use crate::error::{Error, FileContext, Result};
 use crate::host::files::{self, DirAccess, FileAccess};
-use crate::host::{NodePath, Root};
+use crate::host::{NodePath, Os, Root};
 use crate::node::layout::{self, CONFIG_DIR};
 use crate::node::{Rke2State, data_dir_of, stored};
 use crate::text;
@@ -110,6 +110,11 @@ fn digest_of(file: &Path) -> Result<Digest> {
     Ok(charts::lasting_digest(&bytes).unwrap_or_else(|| Digest::of(&bytes)))
 }
 
+/// Windows takes two paths that differ only in their case for one file.
+fn subject_of(path: &str) -> Subject {
+    Subject::File(if Os::HOST == Os::Windows { path.to_lowercase() } else { path.into() })
+}
+
 fn node_path(path: &str) -> Result<NodePath> {
     path.parse().map_err(|cause| {
         Error::usage(format!("{path} is not usable: {cause}"), "Correct that path under `files`.")
@@ -170,7 +175,7 @@ impl Comparison {
         claims.retain(|subject, _| wanted.contains_key(subject));
         let rke2s_own = [NodePath::fixed(CONFIG_DIR), data_dir_of(&after)?];
         for (path, upload) in places(goal, &after)? {
-            let subject = Subject::File(path.to_string());
+            let subject = subject_of(&path.to_string());
             let digest = digest_of(&folders.file(upload))?;
             // A file of the machine's, such as /etc/hosts, is not the apply's to delete later.
             let is_the_machines = root.exists(&path)
@@ -201,8 +206,7 @@ impl Comparison {
             }
         });
         let is_foreign = |path: &String| {
-            !wanted.contains_key(&Subject::File(path.clone()))
-                && !found.contains_key(&Subject::File(path.clone()))
+            !wanted.contains_key(&subject_of(path)) && !found.contains_key(&subject_of(path))
         };
         let drop_ins = before.files().skip(1).map(|(path, _)| path).filter(is_foreign);
         Ok(Self {
