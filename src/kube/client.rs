@@ -22,6 +22,7 @@ pub(super) const PATIENT: Duration = Duration::from_secs(60);
 /// etcd takes an object of 1.5 MiB, and JSON writes some characters in six bytes.
 const LARGEST_OBJECT_MIB: u64 = 10;
 pub(super) const NOT_FOUND: u16 = 404;
+pub(super) const TOO_MANY_REQUESTS: u16 = 429;
 
 pub struct Client {
     pub(super) server: String,

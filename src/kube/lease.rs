@@ -1,5 +1,6 @@
 //! The Lease that lets one run at a time change a cluster or disturb one of its servers.
 
+use super::client::TOO_MANY_REQUESTS;
 use super::{ApiError, Client, text};
 use serde_json::json;
 use std::time::{Duration, SystemTime};
@@ -8,7 +9,6 @@ const LEASES: &str = "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases
 const NAME: &str = "rke2-install";
 const HOLDER: &str = "/spec/holderIdentity";
 const CONFLICT: u16 = 409;
-const TOO_MANY_REQUESTS: u16 = 429;
 /// etcd says this to every write once it is full, while the API server may still be ready.
 const NO_SPACE: &str = "database space exceeded";
 /// Part of the holder's name in a run of `cluster`.

@@ -1,12 +1,10 @@
 //! The requests that change objects.
 
-use super::client::{ApiError, Body, Client, NOT_FOUND, QUICK, unless_absent};
+use super::client::{ApiError, Body, Client, NOT_FOUND, QUICK, TOO_MANY_REQUESTS, unless_absent};
 use super::pods::Pod;
 use reqwest::Method;
 use serde_json::{Value, json};
 use std::io;
-
-const TOO_MANY_REQUESTS: u16 = 429;
 
 #[derive(Debug, PartialEq)]
 pub enum Eviction {

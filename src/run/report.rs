@@ -1,10 +1,11 @@
 //! What a run has found and done so far. It is printed however the run ends.
 
 use crate::checks::Check;
+use crate::host::threads::locked;
 use crate::plan::{Description, Step};
 use crate::release::Version;
 use serde::Serialize;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 /// The JSON fields that every command has. Scripts read them, so none may be renamed.
 #[derive(Clone, Default, Serialize)]
@@ -27,7 +28,7 @@ pub struct Report(Mutex<Outcome>);
 
 impl Report {
     fn locked(&self) -> MutexGuard<'_, Outcome> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.0)
     }
 
     pub fn outcome(&self) -> Outcome {

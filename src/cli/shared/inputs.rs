@@ -3,6 +3,7 @@
 use crate::config::{manifests, masked_line};
 use crate::error::{Code, Error, Result};
 use crate::host::interrupt;
+use crate::host::threads::locked;
 use crate::net::CaBundle;
 use crate::request::Given;
 use crate::text;
@@ -10,7 +11,7 @@ use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 /// Those in front of a command that was pasted into the wizard. They beat the process's own.
 static PASTED: Mutex<Vec<(String, String)>> = Mutex::new(Vec::new());
@@ -71,7 +72,7 @@ pub fn unusable(what: impl Display, cause: impl Display) -> Error {
 
 /// `-` is stdin. A file is read only once, because a pipe gives nothing the second time.
 pub fn file(by: &str, path: &Path) -> Result<Vec<u8>> {
-    let mut inputs = ALREADY_READ.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut inputs = locked(&ALREADY_READ);
     if let Some(earlier) = inputs.iter().find(|earlier| earlier.path == path) {
         if earlier.by != by && path.as_os_str() == "-" {
             return Err(Error::usage(

@@ -2,13 +2,14 @@
 
 use crate::digest::Sha256;
 use crate::error::{Code, Error, FileContext, Result};
+use crate::host::threads::locked;
 use crate::host::{Arch, Os, Platform, files};
 use crate::net::WebUrl;
 use crate::release::tool::{TOOL_CHECKSUM, ToolSource, tool_name};
 use crate::release::{ChecksumList, Fetcher};
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use tempfile::TempDir;
 
 /// The name of a copy on a host is this prefix and its SHA-256.
@@ -49,7 +50,7 @@ impl<'a> Tools<'a> {
     }
 
     pub fn get(&self, platform: Platform) -> Result<Arc<Tool>> {
-        let mut found = self.found.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut found = locked(&self.found);
         if let Some((_, earlier)) = found.iter().find(|(known, _)| *known == platform) {
             return earlier.clone();
         }
