@@ -8,17 +8,23 @@
 
 mod apply;
 mod backup;
+mod bug_report;
 mod checks;
 mod cli;
 mod cluster;
+mod cluster_health;
 mod commands;
 mod config;
 mod console;
+mod diagnosis;
 mod digest;
 mod error;
+mod etcd;
+mod health;
 #[allow(unsafe_code)]
 mod host;
 mod kube;
+mod logs;
 mod net;
 mod node;
 mod plan;
@@ -29,6 +35,7 @@ mod request;
 mod resolve;
 mod run;
 mod text;
+mod waiting;
 
 use std::ffi::OsString;
 

@@ -1,7 +1,7 @@
 //! Takes a node out of its cluster. RKE2's own controller removes the etcd member.
 
-use crate::checks::members::Member;
 use crate::error::{Code, Error, Remedy, Result};
+use crate::etcd::Member;
 use crate::host::interrupt;
 use crate::kube::nodes::{ETCD_ROLE, MEMBER_ADDRESS, MEMBER_NAME, NODES, path_of};
 use crate::kube::{ApiError, Client};

@@ -3,6 +3,7 @@
 use super::{Check, CheckId, CheckInput};
 use crate::config::{Config, ConfigFile, Token, Value, forms};
 use crate::error::{Fix, Remedy};
+use crate::etcd::in_a_url;
 use crate::host::Root;
 use crate::host::{NodePath, Os, Role, address, system};
 use crate::kube::Kubeconfig;
@@ -28,11 +29,6 @@ pub fn own_name(config: &Config) -> Option<String> {
         return None;
     }
     Some(config.text("node-name").or_else(system::host_name)?.to_lowercase())
-}
-
-/// The address in one of etcd's URLs, with its port.
-pub fn in_a_url(url: &str) -> Option<std::net::SocketAddr> {
-    url.strip_prefix("https://")?.parse().ok()
 }
 
 pub fn checks(input: &CheckInput<'_>) -> Vec<Check> {

@@ -2,7 +2,7 @@
 
 use super::catalogue::CheckId;
 use super::skip::Skip;
-use crate::error::{Code, Error, Fix, Remedy};
+use crate::error::{Clause, Code, Error, Fix, Remedy};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
@@ -58,7 +58,7 @@ impl Check {
     }
 
     /// Ranks a failure below the certain ones, for when another finding may explain it.
-    pub(super) fn suspect_if(self, is_suspect: bool) -> Self {
+    pub fn suspect_if(self, is_suspect: bool) -> Self {
         Self { is_suspect, ..self }
     }
 
@@ -132,5 +132,33 @@ impl Check {
             fix = fix.and("\n  To continue anyway:").and(skip);
         }
         Error::new(self.code, self.message.clone(), fix)
+    }
+}
+
+/// A check as it travels between machines. Unlike the JSON that users get, it keeps the fix as data.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    #[serde(with = "serde_with::As::<serde_with::DisplayFromStr>")]
+    pub id: CheckId,
+    pub verdict: Verdict,
+    pub message: String,
+    fix: Option<Vec<Clause>>,
+    code: Code,
+    is_firm: bool,
+    is_suspect: bool,
+}
+
+impl From<Check> for Finding {
+    fn from(check: Check) -> Self {
+        let Check { id, verdict, message, fix, code, is_firm, is_suspect } = check;
+        Self { id, verdict, message, fix: fix.map(|fix| fix.clauses), code, is_firm, is_suspect }
+    }
+}
+
+impl From<Finding> for Check {
+    fn from(finding: Finding) -> Self {
+        let Finding { id, verdict, message, fix, code, is_firm, is_suspect } = finding;
+        let fix = fix.map(|clauses| Fix { clauses });
+        Self { id, verdict, message, fix, code, is_firm, is_suspect }
     }
 }

@@ -1,9 +1,9 @@
 //! The facts that checks of a node look at.
 
-use crate::checks::logs::Logs;
 use crate::config::registries::Registries;
 use crate::config::{Config, ConfigFile};
 use crate::host::{NodePath, Root};
+use crate::logs::Logs;
 use crate::node::{DEFAULT_KUBELET_DIR, Layout, Rke2State};
 use crate::release::Version;
 

@@ -1,8 +1,8 @@
 //! Whether etcd keeps its quorum when a member stops or leaves.
 
-use super::members::{Etcd, Member};
 use super::{Check, CheckId};
 use crate::error::{Fix, Remedy};
+use crate::etcd::{Etcd, Member};
 use crate::text::list;
 
 /// What is about to happen to this server's member.

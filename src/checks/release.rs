@@ -1,11 +1,11 @@
 //! Whether one release accepts this config and this machine.
 
 use super::Check;
-use crate::checks::health::StaticPod;
 use crate::checks::{CheckId, CheckInput};
 use crate::config::forms;
 use crate::error::{Code, Fix, Remedy};
 use crate::host::{NodePath, Os, Role};
+use crate::node::StaticPod;
 use crate::release::removed::{Kind, LASTING_GATES, NEWEST_KNOWN, is_refused};
 use crate::release::{Version, profiles};
 use crate::text::list;

@@ -1,10 +1,10 @@
 //! Whether a backup may be restored on this server.
 
-use super::members::PEER_PORT;
 use super::way_back::STOP_A_PEER;
 use super::{Check, CheckId};
 use crate::config::Token;
 use crate::error::Remedy;
+use crate::etcd::PEER_PORT;
 use crate::host::threads::side_by_side;
 use crate::net::{CaBundle, Failure, Probe, Trust};
 use crate::release::{Version, etcd};

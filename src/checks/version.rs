@@ -1,10 +1,10 @@
 //! Guards on the step from one release to another.
 
 use super::addresses::node_name;
-use super::members::Etcd;
 use super::{Check, CheckInput, way_back};
 use crate::checks::CheckId;
 use crate::error::{Fix, Remedy};
+use crate::etcd::Etcd;
 use crate::host::{Role, Root};
 use crate::kube::Kubeconfig;
 use crate::kube::nodes::{CONTROL_PLANE_ROLE, ETCD_ROLE, Node};

@@ -40,7 +40,7 @@ const EXEMPT: [(&str, &str); 6] = [
     ("this says where to run each command", "checks/server/tokens.rs:GIVE_IT_AN_AGENTS_TOKEN"),
     (
         "these are the flags of other programs",
-        "checks/diagnosis/reports.rs \
+        "diagnosis/reports.rs \
          plan/rke2/system.rs apply/preparation.rs host/unix/systemd.rs:service_statuses \
          resolve/rke2/removed_files.rs:objects_stay",
     ),

@@ -1,7 +1,6 @@
 //! What the arguments of every command can do.
 
 use super::shared::inputs;
-use crate::checks::health::waiting::Limit;
 use crate::cli::shared::{CommonArgs, DownloadArgs, ProxyArgs};
 use crate::console::Console;
 use crate::error::Result;
@@ -9,6 +8,7 @@ use crate::host::Root;
 use crate::net::Proxies;
 use crate::node::pending::Pending;
 use crate::run::{Answer, Context, Report};
+use crate::waiting::Limit;
 
 pub type JsonAnswer = Answer<serde_json::Value>;
 

@@ -1,11 +1,11 @@
 //! `logs` on the command line.
 
 use super::output;
-use crate::checks::logs::components::Component;
 use crate::cli::command::{CommandArgs, JsonAnswer};
 use crate::cli::shared::CommonArgs;
 use crate::commands;
 use crate::error::Result;
+use crate::logs::components::Component;
 use crate::request::ShowLogs;
 use crate::run::Context;
 use clap::Args;

@@ -4,14 +4,14 @@ use super::compat::spelling;
 use super::forwarding::{self, NamedFile};
 use super::shared::inputs;
 use crate::apply;
-use crate::checks::health::waiting::Limit;
 use crate::cli::{Finished, Format};
 use crate::console::{Console, Verbosity};
 use crate::error::{Code, Result};
 use crate::host::{Os, Root, interrupt};
 use crate::node::pending::{JobResult, Pending};
-
 use crate::run::handover;
+use crate::waiting::Limit;
+
 use std::ffi::OsString;
 use std::time::{Duration, Instant};
 

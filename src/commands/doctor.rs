@@ -3,12 +3,13 @@
 use super::output::{Kind, Origin, Output};
 use super::status;
 use crate::apply::{Journal, Lock};
-use crate::checks::diagnosis::{Condition, Diagnosis, cluster};
-use crate::checks::health::{Health, NodeObject, NotYet, Part, Steadiness, condition_of};
+use crate::bug_report;
 use crate::checks::survey::{all_of, ranked};
-use crate::checks::{Check, CheckId, CheckInput, Verdict, report};
+use crate::checks::{Check, CheckId, CheckInput, Verdict};
 use crate::config::{Change, Config, Edit};
+use crate::diagnosis::{Condition, Diagnosis, cluster};
 use crate::error::{Code, Error, Fix, Remedy, Result};
+use crate::health::{Health, NodeObject, NotYet, Part, Steadiness};
 use crate::host::{Role, Root};
 use crate::node::Rke2State;
 use crate::node::rancher::{Places, RancherAgent};
@@ -78,7 +79,7 @@ pub fn run(request: &Doctor, context: &Context) -> Result<Answer<PathField>> {
     if let Some((path, output)) = request.report.as_ref().zip(output)
         && !context.dry_run
     {
-        let archive = report::archive(&input, agent.as_ref(), &listing(&checks, true));
+        let archive = bug_report::archive(&input, agent.as_ref(), &listing(&checks, true));
         if let Err(error) = archive.and_then(|bytes| output.write(&bytes, context)) {
             return Ok(answer.ending_with(Err(error)));
         }
@@ -131,7 +132,7 @@ fn health(input: &CheckInput<'_>) -> Vec<Check> {
         return Diagnosis::of_a_node(&health, &logs, Condition::Unknown).into_checks();
     }
     let look = health.look();
-    let mut condition = condition_of(&look);
+    let mut condition = Condition::of(&look);
     let mut of_the_cluster = Vec::new();
     let see_above = Fix::from("Fix any other fault first.")
         .and(Remedy::Install.worded("`rke2-install --start` starts it, and waits."));

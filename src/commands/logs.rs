@@ -1,10 +1,10 @@
 //! `logs`: the log of one part of the node, without its secrets. It changes nothing.
 
 use crate::checks::CheckInput;
-use crate::checks::logs::components::Component;
 use crate::config::Mask;
 use crate::error::{Code, Error, FileContext, Result};
 use crate::host::{NodePath, files, interrupt, system};
+use crate::logs::components::Component;
 use crate::node::Rke2State;
 use crate::request::ShowLogs;
 use crate::run::{Answer, Context};

@@ -1,9 +1,9 @@
 //! `start`, `restart` and `stop`. None of them changes whether the service starts at boot.
 
 use crate::apply::pods;
-use crate::checks::members::Etcd;
 use crate::checks::quorum::Absence;
 use crate::error::{Code, Error, Remedy, Result};
+use crate::etcd::Etcd;
 use crate::host::service::State;
 use crate::host::system;
 use crate::node::Rke2State;

@@ -1,10 +1,10 @@
 //! `uninstall`: stops everything and removes what is RKE2's.
 
 use crate::apply::{RemovalTarget, Remover};
-use crate::checks::members::Etcd;
 use crate::checks::quorum::Absence;
 use crate::checks::{self, CheckId};
 use crate::error::{Code, Result};
+use crate::etcd::Etcd;
 use crate::node::{Rke2State, Scope};
 use crate::plan::uninstall::{self as plan, Removal};
 use crate::reconcile::cluster_lock::ClusterLock;

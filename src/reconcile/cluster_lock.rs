@@ -2,10 +2,10 @@
 //! each pass the quorum guard by counting on the other.
 
 use crate::checks::addresses::node_name;
-use crate::checks::members::Etcd;
 use crate::checks::{Check, CheckId};
 use crate::config::API_PORT;
 use crate::error::{Code, Error, Result};
+use crate::etcd::Etcd;
 use crate::host::threads::side_by_side;
 use crate::host::{Role, Root, interrupt};
 use crate::kube::lease::{self, DURATION, Lease, RENEWAL};

@@ -2,8 +2,8 @@
 
 use crate::apply::drain;
 use crate::checks::addresses::node_name;
-use crate::checks::health::Health;
 use crate::error::{Code, Error, Remedy, Result};
+use crate::health::Health;
 use crate::host::Role;
 use crate::kube::pods::Pod;
 use crate::kube::{ApiError, Client, Kubeconfig};

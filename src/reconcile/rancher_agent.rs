@@ -2,22 +2,21 @@
 
 use super::flow::{self, AppliedChange, Change, Extent, Start, Undoing, WayBack};
 use super::unhealthy;
-use crate::apply::Transaction;
 use crate::apply::rancher::{AgentExecutor, Interlock};
-use crate::checks::health::rancher_agent::{AgentHealth, AgentWatch};
-use crate::checks::health::waiting::{self, Limit, Watch};
-use crate::checks::health::{STEADY, STEADY_AFTER_UPGRADE};
+use crate::apply::{self, Transaction};
 use crate::error::{Code, Result};
+use crate::health::{STEADY, STEADY_AFTER_UPGRADE};
 use crate::host::files::DirAccess;
 use crate::host::system;
 use crate::node::rancher::RancherAgent;
-use crate::plan::Direction;
 use crate::plan::rancher::{AgentGoal, AgentIntent, AgentPlan};
+use crate::plan::{self, Direction};
 use crate::rancher::AGENT;
 use crate::request::rancher::{Action, AgentRequest};
 use crate::resolve::rancher::Draft;
 use crate::run::Context;
-use crate::{apply, plan};
+use crate::waiting::rancher_agent::{AgentHealth, AgentWatch};
+use crate::waiting::{self, Limit, Watch};
 use std::cell::Cell;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};

@@ -1,13 +1,14 @@
 //! The error for a node that did not become healthy.
 
-use crate::checks::diagnosis::{Diagnosis, Stage, cluster};
-use crate::checks::health::{Health, NodeObject};
-use crate::checks::logs::Logs;
+use crate::bug_report;
 use crate::checks::server::CaPin;
 use crate::checks::survey::ranked;
-use crate::checks::{Check, CheckInput, Verdict, report};
+use crate::checks::{Check, CheckInput, Verdict};
+use crate::diagnosis::{Diagnosis, Stage, cluster};
 use crate::error::{Code, Error, Fix, Remedy};
+use crate::health::{Health, NodeObject};
 use crate::host::Root;
+use crate::logs::Logs;
 use crate::node::{Rke2State, layout};
 use crate::run::Context;
 
@@ -51,7 +52,7 @@ pub fn with_saved_evidence(mut error: Error, context: &Context) -> Error {
     let path = layout::state_dir().join(layout::FAILED_START);
     let save = || {
         let node = Rke2State::observe(root, None, None)?;
-        report::write(&root.locate(&path)?, &CheckInput::of(root, &node), None, &error.message)
+        bug_report::write(&root.locate(&path)?, &CheckInput::of(root, &node), None, &error.message)
     };
     if save().is_ok() {
         error.message.push_str(&format!("\nThe logs of this start are saved in {path}."));

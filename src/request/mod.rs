@@ -3,12 +3,12 @@
 pub mod cluster;
 pub mod rancher;
 
-use crate::checks::logs::components::Component;
 use crate::checks::server::CaPin;
 use crate::config::{ConfigFile, Edit, ServerUrl, Token};
 use crate::digest::Sha256;
 use crate::host::{NodePath, Os, Platform, Role};
 use crate::kube::Client;
+use crate::logs::components::Component;
 use crate::net::{Proxies, WebUrl};
 use crate::node::Method;
 use crate::plan::rke2::DatabaseChange;

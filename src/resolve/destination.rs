@@ -1,6 +1,5 @@
 //! Where a file of the user's may go on the node, and what is kept of the one that it replaces.
 
-use crate::checks::health::StaticPod;
 use crate::config::registries::Registries;
 use crate::config::{Config, EnvironmentFile, keys, masked_line};
 use crate::error::{Error, Fix, Remedy, Result};
@@ -9,7 +8,7 @@ use crate::host::{NodePath, Os, Role, Root, system};
 use crate::node::layout::{self, CONFIG_DIR, FAPOLICYD_RULES, PROFILE_SCRIPT};
 use crate::node::rke2::ownership::among;
 use crate::node::rke2::{ClusterData, NODE_PASSWORD_DIR, packaged_charts};
-use crate::node::{Layout, kubeconfig_of};
+use crate::node::{Layout, StaticPod, kubeconfig_of};
 use crate::plan::{Content, FileChange};
 use crate::release::tool::tool_name;
 use std::io::ErrorKind::{NotADirectory, NotFound};

@@ -1,7 +1,6 @@
 //! The options that every command takes, and what follows from them.
 
 use crate::apply::{self, Lock};
-use crate::checks::health::waiting::Limit;
 use crate::checks::{Check, CheckId, Skip, Verdict};
 use crate::console::Console;
 use crate::error::{Code, Error, Fix, Remedy, Result};
@@ -12,6 +11,7 @@ use crate::node::layout;
 use crate::plan::{Chore, Step};
 use crate::release::Fetcher;
 use crate::run::Report;
+use crate::waiting::Limit;
 use std::time::Duration;
 
 pub struct Context<'a> {

@@ -4,7 +4,7 @@ use crate::support::run::tree;
 use std::fs;
 
 /// Each folder of `src` may use only those after it. docs/architecture.md has the same list.
-const LAYERS: [&str; 18] = [
+const LAYERS: [&str; 25] = [
     "cli",
     "commands",
     "cluster",
@@ -14,7 +14,14 @@ const LAYERS: [&str; 18] = [
     "request",
     "apply",
     "plan",
+    "bug_report",
+    "waiting",
+    "diagnosis",
+    "cluster_health",
     "checks",
+    "health",
+    "logs",
+    "etcd",
     "backup",
     "kube",
     "node",

@@ -2,12 +2,12 @@
 
 use super::host::{failure, hash_of_the_ca, inventory};
 use super::world::{Config, Damage, Machine, Owner, World};
-use crate::checks::members::Etcd;
 use crate::checks::quorum::Absence;
 use crate::checks::{Check, CheckId, Verdict};
 use crate::cluster::protocol::job::{Fields, Goal, Job, Ran, Task};
 use crate::cluster::record::{Note, Subject};
 use crate::error::{Code, Result};
+use crate::etcd::Etcd;
 use crate::plan::{Description, StepKind};
 use crate::release::etcd::crosses_a_minor;
 use crate::request::cluster::Data;

@@ -1,9 +1,9 @@
 //! The machines and their etcd clusters, and what RKE2 does on them by itself.
 
-use crate::checks::members::Member;
 use crate::cluster::protocol::facts::Parts;
 use crate::cluster::protocol::job::Job;
 use crate::cluster::record::Record;
+use crate::etcd::Member;
 use crate::host::Role;
 use crate::release::Version;
 use std::collections::{BTreeMap, BTreeSet, HashMap};

@@ -1,7 +1,7 @@
 //! Public reports of nodes that did not come up, played again with our own inputs. A bare number is
 //! an issue of rancher/rke2. The cause that each thread settles on is model-labelled.
 //!
-//! These need a running service. `src/checks/diagnosis/reports.rs` has those that are only log lines.
+//! These need a running service. `src/diagnosis/reports.rs` has those that are only log lines.
 
 use crate::scenes::*;
 use crate::support::pki::Identity;

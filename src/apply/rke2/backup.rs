@@ -3,10 +3,10 @@
 use super::snapshot;
 use crate::backup::{Backup, Database, Header, MOST_BYTES_OF_FILES, MOST_FILES, Part, Snapshot};
 use crate::checks::addresses::{node_name, own_address};
-use crate::checks::members::Etcd;
 use crate::config::{Config, Token};
 use crate::console::Console;
 use crate::error::{Code, Error, FileContext, Fix, Remedy, Result};
+use crate::etcd::Etcd;
 use crate::host::files::{self, DirAccess, SpaceCheck};
 use crate::host::threads::side_by_side;
 use crate::host::{NodePath, Root};

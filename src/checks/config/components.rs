@@ -1,11 +1,10 @@
 //! The files that the config hands on to RKE2's components.
 
-use crate::checks::health::{Need, StaticPod};
 use crate::checks::{Check, CheckId, CheckInput};
 use crate::config::ConfigFile;
 use crate::host::{NodePath, Root};
-use crate::node::kubeconfig_of;
 use crate::node::layout::CONFIG_DIR;
+use crate::node::{Need, StaticPod, kubeconfig_of};
 
 /// Flags whose file the component writes.
 const OUTPUTS: [&str; 2] = ["log-file", "lock-file"];

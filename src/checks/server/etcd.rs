@@ -1,8 +1,9 @@
 //! Whether a joining server can become a member of its cluster's etcd.
 
-use crate::checks::addresses::{in_a_url, own_address, own_name};
+use crate::checks::addresses::{own_address, own_name};
 use crate::checks::{Check, CheckId, CheckInput};
 use crate::error::Remedy;
+use crate::etcd::in_a_url;
 use crate::host::address;
 use crate::host::threads::side_by_side;
 use crate::text::list;

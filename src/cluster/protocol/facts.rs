@@ -1,8 +1,8 @@
 //! What a host reports of itself, and a server of its cluster.
 
-use crate::checks::members::Member;
 use crate::cluster::record::Notes;
 use crate::digest::Sha256;
+use crate::etcd::Member;
 use crate::host::service::Process;
 use crate::host::{Os, Role};
 use crate::node::Method;

@@ -1,7 +1,7 @@
 //! A job is a one-node command that a host runs for `cluster`.
 
-use super::outcome::{Failure, Finding};
-use crate::checks::CheckId;
+use super::outcome::Failure;
+use crate::checks::{CheckId, Finding};
 use crate::cluster::file::Settings;
 use crate::digest::Sha256;
 use crate::host::Role;

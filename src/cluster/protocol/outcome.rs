@@ -1,7 +1,5 @@
-//! An error and a check on their way from a host to the operator. Unlike the JSON that users
-//! get, they keep the fix as data.
+//! An error on its way from a host to the operator. Unlike the JSON that users get, it keeps the fix as data.
 
-use crate::checks::{Check, CheckId, Verdict};
 use crate::error::{Clause, Code, Error, Fix};
 use serde::{Deserialize, Serialize};
 
@@ -24,36 +22,10 @@ impl From<Failure> for Error {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Finding {
-    #[serde(with = "serde_with::As::<serde_with::DisplayFromStr>")]
-    pub id: CheckId,
-    pub verdict: Verdict,
-    pub message: String,
-    fix: Option<Vec<Clause>>,
-    code: Code,
-    is_firm: bool,
-    is_suspect: bool,
-}
-
-impl From<Check> for Finding {
-    fn from(check: Check) -> Self {
-        let Check { id, verdict, message, fix, code, is_firm, is_suspect } = check;
-        Self { id, verdict, message, fix: fix.map(|fix| fix.clauses), code, is_firm, is_suspect }
-    }
-}
-
-impl From<Finding> for Check {
-    fn from(finding: Finding) -> Self {
-        let Finding { id, verdict, message, fix, code, is_firm, is_suspect } = finding;
-        let fix = fix.map(|clauses| Fix { clauses });
-        Self { id, verdict, message, fix, code, is_firm, is_suspect }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::checks::{Check, CheckId, Finding, Verdict};
     use crate::error::Remedy;
     use serde::de::DeserializeOwned;
 

@@ -3,14 +3,14 @@
 use super::goal::read_the_record;
 use crate::apply::{self, Lock, drain};
 use crate::checks::addresses::{node_name, own_address, own_name};
-use crate::checks::health::{Health, NotYet, Steadiness};
-use crate::checks::members::Etcd;
 use crate::cluster::protocol::facts::{
     Condition, EtcdFacts, Facts, Membership, Parts, milliseconds,
 };
 use crate::config::{Config, keys};
 use crate::digest::Sha256;
 use crate::error::Result;
+use crate::etcd::Etcd;
+use crate::health::{Health, NotYet, Steadiness};
 use crate::host::service::{State, Status};
 use crate::host::{NodePath, Role, Root, interrupt, system};
 use crate::node::{Datastore, Rke2State, Scope, layout};

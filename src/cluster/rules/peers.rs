@@ -1,9 +1,9 @@
 //! Whether the other servers can do without one for now.
 
-use crate::checks::members::Member;
 use crate::cluster::protocol::facts::Condition;
 use crate::cluster::step::{Action, Step};
 use crate::cluster::view::{Seen, View, has_a_quorum};
+use crate::etcd::Member;
 use crate::text::list;
 use std::collections::BTreeSet;
 

@@ -1,11 +1,11 @@
 //! A removal, an uninstall or a restore must leave no server without its cluster.
 
 use super::names;
-use crate::checks::members::Member;
 use crate::checks::{Check, CheckId};
 use crate::cluster::joining;
 use crate::cluster::view::{Seen, View};
 use crate::error::Result;
+use crate::etcd::Member;
 use crate::text::list;
 use std::collections::BTreeSet;
 use std::net::IpAddr;

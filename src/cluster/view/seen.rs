@@ -1,9 +1,9 @@
 //! One host of the file, beside what it has reported.
 
-use crate::checks::members::Member;
 use crate::cluster::file::HostSpec;
 use crate::cluster::protocol::facts::{Condition, EtcdFacts, Facts, Membership, Parts};
 use crate::cluster::record::{Notes, Unfinished};
+use crate::etcd::Member;
 use crate::release::Version;
 use crate::release::etcd::crosses_a_minor;
 use std::net::IpAddr;

@@ -2,7 +2,7 @@
 
 use super::merge;
 use crate::backup::Backup;
-use crate::checks::report;
+use crate::bug_report;
 use crate::config::Token;
 use crate::error::{FileContext, Result};
 use crate::host::files::FileAccess;
@@ -75,7 +75,7 @@ impl Kind<'_> {
     pub(super) fn is_that_of(self, path: &Path) -> Result<bool> {
         Ok(match self {
             Self::Backup => Backup::is_one(path),
-            Self::Report => report::is_one(path),
+            Self::Report => bug_report::is_one(path),
             Self::Kubeconfig { .. } => merge::is_a_kubeconfig(path, text_of(path)?)?,
             Self::JoinCommand => is_a_join_command(&text_of(path)?),
             // A server's token may be the only key to its backups.

@@ -2,7 +2,7 @@
 
 use super::Kind;
 use super::kind::text_of;
-use crate::checks::report;
+use crate::bug_report;
 use crate::config::Token;
 use crate::digest::Sha256;
 use crate::error::Result;
@@ -39,7 +39,7 @@ impl Origin {
         Ok(match kind {
             Kind::Backup => token_in_a_backup(path).is_some_and(|token| self.has_issued(&token)),
             Kind::Report => {
-                report::ca_hash_in(path).is_none_or(|hash| self.ca_hashes.contains(&hash))
+                bug_report::ca_hash_in(path).is_none_or(|hash| self.ca_hashes.contains(&hash))
             }
             Kind::JoinCommand | Kind::Token => {
                 let text = text_of(path)?;

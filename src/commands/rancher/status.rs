@@ -1,7 +1,7 @@
 //! The agent's part of a result.
 
-use crate::checks::health::STEADY_AFTER_UPGRADE;
 use crate::checks::{Check, rancher as guards};
+use crate::health::STEADY_AFTER_UPGRADE;
 use crate::host::Root;
 use crate::node::rancher::{InForce, RancherAgent};
 use crate::rancher::{AGENT, RancherUrl};

@@ -4,11 +4,10 @@ mod upkeep;
 
 use super::rancher::status::AgentStatus;
 use crate::apply::{self, Lock};
-use crate::checks::diagnosis::{Condition, Diagnosis};
-use crate::checks::health::waiting::{self, Watch};
-use crate::checks::health::{Health, NotYet, Steadiness, condition_of, last_image_write};
 use crate::checks::{Check, CheckId, CheckInput};
+use crate::diagnosis::{Condition, Diagnosis};
 use crate::error::{Code, Error, Result};
+use crate::health::{Health, NotYet, Steadiness};
 use crate::host::{NodePath, Os, Role, search_path};
 use crate::node::layout::PROFILE_SCRIPT;
 use crate::node::rancher::{Places, RancherAgent};
@@ -20,6 +19,7 @@ use crate::release::Version;
 use crate::run::context::lock_path;
 use crate::run::{Answer, Context};
 use crate::text::{self, list};
+use crate::waiting::{self, Watch, last_image_write};
 use serde::Serialize;
 use std::time::SystemTime;
 use upkeep::Upkeep;
@@ -127,7 +127,7 @@ impl Watch for AnyNode<'_> {
     fn look(&mut self) -> Result<(), NotYet> {
         let node = self.node().map_err(|error| error.message)?;
         let look = health_of(&node, self.wait, self.context).look();
-        self.condition = condition_of(&look);
+        self.condition = Condition::of(&look);
         self.steadiness.judge(look)
     }
 

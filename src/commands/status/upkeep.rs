@@ -2,7 +2,7 @@
 
 use crate::apply::drain;
 use crate::checks::files::first_expiry;
-use crate::checks::members::{Etcd, Member};
+use crate::etcd::{Etcd, Member};
 use crate::host::{NodePath, Root};
 use crate::node::{Datastore, Rke2State};
 use crate::text::{self, list};

@@ -19,6 +19,7 @@ pub mod samples;
 mod saved_files;
 mod scope;
 mod services;
+mod static_pods;
 pub mod supervised;
 pub mod templates;
 pub mod windows_firewall;
@@ -36,3 +37,4 @@ pub use receipt::{FileRecord, Method, OutdatedProcess, Receipt, ReleaseRecord, T
 pub use release_history::{Change, ChangeKind, History, SavedData};
 pub use saved_files::packaged_charts;
 pub use scope::{DEFAULT_KUBELET_DIR, Scope};
+pub use static_pods::{Need, StaticPod};

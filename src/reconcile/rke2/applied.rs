@@ -3,12 +3,11 @@
 use super::way_back;
 use crate::apply::rke2::Applied;
 use crate::apply::{self, preparation};
-use crate::checks::health::waiting::Watch;
-use crate::checks::health::{Health, NodeWatch, STEADY, STEADY_AFTER_UPGRADE, Steadiness, waiting};
-use crate::checks::logs::Logs;
 use crate::checks::server::cluster::Cluster;
 use crate::error::{Code, Error, Result};
+use crate::health::{Health, STEADY, STEADY_AFTER_UPGRADE, Steadiness};
 use crate::host::system;
+use crate::logs::Logs;
 use crate::node::rke2::Digests;
 use crate::node::{Receipt, Rke2Details, Rke2State, StartedWith, TrialMark};
 use crate::plan::rke2::FileStep;
@@ -17,6 +16,7 @@ use crate::reconcile::flow::{AppliedChange, Start, WayBack};
 use crate::reconcile::rke2::Rke2Change;
 use crate::reconcile::unhealthy;
 use crate::resolve::rke2::node::ResolvedNode;
+use crate::waiting::{self, NodeWatch, Watch};
 use std::cell::OnceCell;
 use std::time::SystemTime;
 

@@ -2,12 +2,12 @@
 
 use crate::apply;
 use crate::checks::CheckInput;
-use crate::checks::health::waiting::{self, Limit};
-use crate::checks::health::{Health, NodeWatch, STEADY_AFTER_UPGRADE, Steadiness};
 use crate::error::Result;
+use crate::health::{Health, STEADY_AFTER_UPGRADE, Steadiness};
 use crate::node::{Receipt, Rke2State};
 use crate::plan::{ServiceIntent, ServiceRequest, Wait};
 use crate::run::Context;
+use crate::waiting::{self, Limit, NodeWatch};
 use std::time::Duration;
 
 /// A node that takes longer is still starting, and this run then waits for it as its own trial.

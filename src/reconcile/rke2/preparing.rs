@@ -1,14 +1,14 @@
 //! The prepare phase of a plan: what has to succeed before a file of the node's changes.
 
 use super::Rke2Change;
+use crate::apply;
 use crate::apply::rke2::backup::Saver;
 use crate::apply::rke2::{database, images};
-use crate::apply::{self};
-use crate::checks::members::Etcd;
 use crate::checks::quorum::Absence;
 use crate::checks::{Check, CheckId, Verdict};
 use crate::config::masked_line;
 use crate::error::Result;
+use crate::etcd::Etcd;
 use crate::host::interrupt;
 use crate::plan::rke2::{Backup, DatabaseChange, ImagePull, Prepare};
 use crate::plan::{Activation, Direction};

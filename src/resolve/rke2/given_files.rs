@@ -1,6 +1,5 @@
 //! The files that the user gives besides the config: manifests, static pods, image archives and others.
 
-use crate::checks::health::StaticPod;
 use crate::checks::{Check, CheckId};
 use crate::config::charts::{ANNOTATION, Rewriting};
 use crate::config::{Config, manifests};
@@ -8,7 +7,7 @@ use crate::error::{Error, FileContext, Remedy, Result};
 use crate::host::files::{self, FileAccess};
 use crate::host::{NodePath, Os, Role, Root};
 use crate::node::rke2::GivenPaths;
-use crate::node::{Layout, Rke2State, stored};
+use crate::node::{Layout, Rke2State, StaticPod, stored};
 use crate::plan::{Content, FileChange, Reader};
 use crate::release::images;
 use crate::request::{GivenFiles, Install};

@@ -1,10 +1,11 @@
 //! Which images an upgrade pulls before it stops anything.
 
 use super::node::ResolvedNode;
-use crate::checks::health::{Manifest, StaticPod};
 use crate::checks::{Check, CheckId, Skip};
 use crate::error::{Code, Result};
+use crate::health::Manifest;
 use crate::host::Root;
+use crate::node::StaticPod;
 use crate::plan::rke2::{ImagePull, ReleaseChange};
 use crate::release::{Version, images};
 use crate::request::ReleaseRequest;

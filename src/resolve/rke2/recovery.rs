@@ -3,11 +3,11 @@
 use super::rebuild;
 use crate::apply::rke2::database;
 use crate::backup::{Backup, Bootstrap, Database, Header, SavedConfig, Snapshot};
-use crate::checks::members::Etcd;
 use crate::checks::{self, Check, CheckId};
 use crate::config::{Change, Config, Edit, Token};
 use crate::digest::Sha256;
 use crate::error::{Code, Error, FileContext, Remedy, Result};
+use crate::etcd::Etcd;
 use crate::host::{Os, Role, Root, address};
 use crate::net::CaBundle;
 use crate::node::{Rke2State, cluster_name};

@@ -1,8 +1,8 @@
 //! Where the kubelet keeps the logs of pods: `NAMESPACE_POD_UID/CONTAINER/START.log`.
 
 use super::components::{NAMESPACES_OF_A_CNI, OF_A_CNI};
-use crate::checks::health::StaticPod;
 use crate::host::{NodePath, Root};
+use crate::node::StaticPod;
 
 const POD_LOGS: &str = "/var/log/pods";
 /// The latest start of a container, and the one before, which has the words that it ended with.

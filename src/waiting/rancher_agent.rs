@@ -1,14 +1,14 @@
 //! Whether Rancher's agent stays up. It connects just after it starts, and dies if it cannot.
 
-use super::waiting::Watch;
-use super::{NotYet, STEADY};
-use crate::checks::diagnosis::Diagnosis;
+use super::Watch;
 use crate::checks::host::windows;
-use crate::checks::logs::Logs;
 use crate::checks::{Check, CheckId, rancher as guards};
 use crate::console::{Console, Verbosity};
+use crate::diagnosis::Diagnosis;
+use crate::health::{NotYet, STEADY};
 use crate::host::service::{Process, State};
 use crate::host::{Os, Root, system};
+use crate::logs::Logs;
 use crate::node::rancher::RancherAgent;
 use crate::rancher::{AGENT, Line};
 use std::cell::Cell;

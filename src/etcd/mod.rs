@@ -3,7 +3,6 @@
 //! They are asked on the peer port, with this server's peer certificate. That port answers without
 //! a quorum and while RKE2's service is stopped, and it is open between all servers.
 
-use super::addresses::in_a_url;
 use crate::host::Root;
 use crate::host::threads::side_by_side;
 use crate::kube::nodes::{MEMBER_NAME, Node};
@@ -14,6 +13,11 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
 pub const PEER_PORT: u16 = 2380;
 const MOST_MEMBERS: usize = 16;
+
+/// The address in one of etcd's URLs, with its port.
+pub fn in_a_url(url: &str) -> Option<SocketAddr> {
+    url.strip_prefix("https://")?.parse().ok()
+}
 
 pub struct Etcd {
     pub members: Vec<Member>,

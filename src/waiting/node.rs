@@ -1,56 +1,18 @@
-//! What only a series of looks can tell: that a node stays up, keeps crashing, or is getting on.
+//! The wait for RKE2: whether it stays up, keeps crashing, or is getting on.
 
-use super::static_pods::{Manifest, StaticPod};
-use super::waiting::{READING, Watch};
-use super::{Fault, Health, NotYet, Part, STEADY};
-use crate::checks::diagnosis::{Condition, Diagnosis};
-use crate::checks::logs::{Logs, Recent};
-use crate::host::service::{Process, State};
+use super::{READING, Watch};
+use crate::diagnosis::{Condition, Diagnosis};
+use crate::health::{Health, Manifest, NotYet, Part, Steadiness};
+use crate::host::service::State;
 use crate::host::{NodePath, Os, Root, system};
+use crate::logs::{Logs, Recent};
+use crate::node::StaticPod;
 use std::collections::BTreeMap;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Instant, SystemTime};
 
 /// A server may restart once or twice while etcd is being replaced beneath it.
 const SERVICE_CRASHES: u32 = 5;
 const COMPONENT_CRASHES: u32 = 3;
-
-/// A node is healthy once the same processes have answered every look for some time.
-pub struct Steadiness {
-    needed: Duration,
-    /// A node that was well before anything was done to it need not prove that again.
-    trusts_age: bool,
-    good_since: Option<(Instant, Vec<Process>)>,
-}
-
-impl Steadiness {
-    pub fn after_a_start(needed: Duration) -> Self {
-        Self { needed, trusts_age: false, good_since: None }
-    }
-
-    pub fn of_a_running_node() -> Self {
-        Self { trusts_age: true, ..Self::after_a_start(STEADY) }
-    }
-
-    pub fn judge(&mut self, look: Result<Vec<Process>, Fault>) -> Result<(), NotYet> {
-        let earlier = self.good_since.take();
-        let trusts_age = std::mem::take(&mut self.trusts_age);
-        let processes = look.map_err(|fault| fault.reason)?;
-        if trusts_age && processes.iter().all(|&process| system::age(process) >= self.needed) {
-            return Ok(());
-        }
-        let since = match earlier {
-            Some((since, known)) if known == processes => since,
-            _ => Instant::now(),
-        };
-        self.good_since = Some((since, processes));
-        let left = self.needed.saturating_sub(since.elapsed());
-        if left.is_zero() {
-            return Ok(());
-        }
-        let reason = format!("it has not yet stayed up for {}s", self.needed.as_secs());
-        Err(NotYet { reason, settles_in: Some(left) })
-    }
-}
 
 /// When containerd or RKE2 last wrote a part of an image. A long import logs nothing.
 pub fn last_image_write(root: &Root, data_dir: &NodePath) -> Option<SystemTime> {

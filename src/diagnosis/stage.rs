@@ -1,7 +1,8 @@
 //! How far a start of RKE2 has got.
 
-use crate::checks::health::{Part, StaticPod};
-use crate::checks::logs::{Recent, Source};
+use crate::health::{Health, Manifest, Part};
+use crate::logs::{Recent, Source};
+use crate::node::StaticPod;
 use std::fmt;
 
 /// In the order of a start.
@@ -47,9 +48,20 @@ impl Stage {
         MARKS.into_iter().rfind(|(_, marks)| has(marks)).map(|(stage, _)| stage)
     }
 
+    /// `part` has failed a look, and `logged` is the last stage that the logs show.
+    pub fn of(health: &Health<'_>, part: Part, logged: Option<Self>) -> Option<Self> {
+        let Health { root, layout, config, .. } = *health;
+        // etcd passes its probe without a quorum, and RKE2 goes on only once it has one.
+        let awaits_etcd = part == Part::of(StaticPod::ApiServer)
+            && config.runs_etcd()
+            && matches!(Manifest::read(root, layout, StaticPod::ApiServer), Ok(None));
+        let has_only_etcd = part == Part::Readiness && config.is_on("disable-apiserver");
+        if awaits_etcd || has_only_etcd { Some(Self::ETCD) } else { Self::stuck(part, logged) }
+    }
+
     /// `part` is the first that fails a look. `None` if the node had got past every stage, or if
     /// the service has ended at one that its log does not tell.
-    pub fn stuck(part: Part, logged: Option<Self>) -> Option<Self> {
+    fn stuck(part: Part, logged: Option<Self>) -> Option<Self> {
         match part {
             Part::Process => logged.filter(|&stage| stage < Self::Kubelet),
             Part::Kubelet => logged.or(Some(Self::Kubelet)),

@@ -3,9 +3,9 @@
 use super::Stage;
 use super::evidence::{Evidence, LATELY, REPEATS, Reading, Weight};
 use crate::checks::CheckId;
-use crate::checks::health::StaticPod;
-use crate::checks::logs::line::{Line, Severity};
-use crate::checks::logs::{Log, Recent, Source};
+use crate::logs::line::{Line, Severity};
+use crate::logs::{Log, Recent, Source};
+use crate::node::StaticPod;
 use std::collections::BTreeMap;
 use std::time::Duration;
 

@@ -1,8 +1,8 @@
 //! Where this system keeps the log of each part of a node.
 
 use super::{OF_THE_WINDOWS_NETWORK, pods};
-use crate::checks::health::StaticPod;
 use crate::host::{NodePath, Os, Root};
+use crate::node::StaticPod;
 use clap::ValueEnum;
 
 /// A part of the name of each pod that runs a CNI or installs one.

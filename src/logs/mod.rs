@@ -4,10 +4,10 @@ pub mod components;
 pub mod line;
 pub mod pods;
 
-use super::health::StaticPod;
 use crate::config::Mask;
 use crate::host::service::{Record, State};
 use crate::host::{NodePath, Os, Root, files, system};
+use crate::node::StaticPod;
 use line::Line;
 use std::time::{Duration, SystemTime};
 

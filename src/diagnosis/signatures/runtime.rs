@@ -3,7 +3,7 @@
 use super::Outlook::*;
 use super::Signature;
 use crate::checks::CheckId;
-use crate::checks::diagnosis::Stage;
+use crate::diagnosis::Stage;
 use crate::error::Remedy;
 
 pub const SIGNATURES: &[Signature] = &[

@@ -2,22 +2,19 @@
 
 mod loopback;
 mod node_object;
-pub mod rancher_agent;
 mod static_pods;
-pub mod waiting;
-mod watch;
+mod steadiness;
 mod windows;
 
 pub use node_object::NodeObject;
-pub use static_pods::{Manifest, Need, StaticPod};
-pub use watch::{NodeWatch, Steadiness, last_image_write};
+pub use static_pods::Manifest;
+pub use steadiness::Steadiness;
 
-use super::diagnosis::{Condition, Stage};
 use crate::config::Config;
 use crate::host::service::{Process, State, Status};
 use crate::host::{Os, Role, Root, system};
 use crate::kube::Kubeconfig;
-use crate::node::{Layout, Rke2State, kubeconfig_of};
+use crate::node::{Layout, Need, Rke2State, StaticPod, kubeconfig_of};
 use crate::release::{Patch, Version};
 use std::time::Duration;
 
@@ -52,7 +49,7 @@ pub enum Part {
 }
 
 impl Part {
-    fn of(pod: StaticPod) -> Self {
+    pub fn of(pod: StaticPod) -> Self {
         if pod <= StaticPod::ApiServer { Self::ControlPlanePod(pod) } else { Self::LaterPod(pod) }
     }
 
@@ -227,24 +224,6 @@ impl<'a> Health<'a> {
     fn version_unless_pinned(&self, keys: &[&str]) -> Option<&Version> {
         let is_pinned = keys.iter().any(|key| self.config.text(key).is_some());
         if is_pinned { None } else { self.version }
-    }
-
-    /// `part` has failed a look, and `logged` is the last stage that the logs show.
-    pub fn stage_of(&self, part: Part, logged: Option<Stage>) -> Option<Stage> {
-        // etcd passes its probe without a quorum, and RKE2 goes on only once it has one.
-        let awaits_etcd = part == Part::of(StaticPod::ApiServer)
-            && self.config.runs_etcd()
-            && matches!(Manifest::read(self.root, self.layout, StaticPod::ApiServer), Ok(None));
-        let has_only_etcd = part == Part::Readiness && self.config.is_on("disable-apiserver");
-        if awaits_etcd || has_only_etcd { Some(Stage::ETCD) } else { Stage::stuck(part, logged) }
-    }
-}
-
-/// What a look means for a diagnosis.
-pub fn condition_of(look: &Result<Vec<Process>, Fault>) -> Condition {
-    match look {
-        Ok(_) => Condition::Healthy,
-        Err(fault) => Condition::Failing(fault.part),
     }
 }
 

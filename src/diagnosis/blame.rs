@@ -1,8 +1,8 @@
 //! Ties a program's last words to the setting, the variable, the file or the process that they are about.
 
-use crate::checks::logs::{Logs, Source};
 use crate::config::{Config, Variable, keys};
 use crate::host::system;
+use crate::logs::{Logs, Source};
 
 /// Anything shorter turns up in a line by chance.
 const SHORTEST_WORD: usize = 4;

@@ -2,14 +2,14 @@
 //! `tests/systemd/scenes.rs` plays the faults that need a running service, in the same terms.
 
 use super::{Condition, Diagnosis};
-use crate::checks::health::{Health, Part, StaticPod};
-use crate::checks::logs::{Log, Source, line};
 use crate::checks::server::CaPin;
 use crate::checks::survey::ranked;
 use crate::checks::{Check, CheckId, CheckInput, Skip};
+use crate::health::{Health, Part};
 use crate::host::{Role, Root};
-use crate::node::Rke2State;
+use crate::logs::{Log, Source, line};
 use crate::node::rke2::samples::empty_root;
+use crate::node::{Rke2State, StaticPod};
 use serde_json::json;
 use std::fs;
 use std::time::Duration;

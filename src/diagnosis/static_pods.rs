@@ -4,9 +4,10 @@ use super::Stage;
 use super::evidence::{Evidence, LATELY, Reading, Weight};
 use super::programs::{is_about, is_an_unusual_error, last_words, quote_the_complaint_in};
 use crate::checks::CheckId;
-use crate::checks::health::{Health, Manifest, StaticPod};
-use crate::checks::logs::{Log, Logs, Recent, Source};
+use crate::health::{Health, Manifest};
 use crate::host::Os;
+use crate::logs::{Log, Logs, Recent, Source};
+use crate::node::StaticPod;
 
 /// A program that ends without a fatal line has mostly logged its error just before.
 const CLOSING_LINES: usize = 5;

@@ -1,13 +1,13 @@
 //! What a bug report needs, without secrets: for `doctor --report`, and before a rollback.
 
 use crate::checks::CheckInput;
-use crate::checks::logs::Logs;
 use crate::config::registries::Registries;
 use crate::config::{Mask, redaction};
 use crate::digest::Sha256;
 use crate::error::{FileContext, Result};
 use crate::host::files::{self, FileAccess};
 use crate::host::{NodePath, Os, system};
+use crate::logs::Logs;
 use crate::node::layout;
 use crate::node::rancher::RancherAgent;
 use crate::text::{self, list};

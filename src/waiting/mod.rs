@@ -1,9 +1,14 @@
 //! Waiting for a node to become healthy, within a bound.
 
-use super::NotYet;
-use crate::checks::diagnosis::Diagnosis;
+mod node;
+pub mod rancher_agent;
+
+pub use node::{NodeWatch, last_image_write};
+
 use crate::console::Console;
+use crate::diagnosis::Diagnosis;
 use crate::error::Result;
+use crate::health::NotYet;
 use crate::host::interrupt;
 use std::time::{Duration, Instant, SystemTime};
 
@@ -133,7 +138,7 @@ impl Pace {
 mod tests {
     use super::*;
     use crate::checks::CheckInput;
-    use crate::checks::health::{Health, NodeWatch, Steadiness};
+    use crate::health::{Health, Steadiness};
     use crate::node::rke2::samples::{NEW, empty_root, running_server};
     use std::fs::{self, File};
 

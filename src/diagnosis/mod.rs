@@ -19,9 +19,10 @@ mod static_pods;
 
 pub use stage::Stage;
 
-use super::Check;
-use super::health::{Health, Part};
-use super::logs::{Logs, Recent};
+use crate::checks::Check;
+use crate::health::{Fault, Health, Part};
+use crate::host::service::Process;
+use crate::logs::{Logs, Recent};
 use evidence::{Evidence, Weight};
 
 /// What a look at the node has shown.
@@ -31,6 +32,15 @@ pub enum Condition {
     Unknown,
     Healthy,
     Failing(Part),
+}
+
+impl Condition {
+    pub fn of(look: &Result<Vec<Process>, Fault>) -> Self {
+        match look {
+            Ok(_) => Self::Healthy,
+            Err(fault) => Self::Failing(fault.part),
+        }
+    }
 }
 
 #[derive(Default)]
@@ -61,7 +71,7 @@ impl Diagnosis {
     ) -> Self {
         let logged = Stage::logged(recent);
         let stage = match condition {
-            Condition::Failing(part) => health.stage_of(part, logged),
+            Condition::Failing(part) => Stage::of(health, part, logged),
             Condition::Unknown | Condition::Healthy => None,
         };
         let reached = match condition {

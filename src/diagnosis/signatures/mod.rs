@@ -10,10 +10,10 @@ mod symptoms;
 
 use super::Stage;
 use crate::checks::CheckId;
-use crate::checks::health::StaticPod;
-use crate::checks::logs::Source;
-use crate::checks::logs::line::{Format, Line, Severity};
 use crate::error::Fix;
+use crate::logs::Source;
+use crate::logs::line::{Format, Line, Severity};
+use crate::node::StaticPod;
 
 pub struct Signature {
     pub id: CheckId,
@@ -95,7 +95,7 @@ pub fn of(source: Source, line: &Line) -> Option<(usize, &'static Signature)> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::checks::logs::line;
+    use crate::logs::line;
 
     #[test]
     fn each_sample_finds_its_own_signature_and_no_earlier_one() {

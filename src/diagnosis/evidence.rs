@@ -2,11 +2,11 @@
 
 use super::signatures::{self, Outlook, Signature};
 use super::{Cause, Stage, blame};
-use crate::checks::logs::line::{Line, Severity};
-use crate::checks::logs::{Log, Logs, Recent, Source};
 use crate::checks::{Check, CheckId};
 use crate::config::{Config, Mask};
 use crate::error::{Fix, Remedy};
+use crate::logs::line::{Line, Severity};
+use crate::logs::{Log, Logs, Recent, Source};
 use std::collections::{BTreeMap, HashSet};
 use std::time::Duration;
 

@@ -2,13 +2,13 @@
 
 use super::evidence::{LATELY, shortened};
 use super::programs::last_words;
-use crate::checks::health::NodeObject;
-use crate::checks::logs::components::{NAMESPACES_OF_A_CNI, OF_A_CNI};
-use crate::checks::logs::{Logs, Source, pods};
 use crate::checks::{Check, CheckId};
 use crate::config::masked_line;
+use crate::health::NodeObject;
 use crate::kube::nodes::Condition;
 use crate::kube::pods::{Container, Pod};
+use crate::logs::components::{NAMESPACES_OF_A_CNI, OF_A_CNI};
+use crate::logs::{Logs, Source, pods};
 
 const PRESSURES: [(&str, &str); 3] = [
     ("DiskPressure", "Free space on the disks of the data dir and of the kubelet."),

@@ -1,0 +1,44 @@
+//! Whether a node stays up, which only a series of looks can tell.
+
+use super::{Fault, NotYet, STEADY};
+use crate::host::service::Process;
+use crate::host::system;
+use std::time::{Duration, Instant};
+
+/// A node is healthy once the same processes have answered every look for some time.
+pub struct Steadiness {
+    needed: Duration,
+    /// A node that was well before anything was done to it need not prove that again.
+    trusts_age: bool,
+    good_since: Option<(Instant, Vec<Process>)>,
+}
+
+impl Steadiness {
+    pub fn after_a_start(needed: Duration) -> Self {
+        Self { needed, trusts_age: false, good_since: None }
+    }
+
+    pub fn of_a_running_node() -> Self {
+        Self { trusts_age: true, ..Self::after_a_start(STEADY) }
+    }
+
+    pub fn judge(&mut self, look: Result<Vec<Process>, Fault>) -> Result<(), NotYet> {
+        let earlier = self.good_since.take();
+        let trusts_age = std::mem::take(&mut self.trusts_age);
+        let processes = look.map_err(|fault| fault.reason)?;
+        if trusts_age && processes.iter().all(|&process| system::age(process) >= self.needed) {
+            return Ok(());
+        }
+        let since = match earlier {
+            Some((since, known)) if known == processes => since,
+            _ => Instant::now(),
+        };
+        self.good_since = Some((since, processes));
+        let left = self.needed.saturating_sub(since.elapsed());
+        if left.is_zero() {
+            return Ok(());
+        }
+        let reason = format!("it has not yet stayed up for {}s", self.needed.as_secs());
+        Err(NotYet { reason, settles_in: Some(left) })
+    }
+}
