@@ -8,7 +8,7 @@ mod windows;
 
 pub use node_object::NodeObject;
 pub use static_pods::Manifest;
-pub use steadiness::Steadiness;
+pub use steadiness::{Steadiness, SteadyTime};
 
 use crate::config::Config;
 use crate::host::service::{Process, State, Status};

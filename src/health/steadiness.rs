@@ -3,7 +3,17 @@
 use super::{Fault, NotYet, STEADY};
 use crate::host::service::Process;
 use crate::host::system;
+use serde::{Deserialize, Serialize};
 use std::time::{Duration, Instant};
+
+/// How long a node that has been started must stay up before it counts as healthy.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum SteadyTime {
+    #[default]
+    Full,
+    /// For a change that another node has already proved, in a rollout that goes on watching.
+    Short,
+}
 
 /// A node is healthy once the same processes have answered every look for some time.
 pub struct Steadiness {

@@ -4,6 +4,7 @@ use super::outcome::Failure;
 use crate::checks::{CheckId, Finding};
 use crate::cluster::file::Settings;
 use crate::digest::Sha256;
+use crate::health::SteadyTime;
 use crate::host::Role;
 use crate::node::Method;
 use crate::plan::{Description, StepKind};
@@ -27,6 +28,7 @@ pub struct Job {
     /// Ids and groups of checks.
     pub skips: Vec<String>,
     pub timeout: Option<Duration>,
+    pub steady: SteadyTime,
     pub is_a_dry_run: bool,
 }
 
@@ -159,6 +161,7 @@ impl Job {
             drain: None,
             skips: Vec::new(),
             timeout: None,
+            steady: SteadyTime::Full,
             is_a_dry_run: false,
         }
     }
