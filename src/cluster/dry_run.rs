@@ -96,7 +96,7 @@ pub fn on_hosts<'a>(
             let members = places(view, is_restarted);
             let runs = each_that_can(hosts, view, &members, |host, seen, view| {
                 let restart = Job::new(Task::Restart).skipping(CheckId::EtcdQuorum);
-                rehearse(host, draining_if_known(restart, view, seen))
+                rehearse(host, draining_if_known(restart, view, seen, Action::Restart))
             })?;
             runs.iter().for_each(|(index, _)| view.set_work(*index, Work::Disruptive));
         }
@@ -124,8 +124,8 @@ fn rehearse(host: &Host<'_>, job: Job) -> Result<Ran> {
 }
 
 /// While no API answers, no drain can be tried. The real step insists on knowing.
-fn draining_if_known(job: Job, view: &View<'_>, host: &Seen<'_>) -> Job {
-    if matches!(view.drains(host), Ok(true)) { job.draining(view.file) } else { job }
+fn draining_if_known(job: Job, view: &View<'_>, host: &Seen<'_>, action: Action) -> Job {
+    if matches!(view.drains(host, action), Ok(true)) { job.draining(host.spec) } else { job }
 }
 
 /// Only the drain can be tried now, since a server may need its successor before it can leave.
@@ -135,11 +135,14 @@ fn on_those_that_leave<'a>(hosts: &Hosts<'a>, view: &mut View<'a>) -> Result<()>
             host.spec.is_a_server() && host.is_healthy() && view.known_node_of(host).is_some();
         host.is_leaving()
             && host.is_a_member()
-            && (is_a_working_server || matches!(view.drains(host), Ok(true)))
+            && (is_a_working_server || matches!(view.drains(host, Action::Remove), Ok(true)))
     };
     let leaving = places(view, is_drained);
-    let stop = Job::new(Task::Stop).skipping(CheckId::EtcdQuorum).draining(view.file);
-    each_that_can(hosts, view, &leaving, |host, _, _| rehearse(host, stop.clone())).map(drop)
+    let stop = Job::new(Task::Stop).skipping(CheckId::EtcdQuorum);
+    each_that_can(hosts, view, &leaving, |host, _, _| {
+        rehearse(host, stop.clone().draining(host.spec))
+    })
+    .map(drop)
 }
 
 fn on_members<'a>(
@@ -180,7 +183,7 @@ fn on_a_member(
         job = job.directed(&server);
     }
     // A pod that no drain can move matters only to a host that restarts.
-    let with_a_drain = draining_if_known(job.clone(), view, seen);
+    let with_a_drain = draining_if_known(job.clone(), view, seen, Action::ChangeAndRestart);
     let is_sure_to_restart = seen.version() != Some(&view.file.version);
     let mut ran = rehearse(host, if is_sure_to_restart { with_a_drain.clone() } else { job })?;
     let archives = staging.lacking_archives(host)?;

@@ -57,7 +57,7 @@ pub fn notes_before(view: &View<'_>, host: &Seen<'_>, action: Action) -> Vec<Not
         }
         _ => {}
     }
-    if action.is_gated() && view.file.rollout.after_node.is_some() {
+    if action.is_gated() && host.spec.rollout.after_node.is_some() {
         notes.push(Note::Begin(Unfinished::Gate));
     }
     notes

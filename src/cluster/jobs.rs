@@ -4,6 +4,7 @@ use super::file::{ClusterFile, HostSpec, LocalFile, Source};
 use super::joining::Redirection;
 use super::protocol::Tokens;
 use super::protocol::job::{Drain, Goal, Job, Release, Secret, Staged, Task};
+use super::step::Action;
 use super::view::{Seen, View};
 use crate::checks::CheckId;
 use crate::error::Result;
@@ -111,12 +112,12 @@ impl Job {
         self.with_token(&tokens.server)
     }
 
-    pub fn draining(self, file: &ClusterFile) -> Self {
-        Self { drain: Some(Drain { limit: file.rollout.drain_timeout }), ..self }
+    pub fn draining(self, host: &HostSpec) -> Self {
+        Self { drain: Some(Drain { limit: host.rollout.drain_timeout }), ..self }
     }
 
     /// Fails if the Nodes are unknown, since they decide whether a drain is due.
-    pub fn draining_if_due(self, view: &View<'_>, host: &Seen<'_>) -> Result<Self> {
-        Ok(if view.drains(host)? { self.draining(view.file) } else { self })
+    pub fn draining_if_due(self, view: &View<'_>, host: &Seen<'_>, action: Action) -> Result<Self> {
+        Ok(if view.drains(host, action)? { self.draining(host.spec) } else { self })
     }
 }

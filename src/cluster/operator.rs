@@ -1,7 +1,7 @@
 //! All that the engine needs from outside itself. `workstation.rs` has the real thing, and the
 //! simulation has its own.
 
-use super::file::{ClusterFile, HostSpec};
+use super::file::{ClusterFile, Hook, HostSpec};
 use super::protocol::{Answer, Event, Request, Session};
 use crate::error::Result;
 use crate::host::Platform;
@@ -53,8 +53,14 @@ pub trait Operator: Sync {
         task: Box<dyn Fn() + Send + Sync>,
     ) -> Result<Box<dyn Any + Send + Sync>>;
 
-    /// Runs `after-node`.
-    fn run_the_hook(&self, file: &ClusterFile, host: &HostSpec, node: &str) -> Result<()>;
+    /// Runs `before-node` or `after-node`.
+    fn run_the_hook(
+        &self,
+        hook: &Hook,
+        file: &ClusterFile,
+        host: &HostSpec,
+        node: &str,
+    ) -> Result<()>;
 
     /// Fetches the backup that the server has just saved, into the folder beside the cluster file.
     fn keep_the_backup(

@@ -222,7 +222,7 @@ fn remarks(view: &View<'_>, host: &Seen<'_>, action: Action) -> Vec<String> {
         lines.push(format!("release: from {own} to {}", view.file.version));
     }
     if action.disturbs() && host.is_a_member() {
-        match view.drains(host) {
+        match view.drains(host, action) {
             Ok(true) => lines.push("drain its Node first".into()),
             Ok(false) => {}
             Err(_) => lines.push("drain its Node first, unless it is the only one".into()),

@@ -1,7 +1,7 @@
 //! The operator's real machine: its ssh, its clock, its threads and its disk.
 
 use super::backups;
-use super::file::{ClusterFile, HostSpec};
+use super::file::{ClusterFile, Hook, HostSpec};
 use super::operator::{KeptBackup, Link, Operator};
 use super::ssh::connection::Connection;
 use super::ssh::tool::Tools;
@@ -77,19 +77,27 @@ impl Operator for Workstation<'_> {
         Ok(Box::new(Repeating { stop, thread: Some(thread) }))
     }
 
-    fn run_the_hook(&self, file: &ClusterFile, host: &HostSpec, node: &str) -> Result<()> {
-        let Some(program) = &file.rollout.after_node else { return Ok(()) };
-        let mut hook = Command::new(program);
-        hook.args([&host.name, node]).current_dir(&file.dir);
-        let cause = match command::run_long(&mut hook, self.timeout) {
+    fn run_the_hook(
+        &self,
+        hook: &Hook,
+        file: &ClusterFile,
+        host: &HostSpec,
+        node: &str,
+    ) -> Result<()> {
+        let Hook { program, key, .. } = hook;
+        let mut program = Command::new(program);
+        program.args([&host.name, node]).current_dir(&file.dir);
+        let cause = match command::run_long(&mut program, self.timeout) {
             Ok(ended) if ended.status.success() => return Ok(()),
             Ok(ended) => ended.complaint(),
             Err(cause) => interrupt::check().map(|()| cause.to_string())?,
         };
         Err(Error::new(
             Code::CheckFailed,
-            format!("after-node has failed: {cause}"),
-            "Fix the cause, and run the command again. It repeats after-node for this node first.",
+            format!("{key} has failed: {cause}"),
+            format!(
+                "Fix the cause, and run the command again. It repeats {key} for this node first."
+            ),
         ))
     }
 

@@ -7,6 +7,7 @@ mod bootstrap_tokens;
 mod client;
 mod cluster_name;
 mod kubeconfig;
+pub mod labels;
 pub mod lease;
 mod lists;
 pub mod nodes;

@@ -1,7 +1,7 @@
 //! The cluster file and the command, as the simulation draws and edits them.
 
 use super::world::Config;
-use crate::cluster::file::{AtOnce, ClusterFile, HostSpec, SshSpec, State};
+use crate::cluster::file::{AtOnce, ClusterFile, DrainPolicy, Hook, HostSpec, SshSpec, State};
 use crate::cluster::protocol::facts::Parts;
 use crate::cluster::rules::Creation;
 use crate::config::Value;
@@ -116,6 +116,9 @@ impl File {
             for (key, value) in self.settings_of(host) {
                 spec.settings.set(&key, Some(Value::text(&value)));
             }
+            spec.rollout.drain = if self.drains { DrainPolicy::Always } else { DrainPolicy::Never };
+            let hook = Hook { program: "hook".into(), place: String::new(), key: "after-node" };
+            spec.rollout.after_node = self.has_a_hook.then_some(hook);
             HostSpec { state: if host.stays { State::Present } else { State::Absent }, ..spec }
         };
         let mut hosts: Vec<HostSpec> = self.hosts.iter().map(spec).collect();
@@ -123,9 +126,7 @@ impl File {
         let mut file = ClusterFile::of(self.version.clone(), hosts);
         file.name = self.name.clone();
         file.address = self.address.as_ref().map(|url| url.parse().unwrap());
-        file.rollout.drains = self.drains;
-        file.rollout.at_once = AtOnce::Count(self.at_once);
-        file.rollout.after_node = self.has_a_hook.then(|| "hook".into());
+        file.at_once = AtOnce::Count(self.at_once);
         file
     }
 

@@ -5,7 +5,7 @@ use super::host::failure;
 use super::invariants::{ONE_NODE, is_a_change};
 use super::waves;
 use super::world::{Orphan, World};
-use crate::cluster::file::{ClusterFile, HostSpec};
+use crate::cluster::file::{ClusterFile, Hook, HostSpec};
 use crate::cluster::hosts::Hosts;
 use crate::cluster::operator::{KeptBackup, Link, Operator, Upload};
 use crate::cluster::protocol::job::{Job, Task};
@@ -324,7 +324,7 @@ impl Operator for Person {
         Ok(Box::new(task))
     }
 
-    fn run_the_hook(&self, _: &ClusterFile, host: &HostSpec, _: &str) -> Result<()> {
+    fn run_the_hook(&self, _: &Hook, _: &ClusterFile, host: &HostSpec, _: &str) -> Result<()> {
         self.require_life()?;
         let mut world = self.simulation.world();
         let index = world.by_name[&host.name];

@@ -82,10 +82,10 @@ impl Engine<'_> {
 
     fn pass_the_gate(&self, host: &Host<'_>) -> Result<()> {
         let file = self.hosts.file;
-        let Some(program) = &file.rollout.after_node else { return Ok(()) };
-        host.board.info(&format!("Running {}", program.display()));
+        let Some(hook) = &host.spec.rollout.after_node else { return Ok(()) };
+        host.board.info(&format!("Running {}", hook.program.display()));
         let node = host.board.row().node.clone().ok_or_else(no_node_name)?;
-        self.hosts.operator.run_the_hook(file, host.spec, &node)?;
+        self.hosts.operator.run_the_hook(hook, file, host.spec, &node)?;
         host.note(vec![Note::End(Unfinished::Gate)])
     }
 
@@ -128,7 +128,7 @@ impl Engine<'_> {
             }
             Action::ChangeAndRestart => self.change_and_restart(host, seen, staged),
             Action::Restart => {
-                self.run_job(host, Job::new(Task::Restart).draining_if_due(view, seen)?)
+                self.run_job(host, Job::new(Task::Restart).draining_if_due(view, seen, action)?)
             }
             Action::Gate => self.pass_the_gate(host),
             Action::Point => self.point(host, seen),
@@ -161,7 +161,7 @@ impl Engine<'_> {
                     let stop = if self.verb.is_a_restore() {
                         stop
                     } else {
-                        stop.draining_if_due(view, seen)?
+                        stop.draining_if_due(view, seen, action)?
                     };
                     self.run_job(host, stop)?;
                 }
@@ -184,7 +184,11 @@ impl Engine<'_> {
     fn change_and_restart(&self, host: &Host<'_>, seen: &Seen<'_>, staged: Staged) -> Result<()> {
         let can_be_replaced = rules::has_peers_on_the_old_minor(&self.view, seen);
         host.has_peers_on_the_old_minor.store(can_be_replaced, Ordering::Relaxed);
-        let job = jobs::change(self.hosts.file, seen, staged).draining_if_due(&self.view, seen)?;
+        let job = jobs::change(self.hosts.file, seen, staged).draining_if_due(
+            &self.view,
+            seen,
+            Action::ChangeAndRestart,
+        )?;
         self.install(Action::ChangeAndRestart, host, seen, job)
     }
 
@@ -276,7 +280,7 @@ impl Engine<'_> {
     /// The Node goes before the files, since only the files tell a rerun which Node it was.
     fn remove(&self, host: &Host<'_>, seen: &Seen<'_>) -> Result<()> {
         if host.spec.is_a_server() && seen.is_healthy() && seen.is_a_member() {
-            return self.run_job(host, Job::new(Task::Leave).draining(self.hosts.file));
+            return self.run_job(host, Job::new(Task::Leave).draining(host.spec));
         }
         if let Some(membership) = seen.membership() {
             self.view.cluster()?;
@@ -287,7 +291,7 @@ impl Engine<'_> {
             if seen.version().is_some() {
                 // The pods go on, so a server's etcd keeps its vote until its member is removed.
                 let stop = Job::new(Task::Stop).skipping(CheckId::EtcdQuorum);
-                self.run_job(host, stop.draining_if_due(&self.view, seen)?)?;
+                self.run_job(host, stop.draining_if_due(&self.view, seen, Action::Remove)?)?;
             }
             self.forget(&membership.node_name, seen, Alive::IsExpected)?;
         }

@@ -1,11 +1,11 @@
-//! Whether this machine can run the file's `after-node`.
+//! `before-node` and `after-node`, and whether this machine can run them.
 
-use super::RolloutSpec;
+use super::ClusterFile;
 use crate::error::{Error, Result};
 use crate::host::{Os, system};
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// Linux reads no more than this of a script's first line.
 const LONGEST_FIRST_LINE: u64 = 256;
@@ -13,18 +13,36 @@ const LONGEST_FIRST_LINE: u64 = 256;
 /// The problem, and its fix.
 type Obstacle = (&'static str, &'static str);
 
-impl RolloutSpec {
-    /// Only a command that runs the hook calls this, so that the others work on any machine.
-    pub fn require_a_runnable_hook(&self) -> Result<()> {
-        let Some(program) = &self.after_node else { return Ok(()) };
+/// A program that runs on the operator's machine, before or after a host's turn.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Hook {
+    pub program: PathBuf,
+    /// The file and the line, for an error.
+    pub place: String,
+    /// `before-node` or `after-node`.
+    pub key: &'static str,
+}
+
+impl ClusterFile {
+    /// Only a command that runs the hooks calls this, so that the others work on any machine.
+    pub fn require_runnable_hooks(&self) -> Result<()> {
+        self.hosts
+            .iter()
+            .flat_map(|host| host.rollout.hooks())
+            .try_for_each(Hook::require_to_be_runnable)
+    }
+}
+
+impl Hook {
+    fn require_to_be_runnable(&self) -> Result<()> {
+        let Self { program, place, key } = self;
         let obstacle = match Os::HOST {
             _ if program.is_dir() => Some(("is a folder", "Name the program itself.")),
             Os::Windows => obstacle_on_windows(program),
             Os::Linux => obstacle_on_unix(program),
         };
         let Some((problem, fix)) = obstacle else { return Ok(()) };
-        let place = &self.place_of_after_node;
-        Err(Error::usage(format!("{place}: after-node {problem}: {}", program.display()), fix))
+        Err(Error::usage(format!("{place}: {key} {problem}: {}", program.display()), fix))
     }
 }
 

@@ -192,6 +192,11 @@ impl<'a> Fields<'a> {
         self.0.iter().find(|entry| entry.key == key && !entry.is_null())
     }
 
+    /// Whether the file has `key: null`, and not merely a key with nothing after it.
+    pub fn takes_away(&self, key: &str) -> bool {
+        self.0.iter().any(|entry| entry.key == key && entry.is_null() && !entry.is_blank())
+    }
+
     pub fn read<T>(
         &self,
         key: &str,

@@ -8,15 +8,18 @@ mod local;
 mod name;
 mod placeholder;
 mod read;
+mod rollout;
 pub mod schema;
 mod settings;
 #[cfg(test)]
 mod tests;
 pub mod write;
 
+pub use hook::Hook;
 pub use local::LocalFile;
 pub use name::{cluster_name, default_name};
 pub use read::{host_and_user, read};
+pub use rollout::{AtOnce, DrainPolicy, GateScope, RolloutSpec};
 pub use settings::{Settings, is_left_to_the_tool};
 
 use crate::checks::Skip;
@@ -26,7 +29,6 @@ use crate::node::Method;
 use crate::release::Version;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
 
 pub const FORMAT: u64 = 1;
 pub const DEFAULT_PATH: &str = "cluster.yaml";
@@ -51,7 +53,8 @@ pub struct ClusterFile {
     pub manifests: Vec<Arc<LocalFile>>,
     /// In the order of the file, with the servers first.
     pub hosts: Vec<HostSpec>,
-    pub rollout: RolloutSpec,
+    /// For the agents whose group has no limit of its own.
+    pub at_once: AtOnce,
 }
 
 pub enum Source {
@@ -75,6 +78,7 @@ pub struct HostSpec {
     pub settings: Settings,
     /// Each with its path on the host.
     pub files: Vec<(String, Arc<LocalFile>)>,
+    pub rollout: RolloutSpec,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -92,43 +96,6 @@ pub struct SshSpec {
     pub jump: Option<String>,
     pub config: Option<PathBuf>,
     pub sudo: Option<bool>,
-}
-
-pub struct RolloutSpec {
-    pub at_once: AtOnce,
-    pub drains: bool,
-    pub drain_timeout: Option<Duration>,
-    pub after_node: Option<PathBuf>,
-    /// The file and the line, for an error.
-    pub place_of_after_node: String,
-}
-
-/// How many agents may restart at a time.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum AtOnce {
-    Count(usize),
-    Percent(usize),
-}
-
-impl AtOnce {
-    pub fn among(self, agents: usize) -> usize {
-        match self {
-            Self::Count(count) => count.max(1),
-            Self::Percent(percent) => (agents * percent / 100).max(1),
-        }
-    }
-}
-
-impl Default for RolloutSpec {
-    fn default() -> Self {
-        Self {
-            at_once: AtOnce::Percent(10),
-            drains: true,
-            drain_timeout: None,
-            after_node: None,
-            place_of_after_node: String::new(),
-        }
-    }
 }
 
 impl ClusterFile {
@@ -149,7 +116,7 @@ impl ClusterFile {
             registries: None,
             manifests: Vec::new(),
             hosts,
-            rollout: RolloutSpec::default(),
+            at_once: AtOnce::USUAL,
         }
     }
 
@@ -180,6 +147,7 @@ impl HostSpec {
             ssh,
             settings: Settings::default(),
             files: Vec::new(),
+            rollout: RolloutSpec::default(),
         }
     }
 

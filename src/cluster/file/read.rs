@@ -4,8 +4,8 @@ use super::identity::Identities;
 use super::item::{Fields, Item, Origin};
 use super::local::Folder;
 use super::name::cluster_name;
-use super::{AtOnce, ClusterFile, FORMAT, HostSpec, RolloutSpec, Source, SshSpec, State};
-use super::{cut_short, placeholder};
+use super::{AtOnce, ClusterFile, FORMAT, HostSpec, Source, SshSpec, State};
+use super::{cut_short, placeholder, rollout};
 use crate::config::{ConfigFile, Document, ServerUrl, Token, Value, keys};
 use crate::error::{Code, Error, Result};
 use crate::host::{Os, Role};
@@ -40,13 +40,13 @@ pub(super) const OF_THE_FILE: [&str; 17] = [
     "agents",
     "rollout",
 ];
-pub(super) const OF_THE_SERVERS: [&str; 5] = ["hosts", "config", "files", "ssh", "manifests"];
-pub(super) const OF_A_GROUP: [&str; 5] = ["hosts", "config", "files", "ssh", "os"];
+pub(super) const OF_THE_SERVERS: [&str; 6] =
+    ["hosts", "config", "files", "ssh", "manifests", "rollout"];
+pub(super) const OF_A_GROUP: [&str; 6] = ["hosts", "config", "files", "ssh", "os", "rollout"];
 pub(super) const OF_A_HOST: [&str; 5] = ["host", "config", "files", "ssh", "state"];
 pub(super) const OF_SSH: [&str; 6] = ["user", "port", "identity", "jump", "config", "sudo"];
 pub(super) const OF_THE_TOKEN: [&str; 2] = ["file", "env"];
 pub(super) const OF_THE_SOURCE: [&str; 2] = ["bundle", "url"];
-pub(super) const OF_THE_ROLLOUT: [&str; 4] = ["at-once", "drain", "drain-timeout", "after-node"];
 
 /// The paths in it are relative to `dir`.
 pub fn read(file: &ConfigFile, dir: &Path) -> Result<ClusterFile> {
@@ -75,7 +75,6 @@ pub fn read(file: &ConfigFile, dir: &Path) -> Result<ClusterFile> {
         cluster.skips.push(skip.parsed(str::parse)?);
     }
     cluster.registries = top.read("registries", |item| folder.yaml_file(item))?;
-    cluster.rollout = top.read("rollout", |item| rollout(item, &folder))?.unwrap_or_default();
 
     let mut hosts = HostReader {
         folder: &folder,
@@ -86,11 +85,13 @@ pub fn read(file: &ConfigFile, dir: &Path) -> Result<ClusterFile> {
     };
     let mut any = HostSpec::of("", Role::Server, Os::Linux, SshSpec::default());
     hosts.lay_over(&mut any, &top, None)?;
+    cluster.at_once = any.rollout.at_once.take().unwrap_or(AtOnce::USUAL);
     let servers = required(&root, &top, "servers", "servers: {hosts: [HOST]}")?;
     let of_servers = servers.fields(&OF_THE_SERVERS)?;
     for item in of_servers.get("manifests").iter().flat_map(|list| list.items()) {
         cluster.manifests.extend(folder.manifests(&item)?);
     }
+    of_servers.read("rollout", rollout::refuse_several_servers_at_once)?;
     hosts.read_group(&of_servers, any.clone())?;
     if !hosts.hosts.iter().any(HostSpec::stays) {
         let fix = "List one under `hosts`. `rke2-install cluster uninstall` ends a whole cluster.";
@@ -196,26 +197,6 @@ fn rpm_url(item: &Item<'_>, method: Option<Method>) -> Result<String> {
     Ok(item.text()?.into())
 }
 
-fn rollout(item: &Item<'_>, folder: &Folder<'_>) -> Result<RolloutSpec> {
-    let fields = item.fields(&OF_THE_ROLLOUT)?;
-    let usual = RolloutSpec::default();
-    Ok(RolloutSpec {
-        at_once: fields.read("at-once", |item| item.parsed(at_once))?.unwrap_or(usual.at_once),
-        drains: fields.read("drain", Item::switch)?.unwrap_or(usual.drains),
-        drain_timeout: fields.read("drain-timeout", |item| item.parsed(text::duration))?,
-        after_node: fields.read("after-node", |item| folder.path(item))?,
-        place_of_after_node: fields.get("after-node").map(Item::file_and_line).unwrap_or_default(),
-    })
-}
-
-fn at_once(text: &str) -> Result<AtOnce, &'static str> {
-    match (text.parse(), text.strip_suffix('%').map(str::parse)) {
-        (Ok(count @ 1..), _) => Ok(AtOnce::Count(count)),
-        (_, Some(Ok(percent @ 1..=100))) => Ok(AtOnce::Percent(percent)),
-        _ => Err("it must be a number of agents such as 3, or a share such as 10%"),
-    }
-}
-
 fn add_the_address_to_the_certificates(cluster: &mut ClusterFile) {
     let Some(address) = &cluster.address else { return };
     let name = address.bare_host();
@@ -266,8 +247,12 @@ impl HostReader<'_> {
             return Err(agents.fault("agents has no groups", form));
         }
         for group in agents.entries()? {
-            let is_reserved = OF_A_GROUP.contains(&group.key.as_str())
-                || ["servers", "agents"].contains(&group.key.as_str());
+            let is_reserved = match group.key.as_str() {
+                "servers" | "agents" => true,
+                // Format 1 allows a group of this name.
+                "rollout" => group.fields(&OF_A_GROUP).is_err(),
+                key => OF_A_GROUP.contains(&key),
+            };
             if is_reserved || !text::is_name(&group.key, "-._", 63) {
                 let problem = format!("{} cannot be the name of a group", keys::shown(&group.key));
                 return Err(group.fault(problem, form));
@@ -325,10 +310,11 @@ impl HostReader<'_> {
         Ok(host)
     }
 
-    /// The three keys that the file, a group and a host may each have.
+    /// The keys that the file, a group and a host may each have. A host has no `rollout`.
     fn lay_over(&self, host: &mut HostSpec, level: &Fields<'_>, role: Option<Role>) -> Result<()> {
         level.read("config", |config| host.settings.read(config, role))?;
         level.read("ssh", |ssh| self.lay_ssh_over(&mut host.ssh, ssh))?;
+        level.read("rollout", |item| host.rollout.lay_over(item, self.folder))?;
         for entry in level.read("files", Item::entries)?.unwrap_or_default() {
             let is_absolute = entry.key.starts_with('/') || entry.key.get(1..2) == Some(":");
             if !is_absolute || entry.key.contains('=') {

@@ -122,7 +122,7 @@ fn refuse_a_key_of_the_file(entry: &Item<'_>, key: &str) -> Result<()> {
         [&read::OF_THE_FILE[..], &read::OF_THE_SERVERS, &read::OF_A_GROUP, &read::OF_A_HOST];
     let fix = if beside_a_config.iter().any(|level| level.contains(&key)) {
         "Move it to the left, out of `config`."
-    } else if read::OF_THE_ROLLOUT.contains(&key) {
+    } else if super::rollout::OF_THE_ROLLOUT.contains(&key) {
         "Move it under `rollout`."
     } else if read::OF_SSH.contains(&key) {
         "Move it under `ssh`."

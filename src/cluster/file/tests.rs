@@ -4,6 +4,7 @@ use crate::cluster::samples::{self, NEW, file};
 use crate::config::Value;
 use crate::console::{Console, Verbosity};
 use proptest::prelude::*;
+use std::time::Duration;
 
 #[test]
 fn a_host_gets_its_own_keys_over_its_groups_and_the_files() {
@@ -119,7 +120,7 @@ fn a_hook_that_cannot_run_is_refused_with_its_line() {
         let path = dir.path().join(name);
         let rest =
             format!("servers: {{hosts: [s1]}}\nrollout:\n  after-node: '{}'", path.display());
-        file(&rest).rollout.require_a_runnable_hook().map_err(|error| error.message)
+        file(&rest).require_runnable_hooks().map_err(|error| error.message)
     };
     let write = |name: &str, text: &str, _mode: u32| {
         let path = dir.path().join(name);
@@ -162,6 +163,47 @@ fn an_imported_file_has_its_name_and_says_what_it_leaves_out() {
 }
 
 #[test]
+fn a_groups_rollout_goes_over_the_files() {
+    let file = file(
+        "rollout: {at-once: 3, drain-skip: app=a, pause: 1m, before-node: Cargo.toml, after-node: build.rs}
+servers: {hosts: [s1], rollout: {drain: false, gate: node}}
+agents:
+  rollout: {hosts: [w1]}
+  gpu:
+    rollout: {at-once: 50%, drain: true, pause: 0, drain-skip: null, before-node: null}
+    hosts: [{host: g1}]
+",
+    );
+    let [s1, w1, g1] = [0, 1, 2].map(|index| &file.hosts[index].rollout);
+    assert_eq!((file.at_once, w1.at_once), (AtOnce::Count(3), None));
+    assert_eq!(g1.at_once, Some(AtOnce::Percent(50)));
+    use DrainPolicy::*;
+    assert_eq!([s1.drain, w1.drain, g1.drain], [Never, Auto, Always]);
+    assert_eq!([s1.gate, w1.gate], [GateScope::Node, GateScope::Workloads]);
+    assert_eq!([s1.pause, g1.pause], [Duration::from_secs(60), Duration::ZERO]);
+    assert_eq!((&w1.drain_skip, &g1.drain_skip), (&"app=a".parse().ok(), &None));
+    let keys = |rollout: &RolloutSpec| Vec::from_iter(rollout.hooks().map(|hook| hook.key));
+    assert_eq!((keys(s1), keys(g1)), (vec!["before-node", "after-node"], vec!["after-node"]));
+}
+
+#[test]
+fn a_bad_value_in_a_rollout_is_refused_with_its_line() {
+    for (key, said) in [
+        ("drain: sometimes", "drain is not usable: it is auto, true or false"),
+        ("drain-skip: app is web", "drain-skip is not usable: it must be a label selector"),
+        ("drain-skip: {app: web}", "drain-skip is not usable: it must be a single value"),
+        ("gate: false", "gate is not usable: it is workloads or node"),
+        ("pause: -1", "pause is not usable: it must be a time"),
+        ("before-node: no-such-file", "before-node"),
+        ("at-once: 2", "servers always restart one at a time"),
+    ] {
+        let servers = format!("servers:\n  hosts: [s1]\n  rollout:\n    {key}\n");
+        let error = samples::read(&format!("format: 1\nversion: {NEW}\n{servers}")).err().unwrap();
+        assert!(error.message.contains("line 6: ") && error.message.contains(said), "{error}");
+    }
+}
+
+#[test]
 fn a_share_of_the_agents_is_at_least_one() {
     assert_eq!([5, 19, 20, 60].map(|agents| AtOnce::Percent(10).among(agents)), [1, 1, 2, 6]);
 }
@@ -175,7 +217,7 @@ fn the_schema_has_the_keys_that_the_reader_takes() {
         ("/properties/agents/additionalProperties", &read::OF_A_GROUP),
         ("/properties/token", &read::OF_THE_TOKEN),
         ("/properties/source", &read::OF_THE_SOURCE),
-        ("/properties/rollout", &read::OF_THE_ROLLOUT),
+        ("/definitions/rollout", &rollout::OF_THE_ROLLOUT),
         ("/definitions/host", &read::OF_A_HOST),
         ("/definitions/ssh", &read::OF_SSH),
     ] {
@@ -230,12 +272,12 @@ fn a_file_of_format_1_opens_whole() {
     assert!(file.prepares_hosts && file.skips[0].name() == "host.memory");
     assert!(file.registries.unwrap().bytes.starts_with(b"mirrors"));
     assert!(file.manifests[0].name.ends_with("/shop.yaml"));
-    let RolloutSpec { at_once, drains, drain_timeout, after_node, .. } = file.rollout;
+    let RolloutSpec { drain, drain_timeout, after_node, .. } = file.hosts[3].rollout.clone();
     assert_eq!(
-        (at_once, drains, drain_timeout),
-        (AtOnce::Percent(50), false, Some(Duration::from_secs(600)))
+        (file.at_once, drain, drain_timeout),
+        (AtOnce::Percent(50), DrainPolicy::Never, Some(Duration::from_secs(600)))
     );
-    assert_eq!(after_node, Some(dir.join("files/empty")));
+    assert_eq!(after_node.unwrap().program, dir.join("files/empty"));
 
     let s3 = &file.hosts[2];
     assert_eq!(s3.settings.list("node-label"), ["site=a", "disk=ssd"]);

@@ -1,6 +1,6 @@
 //! The phases of an apply, a restart and an uninstall.
 
-use super::{agents_at_once, in_turns, one_by_one, together};
+use super::{agents_in_waves, one_by_one, together};
 use crate::checks::{CheckId, Skip};
 use crate::cluster::forecast;
 use crate::cluster::joining::{self, Redirection};
@@ -17,8 +17,8 @@ fn has_a_change(host: &Seen<'_>) -> bool {
     matches!(host.work, Work::Quiet | Work::Disruptive)
 }
 
-fn owes_the_gate(view: &View<'_>, host: &Seen<'_>) -> bool {
-    view.file.rollout.after_node.is_some() && host.has_begun(Unfinished::Gate)
+fn owes_the_gate(host: &Seen<'_>) -> bool {
+    host.spec.rollout.after_node.is_some() && host.has_begun(Unfinished::Gate)
 }
 
 /// A server that is broken goes first, since all others wait for it. Of several, one that the file
@@ -27,7 +27,7 @@ fn servers_in_order<'v>(view: &'v View<'v>) -> Vec<&'v Seen<'v>> {
     let mut servers: Vec<&Seen<'_>> = view.servers().filter(is_a_managed_member).collect();
     servers.sort_by_key(|server| {
         let is_to_be_mended = !server.is_healthy() && has_a_change(server);
-        (server.is_healthy(), !is_to_be_mended, !owes_the_gate(view, server), server.parts())
+        (server.is_healthy(), !is_to_be_mended, !owes_the_gate(server), server.parts())
     });
     servers
 }
@@ -152,7 +152,7 @@ pub fn create(view: &View<'_>) -> Vec<Wave> {
 /// `--limit` does not get a run past a gate.
 pub fn repeat_gates(view: &View<'_>) -> Vec<Wave> {
     let is_due = |host: &&Seen<'_>| {
-        owes_the_gate(view, host) && host.is_healthy() && host.work != Work::Disruptive
+        owes_the_gate(host) && host.is_healthy() && host.work != Work::Disruptive
     };
     let takes_part = |host: &&Seen<'_>| host.spec.stays() && host.is_a_member() && !host.is_skipped;
     one_by_one(view.hosts.iter().filter(takes_part).filter(is_due), Action::Gate)
@@ -187,16 +187,15 @@ pub fn join_agents(view: &View<'_>) -> Vec<Wave> {
 /// Unhealthy agents go first, so that a bad change stops the run before it reaches a healthy one.
 /// Then one healthy agent goes alone.
 fn agents_in_turn(view: &View<'_>, agents: Vec<&Seen<'_>>, action: Action) -> Vec<Wave> {
-    let at_once = agents_at_once(view);
     let (mut healthy, unwell): (Vec<&Seen<'_>>, Vec<&Seen<'_>>) =
         agents.into_iter().partition(|agent| agent.is_healthy());
-    healthy.sort_by_key(|agent| !owes_the_gate(view, agent));
-    let owing = healthy.iter().filter(|agent| owes_the_gate(view, agent)).count();
+    healthy.sort_by_key(|agent| !owes_the_gate(agent));
+    let owing = healthy.iter().filter(|agent| owes_the_gate(agent)).count();
     let others = healthy.split_off(owing.max(1).min(healthy.len()));
     [
-        in_turns(at_once, unwell, action),
+        agents_in_waves(view, unwell, action),
         one_by_one(healthy, action),
-        in_turns(at_once, others, action),
+        agents_in_waves(view, others, action),
     ]
     .concat()
 }
@@ -219,7 +218,7 @@ pub fn remove(view: &View<'_>) -> Vec<Wave> {
     let servers = view.servers().filter(is_removed).filter(|server| server.is_healthy());
     [
         remove_the_dead(view),
-        in_turns(agents_at_once(view), view.agents().filter(is_removed), Action::Remove),
+        agents_in_waves(view, view.agents().filter(is_removed), Action::Remove),
         one_by_one(servers, Action::Remove),
     ]
     .concat()

@@ -98,6 +98,33 @@ fn together<'a>(hosts: impl IntoIterator<Item = &'a Seen<'a>>, action: Action) -
     in_turns(usize::MAX, hosts, action)
 }
 
-fn agents_at_once(view: &View<'_>) -> usize {
-    view.file.rollout.at_once.among(view.agents().filter(|agent| agent.spec.stays()).count())
+/// A group with an `at-once` of its own has waves of its own. The other agents share theirs.
+fn agents_in_waves<'a>(
+    view: &View<'_>,
+    agents: impl IntoIterator<Item = &'a Seen<'a>>,
+    action: Action,
+) -> Vec<Wave> {
+    let mut left: Vec<&Seen<'_>> = agents.into_iter().collect();
+    let mut waves = Vec::new();
+    while let Some(&first) = left.first() {
+        let group = group_with_a_limit(first);
+        let alike = left.extract_if(.., |agent| group_with_a_limit(agent) == group);
+        waves.extend(in_turns(agents_at_once(view, first), alike, action));
+    }
+    waves
+}
+
+fn group_with_a_limit<'a>(agent: &Seen<'a>) -> Option<&'a str> {
+    agent.spec.rollout.at_once.map(|_| agent.spec.group.as_str())
+}
+
+/// A group's share is of that group, and the file's is of all agents.
+fn agents_at_once(view: &View<'_>, agent: &Seen<'_>) -> usize {
+    let staying = view.agents().filter(|other| other.spec.stays());
+    match agent.spec.rollout.at_once {
+        Some(own) => {
+            own.among(staying.filter(|other| other.spec.group == agent.spec.group).count())
+        }
+        None => view.file.at_once.among(staying.count()),
+    }
 }

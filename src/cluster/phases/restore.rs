@@ -1,6 +1,6 @@
 //! The phases that only a restore has. A rerun repeats all of them, from the same backup.
 
-use super::{agents_at_once, in_turns, one_by_one, together};
+use super::{agents_in_waves, one_by_one, together};
 use crate::cluster::record::Unfinished;
 use crate::cluster::step::{Action, Wave};
 use crate::cluster::view::{Seen, View};
@@ -68,5 +68,5 @@ pub fn end_the_restore(view: &View<'_>) -> Vec<Wave> {
 pub fn reconnect_agents(view: &View<'_>) -> Vec<Wave> {
     let is_due =
         |agent: &&Seen<'_>| agent.is_a_managed_member() && agent.has_begun(Unfinished::Restore);
-    in_turns(agents_at_once(view), view.agents().filter(is_due), Action::Reconnect)
+    agents_in_waves(view, view.agents().filter(is_due), Action::Reconnect)
 }

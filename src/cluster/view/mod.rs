@@ -4,9 +4,10 @@ mod seen;
 
 pub use seen::{Seen, Work};
 
-use super::file::ClusterFile;
+use super::file::{ClusterFile, DrainPolicy};
 use super::protocol::facts::{ClusterFacts, Facts, NodeFacts, Parts};
 use super::record::Unfinished;
+use super::step::Action;
 use crate::checks::Skip;
 use crate::error::{Code, Error, Result};
 use crate::etcd::Member;
@@ -218,11 +219,26 @@ impl<'a> View<'a> {
     }
 
     /// Kubernetes can move pods only from a node that works, and only to another.
-    pub fn drains(&self, host: &Seen<'_>) -> Result<bool> {
-        if !self.file.rollout.drains || !host.is_healthy() {
+    pub fn drains(&self, host: &Seen<'_>, action: Action) -> Result<bool> {
+        let is_wanted = match (host.spec.rollout.drain, action) {
+            (DrainPolicy::Always, _) | (DrainPolicy::Auto, Action::Remove) => true,
+            (DrainPolicy::Auto, Action::ChangeAndRestart | Action::Reconnect) => {
+                self.gets_a_new_release(host)
+            }
+            (DrainPolicy::Auto | DrainPolicy::Never, _) => false,
+        };
+        if !is_wanted || !host.is_healthy() {
             return Ok(false);
         }
         Ok(self.cluster()?.nodes.len() > 1 && self.known_node_of(host).is_some())
+    }
+
+    /// The release may be installed already, while the kubelet of an earlier one still runs.
+    fn gets_a_new_release(&self, host: &Seen<'_>) -> bool {
+        let wanted = &self.file.version;
+        let running = self.known_node_of(host).and_then(|node| node.version.as_ref());
+        host.version() != Some(wanted)
+            || running.is_some_and(|own| own.kubernetes != wanted.kubernetes)
     }
 }
 

@@ -15,7 +15,7 @@ pub fn run(verb: Verb<'_>, request: &Cluster, context: &Context) -> Result<Clust
     }
     let file = super::read(request, context)?;
     if !matches!(verb, Verb::Uninstall(_)) {
-        file.rollout.require_a_runnable_hook()?;
+        file.require_runnable_hooks()?;
     }
     let workstation = Workstation::new(&file, request.mirror.as_ref(), context);
     let hosts = Hosts::connect(&file, &request.limit, &workstation, context)?;

@@ -29,7 +29,9 @@ const OPTIONAL: &str = "\
 # RKE2's own keys. A group and a host can have a config too.
 #config: {profile: cis}
 
-#rollout: {at-once: 10%, drain: true}
+# How hosts take their turns. A group can have a rollout too.
+# It also takes drain-timeout, drain-skip, before-node and after-node.
+#rollout: {at-once: 10%, drain: auto, gate: workloads, pause: 0s}
 ";
 
 pub fn run(request: &Init, context: &Context) -> Result<ClusterAnswer> {
