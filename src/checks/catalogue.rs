@@ -384,6 +384,30 @@ pub enum CheckId {
     /// A stop, restart or removal that would cost a working etcd its quorum.
     #[strum(serialize = "etcd.quorum")]
     EtcdQuorum,
+    /// An etcd that has no quorum, or a member that does not answer.
+    #[strum(serialize = "etcd.health")]
+    EtcdHealth,
+    /// An alarm of etcd's, which then refuses all writes.
+    #[strum(serialize = "etcd.alarm")]
+    EtcdAlarm,
+    /// Nodes that take no pods, because no cloud controller has initialised them.
+    #[strum(serialize = "pods.cloud-controller")]
+    PodsCloudController,
+    /// Pods that no Node can take.
+    #[strum(serialize = "pods.scheduling")]
+    PodsScheduling,
+    /// Pods whose image cannot be pulled.
+    #[strum(serialize = "pods.image")]
+    PodsImage,
+    /// Pods that get no network, no volume or no container on their Node.
+    #[strum(serialize = "pods.start")]
+    PodsStart,
+    /// A CoreDNS that does not work, or whose Service leads to no pod.
+    #[strum(serialize = "dns.service")]
+    DnsService,
+    /// A Deployment, StatefulSet or DaemonSet that lacks pods. It only warns of one that is not RKE2's.
+    #[strum(serialize = "workload.available")]
+    WorkloadAvailable,
     /// A pod that nothing would create again after a drain.
     #[strum(serialize = "drain.unmanaged")]
     DrainUnmanaged,
@@ -647,7 +671,7 @@ pub enum CheckId {
     /// A removal, a restore or an uninstall that would leave a server without its cluster.
     #[strum(serialize = "cluster.quorum", props(firm = true))]
     ClusterQuorum,
-    /// A cluster whose API does not answer `cluster status` or `cluster doctor`.
+    /// An API that does not answer `status` or `doctor`, so that a part of the cluster's health is unknown.
     #[strum(serialize = "cluster.api")]
     ClusterApi,
     /// An `address` that does not lead to this cluster.

@@ -9,7 +9,8 @@ use super::protocol::facts::{ClusterFacts, Facts};
 use super::protocol::job::{Job, Ran};
 use super::protocol::{Answer, BundleFile, Event, Reach, Request, Tokens};
 use super::record::Note;
-use crate::checks::{Check, Verdict};
+use crate::checks::{Check, Finding, Verdict};
+use crate::cluster_health::{ClusterHealth, Topic};
 use crate::config::ServerUrl;
 use crate::digest::{Digest, Sha256};
 use crate::error::{Code, Error, Result};
@@ -123,6 +124,19 @@ impl<'a> Host<'a> {
             Answer::Cluster(cluster) => Ok(cluster),
             _ => Err(unexpected_answer()),
         }
+    }
+
+    /// A topic that the API has not answered for has an error of its own, and does not fail this.
+    pub fn health(&self, topics: &[Topic]) -> Result<ClusterHealth> {
+        match self.ask(Request::Health(topics.into()))? {
+            Answer::Health(health) => Ok(health),
+            _ => Err(unexpected_answer()),
+        }
+    }
+
+    /// The check of a finding that this host has made, in `cluster`'s words.
+    pub fn reworded(&self, finding: Finding) -> Check {
+        self.in_our_words(|situation| advice::reword_check(finding.into(), situation))
     }
 
     pub fn stored_members(&self) -> Result<Vec<IpAddr>> {

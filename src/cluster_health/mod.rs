@@ -1,7 +1,15 @@
 //! The one view of what runs on a cluster, as a list of named conditions. The gate between nodes,
 //! `status` and `doctor` all read it, so they cannot contradict each other.
 
-use crate::checks::Finding;
+mod charts;
+pub mod pod_fault;
+mod pod_log;
+mod source;
+
+pub use source::{Access, Source};
+
+use crate::checks::{Check, Finding};
+use crate::host::threads::side_by_side;
 use serde::{Deserialize, Serialize};
 
 /// In the order of cause and effect: a fault in one topic may explain those in the later ones.
@@ -58,4 +66,38 @@ pub struct Workload {
     pub is_a_daemon_set: bool,
     /// One of RKE2's charts has made it, itself or through its operator.
     pub is_of_rke2: bool,
+}
+
+impl Topic {
+    pub const ALL: [Self; 6] =
+        [Self::Etcd, Self::Nodes, Self::Charts, Self::Dns, Self::Pods, Self::Workloads];
+
+    fn read(self, source: &Source<'_>) -> Result<Vec<Subject>, String> {
+        match self {
+            Self::Charts => charts::read(source),
+            _ => Err("this topic is not read yet".into()),
+        }
+    }
+}
+
+impl ClusterHealth {
+    pub fn read(source: &Source<'_>, topics: &[Topic]) -> Self {
+        let read = |&topic: &Topic| {
+            let subjects = topic.read(source).map_err(|reason| source.quote(&reason));
+            Condition { topic, subjects }
+        };
+        Self { conditions: side_by_side(topics, read) }
+    }
+}
+
+impl Subject {
+    pub fn new(name: impl Into<String>, state: State) -> Self {
+        Self { name: name.into(), state, workload: None }
+    }
+}
+
+impl From<Check> for State {
+    fn from(check: Check) -> Self {
+        Self::Unwell(check.into())
+    }
 }

@@ -36,7 +36,8 @@ impl Client {
         self.select(path, "labelSelector", selector)
     }
 
-    pub(super) fn select<T>(&self, path: &str, kind: &str, selector: &str) -> Objects<'_, T> {
+    /// `kind` is `labelSelector` or `fieldSelector`.
+    pub fn select<T>(&self, path: &str, kind: &str, selector: &str) -> Objects<'_, T> {
         let selector = utf8_percent_encode(selector, NON_ALPHANUMERIC);
         let query = format!("{path}?limit={PAGE}&{kind}={selector}");
         Objects {

@@ -29,6 +29,7 @@ pub struct Node {
 struct Metadata {
     name: String,
     resource_version: String,
+    creation_timestamp: Option<String>,
     #[serde(deserialize_with = "with_kept_keys")]
     labels: BTreeMap<String, String>,
     #[serde(deserialize_with = "with_kept_keys")]
@@ -39,6 +40,15 @@ struct Metadata {
 #[serde(default)]
 struct Spec {
     unschedulable: bool,
+    taints: Vec<Taint>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Taint {
+    pub key: String,
+    pub value: String,
+    pub effect: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -49,12 +59,15 @@ struct Status {
     node_info: NodeInfo,
 }
 
+/// Pods and Deployments have conditions of the same form.
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 pub struct Condition {
-    r#type: String,
-    status: String,
+    pub r#type: String,
+    pub status: String,
+    pub reason: String,
     pub message: String,
+    pub last_transition_time: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -112,6 +125,14 @@ impl Node {
     /// `key` must be among the `KEPT_KEYS`.
     pub fn has_the_label(&self, key: &str) -> bool {
         self.metadata.labels.contains_key(key)
+    }
+
+    pub fn created(&self) -> Option<&str> {
+        self.metadata.creation_timestamp.as_deref()
+    }
+
+    pub fn taints(&self) -> &[Taint] {
+        &self.spec.taints
     }
 
     pub fn is_cordoned(&self) -> bool {

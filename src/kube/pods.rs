@@ -1,12 +1,29 @@
 //! What this tool reads of a Pod.
 
-use super::Client;
 use super::lists::Objects;
+use super::nodes::{Condition, Taint};
+use super::{ApiError, Client};
+use crate::text::read_small;
+use reqwest::Method;
 use serde::Deserialize;
+use std::time::Duration;
+
+/// A log comes through a tunnel from the kubelet, and hangs when that is broken.
+const LOG_LIMIT: Duration = Duration::from_secs(2);
+
+/// Which start of a container is meant.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Start {
+    /// The one that runs, or else the one that has ended last.
+    Latest,
+    Previous,
+}
 
 #[derive(Deserialize)]
 pub struct Pod {
     pub metadata: Metadata,
+    #[serde(default)]
+    pub spec: Spec,
     #[serde(default)]
     pub status: Status,
 }
@@ -18,6 +35,7 @@ pub struct Metadata {
     pub name: String,
     /// A StatefulSet gives a pod's replacement the same name, but never the same uid.
     pub uid: String,
+    pub creation_timestamp: Option<String>,
     deletion_timestamp: Option<String>,
     annotations: Annotations,
     owner_references: Vec<Owner>,
@@ -33,23 +51,45 @@ struct Annotations {
 #[serde(default)]
 struct Owner {
     kind: String,
+    name: String,
     controller: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Spec {
+    pub node_name: String,
+    pub scheduler_name: String,
+    pub tolerations: Vec<Toleration>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Toleration {
+    key: String,
+    operator: String,
+    value: String,
+    effect: String,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Status {
     phase: String,
+    conditions: Vec<Condition>,
     pub init_container_statuses: Vec<Container>,
     pub container_statuses: Vec<Container>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
 pub struct Container {
     pub name: String,
+    pub image: String,
     pub ready: Option<bool>,
-    #[serde(default)]
+    pub restart_count: u32,
     pub state: State,
+    pub last_state: State,
 }
 
 /// At most one of these is set.
@@ -74,12 +114,28 @@ pub struct Running {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 pub struct Terminated {
     pub reason: String,
+    pub message: String,
+    pub exit_code: i64,
+    pub finished_at: Option<String>,
 }
 
 impl Client {
+    /// The last lines of a container's log.
+    pub fn log_of(&self, pod: &Pod, container: &str, start: Start) -> Result<String, ApiError> {
+        let Metadata { namespace, name, .. } = &pod.metadata;
+        let path = format!(
+            "/api/v1/namespaces/{namespace}/pods/{name}/log?container={container}\
+             &previous={}&tailLines=200&limitBytes=262144",
+            start == Start::Previous
+        );
+        self.exchange(Method::GET, &path, None, LOG_LIMIT, |response| {
+            Ok(String::from_utf8_lossy(&read_small(response)?).into_owned())
+        })
+    }
+
     pub fn all_pods_on(&self, node: &str) -> Objects<'_, Pod> {
         self.select("/api/v1/pods", "fieldSelector", &format!("spec.nodeName={node}"))
     }
@@ -100,6 +156,38 @@ impl Pod {
     pub fn controller(&self) -> Option<&str> {
         let owner = self.metadata.owner_references.iter().find(|owner| owner.controller)?;
         Some(&owner.kind)
+    }
+
+    /// Like `Deployment default/web`, or `Pod default/web` if it has no controller.
+    pub fn workload(&self) -> String {
+        let namespace = &self.metadata.namespace;
+        let owner = self.metadata.owner_references.iter().find(|owner| owner.controller);
+        let Some(Owner { kind, name, .. }) = owner.filter(|_| !self.is_static()) else {
+            return format!("Pod {}", self.full_name());
+        };
+        // A Deployment names its ReplicaSets after itself and a hash.
+        match name.rsplit_once('-') {
+            Some((deployment, _)) if kind == "ReplicaSet" => {
+                format!("Deployment {namespace}/{deployment}")
+            }
+            _ => format!("{kind} {namespace}/{name}"),
+        }
+    }
+
+    pub fn condition(&self, kind: &str) -> Option<&Condition> {
+        self.status.conditions.iter().find(|condition| condition.r#type == kind)
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.condition("Ready").is_some_and(Condition::holds)
+    }
+
+    pub fn tolerates(&self, taint: &Taint) -> bool {
+        self.spec.tolerations.iter().any(|toleration| {
+            (toleration.key.is_empty() || toleration.key == taint.key)
+                && (toleration.effect.is_empty() || toleration.effect == taint.effect)
+                && (toleration.operator == "Exists" || toleration.value == taint.value)
+        })
     }
 
     pub fn is_static(&self) -> bool {

@@ -47,6 +47,7 @@ impl World {
                 Answer::Facts(Box::new(self.facts(index)))
             }
             Request::Cluster => Answer::Cluster(self.cluster_facts(self.api_of(index)?)),
+            Request::Health(_) => Answer::Health(Default::default()),
             Request::StoredMembers => {
                 let (store, _) = self.machines[index].etcd().unwrap();
                 let members = self.stores[*store].members.iter();

@@ -7,6 +7,7 @@ pub mod outcome;
 
 use super::file::Settings;
 use super::record::Note;
+use crate::cluster_health::{ClusterHealth, Topic};
 use crate::digest::{Digest, Sha256};
 use facts::{ClusterFacts, Facts};
 use job::{Goal, Job, Ran};
@@ -26,6 +27,8 @@ pub enum Request {
     Facts,
     /// Asks a server's API.
     Cluster,
+    /// Asks a server for these topics of the cluster's health.
+    Health(Vec<Topic>),
     /// Asks a server for the members that its etcd had when it stopped.
     StoredMembers,
     Tokens,
@@ -82,6 +85,7 @@ pub enum Answer {
     Done,
     Facts(Box<Facts>),
     Cluster(ClusterFacts),
+    Health(ClusterHealth),
     StoredMembers(Vec<IpAddr>),
     Tokens(Tokens),
     Settings {

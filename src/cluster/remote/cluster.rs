@@ -4,10 +4,11 @@ use super::observe;
 use crate::apply::{drain, membership};
 use crate::cluster::protocol::Tokens;
 use crate::cluster::protocol::facts::{ClusterFacts, NodeFacts};
+use crate::cluster_health::{ClusterHealth, Source, Topic};
 use crate::error::Result;
 use crate::host::{Os, Role, Root};
-use crate::kube::Client;
 use crate::kube::nodes::{CONTROL_PLANE_ROLE, ETCD_ROLE, Node};
+use crate::kube::{ApiError, Client};
 use crate::resolve::rke2::drain::admin_api;
 use std::net::IpAddr;
 use std::time::Duration;
@@ -27,6 +28,14 @@ pub fn facts(root: &Root) -> Result<ClusterFacts> {
             .map_err(|cause| cause.while_trying_to("read the cluster's name"))?,
         nodes: nodes.iter().map(|node| (node.name().to_owned(), node_facts(node))).collect(),
     })
+}
+
+pub fn health(root: &Root, topics: &[Topic]) -> Result<ClusterHealth> {
+    let node = observe(root)?;
+    let source = Source::of_the_cluster(root, &node).map_err(|cause| {
+        ApiError::Failed(cause).while_trying_to("use this server's credentials")
+    })?;
+    Ok(ClusterHealth::read(&source, topics))
 }
 
 fn node_facts(node: &Node) -> NodeFacts {

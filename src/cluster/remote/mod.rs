@@ -123,6 +123,7 @@ impl Remote {
         match request {
             Request::Facts => facts::observe(root).map(Box::new).map(Answer::Facts),
             Request::Cluster => cluster::facts(root).map(Answer::Cluster),
+            Request::Health(topics) => cluster::health(root, &topics).map(Answer::Health),
             Request::StoredMembers => cluster::stored_members(root).map(Answer::StoredMembers),
             Request::Tokens => cluster::tokens(root).map(Answer::Tokens),
             Request::Settings => {

@@ -1,0 +1,67 @@
+//! What a pod has said, and what has been said of it.
+
+use super::{Access, Source};
+use crate::kube::pods::{Container, Pod, Start};
+use crate::logs::line::{self, Line};
+use crate::logs::{self, pods};
+use serde::Deserialize;
+use std::time::Duration;
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Event {
+    r#type: String,
+    reason: String,
+    message: String,
+    last_timestamp: Option<String>,
+}
+
+impl Source<'_> {
+    /// The end of the log of a container's start that has failed, or else of the one that runs. It
+    /// comes from this node's files, or else through the API. Its lines still need `quote`.
+    pub fn log_of(&self, pod: &Pod, container: &Container) -> Result<Vec<Line>, String> {
+        let has_failed_before =
+            container.last_state.terminated.as_ref().is_some_and(|end| end.exit_code != 0);
+        let start = if container.state.running.is_some() && has_failed_before {
+            Start::Previous
+        } else {
+            Start::Latest
+        };
+        if let Some(lines) = self.local_log(pod, &container.name, start) {
+            return Ok(lines);
+        }
+        if self.access != Access::Cluster {
+            return Err("this node has no log of it".into());
+        }
+        let text = self.api.log_of(pod, &container.name, start)?;
+        Ok(line::parse(&text.lines().map(|line| (Duration::ZERO, line)).collect::<Vec<_>>()))
+    }
+
+    fn local_log(&self, pod: &Pod, container: &str, start: Start) -> Option<Vec<Line>> {
+        let uid = Some(&pod.metadata.uid).filter(|uid| !uid.is_empty())?;
+        let starts = pods::starts(self.root, &pods::folder_of(self.root, uid)?.join(container));
+        let (_, path) = starts.get(usize::from(start == Start::Previous))?;
+        Some(self.logs.read(logs::Source::NetworkPod, path, Duration::MAX).lines)
+    }
+
+    /// The newest warning about an object that `is_meant` takes, by its reason and its message.
+    /// Events only add detail to a finding, so a failure to read them is none.
+    pub fn last_warning(
+        &self,
+        namespace: &str,
+        uid: &str,
+        is_meant: impl Fn(&str, &str) -> bool,
+    ) -> Option<String> {
+        if self.access != Access::Cluster {
+            return None;
+        }
+        let path = format!("/api/v1/namespaces/{namespace}/events");
+        let selector = format!("involvedObject.uid={uid}");
+        let events = self.api.select::<Event>(&path, "fieldSelector", &selector);
+        let warnings = events
+            .map_while(Result::ok)
+            .filter(|event| event.r#type == "Warning" && is_meant(&event.reason, &event.message));
+        let newest = warnings.max_by(|one, other| one.last_timestamp.cmp(&other.last_timestamp))?;
+        Some(newest.message)
+    }
+}
