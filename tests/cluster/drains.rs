@@ -3,23 +3,9 @@
 use crate::container::Container;
 use crate::machines::*;
 use crate::support::run::{Finish, eventually};
-use serde_json::{Value, json};
+use crate::workloads::{Workload, apply, places, start_the_controllers};
+use serde_json::json;
 use std::fs;
-
-fn start_the_controllers(server: &Container) {
-    let common = "--kubeconfig /etc/rancher/rke2/rke2.yaml --leader-elect=false --secure-port=0";
-    server.sh(&format!(
-        "systemd-run -q {PROGRAMS}/v1.34.3/kube-scheduler {common}
-         systemd-run -q {PROGRAMS}/v1.34.3/kube-controller-manager {common} \
-             --controllers=deployment,replicaset,statefulset,daemonset,disruption,serviceaccount"
-    ));
-}
-
-/// The Node of each pod with this label that runs.
-fn places(server: &Container, app: &str) -> String {
-    let running = "--field-selector status.phase=Running";
-    kubectl(server, &format!("get pods -l app={app} {running} -o jsonpath='{{..nodeName}}'"))
-}
 
 fn is_cordoned(server: &Container, node: &str) -> bool {
     kubectl(server, &format!("get node {node} -o jsonpath='{{.spec.unschedulable}}'")) == "true"
@@ -27,19 +13,9 @@ fn is_cordoned(server: &Container, node: &str) -> bool {
 
 /// Two pods of `web` on the agent, of which one must stay up, and a DaemonSet.
 fn deploy(server: &Container) {
-    let labels = json!({"app": "daemon"});
-    let daemon = json!({
-        "apiVersion": "apps/v1", "kind": "DaemonSet", "metadata": {"name": "daemon"},
-        "spec": {"selector": {"matchLabels": labels}, "template": {
-            "metadata": {"labels": labels}, "spec": {"containers": [{"name": "a", "image": "a"}]},
-        }},
-    });
-    // The controller of Nodes would do this, but takes a played kubelet for a dead one.
-    kubectl(server, "taint nodes --all node.kubernetes.io/not-ready-");
     kubectl(server, "cordon s1");
-    kubectl(server, &format!("create -f - <<EOF\n{daemon}\nEOF"));
-    kubectl(server, "create deployment web --image web --replicas 2");
-    kubectl(server, "create poddisruptionbudget web-budget --selector app=web --min-available 1");
+    let web = Workload::deployment("web", 2);
+    apply(server, &[Workload::daemon_set("daemon"), web, Workload::budget("web", 1)]);
     eventually("the pods run", || places(server, "web") == "a1 a1");
     eventually("the daemons run", || places(server, "daemon").len() == "s1 a1".len());
 }
@@ -64,25 +40,14 @@ pub fn create_pods(server: &Container, name: &str, count: usize, bytes: usize) {
     kubectl(server, "create --validate=false -f /srv/pods");
 }
 
-/// Its pod tolerates every taint, as that of Calico's operator does.
-fn tolerant(kind: &str, app: &str) -> Value {
-    let labels = json!({"app": app});
-    let pod = json!({"containers": [{"name": "a", "image": "a"}], "tolerations": [{"operator": "Exists"}]});
-    json!({
-        "apiVersion": "apps/v1", "kind": kind, "metadata": {"name": app},
-        "spec": {"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": pod}},
-    })
-}
-
 #[test]
 fn a_drain_ends_although_pods_come_back_and_objects_are_large() {
     let [server] = machines();
     found_a_cluster(&[&server], &format!("--version {NEW}"));
     start_the_controllers(&server);
     // A StatefulSet gives the replacement the name of the evicted pod.
-    for workload in [tolerant("Deployment", "operator"), tolerant("StatefulSet", "db")] {
-        kubectl(&server, &format!("create -f - <<EOF\n{workload}\nEOF"));
-    }
+    let workloads = [Workload::deployment("operator", 1), Workload::stateful_set("db", 1)];
+    apply(&server, &workloads.map(Workload::tolerant));
     let both_run = || places(&server, "operator") == "s1" && places(&server, "db") == "s1";
     let uids = || kubectl(&server, "get pods -o jsonpath='{.items[*].metadata.uid}'");
     let drain = || {

@@ -32,4 +32,5 @@ mod roles;
 mod site;
 mod splits;
 mod tokens;
+mod workloads;
 mod writer;

@@ -50,6 +50,10 @@ impl Api {
         self.send(Method::GET, "/readyz", None).is_some()
     }
 
+    pub fn get(&self, path: &str) -> Option<Value> {
+        serde_json::from_str(&self.send(Method::GET, path, None)?).ok()
+    }
+
     /// Empty if the API does not answer.
     pub fn list(&self, path: &str) -> Vec<Value> {
         self.try_to_list(path).unwrap_or_default()

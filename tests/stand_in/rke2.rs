@@ -37,6 +37,8 @@ mod node;
 #[cfg(unix)]
 mod node_passwords;
 #[cfg(unix)]
+mod played_kubelet;
+#[cfg(unix)]
 mod played_pods;
 #[cfg(unix)]
 mod relay;
@@ -112,7 +114,7 @@ fn run_agent() -> ! {
     if node::real_programs().is_some() {
         relay::to_the_api_of(node, &server);
         node::wait_until(|| static_pods::api_is_ready(node));
-        controllers::play_the_kubelet(node);
+        played_kubelet::play(node);
     }
     say_ready(node, "rke2 agent");
     #[cfg(unix)]
@@ -141,7 +143,7 @@ fn run_server() -> ! {
     datastore::start(node);
     scene::at("at-api");
     let join_the_api = move || {
-        controllers::play_the_kubelet(node);
+        played_kubelet::play(node);
         controllers::run_those_of_a_server(node);
     };
     if !node.is_on("disable-apiserver") {
