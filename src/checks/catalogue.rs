@@ -411,6 +411,9 @@ pub enum CheckId {
     /// A pod that nothing would create again after a drain.
     #[strum(serialize = "drain.unmanaged")]
     DrainUnmanaged,
+    /// A PodDisruptionBudget that would keep a drain waiting, as things are now.
+    #[strum(serialize = "drain.budget")]
+    DrainBudget,
     /// A backup of another cluster than this server's.
     #[strum(serialize = "restore.cluster")]
     RestoreCluster,
