@@ -124,6 +124,33 @@ pub enum CheckId {
     /// A removed manifest, whose objects RKE2 leaves in the cluster.
     #[strum(serialize = "config.objects-stay")]
     ConfigObjectsStay,
+    /// A HelmChart or HelmChartConfig whose `valuesContent` does not parse.
+    #[strum(serialize = "config.chart-values")]
+    ConfigChartValues,
+    /// A HelmChartConfig that has no effect, because no chart has its name and namespace.
+    #[strum(serialize = "config.chart-name")]
+    ConfigChartName,
+    /// `disable-kube-proxy` with a CNI that does not replace kube-proxy, or cannot reach the API
+    /// without it.
+    #[strum(serialize = "config.kube-proxy")]
+    ConfigKubeProxy,
+    /// A value of the CNI's chart that does not fit the machine or the cluster: an interface, an
+    /// MTU, or Calico's `strictAffinity` with Windows nodes.
+    #[strum(serialize = "config.cni-values")]
+    ConfigCniValues,
+    /// A cluster or service CIDR that overlaps the other one or holds the node's address or name
+    /// server, or a `cluster-dns` outside the service CIDR.
+    #[strum(serialize = "config.ranges")]
+    ConfigRanges,
+    /// A Node that lacks a pod range of one of the cluster's IP families.
+    #[strum(serialize = "config.dual-stack")]
+    ConfigDualStack,
+    /// A `resolv.conf` for pods that makes CoreDNS ask itself.
+    #[strum(serialize = "config.resolver")]
+    ConfigResolver,
+    /// A server whose `NO_PROXY` lacks the nodes' network, so that `kubectl logs` goes to the proxy.
+    #[strum(serialize = "config.no-proxy")]
+    ConfigNoProxy,
     /// A server name that does not resolve.
     #[strum(serialize = "server.dns")]
     ServerDns,
@@ -365,6 +392,18 @@ pub enum CheckId {
     /// An agent that is or would be newer than the servers, or a server two minors ahead of another.
     #[strum(serialize = "version.skew")]
     VersionSkew,
+    /// A chart whose job keeps failing, or cannot start.
+    #[strum(serialize = "chart.job")]
+    ChartJob,
+    /// A chart whose Helm release has failed, or is stuck, although its job has ended.
+    #[strum(serialize = "chart.release")]
+    ChartRelease,
+    /// A chart whose job has a pod that no node takes.
+    #[strum(serialize = "chart.pending")]
+    ChartPending,
+    /// A file in a server's `manifests` folder that RKE2 fails to apply.
+    #[strum(serialize = "chart.manifest")]
+    ChartManifest,
     /// An upgrade of a server without a backup.
     #[strum(serialize = "etcd.snapshot")]
     EtcdSnapshot,
