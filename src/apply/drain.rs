@@ -4,6 +4,7 @@ use crate::console::Console;
 use crate::error::{Code, Error, Fix, Remedy, Result};
 use crate::host::files::{self, DirAccess, FileAccess};
 use crate::host::{NodePath, Root, interrupt};
+use crate::kube::labels::LabelSelector;
 use crate::kube::nodes::{Node, path_of};
 use crate::kube::pods::Pod;
 use crate::kube::{ApiError, Client, Eviction};
@@ -15,7 +16,8 @@ use std::time::{Duration, Instant};
 
 /// On a Node that we have cordoned. One that someone else has cordoned stays so.
 pub const OURS: &str = "rke2-install/cordoned";
-const POLL: Duration = Duration::from_secs(1);
+const SHORTEST_PAUSE: Duration = Duration::from_millis(50);
+const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 /// An API server that has just started may still refuse a request.
 const PATCH_LIMIT: Duration = Duration::from_secs(30);
 const MOST_LISTED: usize = 10;
@@ -25,11 +27,16 @@ pub fn note() -> NodePath {
     layout::state_dir().join(layout::CORDONED)
 }
 
-/// The Node's pods, but for those of DaemonSets and the kubelet's own, which belong on it.
-pub fn pods_to_evict(api: &Client, node: &str) -> Result<Vec<Pod>, ApiError> {
-    let mut pods: Vec<Pod> = api.all_pods_on(node).collect::<Result<_, _>>()?;
-    pods.retain(|pod| !pod.is_static() && pod.controller() != Some("DaemonSet"));
+pub fn pods_to_evict(drain: &Drain) -> Result<Vec<Pod>, ApiError> {
+    let mut pods: Vec<Pod> = drain.api.all_pods_on(&drain.node).collect::<Result<_, _>>()?;
+    pods.retain(|pod| is_to_be_evicted(pod, drain.skip.as_ref()));
     Ok(pods)
+}
+
+/// The pods of DaemonSets and the kubelet's own belong on their Node.
+pub fn is_to_be_evicted(pod: &Pod, skip: Option<&LabelSelector>) -> bool {
+    let is_skipped = skip.is_some_and(|skip| skip.selects(&pod.metadata.labels));
+    !is_skipped && !pod.is_static() && pod.controller() != Some("DaemonSet")
 }
 
 /// Whether an eviction would end a pod that nothing creates again.
@@ -77,9 +84,14 @@ fn patch_if(
             Err(cause) if cause.is_a_denial() || began.elapsed() >= PATCH_LIMIT => {
                 return Err(cause.while_trying_to(&format!("{what} the Node {name}")));
             }
-            Err(_) => interrupt::sleep(POLL)?,
+            Err(_) => pause(began)?,
         }
     }
+}
+
+/// Most pods end at once, so the first looks follow each other closely.
+fn pause(began: Instant) -> Result<()> {
+    interrupt::sleep((began.elapsed() / 8).clamp(SHORTEST_PAUSE, LONGEST_PAUSE))
 }
 
 /// Asks again and again, since a budget allows more as the evicted pods come up elsewhere.
@@ -87,6 +99,7 @@ fn patch_if(
 pub fn evict(drain: &Drain, vet: impl Fn(&[Pod]) -> Result<()>, console: &Console) -> Result<()> {
     let began = Instant::now();
     let mut last_said = Vec::new();
+    let mut said_at = began;
     let mut first_listing = None;
     loop {
         let is_the_first = first_listing.is_none();
@@ -104,15 +117,15 @@ pub fn evict(drain: &Drain, vet: impl Fn(&[Pod]) -> Result<()>, console: &Consol
         if began.elapsed() >= drain.limit {
             return Err(out_of_time(drain, &staying));
         }
-        if staying != last_said {
+        if staying != last_said && said_at.elapsed() >= LONGEST_PAUSE {
             console.info(format!(
                 "Waiting for pods to leave ({}):{}",
                 staying.len(),
                 listed(&staying)
             ));
-            last_said = staying;
+            (last_said, said_at) = (staying, Instant::now());
         }
-        interrupt::sleep(POLL)?;
+        pause(began)?;
     }
 }
 
@@ -122,7 +135,7 @@ fn pods_left(
     drain: &Drain,
     first_listing: &mut Option<HashSet<String>>,
 ) -> Result<Vec<Pod>, ApiError> {
-    let mut pods = pods_to_evict(&drain.api, &drain.node)?;
+    let mut pods = pods_to_evict(drain)?;
     let uids = first_listing
         .get_or_insert_with(|| pods.iter().map(|pod| pod.metadata.uid.clone()).collect());
     pods.retain(|pod| uids.contains(&pod.metadata.uid));

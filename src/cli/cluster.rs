@@ -1,5 +1,7 @@
 //! `cluster` on the command line.
 
+use super::logs::LogChoice;
+use super::output::print_while_read;
 use super::shared::inputs::{self, absolute, either, flag, parsed};
 use super::shared::{CommonArgs, DownloadArgs, ReleaseArgs, values};
 use crate::cli::command::{CommandArgs, JsonAnswer};
@@ -8,7 +10,7 @@ use crate::cluster::file::DEFAULT_PATH;
 use crate::cluster::file::cluster_name;
 use crate::cluster::rules::Creation;
 use crate::cluster::verb::Verb;
-use crate::commands::cluster::{access, change, doctor, import, init, status};
+use crate::commands::cluster::{access, change, doctor, import, init, logs, report, status};
 use crate::config::ConfigFile;
 use crate::error::{Error, Result};
 use crate::net::WebUrl;
@@ -29,7 +31,9 @@ pub enum Command {
     /// Show the state of every host
     Status(FileArgs),
     /// Check every host, and what lies between them
-    Doctor(FileArgs),
+    Doctor(DoctorArgs),
+    /// Show a log of one host
+    Logs(LogsArgs),
     /// Print the admin kubeconfig
     Kubeconfig(KubeconfigArgs),
     /// Restart the nodes in turn
@@ -84,6 +88,29 @@ pub struct ApplyArgs {
     new: bool,
     #[command(flatten)]
     hosts: LimitedArgs,
+}
+
+#[derive(Args)]
+pub struct DoctorArgs {
+    /// Also write a file for a bug report
+    ///
+    /// It holds the findings, each host's report, the events and the logs of the charts' jobs, with
+    /// secrets masked.
+    #[arg(long, value_name = "FILE.zip")]
+    report: Option<PathBuf>,
+    #[command(flatten)]
+    file: FileArgs,
+}
+
+#[derive(Args)]
+pub struct LogsArgs {
+    /// A host of the cluster file
+    #[arg(value_name = "HOST")]
+    host: String,
+    #[command(flatten)]
+    choice: LogChoice,
+    #[command(flatten)]
+    file: FileArgs,
 }
 
 #[derive(Args)]
@@ -274,7 +301,8 @@ impl Command {
             Self::Apply(ApplyArgs { hosts: LimitedArgs { file, .. }, .. })
             | Self::Restart(LimitedArgs { file, .. })
             | Self::Status(file)
-            | Self::Doctor(file)
+            | Self::Doctor(DoctorArgs { file, .. })
+            | Self::Logs(LogsArgs { file, .. })
             | Self::Kubeconfig(KubeconfigArgs { file, .. })
             | Self::Backup(BackupArgs { file, .. })
             | Self::Restore(RestoreArgs { file, .. })
@@ -308,7 +336,15 @@ impl CommandArgs for Command {
                 change::run(Verb::Apply(creation), &hosts.request()?, context)
             }
             Self::Status(file) => status::run(&file.request()?, context),
-            Self::Doctor(file) => doctor::run(&file.request()?, context),
+            Self::Doctor(DoctorArgs { report: None, file }) => {
+                doctor::run(&file.request()?, context)
+            }
+            Self::Doctor(DoctorArgs { report: Some(path), file }) => {
+                report::run(&file.request()?, path, context)
+            }
+            Self::Logs(LogsArgs { host, choice, file }) => {
+                logs::run(&file.request()?, host, &choice.request(), print_while_read, context)
+            }
             Self::Kubeconfig(KubeconfigArgs { context: name, output, file }) => {
                 let output = output.as_deref().map(absolute).transpose()?;
                 access::kubeconfig(&file.request()?, name.as_deref(), output.as_deref(), context)

@@ -12,6 +12,14 @@ use clap::Args;
 
 #[derive(Args)]
 pub struct LogsArgs {
+    #[command(flatten)]
+    pub choice: LogChoice,
+    #[command(flatten)]
+    pub common: CommonArgs,
+}
+
+#[derive(Args)]
+pub struct LogChoice {
     /// Whose log
     #[arg(value_name = "COMPONENT", default_value = "rke2", ignore_case = true)]
     pub component: Component,
@@ -22,8 +30,12 @@ pub struct LogsArgs {
     /// Go on showing new lines, until Ctrl-C
     #[arg(long, conflicts_with = "json")]
     pub follow: bool,
-    #[command(flatten)]
-    pub common: CommonArgs,
+}
+
+impl LogChoice {
+    pub fn request(&self) -> ShowLogs {
+        ShowLogs { component: self.component, lines: self.lines.into(), follows: self.follow }
+    }
 }
 
 impl CommandArgs for LogsArgs {
@@ -32,8 +44,7 @@ impl CommandArgs for LogsArgs {
     }
 
     fn run(&self, context: &Context) -> Result<JsonAnswer> {
-        let request =
-            ShowLogs { component: self.component, lines: self.lines.into(), follows: self.follow };
+        let request = self.choice.request();
         Ok(commands::logs::run(&request, output::print_while_read, context)?.into_json())
     }
 }

@@ -106,6 +106,9 @@ impl Situation<'_> {
             ),
             Remedy::PrepareHost => "set `prepare-host: true` in the cluster file".into(),
             Remedy::DrainTimeout => "raise `rollout.drain-timeout` in the cluster file".into(),
+            Remedy::DrainSkip => {
+                "leave the pods in place with `rollout.drain-skip` in the cluster file".into()
+            }
             Remedy::SkipCheck { id } => format!("--skip-check {id}"),
             Remedy::Install => format!("run {}", self.file.command("apply")),
             Remedy::Restart => {

@@ -118,6 +118,8 @@ fn places(view: &View<'_>, is_meant: impl Fn(&Seen<'_>) -> bool) -> Vec<usize> {
 
 fn rehearse(host: &Host<'_>, job: Job) -> Result<Ran> {
     host.board.show("checking");
+    // The plan's forecast finds such pods for all hosts at once, and names them beside the budgets.
+    let job = if job.drain.is_some() { job.skipping(CheckId::DrainUnmanaged) } else { job };
     let ran = host.run(job.into_a_dry_run(), Volume::Silent)?;
     host.board.show("checked");
     Ok(ran)

@@ -93,10 +93,25 @@ impl<'a> Host<'a> {
         self.ask(request).map(drop)
     }
 
-    fn ask(&self, request: Request) -> Result<Answer> {
+    pub(super) fn ask(&self, request: Request) -> Result<Answer> {
         let answer = self.link()?.ask(request, &mut |_| Ok(()));
         answer
             .map_err(|error| self.in_our_words(|situation| advice::reword_error(error, situation)))
+    }
+
+    /// Sends a request whose answer comes in chunks, and is small enough for memory.
+    pub fn receive(&self, request: Request) -> Result<Vec<u8>> {
+        let mut received = Vec::new();
+        let answer = self.link()?.ask(request, &mut |event| {
+            if let Event::Chunk(bytes) = event {
+                received.extend(bytes);
+            }
+            Ok(())
+        });
+        answer.map_err(|error| {
+            self.in_our_words(|situation| advice::reword_error(error, situation))
+        })?;
+        Ok(received)
     }
 
     fn in_our_words<T>(&self, reword: impl FnOnce(&Situation<'_>) -> T) -> T {

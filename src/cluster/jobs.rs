@@ -113,7 +113,9 @@ impl Job {
     }
 
     pub fn draining(self, host: &HostSpec) -> Self {
-        Self { drain: Some(Drain { limit: host.rollout.drain_timeout }), ..self }
+        let drain =
+            Drain { limit: host.rollout.drain_timeout, skip: host.rollout.drain_skip.clone() };
+        Self { drain: Some(drain), ..self }
     }
 
     /// Fails if the Nodes are unknown, since they decide whether a drain is due.

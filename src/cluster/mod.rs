@@ -4,6 +4,7 @@
 mod address;
 pub mod advice;
 pub mod backups;
+mod blocked_drains;
 pub mod board;
 mod dry_run;
 pub mod engine;

@@ -1,5 +1,6 @@
 //! The plan of a run: its steps as the forecast gives them, its text, and the operator's consent.
 
+use super::blocked_drains::BlockedDrains;
 use super::dry_run::DryRuns;
 use super::forecast;
 use super::hosts::Hosts;
@@ -10,7 +11,7 @@ use super::protocol::job::Ran;
 use super::step::{Action, Step};
 use super::verb::Verb;
 use super::view::{Seen, View};
-use crate::checks::Verdict;
+use crate::checks::{Check, Verdict};
 use crate::error::Result;
 use crate::plan::StepKind;
 use crate::request::cluster::{Asking, Data};
@@ -29,6 +30,15 @@ pub struct Planned {
     /// What the view tells of the step, beside the host's own dry run.
     remarks: Vec<String>,
     is_one_way: bool,
+    drain: Draining,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Draining {
+    No,
+    Yes,
+    /// No API answers yet, so the Nodes are unknown.
+    UnlessAlone,
 }
 
 impl Plan {
@@ -41,7 +51,9 @@ impl Plan {
                 let number = steps.last().map_or(1, |last| last.wave + 1);
                 for &step in wave.iter().filter(|step| step.action.words().is_some()) {
                     let Ok(host) = view.host(step.host) else { continue };
+                    let is_a_restore = steps.iter().any(|own| own.step.action == Action::Restore);
                     steps.push(Planned {
+                        drain: draining(&view, host, step.action, is_a_restore),
                         step,
                         phase: phase.title,
                         wave: number,
@@ -56,12 +68,24 @@ impl Plan {
         Self { steps }
     }
 
+    /// The hosts' places in the file.
+    pub fn drained_hosts(&self) -> Vec<usize> {
+        let draining = self.steps.iter().filter(|planned| planned.drain == Draining::Yes);
+        draining.map(|planned| planned.step.host).collect()
+    }
+
     fn names(&self, hosts: &Hosts<'_>, is_meant: impl Fn(&Planned) -> bool) -> String {
         let meant = self.steps.iter().filter(|planned| is_meant(planned));
         list(meant.filter_map(|planned| Some(&hosts.all.get(planned.step.host)?.spec.name)))
     }
 
-    pub fn text(&self, hosts: &Hosts<'_>, view: &View<'_>, dry_runs: &DryRuns) -> String {
+    pub fn text(
+        &self,
+        hosts: &Hosts<'_>,
+        view: &View<'_>,
+        dry_runs: &DryRuns,
+        blocked: &BlockedDrains,
+    ) -> String {
         if self.steps.is_empty() {
             return "Nothing to change.".into();
         }
@@ -82,14 +106,24 @@ impl Plan {
             }
             let mut lines = vec![words.on(&host.spec.name).text];
             lines.extend(planned.remarks.iter().cloned());
+            let skip = host.spec.rollout.drain_skip.as_ref();
+            let but =
+                skip.map(|skip| format!(", but for the pods with {skip}")).unwrap_or_default();
+            match planned.drain {
+                Draining::No => {}
+                Draining::Yes => {
+                    lines.push(format!("drain its Node first{but}"));
+                    lines.extend(blocked.of(host.index).iter().flat_map(lines_for));
+                }
+                Draining::UnlessAlone => {
+                    lines.push(format!("drain its Node first{but}, unless it is the only one"));
+                }
+            }
             if let Some(ran) = dry_runs.of(planned.step) {
                 lines.extend(changes_in(ran));
-                for check in
-                    host.faults_in(ran).iter().filter(|check| check.verdict == Verdict::Warn)
-                {
-                    lines.push(format!("warning ({}): {}", check.id, check.message));
-                    lines.extend(check.fix.iter().map(|fix| format!("  fix: {fix}")));
-                }
+                let faults = host.faults_in(ran);
+                let warnings = faults.iter().filter(|check| check.verdict == Verdict::Warn);
+                lines.extend(warnings.flat_map(lines_for));
             }
             let _ = writeln!(text, "{:>3}. {}", planned.wave, lines.join("\n       "));
         }
@@ -103,11 +137,13 @@ impl Plan {
                 Action::Restart | Action::ChangeAndRestart | Action::Reconnect
             )
         };
-        let restarting =
-            if hosts.context.dry_run { "These would restart" } else { "These will restart" };
+        let will = if hosts.context.dry_run { "would" } else { "will" };
+        let (restarting, drained) =
+            (format!("These {will} restart"), format!("These {will} be drained"));
         let mut text = String::new();
         for (heading, names) in [
-            (restarting, self.names(hosts, restarts)),
+            (restarting.as_str(), self.names(hosts, restarts)),
+            (drained.as_str(), self.names(hosts, |own| own.drain == Draining::Yes)),
             (
                 "Only a restore could undo the new minor version on",
                 self.names(hosts, |own| own.is_one_way),
@@ -189,6 +225,33 @@ pub fn get_consent(
     console.without_progress(|| confirm(&question))
 }
 
+fn lines_for(check: &Check) -> Vec<String> {
+    let heading = if check.verdict == Verdict::Fail { "error" } else { "warning" };
+    let mut lines = vec![format!("{heading} ({}): {}", check.id, check.message)];
+    lines.extend(check.fix.iter().map(|fix| format!("  fix: {fix}")));
+    lines
+}
+
+/// It foresees what `engine/steps.rs` asks of the host.
+fn draining(view: &View<'_>, host: &Seen<'_>, action: Action, is_a_restore: bool) -> Draining {
+    let can_drain = match action {
+        Action::ChangeAndRestart | Action::Restart | Action::Remove => true,
+        Action::Reconnect => !is_a_restore,
+        _ => false,
+    };
+    if !can_drain || !host.is_a_member() {
+        return Draining::No;
+    }
+    if action == Action::Remove && host.spec.is_a_server() && host.is_healthy() {
+        return Draining::Yes;
+    }
+    match view.drains(host, action) {
+        Ok(true) => Draining::Yes,
+        Ok(false) => Draining::No,
+        Err(_) => Draining::UnlessAlone,
+    }
+}
+
 fn remarks(view: &View<'_>, host: &Seen<'_>, action: Action) -> Vec<String> {
     let mut lines = Vec::new();
     if action == Action::Name {
@@ -220,13 +283,6 @@ fn remarks(view: &View<'_>, host: &Seen<'_>, action: Action) -> Vec<String> {
         && let Some(own) = host.version().filter(|own| **own != view.file.version)
     {
         lines.push(format!("release: from {own} to {}", view.file.version));
-    }
-    if action.disturbs() && host.is_a_member() {
-        match view.drains(host, action) {
-            Ok(true) => lines.push("drain its Node first".into()),
-            Ok(false) => {}
-            Err(_) => lines.push("drain its Node first, unless it is the only one".into()),
-        }
     }
     lines
 }

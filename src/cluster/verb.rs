@@ -1,6 +1,7 @@
 //! The one course of every verb that changes hosts: probe, check, dry run, plan, stage, and only
 //! then change.
 
+use super::blocked_drains::BlockedDrains;
 use super::engine::Engine;
 use super::hosts::Hosts;
 use super::lock::{ClusterLock, Waited};
@@ -68,7 +69,9 @@ pub fn run<'a>(verb: Verb<'a>, hosts: &'a Hosts<'a>, asking: Asking) -> Result<S
     {
         view.cluster()?;
     }
-    let text = plan.text(hosts, &view, &dry_runs);
+    let blocked = BlockedDrains::forecast(hosts, &view, &plan.drained_hosts())?;
+    let text = plan.text(hosts, &view, &dry_runs, &blocked);
+    blocked.enforce(hosts).inspect_err(|_| hosts.context.console.info(text.trim_end()))?;
     let Some(lock) = lock else {
         plan.report(hosts, &dry_runs);
         return Ok(text);

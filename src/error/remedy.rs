@@ -42,6 +42,8 @@ pub enum Remedy {
     PrepareHost,
     /// Allow a drain more time.
     DrainTimeout,
+    /// Have a drain leave some pods.
+    DrainSkip,
     /// Go on despite a check.
     SkipCheck { id: String },
 

@@ -4,6 +4,7 @@
 //! objects are plain JSON. Crates such as k8s-openapi keep every field, of one version at a time.
 
 mod bootstrap_tokens;
+pub mod budgets;
 mod client;
 mod cluster_name;
 mod kubeconfig;

@@ -1,5 +1,6 @@
 //! What this tool reads of a Pod.
 
+use super::labels::Labels;
 use super::lists::Objects;
 use super::nodes::{Condition, Taint};
 use super::{ApiError, Client};
@@ -36,6 +37,7 @@ pub struct Metadata {
     /// A StatefulSet gives a pod's replacement the same name, but never the same uid.
     pub uid: String,
     pub creation_timestamp: Option<String>,
+    pub labels: Labels,
     deletion_timestamp: Option<String>,
     annotations: Annotations,
     owner_references: Vec<Owner>,
@@ -196,6 +198,10 @@ impl Pod {
 
     pub fn is_ending(&self) -> bool {
         self.metadata.deletion_timestamp.is_some()
+    }
+
+    pub fn is_pending(&self) -> bool {
+        self.status.phase == "Pending"
     }
 
     pub fn has_finished(&self) -> bool {

@@ -4,12 +4,13 @@ use super::{OF_THE_WINDOWS_NETWORK, pods};
 use crate::host::{NodePath, Os, Root};
 use crate::node::StaticPod;
 use clap::ValueEnum;
+use serde::{Deserialize, Serialize};
 
 /// A part of the name of each pod that runs a CNI or installs one.
 pub const OF_A_CNI: [&str; 6] = ["canal", "calico", "cilium", "flannel", "multus", "tigera"];
 pub const NAMESPACES_OF_A_CNI: [&str; 3] = ["kube-system", "tigera-operator", "calico-system"];
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ValueEnum)]
 pub enum Component {
     #[value(aliases = ["service", "server", "agent", "rke2-server", "rke2-agent"])]
     Rke2,

@@ -3,6 +3,7 @@
 pub mod components;
 pub mod line;
 pub mod pods;
+pub mod tail;
 
 use crate::config::Mask;
 use crate::host::service::{Record, State};

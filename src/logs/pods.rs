@@ -55,7 +55,7 @@ pub fn of_the_cni(root: &Root) -> Vec<NodePath> {
     logs
 }
 
-fn folders(root: &Root, is_meant: impl Fn(&str) -> bool) -> impl Iterator<Item = NodePath> {
+pub fn folders(root: &Root, is_meant: impl Fn(&str) -> bool) -> impl Iterator<Item = NodePath> {
     let pods = NodePath::fixed(POD_LOGS);
     let names = root.list(&pods).unwrap_or_default();
     names.into_iter().filter(move |name| is_meant(name)).map(move |name| pods.join(name))

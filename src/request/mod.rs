@@ -8,6 +8,7 @@ use crate::config::{ConfigFile, Edit, ServerUrl, Token};
 use crate::digest::Sha256;
 use crate::host::{NodePath, Os, Platform, Role};
 use crate::kube::Client;
+use crate::kube::labels::LabelSelector;
 use crate::logs::components::Component;
 use crate::net::{Proxies, WebUrl};
 use crate::node::Method;
@@ -231,6 +232,8 @@ pub struct DrainRequest {
     /// From `--kubeconfig`. A server has credentials of its own.
     pub api: Option<Arc<Client>>,
     pub limit: Duration,
+    /// The pods to leave on the Node.
+    pub skip: Option<LabelSelector>,
 }
 
 pub struct Stop {

@@ -48,6 +48,9 @@ impl World {
             }
             Request::Cluster => Answer::Cluster(self.cluster_facts(self.api_of(index)?)),
             Request::Health(_) => Answer::Health(Default::default()),
+            Request::BlockedDrains(_) => {
+                self.api_of(index).map(|_| Answer::BlockedDrains(Default::default()))?
+            }
             Request::StoredMembers => {
                 let (store, _) = self.machines[index].etcd().unwrap();
                 let members = self.stores[*store].members.iter();

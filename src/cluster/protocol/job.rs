@@ -6,6 +6,7 @@ use crate::cluster::file::Settings;
 use crate::digest::Sha256;
 use crate::health::SteadyTime;
 use crate::host::Role;
+use crate::kube::labels::LabelSelector;
 use crate::node::Method;
 use crate::plan::{Description, StepKind};
 use crate::release::Version;
@@ -74,6 +75,8 @@ pub enum Task {
     Doctor {
         version: Option<Version>,
     },
+    /// Saves the host's report under this name among the session's files.
+    Report(String),
     Kubeconfig {
         address: Option<String>,
         context: Option<String>,
@@ -112,9 +115,10 @@ pub struct Goal {
     pub prepares_the_host: bool,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Drain {
     pub limit: Option<Duration>,
+    pub skip: Option<LabelSelector>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -7,11 +7,15 @@ pub mod outcome;
 
 use super::file::Settings;
 use super::record::Note;
+use crate::checks::Finding;
 use crate::cluster_health::{ClusterHealth, Topic};
 use crate::digest::{Digest, Sha256};
+use crate::logs::components::Component;
+use crate::resolve::rke2::drain_forecast::Drains;
 use facts::{ClusterFacts, Facts};
 use job::{Goal, Job, Ran};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use std::net::{IpAddr, SocketAddr};
 
 /// The one argument with which a host's copy of this tool is started.
@@ -29,6 +33,8 @@ pub enum Request {
     Cluster,
     /// Asks a server for these topics of the cluster's health.
     Health(Vec<Topic>),
+    /// Asks a server what would block these drains.
+    BlockedDrains(Drains),
     /// Asks a server for the members that its etcd had when it stopped.
     StoredMembers,
     Tokens,
@@ -78,6 +84,13 @@ pub enum Request {
     Keep(BundleFile),
     /// Sends a file of the session, as `Event::Chunk`.
     Fetch(String),
+    /// Sends the last lines of a log, as JSON in `Event::Chunk`.
+    LastLines {
+        component: Component,
+        count: usize,
+    },
+    /// Sends in the same way what that log has gained since it was last asked for.
+    NewLines,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -86,6 +99,8 @@ pub enum Answer {
     Facts(Box<Facts>),
     Cluster(ClusterFacts),
     Health(ClusterHealth),
+    /// By the name of the Node.
+    BlockedDrains(BTreeMap<String, Vec<Finding>>),
     StoredMembers(Vec<IpAddr>),
     Tokens(Tokens),
     Settings {

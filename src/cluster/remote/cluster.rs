@@ -2,6 +2,7 @@
 
 use super::observe;
 use crate::apply::{drain, membership};
+use crate::checks::{Check, Finding};
 use crate::cluster::protocol::Tokens;
 use crate::cluster::protocol::facts::{ClusterFacts, NodeFacts};
 use crate::cluster_health::{ClusterHealth, Source, Topic};
@@ -10,6 +11,8 @@ use crate::host::{Os, Role, Root};
 use crate::kube::nodes::{CONTROL_PLANE_ROLE, ETCD_ROLE, Node};
 use crate::kube::{ApiError, Client};
 use crate::resolve::rke2::drain::admin_api;
+use crate::resolve::rke2::drain_forecast::{self, Drains};
+use std::collections::BTreeMap;
 use std::net::IpAddr;
 use std::time::Duration;
 
@@ -49,6 +52,13 @@ fn node_facts(node: &Node) -> NodeFacts {
         is_ready: node.is_ready(),
         is_cordoned_by_us: node.is_cordoned() && node.annotation(drain::OURS).is_some(),
     }
+}
+
+pub fn blocked_drains(root: &Root, drains: &Drains) -> Result<BTreeMap<String, Vec<Finding>>> {
+    let blocked = drain_forecast::of(&api(root)?, drains)
+        .map_err(|cause| cause.while_trying_to("list the pods and their budgets"))?;
+    let findings = |checks: Vec<Check>| checks.into_iter().map(Finding::from).collect();
+    Ok(blocked.into_iter().map(|(node, checks)| (node, findings(checks))).collect())
 }
 
 pub fn name(root: &Root, name: &str) -> Result<()> {

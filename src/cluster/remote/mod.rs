@@ -8,6 +8,7 @@ mod goal;
 mod import;
 mod job;
 mod lease;
+mod logs;
 pub mod options;
 mod session;
 
@@ -36,6 +37,7 @@ struct Remote {
     root: Root,
     folders: Folders,
     claim: Claim,
+    log: logs::OpenLog,
 }
 
 /// Returns the exit code.
@@ -62,7 +64,8 @@ fn run() -> Result<()> {
     let folders = Folders::open(&root, &session, &host, &own);
     end(id, folders.as_ref().map(|folders| Reply::Opened(folders.paths())).map_err(Error::clone));
     let folders = folders?;
-    Remote { root, claim: Claim::new(folders.claim()), folders }.attend(&frames);
+    let claim = Claim::new(folders.claim());
+    Remote { root, claim, folders, log: Default::default() }.attend(&frames);
     Ok(())
 }
 
@@ -118,12 +121,16 @@ impl Remote {
     }
 
     fn answer(&self, id: u64, request: Request) -> Result<Answer> {
-        let Self { root, folders, claim } = self;
+        let Self { root, folders, claim, log } = self;
         let done = |()| Answer::Done;
+        let send = |bytes: &[u8]| reply(id, &Reply::Event(Event::Chunk(Vec::new())), bytes);
         match request {
             Request::Facts => facts::observe(root).map(Box::new).map(Answer::Facts),
             Request::Cluster => cluster::facts(root).map(Answer::Cluster),
             Request::Health(topics) => cluster::health(root, &topics).map(Answer::Health),
+            Request::BlockedDrains(drains) => {
+                cluster::blocked_drains(root, &drains).map(Answer::BlockedDrains)
+            }
             Request::StoredMembers => cluster::stored_members(root).map(Answer::StoredMembers),
             Request::Tokens => cluster::tokens(root).map(Answer::Tokens),
             Request::Settings => {
@@ -159,10 +166,11 @@ impl Remote {
             Request::Lacks(wanted) => folders.lacks(&wanted).map(Answer::Lacks),
             Request::LacksImages(wanted) => lacking_images(root, wanted).map(Answer::Lacks),
             Request::Keep(file) => folders.keep(&file).map(done),
-            Request::Fetch(name) => {
-                let chunk = Reply::Event(Event::Chunk(Vec::new()));
-                folders.fetch(&name, |bytes| reply(id, &chunk, bytes)).map(done)
+            Request::Fetch(name) => folders.fetch(&name, send).map(done),
+            Request::LastLines { component, count } => {
+                log.send_the_last_lines(root, component, count, send).map(done)
             }
+            Request::NewLines => log.send_the_new_lines(root, send).map(done),
         }
     }
 }

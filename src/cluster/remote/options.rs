@@ -40,10 +40,11 @@ pub fn of(job: &Job, local: &Local) -> Vec<String> {
     options.each("--server", &job.server);
     options.each("--token-file", &local.token);
     options.each("--agent-token-file", &local.agent_token);
-    if let Some(drain) = job.drain {
+    if let Some(drain) = &job.drain {
         options.add(&[if job.task == Task::Leave { "--leave" } else { "--drain" }]);
         options
             .each("--drain-timeout", drain.limit.map(|limit| format!("{}ms", limit.as_millis())));
+        options.each("--drain-skip", &drain.skip);
         options.each("--kubeconfig", &local.kubeconfig);
     }
     options.each("--skip-check", &job.skips);
@@ -116,6 +117,10 @@ impl Options<'_> {
             Task::Doctor { version } => {
                 self.add(&["doctor"]);
                 self.each("--version", version);
+            }
+            Task::Report(name) => {
+                self.add(&["doctor"]);
+                self.each("--report", [self.path_of(name)]);
             }
             Task::Kubeconfig { address, context } => {
                 self.add(&["generate", "kubeconfig"]);

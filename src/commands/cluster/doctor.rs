@@ -17,7 +17,11 @@ pub fn run(request: &Cluster, context: &Context) -> Result<ClusterAnswer> {
     let file = super::read(request, context)?;
     let workstation = Workstation::new(&file, request.mirror.as_ref(), context);
     let hosts = Hosts::connect(&file, &request.limit, &workstation, context)?;
-    let mut view = probe::empty_view(&hosts);
+    examine_all(&hosts)
+}
+
+pub(super) fn examine_all(hosts: &Hosts<'_>) -> Result<ClusterAnswer> {
+    let mut view = probe::empty_view(hosts);
     let mut offsets = Vec::new();
     let reached = hosts.reached();
     for (host, timed) in
@@ -35,12 +39,12 @@ pub fn run(request: &Cluster, context: &Context) -> Result<ClusterAnswer> {
     // Each failure is noted for its host, and must not keep the others from being examined.
     let _ = hosts.each(&staying, |host| examine(host, &view));
 
-    view.set_cluster(probe::cluster(&hosts, &view));
-    let mut checks = survey::checks(&hosts, &view, &offsets);
-    checks.extend(status::loose_ends(&hosts, &view));
+    view.set_cluster(probe::cluster(hosts, &view));
+    let mut checks = survey::checks(hosts, &view, &offsets);
+    checks.extend(status::loose_ends(hosts, &view));
     let checks: Vec<Check> =
         checks.into_iter().map(|check| check.unless_skipped(&view.skips)).collect();
-    context.report.add_checks(checks.iter().cloned());
+    hosts.context.report.add_checks(checks.iter().cloned());
 
     let mut text = String::new();
     for host in &hosts.all {
@@ -54,8 +58,8 @@ pub fn run(request: &Cluster, context: &Context) -> Result<ClusterAnswer> {
     {
         text.push_str(&format!("{}\n", lines_for(check)));
     }
-    text.push_str(&super::table(&hosts, "STATE", |host| status::state_of(host, &view)));
-    Ok(super::answer(&hosts, text, require_no_failure(&checks)))
+    text.push_str(&super::table(hosts, "STATE", |host| status::state_of(host, &view)));
+    Ok(super::answer(hosts, text, require_no_failure(&checks)))
 }
 
 fn lines_for(check: &Check) -> String {

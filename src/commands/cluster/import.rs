@@ -49,7 +49,7 @@ pub fn run(request: &Import, context: &Context) -> Result<ClusterAnswer> {
         context.console.problem("error", &error.message, &error.fix);
     }
     let hosts = found.into_iter().map(|host| host.row).collect();
-    let fields = ClusterFields { hosts, output: Some(text.clone()), path: None };
+    let fields = ClusterFields { hosts, output: Some(text.clone()), ..Default::default() };
     Ok(Answer { text, shown: Shown::Always, fields, failure })
 }
 

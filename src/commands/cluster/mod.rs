@@ -5,6 +5,8 @@ pub mod change;
 pub mod doctor;
 pub mod import;
 pub mod init;
+pub mod logs;
+pub mod report;
 pub mod status;
 
 use crate::cluster::board::{self, Row};
@@ -12,6 +14,7 @@ use crate::cluster::file::{self, ClusterFile};
 use crate::cluster::host::Host;
 use crate::cluster::hosts::Hosts;
 use crate::error::{Code, Result};
+use crate::logs::tail::Excerpt;
 use crate::request::cluster::Cluster;
 use crate::run::{Answer, Context, Shown};
 use crate::text::list;
@@ -26,6 +29,8 @@ pub struct ClusterFields {
     output: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     path: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    logs: Option<Vec<Excerpt>>,
 }
 
 pub type ClusterAnswer = Answer<ClusterFields>;

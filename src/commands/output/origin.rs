@@ -27,6 +27,10 @@ impl Origin {
         Self { ca_hashes: tokens.iter().filter_map(|token| token.ca_hash).collect(), tokens }
     }
 
+    pub fn of_ca_hashes(ca_hashes: Vec<Sha256>) -> Self {
+        Self { ca_hashes, tokens: Vec::new() }
+    }
+
     pub fn of_node(root: &Root, node: &Rke2State) -> Self {
         let configured = node.config.token(root).ok().flatten();
         let mut origin =

@@ -3,6 +3,7 @@
 use crate::backup::Database;
 use crate::host::NodePath;
 use crate::kube::Client;
+use crate::kube::labels::LabelSelector;
 use crate::plan::StepKind;
 use crate::plan::{Description, Step};
 use crate::release::Version;
@@ -23,6 +24,8 @@ pub struct Drain {
     pub api: Arc<Client>,
     pub node: String,
     pub limit: Duration,
+    /// The pods to leave on the Node.
+    pub skip: Option<LabelSelector>,
 }
 
 pub struct Uncordon;
@@ -50,10 +53,9 @@ impl Step for ImagePull {
 
 impl Step for Drain {
     fn describe(&self) -> Description {
-        Description::new(
-            StepKind::Drain,
-            format!("cordon the Node {}, and evict its pods", self.node),
-        )
+        let mut text = format!("cordon the Node {}, and evict its pods", self.node);
+        text.extend(self.skip.iter().map(|skip| format!(", but for those with {skip}")));
+        Description::new(StepKind::Drain, text)
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::apply::drain::{is_unmanaged, pods_to_evict};
 use crate::checks::addresses::node_name;
 use crate::checks::{Check, CheckId};
-use crate::error::{Code, Error, Remedy, Result};
+use crate::error::{Code, Error, Fix, Remedy, Result};
 use crate::host::{Role, Root};
 use crate::kube::pods::Pod;
 use crate::kube::{ApiError, Client, Kubeconfig};
@@ -49,7 +49,7 @@ pub fn credentials(request: &DrainRequest, node: &Rke2State, root: &Root) -> Res
             Remedy::run("start").worded("Start the node once, with `rke2-install start`."),
         )
     })?;
-    Ok(Drain { api, node: name, limit: request.limit })
+    Ok(Drain { api, node: name, limit: request.limit, skip: request.skip.clone() })
 }
 
 /// `None` if RKE2 does not run, since only the kubelet can end an evicted pod.
@@ -77,20 +77,22 @@ pub fn require_a_drainable_node(drain: &Drain, context: &Context) -> Result<()> 
             "Check that the kubeconfig is for this node's cluster.",
         ));
     }
-    let pods = pods_to_evict(api, node).map_err(failed)?;
+    let pods = pods_to_evict(drain).map_err(failed)?;
     require_a_controller_for_each(&pods, context)
 }
 
 pub fn require_a_controller_for_each(pods: &[Pod], context: &Context) -> Result<()> {
-    let unmanaged = pods.iter().filter(|pod| is_unmanaged(pod));
-    let names = list(unmanaged.map(Pod::full_name));
-    context.enforce((!names.is_empty()).then(|| {
-        Check::fail(
-            CheckId::DrainUnmanaged,
-            format!(
-                "these pods have no controller, so a drain would delete them for good: {names}"
-            ),
-            "Move or delete them yourself.",
-        )
-    }))
+    let names: Vec<String> =
+        pods.iter().filter(|pod| is_unmanaged(pod)).map(Pod::full_name).collect();
+    context.enforce((!names.is_empty()).then(|| no_controller(&names)))
+}
+
+pub fn no_controller(pods: &[String]) -> Check {
+    let names = list(pods);
+    Check::fail(
+        CheckId::DrainUnmanaged,
+        format!("these pods have no controller, so a drain would delete them for good: {names}"),
+        Fix::from("Move or delete them yourself, or")
+            .and(Remedy::DrainSkip.worded("leave them in place with --drain-skip.")),
+    )
 }

@@ -3,6 +3,7 @@
 mod agent_token;
 mod cluster_version;
 pub mod drain;
+pub mod drain_forecast;
 mod founder;
 mod given_files;
 pub mod guards;
