@@ -692,6 +692,63 @@ pub enum CheckId {
     /// A component has ended because another one did not answer.
     #[strum(serialize = "log.dependency")]
     LogDependency,
+    /// A node has no pod addresses left, or its range does not fit the CNI's.
+    #[strum(serialize = "log.pod-addresses")]
+    LogPodAddresses,
+    /// The kernel lacks a module, a feature or a setting that a component needs.
+    #[strum(serialize = "log.kernel")]
+    LogKernel,
+    /// iptables or ipset is missing, is locked, or does not suit the node's rules.
+    #[strum(serialize = "log.iptables")]
+    LogIptables,
+    /// Pods cannot reach the API at its Service address.
+    #[strum(serialize = "log.api-service")]
+    LogApiService,
+    /// A proxy fails, or gets requests that should go past it.
+    #[strum(serialize = "log.proxy")]
+    LogProxy,
+    /// A name does not resolve, or CoreDNS cannot forward.
+    #[strum(serialize = "log.dns")]
+    LogDns,
+    /// The tunnel between a node and a server is down, or a kubelet cannot be reached.
+    #[strum(serialize = "log.tunnel")]
+    LogTunnel,
+    /// An admission or conversion webhook cannot be called, or denies a request.
+    #[strum(serialize = "log.webhook")]
+    LogWebhook,
+    /// The API server cannot reach an API that a pod serves, such as the metrics API.
+    #[strum(serialize = "log.aggregated-api")]
+    LogAggregatedApi,
+    /// The API does not accept a component's token, or denies it a right.
+    #[strum(serialize = "log.credentials")]
+    LogCredentials,
+    /// containerd's data or a checkpoint of the kubelet is damaged, or Secrets cannot be decrypted.
+    #[strum(serialize = "log.store")]
+    LogStore,
+    /// Kubernetes refuses a name or a label, or cannot find the Node by its name.
+    #[strum(serialize = "log.name")]
+    LogName,
+    /// An object is missing, or the cluster's rules or its release do not allow it.
+    #[strum(serialize = "log.object")]
+    LogObject,
+    /// The cloud controller cannot log in, or cannot match a Node with a machine.
+    #[strum(serialize = "log.cloud")]
+    LogCloud,
+    /// containerd does not answer the kubelet, or lacks a runtime that a pod asks for.
+    #[strum(serialize = "log.runtime")]
+    LogRuntime,
+    /// Any other address that a component cannot reach.
+    #[strum(serialize = "log.connection")]
+    LogConnection,
+    /// A pod of the CNI, DNS, ingress or another add-on refuses its configuration, or keeps ending.
+    #[strum(serialize = "log.add-on")]
+    LogAddOn,
+    /// A joining server has got a list of etcd's members that holds only itself.
+    #[strum(serialize = "log.etcd-alone")]
+    LogEtcdAlone,
+    /// A command that systemd runs before or after RKE2's start fails, or does not end.
+    #[strum(serialize = "log.unit-command")]
+    LogUnitCommand,
     /// Any other complaint that the stuck component keeps making.
     #[strum(serialize = "log.repeated")]
     LogRepeated,

@@ -1,6 +1,7 @@
 //! Reading the logs of a service and of the programs that it starts.
 
 pub mod components;
+pub mod innermost;
 pub mod line;
 pub mod pods;
 pub mod tail;
