@@ -2,6 +2,7 @@
 
 pub mod addresses;
 mod catalogue;
+pub mod causes;
 pub mod config;
 pub mod files;
 mod finding;

@@ -3,6 +3,7 @@
 use super::Stage;
 use super::evidence::{Evidence, LATELY, REPEATS, Reading, Weight};
 use crate::checks::CheckId;
+pub use crate::logs::line::last_words;
 use crate::logs::line::{Line, Severity};
 use crate::logs::{Log, Recent, Source};
 use crate::node::StaticPod;
@@ -61,14 +62,6 @@ pub fn examine(recent: &Recent, evidence: &mut Evidence<'_>) {
             evidence.add_last_words(log, line, Weight::Quoted);
         }
     }
-}
-
-/// A logger panics with its message alone, just after it has logged the error too.
-pub fn last_words(lines: &[Line]) -> Option<&Line> {
-    let last = lines.iter().rposition(|line| line.severity == Severity::Fatal)?;
-    let closing = lines.get(..=last)?.iter().rev();
-    let mut fatal = closing.take_while(|line| line.severity == Severity::Fatal);
-    fatal.find(|line| !line.is_a_panic()).or(lines.get(last))
 }
 
 /// All that comes before RKE2's word of success, or before a program's first line, is over.

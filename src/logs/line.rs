@@ -34,6 +34,8 @@ pub enum Severity {
 pub enum Format {
     /// That of Kubernetes, which RKE2 itself does not use.
     Klog,
+    /// The line tells no level.
+    Plain,
     Other,
 }
 
@@ -50,6 +52,14 @@ impl Line {
     pub fn is_a_panic(&self) -> bool {
         PANICS.iter().any(|start| self.text.starts_with(start))
     }
+}
+
+/// A logger panics with its message alone, just after it has logged the error too.
+pub fn last_words(lines: &[Line]) -> Option<&Line> {
+    let last = lines.iter().rposition(|line| line.severity == Severity::Fatal)?;
+    let closing = lines.get(..=last)?.iter().rev();
+    let mut fatal = closing.take_while(|line| line.severity == Severity::Fatal);
+    fatal.find(|line| !line.is_a_panic()).or(lines.get(last))
 }
 
 /// The lines of a file that was last written `file_age` ago, as far back as `horizon`.
@@ -113,8 +123,11 @@ fn parse_one(raw: &str, age: Duration) -> Line {
         (severity, text.to_owned())
     } else if PLAIN_LAST_WORDS.iter().any(|start| raw.starts_with(start)) {
         (Severity::Fatal, raw.to_owned())
+    } else if let Some(severity) = level_among_the_first_words(raw) {
+        (severity, raw.to_owned())
     } else {
-        (calico(raw).unwrap_or(Severity::Info), raw.to_owned())
+        format = Format::Plain;
+        (Severity::Info, raw.to_owned())
     };
     if LAST_WORDS.iter().any(|mark| text.contains(mark)) && !is_a_plain_stop(&text) {
         severity = Severity::Fatal;
@@ -172,26 +185,39 @@ fn json(raw: &str) -> Option<(Severity, String)> {
 }
 
 fn logrus(raw: &str) -> Option<(Severity, &str)> {
-    let text = match raw.strip_prefix("time=\"") {
-        Some(rest) => rest.split_once("\" ")?.1,
+    let text = match raw.strip_prefix("time=") {
+        Some(rest) if rest.starts_with('"') => rest.split_once("\" ")?.1,
+        // Go's slog, which Cilium uses, leaves the quotes out.
+        Some(rest) => rest.split_once(' ')?.1,
         None => raw,
     };
     let level = text.strip_prefix("level=")?.split(' ').next()?;
     Some((severity_named(level), text))
 }
 
-/// Such a line starts like `2026-01-02 15:04:05.000 [WARNING][7] `.
-fn calico(raw: &str) -> Option<Severity> {
-    let (level, _) = raw.split(' ').nth(2)?.strip_prefix('[')?.split_once("][")?;
-    Some(severity_named(&level.to_lowercase()))
+/// Calico, CoreDNS and nginx put it in brackets. Traefik, zap and scripts write it in capitals.
+fn level_among_the_first_words(raw: &str) -> Option<Severity> {
+    raw.split_whitespace().take(3).find_map(|word| {
+        let level = match word.strip_prefix('[') {
+            Some(rest) => rest.split_once(']')?.0,
+            None if word.contains(char::is_lowercase) => return None,
+            None => word.trim_end_matches(':'),
+        };
+        known_severity(level)
+    })
 }
 
 fn severity_named(level: &str) -> Severity {
-    match level {
-        "fatal" | "panic" => Severity::Fatal,
-        "error" => Severity::Error,
-        "warn" | "warning" => Severity::Warning,
-        _ => Severity::Info,
+    known_severity(level).unwrap_or(Severity::Info)
+}
+
+fn known_severity(level: &str) -> Option<Severity> {
+    match level.to_ascii_lowercase().as_str() {
+        "fatal" | "panic" | "ftl" => Some(Severity::Fatal),
+        "error" | "err" | "emerg" | "alert" | "crit" => Some(Severity::Error),
+        "warn" | "warning" | "wrn" => Some(Severity::Warning),
+        "info" | "inf" | "notice" | "debug" => Some(Severity::Info),
+        _ => None,
     }
 }
 
@@ -205,7 +231,7 @@ fn function_in(raw: &str) -> Option<&str> {
 }
 
 /// Each layer that wraps an error escapes its quotes once more.
-fn readable(text: &str) -> String {
+pub fn readable(text: &str) -> String {
     let mut shown = String::new();
     for character in text.trim().chars() {
         if character == '"' {
@@ -253,6 +279,11 @@ mod tests {
             ),
             (r#"time="2026" level=fatal msg=a"#, Fatal, "level=fatal msg=a"),
             ("level=info Shutdown request received", Info, "level=info Shutdown request received"),
+            ("time=2026-01-02T15:04:05Z level=ERROR msg=a", Error, "level=ERROR msg=a"),
+            ("[FATAL] plugin/loop: a", Fatal, "[FATAL] plugin/loop: a"),
+            ("2026-01-02 15:04 [WARNING][7] a", Warning, "2026-01-02 15:04 [WARNING][7] a"),
+            ("2026-01-02T15:04:05Z ERR a", Error, "2026-01-02T15:04:05Z ERR a"),
+            ("no error here", Info, "no error here"),
             ("Error: \x1b[2Jno", Fatal, "Error:  [2Jno"),
             (
                 "panic: a\nruntime/debug.Stack()\n\t/a/b.go (x)\na.io/b.(*C).d(0x1)",

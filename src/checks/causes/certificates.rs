@@ -1,0 +1,123 @@
+//! Certificates and tokens that are not accepted.
+
+use super::Kind::*;
+use super::Rule;
+use crate::checks::CheckId;
+use crate::error::{Fix, Remedy};
+
+pub const RULES: &[Rule] = &[
+    Rule {
+        id: CheckId::LogCertificate,
+        kind: Lasting,
+        patterns: &[
+            "not yet valid: current time&is before",
+            "token is not valid yet",
+            "token used before issued",
+            "token not valid yet",
+        ],
+        cause: "a certificate or a token is not valid yet, so a clock is wrong",
+        fix: |_| {
+            "Set the clocks of all nodes, best with NTP. If a clock was ahead when RKE2 made the \
+             certificate, it works only once that time is reached."
+                .into()
+        },
+        sample: "x509: certificate has expired or is not yet valid: current time 2026-01-01T02:00:00Z is before 2026-01-01T10:00:00Z",
+    },
+    Rule {
+        id: CheckId::LogCertificate,
+        kind: Lasting,
+        patterns: &[
+            ":9345&certificate has expired&is after",
+            ":6444&certificate has expired&is after",
+        ],
+        cause: "the certificate on a server's joining port, which it keeps in \
+                server/tls/dynamic-cert.json, has expired",
+        fix: |_| renew_the_serving_certificate(),
+        sample: r#"Get "https://127.0.0.1:9345/cacerts": x509: certificate has expired or is not yet valid: current time 2027-01-01T00:00:00Z is after 2026-01-01T00:00:00Z"#,
+    },
+    Rule {
+        id: CheckId::LogCertificate,
+        kind: Lasting,
+        patterns: &["certificate has expired or is not yet valid"],
+        cause: "a certificate is not valid at this time",
+        fix: |_| {
+            "Check this machine's clock. A restart of RKE2 renews its expired certificates: \
+             restart the servers, and then the agents. Any other certificate is renewed by its \
+             owner."
+                .into()
+        },
+        sample: "x509: certificate has expired or is not yet valid",
+    },
+    Rule {
+        id: CheckId::LogCertificate,
+        kind: OfAFailure,
+        patterns: &[
+            "x509: certificate is valid for",
+            "doesn't contain any ip sans",
+            "certificate is not valid for any names",
+        ],
+        cause: "a certificate does not have the name or the address that it is reached by",
+        fix: |_| {
+            "For a server's, add that name to tls-san and restart it. For a kubelet's, correct \
+             node-ip and restart that node. If the names in the line are foreign, a proxy has \
+             answered: add the address to NO_PROXY and CONTAINERD_NO_PROXY."
+                .into()
+        },
+        sample: "x509: certificate is valid for 192.0.2.1, not 192.0.2.2",
+    },
+    Rule {
+        id: CheckId::LogCertificate,
+        kind: OfAFailure,
+        patterns: &["certificate signed by unknown authority"],
+        cause: "a certificate is signed by a CA that is not trusted",
+        fix: |_| {
+            "If the cluster's CA was rotated or the cluster made anew, restart RKE2 and this pod. \
+             If a proxy opens TLS, add the address to NO_PROXY. Otherwise give this component the \
+             CA of that address."
+                .into()
+        },
+        sample: "x509: certificate signed by unknown authority",
+    },
+    Rule {
+        id: CheckId::LogCredentials,
+        kind: OfAFailure,
+        patterns: &[
+            "invalid bearer token",
+            "token has expired",
+            "the server has asked for the client to provide credentials",
+            "you must be logged in to the server",
+        ],
+        cause: "the API does not accept a service account's token",
+        fix: |_| {
+            "Check the clocks of all nodes, and delete the pod, so that it gets a new token. All \
+             servers must have the same service-account-issuer and keys."
+                .into()
+        },
+        sample: "the server has asked for the client to provide credentials",
+    },
+    Rule {
+        id: CheckId::LogCredentials,
+        kind: OfAFailure,
+        patterns: &["is forbidden: user&cannot "],
+        cause: "the API denies it a right",
+        fix: |_| {
+            "Its role and its image do not fit together. Check that its chart's job has finished, \
+             remove any image tag that the chart's values pin, and put back any role or binding \
+             that was changed."
+                .into()
+        },
+        sample: r#"pods is forbidden: User "system:serviceaccount:a:b" cannot list resource "pods""#,
+    },
+];
+
+/// RKE2 serves the stored certificate until the API is up, and waits for it to be valid before that.
+pub fn renew_the_serving_certificate() -> Fix {
+    Fix::from(
+        "Check the clock. If it is right, move server/tls/dynamic-cert.json out of the data dir on \
+         that server, and",
+    )
+    .and(Remedy::Restart.worded("run `rke2-install restart` there."))
+    .and(
+        "If the old one comes back, first run `kubectl -n kube-system delete secret rke2-serving`.",
+    )
+}
