@@ -821,6 +821,18 @@ pub enum CheckId {
     /// Servers that differ in a setting that they must share, or hosts with different releases.
     #[strum(serialize = "cluster.settings")]
     ClusterSettings,
+    /// A Node that was Ready before a rollout, or has joined in it, and is not Ready.
+    #[strum(serialize = "gate.nodes")]
+    GateNodes,
+    /// A chart that was installed before a rollout, or a new one of RKE2's, that is not installed.
+    #[strum(serialize = "gate.charts")]
+    GateCharts,
+    /// A Deployment, StatefulSet or DaemonSet that has fewer available pods than before a rollout.
+    #[strum(serialize = "gate.workloads")]
+    GateWorkloads,
+    /// A rollout that has begun, and has not passed its last gate.
+    #[strum(serialize = "gate.open")]
+    GateOpen,
     /// A downloaded file that `verify` has hashed.
     #[strum(serialize = "verify.asset")]
     VerifyAsset,

@@ -10,6 +10,7 @@ mod dry_run;
 pub mod engine;
 pub mod file;
 mod forecast;
+mod gate;
 pub mod host;
 pub mod hosts;
 mod jobs;

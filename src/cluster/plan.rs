@@ -86,6 +86,9 @@ impl Plan {
         dry_runs: &DryRuns,
         blocked: &BlockedDrains,
     ) -> String {
+        if self.steps.is_empty() && view.has_an_open_gate() {
+            return "Nothing to change, but an earlier rollout has yet to pass its gate.".into();
+        }
         if self.steps.is_empty() {
             return "Nothing to change.".into();
         }
@@ -156,6 +159,9 @@ impl Plan {
             if !names.is_empty() {
                 let _ = writeln!(text, "{heading}: {names}");
             }
+        }
+        if view.has_an_open_gate() {
+            text.push_str("An earlier rollout has not ended. The gate compares the cluster with the time before that one.\n");
         }
         let starts =
             |planned: &Planned| matches!(planned.step.action, Action::Start | Action::Repair);

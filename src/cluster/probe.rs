@@ -8,7 +8,7 @@ use crate::error::{Code, Error, Result};
 use std::time::Duration;
 
 /// An API that has just been seen healthy may still fail a request, as while etcd elects a leader.
-const API_PATIENCE: Duration = Duration::from_secs(30);
+pub const API_PATIENCE: Duration = Duration::from_secs(30);
 
 /// A view of hosts that have not been asked yet.
 pub fn empty_view<'a>(hosts: &Hosts<'a>) -> View<'a> {
@@ -146,11 +146,19 @@ pub fn cluster(hosts: &Hosts<'_>, view: &View<'_>) -> Result<ClusterFacts> {
     ask_a_server(hosts, view, |server| server.cluster())
 }
 
-/// Tries again for a while, if some server's API should answer.
 pub fn cluster_with_patience(hosts: &Hosts<'_>, view: &View<'_>) -> Result<ClusterFacts> {
+    ask_a_server_with_patience(hosts, view, |server| server.cluster())
+}
+
+/// Tries again for a while, if some server's API should answer.
+pub fn ask_a_server_with_patience<T>(
+    hosts: &Hosts<'_>,
+    view: &View<'_>,
+    ask: impl Fn(&Host<'_>) -> Result<T>,
+) -> Result<T> {
     let mut wait = hosts.wait_at_most(API_PATIENCE);
     loop {
-        match cluster(hosts, view) {
+        match ask_a_server(hosts, view, &ask) {
             Err(error)
                 if error.code == Code::ApiFailed && view.has_a_healthy_api() && !wait.is_over() =>
             {

@@ -75,7 +75,12 @@ impl Action {
         matches!(self, Self::Join | Self::ChangeAndRestart | Self::Restart | Self::Remove)
     }
 
-    /// Whether `after-node` follows the step.
+    /// Whether the gate's note must have been taken before the step.
+    pub fn is_judged(self) -> bool {
+        self.is_gated() || matches!(self, Self::Change | Self::Remove | Self::Gate)
+    }
+
+    /// Whether the step starts a node, so that `after-node` and the pause follow it.
     pub fn is_gated(self) -> bool {
         matches!(self, Self::Create | Self::Join | Self::ChangeAndRestart | Self::Restart)
     }

@@ -6,12 +6,12 @@
 mod bootstrap_tokens;
 pub mod budgets;
 mod client;
-mod cluster_name;
 mod kubeconfig;
 pub mod labels;
 pub mod lease;
 mod lists;
 pub mod nodes;
+mod own_config_map;
 pub mod pods;
 mod service_account;
 #[cfg(test)]

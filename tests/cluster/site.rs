@@ -20,6 +20,7 @@ pub struct Site {
     /// They have the addresses from 10.9.0.1 on.
     pub hosts: Vec<(String, Container)>,
     pub operator: Container,
+    has_a_real_api: bool,
 }
 
 /// A command of the operator's that is still at work.
@@ -58,7 +59,12 @@ impl Site {
             ));
         }
         let address = format!("10.9.0.{}", hosts.len() + 1);
-        let site = Self { mirror: Mirror::start_on(&address, None), hosts, operator };
+        let site = Self {
+            mirror: Mirror::start_on(&address, None),
+            hosts,
+            operator,
+            has_a_real_api: !binds.is_empty(),
+        };
         site.publish(OLD, "sound");
         site.publish(NEW, "sound");
         site
@@ -83,14 +89,14 @@ impl Site {
         host
     }
 
-    /// `rest` has the hosts. The rig has one etcd for all releases.
+    /// `rest` has the hosts. The rig has one etcd for all releases, and a played API has no Nodes.
     pub fn describe(&self, version: &str, rest: &str) {
         let source = format!("source: {{url: '{}'}}\n", self.mirror.releases_url());
         let source = if rest.contains("source:") { "" } else { &source };
         let config = if rest.starts_with("config:") { "" } else { "config: {node-ip: auto}\n" };
-        let text = format!(
-            "format: 1\nversion: {version}\nskip-check: etcd.version\n{source}{config}{rest}\n"
-        );
+        let skips = if self.has_a_real_api { "etcd.version" } else { "[etcd.version, gate]" };
+        let text =
+            format!("format: 1\nversion: {version}\nskip-check: {skips}\n{source}{config}{rest}\n");
         self.write("cluster.yaml", text);
     }
 

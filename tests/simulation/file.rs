@@ -1,7 +1,10 @@
 //! The cluster file and the command, as the simulation draws and edits them.
 
 use super::world::Config;
-use crate::cluster::file::{AtOnce, ClusterFile, DrainPolicy, Hook, HostSpec, SshSpec, State};
+use crate::checks::Skip;
+use crate::cluster::file::{
+    AtOnce, ClusterFile, DrainPolicy, GateScope, Hook, HostSpec, SshSpec, State,
+};
 use crate::cluster::protocol::facts::Parts;
 use crate::cluster::rules::Creation;
 use crate::config::Value;
@@ -10,6 +13,7 @@ use crate::release::Version;
 use crate::request::cluster::Data;
 use crate::text::list;
 use std::fmt;
+use std::time::Duration;
 
 #[derive(Clone, PartialEq)]
 pub struct File {
@@ -20,6 +24,9 @@ pub struct File {
     pub hosts: Vec<Listed>,
     pub drains: bool,
     pub has_a_hook: bool,
+    pub pause: Duration,
+    pub gate: GateScope,
+    pub skips: Vec<Skip>,
     pub at_once: usize,
     /// False for a file that lacks some of the cluster's hosts.
     pub is_whole: bool,
@@ -82,9 +89,16 @@ impl File {
             hosts: hosts.split_whitespace().map(Listed::of).collect(),
             drains: true,
             has_a_hook: false,
+            pause: Duration::ZERO,
+            gate: GateScope::Workloads,
+            skips: Vec::new(),
             at_once: 1,
             is_whole: true,
         }
+    }
+
+    pub fn judges_workloads(&self) -> bool {
+        self.gate == GateScope::Workloads && self.skips.is_empty()
     }
 
     pub fn lists(&self, name: &str) -> bool {
@@ -117,14 +131,17 @@ impl File {
                 spec.settings.set(&key, Some(Value::text(&value)));
             }
             spec.rollout.drain = if self.drains { DrainPolicy::Always } else { DrainPolicy::Never };
-            let hook = Hook { program: "hook".into(), place: String::new(), key: "after-node" };
-            spec.rollout.after_node = self.has_a_hook.then_some(hook);
+            let hook = |key| Hook { program: "hook".into(), place: String::new(), key };
+            spec.rollout.before_node = self.has_a_hook.then(|| hook("before-node"));
+            spec.rollout.after_node = self.has_a_hook.then(|| hook("after-node"));
+            (spec.rollout.pause, spec.rollout.gate) = (self.pause, self.gate);
             HostSpec { state: if host.stays { State::Present } else { State::Absent }, ..spec }
         };
         let mut hosts: Vec<HostSpec> = self.hosts.iter().map(spec).collect();
         hosts.sort_by_key(|host| !host.is_a_server());
         let mut file = ClusterFile::of(self.version.clone(), hosts);
         file.name = self.name.clone();
+        file.skips = self.skips.clone();
         file.address = self.address.as_ref().map(|url| url.parse().unwrap());
         file.at_once = AtOnce::Count(self.at_once);
         file

@@ -47,7 +47,12 @@ impl World {
                 Answer::Facts(Box::new(self.facts(index)))
             }
             Request::Cluster => Answer::Cluster(self.cluster_facts(self.api_of(index)?)),
-            Request::Health(_) => Answer::Health(Default::default()),
+            Request::Health(topics) => Answer::Health(self.health(index, topics)),
+            Request::GateNote(note) => {
+                let store = self.api_of(index)?;
+                self.stores[store].gate_note = note.clone();
+                Answer::Done
+            }
             Request::BlockedDrains(_) => {
                 self.api_of(index).map(|_| Answer::BlockedDrains(Default::default()))?
             }
@@ -197,7 +202,7 @@ impl World {
             };
             nodes.insert(machine.name.clone(), node);
         }
-        ClusterFacts { name: store.name.clone(), nodes }
+        ClusterFacts { name: store.name.clone(), gate_note: store.gate_note.clone(), nodes }
     }
 }
 

@@ -15,7 +15,7 @@ pub fn is_a_change(request: &Request) -> bool {
     match request {
         Request::Run(job) => !job.is_a_dry_run,
         Request::Note(_) | Request::Adopt(_) | Request::Name(_) | Request::Hold => true,
-        Request::ForgetPasswords(_) => true,
+        Request::ForgetPasswords(_) | Request::GateNote(_) => true,
         _ => false,
     }
 }
@@ -65,6 +65,7 @@ impl World {
         }
         self.check_the_drain(index, run, job);
         self.check_the_gate(index, run, job);
+        self.check_the_workloads(index, run);
         let working: Vec<usize> =
             (0..self.stores.len()).filter(|&store| self.has_a_quorum(store)).collect();
         act(self);
@@ -159,6 +160,17 @@ impl World {
         self.require(!is_blocked, index, "the rollout goes past a gate that has failed");
     }
 
+    /// Once a rollout has cost a workload its pods, it disturbs no further working node.
+    fn check_the_workloads(&mut self, index: usize, run: usize) {
+        let state = &self.runs[run];
+        let spreads = state.has_harm_before_it
+            && state.command.file.judges_workloads()
+            && self.is_healthy(index)
+            && !self.machines[index].is_touched;
+        self.require(!spreads, index, "the rollout goes on although a workload has got worse");
+        self.machines[index].is_touched = true;
+    }
+
     pub fn configs(&self) -> Vec<Config> {
         self.machines.iter().map(|machine| machine.config.clone()).collect()
     }
@@ -178,6 +190,10 @@ impl World {
     /// Exit 0 means that the hosts match the file.
     pub fn check_success(&mut self, command: &Command) {
         let file = &command.file;
+        if file.judges_workloads() {
+            self.require(!self.is_harmed(), 0, "exit 0, but a workload has got worse");
+        }
+        self.machines.iter_mut().for_each(|machine| machine.is_touched = false);
         for host in file.hosts.iter().filter(|host| command.selects(&host.name)) {
             let index = self.by_name[&host.name];
             let machine = &self.machines[index];
@@ -208,6 +224,13 @@ impl World {
                 .is_some_and(|store| self.stores[store].restored_from == Some(backup));
             self.require(has_the_data, index, "exit 0, but the data is not the backup's");
         }
+    }
+
+    pub fn check_that_the_rollout_has_ended(&mut self, command: &Command) {
+        let index = self.by_name[command.file.staying(|_| true).next().unwrap()];
+        let has_a_note =
+            self.working_store(index).is_some_and(|store| self.stores[store].gate_note.is_some());
+        self.require(!has_a_note, index, "exit 0, but the gate's note is still there");
     }
 
     fn check_a_member(&mut self, index: usize, file: &File, settings: &Config) {

@@ -3,6 +3,7 @@
 use super::file::{Command, File, Kind, Listed, version};
 use super::operator::{At, Fault};
 use super::site::{STRANGERS_NAME, Site};
+use super::workloads::HARMFUL;
 use super::world::{BALANCERS, Damage, FATAL, Owner};
 use crate::cluster::protocol::facts::Parts;
 use crate::request::cluster::Data;
@@ -177,7 +178,7 @@ impl Life {
     }
 
     fn go_on(&mut self) {
-        match self.random.random_range(0..20) {
+        match self.random.random_range(0..22) {
             0..=8 => {
                 if self.chance(0.4) {
                     self.mishap();
@@ -198,6 +199,7 @@ impl Life {
                 self.finishes(self.site.file.command(Kind::Uninstall(Data::Keep)));
                 self.applies();
             }
+            17 | 18 => self.harmful_change(),
             _ => self.slip(),
         }
     }
@@ -310,6 +312,17 @@ impl Life {
         file.config.insert("kube-proxy-arg".into(), FATAL.into());
         let limit = self.pick(&[None, Some("servers")]).unwrap();
         self.tries(Command { limit, ..file.apply() });
+        self.applies();
+    }
+
+    /// Every node comes up with the change, and a workload loses its pods. The change is then undone.
+    fn harmful_change(&mut self) {
+        let spare_room = self.random.random_range(0..self.site.file.staying(|_| true).count());
+        self.site.with(|world| world.spare_room = spare_room);
+        let mut file = self.site.file.clone();
+        file.config.insert("kube-proxy-arg".into(), HARMFUL.into());
+        self.tries(file.apply());
+        self.tries(file.apply());
         self.applies();
     }
 

@@ -3,6 +3,7 @@
 #![allow(clippy::print_stdout)]
 
 mod file;
+mod gate_rows;
 mod host;
 mod invariants;
 mod jobs;
@@ -12,6 +13,7 @@ mod rows;
 mod scale;
 mod site;
 mod waves;
+mod workloads;
 mod world;
 
 use life::{Life, Tally};

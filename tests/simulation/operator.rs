@@ -80,6 +80,8 @@ pub struct RunState {
     pub has_changed: bool,
     /// The hook has failed in an earlier run of this same command.
     pub must_repeat_the_gate: bool,
+    /// A workload was down when the run's latest wave began.
+    pub has_harm_before_it: bool,
     /// Whether each machine was healthy when the run last asked it.
     pub was_healthy: HashMap<usize, bool>,
 }
@@ -199,6 +201,7 @@ impl World {
             has_a_backup: false,
             has_changed: false,
             must_repeat_the_gate,
+            has_harm_before_it: false,
             was_healthy: HashMap::new(),
         });
         self.runs.len() - 1
@@ -255,6 +258,7 @@ impl World {
             let has_an_api =
                 self.runs[run].servers.iter().any(|&server| self.api(server).is_some());
             self.runs[run].needs_the_lease = has_an_api;
+            self.runs[run].has_harm_before_it = self.is_harmed();
         }
         let state = &mut self.runs[run];
         state.requests += usize::from(!is_a_renewal);
@@ -324,10 +328,17 @@ impl Operator for Person {
         Ok(Box::new(task))
     }
 
-    fn run_the_hook(&self, _: &Hook, _: &ClusterFile, host: &HostSpec, _: &str) -> Result<()> {
+    fn run_the_hook(&self, hook: &Hook, _: &ClusterFile, host: &HostSpec, _: &str) -> Result<()> {
         self.require_life()?;
         let mut world = self.simulation.world();
         let index = world.by_name[&host.name];
+        if hook.key == "before-node" {
+            world.log.push(format!("  {}: before-node", host.name));
+            if world.first_hook_fails_on == Some(index) {
+                return Err(failure(Code::CheckFailed, "before-node has failed"));
+            }
+            return Ok(());
+        }
         let fails = world.hook_fails_on == Some(index);
         world.machines[index].owes_the_gate = fails;
         world.log.push(format!(
@@ -390,8 +401,14 @@ impl Link for Line {
             let is_the_failing_one = world.hook_fails_on == Some(self.machine);
             world.runs[self.run].must_repeat_the_gate &= !is_the_failing_one;
         }
-        let uses_the_api =
-            matches!(request, Request::Cluster | Request::Lease { .. } | Request::Name(_));
+        let uses_the_api = matches!(
+            request,
+            Request::Cluster
+                | Request::Lease { .. }
+                | Request::Name(_)
+                | Request::GateNote(_)
+                | Request::Health(_)
+        );
         let error =
             failure(if uses_the_api { Code::ApiFailed } else { Code::Io }, "an injected failure");
         match fault {
@@ -412,10 +429,11 @@ impl Link for Line {
 fn name_of(request: &Request) -> String {
     match request {
         Request::Run(job) => {
-            let Job { task, server, drain, is_a_dry_run, .. } = &**job;
+            let Job { task, server, drain, steady, is_a_dry_run, .. } = &**job;
             let dry = if *is_a_dry_run { "dry " } else { "" };
-            format!("{dry}{task:?}, server {server:?}, drain {}", drain.is_some())
+            format!("{dry}{task:?}, server {server:?}, drain {}, {steady:?}", drain.is_some())
         }
+        Request::GateNote(note) => format!("the gate's note: {}", note.is_some()),
         other => format!("{other:?}"),
     }
 }

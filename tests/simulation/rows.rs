@@ -7,7 +7,7 @@ use super::world::{BALANCERS, Damage, FATAL, Owner};
 use crate::request::cluster::Data;
 
 /// The run's steps, as in "join s2, set s1".
-fn steps(outcome: &Outcome) -> String {
+pub fn steps(outcome: &Outcome) -> String {
     let short = |step: &String| {
         let (host, words) = step.split_once(": ")?;
         Some(format!("{} {host}", words.split([' ', ',']).next()?))

@@ -104,6 +104,7 @@ impl Site {
             world.check_what_was_set_by_hand(&before, command);
             if outcome.error.is_none() {
                 world.check_success(command);
+                world.check_that_the_rollout_has_ended(command);
             }
         });
         self.require(self.with(|world| world.violations.is_empty()), "an invariant is broken");

@@ -63,6 +63,8 @@ pub struct Machine {
     pub set_by_hand: BTreeSet<String>,
     pub set_by_an_apply: BTreeSet<String>,
     pub owes_the_gate: bool,
+    /// The machine has been restarted since the last run that ended well.
+    pub is_touched: bool,
 }
 
 #[derive(Clone)]
@@ -94,6 +96,7 @@ pub struct Store {
     /// The Nodes' machines, with their kubelets' versions.
     pub nodes: BTreeMap<usize, Version>,
     pub name: Option<String>,
+    pub gate_note: Option<String>,
     /// The holder and the revision.
     pub lease: Option<(String, u64)>,
     /// The backup that the data has come from.
@@ -129,6 +132,10 @@ pub struct World {
     pub one_node_until: Duration,
     /// `after-node` fails for this machine.
     pub hook_fails_on: Option<usize>,
+    /// `before-node` fails for this machine.
+    pub first_hook_fails_on: Option<usize>,
+    /// A harmful setting shows only on more nodes than this.
+    pub spare_room: usize,
     /// The restart of the first machine breaks the second.
     pub fails_after: Option<(usize, usize)>,
     pub runs: Vec<super::operator::RunState>,
@@ -161,6 +168,7 @@ impl Machine {
             set_by_hand: BTreeSet::new(),
             set_by_an_apply: BTreeSet::new(),
             owes_the_gate: false,
+            is_touched: false,
         }
     }
 
@@ -444,6 +452,7 @@ impl World {
             members: Vec::new(),
             nodes: BTreeMap::new(),
             name: None,
+            gate_note: None,
             lease: None,
             restored_from: None,
         });

@@ -1,9 +1,12 @@
 //! Carries out a verb's phases. Each wave begins with fresh facts and with the lock confirmed, and
 //! the first wave with a failure is the last.
 
+mod readiness;
 mod steps;
+mod wave;
 
 use super::dry_run::Restoring;
+use super::gate::Gate;
 use super::hosts::Hosts;
 use super::lock::ClusterLock;
 use super::phases::{self, Needs, Phase};
@@ -12,20 +15,18 @@ use super::protocol::job::Staged;
 use super::step::{Action, Step, Wave};
 use super::verb::Verb;
 use super::view::{Seen, View};
-use super::{board, forecast, probe, rules, tokens};
-use crate::checks::{Check, CheckId, Skip};
+use super::{probe, rules};
 use crate::error::{Code, Error, Result};
-use crate::host::threads::locked;
 use crate::request::cluster::Asking;
 use crate::text::list;
 use std::collections::{BTreeMap, HashSet};
-use std::sync::Mutex;
 
 pub struct Engine<'a> {
     verb: Verb<'a>,
     hosts: &'a Hosts<'a>,
     view: View<'a>,
     lock: ClusterLock<'a>,
+    gate: Gate<'a>,
     asking: Asking,
     /// The steps that the operator has been shown.
     shown: HashSet<Step>,
@@ -55,6 +56,7 @@ impl<'a> Engine<'a> {
             hosts,
             view,
             lock,
+            gate: Gate::new(verb, hosts),
             asking,
             shown: HashSet::new(),
             staged: BTreeMap::new(),
@@ -87,7 +89,12 @@ impl<'a> Engine<'a> {
             self.hosts.enforce(rules::cordoned(&self.view))?;
         }
         result?;
+        self.gate.await_at_the_end(&mut self.view)?;
         self.verify()?;
+        if !matches!(self.verb, Verb::Uninstall(_)) && self.gate.has_a_note_to_drop(&self.view) {
+            self.lock.confirm()?;
+            self.gate.drop_the_note(&self.view)?;
+        }
         // If another run has had the lock meanwhile, what this one has seen may no longer hold.
         self.lock.confirm_the_claims()
     }
@@ -168,125 +175,6 @@ impl<'a> Engine<'a> {
         let text = format!("Now that the API answers, this run will also:\n{}", lines.join("\n"));
         let question = (!leaving.is_empty()).then(|| plan::question_about_removing(&list(leaving)));
         plan::get_consent(&text, question, self.asking, self.hosts)
-    }
-
-    fn run_wave(&mut self, mut wave: Wave) -> Result<()> {
-        let is_shown = wave.iter().any(|step| step.action.words().is_some());
-        if is_shown {
-            self.get_ready_for(&wave)?;
-            // An agent may have been found unable to work just now.
-            wave.retain(|step| self.view.host(step.host).is_ok_and(|host| !host.is_skipped));
-        }
-        self.lock.confirm()?;
-        if wave.iter().any(|step| self.needs_the_agent_token(*step)) && self.agent_token.is_none() {
-            self.agent_token = Some(tokens::for_agents(self.hosts, &self.view)?);
-        }
-        self.has_worked |= is_shown;
-        self.cluster_is_stale |= wave.iter().any(|step| step.action != Action::Record);
-
-        let results = Mutex::new(BTreeMap::new());
-        self.hosts.operator.run_a_wave(wave.len(), &|number| {
-            if let Some(&step) = wave.get(number) {
-                let mut facts = None;
-                let result = self.run_step(step, &mut facts);
-                locked(&results).insert(number, (step, result, facts));
-            }
-        });
-        let mut failure = None;
-        for (step, result, facts) in std::mem::take(&mut *locked(&results)).into_values() {
-            let before = self.view.host(step.host)?;
-            let work = forecast::work_after(&self.view, before, step.action);
-            if result.is_ok() && forecast::forgets(before, step.action) {
-                self.view.note_as_forgotten(step.host);
-            }
-            if let Some(facts) = facts {
-                self.view.set_facts(step.host, facts);
-            }
-            let host = self.hosts.at(step.host)?;
-            match result {
-                Ok(()) => self.view.set_work(step.host, work),
-                Err(error) if is_shown => {
-                    failure = failure.or(Some(host.board.note_failure(error)))
-                }
-                Err(error) => {
-                    failure =
-                        failure.or(probe::skip_if_it_cannot_work(host, error, &mut self.view).err())
-                }
-            }
-            if step.action == Action::Restore {
-                self.lock.note_a_restore();
-            }
-        }
-        failure.map_or(Ok(()), Err)
-    }
-
-    /// Asks the wave's hosts for fresh facts. A wave with a server also waits until it is safe.
-    fn get_ready_for(&mut self, wave: &[Step]) -> Result<()> {
-        let has_a_server = wave.iter().any(|step| self.is_a_server(step.host));
-        let is_asked = |host: &&Seen<'_>| host.facts.is_some();
-        let mut those: Vec<usize> = Vec::new();
-        if has_a_server {
-            those.extend(self.view.servers().filter(is_asked).map(|server| server.index));
-        }
-        let of_the_wave = wave.iter().filter_map(|step| self.view.host(step.host).ok());
-        let agents = of_the_wave.filter(|host| host.is_selected && !host.spec.is_a_server());
-        those.extend(agents.filter(is_asked).map(|agent| agent.index));
-
-        let mut wait = self.hosts.wait();
-        loop {
-            probe::refresh(self.hosts, &mut self.view, &those)?;
-            if let Some(host) = self.host_that_has_just_failed(wave) {
-                let state = host.facts.as_ref().map(board::state_of).unwrap_or_default();
-                let host = self.hosts.at(host.index)?;
-                if wait.is_over() {
-                    let message = format!("it was healthy earlier in this run, and is now {state}");
-                    let fix = format!(
-                        "{} tells why. The next run restarts it first, with no drain.",
-                        self.view.file.command("doctor")
-                    );
-                    return Err(host.board.note_failure(Error::new(Code::Unhealthy, message, fix)));
-                }
-                wait.pause(|| host.board.info(&format!("Waiting for it to recover: {state}")))?;
-                continue;
-            }
-            if !has_a_server {
-                return Ok(());
-            }
-            self.hosts.enforce(rules::before_a_wave(self.verb, &self.view, wave))?;
-            let Some((step, reason)) = self.reason_to_wait(wave) else { return Ok(()) };
-            let server = self.hosts.at(step.host)?;
-            if wait.is_over() {
-                return self.hosts.enforce([Check::fail(
-                    CheckId::ClusterPeers,
-                    format!("{} is left as it is, because {reason}", server.spec.name),
-                    format!("Repair that server; {} tells how. If it has gone, list it with `state: absent`.", self.view.file.command("doctor")),
-                )]);
-            }
-            wait.pause(|| server.board.info(&format!("Waiting for the other servers: {reason}")))?;
-        }
-    }
-
-    /// A restart of one server may cost another node a look at its health. That node must not be
-    /// taken for a broken one, which gets no drain and waits for no other server.
-    fn host_that_has_just_failed(&self, wave: &[Step]) -> Option<&Seen<'a>> {
-        let disturbing =
-            wave.iter().filter(|step| step.action.disturbs() && !self.verb.is_a_restore());
-        let mut hosts = disturbing.filter_map(|step| self.view.host(step.host).ok());
-        hosts.find(|host| {
-            host.is_selected && host.is_a_member() && host.was_healthy && !host.is_healthy()
-        })
-    }
-
-    fn is_a_server(&self, index: usize) -> bool {
-        self.view.host(index).is_ok_and(|host| host.spec.is_a_server())
-    }
-
-    fn reason_to_wait(&self, wave: &[Step]) -> Option<(Step, String)> {
-        if Skip::covers(&self.view.skips, CheckId::ClusterPeers) {
-            return None;
-        }
-        let mut of_servers = wave.iter().filter(|step| self.is_a_server(step.host));
-        of_servers.find_map(|&step| Some((step, rules::reason_to_wait(&self.view, step)?)))
     }
 
     /// Success is reported only once the hosts have been seen to match the file.

@@ -15,6 +15,7 @@ use crate::cluster::view::{Seen, Work, no_cluster};
 use crate::cluster::{address, backups, forecast, jobs, probe, rules, staging};
 use crate::config::forms;
 use crate::error::{Code, Error, Result};
+use crate::health::SteadyTime;
 use crate::host::Os;
 use crate::request::cluster::Data;
 use std::sync::atomic::Ordering;
@@ -70,23 +71,7 @@ impl Engine<'_> {
             host.board.note_result(words.done);
             self.hosts.context.report.add_step(&words.on(&host.spec.name));
         }
-        probed?;
-        if action.is_gated() {
-            self.pass_the_gate(host)?;
-        }
-        if let Some(facts) = after.as_mut().filter(|_| action.is_gated()) {
-            facts.notes.take(&Note::End(Unfinished::Gate));
-        }
-        Ok(())
-    }
-
-    fn pass_the_gate(&self, host: &Host<'_>) -> Result<()> {
-        let file = self.hosts.file;
-        let Some(hook) = &host.spec.rollout.after_node else { return Ok(()) };
-        host.board.info(&format!("Running {}", hook.program.display()));
-        let node = host.board.row().node.clone().ok_or_else(no_node_name)?;
-        self.hosts.operator.run_the_hook(hook, file, host.spec, &node)?;
-        host.note(vec![Note::End(Unfinished::Gate)])
+        probed.map(drop)
     }
 
     fn carry_out(&self, action: Action, host: &Host<'_>, seen: &Seen<'_>) -> Result<()> {
@@ -130,7 +115,7 @@ impl Engine<'_> {
             Action::Restart => {
                 self.run_job(host, Job::new(Task::Restart).draining_if_due(view, seen, action)?)
             }
-            Action::Gate => self.pass_the_gate(host),
+            Action::Gate => self.pass_after_node(host),
             Action::Point => self.point(host, seen),
             Action::Remove => self.remove(host, seen),
             Action::Uninstall => match self.verb {
@@ -176,7 +161,10 @@ impl Engine<'_> {
         self.restoring.as_ref().ok_or_else(no_cluster)
     }
 
-    fn run_job(&self, host: &Host<'_>, job: Job) -> Result<()> {
+    fn run_job(&self, host: &Host<'_>, mut job: Job) -> Result<()> {
+        if self.gate.has_proved_the_change_for(host.spec) {
+            job.steady = SteadyTime::Short;
+        }
         self.lock.confirm_the_claims()?;
         host.run(job, Volume::Heard).map(drop)
     }
@@ -343,7 +331,7 @@ enum Alive {
     IsExpected,
 }
 
-fn no_node_name() -> Error {
+pub(super) fn no_node_name() -> Error {
     let fix = "Give the host a node-name in its config.";
     Error::new(Code::CheckFailed, "nothing tells the name of its Node", fix)
 }

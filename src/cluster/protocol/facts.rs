@@ -107,6 +107,8 @@ pub enum Parts {
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct ClusterFacts {
     pub name: Option<String>,
+    /// The gate's note, while a rollout has not ended.
+    pub gate_note: Option<String>,
     /// By their names.
     pub nodes: BTreeMap<String, NodeFacts>,
 }

@@ -52,6 +52,8 @@ pub enum Request {
     Adopt(Goal),
     /// Writes the cluster's name into its API.
     Name(String),
+    /// Writes the gate's note into the cluster, or deletes it.
+    GateNote(Option<String>),
     /// Keeps a server from starting until it has rejoined or is uninstalled.
     Hold,
     /// Has a server delete the node passwords of these names.

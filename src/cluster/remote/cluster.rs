@@ -25,10 +25,11 @@ pub fn api(root: &Root) -> Result<Client> {
 pub fn facts(root: &Root) -> Result<ClusterFacts> {
     let api = api(root)?;
     let nodes = api.nodes_with("").map_err(|cause| cause.while_trying_to("list the Nodes"))?;
+    let own = api.own_config_map();
+    let own = own.map_err(|cause| cause.while_trying_to("read the cluster's name"))?;
     Ok(ClusterFacts {
-        name: api
-            .cluster_name()
-            .map_err(|cause| cause.while_trying_to("read the cluster's name"))?,
+        name: own.cluster_name,
+        gate_note: own.gate_note,
         nodes: nodes.iter().map(|node| (node.name().to_owned(), node_facts(node))).collect(),
     })
 }
@@ -63,6 +64,11 @@ pub fn blocked_drains(root: &Root, drains: &Drains) -> Result<BTreeMap<String, V
 
 pub fn name(root: &Root, name: &str) -> Result<()> {
     api(root)?.name_the_cluster(name).map_err(|cause| cause.while_trying_to("name the cluster"))
+}
+
+pub fn set_the_gates_note(root: &Root, note: Option<&str>) -> Result<()> {
+    let written = api(root)?.set_the_gates_note(note);
+    written.map_err(|cause| cause.while_trying_to("write the gate's note"))
 }
 
 pub fn stored_members(root: &Root) -> Result<Vec<IpAddr>> {

@@ -144,6 +144,7 @@ impl Remote {
             Request::Note(notes) => goal::note(root, &notes).map(done),
             Request::Adopt(goal) => goal::adopt(root, folders, &goal).map(done),
             Request::Name(name) => cluster::name(root, &name).map(done),
+            Request::GateNote(note) => cluster::set_the_gates_note(root, note.as_deref()).map(done),
             Request::Hold => database::hold(root).map(done),
             Request::ForgetPasswords(names) => cluster::forget_passwords(root, &names).map(done),
             Request::Run(job) => {

@@ -11,7 +11,9 @@ pub use etcd::split;
 pub use identity::{backup_is_of_this_cluster, duplicates, identity, may_create};
 pub use peers::{has_peers_on_the_old_minor, reason_to_wait};
 pub use removals::uninstall_strands_nobody;
-pub use reports::{cordoned, drift, even_number, unfinished_restore, unlisted, unsettled};
+pub use reports::{
+    cordoned, drift, even_number, open_gate, unfinished_restore, unlisted, unsettled,
+};
 
 use super::forecast;
 use super::joining::{self, Redirection};

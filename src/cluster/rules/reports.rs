@@ -80,6 +80,16 @@ pub fn cordoned(view: &View<'_>) -> Option<Check> {
     })
 }
 
+pub fn open_gate(view: &View<'_>) -> Option<Check> {
+    view.has_an_open_gate().then(|| {
+        Check::warn(
+            CheckId::GateOpen,
+            "a rollout has begun, and has not passed its last gate",
+            format!("If no run is at work, {} goes on with it.", view.file.command("apply")),
+        )
+    })
+}
+
 pub fn unfinished_restore(view: &View<'_>) -> Option<Check> {
     let marked = names(view.servers().filter(|server| server.has_begun(Unfinished::Restore)));
     (!marked.is_empty()).then(|| {

@@ -6,7 +6,7 @@ pub use seen::{Seen, Work};
 
 use super::file::{ClusterFile, DrainPolicy};
 use super::protocol::facts::{ClusterFacts, Facts, NodeFacts, Parts};
-use super::record::Unfinished;
+use super::record::{Note, Unfinished};
 use super::step::Action;
 use crate::checks::Skip;
 use crate::error::{Code, Error, Result};
@@ -48,6 +48,13 @@ impl<'a> View<'a> {
         }
     }
 
+    /// For a note that the host has written into its record since it was last asked.
+    pub fn take_a_note(&mut self, index: usize, note: &Note) {
+        if let Some(facts) = self.hosts.get_mut(index).and_then(|host| host.facts.as_mut()) {
+            facts.notes.take(note);
+        }
+    }
+
     pub fn set_work(&mut self, index: usize, work: Work) {
         if let Some(host) = self.hosts.get_mut(index) {
             host.work = work;
@@ -73,6 +80,11 @@ impl<'a> View<'a> {
     /// `None` if the cluster is unknown. Only what merely reports may go on without it.
     pub fn known_cluster(&self) -> Option<&ClusterFacts> {
         self.cluster.as_ref().ok()
+    }
+
+    /// Whether the cluster is known to have the note of a rollout that has not ended.
+    pub fn has_an_open_gate(&self) -> bool {
+        self.known_cluster().is_some_and(|cluster| cluster.gate_note.is_some())
     }
 
     pub fn known_cluster_mut(&mut self) -> Option<&mut ClusterFacts> {
