@@ -1,11 +1,14 @@
 //! Whether the node is healthy.
 
+mod comeback;
 mod loopback;
 mod node_object;
 mod static_pods;
 mod steadiness;
+mod was_ready;
 mod windows;
 
+pub use comeback::{Comeback, Missing};
 pub use node_object::NodeObject;
 pub use static_pods::Manifest;
 pub use steadiness::{Steadiness, SteadyTime};

@@ -7,21 +7,29 @@ use crate::kube::{Client, Kubeconfig};
 pub struct NodeObject {
     pub api: Client,
     pub name: String,
-    object: Node,
+    pub(super) object: Node,
 }
 
 impl NodeObject {
     /// Asked with the kubelet's own credentials, which also hold the node's name.
     pub fn read(health: &Health<'_>) -> Result<Self, String> {
-        let Kubeconfig { api, user } =
-            Kubeconfig::load(health.root, &health.layout.kubelet_kubeconfig())?;
-        let name = user.trim_start_matches("system:node:").to_owned();
+        let (api, name) = credentials(health)?;
         let object = api.existing_node(&name)?;
         Ok(Self { api, name, object })
     }
 
+    /// `None` if the cluster has no such Node.
+    pub fn find(health: &Health<'_>) -> Result<Option<Self>, String> {
+        let (api, name) = credentials(health)?;
+        Ok(api.node(&name)?.map(|object| Self { api, name, object }))
+    }
+
     pub fn condition(&self, kind: &str) -> Option<&Condition> {
         self.object.condition(kind)
+    }
+
+    pub fn is_cordoned(&self) -> bool {
+        self.object.is_cordoned()
     }
 
     pub fn require_ready(&self, health: &Health<'_>) -> Result<(), String> {
@@ -36,4 +44,10 @@ impl NodeObject {
         let version = health.version_unless_pinned(&["runtime-image", "kubelet-path"]);
         require_version(&format!("the Node {name}"), reported, version)
     }
+}
+
+fn credentials(health: &Health<'_>) -> Result<(Client, String), String> {
+    let Kubeconfig { api, user } =
+        Kubeconfig::load(health.root, &health.layout.kubelet_kubeconfig())?;
+    Ok((api, user.trim_start_matches("system:node:").to_owned()))
 }

@@ -15,6 +15,22 @@ pub enum SteadyTime {
     Short,
 }
 
+impl SteadyTime {
+    /// It is set for a job of `cluster` that is to be short.
+    pub const VARIABLE: &str = "RKE2_INSTALL_SHORT_STEADY_TIME";
+
+    pub fn of_this_run() -> Self {
+        if std::env::var_os(Self::VARIABLE).is_some() { Self::Short } else { Self::Full }
+    }
+
+    pub fn instead_of(self, full: Duration) -> Duration {
+        match self {
+            Self::Full => full,
+            Self::Short => Duration::from_secs(1),
+        }
+    }
+}
+
 /// A node is healthy once the same processes have answered every look for some time.
 pub struct Steadiness {
     needed: Duration,
@@ -36,12 +52,14 @@ impl Steadiness {
         let earlier = self.good_since.take();
         let trusts_age = std::mem::take(&mut self.trusts_age);
         let processes = look.map_err(|fault| fault.reason)?;
-        if trusts_age && processes.iter().all(|&process| system::age(process) >= self.needed) {
-            return Ok(());
-        }
+        let now = Instant::now();
         let since = match earlier {
             Some((since, known)) if known == processes => since,
-            _ => Instant::now(),
+            _ if trusts_age => {
+                let ages = processes.iter().map(|&process| system::age(process));
+                now.checked_sub(ages.fold(self.needed, Duration::min)).unwrap_or(now)
+            }
+            _ => now,
         };
         self.good_since = Some((since, processes));
         let left = self.needed.saturating_sub(since.elapsed());

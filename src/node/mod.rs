@@ -17,5 +17,6 @@ pub use rke2::{
     Change, ChangeKind, ClusterData, DEFAULT_KUBELET_DIR, Datastore, FileRecord, Firewall,
     Footprint, History, Installed, Method, NODE_PASSWORD_DIR, Need, OutdatedProcess, Receipt,
     ReleaseRecord, Rke2Details, Rke2State, Rke2Trial, SQLITE_DATABASE, SavedData, Scope,
-    StartedWith, StaticPod, TrialMark, data_dir_of, is_masked, is_the_users, kubeconfig_of,
+    StartedWith, StaticPod, TrialMark, WasReady, data_dir_of, is_masked, is_the_users,
+    kubeconfig_of,
 };

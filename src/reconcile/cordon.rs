@@ -14,7 +14,7 @@ use crate::run::Context;
 
 const STAYS: &str = "The Node may still be cordoned.";
 
-fn left_cordoned(failure: Error) -> Error {
+pub fn left_cordoned(failure: Error) -> Error {
     let mut failure = failure.followed_by(STAYS);
     // `cluster` reports the cordon by itself.
     let start =

@@ -1,18 +1,21 @@
 //! The wait for RKE2: whether it stays up, keeps crashing, or is getting on.
 
 use super::{READING, Watch};
+use crate::config::masked_line;
 use crate::diagnosis::{Condition, Diagnosis};
-use crate::health::{Health, Manifest, NotYet, Part, Steadiness};
-use crate::host::service::State;
+use crate::health::{Comeback, Health, Manifest, Missing, NotYet, Part, Steadiness};
+use crate::host::service::{Process, State};
 use crate::host::{NodePath, Os, Root, system};
 use crate::logs::{Logs, Recent};
 use crate::node::StaticPod;
 use std::collections::BTreeMap;
-use std::time::{Instant, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 /// A server may restart once or twice while etcd is being replaced beneath it.
 const SERVICE_CRASHES: u32 = 5;
 const COMPONENT_CRASHES: u32 = 3;
+/// Each look at the Node lists its pods, which costs the API more than a probe does.
+const BETWEEN_LOOKS_AT_THE_NODE: Duration = Duration::from_millis(250);
 
 /// When containerd or RKE2 last wrote a part of an image. A long import logs nothing.
 pub fn last_image_write(root: &Root, data_dir: &NodePath) -> Option<SystemTime> {
@@ -31,6 +34,9 @@ pub struct NodeWatch<'a> {
     health: &'a Health<'a>,
     logs: &'a Logs<'a>,
     steadiness: Steadiness,
+    comeback: Option<Comeback>,
+    /// The last look at the Node and its pods, and when it was.
+    of_the_comeback: Option<(Result<(), Missing>, Instant)>,
     /// Only where there is something to go back to is a crashing service not worth the whole wait.
     service_crashes: Option<ServiceCrashes>,
     /// The first part that failed the last look.
@@ -51,6 +57,8 @@ impl<'a> NodeWatch<'a> {
             health,
             logs,
             steadiness,
+            comeback: None,
+            of_the_comeback: None,
             service_crashes: None,
             failing: None,
             furthest: None,
@@ -63,6 +71,39 @@ impl<'a> NodeWatch<'a> {
 
     pub fn give_up_on_a_crashing_service(&mut self) {
         self.service_crashes = Some(ServiceCrashes::default());
+    }
+
+    pub fn also_await(&mut self, comeback: Comeback) {
+        self.comeback = Some(comeback);
+    }
+
+    pub fn comeback(&self) -> Option<&Comeback> {
+        self.comeback.as_ref()
+    }
+
+    /// What the last look missed in the API, if the node itself passed that look.
+    pub fn missing(&self) -> Option<&Missing> {
+        self.of_the_comeback.as_ref()?.0.as_ref().err()
+    }
+
+    /// It runs during the steady time. What has come back early is looked at again at its end.
+    fn look_at_the_comeback(&mut self, service: Process, is_steady: bool) {
+        let Some(comeback) = &mut self.comeback else { return };
+        let is_due = match &self.of_the_comeback {
+            None => true,
+            Some((Ok(()), _)) => is_steady,
+            Some((Err(Missing::Certainty(_, left)), time)) => {
+                time.elapsed() >= BETWEEN_LOOKS_AT_THE_NODE.min(*left)
+            }
+            Some((Err(_), time)) => time.elapsed() >= BETWEEN_LOOKS_AT_THE_NODE,
+        };
+        if is_due {
+            let mut look = comeback.look(self.health, service);
+            if let Err(Missing::Node(reason) | Missing::Daemon(reason, _)) = &mut look {
+                *reason = masked_line(&reason.replace(char::is_control, " "), &self.logs.secrets);
+            }
+            self.of_the_comeback = Some((look, Instant::now()));
+        }
     }
 
     /// RKE2 starts the kubelet again for ever, and stays up itself.
@@ -104,6 +145,15 @@ impl Watch for NodeWatch<'_> {
     fn look(&mut self) -> Result<(), NotYet> {
         let look = self.health.look();
         self.failing = look.as_ref().err().map(|fault| fault.part);
+        let service = look.as_ref().ok().and_then(|processes| processes.first().copied());
+        let steady = self.steadiness.judge(look);
+        match service {
+            Some(service) => self.look_at_the_comeback(service, steady.is_ok()),
+            None => self.of_the_comeback = None,
+        }
+        if matches!(self.missing(), Some(Missing::Node(_) | Missing::Daemon(..))) {
+            self.failing = Some(Part::NodeObject);
+        }
         if self.failing != Some(Part::Kubelet) {
             self.reading = None;
         }
@@ -114,7 +164,10 @@ impl Watch for NodeWatch<'_> {
                 self.furthest = Some((failing, SystemTime::now()));
             }
         }
-        self.steadiness.judge(look)
+        match self.missing() {
+            Some(missing) => Err(missing.not_yet()),
+            None => steady,
+        }
     }
 
     fn crash_loop(&mut self, reason: &str) -> Option<String> {
@@ -131,9 +184,14 @@ impl Watch for NodeWatch<'_> {
 
     fn diagnose(&self) -> Diagnosis {
         let condition = self.failing.map_or(Condition::Unknown, Condition::Failing);
-        match &self.reading {
+        let diagnosis = match &self.reading {
             Some(recent) => Diagnosis::of_a_reading(self.health, self.logs, recent, condition),
             None => Diagnosis::of_a_node(self.health, self.logs, condition),
+        };
+        // With a Node that is Ready, the start has got past every stage.
+        match self.missing() {
+            Some(Missing::Daemon(..)) => Diagnosis { stage: None, ..diagnosis },
+            _ => diagnosis,
         }
     }
 

@@ -24,6 +24,7 @@ mod over_ssh;
 mod ownership;
 mod packages;
 mod quorum;
+mod readiness;
 mod rebuilds;
 #[path = "../systemd/repository.rs"]
 mod repository;

@@ -9,7 +9,7 @@ use crate::host::files::DirAccess;
 use crate::host::service::Process;
 use crate::host::system::service_status;
 use crate::host::{Root, interrupt};
-use crate::node::{FileRecord, OutdatedProcess, Receipt, Rke2State};
+use crate::node::{FileRecord, OutdatedProcess, Receipt, Rke2State, WasReady};
 use crate::plan::rke2::{Plan, ReleaseChange};
 use crate::plan::{Content, Direction, NewFile};
 use crate::release::{Fetcher, Origin, Version, binary};
@@ -32,6 +32,8 @@ pub struct Applied {
     pub process: Option<Process>,
     /// A package's own script has restarted the service.
     pub was_restarted: bool,
+    /// What must be Ready again after the restart.
+    pub was_ready: Option<WasReady>,
     /// What the package manager has installed, which is on no receipt.
     packaged: Option<Version>,
 }
@@ -51,19 +53,27 @@ struct Prepared {
 
 impl Executor<'_> {
     /// `prepare` runs between staging and the swap, and gets the version of a staged release.
-    pub fn apply(&self, prepare: impl FnOnce(Option<&Version>) -> Result<()>) -> Result<Applied> {
+    /// What it returns is stored with the trial.
+    pub fn apply(
+        &self,
+        prepare: impl FnOnce(Option<&Version>) -> Result<Option<WasReady>>,
+    ) -> Result<Applied> {
         let Self { node, plan, .. } = self;
         let mut applied = Applied {
             receipt: node.receipt.clone(),
             is_outdated: node.needs_a_restart(),
             process: node.process(),
             was_restarted: false,
+            was_ready: None,
             packaged: if plan.layout.is_packaged { node.version().cloned() } else { None },
         };
-        let Some(receipt) = &plan.swap.receipt else { return prepare(None).map(|()| applied) };
+        let Some(receipt) = &plan.swap.receipt else {
+            return Ok(Applied { was_ready: prepare(None)?, ..applied });
+        };
         Transaction::run(self.root, |transaction| {
             let prepared = self.stage(transaction)?;
-            prepare(prepared.release.as_ref().map(|staged| &staged.record.version))?;
+            applied.was_ready =
+                prepare(prepared.release.as_ref().map(|staged| &staged.record.version))?;
             interrupt::check()?;
             self.swap(transaction, prepared, receipt.clone(), &mut applied)
         })?;
@@ -104,7 +114,7 @@ impl Executor<'_> {
         applied: &mut Applied,
     ) -> Result<()> {
         let Self { root, node, plan, .. } = self;
-        let others = self.declare(transaction, &prepared)?;
+        let others = self.declare(transaction, &prepared, applied.was_ready.clone())?;
         transaction.begin()?;
 
         for file in others.iter().chain(&prepared.packages.images.new) {
@@ -154,9 +164,10 @@ impl Executor<'_> {
         &self,
         transaction: &mut Transaction<'_>,
         prepared: &Prepared,
+        was_ready: Option<WasReady>,
     ) -> Result<Vec<NewFile>> {
         let Self { root, node, plan, .. } = self;
-        let files::Files { mut to_write, to_remove } = files::of(root, node, plan)?;
+        let files::Files { mut to_write, to_remove } = files::of(root, node, plan, was_ready)?;
         for step in &plan.swap.system {
             to_write.extend(system::declare(step, transaction, node, &plan.layout));
         }

@@ -5,7 +5,7 @@ use crate::apply::trial::{self, OnTrial};
 use crate::error::Result;
 use crate::host::{NodePath, Root};
 use crate::node::rke2::KeptEnvironment;
-use crate::node::{Rke2Details, Rke2State};
+use crate::node::{Rke2Details, Rke2State, WasReady};
 use crate::plan::rke2::{FileStep, Plan, SystemStep};
 use crate::plan::{Direction, FileChange, NewFile, Reader, Restoration};
 
@@ -15,7 +15,12 @@ pub struct Files {
     pub to_remove: Vec<NodePath>,
 }
 
-pub fn of(root: &Root, node: &Rke2State, plan: &Plan) -> Result<Files> {
+pub fn of(
+    root: &Root,
+    node: &Rke2State,
+    plan: &Plan,
+    was_ready: Option<WasReady>,
+) -> Result<Files> {
     let mut files = Files::default();
     let mut on_trial = Vec::new();
     let mut config_on_trial = None;
@@ -52,7 +57,7 @@ pub fn of(root: &Root, node: &Rke2State, plan: &Plan) -> Result<Files> {
     }
     if plan.swap.opens_a_trial {
         on_trial.splice(..0, config_on_trial.iter().map(OnTrial::from));
-        let mut details = Rke2Details::default();
+        let mut details = Rke2Details { environment: None, was_ready };
         // Settings with which the node never joined are not worth going back to.
         if plan.direction == Direction::Forward && node.cluster.exists() {
             details.environment = kept_environment(node, plan);

@@ -7,6 +7,7 @@ use super::session::Folders;
 use crate::cluster::protocol::job::{Goal, Job, Ran, Secret};
 use crate::cluster::protocol::{Event, RUN_A_JOB, frames};
 use crate::error::{Code, Error, FileContext, Result};
+use crate::health::SteadyTime;
 use crate::host::files::{FileAccess, Writer};
 use crate::host::{Role, Root, address, interrupt, system};
 use crate::reconcile::cluster_lock::HELD_BY_THE_CALLER;
@@ -103,6 +104,9 @@ fn spawn(job: &Job, options: &[String], tell: impl Fn(Event) + Send + 'static) -
         }
     }
     command.env(HELD_BY_THE_CALLER, "1");
+    if job.steady == SteadyTime::Short {
+        command.env(SteadyTime::VARIABLE, "1");
+    }
     let mut child = system::spawn_to_outlast_ssh(&mut command).on("run", &program)?;
     if let Some(mut stdin) = child.stdin.take() {
         // If this fails, the process ends without a result, which is reported below.

@@ -6,6 +6,7 @@ use crate::node::trial::{Trial, TrialDetails};
 use crate::node::{Change, ChangeKind, History, ReleaseRecord, Rke2State, TrialMark};
 use crate::release::{Version, etcd};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 
 impl Rke2State {
     /// The newest release that may have touched the node's data. One that was put in place counts
@@ -89,6 +90,19 @@ pub type Rke2Trial = Trial<Rke2Details>;
 pub struct Rke2Details {
     /// A Windows service has its proxy here, where Linux has it in a file.
     pub environment: Option<KeptEnvironment>,
+    /// `None` if the Node was not known to be Ready.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub was_ready: Option<WasReady>,
+}
+
+/// The Node was Ready before the trial, and so were these on it.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct WasReady {
+    /// Each that had a Ready pod here, as in `DaemonSet kube-system/rke2-canal`.
+    pub daemon_sets: BTreeSet<String>,
+    /// No Node could take a pod, so what the DaemonSets rely on may have been left without a place.
+    pub is_alone_and_cordoned: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

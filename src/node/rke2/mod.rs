@@ -29,7 +29,7 @@ pub use datastore::{Datastore, SQLITE_DATABASE};
 pub use firewall::Firewall;
 pub use footprint::{Footprint, NODE_PASSWORD_DIR};
 pub use given_files::GivenPaths;
-pub use history::{KeptEnvironment, Rke2Details, Rke2Trial};
+pub use history::{KeptEnvironment, Rke2Details, Rke2Trial, WasReady};
 pub use inputs::{Digests, StartedWith};
 pub use installed::{Installed, is_masked, is_the_users};
 pub use observe::{Rke2State, data_dir_of, kubeconfig_of};

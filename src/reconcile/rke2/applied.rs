@@ -1,20 +1,23 @@
 //! A change to RKE2 after its commit: the start, the wait, and the end of the trial.
 
-use super::way_back;
+use super::{readiness, way_back};
 use crate::apply::rke2::Applied;
 use crate::apply::{self, preparation};
 use crate::checks::server::cluster::Cluster;
+use crate::checks::{Check, CheckId};
 use crate::error::{Code, Error, Result};
-use crate::health::{Health, STEADY, STEADY_AFTER_UPGRADE, Steadiness};
+use crate::health::{
+    Comeback, Health, NodeObject, STEADY, STEADY_AFTER_UPGRADE, Steadiness, SteadyTime,
+};
 use crate::host::system;
 use crate::logs::Logs;
 use crate::node::rke2::Digests;
-use crate::node::{Receipt, Rke2Details, Rke2State, StartedWith, TrialMark};
+use crate::node::{ChangeKind, Receipt, Rke2Details, Rke2State, StartedWith, TrialMark, WasReady};
 use crate::plan::rke2::FileStep;
 use crate::plan::{Activation, Direction, ServiceAction, Wait};
 use crate::reconcile::flow::{AppliedChange, Start, WayBack};
 use crate::reconcile::rke2::Rke2Change;
-use crate::reconcile::unhealthy;
+use crate::reconcile::{cordon, unhealthy};
 use crate::resolve::rke2::node::ResolvedNode;
 use crate::waiting::{self, NodeWatch, Watch};
 use std::cell::OnceCell;
@@ -99,12 +102,86 @@ impl<'a> AppliedRke2<'a> {
     }
 
     fn steadiness(&self, start: Option<Start>) -> Steadiness {
-        match self.trial() {
-            Some(trial) if trial.from.as_ref() != self.applied.version() => {
-                Steadiness::after_a_start(STEADY_AFTER_UPGRADE)
+        let full = match self.trial() {
+            Some(trial) if trial.from.as_ref() != self.applied.version() => STEADY_AFTER_UPGRADE,
+            None if start.is_none() => return Steadiness::of_a_running_node(),
+            Some(_) | None => STEADY,
+        };
+        Steadiness::after_a_start(SteadyTime::of_this_run().instead_of(full))
+    }
+
+    /// `None` if nothing in the API is waited for.
+    fn was_ready(&self) -> Option<&WasReady> {
+        let is_judged = self.is_on_trial()
+            && readiness::is_wanted(self.change.context)
+            && !self.change.resolved.goal.config.is_on("disable-agent");
+        self.applied.was_ready.as_ref().filter(|_| is_judged)
+    }
+
+    /// While no Node takes pods, a DaemonSet may fail for want of DNS or of its operator.
+    fn await_health_of_a_lone_server(
+        &self,
+        start: Option<Start>,
+        was_ready: &WasReady,
+    ) -> Result<()> {
+        let context = self.change.context;
+        self.wait(start, self.steadiness(start), Some(Comeback::of(Default::default())))?;
+        // A cordon that cannot be lifted now is no fault of the change, and is tried again later.
+        let _ = cordon::lift(context);
+        if NodeObject::read(&self.health(start)).is_ok_and(|node| node.is_cordoned()) {
+            context.console.info("No Node takes pods, so those of DaemonSets are not waited for");
+            return Ok(());
+        }
+        let daemons = Comeback::of(was_ready.daemon_sets.clone());
+        self.wait(start, Steadiness::of_a_running_node(), Some(daemons))
+    }
+
+    fn wait(
+        &self,
+        start: Option<Start>,
+        steadiness: Steadiness,
+        comeback: Option<Comeback>,
+    ) -> Result<()> {
+        let Rke2Change { context, resolved, .. } = &self.change;
+        let health = self.health(start);
+        let logs = resolved.input(&context.root).logs();
+        let logs = Logs { not_before: start.map(|start| start.time), ..logs };
+        let mut watch = NodeWatch::new(&health, &logs, steadiness);
+        if self.is_on_trial() {
+            watch.give_up_on_a_crashing_service();
+        }
+        if let Some(comeback) = comeback {
+            watch.also_await(comeback);
+        }
+        let Err(reason) = waiting::wait(context.health_limit, context.console, &mut watch)? else {
+            for set in watch.comeback().into_iter().flat_map(Comeback::absent) {
+                context.console.info(format!("The {set} no longer has a pod on this node"));
             }
-            None if start.is_none() => Steadiness::of_a_running_node(),
-            Some(_) | None => Steadiness::after_a_start(STEADY),
+            return Ok(());
+        };
+        let mut diagnosis = watch.diagnose();
+        if let Some(missing) = watch.missing().filter(|_| self.was_ready().is_some()) {
+            readiness::blame(missing, &mut diagnosis, context);
+        }
+        let needs_restart = self.applied.is_outdated && start.is_none();
+        let error = unhealthy::explain(&logs, &reason, diagnosis, needs_restart, context);
+        Err(if self.is_on_trial() { unhealthy::with_saved_evidence(error, context) } else { error })
+    }
+
+    fn health(&self, start: Option<Start>) -> Health<'_> {
+        let Rke2Change { context, resolved, .. } = &self.change;
+        let ResolvedNode { node, goal, cluster, .. } = resolved;
+        let version = match start {
+            Some(_) => self.applied.version(),
+            None => node.running_version.as_ref().or(self.applied.version()),
+        };
+        Health {
+            version,
+            leaving: start.and_then(|start| start.leaving),
+            cluster_has_kube_proxy: cluster.as_ref().and_then(Cluster::has_kube_proxy),
+            // After a start, a `Comeback` judges that.
+            ready: goal.service.wait == Wait::UntilReady && start.is_none(),
+            ..Health::of(&context.root, node.role, &goal.layout, &goal.config)
         }
     }
 
@@ -139,34 +216,29 @@ impl<'a> AppliedChange for AppliedRke2<'a> {
     }
 
     fn await_health(&self, start: Option<Start>) -> Result<()> {
-        let Rke2Change { context, resolved, .. } = &self.change;
-        let ResolvedNode { node, goal, cluster, .. } = resolved;
+        let Rke2Change { context, resolved, plan, .. } = &self.change;
+        let ResolvedNode { node, goal, .. } = resolved;
         let root = &context.root;
-        let version = match start {
-            Some(_) => self.applied.version(),
-            None => node.running_version.as_ref().or(self.applied.version()),
-        };
-        let health = Health {
-            version,
-            leaving: start.and_then(|start| start.leaving),
-            cluster_has_kube_proxy: cluster.as_ref().and_then(Cluster::has_kube_proxy),
-            ready: goal.service.wait == Wait::UntilReady,
-            ..Health::of(root, node.role, &goal.layout, &goal.config)
-        };
-        let logs =
-            Logs { not_before: start.map(|start| start.time), ..resolved.input(root).logs() };
-        let mut watch = NodeWatch::new(&health, &logs, self.steadiness(start));
-        if self.is_on_trial() {
-            watch.give_up_on_a_crashing_service();
-        }
-        if let Err(reason) = waiting::wait(context.health_limit, context.console, &mut watch)? {
-            let needs_restart = self.applied.is_outdated && start.is_none();
-            let error =
-                unhealthy::explain(&logs, &reason, watch.diagnose(), needs_restart, context);
-            if self.is_on_trial() {
-                return Err(unhealthy::with_saved_evidence(error, context));
+        match self.was_ready() {
+            Some(was_ready) if was_ready.is_alone_and_cordoned => {
+                self.await_health_of_a_lone_server(start, was_ready)?;
             }
-            return Err(error);
+            Some(WasReady { daemon_sets, .. }) => {
+                self.wait(start, self.steadiness(start), Some(Comeback::of(daemon_sets.clone())))?;
+            }
+            None => {
+                let is_asked_for = goal.service.wait == Wait::UntilReady
+                    && start.is_some()
+                    && !goal.config.is_on("disable-agent");
+                let node_only = is_asked_for.then(|| Comeback::of(Default::default()));
+                self.wait(start, self.steadiness(start), node_only)?;
+            }
+        }
+        if plan.kind == ChangeKind::AutomaticRollback {
+            // If this fails, the run's error says that the cordon stays.
+            let _ = cordon::lift(context);
+        } else if self.was_ready().is_some() {
+            context.enforce([Check::pass(CheckId::NodeReady, "the Node is Ready again")])?;
         }
         if let Some(files) = self.inputs.get().cloned()
             && let Some(process) = system::service_status(node.role.service())?.process

@@ -144,7 +144,8 @@ impl<'a> Change for Rke2Change<'a> {
         let earlier = Receipt::read(&context.root)?;
         let prepare = |staged: Option<&Version>| {
             staged.map_or(Ok(()), |version| self.vet(version))?;
-            self.prepare(staged)
+            self.prepare(staged)?;
+            self.note_what_is_ready()
         };
         let applied = executor.apply(prepare).inspect_err(|_| {
             self.report_what_stands(&earlier);

@@ -1,9 +1,10 @@
 //! A trial that an interrupted run has left open.
 
+use super::readiness;
 use crate::apply;
 use crate::checks::CheckInput;
 use crate::error::Result;
-use crate::health::{Health, STEADY_AFTER_UPGRADE, Steadiness};
+use crate::health::{Comeback, Health, STEADY_AFTER_UPGRADE, Steadiness};
 use crate::node::{Receipt, Rke2State};
 use crate::plan::{ServiceIntent, ServiceRequest, Wait};
 use crate::run::Context;
@@ -46,7 +47,9 @@ fn runs_with_the_new_files(node: &Rke2State) -> bool {
 
 fn is_healthy(node: &Rke2State, context: &Context) -> Result<bool> {
     let root = &context.root;
+    let was_ready = readiness::stored(node).filter(|_| readiness::is_wanted(context));
     let health = Health {
+        ready: was_ready.is_some(),
         version: node.version(),
         ..Health::of(root, node.role, &node.layout, &node.config)
     };
@@ -57,6 +60,9 @@ fn is_healthy(node: &Rke2State, context: &Context) -> Result<bool> {
     let logs = CheckInput::of(root, node).logs();
     let mut watch = NodeWatch::new(&health, &logs, Steadiness::after_a_start(STEADY_AFTER_UPGRADE));
     watch.give_up_on_a_crashing_service();
+    if let Some(was_ready) = was_ready {
+        watch.also_await(Comeback::of(was_ready.daemon_sets.clone()));
+    }
     let limit = Limit::Given(context.timeout.min(LONGEST_LOOK));
     Ok(waiting::wait(limit, context.console, &mut watch)?.is_ok())
 }

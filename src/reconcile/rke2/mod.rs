@@ -4,6 +4,7 @@ mod applied;
 mod change;
 mod earlier_trial;
 mod preparing;
+mod readiness;
 mod summary;
 mod way_back;
 
@@ -26,6 +27,10 @@ pub fn run(target: Target<'_>, context: &Context) -> Result<Answer> {
     let drains = change.plan.prepare.drain.is_some();
     let must_run = change.resolved.goal.action.must_run();
     let ending = match flow::run(change, context) {
+        // A rollback that has cured the node has lifted the cordon by itself.
+        Err(failure) if readiness::has_failed(context) && cordon::may_be_ours(context) => {
+            return Err(cordon::left_cordoned(failure));
+        }
         Err(failure) if drains => return Err(cordon::lift_if_healthy(failure, context)),
         ending => ending?,
     };

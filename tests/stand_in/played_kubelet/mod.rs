@@ -9,12 +9,14 @@ mod pods;
 use crate::api::Api;
 use crate::node::{Node, has_only_a_real_control_plane, sleep};
 use faults::Fault;
+use std::collections::HashSet;
 use std::net::TcpStream;
 use std::thread;
 use std::time::SystemTime;
 
 /// For so many seconds after a restart, the API has only the old kubelet's word.
-/// `kubelet-arg: rig-stale=SECONDS` sets another time.
+/// `kubelet-arg: rig-stale=SECONDS` sets another time, and `rig-stale-pods=SECONDS` a further one
+/// for the pods.
 const STALE: f32 = 0.5;
 
 /// Registers the Node, and then reports on it and on its pods.
@@ -30,11 +32,15 @@ pub fn play(node: &'static Node) {
             sleep(argument(node, "rig-stale").map_or(STALE, |seconds| seconds.parse().unwrap()));
         }
         let mut reporter = node_status::Reporter::new(node);
-        loop {
+        let pods_are_stale_for = argument(node, "rig-stale-pods").map_or(0, |n| n.parse().unwrap());
+        let mut taken_up = HashSet::new();
+        for second in 0.. {
             let fault = Fault::of(node);
             if fault != Some(Fault::Silent) && runs() {
                 reporter.report(&api, fault.as_ref());
-                pods::report(node, &api, fault.as_ref());
+                if second >= pods_are_stale_for {
+                    pods::report(node, &api, fault.as_ref(), &mut taken_up);
+                }
             }
             sleep(1.0);
         }

@@ -6,20 +6,29 @@ use super::{logs, now};
 use crate::api::Api;
 use crate::node::Node;
 use serde_json::{Value, json};
+use std::collections::HashSet;
+use std::fs;
 
 /// A test writes the status of a pod with this annotation by itself.
 const HANDS_OFF: &str = "rig/hands-off";
+/// The stand-in for the Helm controller runs the pods with this label.
+const OF_A_CHART: &str = "helmcharts.helm.cattle.io/chart";
 
-pub fn report(node: &Node, api: &Api, fault: Option<&Fault>) {
+pub fn report(node: &Node, api: &Api, fault: Option<&Fault>, taken_up: &mut HashSet<String>) {
     for pod in api.list(&format!("/api/v1/pods?fieldSelector=spec.nodeName={}", node.name())) {
         let metadata = &pod["metadata"];
         let text = |key: &str| metadata[key].as_str().unwrap();
         let path = format!("/api/v1/namespaces/{}/pods/{}", text("namespace"), text("name"));
         let has_ended = pod["status"]["phase"] == "Succeeded" || pod["status"]["phase"] == "Failed";
+        let is_left_alone = metadata["annotations"][HANDS_OFF].is_string()
+            || metadata["labels"][OF_A_CHART].is_string();
         if metadata["deletionTimestamp"].is_string() {
             api.delete_at_once(&path);
             logs::remove(&pod);
-        } else if !has_ended && metadata["annotations"][HANDS_OFF].is_null() {
+        } else if !has_ended && !is_left_alone {
+            if taken_up.insert(text("uid").into()) {
+                write_the_token(text("uid"));
+            }
             let status = status_of(node, &pod, fault);
             if gist(&status) != gist(&pod["status"]) {
                 logs::write(&pod, &status);
@@ -29,6 +38,15 @@ pub fn report(node: &Node, api: &Api, fault: Option<&Fault>) {
             }
         }
     }
+}
+
+/// A kubelet keeps its tokens in memory, so after a start it asks for a new one for each pod.
+fn write_the_token(uid: &str) {
+    let folder =
+        format!("/var/lib/kubelet/pods/{uid}/volumes/kubernetes.io~projected/kube-api-access-rig");
+    fs::create_dir_all(&folder).unwrap();
+    fs::write(format!("{folder}/new"), now()).unwrap();
+    fs::rename(format!("{folder}/new"), format!("{folder}/token")).unwrap();
 }
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {
