@@ -11,6 +11,7 @@ cached debian-rig plain_root
 cached ssh-rig ssh_root
 cached rpm-rig rpm_root
 cached kubectl conda_package kubernetes-client
+cached helm-4.2.0 conda_package kubernetes-helm=4.2.0
 cached etcd-server unpacked_package etcd-server
 cached etcd-client unpacked_package etcd-client
 for version in 1.33.4 1.34.3; do

@@ -9,12 +9,14 @@ mod adoption;
 mod benchmark;
 #[path = "../systemd/cgroups.rs"]
 mod cgroups;
+mod charts;
 #[path = "../systemd/container.rs"]
 #[allow(dead_code, unused_imports)]
 mod container;
 mod drain_benchmark;
 mod drains;
 mod from_a_file;
+mod helm;
 mod interruptions;
 mod kills;
 mod locks;

@@ -30,6 +30,8 @@ mod datastore;
 mod etcd;
 #[cfg(unix)]
 mod guest;
+#[cfg(unix)]
+mod helm;
 mod kubelet;
 mod label;
 #[cfg_attr(windows, allow(dead_code))]
@@ -138,6 +140,7 @@ fn run_server() -> ! {
     agent::join(node, &supervisor_of_its_agent(node));
     static_pods::remove(node, "kube-apiserver");
     agent::start_programs(node);
+    helm::copy_the_releases_charts(node);
     charts::set_cluster_values(node);
     scene::at("at-etcd");
     datastore::start(node);
@@ -149,6 +152,7 @@ fn run_server() -> ! {
     if !node.is_on("disable-apiserver") {
         static_pods::start_api_server(node);
         join_the_api();
+        helm::start(node);
     } else if node::has_only_a_real_control_plane() {
         // An etcd-only server is ready before the cluster has any API server.
         relay::to_the_api_servers(node);
