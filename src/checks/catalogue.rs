@@ -833,6 +833,30 @@ pub enum CheckId {
     /// A rollout that has begun, and has not passed its last gate.
     #[strum(serialize = "gate.open")]
     GateOpen,
+    /// The CNI's UDP port, which one host cannot reach on another.
+    #[strum(serialize = "network.port")]
+    NetworkPort,
+    /// Packets of full size that are lost between hosts, while smaller ones arrive.
+    #[strum(serialize = "network.mtu")]
+    NetworkMtu,
+    /// Checksum offload that breaks packets between hosts. Before the install, it warns of VMware's vmxnet3.
+    #[strum(serialize = "network.checksum")]
+    NetworkChecksum,
+    /// An overlay that carries nothing, or hosts on which the CNI takes the same address.
+    #[strum(serialize = "network.overlay")]
+    NetworkOverlay,
+    /// Pods that have no route, or no answer from their gateway.
+    #[strum(serialize = "network.gateway")]
+    NetworkGateway,
+    /// A host that does not forward its pods' packets, because of `ip_forward` or its firewall.
+    #[strum(serialize = "network.forwarding")]
+    NetworkForwarding,
+    /// A Service that pods cannot reach, as without kube-proxy's rules.
+    #[strum(serialize = "network.service")]
+    NetworkService,
+    /// A CoreDNS that does not resolve the API's name for a pod.
+    #[strum(serialize = "network.dns")]
+    NetworkDns,
     /// A downloaded file that `verify` has hashed.
     #[strum(serialize = "verify.asset")]
     VerifyAsset,
