@@ -1,11 +1,12 @@
 //! Files that a node depends on and that nobody looks into: RKE2's program, and its certificates.
 
-use super::{Check, CheckId, CheckInput};
+use super::{Check, CheckId, CheckInput, causes};
 use crate::error::{Fix, Remedy};
 use crate::host::NodePath;
 use crate::host::Root;
 use crate::net::CaBundle;
 use crate::node::Layout;
+use base64::prelude::{BASE64_STANDARD, Engine};
 use std::fs::File;
 use std::io::Read;
 use std::time::{Duration, SystemTime};
@@ -77,6 +78,7 @@ pub fn certificates(input: &CheckInput<'_>) -> Vec<Check> {
     let mut checks = Vec::new();
     let fix = "A restart does not renew a CA. Rotate it with `rke2 certificate rotate-ca`.";
     checks.extend(first_to_expire(input, &paths(&CAS), fix));
+    checks.extend(serving_certificate(input));
     let fix = Remedy::Restart
         .worded("Run `rke2-install restart`.")
         .and("RKE2 renews these certificates when it starts.");
@@ -91,6 +93,17 @@ pub fn certificates(input: &CheckInput<'_>) -> Vec<Check> {
         checks.extend(first_to_expire(input, &[dir.join(format!("{name}.crt"))], &fix));
     }
     checks
+}
+
+/// The file is a copy of the Secret rke2-serving. A server that runs renews it in time.
+fn serving_certificate(input: &CheckInput<'_>) -> Option<Check> {
+    let path = input.layout.data_dir.join("server/tls/dynamic-cert.json");
+    let secret: serde_json::Value = serde_json::from_str(&input.root.peek(&path)?).ok()?;
+    let pem = BASE64_STANDARD.decode(secret.pointer("/data/tls.crt")?.as_str()?).ok()?;
+    let (_, end) = CaBundle::parse(&pem)?.validity()?;
+    let days = end.elapsed().ok()?.as_secs() / DAY;
+    let message = format!("the certificate of port 9345 in {path} expired {days} days ago");
+    Some(Check::suspect(CheckId::NodeCertificate, message, causes::renew_the_serving_certificate()))
 }
 
 /// When the first of the node's certificates expires.

@@ -29,6 +29,9 @@ pub struct Check {
     pub is_firm: bool,
     #[serde(skip)]
     pub is_suspect: bool,
+    /// The finding comes from a log, and is over or wrong if this check has just passed.
+    #[serde(skip)]
+    pub refuted_by: Option<CheckId>,
 }
 
 impl Check {
@@ -41,6 +44,7 @@ impl Check {
             code: Code::CheckFailed,
             is_firm: id.is_firm(),
             is_suspect: false,
+            refuted_by: None,
         }
     }
 
@@ -150,7 +154,7 @@ pub struct Finding {
 
 impl From<Check> for Finding {
     fn from(check: Check) -> Self {
-        let Check { id, verdict, message, fix, code, is_firm, is_suspect } = check;
+        let Check { id, verdict, message, fix, code, is_firm, is_suspect, refuted_by: _ } = check;
         Self { id, verdict, message, fix: fix.map(|fix| fix.clauses), code, is_firm, is_suspect }
     }
 }
@@ -159,6 +163,6 @@ impl From<Finding> for Check {
     fn from(finding: Finding) -> Self {
         let Finding { id, verdict, message, fix, code, is_firm, is_suspect } = finding;
         let fix = fix.map(|clauses| Fix { clauses });
-        Self { id, verdict, message, fix, code, is_firm, is_suspect }
+        Self { id, verdict, message, fix, code, is_firm, is_suspect, refuted_by: None }
     }
 }

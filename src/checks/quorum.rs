@@ -30,6 +30,22 @@ impl Etcd {
         list(self.members.iter().filter(|member| !member.answers).map(Member::label))
     }
 
+    /// What the members' answers prove, against older lines in the logs. A member that is alone
+    /// proves nothing by answering.
+    pub fn what_is_sound(&self) -> Vec<Check> {
+        let mut checks = Vec::new();
+        if self.members.len() < 2 {
+            return checks;
+        }
+        if self.has_a_quorum() {
+            checks.push(Check::pass(CheckId::EtcdQuorum, "a quorum of etcd's members answers"));
+        }
+        if self.members.iter().all(|member| member.answers) {
+            checks.push(Check::pass(CheckId::ServerEtcd, "etcd's members can be reached"));
+        }
+        checks
+    }
+
     /// A lone server may go on, and so may a cluster that has no quorum to lose.
     pub fn can_spare_this_server(&self, absence: Absence) -> Option<Check> {
         let voters = self.members.iter().filter(|member| !member.learner).count();
@@ -143,6 +159,16 @@ mod tests {
             let found = (verdict(Absence::Restart), verdict(Absence::Stop));
             assert_eq!(found, (restart, stop), "{letters}");
             assert_eq!(etcd.can_lose(&etcd.members[0]).verdict, leave, "{letters}");
+        }
+    }
+
+    #[test]
+    fn the_answers_prove_only_what_they_show() {
+        for (letters, sound) in
+            [("u", ""), ("udd", ""), ("uud", "etcd.quorum"), ("uuu", "etcd.quorum, server.etcd")]
+        {
+            let ids: Vec<_> = etcd(letters).what_is_sound().iter().map(|c| c.id.name()).collect();
+            assert_eq!(ids.join(", "), sound, "{letters}");
         }
     }
 

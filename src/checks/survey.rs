@@ -2,8 +2,11 @@
 
 use super::server::cluster::{self, Cluster};
 use super::server::{CaPin, Visit};
-use super::{Check, Skip, addresses, config, files, host, node, registry, release, version};
+use super::{
+    Check, Skip, Verdict, addresses, config, files, host, node, registry, release, version,
+};
 use crate::checks::{CheckId, CheckInput};
+use crate::etcd::Etcd;
 use crate::host::threads::side_by_side;
 use crate::host::{Os, Role};
 use std::collections::HashSet;
@@ -14,13 +17,38 @@ pub fn all_of(parts: &[Part<'_>]) -> Vec<Check> {
     side_by_side(parts, |part| part()).concat()
 }
 
-/// With the likeliest cause first, and each finding once.
+/// With the likeliest cause first, each finding once, and none that a probe contradicts.
 pub fn ranked(checks: impl IntoIterator<Item = Check>) -> Vec<Check> {
     let mut ranked: Vec<Check> = checks.into_iter().map(Check::in_a_diagnosis).collect();
+    let passed = ranked.iter().filter(|check| check.verdict == Verdict::Pass);
+    let passed: HashSet<CheckId> = passed.map(|check| check.id).collect();
+    ranked.retain(|check| check.refuted_by.is_none_or(|probe| !passed.contains(&probe)));
     let mut seen = HashSet::new();
     ranked.retain(|check| seen.insert((check.id, check.message.clone())));
+    drop_repeated_quotes(&mut ranked);
     ranked.sort_by_key(Check::rank);
     ranked
+}
+
+/// A finding about a pod says more than one about the same line of its log, and takes its rank.
+fn drop_repeated_quotes(checks: &mut Vec<Check>) {
+    let quote = |check: &Check| {
+        check.message.lines().find_map(|line| line.strip_prefix("  | ")).map(str::to_owned)
+    };
+    let (of_logs, mut others): (Vec<_>, Vec<_>) =
+        checks.drain(..).enumerate().partition(|(_, check)| check.id.name().starts_with("log."));
+    let mut kept = Vec::new();
+    for (place, check) in of_logs {
+        let line = quote(&check);
+        let is_its_twin = |other: &Check| other.verdict == Verdict::Fail && quote(other) == line;
+        match others.iter_mut().find(|(_, other)| line.is_some() && is_its_twin(other)) {
+            Some((_, twin)) => twin.is_suspect &= check.rank() > 0,
+            None => kept.push((place, check)),
+        }
+    }
+    kept.extend(others);
+    kept.sort_by_key(|(place, _)| *place);
+    checks.extend(kept.into_iter().map(|(_, check)| check));
 }
 
 impl CheckInput<'_> {
@@ -54,6 +82,7 @@ impl CheckInput<'_> {
             &|| if asks_registries { registry::of_the_file(self) } else { Vec::new() },
             &server,
             &own_image,
+            &|| self.of_etcd(),
             &|| Vec::from_iter(version::is_not_ahead_of_its_servers(self)),
             &|| self.of_host(),
             &|| files::program(self).into_iter().chain(files::certificates(self)).collect(),
@@ -122,6 +151,14 @@ impl CheckInput<'_> {
         let fit = fit.map(|check| check.fatal_if(!is_a_member));
         let etcd = findings.members.checks(self);
         (findings.checks.iter().cloned().chain(fit).chain(etcd).collect(), findings.cluster)
+    }
+
+    fn of_etcd(&self) -> Vec<Check> {
+        if !self.node.cluster.has_datastore {
+            return Vec::new();
+        }
+        let etcd = Etcd::of_this_server(self.root, self.layout);
+        etcd.map(|etcd| etcd.what_is_sound()).unwrap_or_default()
     }
 
     fn of_host(&self) -> Vec<Check> {

@@ -4,7 +4,7 @@ use super::NodePath;
 use crate::error::{Code, Error};
 use serde::{Deserialize, Serialize};
 use std::fmt;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 pub const RESUME: &str = "rke2-install-resume";
 pub const WINS: &str = "rancher-wins";
@@ -62,6 +62,21 @@ pub struct Status {
     pub registration: Option<Registration>,
     /// Windows only: the RKE2 that it runs, directly or through NSSM.
     pub program: Option<NodePath>,
+}
+
+/// A command that systemd runs before or after a service's start.
+pub struct UnitCommand {
+    /// Such as `ExecStartPre`.
+    pub directive: &'static str,
+    pub words: String,
+    pub end: CommandEnd,
+}
+
+#[cfg_attr(windows, expect(dead_code, reason = "a Windows service has no such commands"))]
+pub enum CommandEnd {
+    Exited(u8),
+    Killed,
+    RunningFor(Duration),
 }
 
 /// The parts of a Windows service that we set, apart from its environment.

@@ -8,6 +8,37 @@ const POD_LOGS: &str = "/var/log/pods";
 /// The latest start of a container, and the one before, which has the words that it ended with.
 const STARTS_KEPT: usize = 2;
 
+/// How the pods in kube-system begin that RKE2's charts make, or that often serve beside them.
+const OF_ADD_ONS: [&str; 7] =
+    ["rke2-", "cilium", "kube-flannel", "node-local-dns", "kube-vip", "vsphere-", "harvester-"];
+
+pub struct Container {
+    /// The pod's namespace and name.
+    pub pod: String,
+    pub folder: NodePath,
+}
+
+/// The jobs that install charts are not among them.
+pub fn containers_of_add_ons(root: &Root) -> Vec<Container> {
+    let is_an_add_on = |name: &str| match name.split_once('_') {
+        Some(("kube-system", pod)) => {
+            OF_ADD_ONS.iter().any(|start| pod.starts_with(start))
+                || pod.contains("-cloud-controller-manager")
+        }
+        Some(("cattle-system", pod)) => pod.starts_with("cattle-cluster-agent"),
+        Some((namespace, _)) => NAMESPACES_OF_A_CNI.contains(&namespace),
+        None => false,
+    };
+    let mut containers = Vec::new();
+    for folder in folders(root, is_an_add_on) {
+        let pod = folder.name().split('_').take(2).collect::<Vec<_>>().join("/");
+        for name in root.list(&folder).unwrap_or_default() {
+            containers.push(Container { pod: pod.clone(), folder: folder.join(name) });
+        }
+    }
+    containers
+}
+
 pub fn folder_of(root: &Root, uid: &str) -> Option<NodePath> {
     let pods = NodePath::fixed(POD_LOGS);
     let name = root.list(&pods).ok()?.into_iter().find(|name| name.ends_with(uid))?;

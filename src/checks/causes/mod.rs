@@ -82,6 +82,10 @@ fn rules() -> impl Iterator<Item = &'static Rule> {
     TABLES.into_iter().flatten()
 }
 
+pub fn count() -> usize {
+    rules().count()
+}
+
 /// The best of the rules whose kind counts.
 pub fn best_match(chain: &Chain, counts: impl Fn(Kind) -> bool) -> Option<Match> {
     let candidates = rules().enumerate().filter(|(_, rule)| counts(rule.kind));

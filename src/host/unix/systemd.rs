@@ -2,7 +2,7 @@
 
 use crate::error::{Code, Error, Fix, Remedy, Result};
 use crate::host::command;
-use crate::host::service::{State, Status, failure};
+use crate::host::service::{CommandEnd, State, Status, UnitCommand, failure};
 use crate::text::words;
 use rustix::time::{ClockId, clock_gettime};
 use std::path::Path;
@@ -107,6 +107,32 @@ pub fn service_umask(name: &str) -> Option<u32> {
         8,
     )
     .ok()
+}
+
+/// The unit's command that has failed in the latest start, or that the start is waiting for.
+pub fn command_in_the_way(name: &str) -> Option<UnitCommand> {
+    const DIRECTIVES: [&str; 3] = ["ExecCondition", "ExecStartPre", "ExecStartPost"];
+    let properties = format!("--property=StateChangeTimestampMonotonic,{}", DIRECTIVES.join(","));
+    let shown = run("systemctl", &["show", &properties, &format!("{name}.service")]).ok()?;
+    let mut properties = shown.lines().filter_map(|line| line.split_once('='));
+    let (_, changed) = properties.clone().find(|(name, _)| name.starts_with("StateChange"))?;
+    let waited = changed.parse().ok().and_then(wall_time).and_then(|time| time.elapsed().ok());
+    properties.find_map(|(name, value)| {
+        let directive = DIRECTIVES.into_iter().find(|directive| *directive == name)?;
+        // The value is like `{ path=/a ; argv[]=/a b ; ignore_errors=no ; ... ; status=1 }`.
+        let (words, rest) = value.split_once(" ; argv[]=")?.1.rsplit_once(" ; ignore_errors=")?;
+        let field = |name: &str| rest.split(" ; ").find_map(|field| field.strip_prefix(name));
+        let status = field("status=")?.split(['/', ' ']).next()?;
+        let end = match field("code=")? {
+            "(null)" if field("pid=")? == "0" => return None,
+            "(null)" => CommandEnd::RunningFor(waited?),
+            _ if rest.starts_with("yes") => return None,
+            "exited" if status == "0" => return None,
+            "exited" => CommandEnd::Exited(status.parse().ok()?),
+            _ => CommandEnd::Killed,
+        };
+        Some(UnitCommand { directive, words: words.into(), end })
+    })
 }
 
 pub fn reload_services() -> Result<()> {

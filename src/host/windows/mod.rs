@@ -84,6 +84,10 @@ pub fn spawn_to_outlast_ssh(command: &mut Command) -> io::Result<Child> {
     apart.or_else(|_| command.creation_flags(DETACHED_PROCESS).spawn())
 }
 
+pub fn command_in_the_way(_name: &str) -> Option<crate::host::service::UnitCommand> {
+    None
+}
+
 pub fn service_umask(_name: &str) -> Option<u32> {
     None
 }
