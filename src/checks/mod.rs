@@ -16,6 +16,7 @@ pub mod registry;
 pub mod release;
 pub mod restore;
 pub mod server;
+pub mod settings;
 mod skip;
 pub mod survey;
 pub mod upgrade_plans;

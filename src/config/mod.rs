@@ -1,5 +1,7 @@
 //! RKE2's configuration: reading it as RKE2 does, and editing config.yaml in place.
 
+pub mod addons;
+pub mod chart_values;
 pub mod charts;
 mod diff;
 mod edit;

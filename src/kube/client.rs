@@ -71,13 +71,31 @@ impl Client {
         unless_absent(self.get(path))
     }
 
+    /// As `find`, with only the fields that `T` has.
+    pub fn find_as<T: DeserializeOwned + Send + 'static>(
+        &self,
+        path: &str,
+    ) -> Result<Option<T>, ApiError> {
+        unless_absent(self.read(path, QUICK))
+    }
+
     /// Only the fields that `T` has are kept, so the answer may be of any size.
     pub(super) fn read<T: DeserializeOwned + Send + 'static>(
         &self,
         path: &str,
         limit: Duration,
     ) -> Result<T, ApiError> {
-        self.exchange(Method::GET, path, None, limit, |response| {
+        self.read_in_the_form(None, path, limit)
+    }
+
+    /// `form` is a media type to ask for.
+    pub(super) fn read_in_the_form<T: DeserializeOwned + Send + 'static>(
+        &self,
+        form: Option<&str>,
+        path: &str,
+        limit: Duration,
+    ) -> Result<T, ApiError> {
+        self.exchange_in_the_form(form, Method::GET, path, None, limit, |response| {
             Ok(serde_json::from_reader(BufReader::new(response))?)
         })
     }
@@ -113,6 +131,18 @@ impl Client {
         limit: Duration,
         read: fn(Response) -> io::Result<T>,
     ) -> Result<T, ApiError> {
+        self.exchange_in_the_form(None, method, path, body, limit, read)
+    }
+
+    fn exchange_in_the_form<T: Send + 'static>(
+        &self,
+        form: Option<&str>,
+        method: Method,
+        path: &str,
+        body: Option<Body<'_>>,
+        limit: Duration,
+        read: fn(Response) -> io::Result<T>,
+    ) -> Result<T, ApiError> {
         let url = format!("{}{path}", self.server.trim_end_matches('/'));
         let token = match &self.bearer {
             Some(Bearer::Token(token)) => Some(token.clone()),
@@ -124,8 +154,9 @@ impl Client {
             },
             None => None,
         };
-        let headers =
+        let mut headers =
             Vec::from_iter(body.as_ref().map(|Body(kind, _)| ("Content-Type", kind.to_string())));
+        headers.extend(form.map(|form| ("Accept", form.to_owned())));
         let ask = Ask {
             method,
             url: &url,

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 /// As kubectl asks. Each page costs etcd a count of all that follows, so small pages are slow.
 const PAGE: usize = 500;
+const ONLY_METADATA: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
 
 pub struct Objects<'a, T> {
     client: &'a Client,
@@ -15,13 +16,17 @@ pub struct Objects<'a, T> {
     next_page: Option<String>,
     page: std::vec::IntoIter<T>,
     limit: Duration,
+    form: Option<&'static str>,
 }
 
 #[derive(Deserialize)]
+#[serde(bound = "T: DeserializeOwned")]
 struct Page<T> {
     #[serde(default)]
     metadata: Continuation,
-    items: Vec<T>,
+    /// A list of metadata has null for none.
+    #[serde(deserialize_with = "Option::deserialize")]
+    items: Option<Vec<T>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -46,23 +51,29 @@ impl Client {
             query,
             page: Vec::new().into_iter(),
             limit: QUICK,
+            form: None,
         }
     }
 }
 
 impl<T: DeserializeOwned + Send + 'static> Objects<'_, T> {
+    /// The API then sends nothing else of each object, such as a Secret's content.
+    pub fn only_metadata(self) -> Self {
+        Self { form: Some(ONLY_METADATA), ..self }
+    }
+
     fn fetch(&mut self, path: &str) -> Result<(), ApiError> {
-        let mut answer = self.client.read::<Page<T>>(path, self.limit);
+        let mut answer = self.client.read_in_the_form::<Page<T>>(self.form, path, self.limit);
         // A page of large objects takes long. Only an API server that works is given that time.
         if matches!(answer, Err(ApiError::Failed(_)))
             && self.limit == QUICK
             && self.client.get("/readyz").is_ok()
         {
             self.limit = PATIENT;
-            answer = self.client.read(path, self.limit);
+            answer = self.client.read_in_the_form(self.form, path, self.limit);
         }
         let Page { metadata, items } = answer?;
-        self.page = items.into_iter();
+        self.page = items.unwrap_or_default().into_iter();
         if !metadata.token.is_empty() {
             let token = utf8_percent_encode(&metadata.token, NON_ALPHANUMERIC);
             self.next_page = Some(format!("{}&continue={token}", self.query));

@@ -6,6 +6,8 @@ mod pasted;
 #[cfg(unix)]
 mod prime;
 mod releases;
+#[cfg(unix)]
+mod settings;
 mod types;
 
 use crate::node::*;

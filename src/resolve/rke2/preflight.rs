@@ -1,6 +1,7 @@
 //! The checks of the machine and the config that need neither a release nor the network.
 
 use crate::checks;
+use crate::checks::settings::{self, ComingFiles, Occasion};
 use crate::checks::{Check, CheckId};
 use crate::config::registries::Registries;
 use crate::config::{Config, Token};
@@ -29,6 +30,7 @@ impl Preflight<'_> {
         let mut found = checks::host::check(self.root, node, &goal.layout, platform, must_run);
         found.extend(self.of_the_config());
         found.extend(self.of_the_node());
+        found.extend(self.of_the_settings());
         if goal.action.may_start(node) || node.installed.is_none() {
             let mut fitness = checks::host::fitness(&self.resolved.input(self.root));
             fitness.retain(|check| !fixed.contains(&check.id));
@@ -70,6 +72,26 @@ impl Preflight<'_> {
             found.extend(faults.into_iter().map(|(key, check)| check.fatal_if(matters(key))));
         }
         found
+    }
+
+    fn of_the_settings(&self) -> Vec<Check> {
+        // A server whose database is replaced gets a cluster that exists, and cannot be asked yet.
+        if self.request.maintenance.database.is_some() {
+            return Vec::new();
+        }
+        let ResolvedNode { node, goal, .. } = self.resolved;
+        let given = &self.request.files;
+        let folder = goal.layout.data_dir.join("server/manifests");
+        let manifests =
+            given.manifests.iter().map(|(name, text)| (folder.join(name), text.clone()));
+        let others = given.others.iter().filter(|(path, _)| path.is_inside(&folder));
+        let others = others.filter_map(|(path, file)| Some((path.clone(), file.text()?)));
+        let coming = ComingFiles {
+            written: manifests.chain(others).collect(),
+            removed: given.removed.clone(),
+        };
+        let occasion = if goal.action.may_start(node) { Occasion::Start } else { Occasion::Change };
+        settings::checks(&self.resolved.input(self.root), &coming, occasion)
     }
 
     fn of_the_node(&self) -> Vec<Check> {
