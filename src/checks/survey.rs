@@ -2,6 +2,7 @@
 
 use super::server::cluster::{self, Cluster};
 use super::server::{CaPin, Visit};
+use super::settings::{self, ComingFiles, Occasion};
 use super::{
     Check, Skip, Verdict, addresses, config, files, host, node, registry, release, version,
 };
@@ -78,6 +79,7 @@ impl CheckInput<'_> {
         };
         all_of(&[
             &|| self.of_config(),
+            &|| self.of_settings(),
             &proxy,
             &|| if asks_registries { registry::of_the_file(self) } else { Vec::new() },
             &server,
@@ -136,6 +138,13 @@ impl CheckInput<'_> {
             }
         }
         checks
+    }
+
+    fn of_settings(&self) -> Vec<Check> {
+        if self.node.config_error.is_some() {
+            return Vec::new();
+        }
+        settings::checks(self, &ComingFiles::default(), Occasion::Diagnosis)
     }
 
     fn server(&self, pin: &CaPin) -> (Vec<Check>, Option<Cluster>) {
