@@ -11,6 +11,7 @@ use crate::cluster::file::cluster_name;
 use crate::cluster::rules::Creation;
 use crate::cluster::verb::Verb;
 use crate::commands::cluster::{access, change, doctor, import, init, logs, report, status};
+use crate::commands::status::OnFaults;
 use crate::config::ConfigFile;
 use crate::error::{Error, Result};
 use crate::net::WebUrl;
@@ -28,8 +29,8 @@ pub enum Command {
     Import(ImportArgs),
     /// Make the hosts match the file
     Apply(ApplyArgs),
-    /// Show the state of every host
-    Status(FileArgs),
+    /// Show the state of every host, and of the cluster
+    Status(StatusArgs),
     /// Check every host, and what lies between them
     Doctor(DoctorArgs),
     /// Show a log of one host
@@ -88,6 +89,15 @@ pub struct ApplyArgs {
     new: bool,
     #[command(flatten)]
     hosts: LimitedArgs,
+}
+
+#[derive(Args)]
+pub struct StatusArgs {
+    /// Exit with 8 if anything is not well, or a host is behind the file
+    #[arg(long)]
+    check: bool,
+    #[command(flatten)]
+    file: FileArgs,
 }
 
 #[derive(Args)]
@@ -300,7 +310,7 @@ impl Command {
             Self::Import(import) => &import.tool,
             Self::Apply(ApplyArgs { hosts: LimitedArgs { file, .. }, .. })
             | Self::Restart(LimitedArgs { file, .. })
-            | Self::Status(file)
+            | Self::Status(StatusArgs { file, .. })
             | Self::Doctor(DoctorArgs { file, .. })
             | Self::Logs(LogsArgs { file, .. })
             | Self::Kubeconfig(KubeconfigArgs { file, .. })
@@ -335,7 +345,9 @@ impl CommandArgs for Command {
                 let creation = if *new { Creation::Allowed } else { Creation::Refused };
                 change::run(Verb::Apply(creation), &hosts.request()?, context)
             }
-            Self::Status(file) => status::run(&file.request()?, context),
+            Self::Status(StatusArgs { check, file }) => {
+                status::run(&file.request()?, OnFaults::of_the_flag(*check), context)
+            }
             Self::Doctor(DoctorArgs { report: None, file }) => {
                 doctor::run(&file.request()?, context)
             }

@@ -3,6 +3,7 @@
 use crate::cli::command::{CommandArgs, JsonAnswer};
 use crate::cli::shared::CommonArgs;
 use crate::commands;
+use crate::commands::status::OnFaults;
 use crate::error::Result;
 use crate::plan::Wait;
 use crate::run::Context;
@@ -16,6 +17,11 @@ pub struct StatusArgs {
     /// Wait until it is healthy and Ready
     #[arg(long)]
     pub wait_ready: bool,
+    /// Exit with 8 if anything is not well
+    ///
+    /// That includes what runs on the cluster, changed files, and a restart that is due.
+    #[arg(long)]
+    pub check: bool,
     #[command(flatten)]
     pub common: CommonArgs,
 }
@@ -33,6 +39,6 @@ impl CommandArgs for StatusArgs {
         } else {
             Wait::No
         };
-        Ok(commands::status::run(wait, context)?.into_json())
+        Ok(commands::status::run(wait, OnFaults::of_the_flag(self.check), context)?.into_json())
     }
 }

@@ -28,6 +28,11 @@ pub struct Row {
     pub node: Option<String>,
     /// `None` for a host that was not reached.
     pub healthy: Option<bool>,
+    /// Only `status` and `doctor` find these out. They are `None` for a host without a known Node.
+    pub ready: Option<bool>,
+    pub cordoned: Option<bool>,
+    /// An apply would change the host. Only `status` finds that out.
+    pub behind: Option<bool>,
     pub rolled_back: bool,
     pub steps: Vec<Description>,
     pub checks: Vec<Check>,
@@ -56,6 +61,9 @@ impl<'a> Board<'a> {
             group: spec.group.clone(),
             node: None,
             healthy: None,
+            ready: None,
+            cordoned: None,
+            behind: None,
             rolled_back: false,
             steps: Vec::new(),
             checks: Vec::new(),

@@ -112,6 +112,23 @@ pub fn on_hosts<'a>(
     Ok(dry_runs)
 }
 
+/// Whether an apply would change this host. It needs no release, and so downloads nothing.
+pub fn is_behind(host: &Host<'_>, seen: &Seen<'_>, facts: &Facts, view: &View<'_>) -> Result<bool> {
+    if !seen.spec.stays() {
+        return Ok(seen.has_rke2());
+    }
+    let has_the_release = seen.version() == Some(&view.file.version) && !facts.is_damaged;
+    if !seen.is_a_member() || !has_the_release || facts.is_unfinished() {
+        return Ok(true);
+    }
+    let ran =
+        host.attempt(jobs::configure(view.file, host.spec).into_a_dry_run(), Volume::Silent)?;
+    match ran.failure {
+        Some(failure) => Err(failure.into()),
+        None => Ok(matches!(work(facts, &ran), Work::Quiet | Work::Disruptive)),
+    }
+}
+
 fn places(view: &View<'_>, is_meant: impl Fn(&Seen<'_>) -> bool) -> Vec<usize> {
     view.hosts.iter().filter(|host| is_meant(host)).map(|host| host.index).collect()
 }

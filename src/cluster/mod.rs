@@ -6,7 +6,7 @@ pub mod advice;
 pub mod backups;
 mod blocked_drains;
 pub mod board;
-mod dry_run;
+pub mod dry_run;
 pub mod engine;
 pub mod file;
 mod forecast;

@@ -2,18 +2,32 @@
 //! `status` and `doctor` all read it, so they cannot contradict each other.
 
 mod charts;
+mod dns;
+mod etcd;
+mod findings;
+mod nodes;
+mod of_a_node;
+mod ownership;
 pub mod pod_fault;
 mod pod_log;
+mod pods;
 mod source;
+mod summary;
+#[cfg(test)]
+mod tests;
+mod trouble;
+mod workloads;
 
+pub use of_a_node::Extent;
 pub use source::{Access, Source};
+pub use summary::Summary;
 
 use crate::checks::{Check, Finding};
 use crate::host::threads::side_by_side;
 use serde::{Deserialize, Serialize};
 
 /// In the order of cause and effect: a fault in one topic may explain those in the later ones.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Topic {
     Etcd,
     Nodes,
@@ -74,8 +88,24 @@ impl Topic {
 
     fn read(self, source: &Source<'_>) -> Result<Vec<Subject>, String> {
         match self {
+            Self::Etcd => etcd::read(source),
+            Self::Nodes => nodes::read(source),
             Self::Charts => charts::read(source),
-            _ => Err("this topic is not read yet".into()),
+            Self::Dns => dns::read(source),
+            Self::Pods => pods::read(source),
+            Self::Workloads => workloads::read(source),
+        }
+    }
+
+    /// Scripts match on these names, so none may be renamed.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Etcd => "etcd",
+            Self::Nodes => "nodes",
+            Self::Charts => "charts",
+            Self::Dns => "dns",
+            Self::Pods => "pods",
+            Self::Workloads => "workloads",
         }
     }
 }
@@ -99,5 +129,15 @@ impl Subject {
 impl From<Check> for State {
     fn from(check: Check) -> Self {
         Self::Unwell(check.into())
+    }
+}
+
+/// The first few names, and the number of the others.
+fn some_of(names: &[impl ToString]) -> String {
+    const SHOWN: usize = 3;
+    let first = crate::text::list(names.iter().take(SHOWN).map(ToString::to_string));
+    match names.len().saturating_sub(SHOWN) {
+        0 => first,
+        more => format!("{first} and {more} more"),
     }
 }

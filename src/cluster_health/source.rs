@@ -62,6 +62,11 @@ impl<'a> Source<'a> {
         nodes.as_deref().map_err(String::clone)
     }
 
+    /// `None` also if the Nodes are unknown, which their own topic reports.
+    pub fn node_named(&self, name: &str) -> Option<&Node> {
+        self.nodes().ok()?.iter().find(|node| node.name() == name)
+    }
+
     /// Text from the cluster as a finding may hold it: one short line, without secrets.
     pub fn quote(&self, text: &str) -> String {
         let line = self.mask.line(text.replace(char::is_control, " ").trim());

@@ -1,5 +1,6 @@
 //! `doctor`: every check, on a node that anyone has installed, or nobody. It changes nothing.
 
+use super::examination::Examination;
 use super::output::{Kind, Origin, Output};
 use super::status;
 use crate::apply::{Journal, Lock};
@@ -7,9 +8,9 @@ use crate::bug_report;
 use crate::checks::survey::{all_of, ranked};
 use crate::checks::{Check, CheckId, CheckInput, Verdict};
 use crate::config::{Change, Config, Edit};
-use crate::diagnosis::{Condition, Diagnosis, cluster};
+use crate::diagnosis::{Condition, Diagnosis};
 use crate::error::{Code, Error, Fix, Remedy, Result};
-use crate::health::{Health, NodeObject, NotYet, Part, Steadiness};
+use crate::health::{Health, NotYet, Steadiness};
 use crate::host::{Role, Root};
 use crate::node::Rke2State;
 use crate::node::rancher::{Places, RancherAgent};
@@ -126,14 +127,12 @@ fn supposed(request: &Doctor, node: &Rke2State, root: &Root) -> Result<Option<Co
 /// What the logs and the API tell, and then the verdict on the node's health.
 fn health(input: &CheckInput<'_>) -> Vec<Check> {
     let CheckInput { root, node, layout, .. } = *input;
-    let logs = input.logs();
     let health = Health { layout, ..Health::as_it_runs(root, node) };
     if node.service.is_none() {
-        return Diagnosis::of_a_node(&health, &logs, Condition::Unknown).into_checks();
+        return Diagnosis::of_a_node(&health, &input.logs(), Condition::Unknown).into_checks();
     }
     let look = health.look();
-    let mut condition = Condition::of(&look);
-    let mut of_the_cluster = Vec::new();
+    let condition = Condition::of(&look);
     let see_above = Fix::from("Fix any other fault first.")
         .and(Remedy::Install.worded("`rke2-install --start` starts it, and waits."));
     let mut verdict = match Steadiness::of_a_running_node().judge(look) {
@@ -146,23 +145,20 @@ fn health(input: &CheckInput<'_>) -> Vec<Check> {
         Err(NotYet { reason, .. }) => Check::suspect(CheckId::NodeHealth, reason, see_above),
         Ok(()) => Check::pass(CheckId::NodeHealth, "the node is healthy"),
     };
-    if verdict.verdict == Verdict::Pass && root.exists(&layout.kubelet_kubeconfig()) {
-        let ready = NodeObject::read(&health).and_then(|object| {
-            of_the_cluster = cluster::pressures(&object);
-            of_the_cluster.extend(cluster::network_pod(&object, &logs));
-            object.require_ready(&health)
-        });
-        if let Err(reason) = ready {
-            condition = Condition::Failing(Part::NodeObject);
-            let fix = "A node is Ready once its CNI's pod runs; look at the pods in kube-system.";
-            verdict = Check::suspect(CheckId::NodeReady, reason, fix);
+    let Examination { stage, mut checks, .. } = if verdict.verdict == Verdict::Pass {
+        Examination::of_a_sound_node(input, &health)
+    } else {
+        Examination::of_an_unsound_node(input, &health, condition)
+    };
+    if verdict.verdict == Verdict::Pass {
+        if checks.iter().any(|check| check.clone().in_a_diagnosis().verdict == Verdict::Fail) {
+            verdict.message = "the service and its static pods are up".into();
         }
-    }
-    let diagnosis = Diagnosis::of_a_node(&health, &logs, condition);
-    if let Some(stage) = diagnosis.stage.filter(|_| verdict.id == CheckId::NodeHealth) {
+    } else if let Some(stage) = stage {
         verdict.message.push_str(&format!(" (stage: {stage})"));
     }
-    [of_the_cluster, diagnosis.into_checks(), vec![verdict]].concat()
+    checks.push(verdict);
+    checks
 }
 
 fn running(input: &CheckInput<'_>, has_an_agent: bool) -> Vec<Check> {

@@ -5,6 +5,7 @@ pub mod cluster;
 pub mod configure;
 pub mod doctor;
 pub mod download;
+mod examination;
 pub mod extract;
 pub mod generate;
 pub mod install;

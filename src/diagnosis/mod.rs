@@ -4,7 +4,6 @@
 //! last the symptoms of a fault elsewhere. Among equals, the earlier stage comes first.
 
 mod blame;
-pub mod cluster;
 mod evidence;
 mod programs;
 #[cfg(test)]

@@ -85,6 +85,8 @@ pub enum Code {
     Unhealthy,
     /// Another run, or a plan of Rancher's agent, did not end in time.
     Locked,
+    /// `status --check` has found something that is not well, or not as it was set.
+    NotWell,
     /// Windows must reboot before the command can continue.
     RebootRequired,
 }
@@ -103,6 +105,7 @@ impl Code {
             | ArchiveTooLarge | BinaryUnusable | CaMismatch | SignatureInvalid => 5,
             Unhealthy => 6,
             Locked => 7,
+            NotWell => 8,
             RebootRequired => 3010,
         }
     }

@@ -3,6 +3,7 @@
 //! Nodes and Pods, which come in long lists, are structs of the few fields that this tool reads. Other
 //! objects are plain JSON. Crates such as k8s-openapi keep every field, of one version at a time.
 
+pub mod apps;
 mod bootstrap_tokens;
 pub mod budgets;
 mod client;

@@ -3,10 +3,10 @@
 use crate::bug_report;
 use crate::checks::server::CaPin;
 use crate::checks::survey::ranked;
-use crate::checks::{Check, CheckInput, Verdict};
-use crate::diagnosis::{Diagnosis, Stage, cluster};
+use crate::checks::{Check, CheckId, CheckInput, Verdict};
+use crate::cluster_health::{ClusterHealth, Extent};
+use crate::diagnosis::{Diagnosis, Stage};
 use crate::error::{Code, Error, Fix, Remedy};
-use crate::health::{Health, NodeObject};
 use crate::host::Root;
 use crate::logs::Logs;
 use crate::node::{Rke2State, layout};
@@ -26,17 +26,17 @@ pub fn explain(
         message.push_str(&format!("\nThe start is stuck at this stage: {stage}"));
     }
     let mut found = Vec::new();
+    let mut of_the_view = Vec::new();
     if let Ok(node) = Rke2State::observe(logs.root, None, None) {
         found = CheckInput::of(logs.root, &node).examine(&CaPin::default(), &context.skips);
-        let health = Health::of(logs.root, node.role, &node.layout, &node.config);
-        if stage == Some(Stage::Network)
-            && let Ok(object) = NodeObject::read(&health)
-        {
-            found.extend(cluster::pressures(&object));
-            found.extend(cluster::network_pod(&object, logs));
+        if stage == Some(Stage::Network) {
+            of_the_view = ClusterHealth::from_a_node(logs.root, &node, Extent::OwnNode).checks();
         }
     }
-    found.extend(diagnosis.into_checks());
+    // Why the Node is not Ready comes last, since a line of a log may tell more.
+    let (unready, causes): (Vec<Check>, Vec<Check>) =
+        of_the_view.into_iter().partition(|check| check.id == CheckId::NodeReady);
+    found.extend([causes, diagnosis.into_checks(), unready].concat());
     let otherwise = if needs_restart {
         Fix::from("The service still has its old settings;")
             .and(Remedy::Restart.worded("add --restart."))

@@ -198,6 +198,7 @@ impl World {
                 os: Os::Linux,
                 version: Some(version.clone()),
                 is_ready: machine.is_up(),
+                is_cordoned: machine.is_drained,
                 is_cordoned_by_us: machine.is_drained,
             };
             nodes.insert(machine.name.clone(), node);

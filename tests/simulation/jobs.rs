@@ -314,7 +314,7 @@ impl World {
             saved: Some("earlier".into()),
             cluster: saved.name.clone(),
             ca: Some(hash_of_the_ca(saved.ca)),
-            output: None,
+            ..Fields::default()
         };
         self.write(index, job, underway)?;
         if !job.is_a_dry_run {

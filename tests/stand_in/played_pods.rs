@@ -145,10 +145,7 @@ fn api_server() -> Server {
             }
             // It takes a new Lease and forgets it, so the cluster's lock is always free.
             path if path.ends_with("/leases") => Response::new(201, "{}"),
-            // No Node registers here, so the list of all of them is empty.
-            path if path.starts_with(crate::api::NODES) && path.ends_with("labelSelector=") => {
-                Response::new(200, json!({"items": []}).to_string())
-            }
+            path if is_an_empty_list(path) => Response::new(200, json!({"items": []}).to_string()),
             path if path.starts_with("/api/v1/") => {
                 let file = if path.contains("/pods") { "pods" } else { "node" };
                 let object = fs::read(format!("/scene/{file}.json"));
@@ -157,4 +154,13 @@ fn api_server() -> Server {
             _ => Response::new(404, ""),
         }
     })
+}
+
+/// No Node registers here, and nothing is deployed. Only a scene gives this node pods.
+fn is_an_empty_list(path: &str) -> bool {
+    if path.starts_with(crate::api::NODES) {
+        return path.ends_with("labelSelector=");
+    }
+    path.contains("?limit=")
+        && !(path.contains("nodeName") && fs::exists("/scene/pods.json").unwrap())
 }

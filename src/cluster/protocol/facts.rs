@@ -122,6 +122,7 @@ pub struct NodeFacts {
     /// The kubelet does not tell RKE2's revision.
     pub version: Option<Version>,
     pub is_ready: bool,
+    pub is_cordoned: bool,
     pub is_cordoned_by_us: bool,
 }
 

@@ -71,6 +71,7 @@ pub enum Task {
     Leave,
     Uninstall(Data),
     InstallTheTool,
+    Status,
     /// `version` is for a host that has none yet.
     Doctor {
         version: Option<Version>,
@@ -150,6 +151,23 @@ pub struct Fields {
     pub cluster: Option<String>,
     /// The CA of a backup's cluster.
     pub ca: Option<Sha256>,
+    /// The host's certificate that expires first.
+    pub certificate: Option<Certificate>,
+    pub newest_snapshot: Option<Snapshot>,
+}
+
+/// The times are in RFC 3339 and in UTC, so they sort as text.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Certificate {
+    pub path: String,
+    pub expires: String,
+    pub days_left: i64,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Snapshot {
+    pub path: String,
+    pub saved: String,
 }
 
 impl Job {

@@ -51,6 +51,7 @@ fn node_facts(node: &Node) -> NodeFacts {
         os: if node.is_windows() { Os::Windows } else { Os::Linux },
         version: node.version().map(|patch| patch.revision(1)),
         is_ready: node.is_ready(),
+        is_cordoned: node.is_cordoned(),
         is_cordoned_by_us: node.is_cordoned() && node.annotation(drain::OURS).is_some(),
     }
 }

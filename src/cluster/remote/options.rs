@@ -114,6 +114,7 @@ impl Options<'_> {
             Task::Uninstall(Data::Keep) => self.add(&["uninstall", "--yes", "--keep-data"]),
             Task::Uninstall(Data::DeleteAllButTheDatastore) => self.add(&["uninstall", "--yes"]),
             Task::InstallTheTool => self.add(&["self", "install"]),
+            Task::Status => self.add(&["status"]),
             Task::Doctor { version } => {
                 self.add(&["doctor"]);
                 self.each("--version", version);

@@ -3,6 +3,7 @@
 pub mod access;
 pub mod change;
 pub mod doctor;
+mod health;
 pub mod import;
 pub mod init;
 pub mod logs;
@@ -31,6 +32,8 @@ pub struct ClusterFields {
     path: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     logs: Option<Vec<Excerpt>>,
+    #[serde(flatten)]
+    overview: Option<status::Overview>,
 }
 
 pub type ClusterAnswer = Answer<ClusterFields>;

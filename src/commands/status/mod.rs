@@ -1,14 +1,19 @@
 //! `status`: what is installed and running. It changes nothing.
 
 mod upkeep;
+mod verdict;
 
+pub use verdict::{OnFaults, Verdict};
+
+use super::examination::Examination;
 use super::rancher::status::AgentStatus;
 use crate::apply::{self, Lock};
 use crate::checks::{Check, CheckId, CheckInput};
+use crate::cluster_health::Summary;
 use crate::diagnosis::{Condition, Diagnosis};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Remedy, Result};
 use crate::health::{Health, NotYet, Steadiness};
-use crate::host::{NodePath, Os, Role, search_path};
+use crate::host::{NodePath, Os, Role, search_path, system};
 use crate::node::layout::PROFILE_SCRIPT;
 use crate::node::rancher::{Places, RancherAgent};
 use crate::node::rke2::templates;
@@ -37,7 +42,11 @@ pub struct NodeStatus {
     /// `None` where no service manager can be asked.
     service: Option<String>,
     enabled: bool,
+    /// Of the service and its static pods.
     healthy: Option<bool>,
+    /// `None` where the node cannot be looked at.
+    well: Option<bool>,
+    conditions: Vec<Summary>,
     interrupted: bool,
     drift: Vec<NodePath>,
     agent: Option<AgentStatus>,
@@ -45,7 +54,7 @@ pub struct NodeStatus {
     upkeep: Upkeep,
 }
 
-pub fn run(wait: Wait, context: &Context) -> Result<Answer<NodeStatus>> {
+pub fn run(wait: Wait, on_faults: OnFaults, context: &Context) -> Result<Answer<NodeStatus>> {
     let root = &context.root;
     let observe = || Rke2State::observe(root, None, None);
     let mut node = observe()?;
@@ -54,6 +63,9 @@ pub fn run(wait: Wait, context: &Context) -> Result<Answer<NodeStatus>> {
             "there is no service manager to ask, so no health to wait for",
             "Leave out --root, or the wait.",
         ));
+    }
+    if on_faults == OnFaults::Fail {
+        require_a_full_look(&node)?;
     }
     let mut waited = Ok(());
     if wait != Wait::No {
@@ -76,13 +88,31 @@ pub fn run(wait: Wait, context: &Context) -> Result<Answer<NodeStatus>> {
     let layout = &node.layout;
     let probe = health_of(&node, wait, context);
     let health = may_look.then(|| probe.look_once().map_err(|not_yet| not_yet.reason));
+    let mut verdict = Verdict::default();
+    let mut conditions = Vec::new();
+    match &health {
+        Some(Ok(())) => {
+            let examination = Examination::of_a_sound_node(&CheckInput::of(root, &node), &probe);
+            conditions = examination.cluster.summaries();
+            // What the logs only remember is for `doctor`.
+            let mut faults = examination.checks;
+            faults.retain(|check| check.id.group() != "log" || is_a_failure(check));
+            faults.retain(|check| !check.is_skipped_by(&context.skips));
+            faults.iter().for_each(|check| verdict.add_a_check(check));
+            context.enforce(faults.into_iter().map(Check::into_a_remark))?;
+        }
+        Some(Err(reason)) => {
+            verdict.add(reason, Remedy::Examine.worded("`rke2-install doctor` tells why."))
+        }
+        None => {}
+    }
     let installed = node.installed.as_ref();
     let rancher = RancherAgent::observe(root, &Places::default())?;
     let agent = AgentStatus::of(&rancher, root);
     context.enforce(agent.as_ref().and_then(|agent| agent.ignored_strictness(&rancher)))?;
     let is_under_way =
         apply::is_under_way(root, &node) || agent.as_ref().is_some_and(|agent| agent.is_on_trial);
-    let status = NodeStatus {
+    let mut status = NodeStatus {
         installed: installed.is_some(),
         running_version: node.running_version.clone(),
         role: installed.map(|_| node.role),
@@ -92,19 +122,66 @@ pub fn run(wait: Wait, context: &Context) -> Result<Answer<NodeStatus>> {
         service: node.service.as_ref().map(|service| service.state.to_string()),
         enabled: node.is_enabled,
         healthy: health.as_ref().map(Result::is_ok),
+        well: None,
+        conditions,
         previous_version: node.previous().map(|previous| previous.version.clone()),
         interrupted: is_under_way && !Lock::is_held(&root.locate(&lock_path())?),
         drift: drift(&node),
         agent,
         upkeep: Upkeep::of(&node, root),
     };
+    let is_at_fault = !verdict.is_well();
+    add_what_is_undone(&node, &status, &mut verdict);
+    status.well = may_look.then(|| verdict.is_well());
     context.report.set_version(node.version());
     context.report.set_restart_required(node.restart_is_due);
     let result = waited.map_err(|(reason, diagnosis)| {
         let logs = CheckInput::of(root, &node).logs();
         unhealthy::explain(&logs, &reason, diagnosis, node.restart_is_due, context)
     });
+    let health = health.map(|health| match health {
+        Ok(()) if is_at_fault => "its service is, but not all that runs on it".into(),
+        Ok(()) => "yes".into(),
+        Err(reason) => format!("no: {reason}"),
+    });
+    let result = result.and_then(|()| verdict.into_a_result(on_faults));
     Ok(Answer::new(table(&node, &status, health), status).ending_with(result))
+}
+
+fn is_a_failure(check: &Check) -> bool {
+    check.clone().in_a_diagnosis().verdict == crate::checks::Verdict::Fail
+}
+
+/// An exit code of 0 must not stand for what could not be seen.
+fn require_a_full_look(node: &Rke2State) -> Result<()> {
+    if node.service.is_none() {
+        return Err(Error::usage(
+            "there is no service manager to ask, so no health to check",
+            Remedy::OneNodeFlag.worded("Leave out --root, or --check."),
+        ));
+    }
+    if !system::is_privileged() {
+        let message = "only an administrator can read the node's credentials for the cluster";
+        return Err(Error::new(Code::NoPrivilege, message, "Run it as root, or as Administrator."));
+    }
+    Ok(())
+}
+
+fn add_what_is_undone(node: &Rke2State, status: &NodeStatus, verdict: &mut Verdict) {
+    if let Some(error) = &node.config_error {
+        verdict.add(&error.message, &error.fix);
+    }
+    if status.interrupted {
+        verdict.add("the last run was interrupted", "Run the same command again.");
+    }
+    if !status.drift.is_empty() {
+        let fix = Remedy::Install.worded("Run `rke2-install install`.");
+        verdict.add(&format!("missing or changed since the install: {}", list(&status.drift)), fix);
+    }
+    if node.restart_is_due {
+        let fix = Remedy::Restart.worded("Run `rke2-install --restart`.");
+        verdict.add("the service has not been restarted since its files changed", fix);
+    }
 }
 
 /// Another run may be installing the node or repairing it, so the node is observed anew for each
@@ -174,7 +251,7 @@ pub fn drift(node: &Rke2State) -> Vec<NodePath> {
     drift
 }
 
-fn table(node: &Rke2State, status: &NodeStatus, health: Option<Result<(), String>>) -> String {
+fn table(node: &Rke2State, status: &NodeStatus, health: Option<String>) -> String {
     let mut rows = Vec::new();
     if let Some(method) = status.method {
         let version = node.version().map_or("unknown version".into(), ToString::to_string);
@@ -197,9 +274,8 @@ fn table(node: &Rke2State, status: &NodeStatus, health: Option<Result<(), String
         rows.extend(
             status.running_version.as_ref().map(|version| ("running", format!("{version}{due}"))),
         );
-        rows.extend(health.map(|health| {
-            ("healthy", health.map_or_else(|reason| format!("no: {reason}"), |()| "yes".into()))
-        }));
+        rows.extend(health.map(|health| ("healthy", health)));
+        rows.extend(status.conditions.iter().map(Summary::row));
         rows.push((
             "drift",
             if status.drift.is_empty() { "none".into() } else { list(&status.drift) },
