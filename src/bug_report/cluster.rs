@@ -42,16 +42,16 @@ impl ClusterReport {
         }
     }
 
-    /// A server's comes first.
-    pub fn ca_hashes(&self) -> Vec<Sha256> {
-        let comments = self.hosts.iter().map(|(_, report)| report.0.comment());
-        comments.filter_map(|comment| String::from_utf8_lossy(comment).parse().ok()).collect()
+    /// The servers come first, so it is theirs if any has a report.
+    fn ca_hash(&self) -> Option<Sha256> {
+        let mut comments = self.hosts.iter().map(|(_, report)| report.0.comment());
+        comments.find_map(|comment| String::from_utf8_lossy(comment).parse().ok())
     }
 
     /// Returns the archive, and a line for each thing that it lacks.
     pub fn finish(mut self, findings: &str, versions: &str) -> io::Result<(Vec<u8>, Vec<String>)> {
         let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
-        zip.set_comment(self.ca_hashes().first().map(Sha256::to_string).unwrap_or_default())?;
+        zip.set_comment(self.ca_hash().map(|hash| hash.to_string()).unwrap_or_default())?;
         add(&mut zip, FINDINGS, &printable(findings))?;
         add(&mut zip, VERSIONS, versions)?;
 

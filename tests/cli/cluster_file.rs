@@ -270,3 +270,23 @@ fn init_pins_the_release_and_each_of_its_comments_is_a_valid_line() {
     let run = cluster(all.replace("secrets/token", &format!("'{}'", token.display())), "status");
     assert_eq!(run.fails(1, "io").json()["hosts"].as_array().unwrap().len(), 5);
 }
+
+#[test]
+fn logs_needs_a_host_of_the_file_and_contacts_no_other() {
+    let file = format!("{START}{SERVERS}agents: {{a: {{hosts: [worker1]}}}}\n");
+    cluster(&file, "logs worker2").fails(2, "usage").says("Did you mean worker1?");
+    cluster(&file, "logs kubelet").fails(2, "usage").says("and then the component");
+    cluster(&file, "logs s1 kubelett").fails(2, "usage").says("kubelet");
+    cluster(&file, "logs s1 --follow").fails(2, "usage").says("--json");
+    let hosts = cluster(&file, "logs worker1").fails(1, "io").json()["hosts"].clone();
+    assert_eq!((&hosts[0]["host"], &hosts[1]), (&json!("worker1"), &json!(null)));
+}
+
+#[test]
+fn a_report_replaces_no_other_file_and_says_which_hosts_it_lacks() {
+    let file = format!("{START}{SERVERS}");
+    cluster(&file, "doctor --report broken.yaml").fails(2, "usage").says("is no report");
+    cluster(&file, "doctor --report no/such.zip").fails(2, "usage").says("does not exist");
+    let run = cluster(&file, "doctor --report report.zip").has(json!({"path": "report.zip"}));
+    run.fails(1, "io").says("the report lacks the report of s1").says("lacks the events");
+}

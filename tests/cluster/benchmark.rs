@@ -1,17 +1,21 @@
-//! `cluster apply` beside a plain playbook. `ci/bench.sh` runs it with a release build.
+//! `cluster apply` beside plain playbooks. `ci/bench.sh` runs it with a release build.
 //! Each time is the whole wall time of one command.
 
 use crate::adoption::{changes, inventory, play};
 use crate::container::cached;
-use crate::machines::OLD;
+use crate::machines::{OLD, kubectl};
 use crate::site::*;
 use crate::support::release::{Tarball, stand_in_program};
 use crate::support::run::Finish;
+use crate::workloads::{Workload, apply, await_ready, start_the_controllers};
 use serde_json::json;
 use std::fs;
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 const PLAYBOOK: &str = "tests/cluster/ansible/plain.yml";
+const UPGRADE_PLAYBOOK: &str = "tests/cluster/ansible/upgrade.yml";
 
 fn seconds(work: impl FnOnce()) -> f64 {
     let began = Instant::now();
@@ -40,12 +44,16 @@ fn report(label: &str, ours: f64, theirs: f64, target: f64) {
 }
 
 /// The stand-in is small. A real Go program inside it brings the release near the size of RKE2's.
-fn six_hosts_and_a_large_release() -> Site {
-    let site = Site::boot(&SIX);
+fn publish_a_large_release(site: &Site, version: &str) {
     let ballast = fs::read(cached("kubernetes-1.33.4/bin/kube-apiserver")).unwrap();
     let program = fs::read(stand_in_program()).unwrap();
-    let binary = [program, ballast, format!("\n{OLD} sound").into()].concat();
-    site.mirror.publish(OLD, &Tarball::linux(binary).bytes());
+    let binary = [program, ballast, format!("\n{version} sound").into()].concat();
+    site.mirror.publish(version, &Tarball::linux(binary).bytes());
+}
+
+fn six_hosts_and_a_large_release() -> Site {
+    let site = Site::boot(&SIX);
+    publish_a_large_release(&site, OLD);
     site
 }
 
@@ -111,6 +119,64 @@ fn benchmark_of_nothing_to_do() {
     report("nothing to do on 6 hosts, with the defaults of each", ours_with_logins, theirs, 0.1);
     report("nothing to do on 6 hosts, over open connections", ours, theirs, 0.1);
     report("nothing to do on 6 hosts, with logins", ours_with_logins, theirs_with_logins, 0.1);
+}
+
+/// The seconds that `upgrade` takes on a cluster that has pods to drain.
+fn time_of_an_upgrade(site: &Site, upgrade: impl FnOnce()) -> f64 {
+    let server = site.host("s1");
+    start_the_controllers(server);
+    apply(server, &[Workload::deployment("web", 6), Workload::daemon_set("daemon")]);
+    await_ready(server, "web", 6);
+    await_ready(server, "daemon", 6);
+    publish_a_large_release(site, PATCH);
+    let time = seconds(upgrade);
+    for (name, host) in &site.hosts {
+        assert_eq!(host.starts(), [OLD, PATCH], "{name}");
+    }
+    assert!(!kubectl(server, "get nodes").contains("SchedulingDisabled"));
+    await_ready(server, "web", 6);
+    time
+}
+
+/// Prints each line of the run with its time, as a profile. Returns the seconds of each gate.
+fn apply_and_time_the_gates(site: &Site) -> Vec<f64> {
+    let began = Instant::now();
+    let mut apply = site.as_ops("exec rke2-install cluster apply --verbose");
+    let mut apply = apply.stdin(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut gates = Vec::new();
+    for line in BufReader::new(apply.stderr.take().unwrap()).lines().map(Result::unwrap) {
+        println!("{:6.2} {line}", began.elapsed().as_secs_f64());
+        if let Some((_, time)) = line.split_once("The gate took ") {
+            gates.push(time.trim_end_matches(" ms").parse::<f64>().unwrap() / 1000.0);
+        }
+    }
+    assert!(apply.wait().unwrap().success());
+    gates
+}
+
+#[test]
+#[ignore = "run by ci/bench.sh"]
+fn benchmark_of_a_rolling_upgrade() {
+    let site = Site::boot(&SIX);
+    describe(&site, 3);
+    site.run("apply --new").ok();
+    site.as_ops(&format!("sed -i 's/{OLD}/{PATCH}/' cluster.yaml")).finish().ok();
+    let mut gates = Vec::new();
+    let ours = time_of_an_upgrade(&site, || gates = apply_and_time_the_gates(&site));
+    drop(site);
+
+    let site = Site::boot(&SIX);
+    inventory(&site);
+    play(&site, PLAYBOOK, OLD, "");
+    let theirs = time_of_an_upgrade(&site, || drop(play(&site, UPGRADE_PLAYBOOK, PATCH, "")));
+    report("a rolling patch upgrade of 6 hosts", ours, theirs, 1.0);
+
+    let longest = gates.iter().copied().reduce(f64::max).expect("no gate has told its time");
+    let verdict = if longest <= 1.0 { "met" } else { "MISSED" };
+    println!(
+        "the gate adds to a wave: {:.2} s in the median, {longest:.2} s at the longest, at most 1 s: {verdict}",
+        median(gates)
+    );
 }
 
 /// The proportional set size of the operator's processes that have one of these names, in MiB.

@@ -134,6 +134,10 @@ fn a_windows_agent_joins_is_upgraded_and_leaves() {
     assert_eq!(fs::read_to_string(machine.path("etc/a &b")).unwrap(), "it's 100% \"é\" & more");
     site.run(&format!("apply {options}")).ok().has(json!({"changed": false}));
 
+    site.run(&format!("logs win1 kubelet {options}")).ok().says("kubelet.log");
+    let report = site.run(&format!("doctor --report report.zip {options}"));
+    report.has(json!({"path": "report.zip"})).never_says("the report of win1");
+
     describe(PATCH, "present");
     let upgraded = site.run(&format!("apply {options}")).ok();
     assert_eq!(deeds(&upgraded), "restart s1, restart win1");

@@ -3,6 +3,8 @@
 
 mod members;
 mod restore;
+#[cfg(test)]
+mod tests;
 
 use super::step::{Action, Step, Wave};
 use super::view::{Seen, View};

@@ -4,6 +4,7 @@ use super::{ClusterAnswer, doctor};
 use crate::bug_report::cluster::{ClusterReport, HostReport};
 use crate::cluster::host::{Host, Volume};
 use crate::cluster::hosts::Hosts;
+use crate::cluster::probe;
 use crate::cluster::protocol::Request;
 use crate::cluster::protocol::job::{Job, Task};
 use crate::cluster::workstation::Workstation;
@@ -23,6 +24,7 @@ pub fn run(request: &Cluster, path: &Path, context: &Context) -> Result<ClusterA
     let file = super::read(request, context)?;
     let workstation = Workstation::new(&file, request.mirror.as_ref(), context);
     let hosts = Hosts::connect(&file, &request.limit, &workstation, context)?;
+    output.require_the_cluster(|| Ok(origin_of(&hosts)))?;
     let mut answer = doctor::examine_all(&hosts)?;
     if context.dry_run {
         return Ok(answer);
@@ -43,6 +45,11 @@ pub fn run(request: &Cluster, path: &Path, context: &Context) -> Result<ClusterA
     Ok(answer)
 }
 
+fn origin_of(hosts: &Hosts<'_>) -> Origin {
+    let view = probe::all_as_they_are(hosts);
+    Origin::of_ca_hashes(view.hosts.iter().filter_map(|host| host.membership()?.ca).collect())
+}
+
 /// Returns what the report lacks.
 fn write(hosts: &Hosts<'_>, findings: &str, output: &Output<'_>) -> Result<Vec<String>> {
     // A host that is to leave may have gone long ago.
@@ -53,7 +60,6 @@ fn write(hosts: &Hosts<'_>, findings: &str, output: &Output<'_>) -> Result<Vec<S
         report.add(&host.spec.name, fetched.map_err(|error| error.message));
     }
     interrupt::check()?;
-    output.require_the_cluster(|| Ok(Origin::of_ca_hashes(report.ca_hashes())))?;
     let versions = text::table(&[
         ("installer", env!("CARGO_PKG_VERSION").into()),
         ("wanted", hosts.file.version.to_string()),

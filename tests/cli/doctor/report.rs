@@ -48,6 +48,12 @@ fn a_report_holds_what_helps_and_no_secret() {
         node.write(&format!("{DATA}/agent/{log}"), lines.join("\n"));
     }
 
+    lines.push(
+        "+ helm install --set-string global.clusterDNS=10.43.0.10 --set 'db.key=a hunter2set'"
+            .into(),
+    );
+    node.write("var/log/pods/kube-system_helm-install-shop-x_1/helm/0.log", lines.join("\n"));
+
     let path = node.outside("report.zip");
     patient
         .doctor(&["--report", path.to_str().unwrap()])
@@ -73,6 +79,8 @@ fn a_report_holds_what_helps_and_no_secret() {
         "logs/containerd.log",
         "a harmless line",
         "logs/rke2-install.log",
+        "logs/pods/kube-system_helm-install-shop-x_1/helm/0.log",
+        "global.clusterDNS=10.43.0.10 --set 'db.key=*",
     ] {
         assert!(all.contains(helpful), "no {helpful} in:\n{all}");
     }

@@ -64,6 +64,7 @@ fn the_operator_is_killed_at_every_phase() {
     );
     site.host("s1").sh("! ls /var/lib/rancher/rke2-install/cluster | grep session");
 
+    site.describe(NEW, &format!("{WITHOUT_W3}\nrollout: {{drain: true}}"));
     let mut restart = site.start("restart --limit agents");
     restart.reaches("w1: Done: cordon");
     site.signal("INT");
