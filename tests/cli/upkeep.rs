@@ -80,7 +80,7 @@ fn a_drain_that_could_not_end_well_is_refused() {
         (&["stop", "--drain-timeout", "1m"], "without --drain"),
         (&["stop", "--drain-skip", "app=a"], "without --drain"),
         (&["upgrade", "--drain", "--drain-skip", "app is a"], "must be a label selector"),
-        (&["stop", "--drain", "--drain-skip", ""], "must be a label selector"),
+        (&["stop", "--drain", "--drain-skip", ""], "has no value"),
         (&["uninstall", "--yes", "--drain-timeout", "1m"], "without --leave"),
         (&["stop", "--drain", "--kubeconfig", &kubeconfig], "not usable"),
         (&["restart"], "no service manager"),

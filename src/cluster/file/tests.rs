@@ -194,7 +194,7 @@ fn a_bad_value_in_a_rollout_is_refused_with_its_line() {
         ("drain-skip: {app: web}", "drain-skip is not usable: it must be a single value"),
         ("gate: false", "gate is not usable: it is workloads or node"),
         ("pause: -1", "pause is not usable: it must be a time"),
-        ("before-node: no-such-file", "before-node"),
+        ("before-node: no-such-file", "cannot read no-such-file"),
         ("at-once: 2", "servers always restart one at a time"),
     ] {
         let servers = format!("servers:\n  hosts: [s1]\n  rollout:\n    {key}\n");
