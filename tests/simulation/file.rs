@@ -22,7 +22,7 @@ pub struct File {
     pub address: Option<String>,
     pub config: Config,
     pub hosts: Vec<Listed>,
-    pub drains: bool,
+    pub drain: DrainPolicy,
     pub has_a_hook: bool,
     pub pause: Duration,
     pub gate: GateScope,
@@ -87,7 +87,7 @@ impl File {
             address: None,
             config: Config::new(),
             hosts: hosts.split_whitespace().map(Listed::of).collect(),
-            drains: true,
+            drain: DrainPolicy::Always,
             has_a_hook: false,
             pause: Duration::ZERO,
             gate: GateScope::Workloads,
@@ -130,7 +130,7 @@ impl File {
             for (key, value) in self.settings_of(host) {
                 spec.settings.set(&key, Some(Value::text(&value)));
             }
-            spec.rollout.drain = if self.drains { DrainPolicy::Always } else { DrainPolicy::Never };
+            spec.rollout.drain = self.drain;
             let hook = |key| Hook { program: "hook".into(), place: String::new(), key };
             spec.rollout.before_node = self.has_a_hook.then(|| hook("before-node"));
             spec.rollout.after_node = self.has_a_hook.then(|| hook("after-node"));

@@ -3,6 +3,7 @@
 
 use super::file::{Command, File, Kind};
 use super::world::{Config, Owner, World};
+use crate::cluster::file::DrainPolicy;
 use crate::cluster::protocol::Request;
 use crate::cluster::protocol::job::{Job, Task};
 use crate::release::etcd::crosses_a_minor;
@@ -135,8 +136,17 @@ impl World {
             let nodes = &self.stores[store].nodes;
             nodes.len() > 1 && nodes.contains_key(&index)
         });
-        let is_due = matches!(state.command.kind, Kind::Apply(_) | Kind::Restart)
-            && state.command.file.drains
+        let Command { kind, file, .. } = &state.command;
+        let running =
+            self.working_store(index).and_then(|store| self.stores[store].nodes.get(&index));
+        let stays = file.staying(|_| true).any(|name| *name == self.machines[index].name);
+        let is_wanted = match (file.drain, kind) {
+            (DrainPolicy::Always, Kind::Apply(_) | Kind::Restart) => true,
+            (DrainPolicy::Auto, Kind::Apply(_)) => !stays || running != Some(&file.version),
+            _ => false,
+        };
+        let is_needless = *kind == Kind::Restart && !is_wanted && job.drain.is_some();
+        let is_due = is_wanted
             && state.was_healthy.get(&index) == Some(&true)
             && self.is_healthy(index)
             && has_somewhere_to_go;
@@ -145,6 +155,7 @@ impl World {
             index,
             "a node is disturbed without its drain",
         );
+        self.require(!is_needless, index, "a restart drains although the file does not ask for it");
     }
 
     /// While `after-node` fails for one node, no other may restart.

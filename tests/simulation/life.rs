@@ -5,6 +5,7 @@ use super::operator::{At, Fault};
 use super::site::{STRANGERS_NAME, Site};
 use super::workloads::HARMFUL;
 use super::world::{BALANCERS, Damage, FATAL, Owner};
+use crate::cluster::file::DrainPolicy;
 use crate::cluster::protocol::facts::Parts;
 use crate::request::cluster::Data;
 use proptest::prelude::RngExt;
@@ -63,7 +64,11 @@ impl Life {
             File::of(&format!("{} {agents}", LAYOUTS[random.random_range(0..LAYOUTS.len())]));
         file.name = random.random_bool(0.7).then(|| "site".into());
         file.address = random.random_bool(0.3).then(|| BALANCERS[0].into());
-        file.drains = random.random_bool(0.9);
+        file.drain = match random.random_range(0..10) {
+            0 => DrainPolicy::Never,
+            1..=4 => DrainPolicy::Always,
+            _ => DrainPolicy::Auto,
+        };
         file.has_a_hook = random.random_bool(0.3);
         file.at_once = random.random_range(1..3);
         file.config.insert(KEYS[0].into(), "first".into());

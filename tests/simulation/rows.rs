@@ -4,6 +4,7 @@ use super::file::{Command, File, Kind, Listed, version};
 use super::operator::{At, Fault, Outcome};
 use super::site::{STRANGERS_NAME, Site};
 use super::world::{BALANCERS, Damage, FATAL, Owner};
+use crate::cluster::file::DrainPolicy;
 use crate::request::cluster::Data;
 
 /// The run's steps, as in "join s2, set s1".
@@ -362,6 +363,28 @@ fn a_node_that_fails_during_the_run_is_not_restarted_without_its_drain() {
     let outcome = site.run(&short.apply(), None);
     assert_eq!(steps(&outcome), "change s1");
     assert!(outcome.error.unwrap().message.starts_with("s3: it was healthy earlier in this run"));
+}
+
+#[test]
+fn only_a_run_that_drains_asks_what_would_block_it_and_only_once() {
+    let mut site = Site::created("s1 s2 s3 w1");
+    site.file.drain = DrainPolicy::Auto;
+    let drains_and_listings = |site: &Site, command: &Command| {
+        site.with(|world| world.log.clear());
+        site.succeeds(command);
+        let count = |text: &str| {
+            let is_meant = |line: &&String| line.contains(text) && !line.contains("dry ");
+            site.with(|world| world.log.iter().filter(is_meant).count())
+        };
+        (count("drain true"), count("BlockedDrains"))
+    };
+    let setting = with_a_new_setting(&mut site);
+    assert_eq!(drains_and_listings(&site, &setting), (0, 0));
+    assert_eq!(drains_and_listings(&site, &site.file.command(Kind::Restart)), (0, 0));
+    site.file.version = version("1.34.2");
+    assert_eq!(drains_and_listings(&site, &site.file.apply()), (4, 1));
+    site.file.host("w1").stays = false;
+    assert_eq!(drains_and_listings(&site, &site.file.apply()), (1, 1));
 }
 
 #[test]
