@@ -53,7 +53,8 @@ impl World {
                 self.stores[store].gate_note = note.clone();
                 Answer::Done
             }
-            Request::BlockedDrains(_) => {
+            Request::BlockedDrains(drains) => {
+                self.log.push(format!("  the forecast for {:?}", drains.keys()));
                 self.api_of(index).map(|_| Answer::BlockedDrains(Default::default()))?
             }
             Request::StoredMembers => {

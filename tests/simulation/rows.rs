@@ -376,7 +376,7 @@ fn only_a_run_that_drains_asks_what_would_block_it_and_only_once() {
             let is_meant = |line: &&String| line.contains(text) && !line.contains("dry ");
             site.with(|world| world.log.iter().filter(is_meant).count())
         };
-        (count("drain true"), count("BlockedDrains"))
+        (count("drain true"), count("the forecast for"))
     };
     let setting = with_a_new_setting(&mut site);
     assert_eq!(drains_and_listings(&site, &setting), (0, 0));
