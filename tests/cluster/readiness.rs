@@ -7,13 +7,17 @@ use crate::support::run::{Finish, Run, eventually};
 use crate::workloads::*;
 use serde_json::json;
 use std::process::{Child, Stdio};
+use std::time::Instant;
 
 const TRIAL: &str = "/var/lib/rancher/rke2-install/rke2-trial/trial.json";
 const HOSTS: &str = "servers: {hosts: [s1]}\nagents: {general: {hosts: [w1]}}";
 
 /// For a wait that is to fail, which only the time-out ends.
 fn run_briefly(node: &Container, arguments: &str) -> Run {
-    node.command(&format!("rke2-install --json --timeout 7s {arguments}")).finish()
+    let began = Instant::now();
+    let run = node.command(&format!("rke2-install --json --timeout 7s {arguments}")).finish();
+    println!("--- {arguments} ({:?})\n{}", began.elapsed(), run.stderr);
+    run
 }
 
 fn set(arguments: &str) -> String {
