@@ -5,13 +5,14 @@
 . "$(dirname "$0")/lib.sh"
 
 need_root "the cluster rig"
-need_packages iproute2 mmdebstrap systemd-container util-linux
+need_packages ethtool iproute2 mmdebstrap nftables systemd-container util-linux
 trust_a_key
 cached debian-rig plain_root
 cached ssh-rig ssh_root
 cached rpm-rig rpm_root
 cached kubectl conda_package kubernetes-client
 cached helm-4.2.0 conda_package kubernetes-helm=4.2.0
+cached coredns conda_package coredns
 cached etcd-server unpacked_package etcd-server
 cached etcd-client unpacked_package etcd-client
 for version in 1.33.4 1.34.3; do

@@ -10,6 +10,7 @@ pub mod host;
 pub mod images;
 mod input;
 pub mod node;
+pub mod pod_network;
 pub mod quorum;
 pub mod rancher;
 pub mod registry;

@@ -1,23 +1,14 @@
-//! The checks of `cluster doctor` that no single node can make.
+//! The checks of `cluster doctor` that compare the hosts' facts.
 
 use super::host::Host;
-use super::hosts::Hosts;
-use super::protocol::Reach;
-use super::protocol::facts::{Facts, Parts, milliseconds};
+use super::protocol::facts::{Facts, milliseconds};
 use super::rules::{self, grouped, names};
 use super::view::{Seen, View};
 use crate::checks::{Check, CheckId};
-use crate::config::{API_PORT, SUPERVISOR_PORT};
 use crate::error::Result;
-use crate::etcd::PEER_PORT;
-use crate::host::threads::side_by_side;
-use crate::text::list;
 use std::collections::BTreeMap;
-use std::net::SocketAddr;
 use std::time::SystemTime;
 
-const ETCD_PORT: u16 = 2379;
-const KUBELET_PORT: u16 = 10250;
 /// etcd complains from here on, in milliseconds.
 const MOST_DRIFT: i64 = 1000;
 
@@ -37,75 +28,16 @@ pub fn timed_probe(host: &Host<'_>) -> Result<(Facts, Offset)> {
     Ok((facts, Offset { least: clock.saturating_sub(now()), most: clock.saturating_sub(before) }))
 }
 
-pub fn checks(hosts: &Hosts<'_>, view: &View<'_>, offsets: &[(&str, Offset)]) -> Vec<Check> {
+pub fn checks(view: &View<'_>, offsets: &[(&str, Offset)]) -> Vec<Check> {
     let mut checks = rules::identity(view);
     checks.extend(rules::unfinished_restore(view).or_else(|| rules::split(view)));
     checks.extend(rules::duplicates(view));
-    checks.extend(ports(hosts, view));
     checks.extend(clocks(offsets));
     checks.extend(machine_ids(view));
     checks.extend(settings(view));
     checks.extend(versions(view));
     checks.extend(rules::even_number(view));
     checks
-}
-
-/// The TCP ports of `to` that `from` uses.
-fn ports_between(from: &Seen<'_>, to: &Seen<'_>) -> Vec<u16> {
-    let mut ports = Vec::new();
-    if to.spec.is_a_server() {
-        ports.push(SUPERVISOR_PORT);
-        ports.extend((to.parts() != Parts::OnlyEtcd).then_some(API_PORT));
-        if from.spec.is_a_server() && to.runs_etcd() {
-            ports.extend([ETCD_PORT, PEER_PORT]);
-        }
-    }
-    ports.extend(from.spec.is_a_server().then_some(KUBELET_PORT));
-    ports
-}
-
-fn ports(hosts: &Hosts<'_>, view: &View<'_>) -> Vec<Check> {
-    let staying: Vec<&Seen<'_>> =
-        view.hosts.iter().filter(|host| host.spec.stays() && host.facts.is_some()).collect();
-    let unusable_from = |from: &&Seen<'_>| {
-        let mut targets = Vec::new();
-        for to in staying.iter().filter(|to| to.index != from.index) {
-            let sockets = ports_between(from, to)
-                .into_iter()
-                .filter_map(|port| Some(SocketAddr::new(to.address()?, port)));
-            targets.extend(sockets.map(|socket| (*to, socket)));
-        }
-        let Some(host) = hosts.all.get(from.index) else { return Vec::new() };
-        let answers = match host.reach(targets.iter().map(|(_, socket)| *socket).collect()) {
-            Ok(answers) => answers,
-            Err(error) => {
-                host.board.note_failure(error);
-                return Vec::new();
-            }
-        };
-        // A port that refuses is no fault before RKE2 listens on it.
-        let is_unusable = |((to, socket), reach): &((&Seen<'_>, SocketAddr), Reach)| {
-            let should_listen = to.is_healthy() && socket.port() != KUBELET_PORT;
-            *reach == Reach::Blocked || (*reach == Reach::Closed && should_listen)
-        };
-        let unusable = targets.into_iter().zip(answers).filter(is_unusable);
-        unusable.map(|((to, socket), _)| (to.spec.name.clone(), socket)).collect::<Vec<_>>()
-    };
-    let mut blocked: BTreeMap<(String, SocketAddr), Vec<&String>> = BTreeMap::new();
-    for (from, targets) in staying.iter().zip(side_by_side(&staying, unusable_from)) {
-        for target in targets {
-            blocked.entry(target).or_default().push(&from.spec.name);
-        }
-    }
-    let check = |((name, socket), sources): ((String, SocketAddr), Vec<&String>)| {
-        let message = format!("{name} cannot be reached at {socket} from {}", list(sources));
-        let fix = format!(
-            "Open TCP port {} between the nodes, on the hosts and in any firewall of the network.",
-            socket.port()
-        );
-        Check::fail(CheckId::ClusterPort, message, fix).fatal_if(socket.port() != KUBELET_PORT)
-    };
-    blocked.into_iter().map(check).collect()
 }
 
 fn clocks(offsets: &[(&str, Offset)]) -> Option<Check> {

@@ -10,7 +10,7 @@ use super::plan::{self, Plan};
 use super::rules::{self, Creation};
 use super::staging::Staging;
 use super::view::View;
-use super::{address, dry_run, probe};
+use super::{address, dry_run, network, probe};
 use crate::error::Result;
 use crate::request::cluster::{Asking, Data};
 use std::path::Path;
@@ -59,6 +59,7 @@ pub fn run<'a>(verb: Verb<'a>, hosts: &'a Hosts<'a>, asking: Asking) -> Result<S
     let staging = Staging::new(hosts, verb);
     let dry_runs = dry_run::on_hosts(verb, hosts, &mut view, &staging)?;
     address::check_beforehand(verb, hosts, &mut view, &dry_runs)?;
+    network::check_beforehand(verb, hosts, &view, &dry_runs)?;
     let plan = Plan::forecast(verb.phases(), &view);
     let steps = || plan.steps.iter().map(|planned| planned.step);
     hosts.enforce(rules::can_be_directed(&view, steps()))?;

@@ -6,7 +6,7 @@ use super::status;
 use crate::apply::{Journal, Lock};
 use crate::bug_report;
 use crate::checks::survey::{all_of, ranked};
-use crate::checks::{Check, CheckId, CheckInput, Verdict};
+use crate::checks::{Check, CheckId, CheckInput, Verdict, pod_network};
 use crate::config::{Change, Config, Edit};
 use crate::diagnosis::{Condition, Diagnosis};
 use crate::error::{Code, Error, Fix, Remedy, Result};
@@ -54,12 +54,18 @@ pub fn run(request: &Doctor, context: &Context) -> Result<Answer<PathField>> {
         ..CheckInput::of(root, &node)
     };
     let of_agent = || agent.iter().flat_map(|agent| agent.examine(root)).collect();
-    let found = all_of(&[&|| input.examine(&request.join.pin, &context.skips), &of_agent, &|| {
-        let mut checks = Vec::from_iter(crate::checks::node::resumed_run(root));
-        checks.extend(crate::checks::node::orphans(&node));
-        checks.extend(running(&input, agent.is_some()));
-        checks
-    }]);
+    let of_pods = || pod_network::examine(&input);
+    let found = all_of(&[
+        &|| input.examine(&request.join.pin, &context.skips),
+        &of_agent,
+        &of_pods,
+        &|| {
+            let mut checks = Vec::from_iter(crate::checks::node::resumed_run(root));
+            checks.extend(crate::checks::node::orphans(&node));
+            checks.extend(running(&input, agent.is_some()));
+            checks
+        },
+    ]);
     let is_well = node.cluster.exists()
         && config.is_none()
         && found

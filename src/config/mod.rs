@@ -24,6 +24,7 @@ pub mod scalar;
 pub mod secret_options;
 mod server_url;
 mod token;
+pub mod tunnel;
 pub mod typography;
 mod variable;
 mod yaml;

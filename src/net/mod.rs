@@ -1,7 +1,8 @@
-//! HTTP: trust, proxies, retries and resume.
+//! HTTP: trust, proxies, retries and resume. Also the datagrams that test a path between hosts.
 
 mod ca;
 mod certificate;
+pub mod datagrams;
 mod download;
 mod failure;
 mod no_proxy;

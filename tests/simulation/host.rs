@@ -89,6 +89,10 @@ impl World {
                 self.stores[store].name = Some(name.clone());
                 Answer::Done
             }
+            // The simulated hosts have no CNI.
+            Request::Network(_) => {
+                Answer::Network(crate::cluster::protocol::network::NetworkAnswer::PodNetwork(None))
+            }
             Request::Hold => {
                 self.machines[index].is_held = true;
                 Answer::Done

@@ -3,6 +3,7 @@
 pub mod facts;
 pub mod frames;
 pub mod job;
+pub mod network;
 pub mod outcome;
 
 use super::file::Settings;
@@ -43,6 +44,7 @@ pub enum Request {
     /// Asks for the digests of the files at these paths.
     Digests(Vec<String>),
     Reach(Vec<SocketAddr>),
+    Network(network::NetworkRequest),
     /// Asks for the CA that this host finds at a server's URL.
     Ca(String),
 
@@ -113,6 +115,7 @@ pub enum Answer {
     Digests(Vec<Option<Digest>>),
     /// In the order of the targets.
     Reach(Vec<Reach>),
+    Network(network::NetworkAnswer),
     Ca(Sha256),
     Run(Box<Ran>),
     /// False if another run has the server.

@@ -9,6 +9,7 @@ mod import;
 mod job;
 mod lease;
 mod logs;
+mod network;
 pub mod options;
 mod session;
 
@@ -37,6 +38,7 @@ struct Remote {
     root: Root,
     folders: Folders,
     claim: Claim,
+    network: network::NetworkTest,
     log: logs::OpenLog,
 }
 
@@ -65,7 +67,8 @@ fn run() -> Result<()> {
     end(id, folders.as_ref().map(|folders| Reply::Opened(folders.paths())).map_err(Error::clone));
     let folders = folders?;
     let claim = Claim::new(folders.claim());
-    Remote { root, claim, folders, log: Default::default() }.attend(&frames);
+    Remote { root, claim, folders, log: Default::default(), network: Default::default() }
+        .attend(&frames);
     Ok(())
 }
 
@@ -121,7 +124,7 @@ impl Remote {
     }
 
     fn answer(&self, id: u64, request: Request) -> Result<Answer> {
-        let Self { root, folders, claim, log } = self;
+        let Self { root, folders, claim, log, network } = self;
         let done = |()| Answer::Done;
         let send = |bytes: &[u8]| reply(id, &Reply::Event(Event::Chunk(Vec::new())), bytes);
         match request {
@@ -139,6 +142,7 @@ impl Remote {
             }
             Request::Digests(paths) => digests(root, &paths).map(Answer::Digests),
             Request::Reach(targets) => Ok(Answer::Reach(side_by_side(&targets, reach))),
+            Request::Network(request) => network.answer(root, request).map(Answer::Network),
             Request::Ca(url) => ca_at(&url).map(Answer::Ca),
 
             Request::Note(notes) => goal::note(root, &notes).map(done),

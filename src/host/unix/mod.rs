@@ -1,5 +1,6 @@
 //! Linux.
 
+mod datagrams;
 mod files;
 mod journal;
 mod machine;
@@ -12,6 +13,7 @@ mod security;
 mod systemd;
 mod windows_only;
 
+pub use datagrams::*;
 pub use files::*;
 pub use journal::*;
 pub use machine::*;

@@ -1,6 +1,7 @@
 //! Windows, through its APIs alone.
 
 mod access;
+mod datagrams;
 mod environment;
 mod event_log;
 mod files;
@@ -16,6 +17,7 @@ mod roots;
 mod services;
 
 pub use access::{is_privileged, replace_access, users_access};
+pub use datagrams::*;
 pub use environment::*;
 pub use event_log::*;
 pub use files::*;

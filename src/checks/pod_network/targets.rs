@@ -1,0 +1,87 @@
+//! The addresses that every pod must reach, as the API and the pods' own resolv.conf have them.
+
+use crate::checks::CheckInput;
+use crate::kube::{ApiError, Client, items, text};
+use serde_json::Value;
+use std::net::{IpAddr, SocketAddr};
+
+const MOST_ENDPOINTS: usize = 8;
+const SANDBOXES: &str = "agent/containerd/io.containerd.grpc.v1.cri/sandboxes";
+
+#[derive(Clone)]
+pub struct Service {
+    pub address: SocketAddr,
+    /// Only those that are ready.
+    pub endpoints: Vec<SocketAddr>,
+}
+
+#[derive(Clone)]
+pub struct Targets {
+    pub api: Service,
+    /// `None` if the cluster has no Service for DNS.
+    pub dns: Option<Service>,
+    /// `None` if this node cannot tell the cluster's domain.
+    pub domain: Option<String>,
+}
+
+impl Targets {
+    /// A kubelet may list Services and get Endpoints, but no EndpointSlices.
+    pub fn read(input: &CheckInput<'_>, api: &Client) -> Result<Self, String> {
+        let own = api.get("/api/v1/namespaces/default/services/kubernetes")?;
+        let of_dns =
+            api.get("/api/v1/namespaces/kube-system/services?labelSelector=k8s-app%3Dkube-dns")?;
+        let mut dns = None;
+        for service in items(&of_dns, "/items") {
+            if dns.is_none() {
+                dns = Service::read(api, service, "UDP")?;
+            }
+        }
+        let api = Service::read(api, &own, "TCP")?.ok_or("the API's Service has no address")?;
+        Ok(Self { api, dns, domain: domain(input) })
+    }
+
+    pub fn name_of_the_api(&self) -> String {
+        format!("kubernetes.default.svc.{}", self.domain.as_deref().unwrap_or("cluster.local"))
+    }
+}
+
+impl Service {
+    /// `None` if the Service has no address, or no port of that protocol.
+    fn read(api: &Client, service: &Value, protocol: &str) -> Result<Option<Self>, ApiError> {
+        let socket = |address: &str, owner: &Value, ports: &str| {
+            let port = items(owner, ports).find(|port| text(port, "/protocol") == protocol)?;
+            let port = port.get("port")?.as_u64()?.try_into().ok()?;
+            Some(SocketAddr::new(address.parse::<IpAddr>().ok()?, port))
+        };
+        let Some(address) = socket(text(service, "/spec/clusterIP"), service, "/spec/ports") else {
+            return Ok(None);
+        };
+        let [namespace, name] =
+            ["/metadata/namespace", "/metadata/name"].map(|at| text(service, at));
+        let found = api.find(&format!("/api/v1/namespaces/{namespace}/endpoints/{name}"))?;
+        let mut endpoints = Vec::new();
+        for subset in found.iter().flat_map(|found| items(found, "/subsets")) {
+            let ready = items(subset, "/addresses");
+            endpoints.extend(ready.filter_map(|one| socket(text(one, "/ip"), subset, "/ports")));
+        }
+        endpoints.truncate(MOST_ENDPOINTS);
+        Ok(Some(Self { address, endpoints }))
+    }
+}
+
+/// An agent's config lacks the domain, but the kubelet writes it into each pod's search list.
+fn domain(input: &CheckInput<'_>) -> Option<String> {
+    let dir = input.layout.data_dir.join(SANDBOXES);
+    let of_a_pod = |id: String| {
+        let text = input.root.peek(&dir.join(&id).join("resolv.conf"))?;
+        let search = text.lines().find_map(|line| line.strip_prefix("search "))?;
+        let mut domains = search.split_whitespace();
+        let domain = domains.next()?.split_once(".svc.")?.1;
+        (domains.next()?.strip_prefix("svc.")? == domain).then(|| domain.to_owned())
+    };
+    let of_pods = input.root.list(&dir).ok().and_then(|ids| ids.into_iter().find_map(of_a_pod));
+    let is_a_server = input.node.role == crate::host::Role::Server;
+    let default = is_a_server.then(|| "cluster.local".into());
+    let domain = of_pods.or(input.config.text("cluster-domain")).or(default)?;
+    Some(crate::text::printable(domain.trim_end_matches('.')))
+}

@@ -1,0 +1,213 @@
+//! Names the layer that fails, from what a pod and the host could each reach.
+
+use super::forwarding::Forwarding;
+use super::not_tested;
+use super::probe::{Probed, Replies, Reply};
+use super::targets::{Service, Targets};
+use crate::checks::{Check, CheckId};
+use crate::text::list;
+use std::net::SocketAddr;
+
+const LOOK_AT_COREDNS: &str = "Read its log with `kubectl -n kube-system logs -l k8s-app=kube-dns`, \
+    and check its Corefile and any HelmChartConfig for rke2-coredns.";
+
+pub struct Evidence<'a> {
+    pub targets: &'a Targets,
+    /// Of the pod that has reached the most.
+    pub pod: Probed,
+    pub host: Probed,
+    /// The endpoints of DNS to which the host has a path, whether they answer a query or not.
+    pub reachable_name_servers: Vec<SocketAddr>,
+    pub forwarding: Forwarding,
+    /// The policy of iptables' FORWARD chain has dropped packets during the probes.
+    pub has_the_policy_dropped: bool,
+}
+
+impl Probed {
+    pub fn lacks_a_gateway(&self) -> bool {
+        self.source.is_none() || self.silent_gateway.is_some()
+    }
+}
+
+/// The endpoints whose replies are of that kind.
+fn those(service: &Service, replies: &Replies, is_it: impl Fn(Reply) -> bool) -> Vec<SocketAddr> {
+    let all = service.endpoints.iter().zip(&replies.endpoints);
+    all.filter(|(_, reply)| is_it(**reply)).map(|(endpoint, _)| *endpoint).collect()
+}
+
+impl Evidence<'_> {
+    pub fn judge(&self) -> Vec<Check> {
+        if let Some(fault) = self.fault_of_every_path().filter(|_| self.pod.failures() > 0) {
+            return vec![fault];
+        }
+        let (api, dns) = (self.api(), self.dns());
+        if api.message == dns.message && api.id == dns.id { vec![api] } else { vec![api, dns] }
+    }
+
+    fn fault_of_every_path(&self) -> Option<Check> {
+        // Calico's gateway is a proxy for ARP, which is silent too while forwarding is off.
+        if let Some(parameter) = self.forwarding.parameter_that_is_off {
+            return Some(Check::fail(
+                CheckId::NetworkForwarding,
+                format!("the host does not forward its pods' packets: {parameter} is 0"),
+                format!(
+                    "Run `sysctl -w {parameter}=1`, and correct the file in /etc/sysctl.d or \
+                     /etc/sysctl.conf that turns it off."
+                ),
+            ));
+        }
+        let cause = match (self.pod.source, self.pod.silent_gateway) {
+            (None, _) => "have no route to the Services".into(),
+            (_, Some(gateway)) => format!("get no answer from their gateway, {gateway}"),
+            (Some(_), None) => return None,
+        };
+        Some(Check::fail(
+            CheckId::NetworkGateway,
+            format!("this node's pods {cause}"),
+            "Restart the CNI's pod on this node, and then the other pods. If it happens again, keep \
+             NetworkManager or systemd-networkd away from the CNI's interfaces.",
+        ))
+    }
+
+    fn api(&self) -> Check {
+        let service = &self.targets.api;
+        let what = format!("the API's Service at {}", service.address);
+        if self.pod.api.service == Reply::Good {
+            return Check::pass(CheckId::NetworkService, format!("a pod reaches {what}"));
+        }
+        let lost = those(service, &self.host.api, |reply| reply != Reply::Good);
+        if !lost.is_empty() {
+            return Check::suspect(
+                CheckId::NetworkService,
+                format!("pods cannot reach {what}, because this node cannot reach {}", list(lost)),
+                "Start that API server, or open its port to the nodes.",
+            );
+        }
+        self.fault_on_the_way(CheckId::NetworkService, &what, &self.pod.api, &self.host.api)
+    }
+
+    fn dns(&self) -> Check {
+        let (Some(service), Some(pod), Some(host)) =
+            (&self.targets.dns, &self.pod.dns, &self.host.dns)
+        else {
+            return not_tested(CheckId::NetworkDns, "the cluster has no Service for DNS");
+        };
+        let name = self.targets.name_of_the_api();
+        let what = format!("the cluster's DNS at {}", service.address);
+        if service.endpoints.is_empty() && pod.service != Reply::Good {
+            let message = format!("{what} does not answer, because no pod of CoreDNS is ready");
+            return Check::warn(CheckId::NetworkDns, message, LOOK_AT_COREDNS);
+        }
+        // A policy may admit pods to a cache on their node, and to nothing behind it.
+        let is_cached = pod.endpoints.iter().all(|reply| *reply == Reply::Silent);
+        if !(pod.service == Reply::Good && is_cached)
+            && let Some(fault) = self.fault_of_name_servers(service, pod, host)
+        {
+            return fault;
+        }
+        let is_coredns = service.endpoints.iter().any(|one| Some(one.ip()) == self.pod.source);
+        match pod.service {
+            Reply::Good if self.has_the_policy_dropped && pod.endpoints != host.endpoints => {
+                self.fault_of_the_host(CheckId::NetworkDns, Reply::Silent)
+            }
+            Reply::Good => Check::pass(CheckId::NetworkDns, format!("{what} answers a pod")),
+            Reply::Wrong(code) => wrong_answer(&what, &name, code),
+            // A pod that a Service sends to itself may get no answer on a sound node.
+            _ if is_coredns && host.service == Reply::Good && pod.endpoints == host.endpoints => {
+                not_tested(CheckId::NetworkDns, "only CoreDNS's own pod could ask")
+            }
+            _ => self.fault_on_the_way(CheckId::NetworkDns, &what, pod, host),
+        }
+    }
+
+    /// Of the endpoints that answer neither the pod nor the host.
+    fn fault_of_name_servers(
+        &self,
+        service: &Service,
+        pod: &Replies,
+        host: &Replies,
+    ) -> Option<Check> {
+        let mut replies = service.endpoints.iter().zip(pod.endpoints.iter().zip(&host.endpoints));
+        let (server, (to_the_pod, to_the_host)) =
+            replies.find(|(_, (pod, host))| **pod != Reply::Good && **host != Reply::Good)?;
+        let who = format!("CoreDNS at {}", server.ip());
+        let of_coredns = |message| Check::fail(CheckId::NetworkDns, message, LOOK_AT_COREDNS);
+        Some(match (*to_the_pod, *to_the_host) {
+            (Reply::Wrong(code), _) | (_, Reply::Wrong(code)) => {
+                wrong_answer(&who, &self.targets.name_of_the_api(), code)
+            }
+            (Reply::Refused, _) | (_, Reply::Refused) => {
+                of_coredns(format!("{who} does not listen on port {}", server.port()))
+            }
+            _ if self.reachable_name_servers.contains(server) => {
+                of_coredns(format!("{who} can be reached, and answers no query"))
+            }
+            _ => Check::suspect(
+                CheckId::NetworkOverlay,
+                format!("neither this node nor its pods can reach {who} through the pod network"),
+                "Check the CNI's UDP port, the MTU and checksum offload between this node and that \
+                 pod's. With a cluster file, `rke2-install cluster doctor` tests all three.",
+            ),
+        })
+    }
+
+    /// For a Service that a pod cannot reach, although its endpoints work.
+    fn fault_on_the_way(&self, id: CheckId, what: &str, pod: &Replies, host: &Replies) -> Check {
+        let reaches_the_endpoints =
+            !pod.endpoints.is_empty() && pod.endpoints.iter().all(|reply| *reply == Reply::Good);
+        if host.service != Reply::Good {
+            return Check::fail(
+                CheckId::NetworkService,
+                format!(
+                    "kube-proxy's rules do not lead from {what} to its endpoints, which answer"
+                ),
+                "Read `rke2-install logs kube-proxy`, or the log of the CNI that replaces it. A \
+                 firewall that flushes all rules when it reloads also removes these.",
+            );
+        }
+        if reaches_the_endpoints && !self.has_the_policy_dropped {
+            return Check::fail(
+                CheckId::NetworkService,
+                format!("kube-proxy's rules for {what} work for the host, and not for its pods"),
+                "Load the module br_netfilter, and set net.bridge.bridge-nf-call-iptables to 1. If \
+                 both are so, read `rke2-install logs kube-proxy`.",
+            );
+        }
+        self.fault_of_the_host(id, pod.service)
+    }
+
+    /// For what the host reaches and no pod does. A network policy has the same effect, so the
+    /// firewall is blamed only on evidence.
+    fn fault_of_the_host(&self, id: CheckId, reply: Reply) -> Check {
+        let fix = "Have the firewall forward all traffic from and to the pods' range, which is \
+                   cluster-cidr.";
+        let id_of_the_fault = CheckId::NetworkForwarding;
+        if self.has_the_policy_dropped {
+            let message = "the policy of iptables' FORWARD chain drops pods' packets";
+            return Check::fail(id_of_the_fault, message, fix);
+        }
+        if reply == Reply::Rejected {
+            return Check::suspect(id_of_the_fault, "a firewall rejects pods' packets", fix);
+        }
+        if let Some(table) = &self.forwarding.dropping_table {
+            let message = format!(
+                "no pod here reaches the Services, and nftables' table {table} drops what it does \
+                 not know how to forward"
+            );
+            let fix = format!("{fix} Nothing is wrong if network policies shut all these pods in.");
+            return Check::warn(id_of_the_fault, message, fix);
+        }
+        not_tested(id, "the host reaches it, and a network policy may shut this node's pods in")
+    }
+}
+
+fn wrong_answer(who: &str, name: &str, code: u8) -> Check {
+    let answer = match code {
+        0 => "no address".into(),
+        2 => "SERVFAIL".into(),
+        3 => "NXDOMAIN".into(),
+        5 => "REFUSED".into(),
+        other => format!("the code {other}"),
+    };
+    Check::fail(CheckId::NetworkDns, format!("{who} answers {answer} for {name}"), LOOK_AT_COREDNS)
+}
