@@ -57,6 +57,8 @@ pub struct Subject {
     pub name: String,
     pub state: State,
     pub workload: Option<Workload>,
+    /// It is a chart that comes with RKE2, and not one of the user's.
+    pub is_a_chart_of_rke2: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -122,7 +124,7 @@ impl ClusterHealth {
 
 impl Subject {
     pub fn new(name: impl Into<String>, state: State) -> Self {
-        Self { name: name.into(), state, workload: None }
+        Self { name: name.into(), state, workload: None, is_a_chart_of_rke2: false }
     }
 }
 

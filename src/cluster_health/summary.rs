@@ -1,6 +1,6 @@
 //! The view in a few words and numbers for each topic, as `status` shows it.
 
-use super::{ClusterHealth, Condition, State, Subject, Topic, some_of};
+use super::{ClusterHealth, Condition, State, Subject, Topic, charts, some_of};
 use serde::Serialize;
 
 /// An item of `conditions` in the JSON. Scripts read these fields, so none may be renamed.
@@ -8,7 +8,7 @@ use serde::Serialize;
 pub struct Summary {
     topic: &'static str,
     state: Outcome,
-    /// The number of subjects.
+    /// The number of subjects. Among the charts, a manifest does not count.
     count: usize,
     /// The names of the subjects in these states.
     unwell: Vec<String>,
@@ -45,13 +45,14 @@ impl Summary {
             State::Changing(sentence) => Some(sentence),
             State::Well | State::Unwell(_) => None,
         });
+        let count = all.iter().filter(|one| !one.name.starts_with(charts::MANIFEST)).count();
         let (state, message) = match (subjects, change) {
             (Err(reason), _) => (Outcome::Unknown, format!("unknown: {reason}")),
             _ if !unwell.is_empty() => (Outcome::Unwell, format!("not well: {}", some_of(&unwell))),
             (_, Some(sentence)) => (Outcome::Changing, format!("changing: {sentence}")),
-            (_, None) => (Outcome::Well, all_is_well(*topic, all.len())),
+            (_, None) => (Outcome::Well, all_is_well(*topic, count)),
         };
-        Self { topic: topic.name(), state, count: all.len(), unwell, changing, message }
+        Self { topic: topic.name(), state, count, unwell, changing, message }
     }
 
     pub fn row(&self) -> (&'static str, String) {

@@ -58,6 +58,7 @@ pub(super) fn subjects_of(source: &Source<'_>, apps: &[App]) -> Result<Vec<Subje
     let subject = |app: &App| Subject {
         name: app.full_name(),
         state: states.remove(&app.full_name()).unwrap_or(State::Well),
+        is_a_chart_of_rke2: false,
         workload: Some(Workload {
             uid: app.metadata.uid.clone(),
             generation: app.metadata.generation,

@@ -70,7 +70,7 @@ impl World {
                 let is_broken =
                     self.servers.iter().any(|&server| self.runs_with(server, BREAKS_THE_CHART));
                 let state = state(!is_broken, CheckId::NodeHealth, "rke2-canal");
-                vec![Subject::new("rke2-canal", state)]
+                vec![Subject { is_a_chart_of_rke2: true, ..Subject::new("rke2-canal", state) }]
             }
             Topic::Workloads => {
                 let ready = nodes().filter(|&index| self.has_a_ready_node(index)).count();

@@ -66,7 +66,7 @@ pub fn is_ready(node: &Subject) -> bool {
 pub fn is_of_rke2(subject: &Subject) -> bool {
     match &subject.workload {
         Some(workload) => workload.is_of_rke2,
-        None => subject.name.starts_with("rke2-"),
+        None => subject.is_a_chart_of_rke2,
     }
 }
 

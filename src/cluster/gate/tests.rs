@@ -23,7 +23,10 @@ fn subject(text: &str) -> (Topic, Subject) {
     let mut subject = Subject::new(words[1], fault.clone().unwrap_or(State::Well));
     match words[0] {
         "Node" => return (Topic::Nodes, subject),
-        "chart" => return (Topic::Charts, subject),
+        "chart" => {
+            subject.is_a_chart_of_rke2 = subject.name.starts_with("rke2-");
+            return (Topic::Charts, subject);
+        }
         _ => {}
     }
     let (available, desired) = words[2].split_once('/').unwrap();

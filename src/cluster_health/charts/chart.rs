@@ -140,7 +140,7 @@ impl Chart<'_> {
                 self.unwell(CheckId::ChartRelease, &words, fix.and(self.to_run_it_again()))
             }
             // Somebody may be running Helm by hand.
-            _ if is_within(PATIENCE, release.created) => self.changing(&format!("is {status}")),
+            _ if is_within(PATIENCE, release.modified) => self.changing(&format!("is {status}")),
             _ => {
                 let words = format!(
                     "has a release that is stuck in the state {status}, and no job works on it"

@@ -28,6 +28,8 @@ use std::time::Duration;
 
 const CHARTS: &str = "/apis/helm.cattle.io/v1/helmcharts";
 const CONFIGS: &str = "/apis/helm.cattle.io/v1/helmchartconfigs";
+/// How the name of a subject begins that is a file of the user's.
+pub const MANIFEST: &str = "manifest ";
 /// A step that has taken longer is stuck. Helm gives each of its own five minutes.
 const PATIENCE: Duration = Duration::from_secs(600);
 
@@ -73,16 +75,17 @@ pub fn read(source: &Source<'_>) -> Result<Vec<Subject>, String> {
         let has_a_namesake = charts.iter().filter(|other| other.metadata.name == *name).count() > 1;
         let is_plain = namespace == RKE2S_NAMESPACE || !has_a_namesake;
         let name = if is_plain { name.clone() } else { format!("{namespace}/{name}") };
-        subjects.push(Subject::new(name, state));
+        subjects.push(Subject { is_a_chart_of_rke2: is_of_rke2, ..Subject::new(name, state) });
     }
     for manifest in manifests.all {
         let own = name_of(&manifest.path);
         if !manifest.is_of_rke2 {
-            let name = source.quote(&format!("manifest {}", manifest.path.name()));
+            let name = source.quote(&format!("{MANIFEST}{}", manifest.path.name()));
             subjects.push(Subject::new(name, manifest.state));
         } else if unapplied.contains_key(&(RKE2S_NAMESPACE.into(), own.into())) {
             // This release brings a chart that the cluster does not have yet.
-            subjects.push(Subject::new(own, manifest.state));
+            subjects
+                .push(Subject { is_a_chart_of_rke2: true, ..Subject::new(own, manifest.state) });
         }
     }
     Ok(subjects)

@@ -7,7 +7,7 @@ use flate2::read::GzDecoder;
 use serde::Deserialize;
 use std::collections::{BTreeSet, HashMap};
 use std::io::{BufReader, Read};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 /// The record holds the whole chart, unpacked.
 const LARGEST_RECORD: u64 = 64 << 20;
@@ -17,6 +17,8 @@ pub struct Release {
     pub revision: u64,
     pub status: String,
     pub created: SystemTime,
+    /// When Helm has last changed its state.
+    pub modified: SystemTime,
     /// Newer controllers have Helm note which job has made it.
     pub config_hash: Option<String>,
     /// Of its Secret or ConfigMap, in the API.
@@ -76,10 +78,13 @@ impl Releases {
 impl Release {
     fn of(list: &str, metadata: &Metadata) -> Option<(String, Self)> {
         let label = |key: &str| metadata.labels.get(key).cloned();
+        let seconds = label("modifiedAt").and_then(|seconds| seconds.parse().ok());
+        let modified = seconds.and_then(|at| UNIX_EPOCH.checked_add(Duration::from_secs(at)));
         let release = Self {
             revision: label("version")?.parse().ok()?,
             status: label("status")?,
             created: metadata.created(),
+            modified: modified.unwrap_or(metadata.created()),
             config_hash: label("helmcharts.helm.cattle.io/configHash"),
             path: format!("{list}/{}", metadata.name),
         };
