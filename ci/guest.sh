@@ -15,7 +15,10 @@ cached guest-1 guest_image
 
 case ${1:-} in
 "") ;;
-all) set -- --include-ignored "${@:2}" ;;
+all)
+    cached coredns conda_package coredns
+    set -- --include-ignored "${@:2}"
+    ;;
 *) die "the first argument is all, or nothing" ;;
 esac
 cargo build --locked --examples

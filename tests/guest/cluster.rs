@@ -3,6 +3,7 @@
 use crate::machine::*;
 use crate::support::run::Run;
 use base64::prelude::{BASE64_STANDARD, Engine};
+use reqwest::Method;
 use reqwest::blocking::Client;
 use serde_json::{Value, json};
 
@@ -92,10 +93,14 @@ impl Api {
     }
 
     pub fn create(&self, path: &str, object: Value) {
-        let request = self.client.post(format!("{}{path}", self.url));
+        self.send(Method::POST, path, object);
+    }
+
+    pub fn send(&self, method: Method, path: &str, object: Value) {
+        let request = self.client.request(method, format!("{}{path}", self.url));
         let reply = request.header("Content-Type", "application/json").body(object.to_string());
         let reply = reply.send().unwrap();
-        assert_eq!(reply.status(), 201, "{}", reply.text().unwrap());
+        assert!(reply.status().is_success(), "{}", reply.text().unwrap());
     }
 
     /// `kind` is `deployments` or `daemonsets`, so it takes the controller manager and the scheduler.

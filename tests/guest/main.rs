@@ -9,6 +9,7 @@ mod diagnosis;
 mod faults;
 mod life;
 mod machine;
+mod network;
 mod power;
 mod pulls;
 mod registry;

@@ -68,3 +68,13 @@ fn a_real_api_server_decides_health_and_readiness() {
     api.etcd = None;
     eventually("the loss of etcd shows", || node.run("status").json()["healthy"] == false);
 }
+
+#[test]
+fn a_short_steady_time_ends_before_a_late_crash() {
+    let node = Container::boot();
+    node.run("--start").ok();
+    node.publish(V2, "dies-later");
+    // This is how a job of `cluster` is told.
+    let upgrade = "RKE2_INSTALL_SHORT_STEADY_TIME=1 rke2-install --json --timeout 20s upgrade";
+    node.command(upgrade).finish().ok().has(json!({"version": V2, "rolled_back": false}));
+}

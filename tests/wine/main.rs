@@ -28,6 +28,7 @@ mod over_ssh;
 mod preparation;
 mod provisioning;
 mod rancher;
+mod readiness;
 mod removal;
 mod services;
 mod shipped;
