@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-const HOSTS: &str = "servers: {hosts: [s1]}\nagents: {hosts: [w1]}";
+const HOSTS: &str = "servers: {hosts: [s1]}\nagents: {general: {hosts: [w1]}}";
 const DOCTOR: &str = "doctor --skip-check host,registry";
 const DNS: &str = "rke2-coredns-rke2-coredns";
 const TAINT: &str = "node.cloudprovider.kubernetes.io/uninitialized";
