@@ -1,7 +1,7 @@
 //! etcd's quorum, its members and its alarms. They are known also while the API is down.
 
 use super::{Source, State, Subject};
-use crate::checks::{Check, CheckId};
+use crate::checks::{Check, CheckId, causes};
 use crate::error::{Fix, Remedy};
 use crate::etcd::{Etcd, Member};
 use crate::kube::nodes::MEMBER_ADDRESS;
@@ -75,10 +75,8 @@ fn alarm() -> Option<Check> {
     let reply = Probe::new(Trust::Anyone, None).ok()?.get(HEALTH, None).ok()?;
     let says = |words: &str| String::from_utf8_lossy(&reply.body).contains(words);
     if says("ALARM NOSPACE") {
-        let fix = "Raise quota-backend-bytes in etcd-arg, or delete what fills it. Then restart \
-                   the servers in turn: at its start, each defragments etcd and clears the alarm.";
         let message = "etcd's database has reached its quota, so the cluster can store nothing";
-        return Some(Check::fail(CheckId::EtcdAlarm, message, fix));
+        return Some(Check::fail(CheckId::EtcdAlarm, message, causes::raise_etcds_quota()));
     }
     says("ALARM CORRUPT").then(|| {
         let fix = "`etcdctl alarm list` names the member. Remove that server, and join it anew.";

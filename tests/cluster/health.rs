@@ -210,7 +210,7 @@ fn stuck_pods_are_grouped_by_their_cause(s1: &Container) {
     kubectl(s1, &format!("taint nodes --all {TAINT}=true:NoSchedule"));
     s1.sh(&format!("echo 'cloud-provider-name: external' >>{CONFIG}"));
     let doctor = run(s1, DOCTOR).names_first("pods.cloud-controller", "controller manager");
-    assert_names_once(&doctor, &[TAINT, "21 pods", "cloud-provider-name is external"]);
+    assert_names_once(&doctor, &[TAINT, "pods do not work", "cloud-provider-name is external"]);
     assert_names_once(&doctor, &["default/large"]);
 }
 

@@ -23,7 +23,7 @@ fn a_server_that_the_quorum_depends_on_is_left_running() {
     run(&s1, "remove-node s3 --yes").fails(3, "check-failed").check("node.alive", "fail");
     drop(s3);
     await_a_leader(&s1);
-    let status = run(&s1, "status").ok().json();
+    let status = run(&s1, "status").ok().check("etcd.health", "warn").json();
     let answers = status["etcd_members"].as_array().unwrap().iter().map(|one| &one["answers"]);
     assert_eq!(answers.collect::<Vec<_>>(), [true, true, false]);
 
