@@ -16,6 +16,7 @@ mod container;
 mod drain_benchmark;
 mod drains;
 mod from_a_file;
+mod gate;
 mod health;
 mod helm;
 mod interruptions;

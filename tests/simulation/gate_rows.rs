@@ -47,6 +47,15 @@ fn a_harmful_change_stops_and_only_its_cure_goes_on() {
 }
 
 #[test]
+fn the_cure_reaches_the_agent_that_needs_it_before_any_other_host() {
+    let site = Site::created("s1 w1 w2");
+    let on_one = Command { limit: Some("w2"), ..with(&site, HARMFUL).apply() };
+    assert_eq!(stops(&site, &on_one, "default/web"), "change w2");
+    let cure = site.succeeds(&with(&site, "sound").apply());
+    assert_eq!(steps(&cure), "change w2, change s1, change w1");
+}
+
+#[test]
 fn a_run_with_nothing_to_do_repeats_the_last_gate_until_the_harm_is_accepted() {
     let mut site = Site::created("s1 w1");
     site.with(|world| world.spare_room = 1);
@@ -92,7 +101,10 @@ fn a_node_that_joins_must_become_ready_unless_there_is_no_cni() {
         let mut file = file.clone();
         file.config.insert(key.into(), value.into());
         let site = Site::bare(file, None);
-        assert_eq!(steps(&site.succeeds(&site.file.apply_new())), "create s1, join s2, join s3");
+        assert_eq!(
+            steps(&site.succeeds(&site.file.apply_new())),
+            "create s1, join s2, join s3, set s1"
+        );
     }
 }
 

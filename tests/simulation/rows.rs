@@ -358,6 +358,8 @@ fn a_node_that_fails_during_the_run_is_not_restarted_without_its_drain() {
     let mut site = Site::created("s1 s2 s3");
     site.with(|world| world.fails_after = Some((world.by_name["s1"], world.by_name["s3"])));
     site.file.config.insert("debug".into(), "true".into());
+    // The gate would stop the run earlier, at the Node.
+    site.file.skips = vec!["gate".parse().unwrap()];
     let mut short = site.file.clone();
     short.hosts.remove(1);
     let outcome = site.run(&short.apply(), None);

@@ -9,6 +9,8 @@ mod note;
 mod tests;
 mod watch;
 
+pub use note::GateNote;
+
 use super::file::{GateScope, HostSpec};
 use super::hosts::Hosts;
 use super::probe;
@@ -21,7 +23,6 @@ use crate::cluster_health::Topic;
 use crate::error::Result;
 use crate::host::{Os, Role};
 use judge::Worse;
-use note::GateNote;
 use std::collections::BTreeSet;
 use watch::Watch;
 

@@ -21,13 +21,20 @@ fn owes_the_gate(host: &Seen<'_>) -> bool {
     host.spec.rollout.after_node.is_some() && host.has_begun(Unfinished::Gate)
 }
 
+/// The gate lets no other host be disturbed while the cluster is worse, and this change may be the
+/// cure. A new release keeps the usual order.
+fn is_changed_again(view: &View<'_>, host: &Seen<'_>) -> bool {
+    host.is_in_the_gates_note && needs_a_restart(host) && host.version() == Some(&view.file.version)
+}
+
 /// A server that is broken goes first, since all others wait for it. Of several, one that the file
-/// changes goes first, since the change may be what all of them need. Next comes one whose gate is open.
+/// changes goes first, since the change may be what all of them need. Next come those whose gate is open.
 fn servers_in_order<'v>(view: &'v View<'v>) -> Vec<&'v Seen<'v>> {
     let mut servers: Vec<&Seen<'_>> = view.servers().filter(is_a_managed_member).collect();
     servers.sort_by_key(|server| {
         let is_to_be_mended = !server.is_healthy() && has_a_change(server);
-        (server.is_healthy(), !is_to_be_mended, !owes_the_gate(server), server.parts())
+        let is_unfinished = owes_the_gate(server) || is_changed_again(view, server);
+        (server.is_healthy(), !is_to_be_mended, !is_unfinished, server.parts())
     });
     servers
 }
@@ -198,6 +205,16 @@ fn agents_in_turn(view: &View<'_>, agents: Vec<&Seen<'_>>, action: Action) -> Ve
         agents_in_waves(view, others, action),
     ]
     .concat()
+}
+
+pub fn change_agents_again(view: &View<'_>) -> Vec<Wave> {
+    if view.servers().filter(is_a_managed_member).any(|server| !server.is_healthy()) {
+        return Vec::new();
+    }
+    let agents = view.agents().filter(is_a_managed_member);
+    let again = agents
+        .filter(|agent| is_changed_again(view, agent) && !agent.has_begun(Unfinished::Restore));
+    agents_in_turn(view, again.collect(), Action::ChangeAndRestart)
 }
 
 pub fn change_agents(view: &View<'_>) -> Vec<Wave> {

@@ -41,6 +41,7 @@ pub const APPLY: &[Phase] = &[
     phase("Make a backup before the new minor version", Needs::Cluster, back_up),
     phase("Create the cluster", Needs::Hosts, create),
     phase("Repeat after-node where it has not passed", Needs::Cluster, repeat_gates),
+    phase("Change the agents of the rollout that has stopped", Needs::Cluster, change_agents_again),
     phase("Change the servers", Needs::Cluster, change_servers),
     phase("Join the new servers", Needs::Cluster, join_servers),
     phase("Name the new cluster", Needs::Cluster, name_and_record),

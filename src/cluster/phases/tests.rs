@@ -21,6 +21,7 @@ fn view_of<'a>(file: &'a ClusterFile, installed: &str, running: &str) -> View<'a
             os: spec.os,
             version: running.parse().ok(),
             is_ready: true,
+            is_cordoned: false,
             is_cordoned_by_us: false,
         };
         cluster.nodes.insert(spec.name.clone(), node);

@@ -5,6 +5,7 @@ mod seen;
 pub use seen::{Seen, Work};
 
 use super::file::{ClusterFile, DrainPolicy};
+use super::gate::GateNote;
 use super::protocol::facts::{ClusterFacts, Facts, NodeFacts, Parts};
 use super::record::{Note, Unfinished};
 use super::step::Action;
@@ -96,8 +97,12 @@ impl<'a> View<'a> {
             Ok(cluster) => self.leftover_nodes(cluster),
             Err(_) => vec![None; self.hosts.len()],
         };
+        // The gate itself refuses a note that cannot be read.
+        let note = cluster.iter().find_map(|own| GateNote::parse(own.gate_note.as_ref()?).ok());
         for (host, leftover) in self.hosts.iter_mut().zip(leftovers) {
             host.leftover_node = leftover;
+            host.is_in_the_gates_note =
+                note.as_ref().is_some_and(|note| note.changed.contains(&host.spec.name));
         }
         let nodes = cluster.iter().flat_map(|cluster| cluster.nodes.values());
         let servers = nodes.filter(|node| node.role == Role::Server);

@@ -25,6 +25,8 @@ pub struct Seen<'a> {
     pub was_healthy: bool,
     /// This run has removed the host's Node and its etcd member.
     pub is_forgotten: bool,
+    /// The gate's note lists the host among those that an unfinished rollout has restarted.
+    pub is_in_the_gates_note: bool,
     /// The name of the Node that is left of a host which is no member, or was not reached.
     pub(super) leftover_node: Option<String>,
 }
@@ -51,6 +53,7 @@ impl<'a> Seen<'a> {
             is_skipped: false,
             was_healthy: false,
             is_forgotten: false,
+            is_in_the_gates_note: false,
             leftover_node: None,
         }
     }
