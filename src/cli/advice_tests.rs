@@ -6,8 +6,8 @@ use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use std::path::{Path, PathBuf};
 
 /// `cluster` shows what the code in these places says.
-const SHOWN: &str = "apply backup checks commands config error host kube net node plan reconcile \
-                     release resolve run";
+const SHOWN: &str = "apply backup checks cluster_health commands config diagnosis error etcd health \
+                     host kube logs net node plan reconcile release resolve run waiting";
 /// `cluster` has these flags too, and passes them on.
 const SHARED_FLAGS: [&str; 6] =
     ["--timeout", "--skip-check", "--json", "--dry-run", "--keep-data", "--delete-datastore"];
@@ -40,7 +40,7 @@ const EXEMPT: [(&str, &str); 6] = [
     ("this says where to run each command", "checks/server/tokens.rs:GIVE_IT_AN_AGENTS_TOKEN"),
     (
         "these are the flags of other programs",
-        "diagnosis/reports.rs \
+        "diagnosis/mechanisms.rs diagnosis/reports.rs \
          plan/rke2/system.rs apply/preparation.rs host/unix/systemd.rs:service_statuses \
          resolve/rke2/removed_files.rs:objects_stay",
     ),

@@ -41,7 +41,7 @@ impl Source<'_> {
         let uid = Some(&pod.metadata.uid).filter(|uid| !uid.is_empty())?;
         let starts = pods::starts(self.root, &pods::folder_of(self.root, uid)?.join(container));
         let (_, path) = starts.get(usize::from(start == Start::Previous))?;
-        Some(self.logs.read(logs::Source::NetworkPod, path, Duration::MAX).lines)
+        Some(self.logs.read(logs::Source::AddOn, path, Duration::MAX).lines)
     }
 
     /// The newest warning about an object that `is_meant` takes, by its reason and its message.

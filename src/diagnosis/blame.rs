@@ -14,13 +14,13 @@ const ORDINARY_WORDS: [&str; 6] = ["true", "false", "config", "info", "error", "
 pub fn clues(logs: &Logs<'_>, config: &Config, source: Source, line: &str) -> Vec<String> {
     let mut clues = Vec::from_iter(setting(config, source, line));
     // The static pods do not inherit the service's environment.
-    if !matches!(source, Source::Pod(_) | Source::NetworkPod) {
+    if !matches!(source, Source::Pod(_) | Source::AddOn) {
         clues.extend(variable(config, line));
     }
     if logs.root.is_live() {
         clues.extend(holder_of_the_port(line));
     }
-    if source == Source::Containerd
+    if (source == Source::Containerd || line.contains("compiled_template"))
         && let Some(data_dir) = logs.data_dir
         && let Some(template) = crate::checks::config::containerd_template(logs.root, data_dir)
     {
@@ -37,7 +37,7 @@ fn key_of_arguments(source: Source) -> Option<&'static str> {
         // RKE2 runs an etcd of its own for a moment, with the same arguments.
         Source::Service | Source::PreviousStart => Some("etcd-arg"),
         Source::WindowsNetwork => Some("kube-proxy-arg"),
-        Source::Containerd | Source::NetworkPod => None,
+        Source::Containerd | Source::AddOn => None,
     }
 }
 

@@ -5,6 +5,12 @@
 
 mod blame;
 mod evidence;
+mod joining;
+mod meaning;
+#[cfg(test)]
+#[cfg(unix)]
+mod mechanisms;
+mod ongoing;
 mod programs;
 #[cfg(test)]
 #[cfg(unix)]
@@ -15,13 +21,14 @@ mod scenes;
 mod signatures;
 mod stage;
 mod static_pods;
+mod unit;
 
 pub use stage::Stage;
 
 use crate::checks::Check;
 use crate::health::{Fault, Health, Part};
 use crate::host::service::Process;
-use crate::logs::{Logs, Recent};
+use crate::logs::{Logs, Recent, Source};
 use evidence::{Evidence, Weight};
 
 /// What a look at the node has shown.
@@ -79,16 +86,37 @@ impl Diagnosis {
             Condition::Failing(_) => stage.or(logged),
         };
         let mut evidence = Evidence::new(logs, Some(health.config), stage, reached);
+        evidence.uptime = recent.horizon;
+        evidence.is_up = match condition {
+            Condition::Failing(part) => part >= Part::WindowsNetwork,
+            Condition::Unknown | Condition::Healthy => true,
+        };
         programs::examine(recent, &mut evidence);
         static_pods::examine(health, logs, recent, &mut evidence);
-        if condition == Condition::Healthy {
-            evidence.weigh_as_history(recent);
-        } else if let Some(stage) = stage
+        match condition {
+            Condition::Healthy => evidence.weigh_as_history(recent),
+            Condition::Failing(Part::Process) => {
+                unit::examine(logs, recent, &mut evidence);
+                joining::examine(health, recent, &mut evidence);
+            }
+            Condition::Failing(Part::Readiness) => unit::examine(logs, recent, &mut evidence),
+            Condition::Failing(part) if part < Part::Readiness => {
+                joining::examine(health, recent, &mut evidence);
+            }
+            Condition::Failing(_) | Condition::Unknown => {}
+        }
+        let of_pods = static_pods::latest_logs(health, logs);
+        let current = recent.logs.iter().filter(|log| log.source != Source::PreviousStart);
+        for log in current.chain(&of_pods) {
+            ongoing::examine(log, &mut evidence);
+        }
+        ongoing::examine_the_add_ons(logs, &mut evidence);
+        ongoing::examine_conntrack(health.root, &mut evidence);
+        if let Some(stage) = stage
             && !evidence.has_any_above(Weight::Symptom)
         {
             programs::quote_a_complaint(recent, stage, &mut evidence);
         }
-        programs::examine_the_pod_network(recent, &mut evidence);
         Self { stage, causes: evidence.into_causes() }
     }
 

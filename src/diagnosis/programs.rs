@@ -1,17 +1,12 @@
 //! The logs of the service, and of the programs that it runs itself.
 
 use super::Stage;
-use super::evidence::{Evidence, LATELY, REPEATS, Reading, Weight};
+use super::evidence::{Evidence, LATELY, REPEATS, Weight};
 use crate::checks::CheckId;
-pub use crate::logs::line::last_words;
-use crate::logs::line::{Line, Severity};
+use crate::logs::line::{Line, Severity, last_words};
 use crate::logs::{Log, Recent, Source};
 use crate::node::StaticPod;
 use std::collections::BTreeMap;
-use std::time::Duration;
-
-/// The kubelet tries a pod's sandbox again about every 15 seconds.
-const SANDBOX_MEMORY: Duration = Duration::from_secs(60);
 
 /// Every start logs these while it waits for a later stage.
 const USUAL_WHILE_WAITING: [&str; 20] = [
@@ -130,44 +125,7 @@ pub fn quote_the_complaint_in(log: &Log, evidence: &mut Evidence<'_>) -> bool {
     let Some((count, line)) = most.max_by_key(|(count, line)| (line.severity, *count)) else {
         return false;
     };
-    let reading = Reading {
-        id: CheckId::LogRepeated,
-        weight: Weight::Quoted,
-        summary: format!("{} has complained {count} times", evidence.speaker(log.source)),
-        fix: "Fix what that line says.".into(),
-    };
-    evidence.add(log, line, reading);
+    let summary = format!("{} has complained {count} times", evidence.speaker(log.source));
+    evidence.add_a_failure(log, line, CheckId::LogRepeated, summary);
     true
-}
-
-/// The Node is Ready once the CNI has a config, even if no pod can then get a network.
-pub fn examine_the_pod_network(recent: &Recent, evidence: &mut Evidence<'_>) {
-    // Multus fails for a pod that asks for a wrong network, which is that pod's own fault.
-    let is_a_failure = |line: &&Line| {
-        line.age <= SANDBOX_MEMORY
-            && line.text.contains("failed to setup network for sandbox")
-            && !line.text.contains("type=\"multus")
-    };
-    for log in recent.logs.iter().filter(|log| log.source == Source::Containerd) {
-        let failures: Vec<&Line> = log.lines.iter().filter(is_a_failure).collect();
-        let Some(line) = failures.last().filter(|_| failures.len() >= REPEATS) else { continue };
-        let fix = if line.text.contains("failed to find plugin") {
-            "Restart the CNI's pod on this node, which installs its plugins. If they stay missing, \
-             read the log of that pod's first container."
-        } else {
-            "Read the log of the CNI's pod on this node. If the line names the API's service \
-             address, check kube-proxy, and that NO_PROXY and CONTAINERD_NO_PROXY cover it."
-        };
-        let reading = Reading {
-            id: CheckId::LogPodNetwork,
-            // Until the control plane is up, the CNI cannot work.
-            weight: match evidence.stuck {
-                Some(stage) if stage < Stage::Network => Weight::Remark,
-                _ => Weight::Known,
-            },
-            summary: "pods get no network".into(),
-            fix: fix.into(),
-        };
-        evidence.add(log, line, reading);
-    }
 }

@@ -3,8 +3,7 @@
 //!
 //! These are only files and log lines. `tests/systemd/reports.rs` has those that need a running service.
 
-use super::scenes::Scene;
-use crate::checks::{Check, Verdict};
+use super::scenes::{Scene, assert_all_are_named};
 
 const NO_ETCD: &str = r#"{"level":"warn","logger":"etcd-client","msg":"retrying of unary invoker failed","error":"dial tcp 127.0.0.1:2379: connect: connection refused"}
 level=error msg="Failed to check local etcd status for learner management: context deadline exceeded""#;
@@ -12,21 +11,18 @@ const NO_API: &str = r#"E "Unable to register node with API server" err="Post \"
 const NOT_A_MEMBER: &str = r#"level=info msg="Failed to test data store connection: this server is a not a member of the etcd cluster. Found [a-0a1b2c3d=https://192.0.2.1:2380], expect: a-0a1b2c3d=https://192.0.2.2:2380"
 !hang"#;
 
-fn sandbox(error: &str) -> String {
+pub fn sandbox(error: &str) -> String {
     format!(
         r#"{NO_API}
 E "Error syncing pod, skipping" err="failed to \"CreatePodSandbox\" for \"etcd-a_kube-system(0c1)\": rpc error: code = Unknown desc = {error}" pod="kube-system/etcd-a""#
     )
 }
 
-fn no_network(error: &str) -> String {
+pub fn no_network(error: &str) -> String {
     format!(
         r#"level=error msg="RunPodSandbox for &PodSandboxMetadata{{Name:web-1,Uid:0c1,Namespace:default,Attempt:0,}} failed, error" error="failed to setup network for sandbox \"7a\": {error}""#
     )
 }
-
-/// A name, the id and a part of the text of the finding that must come first, and the fault.
-type Case = (&'static str, &'static str, &'static str, fn(&mut Scene) -> &mut Scene);
 
 #[test]
 fn a_403_for_a_new_node_with_a_bootstrap_token_may_come_from_an_etcd_only_server() {
@@ -43,23 +39,6 @@ fn a_403_for_a_new_node_with_a_bootstrap_token_may_come_from_an_etcd_only_server
     };
     assert!(names_it("abcdef.0123456789abcdef", false));
     assert!(!names_it("abcdef.0123456789abcdef", true) && !names_it("password", false));
-}
-
-fn assert_all_are_named(cases: &[Case]) {
-    let told =
-        |check: &Check| format!("{} {}", check.message, check.fix.clone().unwrap_or_default());
-    let mut missed = Vec::new();
-    for (name, id, text, plant) in cases {
-        let checks = plant(&mut Scene::new()).diagnosed();
-        let is_named = checks.first().is_some_and(|first| {
-            let has_the_id = id.is_empty() || first.id.to_string() == *id;
-            first.verdict == Verdict::Fail && has_the_id && told(first).contains(text)
-        });
-        if !is_named {
-            missed.push((name, Vec::from_iter(checks.iter().map(told))));
-        }
-    }
-    assert!(missed.is_empty(), "{missed:#?}");
 }
 
 #[test]

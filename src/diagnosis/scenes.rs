@@ -4,7 +4,7 @@
 use super::{Condition, Diagnosis};
 use crate::checks::server::CaPin;
 use crate::checks::survey::ranked;
-use crate::checks::{Check, CheckId, CheckInput, Skip};
+use crate::checks::{Check, CheckId, CheckInput, Skip, Verdict};
 use crate::health::{Health, Part};
 use crate::host::{Role, Root};
 use crate::logs::{Log, Source, line};
@@ -12,7 +12,7 @@ use crate::node::rke2::samples::empty_root;
 use crate::node::{Rke2State, StaticPod};
 use serde_json::json;
 use std::fs;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 use tempfile::TempDir;
 
 const DATA: &str = "/var/lib/rancher/rke2";
@@ -34,12 +34,23 @@ pub struct Scene {
     dir: TempDir,
     journal: Vec<String>,
     condition: Condition,
+    crash: Option<(Duration, String)>,
+    probes: Vec<Check>,
+    uptime: Duration,
 }
 
 impl Scene {
     pub fn new() -> Self {
         let (root, dir) = empty_root();
-        let mut scene = Self { root, dir, journal: Vec::new(), condition: Condition::Healthy };
+        let mut scene = Self {
+            root,
+            dir,
+            journal: Vec::new(),
+            condition: Condition::Healthy,
+            crash: None,
+            probes: Vec::new(),
+            uptime: Duration::MAX,
+        };
         scene.reach("at-ready");
         scene
     }
@@ -97,6 +108,41 @@ impl Scene {
         self.file(&format!("/var/log/pods/kube-system_{name}-a_{uid}/{name}/0.log"), &log)
     }
 
+    /// The log of one start of a pod in kube-system. Each line has its age in seconds.
+    pub fn pod_logs(&mut self, pod: &str, start: u32, lines: &[(u64, &str)]) -> &mut Self {
+        let now = SystemTime::now();
+        let time = |age: u64| now - Duration::from_secs(age);
+        let prefixed = |(age, line): &(u64, &str)| {
+            format!("{} stderr F {}", humantime::format_rfc3339_seconds(time(*age)), stamped(line))
+        };
+        let mut path = format!("var/log/pods/kube-system_{pod}-a_0c1/main/{start}.log");
+        if StaticPod::ALL.iter().any(|known| known.name() == pod) {
+            self.says(pod, "");
+            path = format!("var/log/pods/kube-system_{pod}-a_uid-of-{pod}/{pod}/{start}.log");
+        }
+        self.file(&path, &lines.iter().map(prefixed).collect::<String>());
+        let file = fs::File::options().write(true).open(self.dir.path().join(path)).unwrap();
+        file.set_modified(time(lines.last().unwrap().0)).unwrap();
+        self
+    }
+
+    /// The last words of the service's start before this one.
+    pub fn has_crashed(&mut self, seconds_ago: u64, line: &str) -> &mut Self {
+        self.crash = Some((Duration::from_secs(seconds_ago), line.into()));
+        self
+    }
+
+    pub fn has_started(&mut self, seconds_ago: u64) -> &mut Self {
+        self.uptime = Duration::from_secs(seconds_ago);
+        self
+    }
+
+    /// What one of the tool's own probes has just found sound.
+    pub fn passes(&mut self, probe: CheckId) -> &mut Self {
+        self.probes.push(Check::pass(probe, ""));
+        self
+    }
+
     /// Fills the journal up to a point, and returns the part that comes up next.
     fn reach(&mut self, point: &str) -> Part {
         let last = POINTS.iter().position(|(name, ..)| *name == point).unwrap();
@@ -112,15 +158,25 @@ impl Scene {
         let input = CheckInput { version: Some(&version), ..CheckInput::of(&self.root, &node) };
         let logs = input.logs();
         let mut recent = logs.recent();
+        recent.horizon = self.uptime;
         let journal: Vec<_> =
             self.journal.iter().map(|line| (Duration::ZERO, line.as_str())).collect();
         let lines = line::parse(&journal);
         recent.logs.insert(0, Log { source: Source::Service, name: "the journal".into(), lines });
+        if let Some((age, text)) = &self.crash {
+            let lines = line::parse(&[(*age, text)]);
+            recent.logs.push(Log {
+                source: Source::PreviousStart,
+                name: "the journal".into(),
+                lines,
+            });
+        }
         let health = Health::as_it_runs(&self.root, &node);
         let diagnosis = Diagnosis::of_a_reading(&health, &logs, &recent, self.condition);
 
         let skips = ["registry".parse().unwrap(), Skip::Check(CheckId::HostSpace)];
-        let found = [input.examine(&CaPin::default(), &skips), diagnosis.into_checks()].concat();
+        let examined = input.examine(&CaPin::default(), &skips);
+        let found = [examined, self.probes.clone(), diagnosis.into_checks()].concat();
         ranked(found.into_iter().map(|check| check.in_a_diagnosis().unless_skipped(&skips)))
     }
 }
@@ -134,4 +190,24 @@ fn stamped(line: &str) -> String {
         _ if line.starts_with("level=") => format!("time=\"2026-01-01T00:00:00Z\" {line}\n"),
         _ => format!("{line}\n"),
     }
+}
+
+/// A name, the id and a part of the text of the finding that must come first, and the fault.
+pub type Case = (&'static str, &'static str, &'static str, fn(&mut Scene) -> &mut Scene);
+
+pub fn assert_all_are_named(cases: &[Case]) {
+    let told =
+        |check: &Check| format!("{} {}", check.message, check.fix.clone().unwrap_or_default());
+    let mut missed = Vec::new();
+    for (name, id, text, plant) in cases {
+        let checks = plant(&mut Scene::new()).diagnosed();
+        let is_named = checks.first().is_some_and(|first| {
+            let has_the_id = id.is_empty() || first.id.to_string() == *id;
+            first.verdict == Verdict::Fail && has_the_id && told(first).contains(text)
+        });
+        if !is_named {
+            missed.push((name, Vec::from_iter(checks.iter().map(told))));
+        }
+    }
+    assert!(missed.is_empty(), "{missed:#?}");
 }

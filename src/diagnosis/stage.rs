@@ -30,7 +30,14 @@ const MARKS: [(Stage, &[&str]); 6] = [
     (Stage::RuntimeImage, &["runtime image", "Runtime image", "Checking local image archives"]),
     (
         Stage::Containerd,
-        &["Running containerd", "Waiting for containerd", "containerd is now", "Importing images"],
+        &[
+            "Using containerd",
+            "template: compiled_template",
+            "Running containerd",
+            "Waiting for containerd",
+            "containerd is now",
+            "Importing images",
+        ],
     ),
     (Stage::Kubelet, &["Running kubelet", "Kubelet exited"]),
 ];

@@ -2,10 +2,11 @@
 
 use super::Stage;
 use super::evidence::{Evidence, LATELY, Reading, Weight};
-use super::programs::{is_about, is_an_unusual_error, last_words, quote_the_complaint_in};
+use super::programs::{is_about, is_an_unusual_error, quote_the_complaint_in};
 use crate::checks::CheckId;
 use crate::health::{Health, Manifest};
 use crate::host::Os;
+use crate::logs::line::last_words;
 use crate::logs::{Log, Logs, Recent, Source};
 use crate::node::StaticPod;
 
@@ -54,6 +55,16 @@ pub fn examine(health: &Health<'_>, logs: &Logs<'_>, recent: &Recent, evidence: 
     }
 }
 
+/// The latest start of each static pod, as far back as `LATELY`.
+pub fn latest_logs(health: &Health<'_>, logs: &Logs<'_>) -> Vec<Log> {
+    let of_a_pod = |pod| {
+        let manifest = Manifest::read(health.root, health.layout, pod).ok()??;
+        let (_, path) = manifest.logs(health.root).into_iter().next()?;
+        Some(logs.read(Source::Pod(pod), &path, LATELY))
+    };
+    StaticPod::ALL.into_iter().filter_map(of_a_pod).collect()
+}
+
 /// False if neither the kubelet nor containerd has an error about the pod.
 fn why_it_does_not_start(pod: StaticPod, recent: &Recent, evidence: &mut Evidence<'_>) -> bool {
     let logs = recent.logs.iter();
@@ -68,13 +79,8 @@ fn why_it_does_not_start(pod: StaticPod, recent: &Recent, evidence: &mut Evidenc
             && (is_a_refusal || is_a_failure && is_an_unusual_error(line))
     });
     let Some((log, line)) = found else { return false };
-    let reading = Reading {
-        id: CheckId::LogPodStart,
-        weight: Weight::Quoted,
-        summary: format!("the kubelet cannot start {}", pod.name()),
-        fix: "Fix what the end of that line says.".into(),
-    };
-    evidence.add(log, line, reading);
+    let summary = format!("the kubelet cannot start {}", pod.name());
+    evidence.add_a_failure(log, line, CheckId::LogPodStart, summary);
     true
 }
 

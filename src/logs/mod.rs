@@ -56,8 +56,8 @@ pub enum Source {
     Kubelet,
     WindowsNetwork,
     Pod(StaticPod),
-    /// A pod of the CNI, or one that installs it.
-    NetworkPod,
+    /// A pod of the CNI, of DNS or of another part of the cluster.
+    AddOn,
 }
 
 impl Source {
@@ -117,7 +117,7 @@ impl Logs<'_> {
         files
     }
 
-    fn is_managed(&self) -> bool {
+    pub fn is_managed(&self) -> bool {
         self.root.is_live() && system::has_service_manager()
     }
 

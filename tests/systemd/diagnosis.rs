@@ -61,6 +61,36 @@ fn a_wait_shows_the_stage_and_names_the_holder_of_a_port() {
 }
 
 #[test]
+fn a_command_of_the_users_that_keeps_the_service_from_starting_is_named() {
+    let mut scene = Scene::new();
+    // The server is down too, and is not why the service does not start.
+    scene.config("server: https://127.0.0.6:9345\ntoken: a-secret-word");
+    let with = |scene: &mut Scene, lines: &str| {
+        let drop_in = "/etc/systemd/system/rke2-server.service.d/mine.conf";
+        scene.file(drop_in, &format!("[Service]\nExecStartPre=-/bin/false\n{lines}\n"));
+        scene.sh("systemctl daemon-reload; systemctl stop rke2-server");
+    };
+    with(&mut scene, "ExecStartPre=/bin/sh -c 'echo no disk >&2; exit 7' a-secret-word");
+    let id = "log.unit-command";
+    scene
+        .node
+        .run("--start --timeout 3s")
+        .fails(6, "unhealthy")
+        .names_first(id, "ExecStartPre has failed with status 7")
+        .says("| /bin/sh -c echo no disk")
+        .never_says("a-secret-word");
+    scene.diagnosed().names_first(id, "| no disk");
+
+    with(&mut scene, "ExecCondition=/usr/bin/test -e /mnt/data");
+    scene.diagnosed().names_first(id, "test -e /mnt/data");
+
+    with(&mut scene, "ExecStartPre=/bin/sleep 1000");
+    eventually("the command that hangs is named", || {
+        scene.diagnosed().faults().concat().contains("ExecStartPre has not ended")
+    });
+}
+
+#[test]
 fn the_last_words_of_the_start_before_are_always_shown() {
     let mut scene = Scene::new();
     scene.node.publish(V2, "dies-later");

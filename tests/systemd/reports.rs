@@ -60,13 +60,14 @@ fn of_the_runtime_and_the_network() {
     assert_all_are_named(&[
         ("10069", "node.network-pod", "r.example/klipper-helm", |s| s
             .api(not_ready(), json!([waiting_pod("helm-install-rke2-canal-x", "ImagePullBackOff", "Back-off pulling image r.example/klipper-helm")])).comes_up()),
-        ("rke2-ansible 165", "node.network-pod", "10.43.0.1:443: i/o timeout", |s| s
+        ("rke2-ansible 165", "config.kube-proxy", "kubeProxyReplacement", |s| s
             .config("cni: cilium\ndisable-kube-proxy: true")
-            .api(not_ready(), json!([waiting_pod("cilium-x", "CrashLoopBackOff", "back-off 40s")])).comes_up()
+            .api(not_ready(), json!([waiting_pod("cilium-x", "CrashLoopBackOff", "back-off 40s")]))
+            .sh("rke2-install --start --skip-check config.kube-proxy")
             .file("/var/log/pods/kube-system_cilium-x_0c1/main/3.log", "level=error msg=\"Unable to contact k8s api-server\" error=\"dial tcp 10.43.0.1:443: i/o timeout\"\n")),
         ("4478", "log.node-password", "kubectl delete node", |s| s
             .as_an_agent().config("node-name: a").joins(&[], |first| first.taken_names = vec!["a".into()])),
-        ("2697", "log.repeated", "websocket: bad handshake", |s| s
+        ("2697", "log.tunnel", "websocket: bad handshake", |s| s
             .as_an_agent().joins(&[], |_| {})
             .says("at-containerd", "level=error msg=\"Failed to connect to proxy\" error=\"websocket: bad handshake\"\n!hang")),
         ("rancher/rancher 41125", "node.certificate", "Delete kube-scheduler.crt", |s| s

@@ -80,25 +80,30 @@ pub const RULES: &[Rule] = &[
     },
     Rule {
         id: CheckId::LogCredentials,
-        kind: OfAFailure,
+        kind: Passing,
         patterns: &[
+            "failed to list&: unauthorized",
+            "failed to watch&: unauthorized",
+            "lease&: unauthorized",
+            r#"lease&err="unauthorized"#,
             "invalid bearer token",
             "token has expired",
             "the server has asked for the client to provide credentials",
             "you must be logged in to the server",
         ],
-        cause: "the API does not accept a service account's token",
+        cause: "the API does not accept its token or its certificate",
         fix: |_| {
-            "Check the clocks of all nodes, and delete the pod, so that it gets a new token. All \
-             servers must have the same service-account-issuer and keys."
+            "Check the clocks of all nodes. Delete the pod, so that it gets a new token; for the \
+             kubelet or a static pod, restart RKE2. All servers must have the same \
+             service-account-issuer and keys."
                 .into()
         },
         sample: "the server has asked for the client to provide credentials",
     },
     Rule {
         id: CheckId::LogCredentials,
-        kind: OfAFailure,
-        patterns: &["is forbidden: user&cannot "],
+        kind: Passing,
+        patterns: &[r#"is forbidden: user "system:serviceaccount:&cannot "#],
         cause: "the API denies it a right",
         fix: |_| {
             "Its role and its image do not fit together. Check that its chart's job has finished, \

@@ -1,4 +1,4 @@
-//! Why an image cannot be pulled. One pod's wrong image is no fault of the node.
+//! Why an image cannot be pulled. One workload's wrong image is no fault of the node.
 
 use super::Kind::*;
 use super::Rule;
@@ -54,6 +54,18 @@ pub const RULES: &[Rule] = &[
                 .into()
         },
         sample: "failed to pull and unpack image r/i: 401 Unauthorized",
+    },
+    Rule {
+        id: CheckId::LogPodImage,
+        kind: Lasting,
+        patterns: &["failed to get sandbox image"],
+        cause: "containerd cannot get the sandbox image, which every pod needs",
+        fix: |_| {
+            "Make sure that the registry has this image, or give the node this release's image \
+             archive and restart RKE2. The kubelet deletes images when the disk is nearly full."
+                .into()
+        },
+        sample: r#"failed to get sandbox image "r/pause:3.6": not found"#,
     },
     Rule {
         id: CheckId::LogPodImage,

@@ -333,6 +333,22 @@ pub const RULES: &[Rule] = &[
     Rule {
         id: CheckId::LogKernel,
         kind: Lasting,
+        patterns: &[
+            "unit kubepods&not found",
+            "unable to apply cgroup configuration",
+            "failed to call start transient unit",
+        ],
+        cause: "the cgroups for pods cannot be made",
+        fix: |_| {
+            "Check that systemd and D-Bus answer, with `systemctl status`. Then drain the node \
+             and reboot it, which makes the cgroups anew."
+                .into()
+        },
+        sample: "unable to set unit properties: Unit kubepods.slice not found.",
+    },
+    Rule {
+        id: CheckId::LogKernel,
+        kind: Lasting,
         patterns: &["running with swap on is not supported"],
         cause: "the kubelet refuses to run with swap",
         fix: |_| {

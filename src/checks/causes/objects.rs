@@ -115,10 +115,12 @@ pub const RULES: &[Rule] = &[
     },
     Rule {
         id: CheckId::LogObject,
-        kind: OfAFailure,
+        kind: Passing,
         patterns: &[
             "no matches for kind",
-            "the server could not find the requested resource",
+            "failed to list&could not find the requested resource",
+            "failed to watch&could not find the requested resource",
+            "failed to process config&could not find the requested resource",
             "unable to find all cilium crds",
         ],
         cause: "it uses an API that this cluster does not serve",
@@ -149,6 +151,18 @@ pub const RULES: &[Rule] = &[
                 .into()
         },
         sample: r#"MountVolume.SetUp failed for volume "a" : secret "b" not found"#,
+    },
+    Rule {
+        id: CheckId::LogObject,
+        kind: Passing,
+        patterns: &["failed to process config: failed to process"],
+        cause: "RKE2 cannot apply one of the files in server/manifests",
+        fix: |_| {
+            "Correct or remove the file that the line names, on each server that has it. The end \
+             of the line tells what is refused."
+                .into()
+        },
+        sample: r#"level=error msg="Failed to process config: failed to process /d/server/manifests/a.yaml: yaml: line 3: did not find expected key""#,
     },
     Rule {
         id: CheckId::LogEtcdFull,

@@ -2,7 +2,7 @@
 
 use super::Outlook::*;
 use super::Signature;
-use crate::checks::CheckId;
+use crate::checks::{CheckId, causes};
 use crate::diagnosis::Stage;
 use crate::error::{Fix, Remedy};
 
@@ -112,16 +112,24 @@ pub const SIGNATURES: &[Signature] = &[
         outlook: Repeated,
         patterns: &["database space exceeded", "nospace"],
         cause: "etcd's database has reached its quota, and takes no more writes",
-        fix: || {
-            Remedy::set_on_servers("etcd-arg+", "quota-backend-bytes=8589934592")
-                .worded(
-                    "Raise the quota with `--set etcd-arg+=quota-backend-bytes=8589934592` on \
-                     each server, and restart them.",
-                )
-                .and("RKE2 then defragments the database and clears the alarm.")
-        },
+        fix: causes::raise_etcds_quota,
         upstream: "etcd/api/v3rpc/rpctypes/error.go",
         sample: "etcdserver: mvcc: database space exceeded",
+    },
+    Signature {
+        id: CheckId::LogEtcdAlone,
+        outlook: Until(Stage::ETCD),
+        patterns: &["join&etcdclient: no available endpoints"],
+        cause: "this joining server has been told of no member of etcd but itself, as when a load \
+                balancer leads it to itself",
+        fix: || {
+            Fix::from("Take this server out of the load balancer until it has joined, or").and(
+                Remedy::server("the address of a server that runs")
+                    .worded("give --server the address of a server that runs."),
+            )
+        },
+        upstream: "etcd/client/v3/client.go",
+        sample: "etcd cluster join failed: etcdclient: no available endpoints",
     },
     Signature {
         id: CheckId::LogEtcdLearner,
@@ -170,7 +178,7 @@ pub const SIGNATURES: &[Signature] = &[
     },
     Signature {
         id: CheckId::LogEtcdQuorum,
-        outlook: Repeated,
+        outlook: NoQuorum,
         patterns: &[
             "is starting a new election",
             "failed to publish local member",
@@ -196,12 +204,11 @@ pub const SIGNATURES: &[Signature] = &[
     },
     Signature {
         id: CheckId::LogEtcdPeer,
-        outlook: Until(Stage::ETCD),
+        outlook: Probed(Stage::ETCD, CheckId::ServerEtcd),
         patterns: &[
             "prober detected unhealthy status",
             "failed to reach the peer url",
             "cannot fetch cluster info from peer urls",
-            "not yet been promoted from learner",
         ],
         cause: "etcd cannot exchange data with another member",
         fix: || {
@@ -211,6 +218,19 @@ pub const SIGNATURES: &[Signature] = &[
         },
         upstream: "etcd/server/etcdserver/bootstrap.go",
         sample: "cannot fetch cluster info from peer urls",
+    },
+    Signature {
+        id: CheckId::LogEtcdPeer,
+        outlook: Until(Stage::ETCD),
+        patterns: &["not yet been promoted from learner"],
+        cause: "this server is still a learner in etcd, and has not caught up with the others",
+        fix: || {
+            "Check that the other servers reach this one on ports 2379 and 2380, at its node-ip. \
+             A large database on a slow disk or link takes minutes."
+                .into()
+        },
+        upstream: "k3s/pkg/etcd/etcd.go",
+        sample: "this server has not yet been promoted from learner to voting member",
     },
     Signature {
         id: CheckId::LogEtcdSlow,

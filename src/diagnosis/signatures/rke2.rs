@@ -3,7 +3,7 @@
 
 use super::Outlook::*;
 use super::Signature;
-use crate::checks::CheckId;
+use crate::checks::{CheckId, causes};
 use crate::diagnosis::Stage;
 use crate::error::{Fix, Remedy};
 
@@ -226,6 +226,19 @@ pub const SIGNATURES: &[Signature] = &[
         sample: "rke2-server.service: Failed at step EXEC spawning /a/rke2: Exec format error",
     },
     Signature {
+        id: CheckId::LogUnitCommand,
+        outlook: Until(Stage::Config),
+        patterns: &[".service: control process exited"],
+        cause: "a command that systemd runs before or after the service's start has failed",
+        fix: || {
+            "`systemctl status` of the service shows which. Make it succeed, or take it out of the \
+             unit."
+                .into()
+        },
+        upstream: "systemd/src/core/service.c",
+        sample: "rke2-server.service: Control process exited, code=exited, status=1/FAILURE",
+    },
+    Signature {
         id: CheckId::LogMemory,
         outlook: MayHeal,
         patterns: &["killed by the oom killer"],
@@ -237,7 +250,20 @@ pub const SIGNATURES: &[Signature] = &[
     Signature {
         id: CheckId::LogServerCertificate,
         outlook: Until(Stage::Joining),
-        patterns: &["ca cert validation failed"],
+        patterns: &[
+            "ca cert validation failed&127.0.0.1:9345&unknown authority",
+            "ca cert validation failed&[::1]:9345&unknown authority",
+        ],
+        cause: "this server's certificate in server/tls/dynamic-cert.json is from another CA than \
+                its present one",
+        fix: causes::renew_the_serving_certificate,
+        upstream: "k3s/pkg/clientaccess/token.go",
+        sample: r#"CA cert validation failed: Get "https://127.0.0.1:9345/cacerts": x509: certificate signed by unknown authority"#,
+    },
+    Signature {
+        id: CheckId::LogServerCertificate,
+        outlook: Probed(Stage::Joining, CheckId::ServerCa),
+        patterns: &["ca cert validation failed", "ca cert validation failed&unknown authority"],
         cause: "the server's certificate does not fit its CA",
         fix: || "Check the clock, tls-san, and that any load balancer passes TCP through.".into(),
         upstream: "k3s/pkg/clientaccess/token.go",
@@ -245,7 +271,7 @@ pub const SIGNATURES: &[Signature] = &[
     },
     Signature {
         id: CheckId::LogServerUnreachable,
-        outlook: Until(Stage::Joining),
+        outlook: Probed(Stage::Joining, CheckId::ServerReachable),
         patterns: &["failed to get ca certs"],
         cause: "the server cannot be reached on its joining port",
         fix: || "Check the address, port 9345, any proxy, and that the server is up.".into(),

@@ -2,7 +2,7 @@
 
 use super::Outlook::*;
 use super::Signature;
-use crate::checks::CheckId;
+use crate::checks::{CheckId, causes};
 use crate::diagnosis::Stage;
 use crate::error::Remedy;
 
@@ -56,6 +56,20 @@ pub const SIGNATURES: &[Signature] = &[
         sample: "containerd: failed to load TOML: /d/config.toml: (3, 1): duplicated tables",
     },
     Signature {
+        id: CheckId::LogContainerdConfig,
+        outlook: Until(Stage::Containerd),
+        patterns: &["template: compiled_template:", "template: base:"],
+        cause: "RKE2 cannot render the template of containerd's config",
+        fix: || {
+            "Correct the template at the line and column that follow `compiled_template`, or \
+             remove it. A copy of an earlier release's template may name fields that have gone: \
+             begin yours with `{{ template \"base\" . }}`, and only add to that."
+                .into()
+        },
+        upstream: "k3s/pkg/agent/templates/templates.go",
+        sample: r#"panic: template: compiled_template:3: unexpected "}" in operand"#,
+    },
+    Signature {
         id: CheckId::LogContainerdLock,
         outlook: Until(Stage::Containerd),
         patterns: &["waiting for response from boltdb open"],
@@ -103,7 +117,7 @@ pub const SIGNATURES: &[Signature] = &[
     Signature {
         id: CheckId::LogSecurityModule,
         outlook: MayHeal,
-        patterns: &["apparmor_parser"],
+        patterns: &["apparmor_parser", r#"apparmor_parser": executable file not found"#],
         cause: "containerd cannot load its AppArmor profile",
         fix: || "Install the package that has apparmor_parser, and restart RKE2.".into(),
         upstream: "containerd/contrib/apparmor/template.go",
@@ -123,3 +137,14 @@ pub const SIGNATURES: &[Signature] = &[
         sample: r#""Could not process manifest file" err="invalid pod" path="/d/etcd.yaml""#,
     },
 ];
+
+/// etcd uses the same library, so these count only in containerd's log.
+pub const OF_CONTAINERD: &[Signature] = &[Signature {
+    id: CheckId::LogStore,
+    outlook: MayHeal,
+    patterns: &["(in go.etcd.io/bbolt", "invalid database", "failed to load plugin&checksum error"],
+    cause: "containerd's store of images and containers is damaged",
+    fix: causes::renew_containerds_store,
+    upstream: "bbolt/freelist.go",
+    sample: "panic: invalid freelist page: 0 (in go.etcd.io/bbolt.(*freelist).read)",
+}];

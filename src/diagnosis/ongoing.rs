@@ -1,0 +1,183 @@
+//! Faults that the logs show to be going on now, whether or not the node is up.
+
+use super::evidence::{Evidence, LATELY, NOW, REPEATS, Reading, Weight};
+use super::meaning::Meaning;
+use crate::checks::CheckId;
+use crate::checks::causes::{self, Kind, Match};
+use crate::host::{NodePath, Root};
+use crate::logs::innermost::Chain;
+use crate::logs::line::{Format, Line, Severity, last_words};
+use crate::logs::{Log, Logs, Source, pods};
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+/// A sound cluster's pods have started or moved within this time.
+const SETTLING: Duration = Duration::from_secs(60);
+/// The kubelet waits up to five minutes between two starts of a container.
+const LONGEST_BACK_OFF: Duration = Duration::from_secs(6 * 60);
+
+/// These lines are about a client, which anyone may run, or they call themselves harmless.
+const NOT_THE_NODES: [&str; 7] = [
+    "Unable to authenticate the request",
+    "TLS handshake error",
+    "rejected connection",
+    ", request: \"",
+    "You can ignore this message",
+    "alling back to",
+    // The garbage collector goes on watching a kind whose CRD has been deleted.
+    "PartialObjectMetadata",
+];
+
+/// For the logs of the service, the kubelet, containerd and the static pods.
+pub fn examine(log: &Log, evidence: &mut Evidence<'_>) {
+    let who = evidence.speaker(log.source);
+    examine_the_sandboxes(log, evidence);
+    examine_the_complaints(log, &who, evidence);
+}
+
+/// The pods of the CNI, of DNS and of the other add-ons on this node.
+pub fn examine_the_add_ons(logs: &Logs<'_>, evidence: &mut Evidence<'_>) {
+    for container in pods::containers_of_add_ons(logs.root) {
+        let read = |(_, path): &_| logs.read(Source::AddOn, path, LONGEST_BACK_OFF * 2);
+        let starts = pods::starts(logs.root, &container.folder);
+        let Some(latest) = starts.first().map(read) else { continue };
+        let who = format!("the pod {}", container.pod);
+        examine_the_complaints(&latest, &who, evidence);
+        if ending_of(&latest).is_some_and(|line| line.age <= LONGEST_BACK_OFF) {
+            let before = starts.get(1).map(read);
+            let has_ended_before = before.is_some_and(|log| ending_of(&log).is_some());
+            add_the_ending(&latest, &who, has_ended_before, evidence);
+        }
+    }
+}
+
+/// Last words, after which only a stack trace or a script's chatter has come.
+fn ending_of(log: &Log) -> Option<&Line> {
+    let last = log.lines.iter().rfind(|line| line.format != Format::Plain || line.is_a_panic())?;
+    last_words(&log.lines).filter(|_| last.severity == Severity::Fatal)
+}
+
+fn add_the_ending(log: &Log, who: &str, has_ended_before: bool, evidence: &mut Evidence<'_>) {
+    let Some(line) = causes::telling_line(&log.lines) else { return };
+    let weight = weight_above_the_node(evidence);
+    match Meaning::of_a_failure(line) {
+        Some(meaning) if has_ended_before || !meaning.is_vague => {
+            let summary = format!("{} ({who} has ended)", meaning.said_of("it"));
+            evidence.add_known_line(log, line, meaning, weight, summary);
+        }
+        None if has_ended_before => {
+            let summary = format!("{who} keeps ending");
+            let reading = Reading::of_an_unknown_error(CheckId::LogAddOn, summary, line);
+            evidence.add(log, line, Reading { weight: weight.max(Weight::Quoted), ..reading });
+        }
+        _ => {}
+    }
+}
+
+fn examine_the_complaints(log: &Log, who: &str, evidence: &mut Evidence<'_>) {
+    let mut kinds: BTreeMap<usize, (Match, Vec<&Line>)> = BTreeMap::new();
+    for line in log.lines.iter().filter(|line| is_a_complaint(log, line)) {
+        let tells_by_itself = |kind| matches!(kind, Kind::Lasting | Kind::Passing);
+        if let Some(found) = causes::best_match(&Chain::of(&line.text), tells_by_itself) {
+            kinds.entry(found.place).or_insert((found, Vec::new())).1.push(line);
+        }
+    }
+    for (found, lines) in kinds.into_values() {
+        let [first, .., last] = lines.as_slice() else { continue };
+        if lines.len() < REPEATS || last.age > NOW {
+            continue;
+        }
+        // The rule is that of the fault, but an error further inside may tell more about it.
+        let meaning = Meaning::of_a_failure(last).unwrap_or(Meaning::of_a_rule(&found, last));
+        let mut summary = meaning.said_of(who);
+        let weight = match found.rule.kind {
+            Kind::Lasting if evidence.is_up => Weight::Decisive,
+            Kind::Lasting => Weight::Known,
+            _ if !evidence.is_up => continue,
+            _ if has_stopped(&lines) => continue,
+            _ if has_lasted(first, last, evidence.uptime) => Weight::Known,
+            _ => {
+                summary.push_str(" (this has only just begun, and may pass)");
+                Weight::Remark
+            }
+        };
+        evidence.add_known_line(log, last, meaning, weight, summary);
+    }
+}
+
+/// A complaint is over once it has stayed away for much longer than it did between two times.
+fn has_stopped(lines: &[&Line]) -> bool {
+    let gaps = lines.iter().zip(lines.iter().skip(1)).map(|(one, next)| one.age.abs_diff(next.age));
+    let patience = gaps.max().unwrap_or_default().saturating_mul(2).max(NOW / 2);
+    lines.last().is_none_or(|last| last.age > patience)
+}
+
+/// After RKE2's start, the add-ons take longer, since their images may have to be pulled.
+fn has_lasted(first: &Line, last: &Line, uptime: Duration) -> bool {
+    let has_come_with_the_start = uptime < LATELY && first.age <= uptime;
+    first.age.saturating_sub(last.age) >= SETTLING && !has_come_with_the_start
+}
+
+fn is_a_complaint(log: &Log, line: &Line) -> bool {
+    // RKE2 logs at the level info what it will try again.
+    let is_a_retry = log.source == Source::Service && line.text.contains("failed");
+    line.age <= LATELY
+        && (line.severity >= Severity::Warning || is_a_retry)
+        && !is_about_a_sandbox(line)
+        && !NOT_THE_NODES.iter().any(|mark| line.text.contains(mark))
+}
+
+fn is_about_a_sandbox(line: &Line) -> bool {
+    line.text.contains("failed to setup network for sandbox")
+}
+
+/// The Node is Ready once the CNI has a config, even if no pod can then get a network.
+fn examine_the_sandboxes(log: &Log, evidence: &mut Evidence<'_>) {
+    // Multus fails for a pod that asks for a wrong network, which is that pod's own fault.
+    let is_the_nodes_fault = |line: &Line| {
+        let found = causes::explain(&line.text);
+        !line.text.contains("type=\"multus")
+            || found.is_some_and(|found| found.kind != Kind::OfAFailure)
+    };
+    let lately = log.lines.iter().filter(|line| line.age <= NOW && is_about_a_sandbox(line));
+    let failures: Vec<&Line> = lately.filter(|line| is_the_nodes_fault(line)).collect();
+    let Some(line) = failures.last().filter(|_| failures.len() >= REPEATS) else { return };
+    let weight = weight_above_the_node(evidence);
+    let id = CheckId::LogPodNetwork;
+    if let Some(meaning) = Meaning::of_a_failure(line) {
+        let summary = format!("pods get no network: {}", meaning.said_of("the CNI"));
+        return evidence.add_known_line(log, line, Meaning { id, ..meaning }, weight, summary);
+    }
+    let fix = "Read the log of the CNI's pod on this node, and delete any file in /etc/cni/net.d \
+               that is of another CNI.";
+    let summary = "pods get no network".into();
+    evidence.add(log, line, Reading { id, weight, summary, fix: fix.into() });
+}
+
+/// The kernel tells this only in its own log.
+pub fn examine_conntrack(root: &Root, evidence: &mut Evidence<'_>) {
+    let number = |name: &str| -> Option<u64> {
+        root.peek(&NodePath::fixed("/proc/sys/net/netfilter").join(name))?.trim().parse().ok()
+    };
+    let (Some(count), Some(most)) = (number("nf_conntrack_count"), number("nf_conntrack_max"))
+    else {
+        return;
+    };
+    // The kernel makes a little room all the time, by dropping entries early.
+    if most > 0 && count >= most - most / 100 {
+        let reading = Reading {
+            id: CheckId::LogKernel,
+            weight: Weight::Known,
+            summary: "the kernel's table of connections is full, so it drops packets".into(),
+            fix:
+                "Raise net.netfilter.nf_conntrack_max in /etc/sysctl.d, and run `sysctl --system`."
+                    .into(),
+        };
+        evidence.add_fact(reading, &format!("it has {count} of {most} entries"));
+    }
+}
+
+/// Until the control plane is up, the CNI and the add-ons cannot work.
+fn weight_above_the_node(evidence: &Evidence<'_>) -> Weight {
+    if evidence.is_up { Weight::Known } else { Weight::Remark }
+}
