@@ -20,7 +20,7 @@ const EXEMPT: [(&str, &str); 6] = [
          commands/job.rs commands/logs.rs commands/rollback.rs \
          commands/self_update.rs commands/verify.rs commands/versions.rs \
          commands/generate/join.rs commands/generate/userdata.rs \
-         checks/upgrade_plans.rs release/tool.rs",
+         checks/upgrade_plans.rs logs/tail.rs release/tool.rs",
     ),
     (
         "these are about a flag that `cluster` never passes, or a channel",
@@ -40,7 +40,7 @@ const EXEMPT: [(&str, &str); 6] = [
     ("this says where to run each command", "checks/server/tokens.rs:GIVE_IT_AN_AGENTS_TOKEN"),
     (
         "these are the flags of other programs",
-        "diagnosis/mechanisms.rs diagnosis/reports.rs \
+        "cluster_health/charts/refusal.rs:HARMLESS diagnosis/mechanisms.rs diagnosis/reports.rs \
          plan/rke2/system.rs apply/preparation.rs host/unix/systemd.rs:service_statuses \
          resolve/rke2/removed_files.rs:objects_stay",
     ),
