@@ -36,6 +36,7 @@ mod rebuilds;
 mod repository;
 mod restores;
 mod roles;
+mod rollouts;
 mod site;
 mod splits;
 mod status_benchmark;

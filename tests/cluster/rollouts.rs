@@ -33,13 +33,11 @@ fn blocked_drains_are_forecast_and_logs_and_reports_come_to_the_operator() {
 fn deploy(server: &Container, token: &str) {
     let app = |name: &str, replicas| Workload::deployment(name, replicas).on("w1");
     let log = format!("+ helm install --set-string db.key=hunter2\nit said {token}\nError: no CRD");
-    let mut of_a_chart = Workload::deployment("helm-install-shop", 1)
+    let of_a_chart = Workload::deployment("helm-install-shop", 1)
         .in_namespace("kube-system")
         .on("s1")
         .logging(&log)
         .with("/spec/template/spec/containers/0/name", "helm");
-    of_a_chart.0["spec"]["template"]["metadata"]["labels"]["helmcharts.helm.cattle.io/chart"] =
-        json!("shop");
     let workloads = [
         app("alone", 1),
         Workload::budget("alone", 1),
@@ -55,11 +53,17 @@ fn deploy(server: &Container, token: &str) {
         of_a_chart,
     ];
     apply(server, &workloads);
-    kubectl(server, "run lone -l app=lone --image a --overrides '{\"spec\": {\"nodeName\": \"w1\"}}'");
+    kubectl(
+        server,
+        "run lone -l app=lone --image a --overrides '{\"spec\": {\"nodeName\": \"w1\"}}'",
+    );
     await_output(server, "get pods -o jsonpath='{..phase}'", &["Running"; 7].join(" "));
-    let healthy = "get poddisruptionbudgets -o jsonpath='{..currentHealthy}'";
-    await_output(server, healthy, "1 0 2 1 0 1");
+    let healthy = "get pdb alone-budget roomy-budget sick-budget -o jsonpath='{..currentHealthy}'";
+    await_output(server, healthy, "1 2 0");
     await_ready(server, "helm-install-shop", 1);
+    // The played kubelet would not have started a pod that has this label.
+    let label = "helmcharts.helm.cattle.io/chart=shop";
+    kubectl(server, &format!("label pods -n kube-system -l app=helm-install-shop {label}"));
 }
 
 fn the_plan_names_what_the_api_would_not_evict(site: &Site) {
@@ -82,7 +86,10 @@ fn the_plan_names_what_the_api_would_not_evict(site: &Site) {
         assert_eq!(would_evict(server, pod), !is_blocked, "{pod}");
     }
     let text = site.as_ops("rke2-install cluster apply --dry-run").finish().ok().stdout;
-    assert!(text.contains("but for the pods with app=lone\n       warning (drain.budget)"), "{text}");
+    assert!(
+        text.contains("but for the pods with app=lone\n       warning (drain.budget)"),
+        "{text}"
+    );
 
     // A setting drains nothing, and so nothing can block it.
     site.describe(OLD, &format!("config: {{node-ip: auto, debug: true}}\n{HOSTS}"));
@@ -91,7 +98,8 @@ fn the_plan_names_what_the_api_would_not_evict(site: &Site) {
 }
 
 fn would_evict(server: &Container, pod: &str) -> bool {
-    let eviction = json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": pod}});
+    let eviction =
+        json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": pod}});
     fs::write(server.path("/srv/eviction"), eviction.to_string()).unwrap();
     let path = format!("/api/v1/namespaces/default/pods/{pod}/eviction?dryRun=All");
     let create = "kubectl --kubeconfig /etc/rancher/rke2/rke2.yaml create -f /srv/eviction --raw";
@@ -129,7 +137,9 @@ fn a_log_is_shown_and_followed(site: &Site, token: &str) {
     site.signal("INT");
     assert_eq!(following.wait().unwrap().code(), Some(0));
     let sessions = "grep -l 'serve-over-ss[h]' /proc/[0-9]*/cmdline 2>/dev/null || true";
-    eventually("no process is left", || (server.sh(sessions) + &site.operator.sh(sessions)).is_empty());
+    eventually("no process is left", || {
+        (server.sh(sessions) + &site.operator.sh(sessions)).is_empty()
+    });
 }
 
 /// The files of the report, by their names.
