@@ -3,6 +3,7 @@
 use crate::container::Container;
 use crate::helm::{self, Chart, MANIFESTS};
 use crate::machines::*;
+use crate::site::Site;
 use crate::support::advice;
 use crate::workloads::{await_output, start_the_controllers};
 use serde_json::{Value, json};
@@ -122,6 +123,11 @@ fn a_change_is_followed_to_its_release_and_helms_refusals_are_named() {
     );
     kubectl(&server, "-n kube-system delete jobs,pods --all --force");
     assert_eq!(condition(&server)["state"], "well", "{}", condition(&server));
+    // From v1.36, a start may be over before RKE2 has copied its charts.
+    let charts = format!("cd {MANIFESTS}/../..; mkdir -p bin/../charts; cd -P bin/../charts");
+    server.sh(&format!("{charts}; touch {CNI}.yaml; touch -h {MANIFESTS}/../../bin"));
+    assert_eq!(condition(&server)["changing"], json!([CNI]));
+    server.sh(&format!("touch {MANIFESTS}/{CNI}.yaml"));
     helm::hold(&server, "");
 
     create(&server, &service("squatter", "10.43.0.10"));
@@ -212,6 +218,9 @@ fn each_way_in_which_an_upgrade_of_a_chart_fails_is_named() {
         r#"{{ if .Values.tunnel }}{{ fail (print "tunnel is gone, " .Values.apiKey) }}{{ end }}"#;
     place(CNI, Chart::new(CNI).with_file("templates/check.yaml", refusing));
     helm::place(&server, "cni.yaml", &helm::config(CNI, "tunnel: vxlan\napiKey: hunter2"));
+    for name in ["my_app.yaml", "app.yaml", "app.more.yaml"] {
+        helm::place(&server, name, &format!("# {name}"));
+    }
     // Helm was killed in an upgrade, long ago.
     let stuck = "sh.helm.release.v1.rke2-metrics-server.v2";
     let labels = "owner=helm name=rke2-metrics-server version=2 status=pending-upgrade";
@@ -227,11 +236,13 @@ fn each_way_in_which_an_upgrade_of_a_chart_fails_is_named() {
     };
     // This job has exited with 0.
     helm::await_the_job(&server, "rke2-traefik-crd");
-    of("release", "rke2-traefik-crd", &["failed release, revision 2", "status.storedVersions[0]"]);
+    of("release", "rke2-traefik-crd", &["has a failed release", "status.storedVersions[0]"]);
     of("job", "rke2-multus", &["does not let change", "spec.selector", "failurePolicy is abort"]);
     of("job", "rke2-traefik", &["a webhook", "guard.rig.example"]);
     of("job", CNI, &["tunnel is set in", "cni.yaml, line 8", "tunnel is gone"]);
     of("release", "rke2-metrics-server", &["stuck in the state pending-upgrade"]);
+    named(&all, "warn chart.manifest RKE2 never applies", &["my_app.yaml"]);
+    assert_eq!(all.iter().filter(|finding| finding.contains("share the Addon app")).count(), 1);
     let foreign = named(&all, "warn chart.job the chart shop", &["belongs to something else"]);
     follow(&server, foreign);
     helm::await_the_job(&server, "shop");
@@ -278,4 +289,19 @@ fn a_job_that_no_node_takes_and_settings_that_only_the_cluster_shows_are_named()
     let closed = json!({"status": {"daemonEndpoints": {"kubeletEndpoint": {"Port": 9}}}});
     kubectl(&server, &format!("patch node s1 --subresource status -p '{closed}'"));
     named(&findings(&server), "fail config.no-proxy", &["10.9.0.1", "`kubectl logs`"]);
+}
+
+#[test]
+fn a_cluster_file_with_settings_that_cannot_work_is_refused_before_any_change() {
+    let site = Site::boot(&["s1"]);
+    let settings = "config: {cni: cilium, disable-kube-proxy: true}";
+    site.describe(NEW, &format!("servers: {{hosts: [s1], manifests: manifests, {settings}}}"));
+    let give = |values: &str| site.write("manifests/cni.yaml", helm::config("rke2-cilium", values));
+    give("kubeProxyReplacement: true");
+    site.run("apply --new").fails(3, "check-failed").says("no k8sServiceHost");
+    give("kubeProxyReplacement: true\n k8sServiceHost: localhost");
+    site.run("apply --new --dry-run").fails(3, "check-failed").says("cni.yaml, line 9");
+    assert!(!site.host("s1").path("/etc/rancher/rke2").exists());
+    give("kubeProxyReplacement: true\nk8sServiceHost: localhost");
+    site.run("apply --new --dry-run").ok().never_says("config.kube-proxy");
 }

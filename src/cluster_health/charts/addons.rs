@@ -80,10 +80,10 @@ impl Manifests {
         for (name, files) in &by_addon {
             let addon = known.get(name.as_str()).copied();
             for file in files {
-                let state = match files.as_slice() {
-                    [first, second, ..] if !file.is_of_rke2 => sharing(name, first, second),
-                    [_, _, ..] => State::Well,
-                    _ => judge(source, file, addon)?,
+                let state = match files.iter().find(|other| other.checksum != file.checksum) {
+                    None => judge(source, file, addon)?,
+                    Some(_) if file.is_of_rke2 => State::Well,
+                    Some(other) => sharing(name, [&file.path, &other.path]),
                 };
                 all.push(Manifest { path: file.path.clone(), is_of_rke2: file.is_of_rke2, state });
             }
@@ -204,11 +204,13 @@ fn failing(source: &Source<'_>, file: &File, path: &str, failure: &str) -> State
 }
 
 /// The controller deletes the objects that an Addon has owned and that its file lacks.
-fn sharing(name: &str, first: &File, second: &File) -> State {
+fn sharing(name: &str, paths: [&NodePath; 2]) -> State {
+    let mut paths = paths.map(ToString::to_string);
+    paths.sort();
+    let [first, second] = paths;
     let message = format!(
-        "{} and {} share the Addon {name}, so RKE2 deletes the objects of one when it applies the \
-         other",
-        first.path, second.path
+        "{first} and {second} share the Addon {name}, so RKE2 deletes the objects of one when it \
+         applies the other"
     );
     let fix = "Rename one of them. The names must differ before their first dot, in any folder.";
     Check::warn(CheckId::ChartManifest, text::printable(&message), fix).into()

@@ -20,6 +20,8 @@ pub struct Failure {
 
 impl Chart<'_> {
     pub(super) fn explain(&self, error: &str) -> Failure {
+        let secrets: Vec<String> = self.users_values().iter().flat_map(blame::secrets_in).collect();
+        let masked = Mask::of(&secrets).line(&refusal::without_dumps(error));
         let known = refusal::of_helm(error);
         let general = || causes::explain(error).map(|found| (found.cause, found.fix));
         let (mut cause, mut fix) = match known {
@@ -35,12 +37,11 @@ impl Chart<'_> {
             fix = fix.and(adoption);
         }
         if known.is_none_or(|known| known.may_be_a_value)
-            && let Some(place) = self.place_of_the_value(error)
+            && let Some(place) = self.place_of_the_value(&masked)
         {
             cause = format!("{cause} ({})", self.source.quote(&place));
         }
-        let secrets: Vec<String> = self.users_values().iter().flat_map(blame::secrets_in).collect();
-        let quote = self.source.quote(&Mask::of(&secrets).line(&refusal::without_dumps(error)));
+        let quote = self.source.quote(&masked);
         let is_lasting = known.is_some_and(|known| known.is_lasting);
         Failure { text: format!("{cause}\n  | {quote}"), fix, is_lasting }
     }
