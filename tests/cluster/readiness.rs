@@ -3,6 +3,7 @@
 use crate::container::Container;
 use crate::machines::*;
 use crate::site::{CONFIG, PATCH, Site};
+use crate::support::advice;
 use crate::support::run::{Finish, Run, eventually};
 use crate::workloads::*;
 use serde_json::json;
@@ -145,7 +146,10 @@ fn only_what_was_ready_and_still_exists_is_waited_for() {
     run(&agent, "restart").ok().says("The Node is not Ready now, so that is not waited for");
 
     agent.sh("sed -i s/6443/6444/ /var/lib/rancher/rke2/agent/kubelet.kubeconfig");
-    run(&agent, "restart").ok().check("node.ready", "warn").says("so that is not waited for");
+    let unseen = run(&agent, "restart").ok().check("node.ready", "warn").says("not waited for");
+    let look = &advice::commands(&unseen.fix_of("node.ready"))[0];
+    let shown = server.sh(&format!("KUBECONFIG=/etc/rancher/rke2/rke2.yaml {look}"));
+    assert!(shown.contains("a1"), "{shown}");
 }
 
 #[test]
