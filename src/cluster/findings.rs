@@ -65,7 +65,7 @@ pub struct Findings {
 }
 
 impl Findings {
-    /// Only faults are listed. Failures come before warnings, and each layer before those above it.
+    /// Failures come before warnings, and each layer before those above it.
     pub fn into_a_list(self) -> Vec<Entry> {
         let of_the_cluster = |check: &Check| Entry {
             check: check.clone(),
@@ -85,8 +85,12 @@ impl Findings {
         let unexplained =
             self.of_the_cluster.iter().filter(|check| !self.is_of_a_cut_off_host(check));
         entries.extend(unexplained.filter(is_new).map(of_the_cluster));
-        entries.retain(|entry| matches!(entry.check.verdict, Verdict::Fail | Verdict::Warn));
-        entries.sort_by_key(|entry| entry.check.verdict != Verdict::Fail);
+
+        entries.sort_by_key(|entry| match entry.check.verdict {
+            Verdict::Fail => 0,
+            Verdict::Warn => 1,
+            Verdict::Skip | Verdict::Pass => 2,
+        });
         entries
     }
 

@@ -52,13 +52,14 @@ impl Cni {
         format!("rke2-{self}")
     }
 
-    /// The chart's value that makes pods' packets smaller.
-    pub fn mtu_value(self) -> &'static str {
+    /// The chart's value that gives pods this MTU, and what to set it to.
+    pub fn value_for(self, pod_mtu: u32) -> (&'static str, u32) {
         match self {
-            Self::Canal => "calico.vethuMTU",
-            Self::Flannel => "flannel.mtu",
-            Self::Calico => "installation.calicoNetwork.mtu",
-            Self::Cilium => "MTU",
+            Self::Canal => ("calico.vethuMTU", pod_mtu),
+            // flannel and Cilium take the MTU of the network below the tunnel.
+            Self::Flannel => ("flannel.mtu", pod_mtu.saturating_add(VXLAN_OVERHEAD)),
+            Self::Calico => ("installation.calicoNetwork.mtu", pod_mtu),
+            Self::Cilium => ("MTU", pod_mtu.saturating_add(VXLAN_OVERHEAD)),
         }
     }
 

@@ -54,6 +54,13 @@ fn the_tunnels_port_is_tested_before_the_install() {
     site.describe(OLD, &format!("config: {{node-ip: auto, cni: none}}\n{THREE}"));
     assert_is_sound(site.run(DOCTOR).ok());
 
+    // An apply that is to open the host's firewall goes ahead.
+    w1.sh(r"printf '#!/bin/sh\n' >/usr/bin/firewall-cmd; chmod +x /usr/bin/firewall-cmd
+            systemd-run --unit firewalld sleep 600");
+    site.describe(OLD, &format!("prepare-host: true\n{THREE}"));
+    site.run("apply --new --dry-run").ok().says("open firewalld");
+    w1.sh("systemctl stop firewalld");
+
     // Cilium follows the nodes' addresses, and its values choose the port.
     for (number, host) in (1..).zip([s1, w1, w2]) {
         host.sh(&format!("ip address add fd00::{number}/64 dev eth0 nodad"));
@@ -68,7 +75,7 @@ fn the_tunnels_port_is_tested_before_the_install() {
     site.describe(
         OLD,
         &format!(
-            "config: {{cni: cilium}}\nmanifests: [cilium.yaml]\nservers: {{hosts: [{}]}}\n\
+            "config: {{cni: cilium}}\nservers: {{hosts: [{}], manifests: [cilium.yaml]}}\n\
              agents: {{general: {{hosts: [{}, {}]}}}}",
             host("s1", 1),
             host("w1", 2),
@@ -80,17 +87,24 @@ fn the_tunnels_port_is_tested_before_the_install() {
     assert_names_only(site.run(DOCTOR), "network.port", "is shut from w2 to s1, w1");
 
     site.describe(OLD, THREE);
-    site.operator.sh(&format!("ip link set {} mtu 1400", site.port_of("w2")));
+    set_the_mtu_of_its_port(&site, "w2", 1400);
     let small = "between w2 and s1, w1: packets of 1500 bytes are lost, and those of 1400 arrive";
     assert_names_only(site.run(DOCTOR), "network.mtu", small);
-    site.operator.sh(&format!("ip link set {} mtu 1500", site.port_of("w2")));
+    set_the_mtu_of_its_port(&site, "w2", 1500);
 
     // The operator's bridge damages each payload, after the sender has computed its checksum.
     in_network(w2, &["ethtool", "-K", "eth0", "tx", "off"]);
-    let damage = "table bridge damage { chain all { type filter hook forward priority 0; \
+    let damage = "table bridge damage { chain payloads { type filter hook forward priority 0; \
                   ip saddr 10.9.0.3 udp dport 8472 @th,384,16 set 0xdead; }; }";
     in_network(&site.operator, &["nft", damage]);
     assert_names_only(site.run(DOCTOR), "network.checksum", "UDP packets from w2 to s1, w1");
+
+    // The default route leads to the same NAT on each machine, as under Vagrant.
+    for host in [w1, w2] {
+        host.sh("ip address add 10.0.2.15/24 dev eth0; ip route replace default via 10.0.2.2");
+    }
+    site.describe(OLD, &format!("config: {{node-ip: eth0}}\n{THREE}"));
+    assert_names_only(site.run(DOCTOR), "network.overlay", "same address, 10.0.2.15, on w1, w2");
 }
 
 fn add_the_service_for_dns(server: &Container) {
@@ -110,9 +124,15 @@ fn add_the_service_for_dns(server: &Container) {
 #[test]
 fn a_running_cluster_is_tested_through_its_overlay_and_from_its_pods() {
     let site = Site::boot(&NAMES);
-    site.describe(OLD, THREE);
+    site.describe(OLD, "servers: {hosts: [s1]}");
     site.run("apply --new").ok();
     start_the_overlay(&site);
+    // The kernel holds the server's port, and hosts that are to join are still tested against it.
+    site.describe(OLD, THREE);
+    set_the_firewall(site.host("s1"), "input", "udp dport 8472 drop;");
+    site.run("apply").fails(3, "check-failed").says("is shut from w1, w2 to s1");
+    set_the_firewall(site.host("s1"), "input", "");
+    assert_is_sound(site.run("apply").ok());
     let [s1, w1, w2] = NAMES.map(|name| site.host_with_the_program(name));
     let doctor = |host| run(host, DOCTOR);
     assert_is_sound(doctor(w1)).check("network.dns", "skip").says("not tested: no pod");
@@ -166,10 +186,10 @@ fn break_the_overlay(site: &Site) {
     assert_eq!(advice::commands(&alone.fix()), ["rke2-install cluster doctor"]);
     set_the_firewall(s1, "input", "");
 
-    site.operator.sh(&format!("ip link set {} mtu 1400", site.port_of("w2")));
+    set_the_mtu_of_its_port(site, "w2", 1400);
     let small = "between w2 and s1, w1: pods' packets of 1450 bytes are lost, and those of 1350";
     assert_names_only(site.run(DOCTOR), "network.mtu", small).says("calico.vethuMTU to 1350");
-    site.operator.sh(&format!("ip link set {} mtu 1500", site.port_of("w2")));
+    set_the_mtu_of_its_port(site, "w2", 1500);
 
     w2.sh("bridge fdb del 02:42:00:00:00:01 dev flannel.1");
     assert_names_only(site.run(DOCTOR), "network.overlay", "carries nothing from w2 to s1,");

@@ -29,6 +29,15 @@ pub fn set_the_firewall(host: &Container, hook: &str, rules: &str) {
     in_network(host, &["nft", &script]);
 }
 
+/// Changes the MTU at the switch, which the host does not learn of.
+pub fn set_the_mtu_of_its_port(site: &Site, name: &str, mtu: u32) {
+    // With netfilter, the bridge would cut a packet that is too large into fragments.
+    site.operator.sh(&format!(
+        "sysctl -ew net.bridge.bridge-nf-call-iptables=0; ip link set {} mtu {mtu}",
+        site.port_of(name)
+    ));
+}
+
 /// Host number N gets the range 10.42.N.0/24, as flannel's backend/vxlan arranges it.
 pub fn start_the_overlay(site: &Site) {
     for (own, (_, host)) in (1..).zip(&site.hosts) {

@@ -57,3 +57,18 @@ fn dropping_table(chains: &str) -> Option<String> {
     }
     None
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_a_table_that_iptables_does_not_count_for_is_named() {
+        let table = |name: &str, hook: &str| {
+            let chain = format!("type filter hook {hook} priority filter; policy drop;");
+            format!("table {name} {{\n\tchain c {{\n\t\t{chain}\n\t}}\n}}\n")
+        };
+        let others = table("ip filter", "forward") + &table("inet guard", "input");
+        assert_eq!(super::dropping_table(&others), None);
+        let all = others + &table("inet filter", "forward");
+        assert_eq!(super::dropping_table(&all).unwrap(), "inet filter");
+    }
+}

@@ -5,6 +5,7 @@ use super::not_tested;
 use super::probe::{Probed, Replies, Reply};
 use super::targets::{Service, Targets};
 use crate::checks::{Check, CheckId};
+use crate::error::{Fix, Remedy};
 use crate::text::list;
 use std::net::SocketAddr;
 
@@ -161,16 +162,17 @@ impl Evidence<'_> {
                 format!(
                     "kube-proxy's rules do not lead from {what} to its endpoints, which answer"
                 ),
-                "Read `rke2-install logs kube-proxy`, or the log of the CNI that replaces it. A \
-                 firewall that flushes all rules when it reloads also removes these.",
+                read_kube_proxys_log().and(
+                    "If the CNI replaces kube-proxy, read the CNI's log. A firewall that flushes all \
+                     rules when it reloads also removes these.",
+                ),
             );
         }
         if reaches_the_endpoints && !self.has_the_policy_dropped {
             return Check::fail(
                 CheckId::NetworkService,
                 format!("kube-proxy's rules for {what} work for the host, and not for its pods"),
-                "Load the module br_netfilter, and set net.bridge.bridge-nf-call-iptables to 1. If \
-                 both are so, read `rke2-install logs kube-proxy`.",
+                "Load the module br_netfilter, and set net.bridge.bridge-nf-call-iptables to 1.",
             );
         }
         self.fault_of_the_host(id, pod.service)
@@ -201,6 +203,10 @@ impl Evidence<'_> {
     }
 }
 
+fn read_kube_proxys_log() -> Fix {
+    Remedy::run("logs kube-proxy").worded("Read `rke2-install logs kube-proxy`.").into()
+}
+
 fn wrong_answer(who: &str, name: &str, code: u8) -> Check {
     let answer = match code {
         0 => "no address".into(),
@@ -210,4 +216,50 @@ fn wrong_answer(who: &str, name: &str, code: u8) -> Check {
         other => format!("the code {other}"),
     };
     Check::fail(CheckId::NetworkDns, format!("{who} answers {answer} for {name}"), LOOK_AT_COREDNS)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use Reply::*;
+
+    /// Each of `pod` and `host` has the replies of the API's Service and of its one endpoint.
+    fn verdict(pod: [Reply; 2], host: [Reply; 2], dropping_table: Option<&str>) -> String {
+        let endpoints = vec!["10.9.0.1:6443".parse().unwrap()];
+        let api = Service { address: "10.43.0.1:443".parse().unwrap(), endpoints };
+        let probed = |[service, endpoint]: [Reply; 2]| Probed {
+            source: "10.42.0.2".parse().ok(),
+            silent_gateway: None,
+            api: Replies { service, endpoints: vec![endpoint] },
+            dns: None,
+        };
+        let evidence = Evidence {
+            targets: &Targets { api, dns: None, domain: None },
+            pod: probed(pod),
+            host: probed(host),
+            reachable_name_servers: Vec::new(),
+            forwarding: Forwarding {
+                dropping_table: dropping_table.map(Into::into),
+                ..Forwarding::default()
+            },
+            has_the_policy_dropped: false,
+        };
+        let check = evidence.judge().remove(0);
+        format!("{} {}: {}", check.verdict, check.id, check.message)
+    }
+
+    #[test]
+    fn what_the_host_reaches_tells_the_layers_apart() {
+        for (pod, host, table, start, words) in [
+            ([Silent; 2], [Silent; 2], None, "WARN network.service", "cannot reach 10.9.0.1:6443"),
+            ([Silent, Good], [Good; 2], None, "FAIL network.service", "not for its pods"),
+            ([Rejected; 2], [Good; 2], None, "WARN network.forwarding", "rejects"),
+            ([Silent; 2], [Good; 2], Some("inet mine"), "WARN network.forwarding", "inet mine"),
+            ([Silent; 2], [Good; 2], None, "SKIP network.service", "not tested"),
+            ([Good; 2], [Good; 2], Some("inet mine"), "PASS network.service", "reaches"),
+        ] {
+            let said = verdict(pod, host, table);
+            assert!(said.starts_with(start) && said.contains(words), "{said}");
+        }
+    }
 }

@@ -114,10 +114,10 @@ impl Results<'_> {
         let worst = worst.unwrap_or_default();
         let (full, largest) = (worst.full, worst.largest);
         let packets = if self.device.is_some() { "pods' packets" } else { "packets" };
+        let (value, mtu) = self.cni.value_for(largest);
         let otherwise = match self.device {
             Some(_) => format!(
-                "set {} to {largest} in a HelmChartConfig for {}, and recreate the pods",
-                self.cni.mtu_value(),
+                "set {value} to {mtu} in a HelmChartConfig for {}, and recreate the pods",
                 self.cni.chart()
             ),
             None => format!("lower the MTU of all hosts' interfaces to {largest}"),

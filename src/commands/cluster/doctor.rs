@@ -128,6 +128,9 @@ fn present(hosts: &Hosts<'_>, view: &View<'_>, entries: &[Entry]) -> ClusterAnsw
             text.push_str(&shortened(reporters.iter().map(|host| host.spec.name.clone())));
             text.push_str(": ");
         }
+        if matches!(check.verdict, Verdict::Pass | Verdict::Skip) {
+            continue;
+        }
         let fix = check.fix.clone().unwrap_or_default();
         text.push_str(&format!(
             "{} {}: {}\n  fix: {fix}\n",
