@@ -141,7 +141,7 @@ fn health(input: &CheckInput<'_>) -> Vec<Check> {
     let condition = Condition::of(&look);
     let see_above = Fix::from("Fix any other fault first.")
         .and(Remedy::Install.worded("`rke2-install --start` starts it, and waits."));
-    let mut verdict = match Steadiness::of_a_running_node().judge(look) {
+    let mut verdict = match Steadiness::of_a_running_node(root).judge(look) {
         Err(NotYet { reason, settles_in: Some(_) }) => {
             Check::warn(CheckId::NodeHealth, reason, "Look again in a moment.")
         }

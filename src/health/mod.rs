@@ -104,7 +104,7 @@ impl<'a> Health<'a> {
 
     /// For a command that does not wait, and so goes by the age of the processes.
     pub fn look_once(&self) -> Result<(), NotYet> {
-        Steadiness::of_a_running_node().judge(self.look())
+        Steadiness::of_a_running_node(self.root).judge(self.look())
     }
 
     /// The processes that make up a healthy node.

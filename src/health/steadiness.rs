@@ -2,7 +2,8 @@
 
 use super::{Fault, NotYet, STEADY};
 use crate::host::service::Process;
-use crate::host::system;
+use crate::host::{Root, system};
+use crate::node::StartedWith;
 use serde::{Deserialize, Serialize};
 use std::time::{Duration, Instant};
 
@@ -36,16 +37,22 @@ pub struct Steadiness {
     needed: Duration,
     /// A node that was well before anything was done to it need not prove that again.
     trusts_age: bool,
+    /// The time since a run last saw the node come up healthy.
+    since_its_trial: Option<Duration>,
     good_since: Option<(Instant, Vec<Process>)>,
 }
 
 impl Steadiness {
     pub fn after_a_start(needed: Duration) -> Self {
-        Self { needed, trusts_age: false, good_since: None }
+        Self { needed, trusts_age: false, since_its_trial: None, good_since: None }
     }
 
-    pub fn of_a_running_node() -> Self {
-        Self { trusts_age: true, ..Self::after_a_start(STEADY) }
+    /// The processes that a run has passed stay passed, also if its steady time was the short one.
+    pub fn of_a_running_node(root: &Root) -> Self {
+        let note = root.locate(&StartedWith::path()).ok();
+        let since_its_trial =
+            note.and_then(|note| note.metadata().ok()?.modified().ok()?.elapsed().ok());
+        Self { trusts_age: true, since_its_trial, ..Self::after_a_start(STEADY) }
     }
 
     pub fn judge(&mut self, look: Result<Vec<Process>, Fault>) -> Result<(), NotYet> {
@@ -57,7 +64,11 @@ impl Steadiness {
             Some((since, known)) if known == processes => since,
             _ if trusts_age => {
                 let ages = processes.iter().map(|&process| system::age(process));
-                now.checked_sub(ages.fold(self.needed, Duration::min)).unwrap_or(now)
+                let youngest = ages.fold(self.needed, Duration::min);
+                if self.since_its_trial.is_some_and(|time| youngest > time) {
+                    return Ok(());
+                }
+                now.checked_sub(youngest).unwrap_or(now)
             }
             _ => now,
         };

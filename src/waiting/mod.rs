@@ -173,7 +173,7 @@ mod tests {
             }
             let health = Health::as_it_runs(&root, &node);
             let logs = CheckInput::of(&root, &node).logs();
-            let watch = NodeWatch::new(&health, &logs, Steadiness::of_a_running_node());
+            let watch = NodeWatch::new(&health, &logs, Steadiness::of_a_running_node(&root));
             assert_eq!(limit.is_over(minutes(waited), &watch), is_over, "{waited}, {idle:?}");
         }
     }

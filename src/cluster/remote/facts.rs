@@ -60,7 +60,7 @@ fn condition(root: &Root, node: &Rke2State) -> Condition {
         return Condition::Stopped;
     };
     let health = Health::as_it_runs(root, node);
-    let mut look = Steadiness::of_a_running_node().judge(health.look_with(service));
+    let mut look = Steadiness::of_a_running_node(root).judge(health.look_with(service));
     // A node that has only just started must not be taken for a broken one, which gets no drain.
     if let Err(NotYet { settles_in: Some(left), .. }) = look
         && interrupt::sleep(left).is_ok()

@@ -69,7 +69,7 @@ pub fn run(wait: Wait, on_faults: OnFaults, context: &Context) -> Result<Answer<
     }
     let mut waited = Ok(());
     if wait != Wait::No {
-        let steadiness = Steadiness::of_a_running_node();
+        let steadiness = Steadiness::of_a_running_node(&context.root);
         let mut watch = AnyNode { context, wait, steadiness, condition: Condition::Unknown };
         waited = waiting::wait(context.health_limit, context.console, &mut watch)?
             .map_err(|reason| (reason, watch.diagnose()));

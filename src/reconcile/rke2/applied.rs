@@ -102,9 +102,10 @@ impl<'a> AppliedRke2<'a> {
     }
 
     fn steadiness(&self, start: Option<Start>) -> Steadiness {
+        let root = &self.change.context.root;
         let full = match self.trial() {
             Some(trial) if trial.from.as_ref() != self.applied.version() => STEADY_AFTER_UPGRADE,
-            None if start.is_none() => return Steadiness::of_a_running_node(),
+            None if start.is_none() => return Steadiness::of_a_running_node(root),
             Some(_) | None => STEADY,
         };
         Steadiness::after_a_start(SteadyTime::of_this_run().instead_of(full))
@@ -133,7 +134,7 @@ impl<'a> AppliedRke2<'a> {
             return Ok(());
         }
         let daemons = Comeback::of(was_ready.daemon_sets.clone());
-        self.wait(start, Steadiness::of_a_running_node(), Some(daemons))
+        self.wait(start, Steadiness::of_a_running_node(&context.root), Some(daemons))
     }
 
     fn wait(
