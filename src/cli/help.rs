@@ -44,6 +44,7 @@ cluster apply --dry-run
 cluster apply --limit servers -f production.yaml
 cluster status
 cluster doctor
+cluster logs w1 kubelet --follow
 cluster kubeconfig --context production --output admin.yaml
 cluster restart --limit agents
 cluster backup --output rke2.tar

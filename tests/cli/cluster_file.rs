@@ -276,9 +276,10 @@ fn logs_needs_a_host_of_the_file_and_contacts_no_other() {
     let file = format!("{START}{SERVERS}agents: {{a: {{hosts: [worker1]}}}}\n");
     cluster(&file, "logs worker2").fails(2, "usage").says("Did you mean worker1?");
     cluster(&file, "logs kubelet").fails(2, "usage").says("and then the component");
-    cluster(&file, "logs s1 kubelett").fails(2, "usage").says("kubelet");
+    cluster(&file, "logs s1 kubelett").fails(2, "usage").says("containerd");
+    cluster(&file, "logs s1 kubelet more").fails(2, "usage").says("more");
     cluster(&file, "logs s1 --follow").fails(2, "usage").says("--json");
-    let hosts = cluster(&file, "logs worker1").fails(1, "io").json()["hosts"].clone();
+    let hosts = cluster(&file, "logs worker1 agent").fails(1, "io").json()["hosts"].clone();
     assert_eq!((&hosts[0]["host"], &hosts[1]), (&json!("worker1"), &json!(null)));
 }
 

@@ -59,7 +59,7 @@ pub fn normalise(arguments: &[OsString]) -> Result<Vec<OsString>> {
     let mut words = Vec::new();
     let mut rest = Vec::<OsString>::new();
     let mut after_secret = false;
-    let mut has_its_operand = false;
+    let mut operands_given = 0;
     let mut may_take_a_value = false;
     let mut arguments = arguments.iter().peekable();
     while let Some(argument) = arguments.next() {
@@ -77,13 +77,14 @@ pub fn normalise(arguments: &[OsString]) -> Result<Vec<OsString>> {
         }
         if !text.starts_with('-') {
             // Such a word is the user's own, even if it is also the name of a type.
-            let operand =
-                command.get_positionals().find(|operand| operand.get_id() != forwarding::ID);
-            if let Some(operand) = operand
-                && !has_its_operand
+            let mut operands =
+                command.get_positionals().filter(|operand| operand.get_id() != forwarding::ID);
+            if let Some(operand) = operands.nth(operands_given)
                 && text != "help"
             {
-                has_its_operand = !matches!(operand.get_action(), clap::ArgAction::Append);
+                if !matches!(operand.get_action(), clap::ArgAction::Append) {
+                    operands_given += 1;
+                }
                 rest.push(argument.clone());
                 continue;
             }
