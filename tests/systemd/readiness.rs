@@ -59,6 +59,8 @@ fn a_real_api_server_decides_health_and_readiness() {
     not_ready("the Node n1 is not Ready: no CNI");
     node.run("status --wait").ok();
     node.run("doctor --skip-check host").names_first("node.ready", "no CNI");
+    node.run("status").ok().has(json!({"healthy": true, "well": false}));
+    node.run("status --check").fails(8, "not-well").says("n1 is not Ready");
     as_the_kubelet(Method::PATCH, "/n1/status", status("True", "v1.20.0+rke2r1"));
     not_ready("the Node n1 reports v1.20.0");
     as_the_kubelet(Method::PATCH, "/n1/status", status("True", &version));
