@@ -314,7 +314,12 @@ impl<'a> Evidence<'a> {
                 Weight::Symptom => false,
                 _ => finding.age <= if finding.is_last_words { LATELY } else { NOW },
             };
-            is_worth_telling && matches!(finding.source, Source::PreviousStart | Source::Pod(_))
+            // A service that keeps crashing may have done so again since the look.
+            let has_just_ended =
+                finding.source == Source::Service && finding.is_last_words && recent.restarts > 0;
+            is_worth_telling
+                && (has_just_ended
+                    || matches!(finding.source, Source::PreviousStart | Source::Pod(_)))
         });
         for finding in self.findings.iter_mut().filter(|_| !is_a_loop) {
             // An etcd-only server passes for healthy without a quorum.

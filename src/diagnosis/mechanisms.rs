@@ -211,6 +211,10 @@ fn a_node_that_is_up_is_told_what_goes_on() {
             .pod_logs("rke2-metrics-server", 0, &since(0, r#"E "Failed to scrape node" err="Get \"https://192.0.2.2:10250/metrics\": dial tcp 192.0.2.2:10250: connect: no route to host""#))),
         ("a ready ingress without its rights", "log.credentials", "image tag", |s| s
             .pod_logs("rke2-ingress-nginx", 0, &since(0, r#"E error retrieving resource lock: leases "a" is forbidden: User "system:serviceaccount:a:b" cannot get resource "leases""#))),
+        ("rules that fail for no known reason", "log.iptables", "firewalld", |s| s
+            .pod_logs("kube-proxy", 0, &since(0, r#"E "Failed to execute iptables-restore" err="exit status 4""#))),
+        ("a Node's name", "log.dns", "does not resolve", |s| s
+            .pod_logs("rke2-metrics-server", 0, &since(0, r#"E "Failed to scrape node" err="Get \"https://a:10250/metrics\": dial tcp: lookup a on 10.43.0.10:53: no such host""#))),
         ("leaked addresses", "log.pod-network", "/var/lib/cni/networks", |s| s
             .says("containerd", &no_network("failed to allocate for range 0: no IP addresses available in range set"))),
         ("Multus' token", "log.pod-network", "new token", |s| s

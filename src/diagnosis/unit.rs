@@ -22,8 +22,11 @@ pub fn examine(logs: &Logs<'_>, recent: &Recent, evidence: &mut Evidence<'_>) {
     let what = match command.end {
         CommandEnd::Exited(status) => format!("has failed with status {status}"),
         CommandEnd::Killed => "has been killed".into(),
-        CommandEnd::RunningFor(time) if time < USUAL_TIME => return,
-        CommandEnd::RunningFor(_) => "has not ended".into(),
+        CommandEnd::RunningFor(time) if time >= USUAL_TIME => "has not ended".into(),
+        CommandEnd::RunningFor(_) if has_just_failed_here(logs.service, recent) => {
+            "has failed, and is being tried again".into()
+        }
+        CommandEnd::RunningFor(_) => return,
     };
     let service = logs.service;
     let mut detail = command.words;
@@ -42,6 +45,14 @@ pub fn examine(logs: &Logs<'_>, recent: &Recent, evidence: &mut Evidence<'_>) {
     };
     evidence.drop_all_of(CheckId::LogUnitCommand);
     evidence.add_fact(reading, &detail);
+}
+
+/// systemd forgets how a command has ended as soon as it runs it again.
+fn has_just_failed_here(service: &str, recent: &Recent) -> bool {
+    const LINES_OF_A_RESTART: usize = 12;
+    let is_the_failure = |line: &String| line.contains("Control process exited");
+    recent.restarts > 0
+        && system::service_log(service, LINES_OF_A_RESTART).iter().any(is_the_failure)
 }
 
 /// systemd's own lines name the unit.

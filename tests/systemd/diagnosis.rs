@@ -69,6 +69,7 @@ fn a_command_of_the_users_that_keeps_the_service_from_starting_is_named() {
         let drop_in = "/etc/systemd/system/rke2-server.service.d/mine.conf";
         scene.file(drop_in, &format!("[Service]\nExecStartPre=-/bin/false\n{lines}\n"));
         scene.sh("systemctl daemon-reload; systemctl stop rke2-server");
+        scene.sh("systemctl reset-failed rke2-server || true");
     };
     with(&mut scene, "ExecStartPre=/bin/sh -c 'echo no disk >&2; exit 7' a-secret-word");
     let id = "log.unit-command";
@@ -79,6 +80,12 @@ fn a_command_of_the_users_that_keeps_the_service_from_starting_is_named() {
         .names_first(id, "ExecStartPre has failed with status 7")
         .says("| /bin/sh -c echo no disk")
         .never_says("a-secret-word");
+
+    // journald loses the unit of a line whose process has ended at once.
+    with(&mut scene, "ExecStartPre=/bin/sh -c 'echo no disk >&2; sleep 2; exit 7'");
+    scene.sh("systemctl start --no-block rke2-server");
+    let restarts = || scene.node.sh("systemctl show --value -p NRestarts rke2-server");
+    eventually("it has failed once", || restarts() != "0");
     scene.diagnosed().names_first(id, "| no disk");
 
     with(&mut scene, "ExecCondition=/usr/bin/test -e /mnt/data");

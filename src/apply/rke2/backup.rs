@@ -3,6 +3,7 @@
 use super::snapshot;
 use crate::backup::{Backup, Database, Header, MOST_BYTES_OF_FILES, MOST_FILES, Part, Snapshot};
 use crate::checks::addresses::{node_name, own_address};
+use crate::checks::causes;
 use crate::config::{Config, Token};
 use crate::console::Console;
 use crate::error::{Code, Error, FileContext, Fix, Remedy, Result};
@@ -34,8 +35,11 @@ impl Saver<'_> {
     pub fn of_the_running_etcd(&self, output: &Path) -> Result<Header> {
         let Self { root, node, timeout, .. } = *self;
         let taken = self.take_snapshot(PASSING_SNAPSHOT).map_err(|cause| {
-            let fix = Fix::from("Fix that,")
-                .and(Remedy::OneNodeFlag.worded("or name an earlier snapshot with --snapshot."));
+            let fix =
+                causes::fix_for(&cause, "Check that etcd has its quorum and its disk has room.")
+                    .and(
+                        Remedy::OneNodeFlag.worded("Or name an earlier snapshot with --snapshot."),
+                    );
             Error::new(Code::CheckFailed, format!("the backup failed: {cause}"), fix)
         })?;
         let saved = self

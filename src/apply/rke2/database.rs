@@ -2,6 +2,7 @@
 
 use crate::apply::pods;
 use crate::backup::Database;
+use crate::checks::causes;
 use crate::config::{keys, masked_line};
 use crate::console::Console;
 use crate::error::{Code, Error, FileContext, Result};
@@ -252,10 +253,10 @@ fn reset_etcd(root: &Root, node: &Rke2State, timeout: Duration) -> Result<()> {
     Err(Error::new(
         Code::Unhealthy,
         format!("RKE2 did not restore the snapshot: {}", cause.join("\n")),
-        format!(
-            "Fix that, and run the same command again. Until then the server stays stopped. Its \
-             earlier database is in {}, as etcd or etcd-old-TIME.",
+        causes::fix_for(&cause.join(" "), "Correct what that error names.").and(format!(
+            "Then run the same command again. Until then the server stays stopped. Its earlier \
+             database is in {}, as etcd or etcd-old-TIME.",
             node.layout.data_dir.join("server/db")
-        ),
+        )),
     ))
 }

@@ -1,6 +1,7 @@
 //! Backs a server up before an upgrade to the next minor.
 
 use super::backup::Saver;
+use crate::checks::causes;
 use crate::error::{Code, Error, FileContext, Fix, Result};
 use crate::host::files::{self, DirAccess};
 use crate::plan::rke2::Backup as BeforeAnUpgrade;
@@ -24,7 +25,11 @@ impl Saver<'_> {
         let saved = match planned {
             BeforeAnUpgrade::EtcdSnapshot(version) => {
                 let taken = self.take_snapshot(&version.snapshot_name());
-                let taken = taken.map_err(|cause| failed(cause, "Fix that.".into()))?;
+                let taken = taken.map_err(|cause| {
+                    let otherwise = "Check that etcd has its quorum and its disk has room.";
+                    let fix = causes::fix_for(&cause, otherwise);
+                    failed(cause, fix)
+                })?;
                 folder()
                     .and_then(|_| self.open(&self.root.locate(&taken)?))
                     .and_then(|snapshot| self.of_a_snapshot(snapshot, &output))

@@ -102,6 +102,18 @@ pub const RULES: &[Rule] = &[
     },
     Rule {
         id: CheckId::LogAddOn,
+        kind: Passing,
+        patterns: &["failed to scrape node", "unable to fully scrape metrics"],
+        cause: "metrics-server cannot read a kubelet's metrics",
+        fix: |_| {
+            "Check that the Node has an InternalIP that pods reach on TCP port 10250, and that \
+             the chart's values prefer that address type."
+                .into()
+        },
+        sample: r#""Failed to scrape node" err="unable to extract connection information: no address matched types [InternalIP]""#,
+    },
+    Rule {
+        id: CheckId::LogAddOn,
         kind: Lasting,
         patterns: &[
             "snippet directives are disabled",

@@ -251,6 +251,8 @@ pub const RULES: &[Rule] = &[
         kind: Passing,
         patterns: &[
             "failing or missing response from",
+            "error updating apiservice",
+            "failed to retrieve openapi spec",
             "faileddiscoverycheck",
             "loading openapi spec for&failed",
             "unable to retrieve the complete list of server apis",
@@ -259,8 +261,9 @@ pub const RULES: &[Rule] = &[
         cause: "the API server cannot reach an API that a pod serves",
         fix: |_| {
             "Find it with `kubectl get apiservices`, and check that its pod is ready. If it is, \
-             the servers cannot reach pods on other nodes: open the overlay's UDP port (8472, or \
-             4789 for Calico). If its program was removed, delete the APIService."
+             the servers cannot reach it: check that no NetworkPolicy shuts it off, and open the \
+             overlay's UDP port (8472, or 4789 for Calico). If its program was removed, delete \
+             the APIService."
                 .into()
         },
         sample: "v1beta1.metrics.k8s.io failed with: failing or missing response from https://10.42.1.5:10250/apis",

@@ -113,7 +113,11 @@ pub const RULES: &[Rule] = &[
     Rule {
         id: CheckId::LogIptables,
         kind: Passing,
-        patterns: &["holding the xtables lock", "xtables.lock&is a directory"],
+        patterns: &[
+            "holding the xtables lock",
+            "iptables: resource temporarily unavailable",
+            "xtables.lock&is a directory",
+        ],
         cause: "iptables cannot get its lock",
         fix: |_| {
             "Stop the program that keeps the lock, which `fuser -v /run/xtables.lock` shows. If \

@@ -71,7 +71,6 @@ pub struct Match {
 }
 
 pub struct Explanation {
-    pub id: CheckId,
     pub kind: Kind,
     /// A clause in lower case.
     pub cause: String,
@@ -100,11 +99,18 @@ pub fn best_match(chain: &Chain, counts: impl Fn(Kind) -> bool) -> Option<Match>
 pub fn explain(text: &str) -> Option<Explanation> {
     let text = line::readable(text);
     let Match { rule, .. } = best_match(&Chain::of(&text), |_| true)?;
-    let Rule { id, kind, cause, fix, .. } = *rule;
-    Some(Explanation { id, kind, cause: cause.into(), fix: fix(&text) })
+    let Rule { kind, cause, fix, .. } = *rule;
+    Some(Explanation { kind, cause: cause.into(), fix: fix(&text) })
 }
 
-/// The line of a failing container's log that best tells why it fails.
+/// The fix for an error, or `otherwise` if no rule knows it.
+pub fn fix_for(text: &str, otherwise: &str) -> Fix {
+    explain(text)
+        .filter(|found| found.kind != Kind::Vague)
+        .map_or(otherwise.into(), |found| found.fix)
+}
+
+/// The line of a failing container's log that best tells why it fails. `None` if all are ordinary.
 pub fn telling_line(lines: &[Line]) -> Option<&Line> {
     /// A program mostly logs the reason shortly before it gives up.
     const SEARCHED: usize = 200;
@@ -127,6 +133,9 @@ pub fn telling_line(lines: &[Line]) -> Option<&Line> {
             _ => 0,
         }
     };
-    let candidates = closing.iter().chain(last_words);
-    candidates.max_by_key(|line| (worth(line), line.severity))
+    let candidates =
+        closing.iter().chain(last_words).map(|line| (worth(line), line.severity, line));
+    let (worth, severity, line) =
+        candidates.max_by_key(|(worth, severity, _)| (*worth, *severity))?;
+    (worth > 0 || severity > Severity::Info).then_some(line)
 }

@@ -326,14 +326,15 @@ pub const RULES: &[Rule] = &[
     },
     Rule {
         id: CheckId::LogIptables,
-        kind: Vague,
+        kind: Passing,
         patterns: &[
-            "iptables-restore",
-            "ip6tables-restore",
-            "ipset restore",
-            "failed to program iptables",
+            "failed to execute iptables-restore",
+            "failed to ensure chain",
             "failed to ensure iptables rules",
+            "failed to program iptables",
+            "failed to complete ipset restore",
             "failed to update ip sets",
+            "nftables sync failed",
         ],
         cause: "it cannot write its iptables rules or its IP sets",
         fix: |_| {
@@ -343,6 +344,18 @@ pub const RULES: &[Rule] = &[
                 .into()
         },
         sample: "Failed to complete ipset restore error=exit status 1",
+    },
+    Rule {
+        id: CheckId::LogPodNetwork,
+        kind: Passing,
+        patterns: &["failed to destroy network for sandbox"],
+        cause: "the CNI cannot take a pod's network down, so the pod stays Terminating",
+        fix: |_| {
+            "Look at the CNI's pod on this node. If the plugin in the line is of a CNI that the \
+             cluster no longer has, delete its file from /etc/cni/net.d, and reboot the node."
+                .into()
+        },
+        sample: r#"failed to destroy network for sandbox "7a": plugin type="a" failed (delete): no"#,
     },
     Rule {
         id: CheckId::LogPodNetwork,

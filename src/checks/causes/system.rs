@@ -90,7 +90,8 @@ pub const RULES: &[Rule] = &[
         fix: |_| {
             "If it is a container's command, the image does not fit the manifest: remove any \
              image tag that the chart's values pin, and check what the registry has under that \
-             name. Otherwise install the program on the node."
+             name. If nothing is pinned in one of RKE2's charts, take the newest patch release. A \
+             program of the host must be installed on the node."
                 .into()
         },
         sample: r#"exec: "/install-cni.sh": stat /install-cni.sh: no such file or directory"#,
@@ -117,8 +118,9 @@ pub const RULES: &[Rule] = &[
         ],
         cause: "it cannot find a file",
         fix: |_| {
-            "Put the file there and restart RKE2, or correct the path. A static pod sees only the \
-             files that its arguments name, and its *-extra-mount."
+            "Put the file there, or correct the path. A pod sees only what is mounted into it. \
+             For a static pod, that is its *-extra-mount and the files that its arguments named \
+             when RKE2 started."
                 .into()
         },
         sample: "open /etc/oidc.crt: no such file or directory",

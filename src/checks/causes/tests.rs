@@ -31,7 +31,8 @@ fn the_innermost_error_wins_unless_it_only_tells_where_to_look() {
         ("cadvisor", "inotify_add_watch /sys/fs/cgroup/a: no space left on device", "log.limit"),
     ] {
         for line in [format!("{outer}: {inner}"), format!(r#""Failed" err="{outer}: {inner}" pod="a/b""#)] {
-            assert_eq!(explain(&line).map(|found| found.id.name()), Some(id), "{line}");
+            let found = best_match(&Chain::of(&line::readable(&line)), |_| true);
+            assert_eq!(found.map(|found| found.rule.id.name()), Some(id), "{line}");
         }
     }
     assert!(explain("the moon is wrong").is_none());
@@ -46,6 +47,13 @@ fn the_entry_for_a_plain_registry_names_it() {
 }
 
 #[test]
+fn only_an_unknown_error_gets_the_general_fix() {
+    let fix = |error| fix_for(error, "Look.").to_string();
+    assert!(fix("write /d/snapshot.part: no space left on device").starts_with("Free space"));
+    assert_eq!([fix("the moon"), fix("dial tcp 127.0.0.1:1: i/o timeout")], ["Look."; 2]);
+}
+
+#[test]
 fn the_reason_for_giving_up_tells_more_than_the_giving_up() {
     let told = |log: &str| {
         let raw: Vec<_> = log.lines().map(|line| (Duration::ZERO, line)).collect();
@@ -55,6 +63,6 @@ fn the_reason_for_giving_up_tells_more_than_the_giving_up() {
     assert_eq!(told(&format!("{reason}\nlevel=fatal msg=\"Giving up\"\npanic: 0xc0")), reason);
     let harmless = "level=warning msg=\"open /a: no such file or directory\"";
     assert_eq!(told(&format!("{harmless}\nError: the moon\n+ exit")), "Error: the moon");
-    assert_eq!(told("starting\nthe moon"), "the moon");
+    assert_eq!(told("starting\nthe moon"), "");
     assert_eq!(told(""), "");
 }

@@ -79,9 +79,17 @@ fn with_its_words(
         return PodFault { cause, quote: Some(source.quote(&line.text)), fix: fix.into(), ..fault };
     }
     let of_the_log = |line: Option<&Line>| line.map(|line| line.text.clone());
-    let words = of_the_log(causes::telling_line(lines))
-        .or(otherwise.filter(|words| !words.is_empty()))
-        .or(of_the_log(lines.last()));
+    let all = [
+        of_the_log(causes::telling_line(lines)),
+        otherwise.filter(|words| !words.is_empty()),
+        of_the_log(lines.last()),
+    ];
+    // A probe's message may name the fault, while the log has only an unknown error.
+    let names_a_fault = |words: &&String| {
+        let kind = causes::explain(words).map(|found| found.kind);
+        matches!(kind, Some(causes::Kind::Lasting | causes::Kind::Passing))
+    };
+    let words = all.iter().flatten().find(names_a_fault).or(all.iter().flatten().next()).cloned();
     match (words, log) {
         (Some(words), _) => fault.explained_by(source, &words),
         (None, Err(reason)) => {
