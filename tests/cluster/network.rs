@@ -98,13 +98,17 @@ fn the_tunnels_port_is_tested_before_the_install() {
                   ip saddr 10.9.0.3 udp dport 8472 @th,384,16 set 0xdead; }; }";
     in_network(&site.operator, &["nft", damage]);
     assert_names_only(site.run(DOCTOR), "network.checksum", "UDP packets from w2 to s1, w1");
+    in_network(&site.operator, &["nft", "delete table bridge damage"]);
 
     // The default route leads to the same NAT on each machine, as under Vagrant.
     for host in [w1, w2] {
         host.sh("ip address add 10.0.2.15/24 dev eth0; ip route replace default via 10.0.2.2");
     }
     site.describe(OLD, &format!("config: {{node-ip: eth0}}\n{THREE}"));
-    assert_names_only(site.run(DOCTOR), "network.overlay", "same address, 10.0.2.15, on w1, w2");
+    let found = site.run(DOCTOR).check("network.overlay", "fail");
+    assert_eq!(of_the_network(&found.says("same address, 10.0.2.15, on w1, w2")).len(), 1);
+    site.describe(OLD, &format!("config: {{node-ip: eth0, cni: cilium}}\n{THREE}"));
+    assert_is_sound(site.run(DOCTOR));
 }
 
 fn add_the_service_for_dns(server: &Container) {

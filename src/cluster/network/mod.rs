@@ -127,7 +127,9 @@ impl<'a> Test<'a> {
             // RKE2 on Windows runs flannel on the interface of the node's address.
             let own =
                 if host.spec.os == Os::Linux { carrier.clone() } else { Carrier::NodeAddress };
-            ask(hosts, host.index, NetworkRequest::Describe(cni, own))
+            let given = host.spec.settings.list("node-ip").into_iter().next();
+            let node_ip = given.filter(|_| !host.is_a_member());
+            ask(hosts, host.index, NetworkRequest::Describe { cni, carrier: own, node_ip })
         });
         let mut test =
             Self { hosts, cni, tunnel, parties: BTreeMap::new(), failures: BTreeMap::new() };
@@ -172,8 +174,14 @@ impl<'a> Test<'a> {
 
     /// The address to which the other hosts' tunnels send.
     fn carrier(&self, host: usize) -> Option<IpAddr> {
+        let (_, own) = self.parties.get(&host)?;
+        let running = own.overlays.first().and_then(|overlay| overlay.carrier);
+        running.or(own.carrier).or(self.node_address(host))
+    }
+
+    fn node_address(&self, host: usize) -> Option<IpAddr> {
         let (seen, own) = self.parties.get(&host)?;
-        own.overlays.first().and_then(|overlay| overlay.carrier).or(own.carrier).or(seen.address())
+        own.node_address.or(seen.address())
     }
 
     fn exchange(&mut self, parties: &BTreeMap<usize, Party>, paths: &BTreeSet<Path>) -> Exchange {
@@ -185,14 +193,18 @@ impl<'a> Test<'a> {
     /// Such hosts take no further part, since each would send to itself.
     fn shared_addresses(&mut self) -> Vec<Cause> {
         let mut by_address: BTreeMap<IpAddr, BTreeSet<usize>> = BTreeMap::new();
-        for (&host, (seen, _)) in self.parties.iter().filter(|_| self.tunnel.is_some()) {
-            // `cluster.name` reports hosts that share their node's address.
-            if let Some(address) = self.carrier(host).filter(|own| Some(*own) != seen.address()) {
+        for &host in self.parties.keys().filter(|_| self.tunnel.is_some()) {
+            if let Some(address) = self.carrier(host) {
                 by_address.entry(address).or_default().insert(host);
             }
         }
         by_address.retain(|_, hosts| hosts.len() > 1);
-        self.parties.retain(|host, _| by_address.values().all(|hosts| !hosts.contains(host)));
+        let sharing: BTreeSet<usize> = by_address.values().flatten().copied().collect();
+        // `cluster.name` reports hosts that share their node's address.
+        by_address.retain(|address, hosts| {
+            hosts.iter().any(|host| self.node_address(*host) != Some(*address))
+        });
+        self.parties.retain(|host, _| !sharing.contains(host));
         let cause = |(address, culprits): (IpAddr, BTreeSet<usize>)| {
             let check = Check::fail(
                 CheckId::NetworkOverlay,

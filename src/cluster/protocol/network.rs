@@ -11,7 +11,12 @@ use std::time::Duration;
 pub enum NetworkRequest {
     /// Asks a server for the pod network that its cluster has, or would get.
     PodNetwork(Coming),
-    Describe(Cni, Carrier),
+    Describe {
+        cni: Cni,
+        carrier: Carrier,
+        /// The file's `node-ip` for a host that is no member yet. It may name an interface.
+        node_ip: Option<String>,
+    },
     Listen {
         place: Place,
         mark: u64,
@@ -53,6 +58,8 @@ pub struct PodNetwork {
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Interfaces {
+    /// What the given `node-ip` stands for.
+    pub node_address: Option<IpAddr>,
     /// The address of the tunnel's interface, unless that is the node's own address.
     pub carrier: Option<IpAddr>,
     /// The tunnel's interface, if it is VMware's and offloads tunnels.

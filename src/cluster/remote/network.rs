@@ -35,8 +35,8 @@ impl NetworkTest {
             NetworkRequest::PodNetwork(coming) => {
                 NetworkAnswer::PodNetwork(pod_network(root, coming)?)
             }
-            NetworkRequest::Describe(cni, carrier) => {
-                NetworkAnswer::Describe(describe(cni, &carrier))
+            NetworkRequest::Describe { cni, carrier, node_ip } => {
+                NetworkAnswer::Describe(describe(cni, &carrier, node_ip))
             }
             NetworkRequest::Listen { place, mark } => {
                 *listener = None;
@@ -77,7 +77,9 @@ fn pod_network(root: &Root, coming: Coming) -> Result<Option<PodNetwork>> {
     Ok(Some(PodNetwork { cni, tunnel }))
 }
 
-fn describe(cni: Cni, carrier: &Carrier) -> Interfaces {
+fn describe(cni: Cni, carrier: &Carrier, node_ip: Option<String>) -> Interfaces {
+    let node_address =
+        node_ip.and_then(|given| address::for_node_ip(given.split(',').next()?).ok());
     let addresses = address::interfaces();
     let carrier = match carrier {
         Carrier::NodeAddress => None,
@@ -85,9 +87,10 @@ fn describe(cni: Cni, carrier: &Carrier) -> Interfaces {
         // flannel takes an address in place of a name too.
         Carrier::Interface(name) => address::of_interface(name).ok().or(name.parse().ok()),
     };
-    let used = carrier.or_else(address::default_address);
+    let used = carrier.or(node_address).or_else(address::default_address);
     let card = addresses.iter().find(|(_, address)| Some(*address) == used);
     Interfaces {
+        node_address,
         carrier,
         offloading_vmxnet3: card.map(|(name, _)| name.clone()).filter(|name| offloads_badly(name)),
         overlays: overlays(cni, &addresses),
