@@ -251,3 +251,43 @@ fn what_is_over_or_not_the_nodes_is_no_finding() {
         assert_eq!(scene.diagnosed()[0].verdict, verdict, "{uptime}");
     }
 }
+
+#[test]
+fn one_failure_counts_once_however_often_it_is_logged() {
+    let of_the_kubelet = |error: &str| {
+        let messages = [
+            "Failed to create sandbox for pod",
+            "CreatePodSandbox for pod failed",
+            "Error syncing pod",
+        ];
+        let lines = messages.map(|words| {
+            format!("E0101 00:00:00.1 1 a.go:1] \"{words}\" err=\"{error}\" pod=\"a/b\"\n")
+        });
+        lines.concat()
+    };
+    for (error, id) in [
+        ("failed to setup network for sandbox: failed to find plugin", "log.pod-network"),
+        ("unable to create session key: disk quota exceeded", "log.limit"),
+    ] {
+        let after = |attempts| {
+            let log = of_the_kubelet(error).repeat(attempts);
+            ids(Scene::new().file("DATA/agent/logs/kubelet.log", &log))
+        };
+        assert_eq!((after(1), after(3)), (vec![], vec![id]));
+    }
+}
+
+#[test]
+fn what_a_sound_cluster_logs_too_does_not_fail_it() {
+    let verdict = |scene: &mut Scene| scene.diagnosed()[0].verdict;
+    let restart = no_network("stat /var/lib/calico/nodename: no such file or directory");
+    assert_eq!(verdict(Scene::new().says("containerd", &restart)), Verdict::Warn);
+
+    let join = "E error syncing 'a': failed to get instance metadata for node a: address annotations not yet set";
+    let controller = "cloud-controller-manager";
+    assert_eq!(verdict(Scene::new().pod_logs(controller, 0, &[(1, join); 3])), Verdict::Warn);
+    assert_eq!(verdict(Scene::new().pod_logs(controller, 0, &since(0, join))), Verdict::Fail);
+
+    let usage = r#"level=error msg="Failed to get usage for snapshot \"7a\"" error="lstat DATA/snapshots/9/fs: no such file or directory""#;
+    assert_eq!(ids(Scene::new().says("containerd", usage)), [""; 0]);
+}

@@ -16,6 +16,8 @@ const SETTLING: Duration = Duration::from_secs(60);
 /// The kubelet waits up to five minutes between two starts of a container.
 const LONGEST_BACK_OFF: Duration = Duration::from_secs(6 * 60);
 
+const MAY_PASS: &str = " (this has only just begun, and may pass)";
+
 /// These lines are about a client, which anyone may run, or they call themselves harmless.
 const NOT_THE_NODES: [&str; 7] = [
     "Unable to authenticate the request",
@@ -83,32 +85,58 @@ fn examine_the_complaints(log: &Log, who: &str, evidence: &mut Evidence<'_>) {
         }
     }
     for (found, lines) in kinds.into_values() {
-        let [first, .., last] = lines.as_slice() else { continue };
-        if lines.len() < REPEATS || last.age > NOW {
-            continue;
-        }
+        let Some(last) = lines.last() else { continue };
+        let weight = match (found.rule.kind, course_of(&lines, evidence.uptime)) {
+            (_, Course::RareOrOver) => continue,
+            (Kind::Lasting, _) if evidence.is_up => Weight::Decisive,
+            (Kind::Lasting, _) => Weight::Known,
+            _ if !evidence.is_up => continue,
+            (_, Course::Lasted) => Weight::Known,
+            (_, Course::JustBegun) => Weight::Remark,
+        };
         // The rule is that of the fault, but an error further inside may tell more about it.
         let meaning = Meaning::of_a_failure(last).unwrap_or(Meaning::of_a_rule(&found, last));
-        let mut summary = meaning.said_of(who);
-        let weight = match found.rule.kind {
-            Kind::Lasting if evidence.is_up => Weight::Decisive,
-            Kind::Lasting => Weight::Known,
-            _ if !evidence.is_up => continue,
-            _ if has_stopped(&lines) => continue,
-            _ if has_lasted(first, last, evidence.uptime) => Weight::Known,
-            _ => {
-                summary.push_str(" (this has only just begun, and may pass)");
-                Weight::Remark
-            }
-        };
+        let remark = if weight == Weight::Remark { MAY_PASS } else { "" };
+        let summary = format!("{}{remark}", meaning.said_of(who));
         evidence.add_known_line(log, last, meaning, weight, summary);
     }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Course {
+    RareOrOver,
+    JustBegun,
+    Lasted,
+}
+
+/// `lines` are about one fault, with the oldest first.
+fn course_of(lines: &[&Line], uptime: Duration) -> Course {
+    let [first, .., last] = lines else { return Course::RareOrOver };
+    if times_it_has_happened(lines) < REPEATS || has_stopped(lines) {
+        Course::RareOrOver
+    } else if has_lasted(first, last, uptime) {
+        Course::Lasted
+    } else {
+        Course::JustBegun
+    }
+}
+
+/// Each layer that an error passes may log it in its own words, so only lines that begin alike count
+/// as repeats.
+fn times_it_has_happened(lines: &[&Line]) -> usize {
+    const OPENING_WORDS: usize = 5;
+    let mut counts: BTreeMap<Vec<&str>, usize> = BTreeMap::new();
+    for line in lines {
+        let words = line.text.split(|c: char| !c.is_alphabetic()).filter(|word| word.len() > 1);
+        *counts.entry(words.take(OPENING_WORDS).collect()).or_default() += 1;
+    }
+    counts.into_values().max().unwrap_or(0)
 }
 
 /// A complaint is over once it has stayed away for much longer than it did between two times.
 fn has_stopped(lines: &[&Line]) -> bool {
     let gaps = lines.iter().zip(lines.iter().skip(1)).map(|(one, next)| one.age.abs_diff(next.age));
-    let patience = gaps.max().unwrap_or_default().saturating_mul(2).max(NOW / 2);
+    let patience = gaps.max().unwrap_or_default().saturating_mul(2).clamp(NOW / 2, NOW);
     lines.last().is_none_or(|last| last.age > patience)
 }
 
@@ -139,18 +167,25 @@ fn examine_the_sandboxes(log: &Log, evidence: &mut Evidence<'_>) {
         !line.text.contains("type=\"multus")
             || found.is_some_and(|found| found.kind != Kind::OfAFailure)
     };
-    let lately = log.lines.iter().filter(|line| line.age <= NOW && is_about_a_sandbox(line));
+    let lately = log.lines.iter().filter(|line| line.age <= LATELY && is_about_a_sandbox(line));
     let failures: Vec<&Line> = lately.filter(|line| is_the_nodes_fault(line)).collect();
-    let Some(line) = failures.last().filter(|_| failures.len() >= REPEATS) else { return };
-    let weight = weight_above_the_node(evidence);
+    let Some(line) = failures.last() else { return };
+    // Sandboxes fail for a moment whenever the CNI's pod is replaced.
+    let may_pass = causes::explain(&line.text)
+        .is_none_or(|found| matches!(found.kind, Kind::Passing | Kind::Vague));
+    let (weight, remark) = match course_of(&failures, evidence.uptime) {
+        Course::RareOrOver => return,
+        Course::JustBegun if may_pass => (Weight::Remark, MAY_PASS),
+        Course::JustBegun | Course::Lasted => (weight_above_the_node(evidence), ""),
+    };
     let id = CheckId::LogPodNetwork;
     if let Some(meaning) = Meaning::of_a_failure(line) {
-        let summary = format!("pods get no network: {}", meaning.said_of("the CNI"));
+        let summary = format!("pods get no network: {}{remark}", meaning.said_of("the CNI"));
         return evidence.add_known_line(log, line, Meaning { id, ..meaning }, weight, summary);
     }
     let fix = "Read the log of the CNI's pod on this node, and delete any file in /etc/cni/net.d \
                that is of another CNI.";
-    let summary = "pods get no network".into();
+    let summary = format!("pods get no network{remark}");
     evidence.add(log, line, Reading { id, weight, summary, fix: fix.into() });
 }
 

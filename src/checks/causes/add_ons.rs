@@ -7,6 +7,18 @@ use crate::checks::CheckId;
 pub const RULES: &[Rule] = &[
     Rule {
         id: CheckId::LogCloud,
+        kind: Passing,
+        patterns: &["address annotations not yet set"],
+        cause: "RKE2 has not put a node's addresses on its Node, so the Node keeps its taint",
+        fix: |_| {
+            "That is usual while a node joins. If it lasts, read RKE2's log on that node, and \
+             restart it there."
+                .into()
+        },
+        sample: "error syncing 'a': failed to get instance metadata for node a: address annotations not yet set",
+    },
+    Rule {
+        id: CheckId::LogCloud,
         kind: Lasting,
         patterns: &[
             "failed to get instance metadata",

@@ -113,12 +113,7 @@ pub const RULES: &[Rule] = &[
             "lookup&.0.10:53&no route to host",
         ],
         cause: "the cluster's DNS does not answer this pod",
-        fix: |_| {
-            "Check that CoreDNS's pods are ready. If they are, pods cannot cross nodes: open the \
-             overlay's UDP port (8472, or 4789 for Calico), and check the MTU and the checksum \
-             offload of its device."
-                .into()
-        },
+        fix: |_| Fix::from("Check that CoreDNS's pods are ready.").and(IF_PODS_CANNOT_CROSS),
         sample: "lookup a.b.svc on 10.43.0.10:53: read udp 10.42.1.5:4000->10.43.0.10:53: i/o timeout",
     },
     Rule {
@@ -227,10 +222,11 @@ pub const RULES: &[Rule] = &[
         patterns: &["failed calling webhook", "conversion webhook for&failed"],
         cause: "the API server cannot reach a webhook's pod",
         fix: |_| {
-            "Check that the pod is ready, and that no NetworkPolicy shuts it off. If it is on \
-             another node, open the overlay's UDP port (8472, or 4789 for Calico), and check the \
-             MTU and the checksum offload. With a proxy, add .svc to NO_PROXY."
-                .into()
+            Fix::from(
+                "Check that the pod is ready, that no NetworkPolicy shuts it off, and that \
+                 NO_PROXY has .svc if there is a proxy.",
+            )
+            .and(IF_PODS_CANNOT_CROSS)
         },
         sample: r#"failed calling webhook "a.example": Post "https://a.b.svc:443/c": context deadline exceeded"#,
     },
@@ -260,15 +256,19 @@ pub const RULES: &[Rule] = &[
         ],
         cause: "the API server cannot reach an API that a pod serves",
         fix: |_| {
-            "Find it with `kubectl get apiservices`, and check that its pod is ready. If it is, \
-             the servers cannot reach it: check that no NetworkPolicy shuts it off, and open the \
-             overlay's UDP port (8472, or 4789 for Calico). If its program was removed, delete \
-             the APIService."
-                .into()
+            Fix::from(
+                "Find it with `kubectl get apiservices`, and delete it if its program was \
+                 removed. Check that its pod is ready, and that no NetworkPolicy shuts it off.",
+            )
+            .and(IF_PODS_CANNOT_CROSS)
         },
         sample: "v1beta1.metrics.k8s.io failed with: failing or missing response from https://10.42.1.5:10250/apis",
     },
 ];
+
+const IF_PODS_CANNOT_CROSS: &str = "Otherwise packets do not cross nodes. Open the overlay's UDP port: 8472 for Canal and Cilium, \
+     4789 for Calico and Flannel, or WireGuard's if that is on. Check the MTU and the checksum \
+     offload too.";
 
 fn name_a_resolver() -> Fix {
     Fix::from("Write a file that names a real DNS server, and")
