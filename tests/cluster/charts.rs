@@ -305,3 +305,49 @@ fn a_cluster_file_with_settings_that_cannot_work_is_refused_before_any_change() 
     give("kubeProxyReplacement: true\nk8sServiceHost: localhost");
     site.run("apply --new --dry-run").ok().never_says("config.kube-proxy");
 }
+
+/// The operator is played here, with the status that tigera/operator writes.
+#[test]
+fn calicos_chart_is_changing_until_its_operator_has_acted() {
+    const CALICO: &str = "rke2-calico";
+    let server = server_with(&[Chart::new(CALICO)], "--set cni=calico");
+    helm::await_the_job(&server, CALICO);
+    assert_eq!(condition(&server)["state"], "well");
+
+    let url = "helm.cattle.io/chart-url=https://charts.example/rke2-calico-v3.30.201.tgz";
+    kubectl(&server, &format!("-n kube-system annotate helmchart {CALICO} {url}"));
+    for (kind, plural) in [("Installation", "installations"), ("TigeraStatus", "tigerastatuses")] {
+        let mut crd = crd(&["v1"]);
+        crd["metadata"]["name"] = format!("{plural}.operator.tigera.io").into();
+        crd["spec"]["group"] = "operator.tigera.io".into();
+        crd["spec"]["names"] = json!({"kind": kind, "plural": plural});
+        let schema = &mut crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"];
+        schema["x-kubernetes-preserve-unknown-fields"] = true.into();
+        create(&server, &crd);
+    }
+    kubectl(&server, "wait --for condition=established crds --all");
+    let write = |kind: &str, name: &str, status: Value| {
+        let (api, metadata) = ("operator.tigera.io/v1", json!({"name": name}));
+        create(
+            &server,
+            &json!({"apiVersion": api, "kind": kind, "metadata": metadata, "status": status}),
+        );
+    };
+    let report = |kind: &str, generation: u32, message: &str| {
+        let condition = json!({
+            "type": kind, "status": "True", "observedGeneration": generation, "message": message,
+            "lastTransitionTime": "2020-01-01T00:00:00Z",
+        });
+        write("TigeraStatus", "calico", json!({"conditions": [condition]}));
+        self::condition(&server)["state"].clone()
+    };
+    write("Installation", "default", json!({"calicoVersion": "v3.29.1"}));
+    assert_eq!(report("Available", 1, ""), "changing");
+    // This raises the generation to 2.
+    write("Installation", "default", json!({"calicoVersion": "v3.30.2"}));
+    assert_eq!(report("Available", 1, ""), "changing");
+    assert_eq!(report("Progressing", 2, "DaemonSet update is rolling out"), "changing");
+    assert_eq!(report("Available", 2, ""), "well");
+    assert_eq!(report("Degraded", 2, "Invalid Installation provided"), "unwell");
+    named(&findings(&server), "fail chart.release", &["Invalid Installation provided"]);
+}

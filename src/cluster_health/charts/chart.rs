@@ -5,7 +5,7 @@ use super::failure::Failure;
 use super::inputs::{Inputs, has_the_arguments_of};
 use super::objects::{CHART_LABEL, HelmObject, Job, is_within, time};
 use super::release::Release;
-use super::{PATIENCE, refusal};
+use super::{PATIENCE, calico, refusal};
 use crate::checks::{Check, CheckId};
 use crate::cluster_health::pod_fault::PodFault;
 use crate::cluster_health::{Source, State};
@@ -51,17 +51,21 @@ impl Chart<'_> {
         if let Some(state) = self.before_its_job() {
             return Ok(state);
         }
-        match unfinished {
-            Some(job) => self.by_the_job(job),
-            None => Ok(self.by_the_release()),
+        if let Some(job) = unfinished {
+            return self.by_the_job(job);
         }
+        let state = self.by_the_release();
+        if state == State::Well && self.is_of_rke2 && self.object.metadata.name == calico::CHART {
+            return self.by_calicos_operator();
+        }
+        Ok(state)
     }
 
     pub(super) fn job_name(&self) -> String {
         job_name_of(self.object)
     }
 
-    fn changing(&self, words: &str) -> State {
+    pub(super) fn changing(&self, words: &str) -> State {
         State::Changing(format!("the chart {} {words}", self.object.metadata.name))
     }
 

@@ -5,6 +5,7 @@
 
 mod addons;
 mod blame;
+mod calico;
 mod chart;
 mod failure;
 mod inputs;

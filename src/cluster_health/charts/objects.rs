@@ -30,6 +30,8 @@ pub struct Metadata {
 struct Annotations {
     #[serde(rename = "helmcharts.helm.cattle.io/unmanaged")]
     unmanaged: Option<IgnoredAny>,
+    #[serde(rename = "helm.cattle.io/chart-url")]
+    chart_url: Option<String>,
 }
 
 /// The last change that one program has made.
@@ -92,6 +94,11 @@ impl Metadata {
 
     pub fn is_unmanaged(&self) -> bool {
         self.annotations.unmanaged.is_some()
+    }
+
+    /// Where RKE2's build has taken the chart from.
+    pub fn chart_url(&self) -> Option<&str> {
+        self.annotations.chart_url.as_deref()
     }
 
     pub fn last_write(&self) -> SystemTime {
