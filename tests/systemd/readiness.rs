@@ -79,4 +79,5 @@ fn a_short_steady_time_ends_before_a_late_crash() {
     // This is how a job of `cluster` is told.
     let upgrade = "RKE2_INSTALL_SHORT_STEADY_TIME=1 rke2-install --json --timeout 20s upgrade";
     node.command(upgrade).finish().ok().has(json!({"version": V2, "rolled_back": false}));
+    node.run("status").ok().has(json!({"healthy": true}));
 }
