@@ -196,8 +196,6 @@ fn each_known_line_of_a_log() {
         ("agent-connection-file", "unable to parse connection info file".into()),
         ("agent-interlock", "restart is pending for system-agent, waiting 5m0s".into()),
         ("agent-unreachable", "error while connecting to Kubernetes cluster: connection refused".into()),
-        ("server-certificate", "Failed to validate connection to cluster: CA cert validation failed".into()),
-        ("server-unreachable", format!("{waiting} failed to get CA certs")),
         ("token-rejected", format!("{waiting} https://127.0.0.1:6444/v1-rke2/config: 401 Unauthorized")),
         ("token-rejected", format!("{waiting} not authorized")),
         ("unknown-key", "Unknown flag --nod-name found in config.yaml, skipping".into()),
@@ -210,6 +208,12 @@ fn each_known_line_of_a_log() {
         patient.doctor(&[]).names_first(&format!("log.{id}"), "kubelet.log");
     }
     println!("{} faults named first", lines.len());
+
+    // The server has just answered, with a sound certificate.
+    for contradicted in ["CA cert validation failed", "failed to get CA certs"] {
+        patient.log(&format!("{waiting} {contradicted}"));
+        assert_eq!(patient.doctor(&[]).ok().faults(), [""; 0]);
+    }
 
     for later in
         ["I1225 \"Kubelet version\" kubeletVersion=\"v1.33.1\"", "rke2 agent is up and running"]
