@@ -82,6 +82,8 @@ pub struct Workload {
     pub is_a_daemon_set: bool,
     /// One of RKE2's charts has made it, itself or through its operator.
     pub is_of_rke2: bool,
+    /// The name of the Helm release or of the Addon that has made it.
+    pub maker: Option<String>,
 }
 
 impl Topic {

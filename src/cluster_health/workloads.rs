@@ -67,6 +67,7 @@ pub(super) fn subjects_of(source: &Source<'_>, apps: &[App]) -> Result<Vec<Subje
             updated: app.updated(),
             is_a_daemon_set: app.kind == Kind::DaemonSet,
             is_of_rke2: is_of_rke2(source, app),
+            maker: app.helm_release().or(app.addon()).map(Into::into),
         }),
     };
     Ok(apps.iter().map(subject).collect())

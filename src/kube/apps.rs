@@ -41,6 +41,8 @@ pub struct Metadata {
 struct Annotations {
     #[serde(rename = "meta.helm.sh/release-name")]
     helm_release: Option<String>,
+    #[serde(rename = "objectset.rio.cattle.io/owner-name")]
+    addon: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -167,6 +169,11 @@ impl App {
 
     pub fn helm_release(&self) -> Option<&str> {
         self.metadata.annotations.helm_release.as_deref()
+    }
+
+    /// The name of the Addon, if RKE2 has made this from one of its manifests.
+    pub fn addon(&self) -> Option<&str> {
+        self.metadata.annotations.addon.as_deref()
     }
 
     /// `group` is an API group, with its slash.

@@ -109,6 +109,16 @@ fn a_node_that_joins_must_become_ready_unless_there_is_no_cni() {
 }
 
 #[test]
+fn tainted_servers_need_to_be_ready_only_once_an_agent_has_joined() {
+    let mut file = File::of("s1 s2 s3 w1");
+    file.config.insert("debug".into(), NEVER_READY.into());
+    file.config.insert("node-taint".into(), "CriticalAddonsOnly=true:NoExecute".into());
+    let site = Site::bare(file, None);
+    let done = stops(&site, &site.file.apply_new(), "s1 is broken");
+    assert_eq!(done, "create s1, join s2, join s3, join w1");
+}
+
+#[test]
 fn an_agent_that_the_change_has_cut_off_is_not_skipped_and_one_that_died_by_itself_is() {
     for (dead, goes_on) in [("w1", false), ("w3", true)] {
         let mut site = Site::created("s1 w1 w2 w3");

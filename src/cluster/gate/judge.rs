@@ -2,8 +2,13 @@
 
 use super::note::{GateNote, Pods, is_of_rke2, is_ready, subjects};
 use crate::checks::{CheckId, Finding};
+use crate::cluster::file::ClusterFile;
 use crate::cluster::view::{Seen, View};
 use crate::cluster_health::{ClusterHealth, State, Subject, Topic, Workload};
+use crate::config::addons;
+use crate::config::chart_values::ChartValues;
+use crate::host::NodePath;
+use crate::text;
 use std::collections::HashSet;
 
 /// One thing that keeps the gate shut.
@@ -25,14 +30,19 @@ pub struct Expectations {
     pub joined: Vec<String>,
     /// The Nodes of hosts that leave, or that have failed without the rollout's doing.
     pub excused: HashSet<String>,
-    /// RKE2 installs no CNI, so nothing new can run until the user has installed one.
+    /// No CNI can run yet, so no new Node becomes Ready and nothing new runs.
     pub lacks_a_cni: bool,
+    /// The Addons and Helm releases that the file's manifests make.
+    pub makers_in_the_file: HashSet<String>,
 }
 
 impl Expectations {
     pub fn of(note: &GateNote, view: &View<'_>) -> Self {
-        let lacks_a_cni = view.servers().any(installs_no_cni) || note.had_only_unready_nodes();
-        let mut expectations = Self { lacks_a_cni, ..Self::default() };
+        let lacks_a_cni = view.servers().any(installs_no_cni)
+            || note.had_only_unready_nodes()
+            || (note.nodes.is_empty() && awaits_an_untainted_node(view));
+        let makers_in_the_file = makers_in(view.file);
+        let mut expectations = Self { lacks_a_cni, makers_in_the_file, ..Self::default() };
         for host in &view.hosts {
             let of_the_cluster = view.known_node_of(host).map(|node| node.name.clone());
             let Some(node) = of_the_cluster.or(host.node_name()) else { continue };
@@ -45,6 +55,25 @@ impl Expectations {
         }
         expectations
     }
+}
+
+/// Cilium's operator does not tolerate `CriticalAddonsOnly`, the taint that RKE2's docs give servers.
+/// In such a cluster no Node is Ready before the first agent has joined.
+fn awaits_an_untainted_node(view: &View<'_>) -> bool {
+    let mut agents = view.agents().filter(|agent| agent.spec.stays()).peekable();
+    agents.peek().is_some()
+        && !agents.any(Seen::is_a_member)
+        && view.servers().any(|server| !server.spec.settings.list("node-taint").is_empty())
+}
+
+fn makers_in(file: &ClusterFile) -> HashSet<String> {
+    let mut makers = HashSet::new();
+    for manifest in &file.manifests {
+        makers.insert(addons::name_of(&NodePath::fixed(&manifest.name)).to_owned());
+        let charts = text::decode(&manifest.bytes).map(|text| ChartValues::all_in(&text));
+        makers.extend(charts.into_iter().flatten().map(|chart| chart.name));
+    }
+    makers
 }
 
 fn has_a_kubelet(host: &Seen<'_>) -> bool {
@@ -80,12 +109,29 @@ pub fn worse(note: &GateNote, expectations: &Expectations, health: &ClusterHealt
     let judges_add_ons = health.conditions.iter().any(|own| own.topic == Topic::Charts);
     for subject in subjects(health, Topic::Workloads) {
         let Some(workload) = &subject.workload else { continue };
+        let noted = note.workloads.get(&subject.name);
+        let is_of_the_file = workload
+            .maker
+            .as_ref()
+            .is_some_and(|own| expectations.makers_in_the_file.contains(own));
+        let is_as_noted = noted.is_some_and(|noted| noted.revision == Pods::of(workload).revision);
+        // This very run rolls out RKE2's own workloads, and those of the file's manifests.
+        let is_watched = is_as_noted || workload.is_of_rke2 || is_of_the_file;
+        let has_shrunk =
+            is_watched && noted.is_some_and(|noted| has_lost_pods(noted, workload, spare));
+
         // A DaemonSet cannot be whole, nor finish a rollout, while a Node is down.
         let can_be_whole = !(workload.is_a_daemon_set && has_a_node_down);
-        let must_be_whole = judges_add_ons && workload.is_of_rke2 && can_be_whole;
-        let noted = note.workloads.get(&subject.name);
-        if noted.is_some_and(|noted| has_lost_pods(noted, workload, spare))
-            || (must_be_whole && is_a_failed_add_on(note, expectations, subject))
+        let is_stuck = if workload.is_of_rke2 {
+            is_a_failed_add_on(note, expectations, subject)
+        } else {
+            // A workload that has only been scaled is not rolling out.
+            let was_whole =
+                |noted: &Pods| noted.missing == 0 && noted.available == workload.desired;
+            is_of_the_file && !is_as_noted && noted.is_some_and(was_whole)
+        };
+        if subject.state != State::Well
+            && (has_shrunk || (judges_add_ons && can_be_whole && is_stuck))
         {
             found.push(Worse::of(CheckId::GateWorkloads, subject));
         }
@@ -133,10 +179,6 @@ fn is_a_failed_add_on(note: &GateNote, expectations: &Expectations, subject: &Su
 /// Both counts must be worse, because a Node that joins or leaves changes one of a DaemonSet's.
 fn has_lost_pods(noted: &Pods, workload: &Workload, spare_nodes: u32) -> bool {
     let now = Pods::of(workload);
-    // RKE2's own workloads are rolled out by the very upgrade that is being judged.
-    if now.revision != noted.revision && !workload.is_of_rke2 {
-        return false;
-    }
     let spare = if workload.is_a_daemon_set { spare_nodes } else { 0 };
     now.available.saturating_add(spare) < noted.available
         && now.missing > noted.missing.saturating_add(spare)
@@ -145,7 +187,7 @@ fn has_lost_pods(noted: &Pods, workload: &Workload, spare_nodes: u32) -> bool {
 impl Worse {
     fn of(id: CheckId, subject: &Subject) -> Self {
         let (message, finding) = match &subject.state {
-            State::Well => (format!("{} has fewer available pods than before", subject.name), None),
+            State::Well => (format!("{} is well", subject.name), None),
             State::Changing(message) => (message.clone(), None),
             State::Unwell(finding) => (finding.message.clone(), Some(finding.clone())),
         };

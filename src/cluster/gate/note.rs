@@ -16,7 +16,8 @@ const MOST_BYTES: usize = 1_000_000;
 pub struct GateNote {
     /// Whether each Node was Ready.
     pub nodes: BTreeMap<String, bool>,
-    /// Whether each chart, and each workload of RKE2's charts, was well.
+    /// Whether each chart, and each workload of RKE2's charts, was well. One that was still changing
+    /// is left out, and so is judged as a new one.
     pub add_ons: BTreeMap<String, bool>,
     /// The workloads that had an available pod.
     pub workloads: BTreeMap<String, Pods>,
@@ -84,12 +85,12 @@ impl GateNote {
             note.nodes.insert(node.name.clone(), is_ready(node));
         }
         for chart in subjects(health, Topic::Charts) {
-            note.add_ons.insert(chart.name.clone(), chart.state == State::Well);
+            note.take_an_add_on(chart);
         }
         for subject in subjects(health, Topic::Workloads) {
             let Some(workload) = &subject.workload else { continue };
             if workload.is_of_rke2 {
-                note.add_ons.insert(subject.name.clone(), subject.state == State::Well);
+                note.take_an_add_on(subject);
             }
             // The outcome of a rollout that is under way is not this run's doing.
             let is_rolling_out = workload.updated < workload.desired && !workload.is_of_rke2;
@@ -99,6 +100,12 @@ impl GateNote {
             }
         }
         note
+    }
+
+    fn take_an_add_on(&mut self, subject: &Subject) {
+        if !matches!(subject.state, State::Changing(_)) {
+            self.add_ons.insert(subject.name.clone(), subject.state == State::Well);
+        }
     }
 
     /// Such a cluster has no working CNI, so a Node that joins it cannot become Ready either.

@@ -21,6 +21,9 @@ fn subject(text: &str) -> (Topic, Subject) {
     ];
     let fault = fault.into_iter().find(|(word, _)| has(word)).map(|(_, id)| unwell(id));
     let mut subject = Subject::new(words[1], fault.clone().unwrap_or(State::Well));
+    if has("rolling") {
+        subject.state = State::Changing("it rolls out".into());
+    }
     match words[0] {
         "Node" => return (Topic::Nodes, subject),
         "chart" => {
@@ -31,9 +34,7 @@ fn subject(text: &str) -> (Topic, Subject) {
     }
     let (available, desired) = words[2].split_once('/').unwrap();
     let (available, desired) = (available.parse().unwrap(), desired.parse().unwrap());
-    if has("rolling") {
-        subject.state = State::Changing("it rolls out".into());
-    } else if available < desired {
+    if available < desired && !has("rolling") && !has("spare") {
         subject.state = fault.unwrap_or(unwell(CheckId::NodeHealth));
     }
     subject.workload = Some(Workload {
@@ -44,6 +45,7 @@ fn subject(text: &str) -> (Topic, Subject) {
         updated: if has("rolling") { 0 } else { desired },
         is_a_daemon_set: words[0] == "DaemonSet",
         is_of_rke2: has("rke2"),
+        maker: has("given").then(|| "vip".into()),
     });
     (Topic::Workloads, subject)
 }
@@ -91,6 +93,9 @@ fn only_what_has_got_worse_counts() {
         ("Node a down", "Node a down, DaemonSet ingress 2/3 rke2", ""),
         ("", "Deployment dns 0/2 rke2", "dns"),
         ("", "Deployment dns 0/2 rke2 pending", ""),
+        ("Deployment operator 2/2 rke2", "Deployment operator 1/2 spare rke2", ""),
+        ("chart rke2-cni rolling", "chart rke2-cni down", "rke2-cni"),
+        ("chart rke2-cni rolling", "chart rke2-cni pending", ""),
         ("chart rke2-cni", "chart rke2-cni down", "rke2-cni"),
         ("chart rke2-cni", "chart rke2-cni pending", "rke2-cni"),
         ("chart rke2-cni down", "chart rke2-cni down", ""),
@@ -110,6 +115,20 @@ fn a_node_that_has_failed_by_itself_excuses_only_its_own_daemons() {
         ("DaemonSet cni 0/2 rke2, StatefulSet db 0/1", "cni, db"),
     ] {
         assert_eq!(judged(before, &format!("Node a, Node b down, {after}"), &expectations), found);
+    }
+}
+
+#[test]
+fn a_workload_of_the_files_manifests_is_judged_through_its_rollout() {
+    let makers_in_the_file = ["vip".to_owned()].into();
+    let expectations = Expectations { makers_in_the_file, ..Expectations::default() };
+    for (after, found) in [
+        ("Deployment vip 1/2 new given", "vip"),
+        ("Deployment vip 2/2 new rolling given", "vip"),
+        ("Deployment vip 2/9 new given", ""),
+        ("Deployment vip 2/2 new given", ""),
+    ] {
+        assert_eq!(judged("Deployment vip 2/2 given", after, &expectations), found, "{after}");
     }
 }
 
