@@ -3,7 +3,7 @@
 use super::trouble::age_of;
 use super::{Source, State, Subject, workloads};
 use crate::checks::{Check, CheckId};
-use crate::kube::apps::{App, Kind};
+use crate::kube::apps::App;
 use crate::kube::pods::Pod;
 use crate::kube::{items, text};
 use crate::logs::line::Line;
@@ -11,7 +11,7 @@ use serde_json::Value;
 use std::time::Duration;
 
 pub(super) const CHART: &str = "rke2-coredns";
-/// The name of both the Deployment and the Service.
+/// The name of both the Deployment and the Service, unless the chart's values give others.
 const NAME: &str = "rke2-coredns-rke2-coredns";
 const TIME_TO_INSTALL: Duration = Duration::from_secs(10 * 60);
 /// The endpoints follow the pods within moments.
@@ -51,13 +51,17 @@ pub fn read(source: &Source<'_>) -> Result<Vec<Subject>, String> {
     if source.node.config.split_list("disable").iter().any(|chart| chart == CHART) {
         return Ok(Vec::new());
     }
-    let name = format!("Deployment kube-system/{NAME}");
-    let Some(app) = source.api.app(Kind::Deployment, "kube-system", NAME)? else {
-        return Ok(absence(source)?.map(|state| Subject::new(name, state)).into_iter().collect());
+    let Some(app) = source.api.deployments_in("kube-system")?.into_iter().find(is_coredns) else {
+        let subject = |state| Subject::new(format!("Deployment kube-system/{NAME}"), state);
+        return Ok(absence(source)?.map(subject).into_iter().collect());
     };
     if app.desired() == 0 {
-        let fix = format!("Run `kubectl -n kube-system scale deployment {NAME} --replicas 1`.");
-        return Ok(vec![Subject::new(name, fault("CoreDNS is scaled to no pods", &fix))]);
+        let name = &app.metadata.name;
+        let fix = format!("Run `kubectl -n kube-system scale deployment {name} --replicas 1`.");
+        return Ok(vec![Subject::new(
+            app.full_name(),
+            fault("CoreDNS is scaled to no pods", &fix),
+        )]);
     }
     let mut subjects = workloads::subjects_of(source, std::slice::from_ref(&app))?;
     for subject in &mut subjects {
@@ -68,9 +72,14 @@ pub fn read(source: &Source<'_>) -> Result<Vec<Subject>, String> {
         }
     }
     if app.available() > 0 {
-        subjects.push(Subject::new(format!("Service kube-system/{NAME}"), service(source, &app)?));
+        subjects.push(Subject::new("CoreDNS's Service", service(source, &app)?));
     }
     Ok(subjects)
+}
+
+fn is_coredns(app: &App) -> bool {
+    let name = &app.metadata.name;
+    name == NAME || app.helm_release() == Some(CHART) && !name.ends_with("-autoscaler")
 }
 
 fn fault(message: &str, fix: &str) -> State {
@@ -92,26 +101,30 @@ fn absence(source: &Source<'_>) -> Result<Option<State>, String> {
     Ok(Some(fault("the cluster has no DNS, since CoreDNS's Deployment is missing", REINSTALL)))
 }
 
+/// Any Service will do. With Cilium's local redirect, for one, only kube-dns-upstream leads to CoreDNS.
 fn service(source: &Source<'_>, app: &App) -> Result<State, String> {
+    let leads_to_it = |endpoint: &Value| {
+        // A pod has its Deployment's name, and then two random parts.
+        let deployment = text(endpoint, "/targetRef/name").rsplitn(3, '-').nth(2);
+        deployment == Some(&app.metadata.name)
+            && endpoint.pointer("/conditions/ready") != Some(&false.into())
+    };
     let path = "/apis/discovery.k8s.io/v1/namespaces/kube-system/endpointslices";
-    for slice in source.api.list::<Value>(path, &format!("kubernetes.io/service-name={NAME}")) {
-        let is_ready =
-            |endpoint: &Value| endpoint.pointer("/conditions/ready") != Some(&false.into());
-        if items(&slice?, "/endpoints").any(is_ready) {
+    for slice in source.api.list::<Value>(path, "!service.kubernetes.io/headless") {
+        let slice = slice?;
+        let service = text(&slice, "/metadata/labels/kubernetes.io~1service-name");
+        if !service.ends_with("-metrics") && items(&slice, "/endpoints").any(leads_to_it) {
             return Ok(State::Well);
         }
-    }
-    if !has_the_service(source)? {
-        return Ok(fault("the cluster has no DNS, since CoreDNS's Service is missing", REINSTALL));
     }
     let since = app.condition("Available").and_then(|found| found.last_transition_time.as_deref());
     if since.is_some() && age_of(since) < TIME_TO_FOLLOW {
         return Ok(State::Changing("CoreDNS's Service does not lead to its pods yet".into()));
     }
     Ok(fault(
-        &format!("CoreDNS runs, and its Service {NAME} leads to none of its pods"),
-        "Make the Service's selector match the pods' labels. If it does, read the log of \
-         kube-controller-manager on a server.",
+        "CoreDNS runs, and no Service leads to its pods",
+        "Make its Service's selector match the pods' labels. If the Service is missing, have Helm \
+         make it again: `kubectl -n kube-system delete job helm-install-rke2-coredns`.",
     ))
 }
 

@@ -41,7 +41,8 @@ impl ClusterHealth {
             entries.iter().any(|entry| entry.topic == Topic::Nodes && is_of_a_node(entry.check.id));
         entries.retain(|entry| {
             let follows_a_node = entry.topic != Topic::Nodes && is_of_a_node(entry.check.id);
-            !(follows_a_node && has_a_bad_node) && !entry.is_among(reported)
+            let is_explained = follows_a_node && has_a_bad_node;
+            !is_explained && !entry.is_among(reported)
         });
 
         let mut kept: Vec<Entry<'_>> = Vec::new();

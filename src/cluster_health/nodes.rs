@@ -172,7 +172,7 @@ fn network_pod(source: &Source<'_>, name: &str, node: &Node) -> Result<Option<Su
             {
                 let effect = format!("the pod {} does not work", pod.full_name());
                 let check = fault.into_a_check(&effect).with_id(CheckId::NodeNetworkPod);
-                return Ok(Some(Subject::new(pod.workload(), check.into())));
+                return Ok(Some(Subject::new(source.quote(&pod.workload()), check.into())));
             }
         }
     }

@@ -7,6 +7,9 @@ use crate::logs::{self, pods};
 use serde::Deserialize;
 use std::time::Duration;
 
+/// The kubelet gets to these only once a pod has its volumes and its network.
+const PROGRESS: [&str; 3] = ["Pulling", "Pulled", "Started"];
+
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Event {
@@ -52,16 +55,32 @@ impl Source<'_> {
         uid: &str,
         is_meant: impl Fn(&str, &str) -> bool,
     ) -> Option<String> {
+        newest_warning(&self.events_of(namespace, uid), is_meant).map(|event| event.message.clone())
+    }
+
+    /// The newest warning with one of these reasons, unless the pod has got further since.
+    pub fn last_obstacle(&self, pod: &Pod, reasons: &[&str]) -> Option<String> {
+        let events = self.events_of(&pod.metadata.namespace, &pod.metadata.uid);
+        let warning = newest_warning(&events, |reason, _| reasons.contains(&reason))?;
+        let is_later_progress = |event: &Event| {
+            PROGRESS.contains(&event.reason.as_str())
+                && event.last_timestamp >= warning.last_timestamp
+        };
+        (!events.iter().any(is_later_progress)).then(|| warning.message.clone())
+    }
+
+    fn events_of(&self, namespace: &str, uid: &str) -> Vec<Event> {
         if self.access != Access::Cluster {
-            return None;
+            return Vec::new();
         }
         let path = format!("/api/v1/namespaces/{namespace}/events");
         let selector = format!("involvedObject.uid={uid}");
-        let events = self.api.select::<Event>(&path, "fieldSelector", &selector);
-        let warnings = events
-            .map_while(Result::ok)
-            .filter(|event| event.r#type == "Warning" && is_meant(&event.reason, &event.message));
-        let newest = warnings.max_by(|one, other| one.last_timestamp.cmp(&other.last_timestamp))?;
-        Some(newest.message)
+        self.api.select(&path, "fieldSelector", &selector).map_while(Result::ok).collect()
     }
+}
+
+fn newest_warning(events: &[Event], is_meant: impl Fn(&str, &str) -> bool) -> Option<&Event> {
+    let warnings = events.iter().filter(|event| event.r#type == "Warning");
+    let meant = warnings.filter(|event| is_meant(&event.reason, &event.message));
+    meant.max_by_key(|event| &event.last_timestamp)
 }

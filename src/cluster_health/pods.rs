@@ -56,7 +56,7 @@ pub fn read(source: &Source<'_>) -> Result<Vec<Subject>, String> {
             // The topic of the workloads has a pod's own faults, where the credentials allow it.
             Some(fault)
                 if fault.id == CheckId::WorkloadAvailable && source.access == Access::Cluster => {}
-            Some(fault) => add(&mut groups, pods, fault),
+            Some(fault) => add(source, &mut groups, pods, fault),
         }
     }
     let mut subjects = Vec::new();
@@ -85,8 +85,9 @@ fn is_meant(source: &Source<'_>, pod: &Pod) -> bool {
     !pod.is_static() && !is_with_the_node && !is_a_spare_replica(pod)
 }
 
-fn add(groups: &mut Vec<Group>, pods: &Alike, fault: PodFault) {
-    let workload = pods.sample.workload();
+fn add(source: &Source<'_>, groups: &mut Vec<Group>, pods: &Alike, fault: PodFault) {
+    // The API takes any text as the kind and the name of a pod's owner.
+    let workload = source.quote(&pods.sample.workload());
     let is_the_same =
         |group: &&mut Group| group.fault.cause == fault.cause && group.fault.fix == fault.fix;
     let Some(group) = groups.iter_mut().find(is_the_same) else {

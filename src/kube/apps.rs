@@ -1,6 +1,5 @@
 //! What this tool reads of a Deployment, a StatefulSet or a DaemonSet.
 
-use super::client::{QUICK, unless_absent};
 use super::nodes::Condition;
 use super::{ApiError, Client};
 use serde::Deserialize;
@@ -109,9 +108,8 @@ impl Client {
         apps.map(|app| Ok(App { kind, ..app? })).collect()
     }
 
-    pub fn app(&self, kind: Kind, namespace: &str, name: &str) -> Result<Option<App>, ApiError> {
-        let path = format!("/apis/apps/v1/namespaces/{namespace}/{}/{name}", kind.resource());
-        Ok(unless_absent(self.read::<App>(&path, QUICK))?.map(|app| App { kind, ..app }))
+    pub fn deployments_in(&self, namespace: &str) -> Result<Vec<App>, ApiError> {
+        self.list(&format!("/apis/apps/v1/namespaces/{namespace}/deployments"), "").collect()
     }
 }
 

@@ -20,9 +20,10 @@ fn of_rke2(name: &str, replicas: u32) -> Workload {
     deployment.with("/metadata/annotations", release)
 }
 
+/// The chart's values may give it any name.
 fn dns_service(app: &str) -> Workload {
     Workload(json!({
-        "apiVersion": "v1", "kind": "Service", "metadata": {"name": DNS, "namespace": "kube-system"},
+        "apiVersion": "v1", "kind": "Service", "metadata": {"name": "kube-dns-upstream", "namespace": "kube-system"},
         "spec": {"selector": {"app": app}, "ports": [{"port": 53}]},
     }))
 }
@@ -70,6 +71,8 @@ fn each_fault_above_the_node_is_named_once_and_a_sound_cluster_has_none() {
     let [s1, w1] = ["s1", "w1"].map(|name| site.host_with_the_program(name));
     start_the_controllers_with(s1, &["job", "endpointslice", "garbagecollector"]);
 
+    // It counts as stuck after a minute, and only once it has a warning.
+    apply(s1, &[bare_pod("late", "web", json!({"annotations": {"rig/hands-off": "1"}}))]);
     a_sound_cluster_has_no_finding(&site, s1, w1);
     // A pod counts as stuck after half a minute, which passes during the other cases.
     let large = json!({"requests": {"cpu": "64"}});
@@ -82,6 +85,8 @@ fn each_fault_above_the_node_is_named_once_and_a_sound_cluster_has_none() {
     each_failed_pull_has_its_fix(s1, w1);
     dns_is_examined(s1);
     an_unready_node_has_its_reason(&site, s1, w1);
+    an_owners_name_forges_no_line(s1);
+    a_warning_counts_until_the_pod_gets_further(s1);
     stuck_pods_are_grouped_by_their_cause(s1);
     a_host_has_one_verdict(&site, s1);
 }
@@ -105,7 +110,8 @@ fn a_sound_cluster_has_no_finding(site: &Site, s1: &Container, w1: &Container) {
         sleep(Duration::from_millis(500));
         let conditions = run(s1, "status --check").ok().json()["conditions"].clone();
         let conditions = conditions.as_array().unwrap();
-        conditions.iter().all(|each| each["state"] == "well") && conditions[5]["count"] == 5
+        conditions.iter().all(|each| each["state"] == "well" || each["topic"] == "pods")
+            && conditions[5]["count"] == 5
     });
     for node in [s1, w1] {
         assert_eq!(findings(&run(node, DOCTOR).ok()), [""; 0]);
@@ -166,7 +172,7 @@ fn each_failed_pull_has_its_fix(s1: &Container, w1: &Container) {
 
 fn dns_is_examined(s1: &Container) {
     apply(s1, &[dns_service("another")]);
-    doctor_once_it_says(s1, "leads to none of its pods").check("dns.service", "fail");
+    doctor_once_it_says(s1, "no Service leads to its pods").check("dns.service", "fail");
     // The old pod goes on serving, so only the rollout shows the fault.
     let log = "[FATAL] plugin/loop: Loop (127.0.0.1:55953 -> :53) detected for zone \".\"";
     apply(s1, &[dns_service(DNS), of_rke2(DNS, 1).on("s1").image("crashes").logging(log)]);
@@ -197,6 +203,35 @@ fn an_unready_node_has_its_reason(site: &Site, s1: &Container, w1: &Container) {
     w1.sh("iptables -F OUTPUT");
     set_the_fault(w1, "");
     await_output(s1, "get node w1 -o jsonpath='{.status.conditions[-1].status}'", "True");
+}
+
+fn bare_pod(name: &str, image: &str, metadata: Value) -> Workload {
+    let spec = json!({"nodeName": "s1", "containers": [{"name": "main", "image": image}]});
+    let pod = json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec});
+    Workload(pod).with("/metadata/name", name)
+}
+
+fn an_owners_name_forges_no_line(s1: &Container) {
+    let owner = json!({"apiVersion": "v1", "kind": "Rig", "name": "a\n  fix: forged", "uid": "a", "controller": true});
+    apply(s1, &[bare_pod("owned", "not-found", json!({"ownerReferences": [owner]}))]);
+    assert_names_once(&doctor_once_it_says(s1, "forged"), &["default/a   fix: forged"]);
+    kubectl(s1, "delete pod owned");
+}
+
+fn a_warning_counts_until_the_pod_gets_further(s1: &Container) {
+    let uid = kubectl(s1, "get pod late -o jsonpath='{.metadata.uid}'");
+    let event = |kind: &str, reason: &str, second: u8| {
+        Workload(json!({
+            "apiVersion": "v1", "kind": "Event", "metadata": {"name": reason.to_lowercase()},
+            "involvedObject": {"kind": "Pod", "namespace": "default", "name": "late", "uid": uid},
+            "type": kind, "reason": reason, "message": "no address is free",
+            "lastTimestamp": format!("2025-01-01T00:00:0{second}Z"),
+        }))
+    };
+    apply(s1, &[event("Warning", "FailedCreatePodSandBox", 1)]);
+    doctor_once_it_says(s1, "no address is free").check("pods.start", "fail");
+    apply(s1, &[event("Normal", "Pulling", 2)]);
+    run(s1, DOCTOR).ok().never_says("default/late");
 }
 
 fn stuck_pods_are_grouped_by_their_cause(s1: &Container) {

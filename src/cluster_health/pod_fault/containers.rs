@@ -103,7 +103,10 @@ fn with_its_words(
 /// `None` while nothing says that the pod is doing more than pulling its image.
 pub(super) fn delay(case: Case<'_>) -> Option<PodFault> {
     let source = case.source;
-    let warning = |reasons: &[&str]| case.last_warning(|reason, _| reasons.contains(&reason));
+    let warning = |reasons: &[&str]| match case.depth {
+        Depth::LogsAndEvents => source.last_obstacle(case.pod, reasons),
+        Depth::Status => None,
+    };
     if let Some(words) = warning(&["FailedCreatePodSandBox"]) {
         let fix = "Look at the CNI's pod on its node, and at containerd's log there.";
         let fault = PodFault::new(CheckId::PodsStart, "it gets no sandbox or no network", fix);

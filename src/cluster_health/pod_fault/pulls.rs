@@ -59,7 +59,8 @@ pub(super) fn explain(case: Case<'_>, container: &Container) -> PodFault {
     let registry = registry_of(&image);
     let host = host_in(&error).map_or(registry.into(), |host| source.quote(host));
     let Some(kind) = kind_of(&error) else {
-        let fix = format!("Run `crictl pull {image}` on the pod's node, which shows the error.");
+        let word = crate::text::shell_word(&image);
+        let fix = format!("Run `crictl pull {word}` on the pod's node, which shows the error.");
         return PodFault::new(CheckId::PodsImage, format!("{image} cannot be pulled"), fix)
             .explained_by(source, &error);
     };
