@@ -30,12 +30,15 @@ pub struct Tunnel {
     pub carrier: Carrier,
     /// The CNI itself shuts the port to a host that is no Node yet.
     pub admits_only_nodes: bool,
+    pub is_wireguard: bool,
 }
 
 /// Which of a host's addresses the tunnel uses.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Carrier {
     NodeAddress,
+    /// Calico's own choice, which is the node's address for certain only if the host has no other.
+    FirstFound,
     /// flannel's choice, whatever `node-ip` says.
     DefaultRoute,
     Interface(String),
@@ -108,7 +111,8 @@ impl Cni {
             None => Carrier::DefaultRoute,
         };
         let largest = by_the_pods.into_iter().chain(values.number("/flannel/mtu")).min();
-        Some(Tunnel { port, largest, carrier, admits_only_nodes: false })
+        let is_wireguard = values.text("/flannel/backend") == Some("wireguard");
+        Some(Tunnel { port, largest, carrier, admits_only_nodes: false, is_wireguard })
     }
 }
 
@@ -121,7 +125,15 @@ fn tunnel_of_calico(values: &Values, has_ipv6: bool) -> Option<Tunnel> {
         // With IPv6, the chart has Calico route by BGP.
         None => !has_ipv6 && values.text("/installation/calicoNetwork/bgp") != Some("Enabled"),
     };
-    let port = if values.is_on("/felixConfiguration/wireguardEnabled") {
+    let detection =
+        values.text("/installation/calicoNetwork/nodeAddressAutodetectionV4/kubernetes");
+    let carrier = if detection == Some("NodeInternalIP") {
+        Carrier::NodeAddress
+    } else {
+        Carrier::FirstFound
+    };
+    let is_wireguard = values.is_on("/felixConfiguration/wireguardEnabled");
+    let port = if is_wireguard {
         values.number("/felixConfiguration/wireguardListeningPort").unwrap_or(51820)
     } else if always_uses_vxlan {
         values.number("/felixConfiguration/vxlanPort").unwrap_or(4789)
@@ -131,7 +143,7 @@ fn tunnel_of_calico(values: &Values, has_ipv6: bool) -> Option<Tunnel> {
     let pod_mtu: Option<u32> = values.number("/installation/calicoNetwork/mtu");
     let largest = pod_mtu.map(|mtu| mtu.saturating_add(VXLAN_OVERHEAD));
     // Felix drops VXLAN from any other address than a Node's (felix/rules/static.go).
-    Some(Tunnel { port, largest, carrier: Carrier::NodeAddress, admits_only_nodes: true })
+    Some(Tunnel { port, largest, carrier, admits_only_nodes: true, is_wireguard })
 }
 
 fn tunnel_of_cilium(values: &Values) -> Option<Tunnel> {
@@ -153,6 +165,7 @@ fn tunnel_of_cilium(values: &Values) -> Option<Tunnel> {
         largest: values.number("/MTU"),
         carrier: Carrier::NodeAddress,
         admits_only_nodes: values.is_on("/hostFirewall/enabled"),
+        is_wireguard: values.is_on("/encryption/enabled"),
     })
 }
 

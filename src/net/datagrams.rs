@@ -40,6 +40,8 @@ pub enum Place {
     FreePort(SocketAddr),
     /// The port that a tunnel holds, or may take at any moment.
     TakenPort(SocketAddr),
+    /// The tunnel's port as the network delivers it, whatever the host's firewall does then.
+    BeforeTheFirewall(SocketAddr),
     /// Any port at the host's address in the overlay.
     Overlay(IpAddr),
 }
@@ -191,6 +193,9 @@ impl Listener {
                 (own.port(), bound.or_else(|_| behind(own))?, None)
             }
             Place::TakenPort(own) => (own.port(), behind(own)?, None),
+            Place::BeforeTheFirewall(own) => {
+                (own.port(), system::tap_before_the_firewall(own.ip(), start_of_the_mark)?, None)
+            }
             Place::Overlay(own) => {
                 let socket = UdpSocket::bind((own, 0))?;
                 let tap = system::tap_before_the_firewall(own, start_of_the_mark)?;

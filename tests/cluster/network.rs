@@ -54,6 +54,16 @@ fn the_tunnels_port_is_tested_before_the_install() {
     site.describe(OLD, &format!("config: {{node-ip: auto, cni: none}}\n{THREE}"));
     assert_is_sound(site.run(DOCTOR).ok());
 
+    // Calico opens a host's own firewall, but not the network's.
+    site.describe(OLD, &format!("config: {{node-ip: auto, cni: calico}}\n{THREE}"));
+    site.run("apply --new --dry-run").ok().says("4789 is shut on w1 by the host's own firewall");
+    set_the_firewall(s1, "output", "udp dport 4789 drop;");
+    site.run("apply --new --dry-run").fails(3, "check-failed").says("is shut from s1 to w1, w2");
+    s1.sh("ip address add 10.8.0.1/24 dev eth0");
+    site.run("apply --new --dry-run").ok().says("though Calico may choose another");
+    s1.sh("ip address del 10.8.0.1/24 dev eth0");
+    set_the_firewall(s1, "output", "");
+
     // An apply that is to open the host's firewall goes ahead.
     w1.sh(r"printf '#!/bin/sh\n' >/usr/bin/firewall-cmd; chmod +x /usr/bin/firewall-cmd
             systemd-run --unit firewalld sleep 600");
@@ -154,6 +164,9 @@ fn a_running_cluster_is_tested_through_its_overlay_and_from_its_pods() {
     ));
     let coredns = CoreDns::start(s1, "cluster.local");
     assert_is_sound(doctor(w1)).check("network.service", "pass").check("network.dns", "pass");
+    w1.sh(&format!("echo nameserver 10.43.0.99 >>{sandbox}/resolv.conf"));
+    assert_names_only(doctor(w1), "network.dns", "pods ask 10.43.0.99, which does not answer");
+    w1.sh(&format!("sed -i s/10.43.0.99/{DNS}/ {sandbox}/resolv.conf"));
     // A firewall that admits the overlay's packets to pods only is no fault.
     set_the_firewall(w2, "input", "iifname flannel.1 drop;");
     assert_is_sound(site.run(DOCTOR));

@@ -20,6 +20,8 @@ pub struct Targets {
     pub api: Service,
     /// `None` if the cluster has no Service for DNS.
     pub dns: Option<Service>,
+    /// Pods ask another address than the Service's, such as a cache on the node. `dns` has that one.
+    pub has_another_name_server: bool,
     /// `None` if this node cannot tell the cluster's domain.
     pub domain: Option<String>,
 }
@@ -30,14 +32,20 @@ impl Targets {
         let own = api.get("/api/v1/namespaces/default/services/kubernetes")?;
         let of_dns =
             api.get("/api/v1/namespaces/kube-system/services?labelSelector=k8s-app%3Dkube-dns")?;
-        let mut dns = None;
+        let resolver = Resolver::of_a_pod(input);
+        let name_server = resolver.as_ref().and_then(|own| own.name_server);
+        let mut services = Vec::new();
         for service in items(&of_dns, "/items") {
-            if dns.is_none() {
-                dns = Service::read(api, service, "UDP")?;
-            }
+            services.extend(Service::read(api, service, "UDP")?);
+        }
+        let is_another = |own: &Service| name_server.is_some_and(|asked| asked != own.address.ip());
+        let mut dns = services.into_iter().min_by_key(is_another);
+        let has_another_name_server = dns.as_ref().is_some_and(is_another);
+        if let Some((dns, asked)) = dns.as_mut().zip(name_server) {
+            dns.address.set_ip(asked);
         }
         let api = Service::read(api, &own, "TCP")?.ok_or("the API's Service has no address")?;
-        Ok(Self { api, dns, domain: domain(input) })
+        Ok(Self { api, dns, has_another_name_server, domain: domain(input, resolver) })
     }
 
     pub fn name_of_the_api(&self) -> String {
@@ -69,19 +77,34 @@ impl Service {
     }
 }
 
-/// An agent's config lacks the domain, but the kubelet writes it into each pod's search list.
-fn domain(input: &CheckInput<'_>) -> Option<String> {
-    let dir = input.layout.data_dir.join(SANDBOXES);
-    let of_a_pod = |id: String| {
-        let text = input.root.peek(&dir.join(&id).join("resolv.conf"))?;
-        let search = text.lines().find_map(|line| line.strip_prefix("search "))?;
-        let mut domains = search.split_whitespace();
+/// What the kubelet has written into the resolv.conf of a pod that uses the cluster's DNS.
+struct Resolver {
+    name_server: Option<IpAddr>,
+    domain: String,
+}
+
+impl Resolver {
+    fn of_a_pod(input: &CheckInput<'_>) -> Option<Self> {
+        let dir = input.layout.data_dir.join(SANDBOXES);
+        let read = |id: String| Self::parse(&input.root.peek(&dir.join(&id).join("resolv.conf"))?);
+        input.root.list(&dir).ok()?.into_iter().find_map(read)
+    }
+
+    fn parse(text: &str) -> Option<Self> {
+        let value = |key| text.lines().find_map(|line| line.strip_prefix(key));
+        let mut domains = value("search ")?.split_whitespace();
         let domain = domains.next()?.split_once(".svc.")?.1;
-        (domains.next()?.strip_prefix("svc.")? == domain).then(|| domain.to_owned())
-    };
-    let of_pods = input.root.list(&dir).ok().and_then(|ids| ids.into_iter().find_map(of_a_pod));
+        let name_server = value("nameserver ").and_then(|address| address.trim().parse().ok());
+        let is_of_the_cluster = domains.next()?.strip_prefix("svc.")? == domain;
+        is_of_the_cluster.then(|| Self { name_server, domain: domain.into() })
+    }
+}
+
+/// An agent's config lacks the domain.
+fn domain(input: &CheckInput<'_>, resolver: Option<Resolver>) -> Option<String> {
     let is_a_server = input.node.role == crate::host::Role::Server;
     let default = is_a_server.then(|| "cluster.local".into());
-    let domain = of_pods.or(input.config.text("cluster-domain")).or(default)?;
+    let domain =
+        resolver.map(|own| own.domain).or(input.config.text("cluster-domain")).or(default)?;
     Some(crate::text::printable(domain.trim_end_matches('.')))
 }

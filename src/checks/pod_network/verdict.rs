@@ -113,6 +113,16 @@ impl Evidence<'_> {
             }
             Reply::Good => Check::pass(CheckId::NetworkDns, format!("{what} answers a pod")),
             Reply::Wrong(code) => wrong_answer(&what, &name, code),
+            _ if self.targets.has_another_name_server && host.service != Reply::Good => {
+                Check::fail(
+                    CheckId::NetworkDns,
+                    format!(
+                        "pods ask {}, which does not answer and is not CoreDNS's Service",
+                        service.address.ip()
+                    ),
+                    "Correct cluster-dns and recreate the pods, or repair the node's DNS cache if it has one.",
+                )
+            }
             // A pod that a Service sends to itself may get no answer on a sound node.
             _ if is_coredns && host.service == Reply::Good && pod.endpoints == host.endpoints => {
                 not_tested(CheckId::NetworkDns, "only CoreDNS's own pod could ask")
@@ -204,7 +214,7 @@ impl Evidence<'_> {
 }
 
 fn read_kube_proxys_log() -> Fix {
-    Remedy::run("logs kube-proxy").worded("Read `rke2-install logs kube-proxy`.").into()
+    Remedy::run("logs kube-proxy").worded("Read `rke2-install logs kube-proxy`.")
 }
 
 fn wrong_answer(who: &str, name: &str, code: u8) -> Check {
@@ -234,7 +244,7 @@ mod tests {
             dns: None,
         };
         let evidence = Evidence {
-            targets: &Targets { api, dns: None, domain: None },
+            targets: &Targets { api, dns: None, has_another_name_server: false, domain: None },
             pod: probed(pod),
             host: probed(host),
             reachable_name_servers: Vec::new(),

@@ -84,7 +84,9 @@ impl Exchange {
                 continue;
             };
             let address = match place {
-                Place::FreePort(socket) | Place::TakenPort(socket) => socket.ip(),
+                Place::FreePort(socket)
+                | Place::TakenPort(socket)
+                | Place::BeforeTheFirewall(socket) => socket.ip(),
                 Place::Overlay(address) => address,
             };
             targets.insert(host, SocketAddr::new(address, port));

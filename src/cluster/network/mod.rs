@@ -24,7 +24,7 @@ use crate::host::Os;
 use crate::net::datagrams::Place;
 use crate::plan::StepKind;
 use crate::text;
-use exchange::{Exchange, Party, ask, sample_paths};
+use exchange::{Exchange, Outcome, Party, ask, sample_paths};
 use faults::Results;
 use std::collections::{BTreeMap, BTreeSet};
 use std::net::{IpAddr, SocketAddr};
@@ -80,13 +80,10 @@ pub fn check_beforehand(
     let to_be_opened = test.parties.keys().copied().filter(is_opened).collect();
     let mut causes = test.shared_addresses();
     causes.extend(test.on_the_port(&to_be_opened));
-    let is_linux = |host: usize| view.host(host).is_ok_and(|host| host.spec.os == Os::Linux);
-    let weighed = causes.into_iter().map(|cause| {
-        // A cluster with one of the other faults works in part. Windows' VXLAN ends in its virtual
-        // switch, where other rules may hold than for a socket.
-        let is_certain = cause.check.id == CheckId::NetworkPort
-            && cause.paths.iter().any(|path| is_linux(path.to));
-        cause.check.fatal_if(is_certain)
+    // A cluster with one of the other faults works in part.
+    let weighed = causes.into_iter().map(|Cause { check, .. }| {
+        let is_a_shut_port = check.id == CheckId::NetworkPort;
+        check.fatal_if(is_a_shut_port)
     });
     hosts.enforce(weighed.chain(test.gaps()))
 }
@@ -148,6 +145,11 @@ impl<'a> Test<'a> {
 
     /// The chart's values may also be in the API, so the members' devices have the last word.
     fn follow_the_running_overlay(&mut self) {
+        if !self.tunnel.as_ref().is_some_and(|tunnel| tunnel.is_wireguard) {
+            for overlay in self.parties.values_mut().flat_map(|(_, own)| &mut own.overlays) {
+                overlay.port = overlay.port.or(overlay.wireguard_port);
+            }
+        }
         let members = || self.parties.values().filter(|(host, _)| host.is_a_member());
         let running = members().find_map(|(_, own)| Some((own.overlays.first()?, own.carrier)));
         let Some((overlay, expected_carrier)) = running else {
@@ -272,11 +274,12 @@ impl<'a> Test<'a> {
         for (&host, (seen, _)) in &self.parties {
             let Some(address) = self.carrier(host) else { continue };
             let socket = SocketAddr::new(address, tunnel.port);
-            let place = if to_be_opened.contains(&host) {
+            // RKE2 on Windows opens the port when it starts (pkg/windows/utils.go).
+            let place = if to_be_opened.contains(&host) || seen.spec.os == Os::Windows {
                 None
             } else if !seen.is_a_member() {
                 Some(Place::FreePort(socket))
-            } else if tunnel.admits_only_nodes || seen.spec.os == Os::Windows {
+            } else if tunnel.admits_only_nodes {
                 None
             } else {
                 Some(Place::TakenPort(socket))
@@ -288,16 +291,65 @@ impl<'a> Test<'a> {
         let mut paths = sample_paths(&Vec::from_iter(parties.keys().copied()));
         paths.retain(|path| is_new(path.from) || is_new(path.to));
         paths.retain(|path| family(path.from) == family(path.to));
-        let outcomes = self.exchange(&parties, &paths).outcomes;
+        let mut outcomes = self.exchange(&parties, &paths).outcomes;
+        let mut doubts = Vec::new();
+        if self.cni == Cni::Calico {
+            doubts = self.set_aside_what_calico_may_pass(&mut outcomes, parties, tunnel.port);
+        }
         let shut = outcomes.iter().filter(|(_, own)| own.is_silent() && !own.has_checksum_errors);
-        Results {
+        let results = Results {
             cni: self.cni,
             device: None,
             outcomes: &outcomes,
             shut: &shut.map(|(path, _)| (*path, tunnel.port)).collect(),
             name: &|host| self.name(host),
+        };
+        results.causes().into_iter().chain(doubts).collect()
+    }
+
+    /// Calico may take another address than the tested one, and it opens its port to the Nodes in
+    /// the host's iptables (felix/rules/static.go). A silent path that either may cure only warns.
+    fn set_aside_what_calico_may_pass(
+        &mut self,
+        outcomes: &mut BTreeMap<Path, Outcome>,
+        mut parties: BTreeMap<usize, Party>,
+        port: u16,
+    ) -> Vec<Cause> {
+        let silent = outcomes.iter().filter(|(_, outcome)| outcome.is_silent());
+        let is_a_guess =
+            |host| self.parties.get(&host).is_some_and(|(_, own)| own.is_carrier_a_guess);
+        let (guessed, certain): (BTreeSet<Path>, BTreeSet<Path>) = silent
+            .map(|(path, _)| *path)
+            .partition(|path| is_a_guess(path.to) || is_a_guess(path.from));
+        for party in parties.values_mut() {
+            if let Some(Place::FreePort(socket)) = party.place {
+                party.place = Some(Place::BeforeTheFirewall(socket));
+            }
         }
-        .causes()
+        let mut delivered = self.exchange(&parties, &certain).outcomes;
+        delivered.retain(|_, outcome| !outcome.is_silent());
+        let doubts = [
+            (
+                guessed,
+                "at the node's address, though Calico may choose another",
+                "Open the port, or set installation.calicoNetwork.nodeAddressAutodetectionV4 in a \
+                 HelmChartConfig for rke2-calico.",
+            ),
+            (
+                delivered.into_keys().collect(),
+                "by the host's own firewall",
+                "Open the port. Calico does that by itself only if the firewall is in iptables' \
+                 INPUT chain.",
+            ),
+        ];
+        let mut causes = Vec::new();
+        for (paths, how, fix) in doubts.into_iter().filter(|(paths, ..)| !paths.is_empty()) {
+            outcomes.retain(|path, _| !paths.contains(path));
+            let hosts = self.names(&paths.iter().map(|path| path.to).collect());
+            let message = format!("UDP port {port} is shut on {hosts} {how}");
+            causes.push(remark(Check::warn(CheckId::NetworkPort, message, fix)));
+        }
+        causes
     }
 
     /// A card's offload of tunnels cannot be tried before there is a tunnel. RKE2's Calico turns

@@ -58,6 +58,8 @@ pub struct PodNetwork {
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Interfaces {
+    /// The CNI may choose another of the host's addresses than the node's.
+    pub is_carrier_a_guess: bool,
     /// What the given `node-ip` stands for.
     pub node_address: Option<IpAddr>,
     /// The address of the tunnel's interface, unless that is the node's own address.
@@ -79,6 +81,8 @@ pub struct Overlay {
     /// The port and the address of the tunnel, as far as the device tells them.
     pub port: Option<u16>,
     pub carrier: Option<IpAddr>,
+    /// The default port of a WireGuard device, whose real one `ip` does not show.
+    pub wireguard_port: Option<u16>,
 }
 
 /// A manifest may hold secrets.

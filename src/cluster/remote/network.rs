@@ -19,9 +19,14 @@ const DEVICES: &str = "/sys/class/net";
 const LIMIT: Duration = Duration::from_secs(3);
 /// How the CNIs' names for the host's end of a pod's link begin.
 const LINKS_OF_PODS: [&str; 3] = ["cali", "cni0", "lxc"];
-/// The ports of WireGuard's devices, which `ip` does not show. flannel's follow from its values.
-const WIREGUARD_PORTS: [(&str, u16); 3] =
-    [("wireguard.cali", 51820), ("wg-v6.cali", 51821), ("cilium_wg0", 51871)];
+
+const WIREGUARD_PORTS: [(&str, u16); 5] = [
+    ("flannel-wg", 51820),
+    ("flannel-wg-v6", 51821),
+    ("wireguard.cali", 51820),
+    ("wg-v6.cali", 51821),
+    ("cilium_wg0", 51871),
+];
 
 /// The session's listener, which lasts from one request to the next.
 #[derive(Default)]
@@ -81,8 +86,10 @@ fn describe(cni: Cni, carrier: &Carrier, node_ip: Option<String>) -> Interfaces 
     let node_address =
         node_ip.and_then(|given| address::for_node_ip(given.split(',').next()?).ok());
     let addresses = address::interfaces();
+    let candidates = addresses.iter().filter(|(_, own)| own.is_ipv4() && !own.is_loopback());
+    let is_carrier_a_guess = *carrier == Carrier::FirstFound && candidates.count() > 1;
     let carrier = match carrier {
-        Carrier::NodeAddress => None,
+        Carrier::NodeAddress | Carrier::FirstFound => None,
         Carrier::DefaultRoute => address::default_address(),
         // flannel takes an address in place of a name too.
         Carrier::Interface(name) => address::of_interface(name).ok().or(name.parse().ok()),
@@ -90,6 +97,7 @@ fn describe(cni: Cni, carrier: &Carrier, node_ip: Option<String>) -> Interfaces 
     let used = carrier.or(node_address).or_else(address::default_address);
     let card = addresses.iter().find(|(_, address)| Some(*address) == used);
     Interfaces {
+        is_carrier_a_guess,
         node_address,
         carrier,
         offloading_vmxnet3: card.map(|(name, _)| name.clone()).filter(|name| offloads_badly(name)),
@@ -142,7 +150,8 @@ fn overlay(device: &str, address: IpAddr, devices: &[String]) -> Overlay {
         device: device.into(),
         address,
         pod_mtu: devices.iter().filter(is_of_a_pod).filter_map(mtu).max(),
-        port: port.or(of_wireguard.map(|(_, port)| *port)),
+        port,
+        wireguard_port: of_wireguard.map(|(_, port)| *port),
         carrier: detail("local").and_then(|address| address.parse().ok()),
     }
 }
