@@ -225,6 +225,10 @@ pub enum CheckId {
     /// A control-plane image of the new release that the running containerd cannot pull.
     #[strum(serialize = "images.pull")]
     ImagesPull,
+    /// A running node that does not import a bundle's images before the servers are upgraded.
+    /// Skipping it leaves that phase out.
+    #[strum(serialize = "images.import")]
+    ImagesImport,
     /// A file that will not fit, or less than 1 GiB or 5% free for the data dir or the kubelet.
     #[strum(serialize = "host.space")]
     HostSpace,
@@ -803,6 +807,9 @@ pub enum CheckId {
     /// A server that would be restarted, added or removed while another is not healthy.
     #[strum(serialize = "cluster.peers")]
     ClusterPeers,
+    /// A running node that cannot be given a bundle's images before a server starts the new release.
+    #[strum(serialize = "cluster.images")]
+    ClusterImages,
     /// A Node that a drain has left cordoned.
     #[strum(serialize = "cluster.cordoned")]
     ClusterCordoned,

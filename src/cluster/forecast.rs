@@ -1,6 +1,7 @@
 //! What a step that succeeds does to the view. With that, the phases give the whole plan before any
 //! host has changed. Nothing here does I/O.
 
+use super::import;
 use super::joining::{self, Redirection};
 use super::protocol::facts::{ClusterFacts, Condition, EtcdFacts, Facts, Membership};
 use super::record::{Note, Unfinished};
@@ -120,6 +121,10 @@ fn facts_after(view: &View<'_>, host: &Seen<'_>, mut facts: Facts, action: Actio
     }
     if action.reaches_the_goal() && work_after(view, host, action) == Work::None {
         facts.version = Some(view.file.version.clone());
+        facts.running_version = facts.version.clone();
+    }
+    if action == Action::Import {
+        facts.imported = import::wanted_by(view, host);
     }
     if let Some((membership, server)) =
         facts.membership.as_mut().zip(server_after(view, host, action))

@@ -15,6 +15,7 @@ mod forecast;
 mod gate;
 pub mod host;
 pub mod hosts;
+mod import;
 mod jobs;
 mod joining;
 mod lock;

@@ -8,12 +8,14 @@ use super::operator::Upload;
 use super::plan::Plan;
 use super::protocol::job::Staged;
 use super::protocol::{BundleFile, Request};
+use super::step::{Action, Step};
 use super::verb::Verb;
 use super::view::{Seen, View};
 use super::{jobs, probe};
+use crate::checks::{CheckId, Skip};
 use crate::error::{FileContext, Result};
 use crate::host::threads::locked;
-use crate::host::{Platform, files};
+use crate::host::{Os, Platform, files};
 use crate::node::Method;
 use crate::plan::StepKind;
 use crate::release::images::{self, WindowsBuild};
@@ -60,6 +62,27 @@ impl<'a> Staging<'a> {
         }
         let assets = assets(folder, host.link()?.platform(), seen)?;
         Ok(assets.images.iter().any(|image| is_lacking(&image.name)))
+    }
+
+    /// Tells the view which archives the members are to import ahead of their upgrade.
+    pub fn note_the_new_archives(&self, view: &mut View<'_>) -> Result<()> {
+        let Some(folder) = self.hosts.file.bundle() else { return Ok(()) };
+        if !matches!(self.verb, Verb::Apply(_)) || Skip::covers(&view.skips, CheckId::ImagesImport)
+        {
+            return Ok(());
+        }
+        let wanted = &self.hosts.file.version;
+        for seen in view.hosts.iter_mut().filter(|seen| seen.is_a_member()) {
+            // No DaemonSet of RKE2's charts has a pod on Windows.
+            if seen.spec.os == Os::Linux && seen.running_version().is_some_and(|own| own != wanted)
+            {
+                let platform = self.hosts.at(seen.index)?.link()?.platform();
+                let archives = Release::images_in(folder, platform, &[])?.into_iter();
+                seen.new_archives =
+                    archives.map(|asset| as_a_file(folder, asset)).collect::<Result<_>>()?;
+            }
+        }
+        Ok(())
     }
 
     fn extras(&self) -> Result<Vec<BundleFile>> {
@@ -118,8 +141,9 @@ impl<'a> Staging<'a> {
         view: &mut View<'a>,
     ) -> Result<BTreeMap<usize, Staged>> {
         let steps = plan.steps.iter().map(|planned| planned.step);
-        let installing: BTreeSet<usize> =
-            steps.filter(|step| step.action.reaches_the_goal()).map(|step| step.host).collect();
+        let needs_files =
+            |step: &Step| step.action.reaches_the_goal() || step.action == Action::Import;
+        let installing: BTreeSet<usize> = steps.filter(needs_files).map(|step| step.host).collect();
         if let Source::Mirror(url) = &self.hosts.file.source
             && !installing.is_empty()
         {
@@ -160,13 +184,15 @@ impl<'a> Staging<'a> {
             image_archives: wanted.iter().map(|extra| format!("{bundle}/{}", extra.name)).collect(),
             ..Staged::default()
         };
-        if self.needs_the_release(host, seen)? {
+        if seen.spec.stays() && self.needs_the_release(host, seen)? {
             staged.folder = Some(bundle.clone());
             wanted.push(described(folder, checksum_name(link.platform().arch))?);
             let Assets { tarball, images } = assets(folder, link.platform(), seen)?;
-            for Asset { name, digest, .. } in images.into_iter().chain([tarball]) {
-                wanted.push(BundleFile { size: size_of(&folder.join(&name))?, name, digest });
+            for asset in images.into_iter().chain([tarball]) {
+                wanted.push(as_a_file(folder, asset)?);
             }
+        } else {
+            wanted.extend(seen.new_archives.iter().cloned());
         }
         let lacking = host.lacks(Request::Lacks, &wanted)?;
         for file in wanted.into_iter().filter(|file| lacking.contains(&file.name)) {
@@ -219,6 +245,10 @@ fn extras_in(folder: &Path) -> Result<Vec<BundleFile>> {
 fn described(folder: &Path, name: String) -> Result<BundleFile> {
     let path = folder.join(&name);
     Ok(BundleFile { digest: files::hash(&path)?, size: size_of(&path)?, name })
+}
+
+fn as_a_file(folder: &Path, Asset { name, digest, .. }: Asset) -> Result<BundleFile> {
+    Ok(BundleFile { size: size_of(&folder.join(&name))?, name, digest })
 }
 
 fn size_of(path: &Path) -> Result<u64> {

@@ -27,6 +27,8 @@ pub enum Action {
     Forget,
     /// A backup comes to the operator's machine.
     BackUp,
+    /// A running member imports the images of the bundle's release, and keeps its own.
+    Import,
     Create,
     Join,
     /// A member gets the file's settings and files, and goes on running.
@@ -112,6 +114,11 @@ impl Action {
             Self::Name => (Kind::NameCluster, "give the cluster its name", "named the cluster"),
             Self::Forget => (Kind::ForgetNode, "remove its Node from the cluster", "removed"),
             Self::BackUp => (Kind::FetchBackup, "make a backup, and copy it here", "backed up"),
+            Self::Import => (
+                Kind::ImportImages,
+                "import the new release's images, with no restart",
+                "imported the images",
+            ),
             Self::Create => (Kind::FoundCluster, "create the cluster", "created the cluster"),
             Self::Join => (Kind::JoinNode, "join the cluster", "joined"),
             Self::Change => (Kind::ChangeNode, "change, with no restart", "changed"),

@@ -57,12 +57,14 @@ pub fn run<'a>(verb: Verb<'a>, hosts: &'a Hosts<'a>, asking: Asking) -> Result<S
     Engine::skip_absent_agents_that_are_alive(verb, hosts, &mut view);
 
     let staging = Staging::new(hosts, verb);
+    staging.note_the_new_archives(&mut view)?;
     let dry_runs = dry_run::on_hosts(verb, hosts, &mut view, &staging)?;
     address::check_beforehand(verb, hosts, &mut view, &dry_runs)?;
     network::check_beforehand(verb, hosts, &view, &dry_runs)?;
     let plan = Plan::forecast(verb.phases(), &view);
     let steps = || plan.steps.iter().map(|planned| planned.step);
     hosts.enforce(rules::can_be_directed(&view, steps()))?;
+    hosts.enforce(rules::images_reach_every_node(&view, &Vec::from_iter(steps())))?;
     // Without the Nodes the plan may lack steps, which only a run that brings an API back can make up for.
     let changes_a_server =
         steps().any(|step| view.host(step.host).is_ok_and(|host| host.spec.is_a_server()));

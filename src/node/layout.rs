@@ -21,6 +21,7 @@ pub const FAILED_START: &str = "failed-start.zip";
 pub const CORDONED: &str = "cordoned";
 /// In the state dir: the copy of the tool, and the files, that `cluster` has sent.
 pub const CLUSTER: &str = "cluster";
+pub const BUNDLE: &str = "bundle";
 
 /// The drop-in that keeps a server from starting while its database is being replaced.
 pub fn hold() -> NodePath {
@@ -34,6 +35,11 @@ pub fn state_dir() -> NodePath {
 /// What `cluster apply` has set on this host, with the cluster's name.
 pub fn applied() -> NodePath {
     state_dir().join(CLUSTER).join("applied.json")
+}
+
+/// The host's copy of the bundle, until `cluster apply` has installed it.
+pub fn bundle() -> NodePath {
+    state_dir().join(CLUSTER).join(BUNDLE)
 }
 
 pub fn local_unit(role: Role) -> NodePath {

@@ -74,6 +74,7 @@ pub enum StepKind {
     FetchBackup,
     ForgetNode,
     FoundCluster,
+    ImportImages,
     JoinNode,
     PointNode,
     RejoinNode,

@@ -1,5 +1,6 @@
 //! The image archives that a release publishes, by name. They are never opened.
 
+use super::Version;
 use crate::host::{Os, Platform};
 use clap::ValueEnum;
 use std::fs::File;
@@ -99,6 +100,28 @@ pub fn among(names: &[String], platform: Platform) -> Vec<String> {
             FORMATS.iter().map(|format| format!("{stem}{format}")).find(|name| names.contains(name))
         })
         .collect()
+}
+
+/// An early copy is an archive of the next release, which lies beside those of the installed one.
+const EARLY_COPY: &str = "rke2-next_";
+
+pub fn name_of_an_early_copy(version: &Version, name: &str) -> String {
+    format!("{EARLY_COPY}{version}_{name}")
+}
+
+/// `None` for any file but an early copy.
+pub fn release_of_an_early_copy(name: &str) -> Option<Version> {
+    name.strip_prefix(EARLY_COPY)?.split_once('_')?.0.parse().ok()
+}
+
+/// Earlier releases read their folder of images only when they start.
+pub fn are_imported_at_once_by(version: &Version) -> bool {
+    let patch = version.kubernetes.patch;
+    match version.minor() {
+        (1, 30) => patch >= 9,
+        (1, 31) => patch >= 5,
+        minor => minor >= (1, 32),
+    }
 }
 
 /// The endings by which RKE2 imports an archive, each with a mark of that format and its place.

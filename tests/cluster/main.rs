@@ -6,6 +6,7 @@
 mod support;
 
 mod adoption;
+mod air_gap;
 mod benchmark;
 #[path = "../systemd/cgroups.rs"]
 mod cgroups;

@@ -3,7 +3,7 @@
 use super::world::Config;
 use crate::checks::Skip;
 use crate::cluster::file::{
-    AtOnce, ClusterFile, DrainPolicy, GateScope, Hook, HostSpec, SshSpec, State,
+    AtOnce, ClusterFile, DrainPolicy, GateScope, Hook, HostSpec, Source, SshSpec, State,
 };
 use crate::cluster::protocol::facts::Parts;
 use crate::cluster::rules::Creation;
@@ -13,12 +13,15 @@ use crate::release::Version;
 use crate::request::cluster::Data;
 use crate::text::list;
 use std::fmt;
+use std::path::PathBuf;
 use std::time::Duration;
 
 #[derive(Clone, PartialEq)]
 pub struct File {
     pub name: Option<String>,
     pub version: Version,
+    /// The folder has an image archive, and serves for every release.
+    pub bundle: Option<PathBuf>,
     pub address: Option<String>,
     pub config: Config,
     pub hosts: Vec<Listed>,
@@ -84,6 +87,7 @@ impl File {
         Self {
             name: None,
             version: version("1.34.1"),
+            bundle: None,
             address: None,
             config: Config::new(),
             hosts: hosts.split_whitespace().map(Listed::of).collect(),
@@ -141,6 +145,7 @@ impl File {
         hosts.sort_by_key(|host| !host.is_a_server());
         let mut file = ClusterFile::of(self.version.clone(), hosts);
         file.name = self.name.clone();
+        file.source = self.bundle.clone().map_or(Source::Upstream, Source::Bundle);
         file.skips = self.skips.clone();
         file.address = self.address.as_ref().map(|url| url.parse().unwrap());
         file.at_once = AtOnce::Count(self.at_once);

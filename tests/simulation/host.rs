@@ -93,6 +93,11 @@ impl World {
             Request::Network(_) => {
                 Answer::Network(crate::cluster::protocol::network::NetworkAnswer::PodNetwork(None))
             }
+            Request::Lacks(_) | Request::LacksImages(_) => Answer::Lacks(Vec::new()),
+            Request::OfferImages(offer) => {
+                self.offer_images(index, offer).map(|()| Answer::Done)?
+            }
+            Request::Import => Answer::Import(self.follow_the_import(index)),
             Request::Hold => {
                 self.machines[index].is_held = true;
                 Answer::Done
@@ -176,6 +181,9 @@ impl World {
             address: Some(machine.address),
             role: machine.role,
             version: machine.version.clone(),
+            running_version: machine.service.as_ref().map(|service| service.version.clone()),
+            image_archives: vec![super::images::ARCHIVE.into()],
+            imported: machine.early_copies.iter().flat_map(|copies| copies.seen.clone()).collect(),
             has_a_config: machine.role.is_some(),
             has_a_receipt: machine.version.is_some(),
             condition,

@@ -16,13 +16,13 @@ pub fn is_a_change(request: &Request) -> bool {
     match request {
         Request::Run(job) => !job.is_a_dry_run,
         Request::Note(_) | Request::Adopt(_) | Request::Name(_) | Request::Hold => true,
-        Request::ForgetPasswords(_) | Request::GateNote(_) => true,
+        Request::ForgetPasswords(_) | Request::GateNote(_) | Request::OfferImages(_) => true,
         _ => false,
     }
 }
 
 impl World {
-    fn require(&mut self, holds: bool, index: usize, violation: &str) {
+    pub fn require(&mut self, holds: bool, index: usize, violation: &str) {
         if !holds {
             let line = format!("{}: {violation}", self.machines[index].name);
             self.log.push(format!("VIOLATION {line}"));

@@ -252,8 +252,15 @@ impl World {
         if is_one_way && before.data.is_some() {
             self.check_the_backup(index, run);
         }
+        if (restarts || starts) && after.version != before.version {
+            self.check_the_images(index, run);
+        }
         let is_drained = self.machines[index].is_drained;
-        self.machines[index] = Machine { is_drained, ..after };
+        let early_copies = after
+            .early_copies
+            .clone()
+            .filter(|copies| Some(&copies.version) > after.version.as_ref());
+        self.machines[index] = Machine { is_drained, early_copies, ..after };
         underway.waits_for_health = true;
         underway.before = (restarts && was_healthy && !is_one_way).then_some(before);
         if restarts {

@@ -75,12 +75,15 @@ impl Life {
         let strangers_name = random.random_bool(0.5).then_some(STRANGERS_NAME);
 
         let is_new = random.random_bool(0.3);
-        let site = if is_new {
+        let mut site = if is_new {
             Site::bare(file, strangers_name)
         } else {
             Site::built(file, strangers_name)
         };
         site.note(format!("seed {seed}"));
+        if seed % 5 == 1 {
+            site.use_a_bundle();
+        }
         let mut life = Self { random, site, next: 6, tally: Tally::default() };
         if is_new {
             life.create()

@@ -5,6 +5,7 @@
 mod file;
 mod gate_rows;
 mod host;
+mod images;
 mod invariants;
 mod jobs;
 mod life;

@@ -13,6 +13,7 @@ pub const STRANGERS_NAME: &str = "prod";
 pub struct Site {
     pub simulation: Simulation,
     pub file: File,
+    pub bundle: Option<tempfile::TempDir>,
 }
 
 impl World {
@@ -63,7 +64,7 @@ impl Site {
                 world.named(server).record.take(&Note::Name(name.into()));
             }
         }
-        Self { simulation: Simulation::of(world), file }
+        Self { simulation: Simulation::of(world), file, bundle: None }
     }
 
     /// The site's cluster has been created by an apply, and is named `site`.

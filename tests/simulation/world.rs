@@ -51,6 +51,8 @@ pub struct Machine {
     pub is_held: bool,
     pub is_drained: bool,
     pub data: Option<Data>,
+    /// The archives of a coming release in the folder of images.
+    pub early_copies: Option<super::images::EarlyCopies>,
 
     pub service: Option<Service>,
     /// The static pods outlive the service.
@@ -134,6 +136,10 @@ pub struct World {
     pub hook_fails_on: Option<usize>,
     /// `before-node` fails for this machine.
     pub first_hook_fails_on: Option<usize>,
+    /// This machine's RKE2 logs an error for each early copy.
+    pub import_fails_on: Option<usize>,
+    /// RKE2 takes this long to import an early copy.
+    pub import_takes: Duration,
     /// A harmful setting shows only on more nodes than this.
     pub spare_room: usize,
     /// The restart of the first machine breaks the second.
@@ -161,6 +167,7 @@ impl Machine {
             is_held: false,
             is_drained: false,
             data: None,
+            early_copies: None,
             service: None,
             has_pods: false,
             starts: 0,

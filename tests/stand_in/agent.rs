@@ -188,6 +188,8 @@ pub fn start_programs(node: &'static Node) {
     }
     node.info("containerd is now running");
     import_images(node);
+    #[cfg(unix)]
+    crate::image_watcher::start(node);
     for (key, flag) in [("node-label", "node-labels"), ("node-taint", "register-with-taints")] {
         if !node.list(key).is_empty() {
             kubelet.arg(format!("--{flag}={}", node.list(key).join(",")));

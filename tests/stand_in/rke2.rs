@@ -32,6 +32,8 @@ mod etcd;
 mod guest;
 #[cfg(unix)]
 mod helm;
+#[cfg(unix)]
+mod image_watcher;
 mod kubelet;
 mod label;
 #[cfg_attr(windows, allow(dead_code))]

@@ -3,6 +3,7 @@
 use crate::checks::CheckInput;
 use crate::config::registries::DOCKER_HUB;
 use crate::host::{Os, system};
+use crate::release::images;
 use std::fmt;
 
 const REPOSITORY: &str = "rancher/rke2-runtime";
@@ -58,7 +59,9 @@ impl Image {
             .list(&layout.images_dir())
             .unwrap_or_default()
             .into_iter()
-            .filter(|name| crate::release::images::is_imported(name));
+            .filter(|name| images::is_imported(name))
+            // An early copy is of a later release, or is removed before this one starts.
+            .filter(|name| images::release_of_an_early_copy(name).is_none());
         // One that the scripts placed is on no record, but it was there when the old release last started.
         let started = node.service.as_ref().and_then(|service| service.started);
         let has_served_the_old = |name: &str| {

@@ -1,6 +1,7 @@
 //! Carries out a verb's phases. Each wave begins with fresh facts and with the lock confirmed, and
 //! the first wave with a failure is the last.
 
+mod images;
 mod readiness;
 mod steps;
 mod wave;

@@ -104,6 +104,7 @@ impl Engine<'_> {
                     self.hosts.operator.keep_the_backup(&*host.link()?, file, seen.version())?;
                 backups::report(&kept, self.hosts)
             }
+            Action::Import => self.import_images(host, seen),
             Action::Create => {
                 self.install(action, host, seen, jobs::create(file, host.spec, staged))
             }

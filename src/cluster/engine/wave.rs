@@ -17,6 +17,7 @@ use std::time::Duration;
 impl<'a> Engine<'a> {
     pub(super) fn run_wave(&mut self, mut wave: Wave) -> Result<()> {
         if is_shown(&wave) {
+            self.require_the_images_for(&wave)?;
             self.gate.await_before(&mut self.view, &wave)?;
             self.get_ready_for(&mut wave)?;
             self.run_before_node(&mut wave)?;

@@ -2,12 +2,12 @@
 
 use super::{agents_in_waves, one_by_one, together};
 use crate::checks::{CheckId, Skip};
-use crate::cluster::forecast;
 use crate::cluster::joining::{self, Redirection};
 use crate::cluster::protocol::facts::Parts;
 use crate::cluster::record::Unfinished;
 use crate::cluster::step::{Action, Step, Wave};
 use crate::cluster::view::{Seen, View, Work};
+use crate::cluster::{forecast, import};
 
 fn is_a_managed_member(host: &&Seen<'_>) -> bool {
     host.is_a_managed_member()
@@ -149,6 +149,10 @@ pub fn back_up(view: &View<'_>) -> Vec<Wave> {
     };
     let best = view.member_servers().filter(is_fit).min_by_key(|server| !server.is_healthy());
     together(best, Action::BackUp)
+}
+
+pub fn import_images(view: &View<'_>) -> Vec<Wave> {
+    together(view.hosts.iter().filter(|host| import::is_due(view, host)), Action::Import)
 }
 
 pub fn create(view: &View<'_>) -> Vec<Wave> {

@@ -33,10 +33,13 @@ const fn phase(title: &'static str, needs: Needs, waves: fn(&View<'_>) -> Vec<Wa
 }
 
 pub const APPLY: &[Phase] = &[
+    // Even a server that is only started or repaired may come up with the new release.
+    phase("Import the new images", Needs::Hosts, import_images),
     phase("Start the servers that are down", Needs::Hosts, start_servers),
     phase("Repair the servers while no API answers", Needs::AnAttempt, repair_servers),
     phase("Name the cluster", Needs::Cluster, name_and_record),
     phase("Remove the nodes that are dead", Needs::Cluster, remove_the_dead),
+    phase("Import the new images on the nodes that were down", Needs::Cluster, import_images),
     phase("Point the servers that start through another", Needs::Cluster, point_split_servers),
     phase("Make a backup before the new minor version", Needs::Cluster, back_up),
     phase("Create the cluster", Needs::Hosts, create),

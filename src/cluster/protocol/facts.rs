@@ -24,11 +24,17 @@ pub struct Facts {
 
     pub role: Option<Role>,
     pub version: Option<Version>,
+    /// The release of the service's process, which may be older than the installed one.
+    pub running_version: Option<Version>,
     pub method: Option<Method>,
     /// The releases that the host can return to without a source.
     pub kept_versions: Vec<Version>,
     /// The names of the files in RKE2's folder of images.
     pub image_archives: Vec<String>,
+    /// The archives of a coming release that RKE2 has been seen to import, and still has.
+    pub imported: Vec<Imported>,
+    /// The config names a container runtime, into which RKE2 imports nothing.
+    pub has_another_runtime: bool,
     pub is_damaged: bool,
     pub has_a_config: bool,
     /// This tool has changed the node before.
@@ -48,6 +54,12 @@ pub struct Facts {
     pub notes: Notes,
     /// `None` until the host has created or joined a cluster.
     pub membership: Option<Membership>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Imported {
+    pub version: Version,
+    pub digest: Sha256,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

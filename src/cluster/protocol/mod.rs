@@ -12,6 +12,7 @@ use crate::checks::Finding;
 use crate::cluster_health::{ClusterHealth, Topic};
 use crate::digest::{Digest, Sha256};
 use crate::logs::components::Component;
+use crate::release::Version;
 use crate::resolve::rke2::drain_forecast::Drains;
 use facts::{ClusterFacts, Facts};
 use job::{Goal, Job, Ran};
@@ -86,6 +87,10 @@ pub enum Request {
     LacksImages(Vec<BundleFile>),
     /// Verifies an uploaded file, and moves it into the host's copy of the bundle.
     Keep(BundleFile),
+    /// Puts archives of the host's copy of the bundle where the running RKE2 imports them.
+    OfferImages(ImageOffer),
+    /// Asks how far RKE2 has got with the offered archives.
+    Import,
     /// Sends a file of the session, as `Event::Chunk`.
     Fetch(String),
     /// Sends the last lines of a log, as JSON in `Event::Chunk`.
@@ -123,6 +128,7 @@ pub enum Answer {
     Lease(LeaseState),
     Holder(Option<String>),
     Lacks(Vec<String>),
+    Import(ImportState),
 }
 
 /// What a host sends while it works on a request.
@@ -149,6 +155,22 @@ pub struct BundleFile {
     pub name: String,
     pub digest: Sha256,
     pub size: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ImageOffer {
+    pub version: Version,
+    pub archives: Vec<BundleFile>,
+    pub checks_the_space: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum ImportState {
+    Done,
+    /// With the name of an archive of which RKE2 has logged no result.
+    Waiting(String),
+    /// With the line that RKE2 has logged.
+    Failed(String),
 }
 
 #[derive(Clone, Serialize, Deserialize)]

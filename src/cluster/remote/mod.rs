@@ -5,6 +5,7 @@ mod cluster;
 mod config;
 mod facts;
 mod goal;
+mod images;
 mod import;
 mod job;
 mod lease;
@@ -171,6 +172,10 @@ impl Remote {
             Request::Lacks(wanted) => folders.lacks(&wanted).map(Answer::Lacks),
             Request::LacksImages(wanted) => lacking_images(root, wanted).map(Answer::Lacks),
             Request::Keep(file) => folders.keep(&file).map(done),
+            Request::OfferImages(offer) => {
+                images::offer(root, &observe(root)?, &folders.bundle(), &offer).map(done)
+            }
+            Request::Import => images::follow(root, &observe(root)?).map(Answer::Import),
             Request::Fetch(name) => folders.fetch(&name, send).map(done),
             Request::LastLines { component, count } => {
                 log.send_the_last_lines(root, component, count, send).map(done)

@@ -117,7 +117,7 @@ impl Folders {
 
     /// The bundle outlasts the session, so that a rerun sends only what is missing.
     pub fn bundle(&self) -> PathBuf {
-        self.base.join("bundle")
+        self.base.join(layout::BUNDLE)
     }
 
     /// The session that locks this folder has the server to itself.

@@ -2,6 +2,7 @@
 
 mod etcd;
 mod identity;
+mod images;
 mod peers;
 mod removals;
 mod reports;
@@ -9,6 +10,7 @@ mod versions;
 
 pub use etcd::split;
 pub use identity::{backup_is_of_this_cluster, duplicates, identity, may_create};
+pub use images::images_reach_every_node;
 pub use peers::{has_peers_on_the_old_minor, reason_to_wait};
 pub use removals::uninstall_strands_nobody;
 pub use reports::{

@@ -1,6 +1,7 @@
 //! One host of the file, beside what it has reported.
 
 use crate::cluster::file::HostSpec;
+use crate::cluster::protocol::BundleFile;
 use crate::cluster::protocol::facts::{Condition, EtcdFacts, Facts, Membership, Parts};
 use crate::cluster::record::{Notes, Unfinished};
 use crate::etcd::Member;
@@ -27,6 +28,8 @@ pub struct Seen<'a> {
     pub is_forgotten: bool,
     /// The gate's note lists the host among those that an unfinished rollout has restarted.
     pub is_in_the_gates_note: bool,
+    /// The bundle's image archives for a Linux member that runs another release.
+    pub new_archives: Vec<BundleFile>,
     /// The name of the Node that is left of a host which is no member, or was not reached.
     pub(super) leftover_node: Option<String>,
 }
@@ -54,6 +57,7 @@ impl<'a> Seen<'a> {
             was_healthy: false,
             is_forgotten: false,
             is_in_the_gates_note: false,
+            new_archives: Vec::new(),
             leftover_node: None,
         }
     }
@@ -93,6 +97,11 @@ impl<'a> Seen<'a> {
 
     pub fn version(&self) -> Option<&Version> {
         self.facts.as_ref()?.version.as_ref()
+    }
+
+    /// The release of the service's process, or else the one that it would start with.
+    pub fn running_version(&self) -> Option<&Version> {
+        self.facts.as_ref()?.running_version.as_ref().or(self.version())
     }
 
     /// The installed release, or else the one that has left the data.

@@ -11,7 +11,7 @@ use crate::host::system::{self, NetworkItem};
 use crate::host::{NodePath, Role, Root, search_path};
 use crate::node::Scope;
 use crate::node::layout::{self, CONFIG_DIR, FAPOLICYD_RULES, PROFILE_SCRIPT};
-use crate::release::rpm;
+use crate::release::{images, rpm};
 use std::cmp::Reverse;
 use std::path::PathBuf;
 
@@ -149,6 +149,10 @@ impl Scope {
         programs.extend(existing(local_units.filter(|unit| !self.files.contains(unit)).collect()));
         let aside = format!(".{}.rke2-install-old", self.layout.binary().name());
         programs.extend(entries(&self.layout.binary().parent(), &|name| name.starts_with(&aside))?);
+        // An unfinished upgrade leaves these copies of a release, which are no data to keep.
+        let is_an_early_copy = |name: &str| images::release_of_an_early_copy(name).is_some();
+        programs.extend(entries(&self.layout.images_dir(), &is_an_early_copy)?);
+        programs.extend(existing(vec![layout::bundle()]));
         let in_data_dir = self.data_dir(root).entries(self.has_started)?;
         let deletes_a_server = in_data_dir.ours.iter().any(|path| {
             *path == data_dir.join("server") || path.is_inside(&data_dir.join("server"))

@@ -55,6 +55,13 @@ impl<'a> AppliedRke2<'a> {
     fn take_the_last_steps(&self) -> Result<Option<Start>> {
         let Rke2Change { context, resolved, plan, .. } = &self.change;
         let root = &context.root;
+        // The copies go before the start, which would import them again.
+        if let Some(version) = self.applied.version()
+            && let Err(error) =
+                apply::rke2::images::remove_early_copies(root, &plan.layout, version)
+        {
+            context.console.warn(error.message);
+        }
         for action in &plan.activate.host {
             preparation::carry_out(action, context.timeout)?;
             context.done(action);
