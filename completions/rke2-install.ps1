@@ -231,6 +231,7 @@ Register-ArgumentCompleter -Native -CommandName 'rke2-install' -ScriptBlock {
             [CompletionResult]::new('--proxy', '--proxy', [CompletionResultType]::ParameterName, 'The proxy for downloads and the service')
             [CompletionResult]::new('--no-proxy', '--no-proxy', [CompletionResultType]::ParameterName, 'Hosts, domains and CIDRs to reach directly')
             [CompletionResult]::new('--drain-timeout', '--drain-timeout', [CompletionResultType]::ParameterName, 'How long the drain may take [default: 10m]')
+            [CompletionResult]::new('--drain-skip', '--drain-skip', [CompletionResultType]::ParameterName, 'Leave the pods with these labels')
             [CompletionResult]::new('--kubeconfig', '--kubeconfig', [CompletionResultType]::ParameterName, 'Credentials for the drain')
             [CompletionResult]::new('--root', '--root', [CompletionResultType]::ParameterName, 'Work under this folder')
             [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'How long to wait [default: 10m]')
@@ -277,6 +278,7 @@ Register-ArgumentCompleter -Native -CommandName 'rke2-install' -ScriptBlock {
             [CompletionResult]::new('--prefix', '--prefix', [CompletionResultType]::ParameterName, 'Where RKE2 is installed')
             [CompletionResult]::new('--data-dir', '--data-dir', [CompletionResultType]::ParameterName, 'Where RKE2 keeps its data')
             [CompletionResult]::new('--drain-timeout', '--drain-timeout', [CompletionResultType]::ParameterName, 'How long the drain may take [default: 10m]')
+            [CompletionResult]::new('--drain-skip', '--drain-skip', [CompletionResultType]::ParameterName, 'Leave the pods with these labels')
             [CompletionResult]::new('--kubeconfig', '--kubeconfig', [CompletionResultType]::ParameterName, 'Credentials for the drain')
             [CompletionResult]::new('--root', '--root', [CompletionResultType]::ParameterName, 'Work under this folder')
             [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'How long to wait [default: 10m]')
@@ -355,6 +357,7 @@ Register-ArgumentCompleter -Native -CommandName 'rke2-install' -ScriptBlock {
             [CompletionResult]::new('--skip-check', '--skip-check', [CompletionResultType]::ParameterName, 'Continue despite this check')
             [CompletionResult]::new('--wait', '--wait', [CompletionResultType]::ParameterName, 'Wait until the node is healthy')
             [CompletionResult]::new('--wait-ready', '--wait-ready', [CompletionResultType]::ParameterName, 'Wait until it is healthy and Ready')
+            [CompletionResult]::new('--check', '--check', [CompletionResultType]::ParameterName, 'Exit with 8 if anything is not well')
             [CompletionResult]::new('--dry-run', '--dry-run', [CompletionResultType]::ParameterName, 'Only show what would change')
             [CompletionResult]::new('--json', '--json', [CompletionResultType]::ParameterName, 'Print the result as one JSON object')
             [CompletionResult]::new('-y', '-y', [CompletionResultType]::ParameterName, 'Answer any question with yes')
@@ -429,6 +432,7 @@ Register-ArgumentCompleter -Native -CommandName 'rke2-install' -ScriptBlock {
         }
         'rke2-install;stop' {
             [CompletionResult]::new('--drain-timeout', '--drain-timeout', [CompletionResultType]::ParameterName, 'How long the drain may take [default: 10m]')
+            [CompletionResult]::new('--drain-skip', '--drain-skip', [CompletionResultType]::ParameterName, 'Leave the pods with these labels')
             [CompletionResult]::new('--kubeconfig', '--kubeconfig', [CompletionResultType]::ParameterName, 'Credentials for the drain')
             [CompletionResult]::new('--root', '--root', [CompletionResultType]::ParameterName, 'Work under this folder')
             [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'How long to wait [default: 10m]')
@@ -449,6 +453,7 @@ Register-ArgumentCompleter -Native -CommandName 'rke2-install' -ScriptBlock {
         }
         'rke2-install;restart' {
             [CompletionResult]::new('--drain-timeout', '--drain-timeout', [CompletionResultType]::ParameterName, 'How long the drain may take [default: 10m]')
+            [CompletionResult]::new('--drain-skip', '--drain-skip', [CompletionResultType]::ParameterName, 'Leave the pods with these labels')
             [CompletionResult]::new('--kubeconfig', '--kubeconfig', [CompletionResultType]::ParameterName, 'Credentials for the drain')
             [CompletionResult]::new('--root', '--root', [CompletionResultType]::ParameterName, 'Work under this folder')
             [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'How long to wait [default: 10m]')
@@ -668,8 +673,9 @@ Register-ArgumentCompleter -Native -CommandName 'rke2-install' -ScriptBlock {
             [CompletionResult]::new('init', 'init', [CompletionResultType]::ParameterValue, 'Print a cluster file to start from')
             [CompletionResult]::new('import', 'import', [CompletionResultType]::ParameterValue, 'Print the cluster file of a running cluster')
             [CompletionResult]::new('apply', 'apply', [CompletionResultType]::ParameterValue, 'Make the hosts match the file')
-            [CompletionResult]::new('status', 'status', [CompletionResultType]::ParameterValue, 'Show the state of every host')
+            [CompletionResult]::new('status', 'status', [CompletionResultType]::ParameterValue, 'Show the state of every host, and of the cluster')
             [CompletionResult]::new('doctor', 'doctor', [CompletionResultType]::ParameterValue, 'Check every host, and what lies between them')
+            [CompletionResult]::new('logs', 'logs', [CompletionResultType]::ParameterValue, 'Show a log of one host')
             [CompletionResult]::new('kubeconfig', 'kubeconfig', [CompletionResultType]::ParameterValue, 'Print the admin kubeconfig')
             [CompletionResult]::new('restart', 'restart', [CompletionResultType]::ParameterValue, 'Restart the nodes in turn')
             [CompletionResult]::new('backup', 'backup', [CompletionResultType]::ParameterValue, 'Save the cluster''s data in a file on this machine')
@@ -759,6 +765,7 @@ Register-ArgumentCompleter -Native -CommandName 'rke2-install' -ScriptBlock {
             [CompletionResult]::new('--root', '--root', [CompletionResultType]::ParameterName, 'Work under this folder')
             [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'How long to wait [default: 10m]')
             [CompletionResult]::new('--skip-check', '--skip-check', [CompletionResultType]::ParameterName, 'Continue despite this check')
+            [CompletionResult]::new('--check', '--check', [CompletionResultType]::ParameterName, 'Exit with 8 if anything is not well, or a host is behind the file')
             [CompletionResult]::new('--dry-run', '--dry-run', [CompletionResultType]::ParameterName, 'Only show what would change')
             [CompletionResult]::new('--json', '--json', [CompletionResultType]::ParameterName, 'Print the result as one JSON object')
             [CompletionResult]::new('-y', '-y', [CompletionResultType]::ParameterName, 'Answer any question with yes')
@@ -772,6 +779,7 @@ Register-ArgumentCompleter -Native -CommandName 'rke2-install' -ScriptBlock {
             break
         }
         'rke2-install;cluster;doctor' {
+            [CompletionResult]::new('--report', '--report', [CompletionResultType]::ParameterName, 'Also write a file for a bug report')
             [CompletionResult]::new('-f', '-f', [CompletionResultType]::ParameterName, 'The cluster file')
             [CompletionResult]::new('--cluster-file', '--cluster-file', [CompletionResultType]::ParameterName, 'The cluster file')
             [CompletionResult]::new('--update-url', '--update-url', [CompletionResultType]::ParameterName, 'A mirror of rke2-install''s releases')
@@ -781,6 +789,30 @@ Register-ArgumentCompleter -Native -CommandName 'rke2-install' -ScriptBlock {
             [CompletionResult]::new('--root', '--root', [CompletionResultType]::ParameterName, 'Work under this folder')
             [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'How long to wait [default: 10m]')
             [CompletionResult]::new('--skip-check', '--skip-check', [CompletionResultType]::ParameterName, 'Continue despite this check')
+            [CompletionResult]::new('--dry-run', '--dry-run', [CompletionResultType]::ParameterName, 'Only show what would change')
+            [CompletionResult]::new('--json', '--json', [CompletionResultType]::ParameterName, 'Print the result as one JSON object')
+            [CompletionResult]::new('-y', '-y', [CompletionResultType]::ParameterName, 'Answer any question with yes')
+            [CompletionResult]::new('--yes', '--yes', [CompletionResultType]::ParameterName, 'Answer any question with yes')
+            [CompletionResult]::new('-v', '-v', [CompletionResultType]::ParameterName, 'Also show requests and passed checks')
+            [CompletionResult]::new('--verbose', '--verbose', [CompletionResultType]::ParameterName, 'Also show requests and passed checks')
+            [CompletionResult]::new('-q', '-q', [CompletionResultType]::ParameterName, 'Show only problems and the result')
+            [CompletionResult]::new('--quiet', '--quiet', [CompletionResultType]::ParameterName, 'Show only problems and the result')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            break
+        }
+        'rke2-install;cluster;logs' {
+            [CompletionResult]::new('--lines', '--lines', [CompletionResultType]::ParameterName, 'How many of the last lines, up to 10000')
+            [CompletionResult]::new('-f', '-f', [CompletionResultType]::ParameterName, 'The cluster file')
+            [CompletionResult]::new('--cluster-file', '--cluster-file', [CompletionResultType]::ParameterName, 'The cluster file')
+            [CompletionResult]::new('--update-url', '--update-url', [CompletionResultType]::ParameterName, 'A mirror of rke2-install''s releases')
+            [CompletionResult]::new('--download-ca', '--download-ca', [CompletionResultType]::ParameterName, 'Also trust this CA for downloads')
+            [CompletionResult]::new('--retries', '--retries', [CompletionResultType]::ParameterName, 'How often to repeat a failed request')
+            [CompletionResult]::new('--stall-timeout', '--stall-timeout', [CompletionResultType]::ParameterName, 'How long a download may make no progress')
+            [CompletionResult]::new('--root', '--root', [CompletionResultType]::ParameterName, 'Work under this folder')
+            [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'How long to wait [default: 10m]')
+            [CompletionResult]::new('--skip-check', '--skip-check', [CompletionResultType]::ParameterName, 'Continue despite this check')
+            [CompletionResult]::new('--follow', '--follow', [CompletionResultType]::ParameterName, 'Go on showing new lines, until Ctrl-C')
             [CompletionResult]::new('--dry-run', '--dry-run', [CompletionResultType]::ParameterName, 'Only show what would change')
             [CompletionResult]::new('--json', '--json', [CompletionResultType]::ParameterName, 'Print the result as one JSON object')
             [CompletionResult]::new('-y', '-y', [CompletionResultType]::ParameterName, 'Answer any question with yes')
