@@ -30,6 +30,7 @@ mod over_ssh;
 mod overlay;
 mod ownership;
 mod packages;
+mod public_reports;
 mod quorum;
 mod readiness;
 mod rebuilds;

@@ -1,0 +1,124 @@
+//! A measure: in how many public reports of broken clusters `doctor` names the cause first.
+//! Run it with `ci/cluster.sh --ignored --nocapture public_reports`. `REPORTS=973,487` plays only those.
+
+mod baseline;
+mod charts;
+mod clock;
+mod host;
+mod network;
+mod nodes;
+mod pods;
+mod reports;
+mod scene;
+mod services;
+mod stage;
+mod store;
+mod workloads;
+
+use regex_lite::Regex;
+use reports::Report;
+use scene::{Cni, Doctor, Scene};
+use serde_json::Value;
+use stage::Stage;
+use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+#[derive(PartialEq)]
+struct Finding {
+    is_a_failure: bool,
+    id: String,
+    message: String,
+    fix: String,
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let status = if self.is_a_failure { "FAIL" } else { "WARN" };
+        write!(out, "{status} {}: {}\n       fix: {}", self.id, self.message, self.fix)
+    }
+}
+
+/// Failures come before warnings, and the cluster's findings before those of single hosts.
+fn findings(result: &Value) -> Vec<Finding> {
+    let parts = [result].into_iter().chain(result["hosts"].as_array().into_iter().flatten());
+    let checks = parts.flat_map(|part| part["checks"].as_array().into_iter().flatten());
+    let mut findings: Vec<Finding> = checks
+        .filter(|check| check["status"] == "fail" || check["status"] == "warn")
+        .map(|check| {
+            let text = |key: &str| check[key].as_str().unwrap_or_default().to_owned();
+            let is_a_failure = check["status"] == "fail";
+            Finding { is_a_failure, id: text("id"), message: text("message"), fix: text("fix") }
+        })
+        .collect();
+    findings.sort_by_key(|finding| !finding.is_a_failure);
+    findings
+}
+
+/// `None` if the scene could not be played. The next one is not affected.
+fn examine(stage: &mut Stage, scene: impl FnOnce() -> Scene) -> Option<Vec<Finding>> {
+    catch_unwind(AssertUnwindSafe(|| findings(&stage.examine(&scene())))).ok()
+}
+
+fn names_the_cause(finding: &Finding, report: &Report) -> bool {
+    let text = format!("{} {}", finding.message, finding.fix);
+    report.words.iter().all(|words| Regex::new(&format!("(?is){words}")).unwrap().is_match(&text))
+}
+
+fn is_chosen(report: &Report) -> bool {
+    let Ok(numbers) = std::env::var("REPORTS") else { return true };
+    numbers.split(',').any(|number| report.issue.ends_with(&format!("#{number}")))
+}
+
+fn findings_on_sound_clusters(stage: &mut Stage) -> Vec<Finding> {
+    let mut all = Vec::new();
+    for cni in [Cni::Canal, Cni::Calico, Cni::Cilium] {
+        for doctor in [Doctor::OfTheServer, Doctor::OfTheCluster] {
+            let found = findings(&stage.examine(&Scene { doctor, ..baseline::sound(cni) }));
+            stage.assert_that_dns_answers();
+            println!("sound, {cni:?}, {doctor:?}: {} findings", found.len());
+            for finding in found {
+                if !all.contains(&finding) {
+                    println!("     {finding}");
+                    all.push(finding);
+                }
+            }
+        }
+    }
+    all
+}
+
+#[test]
+#[ignore = "a measure"]
+fn doctor_names_the_cause_of_public_reports() {
+    let mut stage = Stage::set_up();
+    let on_sound_clusters = findings_on_sound_clusters(&mut stage);
+    // A warning that a sound cluster also gets is about the rig, and says nothing of a report.
+    let counts = |finding: &&Finding| finding.is_a_failure || !on_sound_clusters.contains(finding);
+
+    let reports: Vec<&Report> = reports::all().filter(|report| is_chosen(report)).collect();
+    let mut hits = 0;
+    let mut unplayed = Vec::new();
+    for report in &reports {
+        let Some(found) = examine(&mut stage, || report.scene()) else {
+            println!("NOT PLAYED {}", report.issue);
+            unplayed.push(report.issue);
+            continue;
+        };
+        let first = found.iter().find(counts);
+        let is_a_hit = first.is_some_and(|finding| names_the_cause(finding, report));
+        hits += usize::from(is_a_hit);
+        println!("{} {} ({})", if is_a_hit { "hit " } else { "MISS" }, report.issue, report.cause);
+        println!("     {}", first.map_or("no finding".into(), Finding::to_string));
+    }
+    println!("The first finding named the cause in {hits} of {}.", reports.len());
+
+    assert_eq!(unplayed, [""; 0]);
+    let afterwards = findings(&stage.examine(&baseline::sound(Cni::Canal)));
+    if let Some(left) = afterwards.iter().find(|finding| !on_sound_clusters.contains(finding)) {
+        panic!("a scene has left something behind: {left}");
+    }
+    assert!(
+        !on_sound_clusters.iter().any(|finding| finding.is_a_failure),
+        "a sound cluster has a failure"
+    );
+}
