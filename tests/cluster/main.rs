@@ -16,6 +16,7 @@ mod charts;
 mod container;
 mod drain_benchmark;
 mod drains;
+mod etcd_health;
 mod from_a_file;
 mod gate;
 mod health;
@@ -30,6 +31,8 @@ mod over_ssh;
 mod overlay;
 mod ownership;
 mod packages;
+#[path = "../systemd/plan_job.rs"]
+mod plan_job;
 mod public_reports;
 mod quorum;
 mod readiness;

@@ -2,6 +2,7 @@
 
 use crate::container::Container;
 use crate::machines::*;
+use crate::plan_job::job;
 use crate::site::{CONFIG, PATCH, Site};
 use crate::support::advice;
 use crate::support::run::{Finish, Run, eventually};
@@ -171,4 +172,14 @@ fn a_lone_server_takes_pods_again_before_its_daemons_are_judged() {
     kubectl(&server, "cordon s1");
     run(&server, &set("rig-fault=breaks-daemons")).ok().says("DaemonSets are not waited for");
     assert!(is_cordoned(&server, "s1"));
+}
+
+#[test]
+fn a_plans_job_rolls_back_a_release_whose_node_stays_not_ready() {
+    let [server] = machines();
+    found_a_cluster(&[&server], &format!("--version {OLD} --wait-ready"));
+    server.publish(PATCH, "no-network");
+    let failed = job(&server, &format!("--version {PATCH} --timeout 40s")).finish();
+    assert_ne!(failed.says("the Node s1 is not Ready").code, Some(0));
+    assert_eq!(server.starts(), [OLD, PATCH, OLD]);
 }

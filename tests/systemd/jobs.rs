@@ -1,41 +1,13 @@
-//! The jobs of `generate upgrade-plan`, in a container of their own whose host is at `/host`.
+//! The jobs of `generate upgrade-plan`.
 
 use crate::container::*;
+use crate::plan_job::job;
 use crate::support::agent_life::Host;
 use crate::support::api_server::ApiServer;
 use crate::support::rancher::{A1, A2, Rancher, TOKEN};
 use crate::support::run::{Finish, eventually};
-use serde_json::{Value, json};
-use std::process::{Command, Stdio};
-
-/// As the controller makes it: the host's processes and network, and other files. Only the C
-/// library comes along, which a released program does not need.
-const POD: &str = r#"
-    mount -t tmpfs tmpfs /mnt; cd /mnt; mkdir host proc lib lib64 dev old
-    mount --rbind / host; mount --bind /proc proc; mount --rbind /dev dev; mount --bind /lib lib; mount --bind /lib64 lib64
-    cp /usr/bin/rke2-install .; pivot_root . old; exec /rke2-install "$@"
-"#;
-
-fn job(node: &Container, options: &str) -> Command {
-    let plans = node.sh(&format!("rke2-install generate upgrade-plan --image tool:1 {options}"));
-    let documents: Vec<Value> =
-        plans.split("\n---\n").map(|text| serde_saphyr::from_str(text).unwrap()).collect();
-    let plan = documents.iter().find(|document| document["kind"] == "Plan").unwrap();
-    let mut command =
-        node.command(&format!("echo $$ >/tmp/pod; exec unshare -m sh -ec '{POD}' sh \"$@\""));
-    command.arg("sh").args(
-        plan["spec"]["upgrade"]["args"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|word| word.as_str().unwrap()),
-    );
-    if let Some(secret) = documents[0]["stringData"]["options"].as_str() {
-        command.env(plan["spec"]["upgrade"]["envs"][0]["name"].as_str().unwrap(), secret);
-    }
-    command.env("SYSTEM_UPGRADE_PLAN_LATEST_HASH", options);
-    command
-}
+use serde_json::json;
+use std::process::Stdio;
 
 #[test]
 fn an_upgrade_outlasts_its_pod_and_the_next_pod_reports_it() {

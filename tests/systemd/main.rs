@@ -21,6 +21,7 @@ mod jobs;
 mod kubeconfigs;
 mod one_way;
 mod packages;
+mod plan_job;
 mod preparation;
 mod provisioning;
 mod rancher;
