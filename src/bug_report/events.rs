@@ -1,5 +1,6 @@
 //! The cluster's newest events: all warnings, and what else concerns the Nodes and kube-system.
 
+use crate::config::redaction;
 use crate::kube::{ApiError, Client};
 use serde::Deserialize;
 use std::collections::BTreeSet;
@@ -55,6 +56,7 @@ impl Event {
             self;
         let Object { kind, namespace, name } = involved_object;
         let time = last_timestamp.as_deref().or(metadata.creation_timestamp.as_deref());
+        let message = redaction::without_dumps(message);
         let slash = if namespace.is_empty() { "" } else { "/" };
         // A colon after a name such as token-cleaner would have the message masked as its value.
         format!(

@@ -15,7 +15,7 @@ const FIRST_THAT_MUST_BE_ASKED: (u64, u64) = (1, 36);
 
 /// It is never empty, so RKE2 adds it to every chart that it rewrites.
 const DATA_DIR: &str = "global.rke2DataDir";
-const CLUSTER_VALUES: [&str; 11] = [
+pub const CLUSTER_VALUES: [&str; 11] = [
     DATA_DIR,
     "global.cattle.systemDefaultRegistry",
     "global.clusterCIDR",

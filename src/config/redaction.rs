@@ -45,3 +45,28 @@ fn nested(path: &[&str], value: &Value, mask: &Mask) -> String {
         _ => format!("{heading} {MASK}\n"),
     }
 }
+
+/// An error may hold a whole object, which may be a Secret.
+pub fn without_dumps(error: &str) -> String {
+    const LONGEST_KEPT: usize = 40;
+    let mut shown = String::new();
+    let mut dump = String::new();
+    let mut depth: usize = 0;
+    for character in error.chars() {
+        if character == '{' || character == '[' && (depth > 0 || shown.ends_with("map")) {
+            depth += 1;
+        }
+        if depth == 0 {
+            shown.push(character);
+            continue;
+        }
+        dump.push(character);
+        depth -= usize::from(character == '}' || character == ']');
+        if depth == 0 {
+            let is_harmless = dump.len() <= LONGEST_KEPT && !dump.contains(':');
+            shown.push_str(if is_harmless { &dump } else { "{...}" });
+            dump.clear();
+        }
+    }
+    if depth > 0 { shown + "{...}" } else { shown }
+}

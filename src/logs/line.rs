@@ -140,6 +140,22 @@ fn is_a_plain_stop(text: &str) -> bool {
     text.contains("Shutdown request received") && !text.contains("level=error")
 }
 
+/// A container's lines as it has written them. The runtime splits a long one, and marks the parts with P.
+pub fn as_written(raw: &[String]) -> Vec<String> {
+    let mut lines = Vec::new();
+    let mut line = String::new();
+    for record in raw {
+        let text = without_the_cri_prefix(record);
+        line.push_str(text);
+        let is_a_part = text.len() < record.len() && record.split(' ').nth(2) == Some("P");
+        if !is_a_part {
+            lines.push(std::mem::take(&mut line));
+        }
+    }
+    lines.extend((!line.is_empty()).then_some(line));
+    lines
+}
+
 /// The prefix is `TIME stderr F `.
 fn without_the_cri_prefix(raw: &str) -> &str {
     let mut words = raw.splitn(4, ' ').skip(1);

@@ -9,6 +9,7 @@ use super::refusal;
 use crate::checks::{Check, CheckId};
 use crate::cluster_health::{Source, State};
 use crate::config::chart_values::ChartValues;
+use crate::config::redaction;
 use crate::config::{addons, forms};
 use crate::digest::Sha256;
 use crate::error::{Fix, Remedy};
@@ -190,7 +191,7 @@ fn last_failure(
 
 fn failing(source: &Source<'_>, file: &File, path: &str, failure: &str) -> State {
     let error = failure.split_once(" failed: ").map_or(failure, |(_, error)| error);
-    let quote = source.quote(&refusal::without_dumps(error));
+    let quote = source.quote(&redaction::without_dumps(error));
     let known = refusal::of_the_api(error);
     let may_pass = known.is_some_and(|known| !known.is_lasting);
     if may_pass && is_within(TIME_FOR_WHAT_IT_NEEDS, file.modified) {

@@ -5,6 +5,7 @@ use super::{blame, refusal};
 use crate::checks::causes;
 use crate::config::Mask;
 use crate::config::chart_values::{ChartValues, Kind};
+use crate::config::redaction;
 use crate::error::Fix;
 use crate::kube::{items, text};
 use crate::text::shell_word;
@@ -21,7 +22,7 @@ pub struct Failure {
 impl Chart<'_> {
     pub(super) fn explain(&self, error: &str) -> Failure {
         let secrets: Vec<String> = self.users_values().iter().flat_map(blame::secrets_in).collect();
-        let masked = Mask::of(&secrets).line(&refusal::without_dumps(error));
+        let masked = Mask::of(&secrets).line(&redaction::without_dumps(error));
         let known = refusal::of_helm(error);
         let general = || causes::explain(error).map(|found| (found.cause, found.fix));
         let (mut cause, mut fix) = match known {

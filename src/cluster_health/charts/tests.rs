@@ -1,6 +1,7 @@
 //! The variants of Helm's errors. The cluster rig has the real Helm make one of each mechanism.
 
 use super::{blame, refusal};
+use crate::config::redaction;
 use crate::logs::line;
 use serde_json::json;
 use std::time::Duration;
@@ -87,6 +88,6 @@ fn an_object_in_an_error_is_left_out() {
         (r#"ips[0]: []string{"10.43.0.10"}: taken"#, r#"ips[0]: []string{"10.43.0.10"}: taken"#),
         ("cut short: {a: hunter2", "cut short: {...}"),
     ] {
-        assert_eq!(refusal::without_dumps(error), shown);
+        assert_eq!(redaction::without_dumps(error), shown);
     }
 }
