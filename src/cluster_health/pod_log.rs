@@ -30,7 +30,7 @@ impl Source<'_> {
         } else {
             Start::Latest
         };
-        if let Some(lines) = self.local_log(pod, &container.name, start) {
+        if let Some(lines) = self.local_log(pod, container, start) {
             return Ok(lines);
         }
         if self.access != Access::Cluster {
@@ -40,10 +40,13 @@ impl Source<'_> {
         Ok(line::parse(&text.lines().map(|line| (Duration::ZERO, line)).collect::<Vec<_>>()))
     }
 
-    fn local_log(&self, pod: &Pod, container: &str, start: Start) -> Option<Vec<Line>> {
+    fn local_log(&self, pod: &Pod, container: &Container, start: Start) -> Option<Vec<Line>> {
         let uid = Some(&pod.metadata.uid).filter(|uid| !uid.is_empty())?;
-        let starts = pods::starts(self.root, &pods::folder_of(self.root, uid)?.join(container));
-        let (_, path) = starts.get(usize::from(start == Start::Previous))?;
+        let starts =
+            pods::starts(self.root, &pods::folder_of(self.root, uid)?.join(&container.name));
+        // A newer start may have begun its log before the pod's status tells of it.
+        let mut told_of = starts.iter().filter(|(number, _)| *number <= container.restart_count);
+        let (_, path) = told_of.nth(usize::from(start == Start::Previous))?;
         Some(self.logs.read(logs::Source::AddOn, path, Duration::MAX).lines)
     }
 

@@ -1,7 +1,7 @@
 //! What the API and the logs tell of a node and of its cluster. `status` and `doctor` share it, so
 //! that they agree.
 
-use crate::checks::{Check, CheckId, CheckInput};
+use crate::checks::{Check, CheckId, CheckInput, Verdict};
 use crate::cluster_health::{ClusterHealth, Extent};
 use crate::diagnosis::{Condition, Diagnosis, Stage};
 use crate::health::{Health, Part};
@@ -48,8 +48,9 @@ impl Examination {
     ) -> Self {
         let diagnosis = Diagnosis::of_a_node(health, &input.logs(), condition);
         let stage = diagnosis.stage;
-        let of_the_logs = diagnosis.into_checks();
+        let mut of_the_logs = diagnosis.into_checks();
         let mut of_the_view = cluster.checks();
+        merge_twins(&mut of_the_logs, &mut of_the_view);
         if of_the_logs.iter().any(|check| check.id == CheckId::LogEtcdQuorum) {
             of_the_view.retain(|check| check.id != CheckId::EtcdHealth);
         }
@@ -66,8 +67,38 @@ impl Examination {
     }
 }
 
+/// The view quotes the log of a pod that fails, which the diagnosis reads too. The view's finding
+/// also has the effect, so it takes the other's place.
+fn merge_twins(of_the_logs: &mut [Check], of_the_view: &mut Vec<Check>) {
+    let quote = |check: &Check| Some(check.message.rsplit_once("\n  | ")?.1.to_owned());
+    for of_a_log in of_the_logs {
+        let Some(line) = quote(of_a_log) else { continue };
+        let is_its_twin =
+            |check: &Check| check.verdict == Verdict::Fail && quote(check).as_ref() == Some(&line);
+        if let Some(place) = of_the_view.iter().position(is_its_twin) {
+            *of_a_log = of_the_view.remove(place).suspect_if(of_a_log.is_suspect);
+        }
+    }
+}
+
 /// `cluster` asks one server for the whole cluster, so its jobs leave that out.
 fn extent() -> Extent {
     let is_a_job = std::env::var_os(HELD_BY_THE_CALLER).is_some();
     if is_a_job { Extent::OwnNode } else { Extent::AllThatIsAllowed }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_that_the_logs_and_the_view_both_quote_is_one_finding() {
+        let quoting = |id, line: &str| Check::fail(id, format!("{id}\n  | {line}"), "Mend it.");
+        let mut of_the_logs = [quoting(CheckId::LogDns, "a loop"), quoting(CheckId::LogDns, "own")];
+        let mut of_the_view =
+            vec![quoting(CheckId::NodeReady, "another"), quoting(CheckId::DnsService, "a loop")];
+        merge_twins(&mut of_the_logs, &mut of_the_view);
+        let ids = Vec::from_iter(of_the_logs.iter().chain(&of_the_view).map(|check| check.id));
+        assert_eq!(ids, [CheckId::DnsService, CheckId::LogDns, CheckId::NodeReady]);
+    }
 }

@@ -114,13 +114,15 @@ pub fn release_of_an_early_copy(name: &str) -> Option<Version> {
     name.strip_prefix(EARLY_COPY)?.split_once('_')?.0.parse().ok()
 }
 
-/// Earlier releases read their folder of images only when they start.
+/// Earlier releases read their folder of images only when they start. RKE2's docs name v1.32.0 too,
+/// but its go.mod has a k3s from before the watcher of January 2025.
 pub fn are_imported_at_once_by(version: &Version) -> bool {
     let patch = version.kubernetes.patch;
     match version.minor() {
         (1, 30) => patch >= 9,
         (1, 31) => patch >= 5,
-        minor => minor >= (1, 32),
+        (1, 32) => patch >= 1,
+        minor => minor > (1, 32),
     }
 }
 
@@ -158,4 +160,17 @@ pub fn require_an_archive(path: &Path) -> Result<(), String> {
         return Ok(());
     }
     Err(format!("its content is not that of a {ending} file"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_release_imports_while_it_runs_from_january_2025_on() {
+        let imports =
+            |text: &str| are_imported_at_once_by(&format!("v{text}+rke2r1").parse().unwrap());
+        assert_eq!(["1.30.8", "1.31.4", "1.32.0"].map(imports), [false; 3]);
+        assert_eq!(["1.30.9", "1.31.5", "1.32.1", "1.33.0"].map(imports), [true; 4]);
+    }
 }

@@ -37,6 +37,7 @@ pub struct NodeWatch<'a> {
     comeback: Option<Comeback>,
     /// The last look at the Node and its pods, and when it was.
     of_the_comeback: Option<(Result<(), Missing>, Instant)>,
+    late_daemon: Option<LateDaemon<'a>>,
     /// Only where there is something to go back to is a crashing service not worth the whole wait.
     service_crashes: Option<ServiceCrashes>,
     /// The first part that failed the last look.
@@ -51,6 +52,13 @@ pub struct NodeWatch<'a> {
     earlier_kubelet_exits: usize,
 }
 
+/// What to do, once, when the Node is Ready and a DaemonSet's pod stays away.
+struct LateDaemon<'a> {
+    patience: Duration,
+    missed_since: Option<Instant>,
+    help: &'a dyn Fn(),
+}
+
 impl<'a> NodeWatch<'a> {
     pub fn new(health: &'a Health<'a>, logs: &'a Logs<'a>, steadiness: Steadiness) -> Self {
         Self {
@@ -59,6 +67,7 @@ impl<'a> NodeWatch<'a> {
             steadiness,
             comeback: None,
             of_the_comeback: None,
+            late_daemon: None,
             service_crashes: None,
             failing: None,
             furthest: None,
@@ -75,6 +84,19 @@ impl<'a> NodeWatch<'a> {
 
     pub fn also_await(&mut self, comeback: Comeback) {
         self.comeback = Some(comeback);
+    }
+
+    pub fn if_a_daemon_is_late(&mut self, patience: Duration, help: &'a dyn Fn()) {
+        self.late_daemon = Some(LateDaemon { patience, missed_since: None, help });
+    }
+
+    fn help_a_late_daemon(&mut self) {
+        let is_missed = matches!(self.missing(), Some(Missing::Daemon(..)));
+        let Some(late) = self.late_daemon.as_mut().filter(|_| is_missed) else { return };
+        if late.missed_since.get_or_insert_with(Instant::now).elapsed() >= late.patience {
+            (late.help)();
+            self.late_daemon = None;
+        }
     }
 
     pub fn comeback(&self) -> Option<&Comeback> {
@@ -151,6 +173,7 @@ impl Watch for NodeWatch<'_> {
             Some(service) => self.look_at_the_comeback(service, steady.is_ok()),
             None => self.of_the_comeback = None,
         }
+        self.help_a_late_daemon();
         if matches!(self.missing(), Some(Missing::Node(_) | Missing::Daemon(..))) {
             self.failing = Some(Part::NodeObject);
         }

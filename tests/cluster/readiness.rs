@@ -122,6 +122,27 @@ fn a_node_that_does_not_come_back_is_rolled_back_by_whichever_run_finds_it() {
 }
 
 #[test]
+fn a_daemon_that_is_late_gets_the_cordon_lifted_until_the_wait_fails() {
+    let [server, agent] = server_and_agent();
+    let drained = "--drain --kubeconfig /var/lib/rancher/rke2/agent/kubelet.kubeconfig";
+    let cordon = "get node a1 -o jsonpath='{.spec.unschedulable}'";
+    for recovers in [true, false] {
+        let restart =
+            format!("{} {drained} --timeout 20s", set(&format!("v={}", u8::from(recovers))));
+        let restart = begin(&agent, &restart);
+        set_the_fault(&agent, "breaks-daemons");
+        await_output(&server, cordon, "");
+        set_the_fault(&agent, if recovers { "" } else { "breaks-daemons" });
+        let run = Run::from(restart.wait_with_output().unwrap());
+        assert_eq!(
+            (run.code == Some(0), is_cordoned(&server, "a1")),
+            (recovers, !recovers),
+            "{run:?}"
+        );
+    }
+}
+
+#[test]
 fn only_what_was_ready_and_still_exists_is_waited_for() {
     let [server, agent] = server_and_agent();
     apply(&server, &[Workload::daemon_set("doomed")]);

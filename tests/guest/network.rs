@@ -110,7 +110,11 @@ fn break_coredns(guest: &Guest, api: &Api) {
     api.send(Method::PUT, &format!("{SYSTEM}/configmaps/{COREDNS}"), looping);
     api.send(Method::DELETE, &format!("{SYSTEM}/pods?labelSelector=k8s-app%3Dkube-dns"), json!({}));
     let cause = "CoreDNS forwards its queries to itself";
-    await_a_diagnosis(guest, |checks| checks[0]["message"].to_string().contains(cause))
+    // The log tells of it a moment before the pod's status does.
+    let is_named = |first: &Value| {
+        first["id"] == "dns.service" && first["message"].to_string().contains(cause)
+    };
+    await_a_diagnosis(guest, |checks| is_named(&checks[0]))
         .fails(3, "check-failed")
         .names_first("dns.service", "plugin/loop: Loop");
 }

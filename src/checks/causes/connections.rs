@@ -75,8 +75,10 @@ pub const RULES: &[Rule] = &[
         id: CheckId::LogDns,
         kind: Lasting,
         patterns: &["plugin/loop: loop", "forwarding loop detected"],
-        cause: "CoreDNS forwards to itself, because the node's resolv.conf names a local resolver",
-        fix: |_| name_a_resolver(),
+        cause: "CoreDNS forwards its queries to itself, as when the node's resolv.conf names a local resolver",
+        fix: |_| {
+            name_a_resolver().and("If the Corefile has a `forward` of your own, correct that.")
+        },
         sample: r#"[FATAL] plugin/loop: Loop (127.0.0.1:5000 -> :53) detected for zone ".""#,
     },
     Rule {

@@ -20,8 +20,12 @@ use crate::reconcile::rke2::Rke2Change;
 use crate::reconcile::{cordon, unhealthy};
 use crate::resolve::rke2::node::ResolvedNode;
 use crate::waiting::{self, NodeWatch, Watch};
-use std::cell::OnceCell;
-use std::time::SystemTime;
+use std::cell::{Cell, OnceCell};
+use std::time::{Duration, SystemTime};
+
+/// A DaemonSet may need a pod that only this Node has room for, as Cilium's needs its new operator
+/// in a cluster of two. So the drain's cordon is lifted when a daemon is this late.
+const CORDON_PATIENCE: Duration = Duration::from_secs(60);
 
 pub struct AppliedRke2<'a> {
     change: Rke2Change<'a>,
@@ -150,8 +154,10 @@ impl<'a> AppliedRke2<'a> {
         steadiness: Steadiness,
         comeback: Option<Comeback>,
     ) -> Result<()> {
-        let Rke2Change { context, resolved, .. } = &self.change;
+        let Rke2Change { context, resolved, plan, .. } = &self.change;
         let health = self.health(start);
+        let has_uncordoned = Cell::new(false);
+        let uncordon = || has_uncordoned.set(cordon::lift(context).is_ok());
         let logs = resolved.input(&context.root).logs();
         let logs = Logs { not_before: start.map(|start| start.time), ..logs };
         let mut watch = NodeWatch::new(&health, &logs, steadiness);
@@ -161,12 +167,21 @@ impl<'a> AppliedRke2<'a> {
         if let Some(comeback) = comeback {
             watch.also_await(comeback);
         }
+        if plan.prepare.drain.is_some() {
+            let patience = CORDON_PATIENCE.min(context.health_limit.duration() / 2);
+            watch.if_a_daemon_is_late(patience, &uncordon);
+        }
         let Err(reason) = waiting::wait(context.health_limit, context.console, &mut watch)? else {
             for set in watch.comeback().into_iter().flat_map(Comeback::absent) {
                 context.console.info(format!("The {set} no longer has a pod on this node"));
             }
             return Ok(());
         };
+        if let Some(drain) = plan.prepare.drain.as_ref().filter(|_| has_uncordoned.get())
+            && let Err(error) = apply::drain::cordon(&context.root, drain)
+        {
+            context.console.warn(format!("the Node takes pods again: {error}"));
+        }
         let mut diagnosis = watch.diagnose();
         if let Some(missing) = watch.missing().filter(|_| self.was_ready().is_some()) {
             readiness::blame(missing, &mut diagnosis, context);
