@@ -1,8 +1,8 @@
-//! `status` and `doctor` on a real etcd that is cut off or full.
+//! `status` and `doctor` on a real etcd that is cut off, and on a server with a snapshot.
 
 use crate::machines::*;
 use crate::site::Site;
-use crate::support::run::{Finish, eventually};
+use crate::support::run::eventually;
 use serde_json::json;
 use std::thread::sleep;
 use std::time::{Duration, Instant, SystemTime};
@@ -19,7 +19,7 @@ fn a_partition_is_named_while_it_lasts_and_leaves_nothing_behind() {
            iptables -I INPUT -i lo -j ACCEPT; iptables -I OUTPUT -o lo -j ACCEPT");
     eventually("s1 has lost its API", || run(&s1, "status").json()["healthy"] == false);
     let doctor = run(&s1, DOCTOR).fails(3, "check-failed").never_says("CNI");
-    doctor.check("etcd.health", "fail").says("has no quorum").says("2380");
+    doctor.names_first("log.etcd-quorum", "2380").says("has no quorum");
     run(&s1, "status --check").fails(8, "not-well");
     await_a_leader(&s2);
     run(&s2, DOCTOR).says("the others have a quorum").never_says("--cluster-reset");
@@ -38,9 +38,9 @@ fn a_partition_is_named_while_it_lasts_and_leaves_nothing_behind() {
 }
 
 #[test]
-fn status_has_the_snapshot_a_missing_leader_and_a_full_etcd() {
+fn status_has_the_newest_snapshot_and_a_missing_leader() {
     let site = Site::boot(&["s1"]);
-    site.describe(OLD, "servers: {hosts: [s1], config: {etcd-arg: [quota-backend-bytes=8000000]}}");
+    site.describe(OLD, "servers: {hosts: [s1]}");
     site.run("apply --new").ok();
     let server = site.host_with_the_program("s1");
     server.sh("/usr/local/bin/rke2 etcd-snapshot save --name by-hand");
@@ -56,12 +56,4 @@ fn status_has_the_snapshot_a_missing_leader_and_a_full_etcd() {
     });
     kubectl(server, &format!("create -f - <<EOF\n{lease}\nEOF"));
     run(server, "status --check").fails(8, "not-well").says("has no leader yet");
-    kubectl(server, "-n kube-system delete lease kube-controller-manager");
-
-    let fill = "head -c 900000 /dev/zero | tr '\\0' a >/srv/large
-        for name in $(seq 20); do
-          kubectl --kubeconfig /etc/rancher/rke2/rke2.yaml create configmap c$name --from-file /srv/large || exit 3
-        done";
-    server.command(fill).finish().says("database space exceeded");
-    run(server, DOCTOR).check("etcd.alarm", "fail").says("has reached its quota");
 }

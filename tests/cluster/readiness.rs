@@ -127,9 +127,8 @@ fn a_daemon_that_is_late_gets_the_cordon_lifted_until_the_wait_fails() {
     let drained = "--drain --kubeconfig /var/lib/rancher/rke2/agent/kubelet.kubeconfig";
     let cordon = "get node a1 -o jsonpath='{.spec.unschedulable}'";
     for recovers in [true, false] {
-        let restart =
-            format!("{} {drained} --timeout 20s", set(&format!("v={}", u8::from(recovers))));
-        let restart = begin(&agent, &restart);
+        let change = format!("upgrade --version {OLD} --set kubelet-arg=v={}", u8::from(recovers));
+        let restart = begin(&agent, &format!("{change} {drained} --timeout 20s"));
         set_the_fault(&agent, "breaks-daemons");
         await_output(&server, cordon, "");
         set_the_fault(&agent, if recovers { "" } else { "breaks-daemons" });
