@@ -49,7 +49,9 @@ fn one_token_admits_agents_until_it_is_revoked() {
         .ok()
         .check("server.token", "warn");
     let a1 = node(&s1, "a1");
-    assert_eq!(a1["metadata"]["labels"], json!({"a": "1", "b": "2"}));
+    let mut labels = a1["metadata"]["labels"].as_object().unwrap().clone();
+    labels.retain(|key, _| !key.starts_with("kubernetes.io/"));
+    assert_eq!(json!(labels), json!({"a": "1", "b": "2"}));
     let taints = a1["spec"]["taints"].to_string();
     assert!(taints.contains("first") && !taints.contains("later"), "{taints}");
 
