@@ -2,7 +2,6 @@
 
 use crate::machine::*;
 use crate::support::api_server::{API, ApiServer};
-use crate::support::pki::Identity;
 use serde_json::json;
 use std::path::Path;
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -10,14 +9,14 @@ use std::time::{Duration, SystemTime};
 use std::{fs, thread};
 
 /// The stand-in's kubelet knows no API on Windows, so the test reports for it.
-fn report(api: &ApiServer, kubelet: &Identity, config: &Path) {
+fn report(api: &ApiServer, config: &Path) {
     let is_broken = fs::read_to_string(config).is_ok_and(|text| text.contains("no-network"));
     let ready = json!({
         "type": "Ready", "status": if is_broken { "False" } else { "True" }, "message": "no CNI",
         "lastHeartbeatTime": humantime::format_rfc3339_seconds(SystemTime::now()).to_string(),
     });
     let status = json!({"status": {"conditions": [ready], "nodeInfo": {"kubeletVersion": V1}}});
-    api.sh(kubelet, &format!("kubectl patch node w1 --subresource status -p '{status}'")).ok();
+    api.sh(&api.admin, &format!("kubectl patch node w1 --subresource status -p '{status}'")).ok();
 }
 
 #[test]
@@ -31,7 +30,7 @@ fn a_setting_that_leaves_the_node_not_ready_is_rolled_back() {
     machine
         .write("var/lib/rancher/rke2/agent/kubelet.kubeconfig", kubelet.kubeconfig(API, &api.ca));
     let config = machine.path("etc/rancher/rke2/config.yaml");
-    let report = || report(&api, &kubelet, &config);
+    let report = || report(&api, &config);
     report();
 
     thread::scope(|scope| {
