@@ -11,6 +11,20 @@ use std::io::Write;
 
 const VERSION: &str = "helm.cattle.io/v1";
 const MANIFESTS: &str = "/var/lib/rancher/rke2/server/manifests";
+const CLUSTER_VALUES: [(&str, &str); 6] = [
+    ("global.clusterCIDR", "10.42.0.0/16"),
+    ("global.clusterCIDRv4", "10.42.0.0/16"),
+    ("global.clusterDNS", "10.43.0.10"),
+    ("global.clusterDomain", "cluster.local"),
+    ("global.rke2DataDir", "/var/lib/rancher/rke2"),
+    ("global.serviceCIDR", "10.43.0.0/16"),
+];
+
+/// helm-controller gives a job the chart's `set` as arguments.
+pub fn job_arguments() -> Value {
+    let set = CLUSTER_VALUES.map(|(key, value)| ["--set-string".into(), format!("{key}={value}")]);
+    [vec!["install".to_owned()], set.concat()].concat().into()
+}
 
 pub fn is_for_the_bootstrap(name: &str) -> bool {
     ["canal", "calico", "cilium", "coredns", "multus"].iter().any(|part| name.contains(part))
@@ -59,11 +73,7 @@ pub fn files_and_objects(chart: &Chart) -> (Vec<(String, String)>, Vec<Value>) {
         }},
         "spec": {
             "bootstrap": is_for_the_bootstrap(name), "chartContent": zipped(&[0; 1024]),
-            "set": {
-                "global.clusterCIDR": "10.42.0.0/16", "global.clusterCIDRv4": "10.42.0.0/16",
-                "global.clusterDNS": "10.43.0.10", "global.clusterDomain": "cluster.local",
-                "global.rke2DataDir": "/var/lib/rancher/rke2", "global.serviceCIDR": "10.43.0.0/16",
-            },
+            "set": Value::from_iter(CLUSTER_VALUES),
         },
     });
     let (file, mut objects) = manifest("HelmChart", name, name, packaged);
@@ -81,6 +91,20 @@ pub fn files_and_objects(chart: &Chart) -> (Vec<(String, String)>, Vec<Value>) {
         ]},
     });
     merge(&mut objects[0], handled);
+    // helm-controller copies the archive and the values for the job's pod.
+    let archive =
+        json!({"data": {format!("{name}.tgz.base64"): objects[0]["spec"]["chartContent"]}});
+    objects.push(object(
+        "v1",
+        "ConfigMap",
+        "kube-system",
+        &format!("chart-content-{name}"),
+        archive,
+    ));
+    let copy =
+        chart.values.map(|text| ("HelmChartConfigValuesContent", BASE64_STANDARD.encode(text)));
+    let copy = json!({"type": "Opaque", "data": Value::from_iter(copy)});
+    objects.push(object("v1", "Secret", "kube-system", &format!("chart-values-{name}"), copy));
     if let Some(values) = chart.values {
         let spec = json!({"spec": {"valuesContent": values}});
         let (file, more) = manifest("HelmChartConfig", name, &format!("{name}-config"), spec);

@@ -131,6 +131,7 @@ fn job(workload: &Workload) -> Value {
     job["status"]["startTime"] = ago(AGE).into();
     if let Some(chart) = workload.name.strip_prefix("helm-install-") {
         job["metadata"]["ownerReferences"] = owned_by(&helm_chart(chart));
+        job["spec"]["template"]["spec"]["containers"][0]["args"] = super::charts::job_arguments();
     }
     job
 }
