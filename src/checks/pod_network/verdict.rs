@@ -174,7 +174,9 @@ impl Evidence<'_> {
                 ),
                 read_kube_proxys_log().and(
                     "If the CNI replaces kube-proxy, read the CNI's log. A firewall that flushes all \
-                     rules when it reloads also removes these.",
+                     rules when it reloads also removes these. If only Services with pods on other \
+                     nodes fail, turn off checksum offload on the overlay's device, as with `ethtool \
+                     -K flannel.1 tx-checksum-ip-generic off`.",
                 ),
             );
         }

@@ -19,6 +19,7 @@ enum Kind {
     RateLimit,
     Proxy,
     Name,
+    NoHttps,
     NoAnswer,
     Space,
     Login,
@@ -30,13 +31,14 @@ enum Kind {
 
 /// Parts of the words of Go, of containerd and of the kubelet. An inner error comes before those
 /// that may wrap it, as "failed to authorize" wraps a timeout.
-const MARKS: [(Kind, &[&str]); 13] = [
+const MARKS: [(Kind, &[&str]); 14] = [
     (Kind::PlainHttp, &["http response to https client", "does not look like a tls handshake"]),
     (Kind::Ca, &["unknown authority"]),
     (Kind::Certificate, &["x509: "]),
     (Kind::RateLimit, &["toomanyrequests", "too many requests"]),
     (Kind::Proxy, &["proxyconnect", "proxy authentication required"]),
     (Kind::Name, &["no such host", "dial tcp: lookup "]),
+    (Kind::NoHttps, &[":443: connect: connection refused"]),
     (Kind::NoAnswer, &["dial tcp", "handshake timeout", "connection reset", "deadline exceeded"]),
     (Kind::Space, &["no space left"]),
     (Kind::Login, &["unauthorized", "403 forbidden", "access denied", "authorization failed"]),
@@ -95,6 +97,13 @@ pub(super) fn explain(case: Case<'_>, container: &Container) -> PodFault {
             format!(
                 "Correct the image's name, or put {host} into the node's DNS. A node does not use \
                  the cluster's DNS."
+            ),
+        ),
+        Kind::NoHttps => (
+            format!("the registry {host} refuses HTTPS, so it is down or speaks only plain HTTP"),
+            format!(
+                "Start it if it is down. For plain HTTP: {}",
+                fix_for_plain_http(case, registry, &host)
             ),
         ),
         Kind::NoAnswer => (
@@ -191,4 +200,17 @@ fn fix_for_plain_http(case: Case<'_>, registry: &str, host: &str) -> String {
         );
     }
     format!("Add {entry} to registries.yaml {RESTART} insecure_skip_verify does not do that.")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_refusal_at_port_443_may_mean_plain_http() {
+        let kind = |end: &str| kind_of(&format!("failed to do request: dial tcp 192.0.2.1:{end}"));
+        assert!(kind("443: connect: connection refused") == Some(Kind::NoHttps));
+        assert!(kind("443: i/o timeout") == Some(Kind::NoAnswer));
+        assert!(kind("5000: connect: connection refused") == Some(Kind::NoAnswer));
+    }
 }

@@ -104,17 +104,24 @@ fn obstacles<'a>(node: &'a Node, pod: &'a Pod) -> impl Iterator<Item = &'a Taint
     node.taints().iter().filter(|taint| taint.effect != "PreferNoSchedule" && !pod.tolerates(taint))
 }
 
+fn is_of_a_condition(taint: &Taint) -> bool {
+    taint.key.strip_prefix("node.kubernetes.io/").is_some_and(|end| OF_A_CONDITION.contains(&end))
+}
+
+/// A Node may be unready only because another of its taints keeps the CNI's job away.
+fn would_take_it_once_repaired(node: &Node, pod: &Pod) -> bool {
+    obstacles(node, pod).next().is_some() && obstacles(node, pod).all(is_of_a_condition)
+}
+
 /// The taints come from the Nodes, because newer schedulers no longer name them.
 fn of_taints(source: &Source<'_>, pod: &Pod, nodes: &[Node]) -> Option<PodFault> {
     let taints = nodes.iter().flat_map(|node| obstacles(node, pod));
-    let keys: BTreeSet<&str> = taints.map(|taint| taint.key.as_str()).collect();
-    let is_of_a_condition = |key: &&str| {
-        key.strip_prefix("node.kubernetes.io/").is_some_and(|end| OF_A_CONDITION.contains(&end))
-    };
+    let keys: BTreeSet<&str> =
+        taints.filter(|taint| !is_of_a_condition(taint)).map(|taint| taint.key.as_str()).collect();
     if keys.contains(UNINITIALIZED) {
         return Some(of_the_cloud_controller(source));
     }
-    if keys.iter().any(is_of_a_condition) {
+    if nodes.iter().any(|node| would_take_it_once_repaired(node, pod)) {
         return Some(PodFault::of_a_node_that_is_not_ready());
     }
     if keys.contains(CORDONED) || nodes.iter().any(Node::is_cordoned) {
@@ -169,4 +176,23 @@ fn of_the_cloud_controller(source: &Source<'_>) -> PodFault {
     };
     let cause = format!("no cloud controller has removed the taint {UNINITIALIZED}");
     PodFault { is_of_rke2: true, ..PodFault::new(CheckId::PodsCloudController, cause, fix) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::{from_value, json};
+
+    #[test]
+    fn an_unready_node_is_to_blame_only_if_no_other_taint_is_in_the_way() {
+        let pod: Pod = from_value(json!({"metadata": {"name": "job"}})).unwrap();
+        let is_to_blame = |keys: &[&str]| {
+            let taints = keys.iter().map(|key| json!({"key": key, "effect": "NoSchedule"}));
+            let node = from_value(json!({"spec": {"taints": Vec::from_iter(taints)}})).unwrap();
+            would_take_it_once_repaired(&node, &pod)
+        };
+        assert!(is_to_blame(&["node.kubernetes.io/not-ready"]));
+        assert!(!is_to_blame(&["node.kubernetes.io/not-ready", "CriticalAddonsOnly"]));
+        assert!(!is_to_blame(&[]));
+    }
 }
