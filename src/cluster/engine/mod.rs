@@ -1,6 +1,7 @@
 //! Carries out a verb's phases. Each wave begins with fresh facts and with the lock confirmed, and
 //! the first wave with a failure is the last.
 
+mod ending;
 mod images;
 mod readiness;
 mod reboots;
@@ -12,17 +13,16 @@ use super::dry_run::Restoring;
 use super::gate::Gate;
 use super::hosts::Hosts;
 use super::lock::ClusterLock;
-use super::phases::{self, Needs, Phase};
+use super::phases::{Needs, Phase};
 use super::plan::{self, Plan};
+use super::protocol::Tokens;
 use super::protocol::job::Staged;
 use super::protocol::tokens::Rotation;
-use super::protocol::{Request, Tokens};
 use super::step::{Action, Step, Wave};
 use super::verb::Verb;
 use super::view::{Seen, View};
 use super::{probe, rules};
 use crate::error::{Code, Error, Result};
-use crate::host::Os;
 use crate::request::cluster::Asking;
 use crate::text::list;
 use std::collections::{BTreeMap, HashSet};
@@ -101,19 +101,7 @@ impl<'a> Engine<'a> {
             self.hosts.enforce(rules::cordoned(&self.view))?;
         }
         result?;
-        self.gate.await_at_the_end(&mut self.view)?;
-        self.verify()?;
-        self.leave_nothing_on_bare_hosts();
-        if !matches!(self.verb, Verb::Uninstall(_)) && self.gate.has_a_note_to_drop(&self.view) {
-            self.lock.confirm()?;
-            self.gate.drop_the_note(&self.view)?;
-        }
-        // If another run has had the lock meanwhile, what this one has seen may no longer hold.
-        self.lock.confirm_the_claims()?;
-        if self.verb == Verb::RotateToken {
-            return self.end_the_rotation();
-        }
-        self.end_the_round()
+        self.end()
     }
 
     /// The Node of such an agent is not removed, because a kubelet still runs for it.
@@ -192,53 +180,5 @@ impl<'a> Engine<'a> {
         let text = format!("Now that the API answers, this run will also:\n{}", lines.join("\n"));
         let question = (!leaving.is_empty()).then(|| plan::question_about_removing(&list(leaving)));
         plan::get_consent(&text, question, self.asking, self.hosts)
-    }
-
-    /// A host that had nothing to uninstall has got a copy of this tool, which no later run needs.
-    fn leave_nothing_on_bare_hosts(&self) {
-        let is_done_with = |host: &&Seen<'_>| {
-            let is_unwanted = host.is_leaving() || matches!(self.verb, Verb::Uninstall(_));
-            is_unwanted && host.spec.os == Os::Linux && host.facts.is_some() && !host.has_rke2()
-        };
-        let bare = self.hosts.those(self.view.hosts.iter().filter(is_done_with));
-        // A copy that stays does no harm, so it is no reason to fail the run.
-        self.hosts.side_by_side(&bare, |host| drop(host.order(Request::DropTheCopy)));
-    }
-
-    /// Success is reported only once the hosts have been seen to match the file.
-    fn verify(&mut self) -> Result<()> {
-        if !self.has_worked || matches!(self.verb, Verb::Uninstall(_)) {
-            return Ok(());
-        }
-        let is_asked = |host: &&Seen<'_>| host.facts.is_some() && host.is_selected;
-        let those: Vec<usize> =
-            self.view.hosts.iter().filter(is_asked).map(|host| host.index).collect();
-        probe::refresh(self.hosts, &mut self.view, &those)?;
-        self.learn_the_cluster(Needs::Cluster)?;
-        self.hosts.enforce(rules::split(&self.view))?;
-        let mut faults = rules::unsettled(&self.view);
-        if let Verb::Reboot(_) = self.verb {
-            // A reboot leaves a host's pending changes to the next apply.
-            faults.retain(|(index, _)| self.has_left_unwell(*index));
-        } else if self.verb == Verb::RotateToken {
-            faults = self.faults_of_the_rotation();
-        } else if self.verb != Verb::Restart {
-            let left = Plan::forecast(phases::APPLY, &self.view).steps.into_iter();
-            faults.extend(left.filter_map(|planned| {
-                let words = planned.step.action.words()?;
-                Some((planned.step.host, format!("it has yet to {}", words.to_do)))
-            }));
-        }
-        let mut failure = None;
-        for (index, fault) in faults {
-            let fix = format!(
-                "Run {}. If that fails too, {} tells why.",
-                self.view.file.command("apply"),
-                self.view.file.command("doctor")
-            );
-            let error = Error::new(Code::Unhealthy, format!("after the last step, {fault}"), fix);
-            failure = failure.or(Some(self.hosts.at(index)?.board.note_failure(error)));
-        }
-        failure.map_or(Ok(()), Err)
     }
 }
