@@ -1,14 +1,14 @@
 //! `doctor`: every check, on a node that anyone has installed, or nobody. It changes nothing.
 
-use super::examination::{Examination, extent};
+use super::examination::Examination;
 use super::output::{Kind, Origin, Output};
 use super::status;
+use super::survey::{Basis, Survey};
 use crate::apply::{Journal, Lock};
 use crate::bug_report;
-use crate::checks::survey::{all_of, ranked};
-use crate::checks::{Check, CheckId, CheckInput, Verdict, pod_network};
+use crate::checks::{Check, CheckId, CheckInput, Verdict};
 use crate::config::{Change, Config, Edit};
-use crate::diagnosis::{Condition, Diagnosis, above};
+use crate::diagnosis::{Condition, Diagnosis};
 use crate::error::{Code, Error, Fix, Remedy, Result};
 use crate::health::{Health, NotYet, Steadiness};
 use crate::host::{Role, Root};
@@ -18,20 +18,6 @@ use crate::request::Doctor;
 use crate::run::context::lock_path;
 use crate::run::{Answer, Context, PathField, Shown};
 use crate::text::list;
-
-/// A healthy member has its own certificates and knows the other servers, and it has got along with
-/// whatever looks wrong about its addresses and its files.
-const ONLY_FOR_A_START: [CheckId; 9] = [
-    CheckId::ServerDns,
-    CheckId::ServerReachable,
-    CheckId::ServerToken,
-    CheckId::ServerEtcd,
-    CheckId::EtcdAddress,
-    CheckId::HostAddress,
-    CheckId::HostName,
-    CheckId::ConfigNamedFile,
-    CheckId::NodeResume,
-];
 
 pub fn run(request: &Doctor, context: &Context) -> Result<Answer<PathField>> {
     let root = &context.root;
@@ -53,36 +39,14 @@ pub fn run(request: &Doctor, context: &Context) -> Result<Answer<PathField>> {
         version: request.version.as_ref().or(node.version()),
         ..CheckInput::of(root, &node)
     };
-    let of_agent = || agent.iter().flat_map(|agent| agent.examine(root)).collect();
-    let of_pods = || pod_network::examine(&input);
-    let found = all_of(&[
-        &|| input.examine(&request.join.pin, &context.skips),
-        &of_agent,
-        &of_pods,
-        &|| {
-            let mut checks = Vec::from_iter(crate::checks::node::resumed_run(root));
-            checks.extend(crate::checks::node::orphans(&node));
-            checks.extend(running(&input, agent.is_some()));
-            checks
-        },
-        &|| pod_network::examine_the_host(&input),
-        &|| above::examine(&input, extent()),
-    ]);
-    let is_well = node.cluster.exists()
-        && config.is_none()
-        && found
-            .iter()
-            .any(|check| check.id == CheckId::NodeHealth && check.verdict == Verdict::Pass);
-    let weighed = found.into_iter().map(|check| {
-        if is_well && ONLY_FOR_A_START.contains(&check.id) { check.into_a_remark() } else { check }
-    });
-    let mut checks =
-        ranked(weighed.map(|check| check.in_a_diagnosis().unless_skipped(&context.skips)));
-    if is_well {
-        above::put_the_cause_first(&input, &mut checks);
-        checks = checks.into_iter().map(|check| check.unless_skipped(&context.skips)).collect();
-        checks.sort_by_key(Check::rank);
-    }
+    let survey = Survey {
+        input: &input,
+        basis: if config.is_some() { Basis::Supposed } else { Basis::TheNodesOwn },
+        agent: agent.as_ref(),
+        pin: &request.join.pin,
+        skips: &context.skips,
+    };
+    let checks = survey.take(&|| running(&input, agent.is_some())).checks;
     context.report.add_checks(checks.iter().cloned());
     context.report.set_version(node.version());
     if checks.iter().any(|check| check.code() == Code::RebootRequired) {

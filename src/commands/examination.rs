@@ -83,8 +83,12 @@ fn merge_twins(of_the_logs: &mut [Check], of_the_view: &mut Vec<Check>) {
 
 /// `cluster` asks one server for the whole cluster, so its jobs leave that out.
 pub fn extent() -> Extent {
-    let is_a_job = std::env::var_os(HELD_BY_THE_CALLER).is_some();
-    if is_a_job { Extent::OwnNode } else { Extent::AllThatIsAllowed }
+    if is_a_job() { Extent::OwnNode } else { Extent::AllThatIsAllowed }
+}
+
+/// Whether `cluster` has started this command.
+pub fn is_a_job() -> bool {
+    std::env::var_os(HELD_BY_THE_CALLER).is_some()
 }
 
 #[cfg(test)]

@@ -22,6 +22,7 @@ pub mod self_install;
 pub mod self_update;
 pub mod service;
 pub mod status;
+mod survey;
 pub mod uninstall;
 pub mod upgrade;
 pub mod verify;

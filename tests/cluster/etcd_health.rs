@@ -44,7 +44,8 @@ fn status_has_the_newest_snapshot_and_a_missing_leader() {
     site.run("apply --new").ok();
     let server = site.host_with_the_program("s1");
     server.sh("/usr/local/bin/rke2 etcd-snapshot save --name by-hand");
-    let snapshot = site.run("status --check").ok().json()["newest_snapshot"].clone();
+    let snapshot =
+        site.run("status --check --skip-check host").ok().json()["newest_snapshot"].clone();
     assert!(snapshot["host"] == "s1" && snapshot["path"].to_string().contains("by-hand"));
 
     // The controller manager of this server has died, and its Lease has yet to run out.

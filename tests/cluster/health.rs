@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 
 const HOSTS: &str = "servers: {hosts: [s1]}\nagents: {general: {hosts: [w1]}}";
 const DOCTOR: &str = "doctor --skip-check host,registry";
+const CHECK: &str = "status --check --skip-check host,registry";
 const DNS: &str = "rke2-coredns-rke2-coredns";
 const TAINT: &str = "node.cloudprovider.kubernetes.io/uninitialized";
 
@@ -108,16 +109,16 @@ fn a_sound_cluster_has_no_finding(site: &Site, s1: &Container, w1: &Container) {
     apply(s1, &workloads);
     eventually("all is well", || {
         sleep(Duration::from_millis(500));
-        let conditions = run(s1, "status --check").ok().json()["conditions"].clone();
+        let conditions = run(s1, CHECK).ok().json()["conditions"].clone();
         let conditions = conditions.as_array().unwrap();
         conditions.iter().all(|each| each["state"] == "well" || each["topic"] == "pods")
             && conditions[5]["count"] == 5
     });
     for node in [s1, w1] {
         assert_eq!(findings(&run(node, DOCTOR).ok()), [""; 0]);
-        run(node, "status --check").ok().has(json!({"well": true}));
+        run(node, CHECK).ok().has(json!({"well": true}));
     }
-    let status = site.run("status --check").ok().has(json!({"well": true}));
+    let status = site.run(CHECK).ok().has(json!({"well": true}));
     assert_eq!(findings(&status), [""; 0]);
     let agent = row(&status, "w1");
     assert_eq!(
@@ -137,8 +138,8 @@ fn a_users_crash_only_warns(site: &Site, s1: &Container, w1: &Container) {
     assert_names_once(&doctor, &["default/shop", "warn workload.available", "exit code 1"]);
     assert_names_once(&run(w1, DOCTOR).ok(), &["default/shop", "warn", "no database"]);
     run(s1, "status").ok().has(json!({"healthy": true, "well": false}));
-    run(s1, "status --check").fails(8, "not-well").says("default/shop");
-    assert_names_once(&site.run("status --check").fails(8, "not-well"), &["default/shop"]);
+    run(s1, CHECK).fails(8, "not-well").says("default/shop");
+    assert_names_once(&site.run(CHECK).fails(8, "not-well"), &["default/shop"]);
     kubectl(s1, "delete deployment shop");
 }
 
@@ -176,9 +177,10 @@ fn dns_is_examined(s1: &Container) {
     // The old pod goes on serving, so only the rollout shows the fault.
     let log = "[FATAL] plugin/loop: Loop (127.0.0.1:55953 -> :53) detected for zone \".\"";
     apply(s1, &[dns_service(DNS), of_rke2(DNS, 1).on("s1").image("crashes").logging(log)]);
-    let doctor = doctor_once_it_says(s1, "forwards its queries to itself");
+    // The pod's log has the line before the API has the pod's status.
+    let doctor = doctor_once_it_says(s1, "Deployment kube-system/rke2-coredns");
     assert_names_once(
-        &doctor,
+        &doctor.says("forwards its queries to itself"),
         &["Deployment kube-system/rke2-coredns", "fail dns.service", "resolv-conf"],
     );
     apply(s1, &[of_rke2(DNS, 1).on("s1")]);
@@ -256,7 +258,7 @@ fn a_host_has_one_verdict(site: &Site, s1: &Container) {
         "echo 'kubelet-arg: [no-such-flag=1]' >>{CONFIG}; systemctl restart --no-block rke2-server"
     ));
     eventually("the server fails", || run(s1, "status").json()["healthy"] == false);
-    let status = site.run("status --check").fails(8, "not-well").has(json!({"well": false}));
+    let status = site.run(CHECK).fails(8, "not-well").has(json!({"well": false}));
     assert_eq!(row(&status, "s1")["ok"], false);
     assert!(status.json()["error"]["message"].as_str().unwrap().starts_with("s1: "));
     let text = site.as_ops("rke2-install cluster status").finish().ok();

@@ -34,15 +34,17 @@ fn a_setting_that_leaves_the_node_not_ready_is_rolled_back() {
     assert!(!fs::read_to_string(config).unwrap().contains("no-network"));
 }
 
+const CHECK: [&str; 4] = ["status", "--check", DOCTOR[1], DOCTOR[2]];
+
 #[test]
 fn status_and_doctor_agree_on_the_agents_own_node_and_pods() {
     let Member { machine, api } = Member::join();
     let is_well = || {
-        machine.run(&["status", "--check"]).ok();
+        machine.run(&CHECK).ok();
         assert_eq!(machine.run(&DOCTOR).ok().faults(), [""; 0]);
     };
     let has_the_fault = |id: &str, cause: &str| {
-        machine.run(&["status", "--check"]).fails(8, "not-well").says(cause);
+        machine.run(&CHECK).fails(8, "not-well").says(cause);
         machine.run(&DOCTOR).fails(3, "check-failed").names_first(id, cause)
     };
     let report_the_pod = |name: &str, phase: &str, state: serde_json::Value| {
@@ -66,7 +68,7 @@ fn status_and_doctor_agree_on_the_agents_own_node_and_pods() {
     let for_linux = json!({"waiting": {"reason": "ErrImagePull", "message": words}});
     report_the_pod("elsewhere", "Pending", for_linux.clone());
     report_the_pod("web", "Pending", for_linux);
-    machine.run(&["status", "--check"]).fails(8, "not-well").says("1 pod does not work");
+    machine.run(&CHECK).fails(8, "not-well").says("1 pod does not work");
     // A fault in one of the user's own workloads only warns.
     machine.run(&DOCTOR).ok().names_first("pods.image", "nodeSelector");
     report_the_pod("web", "Running", json!({"running": {}}));

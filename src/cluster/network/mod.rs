@@ -32,10 +32,24 @@ use std::net::{IpAddr, SocketAddr};
 /// An apply tests the hosts that join against this many members.
 const MEMBERS_IN_AN_APPLY: usize = 3;
 
-/// For `cluster doctor`. An apply would open the firewalls of the hosts in `to_be_opened`.
-pub fn examine(hosts: &Hosts<'_>, view: &View<'_>, to_be_opened: &BTreeSet<usize>) -> Vec<Cause> {
+/// Whether the hosts that are yet to join take part. Their test binds the tunnel's port for a moment.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Newcomers {
+    AreTested,
+    AreLeftOut,
+}
+
+/// An apply would open the firewalls of the hosts in `to_be_opened`.
+pub fn examine(
+    hosts: &Hosts<'_>,
+    view: &View<'_>,
+    newcomers: Newcomers,
+    to_be_opened: &BTreeSet<usize>,
+) -> Vec<Cause> {
     let takes_part = |host: &&Seen<'_>| {
-        host.spec.stays() && host.facts.is_some() && !(host.is_a_member() && host.is_stopped())
+        let is_meant =
+            if host.is_a_member() { !host.is_stopped() } else { newcomers == Newcomers::AreTested };
+        host.spec.stays() && host.facts.is_some() && is_meant
     };
     let mut test = match Test::prepare(hosts, view, view.hosts.iter().filter(takes_part).collect())
     {

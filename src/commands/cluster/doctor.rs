@@ -1,16 +1,17 @@
 //! `cluster doctor`: `doctor` on every host, and the checks between hosts. It changes nothing.
 
-use super::{ClusterAnswer, health, status};
-use crate::checks::{Check, CheckId, Verdict};
-use crate::cluster::blame::{Cause, shortened};
-use crate::cluster::findings::{Entry, EtcdState, Findings, OfAHost};
+use super::examination::Examination;
+use super::{ClusterAnswer, status};
+use crate::checks::{Check, Verdict};
+use crate::cluster::blame::shortened;
+use crate::cluster::findings::Entry;
 use crate::cluster::host::{Host, Volume};
 use crate::cluster::hosts::Hosts;
-use crate::cluster::network::{self, TcpPorts};
+use crate::cluster::network::Newcomers;
 use crate::cluster::protocol::job::{Job, Task};
 use crate::cluster::view::{Seen, View};
 use crate::cluster::workstation::Workstation;
-use crate::cluster::{probe, rules, survey};
+use crate::cluster::{probe, rules};
 use crate::commands::doctor::require_no_failure;
 use crate::error::Result;
 use crate::request::cluster::Cluster;
@@ -26,27 +27,15 @@ pub fn run(request: &Cluster, context: &Context) -> Result<ClusterAnswer> {
 }
 
 pub(super) fn examine_all(hosts: &Hosts<'_>) -> Result<ClusterAnswer> {
-    let mut view = probe::empty_view(hosts);
-    let mut offsets = Vec::new();
-    let reached = hosts.reached();
-    for (host, timed) in
-        reached.iter().zip(hosts.side_by_side(&reached, |host| survey::timed_probe(host)))
-    {
-        match timed {
-            Ok((facts, offset)) => {
-                view.set_facts(host.index, facts);
-                offsets.push((host.spec.name.as_str(), offset));
-            }
-            Err(error) => drop(host.board.note_failure(error)),
-        }
-    }
-    let staying: Vec<&Host<'_>> = reached.into_iter().filter(|host| host.spec.stays()).collect();
+    let mut examination = Examination::begin(hosts);
+    let mut staying = hosts.reached();
+    staying.retain(|host| host.spec.stays());
     // Each failure is noted for its host, and must not keep the others from being examined.
-    let _ = hosts.each(&staying, |host| examine(host, &view));
+    let _ = hosts.each(&staying, |host| examine(host, &examination.view));
 
-    view.set_cluster(probe::cluster(hosts, &view));
-    let entries = gather(hosts, &view, survey::checks(&view, &offsets)).into_a_list();
-    Ok(present(hosts, &view, &entries))
+    examination.view.set_cluster(probe::cluster(hosts, &examination.view));
+    let entries = examination.finish(hosts, Newcomers::AreTested).entries;
+    Ok(present(hosts, &examination.view, &entries))
 }
 
 fn examine(host: &Host<'_>, view: &View<'_>) -> Result<()> {
@@ -73,47 +62,6 @@ fn examine(host: &Host<'_>, view: &View<'_>) -> Result<()> {
 
 fn is_a_failure(check: &Check) -> bool {
     check.verdict == Verdict::Fail
-}
-
-/// Takes the hosts' own findings from their rows.
-fn gather(hosts: &Hosts<'_>, view: &View<'_>, between_hosts: Vec<Check>) -> Findings {
-    let ports = TcpPorts::probe(hosts, view);
-    let mut causes = ports.causes(view);
-    causes.extend(network::examine(hosts, view, &firewalls_to_be_opened(hosts, view)));
-    let of_the_cluster = [health::checks(hosts, view), status::loose_ends(hosts, view)].concat();
-
-    let connected = ports.hosts_that_reach_all_servers();
-    let of_a_host = |(host, seen): (&Host<'_>, &Seen<'_>)| OfAHost {
-        index: host.index,
-        faults: std::mem::take(&mut host.board.row().checks),
-        node: seen.node_name(),
-        runs_etcd: seen.runs_etcd(),
-        is_stopped: seen.is_a_member() && seen.is_stopped(),
-        reaches_all_servers: connected.contains(&host.index),
-    };
-    let unless_skipped = |check: Check| check.unless_skipped(&view.skips);
-    let weighed = |cause: Cause| Cause { check: unless_skipped(cause.check), ..cause };
-    Findings {
-        causes: causes.into_iter().map(weighed).collect(),
-        between_hosts: between_hosts.into_iter().map(unless_skipped).collect(),
-        of_hosts: hosts.all.iter().zip(&view.hosts).map(of_a_host).collect(),
-        of_the_cluster: of_the_cluster.into_iter().map(unless_skipped).collect(),
-        etcd: match view.current_members() {
-            None => EtcdState::NoKnownQuorum,
-            Some(members) if members.iter().all(|one| one.answers) => EtcdState::AllMembersAnswer,
-            Some(_) => EtcdState::HasAQuorum,
-        },
-    }
-}
-
-/// The new hosts whose firewall is shut now, and which an apply would prepare.
-fn firewalls_to_be_opened(hosts: &Hosts<'_>, view: &View<'_>) -> BTreeSet<usize> {
-    let is_of_a_firewall =
-        |check: &Check| [CheckId::HostFirewall, CheckId::HostFirewalld].contains(&check.id);
-    let new = view.hosts.iter().filter(|host| view.file.prepares_hosts && !host.is_a_member());
-    let shut = hosts.those(new).into_iter();
-    let shut = shut.filter(|host| host.board.row().checks.iter().any(is_of_a_firewall));
-    shut.map(|host| host.index).collect()
 }
 
 fn present(hosts: &Hosts<'_>, view: &View<'_>, entries: &[Entry]) -> ClusterAnswer {

@@ -8,11 +8,7 @@ use crate::cluster_health::{ClusterHealth, Topic};
 
 /// The view's findings in `cluster`'s words, with the causes first. It comes after the hosts' own
 /// jobs, since it leaves out what they have found of their Nodes.
-pub fn checks(hosts: &Hosts<'_>, view: &View<'_>) -> Vec<Check> {
-    examine(hosts, view).1
-}
-
-/// Also completes each host's row.
+/// It also completes each host's row.
 pub fn examine(hosts: &Hosts<'_>, view: &View<'_>) -> (ClusterHealth, Vec<Check>) {
     complete_the_rows(hosts, view);
     // etcd's members answer while the API does not.

@@ -1,15 +1,18 @@
 //! `cluster status`: one table for all hosts, and the cluster's health. It changes nothing.
 
-use super::{ClusterAnswer, health};
+use super::ClusterAnswer;
+use super::examination::{Examination, Outcome};
 use crate::checks::{self, Check, CheckId};
 use crate::cluster::file::Purpose;
+use crate::cluster::findings::Entry;
 use crate::cluster::host::{Host, Volume};
 use crate::cluster::hosts::Hosts;
+use crate::cluster::network::Newcomers;
 use crate::cluster::protocol::facts::{Condition, Facts};
 use crate::cluster::protocol::job::{Certificate, Fields, Job, Snapshot, Task};
 use crate::cluster::view::View;
 use crate::cluster::workstation::Workstation;
-use crate::cluster::{board, dry_run, probe, rotation, rules};
+use crate::cluster::{board, dry_run, probe, rules};
 use crate::cluster_health::Summary;
 use crate::commands::status::{OnFaults, Verdict};
 use crate::error::Result;
@@ -39,20 +42,25 @@ pub fn run(request: &Cluster, on_faults: OnFaults, context: &Context) -> Result<
     let file = super::read_for(Purpose::Status, request, context)?;
     let workstation = Workstation::new(&file, request.mirror.as_ref(), context);
     let hosts = Hosts::connect(&file, &request.limit, &workstation, context)?;
-    let mut view = probe::all_as_they_are(&hosts);
-    view.set_cluster(probe::cluster(&hosts, &view));
-    let fields = hosts.side_by_side(&hosts.all, |host| look_at(host, &view));
-    let (health, mut remarks) = health::examine(&hosts, &view);
-    remarks.extend(rules::identity(&view).into_iter().chain(loose_ends(&hosts, &view)));
+    let mut examination = Examination::begin(&hosts);
+    examination.view.set_cluster(probe::cluster(&hosts, &examination.view));
+    let view = &examination.view;
+    let fields = hosts.side_by_side(&hosts.all, |host| look_at(host, view));
+    // `status` may run beside an apply, whose new hosts need the tunnel's port for their CNI.
+    let Outcome { mut entries, health, of_the_state } =
+        examination.finish(&hosts, Newcomers::AreLeftOut);
+    // A warning about the cluster's design, such as an even number of servers, is for `doctor`.
+    entries.retain(|Entry { check, reporters, .. }| match check.verdict {
+        checks::Verdict::Fail => true,
+        checks::Verdict::Warn => !reporters.is_empty() || of_the_state.contains(&check.id),
+        checks::Verdict::Pass | checks::Verdict::Skip => false,
+    });
 
-    // Every host of a split cluster may be healthy by itself, so the table alone would mislead.
-    let failure = rules::unfinished_restore(&view).or_else(|| rules::split(&view));
-    let verdict = judge(&hosts, &view, remarks.iter().chain(&failure));
+    let verdict = judge(&hosts, view, &entries);
     let overview = Overview::of(&hosts, fields, health.summaries(), verdict.is_well());
-    let result = hosts.enforce(remarks.into_iter().map(Check::into_a_remark).chain(failure));
-    let result = result.and_then(|()| verdict.into_a_result(on_faults));
+    let result = present(&hosts, view, entries).and_then(|()| verdict.into_a_result(on_faults));
 
-    let table = super::table(&hosts, "STATE", |host| state_of(host, &view));
+    let table = super::table(&hosts, "STATE", |host| state_of(host, view));
     let mut answer = super::answer(&hosts, format!("{table}\n{}", overview.table()), result);
     answer.fields.overview = Some(overview);
     Ok(answer)
@@ -67,7 +75,7 @@ fn look_at(host: &Host<'_>, view: &View<'_>) -> Fields {
     if seen.is_a_member() {
         match host.run(Job::new(Task::Status), Volume::Silent) {
             Ok(ran) => {
-                faults.extend(host.faults_in(&ran).into_iter().map(as_doctor_has_it));
+                faults.extend(host.faults_in(&ran));
                 fields = ran.fields;
             }
             Err(error) => drop(host.board.note_failure(error)),
@@ -83,9 +91,7 @@ fn look_at(host: &Host<'_>, view: &View<'_>) -> Fields {
             )),
         }
     }
-    for fault in host.board.note_faults(faults) {
-        host.board.show_a_fault(&fault.into_a_remark());
-    }
+    host.board.note_faults(faults);
     fields
 }
 
@@ -99,39 +105,50 @@ fn fault_in(facts: &Facts, host: &Host<'_>, view: &View<'_>) -> Option<Check> {
     host.spec.stays().then(|| Check::fail(CheckId::NodeHealth, reason, fix))
 }
 
-/// A host's `status` only warns, also of its Node and of what its logs hold.
-fn as_doctor_has_it(check: Check) -> Check {
-    let is_of_its_node =
-        matches!(check.id, CheckId::NodeReady | CheckId::NodePressure | CheckId::NodeNetworkPod);
-    if is_of_its_node || check.id.group() == "log" {
-        return Check { verdict: checks::Verdict::Fail, ..check };
+/// Shows each finding as a warning, and returns it to the rows of its hosts.
+fn present(hosts: &Hosts<'_>, view: &View<'_>, entries: Vec<Entry>) -> Result<()> {
+    // Every host of a split cluster may be healthy by itself, so the table alone would mislead.
+    let failure = rules::unfinished_restore(view).or_else(|| rules::split(view));
+    let mut remarks = Vec::new();
+    for Entry { check, reporters, culprits } in entries {
+        for host in hosts.all.iter().filter(|host| culprits.contains(&host.index)) {
+            let mut row = host.board.row();
+            row.ok &= check.verdict != checks::Verdict::Fail;
+            row.checks.push(check.clone());
+        }
+        let remark = check.into_a_remark();
+        for reporter in &reporters {
+            hosts.at(*reporter)?.board.show_a_fault(&remark);
+        }
+        let is_the_failure = failure.as_ref().is_some_and(|failure| failure.id == remark.id);
+        if reporters.is_empty() && !is_the_failure {
+            remarks.push(remark);
+        }
     }
-    check
+    hosts.enforce(remarks.into_iter().chain(failure))
 }
 
-fn judge<'a>(
-    hosts: &Hosts<'_>,
-    view: &View<'_>,
-    of_the_cluster: impl Iterator<Item = &'a Check>,
-) -> Verdict {
-    let counts = |check: &&Check| {
-        check.verdict != checks::Verdict::Pass && !check.is_skipped_by(&view.skips)
-    };
+fn judge(hosts: &Hosts<'_>, view: &View<'_>, entries: &[Entry]) -> Verdict {
     let mut verdict = Verdict::default();
     for host in &hosts.all {
-        let row = host.board.row().clone();
-        if let Some(error) = &row.error {
-            verdict.add(&format!("{}: {}", row.host, error.message), &error.fix);
-        }
-        for check in row.checks.iter().filter(counts) {
-            let fix = check.fix.clone().unwrap_or_default();
-            verdict.add(&format!("{}: {}", row.host, check.message), fix);
+        if let Some(error) = &host.board.row().error {
+            verdict.add(&format!("{}: {}", host.spec.name, error.message), &error.fix);
         }
     }
-    // A lock, or a Node that the file leaves out, does no harm.
-    let is_a_fault =
-        |check: &&Check| !matches!(check.id, CheckId::ClusterLock | CheckId::ClusterUnlisted);
-    of_the_cluster.filter(counts).filter(is_a_fault).for_each(|check| verdict.add_a_check(check));
+    for Entry { check, reporters, .. } in entries {
+        // A lock, or a Node that the file leaves out, does no harm.
+        let is_harmless = matches!(check.id, CheckId::ClusterLock | CheckId::ClusterUnlisted);
+        if is_harmless || check.is_skipped_by(&view.skips) {
+            continue;
+        }
+        match reporters.first().and_then(|first| hosts.all.get(*first)) {
+            Some(host) => {
+                let fix = check.fix.clone().unwrap_or_default();
+                verdict.add(&format!("{}: {}", host.spec.name, check.message), fix);
+            }
+            None => verdict.add_a_check(check),
+        }
+    }
     for host in hosts.all.iter().filter(|host| host.board.row().behind == Some(true)) {
         let fix = format!("Run {}.", view.file.command("apply"));
         verdict.add(&format!("{} is behind the file", host.spec.name), fix);
@@ -170,48 +187,6 @@ impl Overview {
         }
         text::table(&rows)
     }
-}
-
-/// What a run that was cut short may have left, and what the file does not cover.
-pub fn loose_ends(hosts: &Hosts<'_>, view: &View<'_>) -> Vec<Check> {
-    let mut checks = Vec::new();
-    let holder =
-        view.cluster().and_then(|_| probe::ask_a_server(hosts, view, |server| server.holder()));
-    match holder {
-        Ok(holder) => checks.extend(holder.map(|holder| {
-            Check::warn(
-                CheckId::ClusterLock,
-                format!("{holder} has the cluster's lock"),
-                "Let that run finish. If it was killed, the next run takes the lock over.",
-            )
-        })),
-        Err(error) => checks.extend(view.has_a_cluster().then(|| {
-            Check::warn(
-                CheckId::ClusterApi,
-                format!("the Nodes and the cluster's lock are unknown: {error}"),
-                format!("{} tells why the API does not answer.", view.file.command("doctor")),
-            )
-        })),
-    }
-    checks.extend(rules::open_gate(view));
-    checks.extend(rules::cordoned(view));
-    checks.extend(rules::unlisted(view));
-    checks.extend(faults_of_the_tokens(hosts, view));
-    checks
-}
-
-fn faults_of_the_tokens(hosts: &Hosts<'_>, view: &View<'_>) -> Vec<Check> {
-    let mut view = view.clone();
-    match rotation::token_in_force(hosts, &view) {
-        Ok(token) => view.server_token = token,
-        Err(error) => {
-            let message =
-                format!("the servers' tokens differ, and which is right is unknown: {error}");
-            return vec![Check::warn(CheckId::ClusterStaleToken, message, error.fix)];
-        }
-    }
-    let stale = rules::stale_tokens(&view, |_| false);
-    rules::unfinished_rotation(&view).into_iter().chain(stale).map(Check::into_a_remark).collect()
 }
 
 /// One verdict for the host, with its reason, and then what else there is to know.

@@ -1,11 +1,11 @@
 //! `status`: what is installed and running. It changes nothing.
 
+mod faults;
 mod upkeep;
 mod verdict;
 
 pub use verdict::{OnFaults, Verdict};
 
-use super::examination::Examination;
 use super::rancher::status::AgentStatus;
 use crate::apply::{self, Lock};
 use crate::checks::{self, Check, CheckId, CheckInput};
@@ -25,6 +25,7 @@ use crate::run::context::lock_path;
 use crate::run::{Answer, Context};
 use crate::text::{self, list};
 use crate::waiting::{self, Watch, last_image_write};
+use faults::Faults;
 use serde::Serialize;
 use std::time::SystemTime;
 use upkeep::Upkeep;
@@ -88,18 +89,16 @@ pub fn run(wait: Wait, on_faults: OnFaults, context: &Context) -> Result<Answer<
     let layout = &node.layout;
     let probe = health_of(&node, wait, context);
     let health = may_look.then(|| probe.look_once().map_err(|not_yet| not_yet.reason));
+    let rancher = RancherAgent::observe(root, &Places::default())?;
     let mut verdict = Verdict::default();
     let mut conditions = Vec::new();
     match &health {
         Some(Ok(())) => {
-            let examination = Examination::of_a_sound_node(&CheckInput::of(root, &node), &probe);
-            conditions = examination.cluster.summaries();
-            // What the logs only remember is for `doctor`.
-            let mut faults = examination.checks;
-            faults.retain(|check| check.id.group() != "log" || is_a_failure(check));
-            faults.retain(|check| !check.is_skipped_by(&context.skips));
-            faults.iter().for_each(|check| verdict.add_a_check(check));
-            context.enforce(faults.into_iter().map(Check::into_a_remark))?;
+            let faults =
+                Faults::of_a_sound_node(&CheckInput::of(root, &node), &probe, &rancher, context);
+            faults.checks.iter().for_each(|check| verdict.add_a_check(check));
+            faults.report(context)?;
+            conditions = faults.conditions;
         }
         Some(Err(reason)) => {
             verdict.add(reason, Remedy::Examine.worded("`rke2-install doctor` tells why."))
@@ -107,7 +106,6 @@ pub fn run(wait: Wait, on_faults: OnFaults, context: &Context) -> Result<Answer<
         None => {}
     }
     let installed = node.installed.as_ref();
-    let rancher = RancherAgent::observe(root, &Places::default())?;
     let agent = AgentStatus::of(&rancher, root);
     context.enforce(agent.as_ref().and_then(|agent| agent.ignored_strictness(&rancher)))?;
     let is_under_way =
@@ -140,16 +138,12 @@ pub fn run(wait: Wait, on_faults: OnFaults, context: &Context) -> Result<Answer<
         unhealthy::explain(&logs, &reason, diagnosis, node.restart_is_due, context)
     });
     let health = health.map(|health| match health {
-        Ok(()) if is_at_fault => "its service is, but not all that runs on it".into(),
+        Ok(()) if is_at_fault => "its service is, but see the warnings".into(),
         Ok(()) => "yes".into(),
         Err(reason) => format!("no: {reason}"),
     });
     let result = result.and_then(|()| verdict.into_a_result(on_faults));
     Ok(Answer::new(table(&node, &status, health), status).ending_with(result))
-}
-
-fn is_a_failure(check: &Check) -> bool {
-    check.clone().in_a_diagnosis().verdict == crate::checks::Verdict::Fail
 }
 
 /// An exit code of 0 must not stand for what could not be seen.

@@ -1,5 +1,5 @@
-//! The faults of a node that is up and of its cluster that no status shows, and the search for the
-//! cause behind a finding that is only a symptom.
+//! The faults of a node that is up and of its cluster that no object's status shows, and the search
+//! for the cause behind a finding that is only a symptom.
 
 mod clues;
 mod extensions;

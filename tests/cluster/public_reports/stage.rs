@@ -10,7 +10,7 @@ use super::{charts, network, nodes, services, workloads};
 use crate::machines::{NEW, etcdctl, kubectl};
 use crate::site::{CONFIG, Site};
 use crate::support::http::{Response, Server};
-use crate::support::run::{Finish, eventually};
+use crate::support::run::{Finish, Run, eventually};
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 use std::fs;
@@ -69,28 +69,47 @@ impl Stage {
         let traces = self.traces(scene);
         self.store.replace_all(self.site.host(SERVER), &traces.objects);
         BOTH.into_iter().for_each(|name| self.prepare_a_host(scene, name, &traces));
-        let doctor = format!("doctor --skip-check {}", scene.skipped_checks);
-        let (mut command, last_part) = match scene.doctor {
-            Doctor::OfTheServer => {
-                let script = format!("timeout 2m rke2-install {doctor}");
-                (self.site.host(SERVER).command(&script), "Checks passed")
-            }
-            Doctor::OfTheCluster => {
-                (self.site.as_ops(&format!("timeout 2m rke2-install cluster {doctor}")), "STATE")
-            }
+        let run = self.run(scene, "doctor");
+        let last_part = match scene.doctor {
+            Doctor::OfTheServer => "Checks passed",
+            Doctor::OfTheCluster => "STATE",
         };
-        let run = command.finish();
         assert!(
             run.stdout.contains(last_part),
             "doctor has not finished: {}{}",
             run.stdout,
             run.stderr
         );
+        self.assert_that_status_agrees(scene, &run);
         // A scene whose objects the API cannot read would count as a miss.
         let kinds =
             "nodes,pods,events,deployments,daemonsets,jobs,secrets,helmcharts,endpointslices";
         kubectl(self.site.host(SERVER), &format!("get {kinds} -A -o name"));
         run.stdout
+    }
+
+    fn run(&self, scene: &Scene, verb: &str) -> Run {
+        let arguments = format!("{verb} --skip-check {}", scene.skipped_checks);
+        let mut command = match scene.doctor {
+            Doctor::OfTheServer => {
+                self.site.host(SERVER).command(&format!("timeout 2m rke2-install {arguments}"))
+            }
+            Doctor::OfTheCluster => {
+                self.site.as_ops(&format!("timeout 2m rke2-install cluster {arguments}"))
+            }
+        };
+        command.finish()
+    }
+
+    /// `status --check` fails if `doctor` does, and has no finding that `doctor` lacks.
+    fn assert_that_status_agrees(&self, scene: &Scene, doctor: &Run) {
+        let status = self.run(scene, "status --check");
+        let both = format!("doctor: {}\nstatus: {}{}", doctor.stdout, status.stdout, status.stderr);
+        assert!(doctor.code == Some(0) || status.code == Some(8), "{both}");
+        for part in status.stderr.split("warning (").skip(1) {
+            let id = part.split(')').next().unwrap();
+            assert!(doctor.stdout.contains(&format!(" {id}: ")), "only status has {id}\n{both}");
+        }
     }
 
     /// From a pod, through the Service and on each host.
