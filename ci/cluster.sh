@@ -10,15 +10,10 @@ trust_a_key
 cached debian-rig plain_root
 cached ssh-rig ssh_root
 cached rpm-rig rpm_root
-cached kubectl conda_package kubernetes-client
 cached helm-4.2.0 conda_package kubernetes-helm=4.2.0
 cached coredns conda_package coredns
 cached sops conda_package go-sops
 cached age unpacked_package age
-cached etcd-server unpacked_package etcd-server
-cached etcd-client unpacked_package etcd-client
-for version in 1.33.4 1.34.3; do
-    cached "kubernetes-$version" conda_package "kubernetes-server=$version"
-done
+need_the_control_plane
 cargo build --locked --examples
 RIG_CACHE=$CACHE cargo test --locked --test cluster -- --test-threads "${RIG_THREADS:-3}" "$@"

@@ -104,6 +104,17 @@ rpm_root() { debian_root iptables,openssh-server,openssh-client,sudo,rpm,dnf,zyp
 # ssh_root DIR: for hosts that are reached over ssh, and for the machine that reaches them.
 ssh_root() { debian_root iptables,openssh-server,openssh-client,sudo,ansible-core "$1"; }
 
+# The real programs that the hosts of the cluster rig run.
+need_the_control_plane() {
+    local version
+    cached kubectl conda_package kubernetes-client
+    cached etcd-server unpacked_package etcd-server
+    cached etcd-client unpacked_package etcd-client
+    for version in 1.33.4 1.34.3; do
+        cached "kubernetes-$version" conda_package "kubernetes-server=$version"
+    done
+}
+
 new_key() {
     mkdir "$1"
     openssl genpkey -algorithm ed25519 -out "$1/key.pem"

@@ -58,6 +58,7 @@ if [ "$part" != suite ]; then
     need_root "the Wine rig"
     need_packages libwrap0 mmdebstrap nftables openssh-client systemd-container
     cached ssh-rig ssh_root
+    need_the_control_plane
     cargo build --locked --examples
     RIG_CACHE=$CACHE RIG_WINE_TEMPLATE=$WINEPREFIX RIG_WINDOWS_BUILD=$(realpath "${CARGO_TARGET_DIR:-target}/$WINDOWS_TARGET/debug") \
         cargo test --locked --test wine -- --test-threads 3 "$@"

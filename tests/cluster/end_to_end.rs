@@ -1,23 +1,18 @@
 //! `ci/end-to-end.sh`, the acceptance test for real machines, as an operator runs it.
 
-use crate::container::Container;
-use crate::machines::{NEW, OLD, PROGRAMS, binds};
+use crate::acceptance::*;
+use crate::machines::{NEW, OLD, binds};
 use crate::rack::Rack;
 use crate::site::{HOME, PATCH, Site};
-use crate::support::run::{Finish, Run};
 use std::fs;
-use std::process::Command;
 
-const HOSTS: [&str; 4] = ["s1", "s2", "s3", "w1"];
 const LEFTOVERS: &str = "find /var/lib/rancher /etc/rancher 2>/dev/null || true";
-const STEPS: &str = "plan found workload rerun setting patch minor backup restore token reboot user removal uninstall";
 
 #[test]
 fn the_acceptance_test_refuses_fails_and_passes() {
     let mut rack = Rack::boot(&HOSTS, &binds());
     let site = &rack.site;
-    site.publish(PATCH, "sound");
-    site.write("end-to-end.sh", fs::read("ci/end-to-end.sh").unwrap());
+    hand_over_the_script(site);
     // A login script that prints must not pass for an answer.
     site.host("s2").sh(&format!("echo 'echo Welcome' >{HOME}/.ssh/rc"));
     bad_arguments_are_refused(site);
@@ -29,43 +24,11 @@ fn the_acceptance_test_refuses_fails_and_passes() {
     let life = command(site, &format!("--timeout 400 --output life {OLD} {NEW} s1 s2 ops@s3 w1"));
     let life = rack.attend(life);
     let site = &rack.site;
-    println!("{}", life.stdout);
-    println!("{}", site.as_ops("tail -vn 40 $(ls -tr life/report/*.log)").finish().stdout);
-    let life = life.ok().says(&format!("each Node runs {PATCH}"));
-    assert_eq!(steps_with(&life, "PASS"), STEPS);
+    assert_has_passed(site, life);
     for host in HOSTS {
         assert_eq!(site.host(host).sh(LEFTOVERS), "", "on {host}");
     }
     assert_eq!(rack.take_the_reboots().split(' ').count(), HOSTS.len());
-}
-
-/// The rig has one etcd for all releases.
-fn command(site: &Site, arguments: &str) -> Command {
-    let (channels, releases) = (site.mirror.channels_url(), site.mirror.releases_url());
-    site.as_ops(&format!(
-        "INSTALL_RKE2_CHANNEL_URL={channels} bash end-to-end.sh --key 'source: {{url: {releases}}}' \
-         --key 'skip-check: etcd.version' --config 'node-ip: auto' {arguments}"
-    ))
-}
-
-fn script(site: &Site, arguments: &str) -> Run {
-    let run = command(site, arguments).finish();
-    println!("--- {arguments}\n{}{}", run.stdout, run.stderr);
-    run
-}
-
-fn steps_with(run: &Run, verdict: &str) -> String {
-    let lines = run.stdout.lines().filter_map(|line| line.strip_prefix(verdict));
-    lines.filter_map(|line| line.split_whitespace().next()).collect::<Vec<_>>().join(" ")
-}
-
-#[track_caller]
-fn assert_is_refused(site: &Site, arguments: &str, code: i32, cause: &str) {
-    let run = script(site, &format!("--output refused {arguments}"));
-    assert_eq!((run.code, run.stdout.as_str()), (Some(code), ""));
-    run.says(cause).says("\nfix: ").never_says("hunter2");
-    assert!(!site.operator.path(&format!("{HOME}/refused")).exists());
-    assert!(!site.host("s1").path("/var/lib/rancher").exists());
 }
 
 fn bad_arguments_are_refused(site: &Site) {
@@ -113,26 +76,4 @@ fn a_tool_that_only_claims_success_fails(site: &Site) {
     run.says(&format!("expected [s1 True {OLD}; s2")).says("lied/report");
     let report = fs::File::open(site.operator.path(&format!("{HOME}/lied/report/doctor.zip")));
     assert!(!zip::ZipArchive::new(report.unwrap()).unwrap().is_empty());
-}
-
-/// They start and stop with that server's RKE2, as its own do.
-pub fn run_the_controllers_with_rke2(server: &Container) {
-    let signer = "--cluster-signing-kube-apiserver-client";
-    let ca = "/var/lib/rancher/rke2/server/tls/client-ca";
-    let controllers = &*format!(
-        "--controllers=deployment,replicaset,daemonset,disruption,serviceaccount,csrsigning,\
-         clusterrole-aggregation \
-         {signer}-cert-file={ca}.crt {signer}-key-file={ca}.key"
-    );
-    for (program, options) in [("kube-scheduler", ""), ("kube-controller-manager", controllers)] {
-        let unit = format!(
-            "[Unit]\nAfter=rke2-server.service\nPartOf=rke2-server.service\nStartLimitIntervalSec=0\n\
-             [Service]\nRestart=always\nRestartSec=1\nKillSignal=SIGKILL\n\
-             ExecStart={PROGRAMS}/v1.33.4/{program} --kubeconfig /etc/rancher/rke2/rke2.yaml \
-             --leader-elect=false --secure-port=0 {options}\n\
-             [Install]\nWantedBy=rke2-server.service\n"
-        );
-        fs::write(server.path(&format!("/etc/systemd/system/{program}.service")), unit).unwrap();
-        server.sh(&format!("systemctl enable {program}"));
-    }
 }

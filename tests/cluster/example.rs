@@ -1,6 +1,6 @@
 //! The repository in `examples/repository`, through a year's tasks, with real SOPS.
 
-use crate::end_to_end::run_the_controllers_with_rke2;
+use crate::acceptance::run_the_controllers_with_rke2;
 use crate::machines::{NEW, binds, kubectl, write, written};
 use crate::rack::Rack;
 use crate::site::{HOME, Site, deeds, row};

@@ -5,7 +5,9 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod acceptance;
 mod adoption;
+mod agreement;
 mod air_gap;
 mod benchmark;
 #[path = "../systemd/cgroups.rs"]

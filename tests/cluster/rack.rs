@@ -113,12 +113,18 @@ impl Rack {
     }
 
     /// For a script that may reboot hosts, and has time limits of its own.
-    pub fn attend(&mut self, mut script: Command) -> Run {
+    pub fn attend(&mut self, script: Command) -> Run {
+        self.attend_and(script, |_| {})
+    }
+
+    /// `meanwhile` is called again and again while the script runs.
+    pub fn attend_and(&mut self, mut script: Command, mut meanwhile: impl FnMut(&Site)) -> Run {
         let running = std::thread::spawn(move || script.finish());
         while !running.is_finished() {
             if let Some(name) = self.host_that_is_down() {
                 self.switch_on(&name);
             }
+            meanwhile(&self.site);
             std::thread::sleep(Duration::from_millis(100));
         }
         running.join().unwrap()

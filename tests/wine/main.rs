@@ -5,6 +5,9 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+#[path = "../cluster/acceptance.rs"]
+#[allow(dead_code)]
+mod acceptance;
 #[path = "../systemd/cgroups.rs"]
 mod cgroups;
 #[path = "../systemd/container.rs"]
@@ -16,12 +19,16 @@ mod machines;
 #[path = "../cluster/overlay.rs"]
 #[allow(dead_code)]
 mod overlay;
+#[path = "../cluster/rack.rs"]
+#[allow(dead_code)]
+mod rack;
 #[path = "../cluster/site.rs"]
 #[allow(dead_code)]
 mod site;
 
 mod bgp;
 mod doctor;
+mod end_to_end;
 mod firewall;
 mod health;
 mod install;
@@ -38,6 +45,7 @@ mod readiness;
 mod removal;
 mod services;
 mod shipped;
+mod ssh_host;
 mod tool;
 mod trials;
 mod trust;

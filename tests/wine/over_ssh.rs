@@ -3,12 +3,9 @@
 use crate::machine::{FIREWALL, Machine, SERVICES, built};
 use crate::machines::OLD;
 use crate::overlay::set_the_firewall;
-use crate::site::{HOME, PATCH, Site, deeds, row};
-use crate::support::daemon::cached;
-use crate::support::release::Tarball;
+use crate::site::{PATCH, Site, deeds, row};
+use crate::ssh_host::*;
 use crate::support::run::{Finish, Run, eventually};
-use crate::support::signing::{key, signed};
-use crate::support::tool;
 use serde_json::json;
 use std::fs;
 use std::io::Read;
@@ -16,97 +13,17 @@ use std::net::{TcpListener, TcpStream};
 use std::os::fd::OwnedFd;
 use std::process::{Child, Command};
 
-const VERSION: &str = env!("CARGO_PKG_VERSION");
 const SERVER: &str = "servers: {hosts: [s1], config: {node-ip: auto, cni: calico}}";
 
-/// The Windows machine is 10.9.0.9, and this thread is in its network.
 fn site_and_machine() -> (Site, Machine) {
     let site = Site::boot_with(&["s1"], &[]);
-    let machine = Machine::boot();
-    let link = format!(
-        "ip link add eth0 type veth peer name windows netns {}
-         ip address add 10.9.0.9/24 dev eth0; ip link set eth0 up; ip route add default via 10.9.0.254",
-        site.operator.pid()
-    );
-    Command::new("sh").args(["-ec", &link]).finish().ok();
-    site.operator.sh("ip link set windows up master switch; echo 10.9.0.9 win1 >>/etc/hosts");
+    let machine = boot_beside(&site);
     (site, machine)
-}
-
-fn publish_the_tool(site: &Site, is_windows: bool, program: &[u8]) {
-    let (name, archive) = tool::archive(is_windows, VERSION, program);
-    tool::publish(&site.mirror, VERSION, &name, &signed(&name, &archive, key()));
-}
-
-fn publish_for_windows(site: &Site, version: &str) {
-    let tarball = Tarball::windows(Machine::stand_in(version, "sound")).bytes();
-    let list = site.mirror.get(&format!("{version}/sha256sum-amd64.txt"));
-    site.mirror.publish_as(version, "rke2.windows-amd64.tar.gz", "windows.txt", &tarball);
-    let of_windows = site.mirror.get(&format!("{version}/windows.txt"));
-    site.mirror.put(&format!("{version}/sha256sum-amd64.txt"), [list, of_windows].concat());
 }
 
 /// As HNS does, when it makes or deletes a virtual switch.
 fn cut_the_connection(site: &Site) {
     site.operator.sh("kill $(pgrep -u ops -f '^ssh .* win1 ')");
-}
-
-struct Sshd(Child);
-
-impl Sshd {
-    /// Like that of Windows, it hands each command to cmd, in the user's profile.
-    fn start(site: &Site, machine: &Machine) -> Self {
-        let dir = machine.path("sshd");
-        let profile = machine.path("users/ops");
-        fs::create_dir_all(&profile).unwrap();
-        machine.write(
-            "sshd/key",
-            fs::read(site.operator.path("/etc/ssh/ssh_host_ed25519_key")).unwrap(),
-        );
-        machine.write(
-            "sshd/keys",
-            fs::read(site.operator.path(&format!("{HOME}/.ssh/id_ed25519.pub"))).unwrap(),
-        );
-        let variables = ["WINEDEBUG", "WINEDLLOVERRIDES"]
-            .map(|name| format!("{name}='{}'", std::env::var(name).unwrap()));
-        machine.write(
-            "sshd/shell",
-            format!(
-                "cd {profile}; [ \"$SSH_ORIGINAL_COMMAND\" != sftp ] || exec {sftp}
-                 {variables} WINEPREFIX={prefix} exec wine cmd /c \"$SSH_ORIGINAL_COMMAND\"",
-                profile = profile.display(),
-                sftp = cached("ssh-rig/usr/lib/openssh/sftp-server"),
-                variables = variables.join(" "),
-                prefix = machine.path("..").display(),
-            ),
-        );
-        let dir = dir.display();
-        machine.write(
-            "sshd/config",
-            format!(
-                "HostKey {dir}/key\nAuthorizedKeysFile {dir}/keys\nStrictModes no\nPidFile none\n\
-                 Subsystem sftp sftp\nForceCommand sh {dir}/shell\n"
-            ),
-        );
-        // The accounts that it needs exist only in its own view of the files.
-        let script = format!(
-            "chmod 600 {dir}/key; printf 'root:*:0:0::/:/bin/sh\\nsshd:*:99:99::/:/bin/false\\n' >{dir}/passwd
-             echo 'root:*:::::::' >{dir}/shadow
-             mount --bind {dir}/passwd /etc/passwd; mount --bind {dir}/shadow /etc/shadow
-             mount -t tmpfs none /run; mkdir -m 755 /run/sshd; exec {} -D -f {dir}/config",
-            cached("ssh-rig/usr/sbin/sshd")
-        );
-        let sshd =
-            Self(Command::new("unshare").args(["-m", "sh", "-ec", &script]).spawn().unwrap());
-        eventually("sshd listens", || TcpStream::connect("127.0.0.1:22").is_ok());
-        sshd
-    }
-}
-
-impl Drop for Sshd {
-    fn drop(&mut self) {
-        let _ = (self.0.kill(), self.0.wait());
-    }
 }
 
 #[test]
@@ -206,26 +123,12 @@ fn a_windows_newcomer_takes_part_in_the_test_of_the_tunnels_port() {
     rehearse("calico").ok().never_says("network.");
 }
 
-const BOOT_COUNT: &str =
-    r"HKLM\SYSTEM\CurrentControlSet\Control\Session Manager\Memory Management\PrefetchParameters";
-
 /// Plays each reboot that the command asks for, and counts it in `boots`.
 fn run_with_reboots(site: &Site, machine: &Machine, boots: &mut u32, arguments: &str) -> Run {
-    // Only the stand-in gets the request, and it runs in this test's own prefix.
-    let shutdown = fs::read(machine.path("windows/system32/shutdown.exe")).unwrap();
-    assert!(shutdown == Machine::stand_in(crate::machine::V1, "sound"));
-    assert!(machine.path("").starts_with(std::env::temp_dir()));
-
     let mut sshd = Sshd::start(site, machine);
     let mut running = site.start(arguments);
     while running.child.try_wait().unwrap().is_none() {
-        if fs::remove_file(machine.path("reboot-asked")).is_ok() {
-            drop(sshd);
-            machine.reboot_with_the_feature();
-            *boots += 1;
-            machine.set_value(BOOT_COUNT, "BootId", "REG_DWORD", &boots.to_string());
-            sshd = Sshd::start(site, machine);
-        }
+        sshd.reboot_if_asked(site, machine, boots);
         std::thread::sleep(std::time::Duration::from_millis(200));
     }
     running.finish()
@@ -235,9 +138,8 @@ fn run_with_reboots(site: &Site, machine: &Machine, boots: &mut u32, arguments: 
 fn a_windows_host_reboots_for_its_feature_and_for_its_updates() {
     let (site, machine) = site_and_machine();
     machine.wine(&["reg", "delete", &format!(r"{SERVICES}\hns"), "/f"]).ok();
-    machine.set_value(BOOT_COUNT, "BootId", "REG_DWORD", "0");
     machine.play("dism.exe");
-    machine.play("shutdown.exe");
+    play_the_reboots(&machine);
     machine.play_the_firewall();
     machine.apply_service_environment();
     publish_for_windows(&site, OLD);

@@ -1,0 +1,137 @@
+//! `ci/end-to-end.sh --windows`. Its PowerShell runs in the one for Linux, on the Wine prefix.
+
+use crate::acceptance::*;
+use crate::machine::{Machine, built};
+use crate::machines::{NEW, OLD, binds};
+use crate::rack::Rack;
+use crate::site::{PATCH, Site};
+use crate::ssh_host::*;
+use crate::support::run::{Finish, Run};
+use rustix::thread::{UnshareFlags, unshare_unsafe};
+use serde_json::{Value, json};
+use std::fs;
+use std::net::TcpStream;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+/// The script takes the Node's name from the host's.
+fn boot_win1(site: &Site) -> Machine {
+    // SAFETY: the table of file descriptors stays shared.
+    unsafe { unshare_unsafe(UnshareFlags::NEWUTS) }.unwrap();
+    Command::new("hostname").arg("win1").finish().ok();
+    let machine = boot_beside(site);
+    machine.apply_service_environment();
+    machine.write("hns/networks.json", "[]");
+    machine
+}
+
+fn arguments() -> String {
+    format!("--windows root@win1 {OLD} {NEW} s1 s2 s3 w1")
+}
+
+#[test]
+fn the_acceptance_test_refuses_a_windows_host_that_may_be_in_use() {
+    let site = Site::boot_with(&HOSTS, &[]);
+    let machine = boot_win1(&site);
+    let _sshd = Sshd::start(&site, &machine);
+    hand_over_the_script(&site);
+
+    machine.write("plain-user", "");
+    assert_is_refused(&site, &arguments(), 4, "the login is not an Administrator");
+    fs::remove_file(machine.path("plain-user")).unwrap();
+
+    machine.join(&[]).ok();
+    let refused = script(&site, &arguments());
+    assert_eq!(refused.code, Some(3));
+    let traces = [
+        "win1 has RKE2 or another Kubernetes: C:/var/lib/rancher/rke2, C:/etc/rancher/rke2",
+        "C:/usr/local/bin/rke2.exe",
+        "the service rke2",
+        "the process kubelet",
+        "the network Calico",
+    ];
+    traces.into_iter().fold(refused, Run::says);
+}
+
+#[test]
+fn a_windows_agent_passes_the_acceptance_test() {
+    let mut rack = Rack::boot(&HOSTS, &binds());
+    let site = &rack.site;
+    let machine = boot_win1(site);
+    play_the_reboots(&machine);
+    let mut sshd = Sshd::start(site, &machine);
+    hand_over_the_script(site);
+    [OLD, PATCH, NEW].into_iter().for_each(|version| publish_for_windows(site, version));
+    publish_the_tool(site, true, &fs::read(built("rke2-install.exe")).unwrap());
+    run_the_controllers_with_rke2(site.host("s2"));
+
+    let skips = "--key 'skip-check: [etcd.version, host.space, host.memory, registry]'";
+    let life = command(site, &format!("{skips} --timeout 400 --output life {}", arguments()));
+    let (mut boots, mut reported) = (0, Instant::now());
+    let life = rack.attend_and(life, |site| {
+        sshd.reboot_if_asked(site, &machine, &mut boots);
+        if reported.elapsed() > Duration::from_secs(2) {
+            play_the_kubelet(site, &machine);
+            reported = Instant::now();
+        }
+    });
+    assert_has_passed(&rack.site, life);
+    assert_eq!(boots, 1);
+    assert!(!machine.path("var/lib/rancher/rke2").exists());
+}
+
+/// The stand-in's kubelet knows no API on Windows. While it runs, the test reports its Node and pods.
+fn play_the_kubelet(site: &Site, machine: &Machine) {
+    let read = |path: &str| fs::read_to_string(machine.path(path)).unwrap_or_default();
+    // A request fails while the server restarts, and the next round repeats it.
+    let kubectl = |arguments: &str| {
+        let admin = "--kubeconfig /etc/rancher/rke2/rke2.yaml --request-timeout 3s";
+        site.host("s3").command(&format!("kubectl {admin} {arguments}")).finish().stdout
+    };
+    if TcpStream::connect("127.0.0.1:10248").is_err() {
+        return;
+    }
+    let Ok(list) = serde_json::from_str::<Value>(&kubectl("get nodes,pods -A -o json")) else {
+        return;
+    };
+    let objects = list["items"].as_array().unwrap();
+    let set_the_status = |object: &str, status: Value| {
+        let patch = json!({"status": status});
+        kubectl(&format!("patch {object} --subresource status --type merge -p '{patch}'"));
+    };
+    let ready = json!([{"type": "Ready", "status": "True"}]);
+
+    // Kubernetes' own build of the kubelet lacks RKE2's ending.
+    let starts = read("var/lib/rancher/rke2/agent/logs/starts");
+    let version = starts.lines().last().unwrap_or_default().split('+').next();
+    let config = read("etc/rancher/rke2/config.yaml");
+    let max_pods = config.split_once("max-pods=").map_or("110", |(_, rest)| &rest[..3]);
+    let status = json!({
+        "conditions": ready, "capacity": {"pods": max_pods}, "allocatable": {"pods": max_pods},
+        "addresses": [{"type": "InternalIP", "address": "10.9.0.9"}],
+        "nodeInfo": {"kubeletVersion": version, "operatingSystem": "windows"},
+    });
+    match objects.iter().find(|object| object["metadata"]["name"] == "win1") {
+        None => {
+            let metadata = json!({"name": "win1", "labels": {"kubernetes.io/os": "windows"}});
+            let node =
+                json!({"apiVersion": "v1", "kind": "Node", "metadata": metadata, "status": status});
+            kubectl(&format!("create --validate=false -f - <<'JSON'\n{node}\nJSON"));
+        }
+        Some(node) => {
+            let seen = ["/nodeInfo/kubeletVersion", "/capacity/pods", "/conditions/0/status"];
+            if seen.iter().any(|path| node["status"].pointer(path) != status.pointer(path)) {
+                set_the_status("node win1", status);
+            }
+        }
+    }
+    for pod in objects.iter().filter(|object| object["spec"]["nodeName"] == "win1") {
+        let text = |key: &str| pod["metadata"][key].as_str().unwrap_or_default();
+        let name = format!("pod {} -n {}", text("name"), text("namespace"));
+        if !text("deletionTimestamp").is_empty() {
+            kubectl(&format!("delete {name} --force --grace-period 0"));
+        } else if pod["status"]["phase"] != "Running" {
+            set_the_status(&name, json!({"phase": "Running", "conditions": ready}));
+        }
+    }
+}

@@ -1,0 +1,37 @@
+# What PowerShell for Linux lacks of Windows, answered from the Wine prefix.
+
+$null = New-PSDrive -Name C -PSProvider FileSystem -Root "$env:WINEPREFIX/drive_c" -Scope Global
+
+class PlayedIdentity {
+    static [PlayedIdentity] GetCurrent() { return [PlayedIdentity]::new() }
+}
+class PlayedPrincipal {
+    PlayedPrincipal([PlayedIdentity]$identity) {}
+    [bool] IsInRole([Security.Principal.WindowsBuiltInRole]$role) {
+        return $role -eq 'Administrator' -and -not (Test-Path C:/plain-user)
+    }
+}
+$accelerators = [psobject].Assembly.GetType('System.Management.Automation.TypeAccelerators')
+$accelerators::Add('Security.Principal.WindowsIdentity', [PlayedIdentity])
+$accelerators::Add('Security.Principal.WindowsPrincipal', [PlayedPrincipal])
+
+function Get-Service {
+    [CmdletBinding()]
+    param([string]$Name = '*')
+    $keys = sh -c 'wine reg query HKLM\\SYSTEM\\CurrentControlSet\\Services </dev/null'
+    $names = $keys.Trim() -replace '.*\\'
+    $names | Where-Object { $_ -like $Name } | ForEach-Object { [pscustomobject]@{Name = $_} }
+}
+
+function Get-Process {
+    $lines = sh -c 'wine wmic process get name </dev/null | tr -d "\000"'
+    $lines -match '\.exe' -replace '\.exe.*' | ForEach-Object { [pscustomobject]@{Name = $_} }
+}
+
+function Get-HnsNetwork {
+    if (Test-Path C:/hns/networks.json) { Get-Content -Raw C:/hns/networks.json | ConvertFrom-Json | Write-Output }
+}
+
+function Get-CimInstance([ValidateSet('Win32_OperatingSystem')][string]$ClassName) {
+    [pscustomobject]@{LastBootUpTime = (Get-Item C:/booted).LastWriteTime}
+}
