@@ -58,7 +58,7 @@ impl CheckInput<'_> {
         let is_a_server = self.node.role == Role::Server;
         let asks_registries = !Skip::covers_the_group_of(skips, CheckId::RegistryImage);
         let server = || {
-            let (checks, cluster) = self.server(pin);
+            let (checks, cluster) = self.server(pin, skips);
             let image = (asks_registries && !is_a_server)
                 .then(|| registry::of_the_image(self, cluster.as_ref()).checks);
             [checks, image.unwrap_or_default()].concat()
@@ -147,14 +147,18 @@ impl CheckInput<'_> {
         settings::checks(self, &ComingFiles::default(), Occasion::Diagnosis)
     }
 
-    fn server(&self, pin: &CaPin) -> (Vec<Check>, Option<Cluster>) {
+    fn server(&self, pin: &CaPin, skips: &[Skip]) -> (Vec<Check>, Option<Cluster>) {
         let Some(server) = self.config.server() else { return (Vec::new(), None) };
         let token = self.config.token(self.root).ok().flatten();
         let role = self.node.role;
         let agent_token = self.config.agent_token(self.root).ok().flatten();
         let agent_token = agent_token.as_ref().filter(|_| role == Role::Server);
         let visit = Visit { server: &server, role, token: token.as_ref(), agent_token, pin };
-        let findings = visit.look();
+        let findings = if Skip::covers(skips, CheckId::ConfigAgentToken) {
+            visit.look_in_its_own_role()
+        } else {
+            visit.look()
+        };
         let is_a_member = self.node.cluster.exists();
         let fit = findings.cluster.iter().flat_map(|cluster| cluster.checks(self.config, role));
         let fit = fit.map(|check| check.fatal_if(!is_a_member));

@@ -58,7 +58,7 @@ impl Survey<'_> {
         };
         let found = all_of(&[
             &|| input.examine(self.pin, skips),
-            &|| self.agent.iter().flat_map(|agent| agent.examine(root)).collect(),
+            &|| self.agent.iter().flat_map(|agent| agent.examine(root, skips)).collect(),
             &|| noted(pod_network::examine(input)),
             &|| {
                 let mut checks = Vec::from_iter(checks::node::resumed_run(root));

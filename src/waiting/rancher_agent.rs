@@ -2,7 +2,7 @@
 
 use super::Watch;
 use crate::checks::host::windows;
-use crate::checks::{Check, CheckId, rancher as guards};
+use crate::checks::{Check, CheckId, Skip, rancher as guards};
 use crate::console::{Console, Verbosity};
 use crate::diagnosis::Diagnosis;
 use crate::health::{NotYet, STEADY};
@@ -105,7 +105,7 @@ impl RancherAgent {
     }
 
     /// For `doctor`.
-    pub fn examine(&self, root: &Root) -> Vec<Check> {
+    pub fn examine(&self, root: &Root, skips: &[Skip]) -> Vec<Check> {
         let unreadable = self.config.as_ref().err().or(self.connection.as_ref().err());
         let mut checks: Vec<Check> = unreadable
             .map(|error| Check::fail(CheckId::RancherFiles, &error.message, &error.fix))
@@ -131,8 +131,12 @@ impl RancherAgent {
         if self.is_strict() {
             checks.extend(guards::honours_strict(self.version_on_disk(root).as_ref()));
         }
-        checks.extend(self.against_rancher(root));
-        checks.extend(self.of_the_csi_proxy(root));
+        if !Skip::covers(skips, CheckId::RancherConnection) {
+            checks.extend(self.against_rancher(root));
+        }
+        if !Skip::covers(skips, CheckId::RancherCsiProxy) {
+            checks.extend(self.of_the_csi_proxy(root));
+        }
         let is_left_out_at_boot = self
             .wins_service()
             .is_some_and(|service| service.registration.start != StartMode::Automatic);

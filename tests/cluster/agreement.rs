@@ -8,7 +8,7 @@ use crate::workloads::{Workload, apply};
 use serde_json::{Value, json};
 
 const DOCTOR: &str = "doctor --skip-check host,registry";
-const CHECK: &str = "status --check --skip-check host,registry";
+const CHECK: &str = "status --check --skip-check host";
 
 #[test]
 fn what_fails_doctor_fails_status_and_is_named_first_by_both() {
@@ -50,6 +50,10 @@ fn what_fails_doctor_fails_status_and_is_named_first_by_both() {
     let status = site.run(CHECK).fails(8, "not-well").check("cluster.port", "warn").says("9345");
     assert_eq!(row(&status, "s1")["ok"], false);
     set_the_firewall(s1, "input", "");
+    set_the_firewall(site.host("w1"), "input", "tcp dport 10250 iifname != lo drop;");
+    site.run(DOCTOR).ok().check("cluster.port", "warn");
+    site.run(CHECK).fails(8, "not-well").check("cluster.port", "warn");
+    set_the_firewall(site.host("w1"), "input", "");
     assert_is_well();
 }
 

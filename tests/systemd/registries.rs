@@ -1,6 +1,7 @@
 //! Against a real registry, Debian's docker-registry.
 
 use crate::container::*;
+use crate::support::http::{Request, Response, Server};
 use crate::support::pki::{Identity, sha256};
 use crate::support::registry::REGISTRY_PASSWORD;
 use crate::support::run::eventually;
@@ -124,4 +125,21 @@ fn tls_and_passwords() {
         doctor("", &with_password(REGISTRY_PASSWORD)).ok().check("registry.image", "pass").faults(),
         [""; 0]
     );
+}
+
+#[test]
+fn status_asks_no_registry_and_makes_no_login_that_fails() {
+    let node = Container::boot();
+    let server = Supervisor::for_agents(&Identity::ca("ca", &[])).start(9345);
+    node.run(&format!("--server 127.0.0.1 --token {PASSWORD}")).ok();
+    let registry = Server::plain(|_| Response::new(200, ""));
+    write_registries(&node, &format!("mirrors: {{docker.io: {{endpoint: ['{}']}}}}", registry.url));
+    let requests_of = |command: &str| {
+        server.take_requests();
+        node.run(&format!("{command} --skip-check host"));
+        let is_as_a_server = |request: &Request| request.path.contains("/encrypt/");
+        (!registry.take_requests().is_empty(), server.take_requests().iter().any(is_as_a_server))
+    };
+    assert_eq!(requests_of("doctor"), (true, true));
+    assert_eq!(requests_of("status --check"), (false, false));
 }

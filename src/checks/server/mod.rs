@@ -111,6 +111,17 @@ impl Findings {
 impl Visit<'_> {
     /// A definite no is a failed check; no answer is a warning.
     pub fn look(&self) -> Findings {
+        let mut findings = self.look_in_its_own_role();
+        if let (Role::Agent, Some(token), Some(trust)) =
+            (self.role, self.token, &findings.admitted_under)
+        {
+            findings.checks.extend(tokens::is_the_servers(self.server, trust, token));
+        }
+        findings
+    }
+
+    /// It does not try an agent's token as a server's, which the server logs as a failed login.
+    pub fn look_in_its_own_role(&self) -> Findings {
         let mut findings = Findings::default();
         if let Err(problem) = self.ask(&mut findings) {
             findings.checks.push(problem);
@@ -201,13 +212,10 @@ impl Visit<'_> {
             return Ok(());
         }
         findings.admitted_under = Some(trust.clone());
-        match self.role {
-            Role::Server => {
-                if let Ok(reply) = self.get(trust.clone(), "/db/info", Some(token)) {
-                    findings.members = Members::parse(&reply.body);
-                }
-            }
-            Role::Agent => findings.checks.extend(tokens::is_the_servers(server, &trust, token)),
+        if self.role == Role::Server
+            && let Ok(reply) = self.get(trust.clone(), "/db/info", Some(token))
+        {
+            findings.members = Members::parse(&reply.body);
         }
         // A server asks as an agent too (k3s, `compareConfig` in pkg/cluster/bootstrap.go).
         let credential = self.agent_token.unwrap_or(token).credential(Role::Agent);

@@ -58,7 +58,9 @@ impl<'a> Examination<'a> {
         let (health, mut of_the_cluster) = health::examine(hosts, view);
         of_the_cluster.extend(loose_ends(hosts, view));
         let identity = rules::identity(view);
-        let of_the_state = of_the_cluster.iter().chain(&identity).map(|check| check.id).collect();
+        let of_the_probes = causes.iter().map(|cause| &cause.check);
+        let of_the_state = of_the_cluster.iter().chain(&identity).chain(of_the_probes);
+        let of_the_state = of_the_state.map(|check| check.id).collect();
 
         let connected = ports.hosts_that_reach_all_servers();
         let of_a_host = |(host, seen): (&Host<'_>, &Seen<'_>)| OfAHost {

@@ -1,7 +1,7 @@
 //! What `status` counts as a fault of a node whose service and static pods are up.
 
 use crate::checks::server::CaPin;
-use crate::checks::{Check, CheckId, CheckInput, Verdict};
+use crate::checks::{Check, CheckId, CheckInput, Skip, Verdict};
 use crate::cluster_health::Summary;
 use crate::commands::examination::{Examination, is_a_job};
 use crate::commands::survey::{Basis, Survey, Surveyed};
@@ -38,7 +38,7 @@ impl Faults {
             basis: Basis::TheNodesOwn,
             agent: Some(agent).filter(|agent| agent.is_installed),
             pin: &CaPin::default(),
-            skips: &context.skips,
+            skips: &[&context.skips[..], &not_for_a_monitor()].concat(),
         };
         // Most checks would tell another user only that it may not read the node's files.
         let Surveyed { mut checks, above_the_node } = if system::is_privileged() {
@@ -74,4 +74,15 @@ impl Faults {
         }
         context.enforce(checks.map(Check::into_a_remark))
     }
+}
+
+/// `status` may run each minute on every node. So it asks nobody outside the cluster, and makes no
+/// login that could fail and lock an account.
+fn not_for_a_monitor() -> [Skip; 4] {
+    [
+        Skip::Group(CheckId::RegistryLogin.group()),
+        Skip::Check(CheckId::RancherConnection),
+        Skip::Check(CheckId::RancherCsiProxy),
+        Skip::Check(CheckId::ConfigAgentToken),
+    ]
 }
