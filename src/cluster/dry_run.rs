@@ -305,7 +305,8 @@ fn on_newcomers<'a>(
     }
     let changes = |server: &Seen<'_>| {
         let has_work = matches!(server.work, Work::Quiet | Work::Disruptive);
-        let has_an_old_token = view.has_a_stale_token(server) || server.runs_with_an_old_token();
+        let has_an_old_token =
+            view.has_a_stale_token(server) || view.owes_a_restart_for_the_token(server);
         !server.spec.stays()
             || has_work
             || has_an_old_token

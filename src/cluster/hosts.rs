@@ -92,12 +92,6 @@ impl<'a> Hosts<'a> {
         Ok(hosts)
     }
 
-    /// The host's first session may still be alive, so it gets a new one.
-    pub fn reconnect(&self, host: &Host<'_>) -> Result<()> {
-        host.set_link(Ok(self.operator.connect(host.spec, &new_id())?));
-        Ok(())
-    }
-
     pub fn reached(&self) -> Vec<&Host<'a>> {
         self.all.iter().filter(|host| host.link().is_ok()).collect()
     }

@@ -90,8 +90,12 @@ impl<'a> Wait<'a> {
         Self { operator, began: operator.now(), limit, has_paused: false }
     }
 
+    pub fn time_left(&self) -> Duration {
+        self.limit.saturating_sub(self.operator.now().saturating_duration_since(self.began))
+    }
+
     pub fn is_over(&self) -> bool {
-        self.operator.now().saturating_duration_since(self.began) >= self.limit
+        self.time_left().is_zero()
     }
 
     pub fn has_paused(&self) -> bool {

@@ -10,6 +10,9 @@ use std::time::Duration;
 /// RKE2 deletes the old virtual switch and makes a new one, and Calico then adds its own network.
 const MOST_CUTS: usize = 5;
 const LONGEST_CUT: Duration = Duration::from_secs(3 * 60);
+/// After a boot, the directory that sudo asks may come up later than sshd. Each refusal of a password
+/// counts towards a lock on the account, so there are only these further tries.
+const PAUSES_FOR_SUDO: [Duration; 2] = [Duration::from_secs(20), Duration::from_secs(40)];
 
 fn is_a_loss(error: &Error) -> bool {
     error.code == Code::HostUnreachable
@@ -20,13 +23,25 @@ impl Host<'_> {
     /// may still be alive, so it gets a new one, which has none of the old one's uploads or claims.
     pub fn await_its_return(&self, limit: Duration) -> Result<()> {
         let mut wait = Wait::up_to(limit, self.operator);
+        let mut pauses_for_sudo = PAUSES_FOR_SUDO.into_iter();
         loop {
             wait.pause(|| self.board.info("Connecting again"))?;
             let link = self.operator.connect(self.spec, &new_id());
-            if !link.as_ref().is_err_and(is_a_loss) || wait.is_over() {
-                self.set_link(link);
-                return self.link().map(drop);
+            match &link {
+                Err(_) if wait.is_over() => {}
+                Err(error) if error.code == Code::NoPrivilege => {
+                    if let Some(pause) = pauses_for_sudo.next() {
+                        self.board.info("sudo refuses, and is tried again in a moment");
+                        self.operator.sleep(pause)?;
+                        continue;
+                    }
+                }
+                // While a host boots, its sshd may also refuse a login that is right.
+                Err(_) => continue,
+                Ok(_) => {}
             }
+            self.set_link(link);
+            return self.link().map(drop);
         }
     }
 

@@ -42,19 +42,39 @@ pub fn token_in_force(hosts: &Hosts<'_>, view: &View<'_>) -> Result<Option<Sha25
         let host = hosts.at(server.index)?;
         let answer = host.ask(Request::Token(TokenRequest::Evidence));
         match answer.map_err(|error| host.named_in(error))? {
-            Answer::Token(TokenAnswer::Evidence(Evidence::Key { revision, digits })) => {
-                let hash = known.iter().find(|hash| hash.to_string().starts_with(&digits));
-                Ok((revision, hash.copied()))
-            }
-            Answer::Token(TokenAnswer::Evidence(Evidence::PasswordsChanged(time))) => {
-                Ok((time, server.written_token()))
+            Answer::Token(TokenAnswer::Evidence(evidence)) => {
+                Ok(Testimony::of(server, evidence, &known))
             }
             _ => Err(unexpected_answer()),
         }
     };
-    let told: Vec<(u64, Option<Sha256>)> =
+    let told: Vec<Testimony> =
         hosts.side_by_side(&witnesses, ask).into_iter().collect::<Result<_>>()?;
-    Ok(told.into_iter().max_by_key(|(age, _)| *age).and_then(|(_, hash)| hash))
+    let latest = told.iter().max_by_key(|own| own.recency).and_then(|own| own.token);
+    Ok(latest.filter(|_| told.iter().any(|own| own.token == latest && own.is_proven)))
+}
+
+/// What one server takes for the token in force.
+struct Testimony {
+    token: Option<Sha256>,
+    /// The higher it is, the later the server has learnt that.
+    recency: u64,
+    is_proven: bool,
+}
+
+impl Testimony {
+    fn of(server: &Seen<'_>, evidence: Evidence, known: &[Sha256]) -> Self {
+        match evidence {
+            Evidence::Key { revision, digits } => {
+                let token = known.iter().find(|hash| hash.to_string().starts_with(&digits));
+                Self { token: token.copied(), recency: revision, is_proven: true }
+            }
+            Evidence::UnknownKey => Self { token: None, recency: 0, is_proven: true },
+            Evidence::Passwords { changed, are_proven } => {
+                Self { token: server.written_token(), recency: changed, is_proven: are_proven }
+            }
+        }
+    }
 }
 
 /// What a server with a stale token is to be given.

@@ -175,9 +175,11 @@ impl Action {
             Self::Remove => (Kind::RemoveNode, "leave the cluster, and uninstall RKE2", "removed"),
             Self::Uninstall => (Kind::UninstallNode, "uninstall RKE2", "uninstalled"),
             Self::SetToken => {
-                (Kind::SetToken, "take the new token, for its next start", "has the new token")
+                (Kind::SetToken, "take the valid token, for its next start", "has the valid token")
             }
-            Self::RestartForToken => (Kind::RestartNode, "restart with the new token", "restarted"),
+            Self::RestartForToken => {
+                (Kind::RestartNode, "restart with the valid token", "restarted")
+            }
             Self::RotateToken => {
                 (Kind::RotateToken, "rotate the server token", "rotated the token")
             }

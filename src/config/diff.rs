@@ -85,11 +85,20 @@ fn without_likely_secrets(mut line: String) -> String {
         let is_no_path = name.ends_with("token-file") && !line.contains(['/', '\\']);
         if (is_secret(name) || is_hash_of_token || is_no_path)
             && shown.trim_end().len() < line.trim_end().len()
+            && !ends_in_the_url_of_a_request(&shown)
         {
             return format!("{shown}{}{MASK}", if piece.ends_with(':') { " " } else { "" });
         }
     }
     shown
+}
+
+/// Go words a failed request as `Post "URL": CAUSE`. The colons in that set no key's value.
+fn ends_in_the_url_of_a_request(text: &str) -> bool {
+    static REQUEST: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        Regex::new(r#"\b(?:Get|Head|Post|Put|Patch|Delete) \\*"https?://[^\s"?]*"?:$"#).ok()
+    });
+    REQUEST.as_ref().is_some_and(|request| request.is_match(text))
 }
 
 /// Those that can be told by their shape or by the word before them.
@@ -212,6 +221,24 @@ mod tests {
             ("in d1-password now", "in ******** now"),
         ] {
             assert_eq!(masked_line(line, &[]), shown);
+        }
+    }
+
+    #[test]
+    fn the_cause_of_a_failed_request_shows_whatever_its_url_is_called() {
+        for line in [
+            r#"Post "https://10.43.0.1:443/api/v1/serviceaccounts/canal/token": dial tcp: timeout"#,
+            r#"err="Get \"https://secrets-webhook.svc:443/token\": no route to host""#,
+        ] {
+            assert_eq!(masked_line(line, &[]), line);
+        }
+        for line in [
+            r#"Get "https://vault/login?token=hunter2": EOF"#,
+            r#"Get "https://token:hunter2@vault/token": EOF"#,
+            r#"Get "https://vault/token": bad password: hunter2"#,
+            r#"{"https://vault/token": "hunter2"}"#,
+        ] {
+            assert!(!masked_line(line, &[]).contains("hunter2"), "{line}");
         }
     }
 

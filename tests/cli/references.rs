@@ -64,13 +64,16 @@ fn a_reference_that_cannot_work_is_named_before_any_login() {
         ("ssh: {sudo-password: {env: LINES}}", "sudo-password has more than one line"),
         ("ssh: {user: {env: SET}}", "user cannot be a reference, since ssh gets it"),
         ("agents: {a: {hosts: [{env: SET}]}}", "hosts cannot be a reference"),
-        ("name: {env: SET}", "name cannot be a reference"),
+        ("name: {env: UNSET}", "the variable UNSET, which name refers to"),
         ("registries: {configs: {r: {auth: {pasword: {env: SET}}}}}", "pasword is not a key"),
         ("registries: {configs: {r: {auth: {password: {env: UNSET}}}}}", "the variable UNSET"),
     ] {
         let run = Repository::with(&format!("SERVERS{rest}")).run("apply --new").fails(2, "usage");
         run.says(&format!("cluster.yaml, line 4: {said}")).never_says("hunter2");
     }
+    let unreadable = Repository::with("SERVERS");
+    unreadable.write("cluster.yaml", &format!("format: 1\nversion: {{env: SET}}\n{SERVERS}"));
+    unreadable.run("apply").fails(2, "usage").says("line 2: version cannot be a reference, since");
     let sound = Repository::with("SERVERS");
     sound.run("status --ask-sudo-password").fails(2, "usage").says("no terminal");
 }
@@ -107,6 +110,7 @@ fn a_command_runs_once_in_the_folder_of_its_file_and_only_where_it_is_needed() {
 fn a_validation_needs_only_the_repository() {
     let repository = Repository::with(
         "token: {env: UNSET}
+name: {env: UNSET}
 address: {env: UNSET}
 source: {bundle: no-bundle}
 ssh: {identity: no-key, sudo-password: {command: [no-program]}}

@@ -152,7 +152,11 @@ fn change_labels_beside_another_writer(site: &Site, file: &mut Value) {
     assert_eq!(found, json!(["b", "ssd", "1", null]));
     assert_eq!((taints_of(&w1)[0].as_str(), taints_of(&w1).len()), ("gpu=true", added + 1));
 
+    site.run("apply --check").ok();
     kubectl(s1, "label node w2 disk-");
+    let drift = site.run("apply --check").fails(8, "not-well").says("would change w2");
+    assert_eq!(deeds(&drift.says("the label disk=ssd")), "label w2");
+    assert_eq!(node(site, "w2")["metadata"]["labels"]["disk"], Value::Null);
     let status = site.run("status").ok();
     assert_eq!(ALL.map(|name| row(&status, name)["behind"] == true), [false, false, false, true]);
     file["agents"]["general"]["taints"] = json!([]);

@@ -162,3 +162,39 @@ fn an_agent_token_and_the_files_token_are_rotated_and_a_rotation_by_hand_is_fini
     site.run("apply").ok().has(json!({"changed": false}));
     site.as_ops("test $(ls backups | wc -l) = 2").finish().ok();
 }
+
+#[test]
+fn no_rotation_by_hand_leaves_a_server_unable_to_start() {
+    let site = Site::boot(&["s1", "s2"]);
+    let [s1, s2] = ["s1", "s2"].map(|name| site.host(name));
+    let without_etcd = "{host: s2, config: {disable-etcd: true}}";
+    site.describe(
+        NEW,
+        &format!("servers: {{hosts: [{{host: s1, config: {ONLY_ETCD}}}, {without_etcd}]}}"),
+    );
+    site.run("apply --new").ok();
+    let rotate = "/usr/local/bin/rke2 token rotate --new-token";
+
+    // The server without etcd starts once more with the old token, and spoils its `passwd` by that.
+    s1.sh(&format!("{rotate} hunter1; sleep 3"));
+    s2.sh("systemctl restart rke2-server");
+    assert!(deeds(&site.run("apply").ok()).ends_with("restart s1, restart s2"));
+
+    // Now it is down, and the other server would refuse the new token.
+    s1.sh(&format!("{rotate} hunter2"));
+    s2.sh("/usr/local/bin/rke2-install stop --pods");
+    assert!(deeds(&site.run("apply").ok()).ends_with("restart s1, start s2"));
+
+    let fault = "/var/lib/rancher/rke2/etcd-fails-the-rotation";
+    s1.sh(&format!("touch {fault}; if {rotate} hunter3; then exit 1; fi; rm {fault}"));
+    site.run("restart").fails(3, "check-failed").check("cluster.stale-token", "fail");
+    site.run("apply --check").fails(8, "not-well");
+    assert_eq!(deeds(&site.run("apply").ok()), "set s1, restart s1");
+    for server in [s1, s2] {
+        assert!(accepts(server, "server", "hunter2") && !accepts(server, "server", "hunter1"));
+        server.sh(&format!(
+            "grep ^hunter2,server {SERVER}/cred/passwd; grep :hunter2$ {SERVER}/token"
+        ));
+    }
+    site.assert_is_settled(NEW);
+}

@@ -9,6 +9,9 @@ use crate::support::terminal::Terminal;
 const MARK: &str = "zebra";
 const PASSWORD: &str = " zebra's $pass\\word ";
 
+const MANIFEST: &str =
+    "apiVersion: v1\nkind: Secret\nmetadata: {name: login}\nstringData: {word: zebra-manifest}\n";
+
 const BASE: &str = r#"token: {command: [sops, -d, --extract, '["token"]', secrets.enc.json]}
 registries:
   configs:
@@ -16,6 +19,7 @@ registries:
       auth: {username: {file: secrets/user}, password: {file: secrets/password}}
 files: {/etc/cloud.yaml: {file: secrets/cloud.yaml}}
 servers:
+  manifests: [{file: secrets/login.yaml}]
   config:
     etcd-s3-folder: {command: [sops, -d, --extract, '["folder"]', secrets.enc.json]}
     tls-san: [plain.invalid, {file: secrets/name}]
@@ -55,6 +59,7 @@ fn secrets_from_sops_reach_the_hosts_and_nothing_else() {
         site.write(&format!("base/secrets/{name}"), format!("zebra-{name}\n"));
     }
     site.write("base/secrets/cloud.yaml", "kind: Cloud\nregion: zebra-one\n");
+    site.write("base/secrets/login.yaml", MANIFEST);
     site.operator.sh(&format!("chown -R ops {HOME}"));
     ops(&site, "mkdir -p .config/sops/age; age-keygen -o .config/sops/age/keys.txt");
     encrypt(&site, "zebra-first");
@@ -62,10 +67,21 @@ fn secrets_from_sops_reach_the_hosts_and_nothing_else() {
     describe("servers: {hosts: [s1]}\nagents: {a: {hosts: [w1]}}");
     let [s1, w1, n1] = ["s1", "w1", "n1"].map(|name| site.host(name));
 
+    let watched = [&site.operator, s1, w1];
+    for machine in watched {
+        let watch = "while :; do ps -eww -o args; sleep 0.2; done >/srv/seen";
+        machine.sh(&format!("systemd-run -q --unit watch sh -c '{watch}'"));
+    }
     quiet(&site, "apply --new").ok();
+    for machine in watched {
+        let seen = machine.sh("systemctl stop watch; sort -u /srv/seen");
+        assert!(seen.contains("serve-over-ssh") && !seen.contains(MARK), "{seen}");
+    }
     let has_all = |host: &crate::container::Container, folder: &str| {
         let all =
             host.sh(&format!("cat {CONFIG} /etc/rancher/rke2/registries.yaml /etc/cloud.yaml"));
+        let manifest = host.path("/var/lib/rancher/rke2/server/manifests/login.yaml");
+        assert_eq!(std::fs::read_to_string(manifest).unwrap(), MANIFEST);
         for secret in [folder, "zebra-token", "zebra-name", "zebra-password", "region: zebra-"] {
             assert!(all.contains(secret), "no {secret} in {all}");
         }
@@ -113,6 +129,17 @@ fn secrets_from_sops_reach_the_hosts_and_nothing_else() {
     describe("servers: {hosts: [n1]}");
     quiet(&site, "restore kept.tar --yes").ok().says("so the backup's are used: token (");
     has_all(n1, "zebra-second");
+
+    let script =
+        "echo 'ops ALL=(ALL) ALL' >/etc/sudoers.d/ops; printf 'ops:%s\\n' \"$0\" | chpasswd";
+    n1.command(script).arg(PASSWORD).finish().ok();
+    site.run("import n1").fails(3, "no-privilege").says("--ask-sudo-password");
+    let import = site.as_ops("rke2-install cluster import n1 --ask-sudo-password >imported.yaml");
+    let screen =
+        Terminal::run(import).answer("password for sudo", &format!("{PASSWORD}\r")).ends_with(0);
+    let imported = ops(&site, "cat imported.yaml");
+    assert!(imported.contains("n1") && imported.contains("secrets/login.yaml"), "{imported}");
+    assert!(!imported.contains(MARK) && !screen.contains(MARK), "{imported}{screen}");
 }
 
 #[test]

@@ -75,6 +75,10 @@ pub fn role_of(name: &str) -> Role {
     if name.starts_with('w') { Role::Agent } else { Role::Server }
 }
 
+pub fn os_of(name: &str) -> Os {
+    if name.starts_with("win") { Os::Windows } else { Os::Linux }
+}
+
 impl Listed {
     /// `s1` runs everything, `s1e` only etcd, and `s1c` only the control plane.
     pub fn of(word: &str) -> Self {
@@ -147,7 +151,8 @@ impl File {
     }
 
     pub fn spec_of(&self, host: &Listed) -> HostSpec {
-        let mut spec = HostSpec::of(&host.name, role_of(&host.name), Os::Linux, SshSpec::default());
+        let mut spec =
+            HostSpec::of(&host.name, role_of(&host.name), os_of(&host.name), SshSpec::default());
         for (key, value) in self.settings_of(host) {
             spec.settings.set(&key, Some(Value::text(&value)));
         }

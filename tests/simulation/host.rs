@@ -2,6 +2,7 @@
 
 use super::jobs;
 use super::labels::Labelled;
+use super::tokens::Datastore;
 use super::world::{Config, Damage, World};
 use crate::cluster::protocol::facts::{
     ClusterFacts, Condition, EtcdFacts, Facts, Membership, NodeFacts, Parts,
@@ -10,7 +11,6 @@ use crate::cluster::protocol::{Answer, LeaseState, Request};
 use crate::cluster::record::{Inventory, Note, Subject};
 use crate::digest::{Digest, Sha256};
 use crate::error::{Code, Error, Result};
-use crate::host::Os;
 use crate::host::reboot::RebootNeed;
 use crate::host::service::Process;
 
@@ -202,6 +202,13 @@ impl World {
             }),
             ..Membership::default()
         });
+        let membership = membership.map(|own| match self.datastore {
+            Datastore::Sqlite if machine.is_a_server() => {
+                Membership { etcd: None, parts: Parts::NoEtcd, ..own }
+            }
+            Datastore::External => Membership { etcd: None, holds_data: false, ..own },
+            Datastore::Etcd | Datastore::Sqlite => own,
+        });
         Facts {
             host_name: Some(machine.name.clone()),
             address: Some(machine.address),
@@ -242,7 +249,7 @@ impl World {
                 name: machine.name.clone(),
                 address: Some(machine.address),
                 role: super::file::role_of(&machine.name),
-                os: Os::Linux,
+                os: super::file::os_of(&machine.name),
                 version: Some(version.clone()),
                 boot_id: Some(machine.power.boots.to_string()),
                 is_ready: machine.is_up(),

@@ -158,7 +158,11 @@ impl World {
             _ => false,
         };
         let is_needless = *kind == Kind::Restart && !is_wanted && job.drain.is_some();
+        // The only API server may be unable to start until this server accepts the new token.
+        let brings_the_api_back =
+            self.api(index).is_none() && self.token_facts(index).rejects_its_own;
         let is_due = is_wanted
+            && !brings_the_api_back
             && state.was_healthy.get(&index) == Some(&true)
             && self.is_healthy(index)
             && has_somewhere_to_go;

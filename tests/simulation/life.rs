@@ -434,10 +434,12 @@ impl Life {
         match self.random.random_range(0..6) {
             0 | 1 => {
                 let server = self.pick_a_host(Listed::is_a_server).unwrap();
-                self.site.rotate_by_hand(&server);
-                if self.chance(0.3) {
-                    self.site.cut_the_power();
+                if self.count(|_| true) > 1 && self.chance(0.3) {
+                    self.site.fail_a_rotation_by_hand(&server);
+                } else {
+                    self.site.rotate_by_hand(&server);
                 }
+                self.disturb_a_rotation();
                 if self.chance(0.7) {
                     return self.applies();
                 }
@@ -452,7 +454,7 @@ impl Life {
                 match self.random.random_range(0..3) {
                     0 => self.tries(self.site.file.apply()),
                     1 => self.tries(self.site.file.command(Kind::Restart)),
-                    _ => self.site.cut_the_power(),
+                    _ => self.disturb_a_rotation(),
                 }
             }
             _ => {}
@@ -461,6 +463,16 @@ impl Life {
         self.site.has_rotated(&before);
         if self.chance(0.3) {
             self.finishes(self.site.file.command(Kind::Restore(backup)));
+        }
+    }
+
+    fn disturb_a_rotation(&mut self) {
+        let server = self.pick_a_host(Listed::is_a_server).unwrap();
+        match self.random.random_range(0..4) {
+            0 => self.site.cut_the_power(),
+            1 => self.site.stop(&server),
+            2 => self.site.restart_by_hand(&server),
+            _ => {}
         }
     }
 

@@ -14,7 +14,7 @@ use crate::cluster::verb::{self, Verb};
 use crate::console::Console;
 use crate::error::{Code, Error, Result};
 use crate::host::threads::locked;
-use crate::host::{Arch, Os, Platform, Root};
+use crate::host::{Arch, Platform, Root};
 use crate::kube::lease::DURATION;
 use crate::request::cluster::{Asking, Reboot};
 use crate::run::Context;
@@ -314,6 +314,11 @@ impl Operator for Person {
         if !world.machines[machine].is_on() {
             return Err(failure(Code::HostUnreachable, "it is out of reach"));
         }
+        let power = &mut world.machines[machine].power;
+        if power.boots > 0 && power.sudo_refusals > 0 {
+            power.sudo_refusals -= 1;
+            return Err(failure(Code::NoPrivilege, "sudo refuses the password"));
+        }
         world.runs[self.run].servers.extend(host.is_a_server().then_some(machine));
         world.runs[self.run].lost.remove(&machine);
         Ok(Arc::new(Line {
@@ -399,7 +404,8 @@ struct Line {
 
 impl Link for Line {
     fn platform(&self) -> Platform {
-        Platform { os: Os::Linux, arch: Arch::Amd64 }
+        let os = super::file::os_of(&self.simulation.world().machines[self.machine].name);
+        Platform { os, arch: Arch::Amd64 }
     }
 
     fn session(&self) -> &Session {

@@ -214,3 +214,15 @@ fn a_server_in_maintenance_counts_for_the_versions() {
     });
     assert!(site.is_refused(&site.file.apply()).contains("s3 runs v1.34"));
 }
+
+#[test]
+fn a_sudo_that_refuses_just_after_the_boot_gets_three_tries() {
+    let site = site("s1 w1 w2");
+    set(&site, "s1", |power| power.sudo_refusals = 2);
+    set(&site, "w1", |power| power.sudo_refusals = 10);
+    fails(&site, &site.file.command(PLAIN), Code::NoPrivilege, "sudo refuses");
+    assert_eq!(counts(&site, |power| power.sudo_refusals), [0, 7, 0]);
+    set(&site, "w1", |power| power.sudo_refusals = 0);
+    site.succeeds(&site.file.command(PLAIN));
+    assert_eq!(boots(&site), [1, 1, 1]);
+}

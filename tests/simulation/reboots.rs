@@ -22,6 +22,8 @@ pub struct Power {
     pub never_returns: bool,
     pub refuses_to_reboot: bool,
     pub is_not_enabled: bool,
+    /// After a boot, sudo refuses this many logins.
+    pub sudo_refusals: u32,
     /// `None` stands for "no".
     pub need: Option<RebootNeed>,
     pub fails_the_command: bool,

@@ -412,3 +412,33 @@ fn a_server_in_a_drop_in_is_refused_before_any_restart_and_does_not_stop_a_resto
     let apply = with_a_new_setting(&mut site);
     assert!(site.is_refused(&apply).contains("would override that"));
 }
+
+#[test]
+fn a_server_that_has_lacked_only_its_quorum_is_not_restarted() {
+    let site = Site::created("s1 s2 s3 w1");
+    ["s2", "s3"].into_iter().for_each(|server| site.stop(server));
+    let only_those = |limit| Command { limit: Some(limit), ..site.file.apply() };
+    assert_eq!(steps(&site.succeeds(&only_those("s2"))), "start s2");
+    let site = Site::created("s1 s2 s3c w1");
+    ["s1", "s2"].into_iter().for_each(|server| site.stop(server));
+    site.succeeds(&site.file.apply());
+    assert_eq!(site.with(|world| world.named("s3").starts), 1);
+}
+
+#[test]
+fn an_agent_that_stays_busy_stops_the_run_and_is_not_skipped() {
+    let mut site = Site::created("s1 w1 w2");
+    site.with(|world| world.named("w1").busy_for = Some(0));
+    let apply = with_a_new_setting(&mut site);
+    assert!(site.is_refused(&apply).contains("another rke2-install was at work"));
+}
+
+#[test]
+fn a_broken_server_that_names_one_that_leaves_gets_another_with_its_restart() {
+    let mut site = Site::created("s1 s2 s3 s4c w1");
+    site.file.host("s1").stays = false;
+    site.damage("s4", Damage::Kubelet);
+    let applied = site.succeeds(&site.file.apply());
+    assert!(steps(&applied).starts_with("change s4"), "{}", steps(&applied));
+    assert_eq!(site.server_of("s4").unwrap(), "s2");
+}

@@ -30,6 +30,7 @@ impl World {
             machine.role = Some(role_of(&host.name));
             machine.version = Some(file.version.clone());
             machine.config = file.settings_of(host);
+            machine.tokens.configured = server.as_ref().map(|_| super::tokens::FIRST.into());
             (machine.has_a_token, machine.server) = (server.is_some(), server);
             self.start(self.by_name[&host.name]);
         }
@@ -165,6 +166,12 @@ impl Site {
     pub fn stop(&self, name: &str) {
         self.note(format!("{name}: stopped with its pods"));
         self.with(|world| world.stop_with_pods(world.by_name[name]));
+    }
+
+    pub fn restart_by_hand(&self, name: &str) {
+        self.stop(name);
+        self.note(format!("{name}: started by hand"));
+        self.with(|world| world.start(world.by_name[name]));
     }
 
     pub fn reimage(&self, name: &str) {

@@ -4,7 +4,7 @@ use super::file::{Command, Kind};
 use super::operator::{At, Fault};
 use super::rows::steps;
 use super::site::Site;
-use super::tokens::{FIRST, OfAStore, Passwords};
+use super::tokens::{Datastore, FIRST, OfAStore, Passwords};
 use super::world::{Damage, Owner};
 use std::time::Duration;
 
@@ -57,6 +57,38 @@ impl Site {
                 Passwords { server: format!("by-hand-{}", world.next_number()), ..old.clone() };
             world.rotate_by_hand(world.by_name[name], &old.server, new).unwrap();
         });
+    }
+
+    pub fn fail_a_rotation_by_hand(&self, name: &str) {
+        self.note(format!("{name}: a rotation by hand fails"));
+        let old = self.tokens().passwords;
+        self.with(|world| {
+            world.etcd_fails_the_rotation = true;
+            let new = Passwords { server: "never-in-force".into(), ..old.clone() };
+            world.rotate_by_hand(world.by_name[name], &old.server, new).unwrap_err();
+        });
+    }
+
+    fn with_the_datastore(hosts: &str, datastore: Datastore) -> Self {
+        let site = Self::created(hosts);
+        site.with(|world| world.datastore = datastore);
+        site
+    }
+}
+
+/// Kills a rotation at each of its changes in turn. After `meanwhile`, the same command must finish it.
+fn kill_at_every_change(prepare: impl Fn() -> Site, meanwhile: impl Fn(&Site)) {
+    for at in 0.. {
+        let site = prepare();
+        let before = site.tokens();
+        if !site.run(&site.rotation(), Some((Fault::Killed, At::Change(at)))).has_met_its_fault {
+            assert!(at > 8);
+            return site.has_rotated(&before);
+        }
+        site.simulation.pass(Duration::from_secs(20));
+        meanwhile(&site);
+        site.succeeds(&site.rotation());
+        site.has_rotated(&before);
     }
 }
 
@@ -161,11 +193,7 @@ fn a_server_that_has_tried_the_old_token_through_the_rotator_starts_again() {
 #[test]
 fn no_server_is_restarted_while_none_has_the_token_of_the_data() {
     let site = Site::created("s1");
-    site.with(|world| {
-        world.etcd_fails_the_rotation = true;
-        let new = Passwords { server: "never-in-force".into(), of_agents: None };
-        world.rotate_by_hand(world.by_name["s1"], FIRST, new).unwrap_err();
-    });
+    site.fail_a_rotation_by_hand("s1");
     for command in [site.file.apply(), site.file.command(Kind::Restart)] {
         assert!(site.is_refused(&command).contains("no server in the file has the token"));
     }
@@ -219,4 +247,99 @@ fn the_files_token_is_rotated_to_only_if_no_server_has_had_it() {
     site.file.token = Some("another");
     site.succeeds(&site.rotation());
     assert_eq!(site.tokens().passwords.server, "another");
+}
+
+#[test]
+fn a_server_without_etcd_that_goes_down_midway_starts_again() {
+    for hosts in ["s1e s2c w1", "s1e s2c s3e s4e s5c w1", "s1 s2c s3 s4"] {
+        kill_at_every_change(|| Site::created(hosts), |site| site.stop("s2"));
+        kill_at_every_change(|| Site::created(hosts), |site| site.restart_by_hand("s2"));
+
+        for disturb in [Site::stop, Site::restart_by_hand] {
+            let site = Site::created(hosts);
+            site.rotate_by_hand("s1");
+            disturb(&site, "s2");
+            site.succeeds(&site.file.apply());
+        }
+    }
+}
+
+#[test]
+fn an_apply_mends_the_server_on_which_a_rotation_by_hand_has_failed() {
+    // Only the second has a token in its config.
+    for server in ["s1", "s2"] {
+        let site = Site::built(super::file::File::of("s1 s2 s3 w1"), None);
+        site.fail_a_rotation_by_hand(server);
+        assert!(site.is_refused(&site.file.command(Kind::Restart)).ends_with(server));
+        let mended = site.succeeds(&site.file.apply());
+        assert_eq!(steps(&mended), format!("take {server}, restart {server}, set s1"));
+        site.cut_the_power();
+        assert_eq!(steps(&site.succeeds(&site.file.apply())), "");
+    }
+}
+
+#[test]
+fn a_server_with_sqlite_is_rotated_wherever_the_run_stops() {
+    let prepare = || Site::with_the_datastore("s1 w1", Datastore::Sqlite);
+    kill_at_every_change(prepare, Site::cut_the_power);
+
+    let site = prepare();
+    let before = site.tokens();
+    site.with(|world| world.etcd_fails_the_rotation = true);
+    assert!(steps(&site.run(&site.rotation(), None)).starts_with("make s1"));
+    site.cut_the_power();
+    site.succeeds(&site.rotation());
+    site.has_rotated(&before);
+}
+
+#[test]
+fn an_external_datastore_is_rotated_by_hand_as_the_refusal_says() {
+    let site = Site::with_the_datastore("s1 s2 w1", Datastore::External);
+    assert!(site.is_refused(&site.rotation()).contains("the datastore is external"));
+    let is_in_doubt = || site.is_refused(&site.file.apply()).contains("no running server shows");
+
+    site.fail_a_rotation_by_hand("s2");
+    assert!(is_in_doubt());
+    site.with(|world| world.named("s2").tokens.passwd_is_newer = false);
+    site.restart_by_hand("s2");
+    assert_eq!(steps(&site.succeeds(&site.file.apply())), "");
+
+    site.rotate_by_hand("s2");
+    assert!(is_in_doubt());
+    site.with(|world| {
+        let tokens = &mut world.named("s2").tokens;
+        tokens.configured = tokens.written.clone();
+    });
+    site.restart_by_hand("s2");
+    assert_eq!(steps(&site.succeeds(&site.file.apply())), "take s1, restart s1");
+}
+
+#[test]
+fn a_windows_agent_gets_its_token_also_if_its_connection_is_cut() {
+    let prepare = || {
+        let mut file = super::file::File::of("s1 w1 win1");
+        file.config.insert("cni".into(), "calico".into());
+        let site = Site::built(file, None);
+        site.use_an_agent_token();
+        site.succeeds(&site.file.apply());
+        site
+    };
+    kill_at_every_change(prepare, |_| {});
+
+    let mut outlasted = 0;
+    for at in 0.. {
+        let site = prepare();
+        let before = site.tokens();
+        let cut = site.run(&site.rotation(), Some((Fault::LostAnswer, At::Change(at))));
+        if !cut.has_met_its_fault {
+            assert!(steps(&cut).contains("take w1, take win1, restart w1, restart win1"));
+            break;
+        }
+        if site.with(|world| world.log.iter().any(|line| line.contains("win1: LostAnswer"))) {
+            site.require(cut.error.is_none(), "the cut has ended the run");
+            site.has_rotated(&before);
+            outlasted += 1;
+        }
+    }
+    assert!(outlasted >= 2);
 }

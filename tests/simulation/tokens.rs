@@ -2,6 +2,7 @@
 
 use super::host::{failure, hash_of_the_ca};
 use super::world::World;
+use crate::cluster::protocol::facts::Parts;
 use crate::cluster::protocol::job::Job;
 use crate::cluster::protocol::tokens::{
     Evidence, Rotation, RotationFacts, TokenAnswer, TokenFacts, TokenRequest,
@@ -32,7 +33,19 @@ pub struct OfAMachine {
     pub started_with: Option<Passwords>,
     /// `cred/passwd` differs from the datastore's and is newer, so the server cannot start.
     pub passwd_is_newer: bool,
+    pub lacks_its_passwd: bool,
+    /// The revision of the store's passwords that `cred/passwd` has come from, or its own later one.
+    pub passwd_changed: u64,
     pub rotation: Option<Rotation>,
+}
+
+/// The model keeps each of them as etcd, and only what the hosts report differs.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Datastore {
+    #[default]
+    Etcd,
+    Sqlite,
+    External,
 }
 
 #[derive(Clone)]
@@ -85,26 +98,39 @@ impl World {
         self.machines[index].etcd().map(|(store, _)| *store).or(self.working_store(index))
     }
 
-    /// `through` is the server that a machine without data joins.
+    /// `through` is the server that the machine names. One without etcd needs only that server to
+    /// accept its token.
     pub fn token_opens_the_data(&self, index: usize, through: Option<usize>) -> bool {
+        let machine = &self.machines[index];
         let store = self.store_of(index).or_else(|| self.working_store(through?));
-        let own = &self.machines[index].tokens;
-        !own.passwd_is_newer
-            && store
-                .is_none_or(|store| self.stores[store].tokens.passwords.server == own.next().server)
+        let mut valid = store.map(|store| &self.stores[store].tokens.passwords);
+        // Its own `passwd` is then newer than the one that it is handed for the old token.
+        let has_rotated = valid.is_some_and(|valid| {
+            let own = &machine.tokens;
+            own.written.as_ref() == Some(&valid.server) && own.next().server != valid.server
+        });
+        if let Some(server) = through.filter(|_| machine.parts() == Parts::NoEtcd && !has_rotated) {
+            valid = self.machines[server].tokens.started_with.as_ref();
+        }
+        !machine.tokens.passwd_is_newer
+            && valid.is_none_or(|valid| valid.server == machine.tokens.next().server)
     }
 
-    /// A server that starts with another agent token than the datastore's never starts again.
+    /// A server that starts with other passwords than the datastore's cannot start once more.
     pub fn read_the_passwords(&mut self, index: usize) {
         let next = self.machines[index].tokens.next();
-        let stored = self.store_of(index).map(|store| &self.stores[store].tokens.passwords);
-        let differs = stored.is_some_and(|stored| stored.of_agents != next.of_agents);
+        let stored = self.store_of(index).map(|store| self.stores[store].tokens.clone());
+        let OfAStore { passwords, revision, .. } =
+            stored.unwrap_or(OfAStore { passwords: next.clone(), ..OfAStore::default() });
+        let has_an_old_token = passwords.server != next.server;
         self.require(
-            !differs,
+            has_an_old_token || passwords.of_agents == next.of_agents,
             index,
             "a server starts with another agent token than its cluster's",
         );
         let own = &mut self.machines[index].tokens;
+        (own.passwd_is_newer, own.lacks_its_passwd) = (has_an_old_token, false);
+        own.passwd_changed = revision;
         (own.written, own.started_with) = (Some(next.server.clone()), Some(next));
     }
 
@@ -132,6 +158,8 @@ impl World {
                 .as_ref()
                 .and_then(|own| own.of_agents.as_deref().map(hash)),
             rejects_its_own: running.is_some_and(|running| running.server != own.next().server),
+            has_passwords: machine.is_a_server() && !own.lacks_its_passwd,
+            has_an_external_datastore: self.datastore == Datastore::External,
             drop_ins: Vec::from_iter(is_in_a_drop_in.then(|| "a drop-in".into())),
             obstacle: None,
             rotation: own.rotation.as_ref().map(|rotation| RotationFacts {
@@ -177,8 +205,10 @@ impl World {
 
     /// As `rke2 token rotate`. The files change first, also if the datastore then fails.
     pub fn rotate_by_hand(&mut self, index: usize, old: &str, new: Passwords) -> Result<()> {
+        let now = self.next_number();
         let own = &mut self.machines[index].tokens;
         (own.written, own.passwd_is_newer) = (Some(new.server.clone()), true);
+        (own.passwd_changed, own.lacks_its_passwd) = (now, false);
         let fails = std::mem::take(&mut self.etcd_fails_the_rotation);
         let store = self.working_store(index).filter(|_| !fails);
         let store = store.ok_or_else(|| failure(Code::CheckFailed, "RKE2 answers 500"))?;
@@ -186,7 +216,7 @@ impl World {
         if present != old && *present != new.server {
             return Err(failure(Code::CheckFailed, "encrypted with different token"));
         }
-        self.stores[store].tokens.revision = self.next_number();
+        self.stores[store].tokens.revision = now;
         self.stores[store].tokens.passwords = new;
         self.machines[index].tokens.passwd_is_newer = false;
         Ok(())
@@ -202,13 +232,7 @@ impl World {
         let rotation = self.machines[index].tokens.rotation.clone();
         match request {
             TokenRequest::Evidence => {
-                let tokens =
-                    self.machines[index].etcd().map(|(store, _)| &self.stores[*store].tokens);
-                let evidence = tokens.map_or(Evidence::PasswordsChanged(0), |own| Evidence::Key {
-                    revision: own.revision,
-                    digits: hash(&own.passwords.server).to_string().chars().take(12).collect(),
-                });
-                return Ok(Answer::Token(TokenAnswer::Evidence(evidence)));
+                return Ok(Answer::Token(TokenAnswer::Evidence(self.evidence(index))));
             }
             TokenRequest::Find(wanted) => return Ok(Answer::Tokens(self.find(index, *wanted))),
             TokenRequest::Retiring(_) => {
@@ -226,7 +250,12 @@ impl World {
                 self.machines[index].tokens.rotation = Some(rotation.clone());
             }
             TokenRequest::Rotate => self.rotate_for_a_run(index, run, rotation.unwrap())?,
-            TokenRequest::DropPasswords => self.machines[index].tokens.passwd_is_newer = false,
+            TokenRequest::DropPasswords => {
+                let own = &mut self.machines[index].tokens;
+                (own.passwd_is_newer, own.lacks_its_passwd, own.passwd_changed) = (false, true, 0);
+                // systemd starts a server again and again until it comes up.
+                self.let_services_come_up();
+            }
             TokenRequest::Revoke => {
                 let (store, retiring) =
                     (self.api(index).ok_or_else(no_api)?, rotation.unwrap().retiring);
@@ -243,6 +272,20 @@ impl World {
             TokenRequest::End => self.machines[index].tokens.rotation = None,
         }
         Ok(Answer::Done)
+    }
+
+    fn evidence(&self, index: usize) -> Evidence {
+        let machine = &self.machines[index];
+        let own = &machine.tokens;
+        let Some((store, _)) = machine.etcd().filter(|_| self.datastore != Datastore::External)
+        else {
+            let running = own.started_with.as_ref().filter(|_| machine.is_up());
+            let are_proven = running.is_some_and(|it| Some(&it.server) == own.written.as_ref());
+            return Evidence::Passwords { changed: own.passwd_changed, are_proven };
+        };
+        let OfAStore { passwords, revision, .. } = &self.stores[*store].tokens;
+        let digits = hash(&passwords.server).to_string().chars().take(12).collect();
+        Evidence::Key { revision: *revision, digits }
     }
 
     fn find(&self, index: usize, wanted: Sha256) -> Tokens {
@@ -298,7 +341,10 @@ impl World {
             bootstrap.contains(&next.server)
                 || next.server == passwords.of_agents.unwrap_or(passwords.server)
         };
+        let is_spoilt = machine.tokens.passwd_is_newer
+            || (machine.is_a_server() && machine.tokens.written != Some(next.server));
         self.require(is_valid, index, "exit 0, but the node has a stale token");
+        self.require(!is_spoilt, index, "exit 0, but the server has the files of another token");
     }
 
     /// `before` has the tokens of the time before the first run of a rotation that has ended well.

@@ -153,6 +153,7 @@ pub struct World {
     pub fails_after: Option<(usize, usize)>,
     /// The next rotation changes its server's files, and not the store.
     pub etcd_fails_the_rotation: bool,
+    pub datastore: super::tokens::Datastore,
     pub questions_about_tokens: usize,
     pub runs: Vec<super::operator::RunState>,
     /// The ids of the rounds of `cluster reboot` that have ended.

@@ -33,10 +33,11 @@ fn path_of(node: &Node, name: &str) -> String {
     node.path(&format!("server/{path}"))
 }
 
+/// A file that is missing is left out.
 pub fn on_disk(node: &Node) -> String {
-    bootstrap::to_json(FILES.map(|(name, _)| {
+    bootstrap::to_json(FILES.iter().filter_map(|&(name, _)| {
         let path = path_of(node, name);
-        (name.into(), fs::read(&path).unwrap(), fs::metadata(&path).unwrap().modified().unwrap())
+        Some((name.into(), fs::read(&path).ok()?, fs::metadata(&path).ok()?.modified().unwrap()))
     }))
 }
 

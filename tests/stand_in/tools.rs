@@ -49,7 +49,8 @@ pub fn firewall(arguments: &[String]) {
     // Wine has no PowerShell, so the test hands these two to the one for Linux.
     if let Ok(command) = std::env::var("RKE2_INSTALL_COMMAND") {
         fs::write(r"C:\powershell-script", &arguments[3]).unwrap();
-        return fs::write(r"C:\powershell-variable", command).unwrap();
+        fs::write(r"C:\powershell-variable", &command).unwrap();
+        std::process::exit(command.strip_prefix("exit ").map_or(0, |code| code.parse().unwrap()));
     }
     let value = |name: &str| {
         arguments[3].split_once(&format!(" -{name} '")).unwrap().1.split('\'').next().unwrap()

@@ -226,7 +226,8 @@ impl Engine<'_> {
             |facts: &Facts| !facts.is_busy && facts.condition != Condition::Stopped;
         loop {
             wait.pause(|| host.board.info("Waiting for it to come back"))?;
-            match host.probe().or_else(|_| self.hosts.reconnect(host).and_then(|()| host.probe())) {
+            let again = |_| host.await_its_return(wait.time_left()).and_then(|()| host.probe());
+            match host.probe().or_else(again) {
                 Ok(facts) if facts.boot_id.as_ref().is_some_and(|now| now != boot) => {
                     host.board.info("It is back, with a new boot id");
                     return Ok(None);
@@ -239,6 +240,7 @@ impl Engine<'_> {
                         "Find out on that host what holds the shutdown up, and run the same command again.",
                     )));
                 }
+                Err(error) if error.code == Code::NoPrivilege => return Err(error),
                 Err(error) if wait.is_over() => {
                     return Err(Error::new(
                         Code::HostUnreachable,

@@ -51,9 +51,15 @@ impl Engine<'_> {
     }
 
     pub(super) fn set_the_token(&self, host: &Host<'_>, seen: &Seen<'_>) -> Result<()> {
-        let drops_the_passwords = self.may_fail_on_its_passwords(seen);
+        let is_a_broken_rotator = !seen.is_healthy()
+            && self.view.unconfirmed_rotator().is_some_and(|own| own.index == seen.index);
+        let drops_the_passwords = is_a_broken_rotator || self.view.may_have_spoilt_passwords(seen);
         if drops_the_passwords {
             self.order_for_the_rotation(host, TokenRequest::DropPasswords)?;
+        }
+        // After a failed rotation, only the passwords may have been wrong.
+        if !is_a_broken_rotator && !self.view.has_a_stale_token(seen) {
+            return Ok(());
         }
         let tokens = if host.spec.is_a_server() {
             self.server_tokens.clone()
@@ -62,21 +68,10 @@ impl Engine<'_> {
         };
         self.run_job(host, rotation::job(host.spec, &tokens.ok_or_else(no_cluster)?))?;
         // A server that keeps restarting may have written them again with the old token.
-        if drops_the_passwords {
+        if drops_the_passwords && !seen.is_healthy() {
             self.order_for_the_rotation(host, TokenRequest::DropPasswords)?;
         }
         Ok(())
-    }
-
-    /// No token starts a server whose `cred/passwd` differs from the datastore's and is newer. A
-    /// failed rotation leaves it so. So does a start with the old token through the server that has
-    /// rotated it, which hands out the new file, in which the old password is then put back (k3s,
-    /// `serveBootstrap` in pkg/cluster/bootstrap.go, `genUsers` in pkg/daemons/control/deps).
-    fn may_fail_on_its_passwords(&self, host: &Seen<'_>) -> bool {
-        let is_the_rotator =
-            self.view.unconfirmed_rotator().is_some_and(|own| own.index == host.index);
-        let has_run_with_another = host.written_token() != self.view.server_token;
-        host.spec.is_a_server() && !host.is_healthy() && (is_the_rotator || has_run_with_another)
     }
 
     pub(super) fn restart_for_the_token(&self, host: &Host<'_>, seen: &Seen<'_>) -> Result<()> {
@@ -98,7 +93,7 @@ impl Engine<'_> {
         let fault = |host: &Seen<'_>| {
             let fault = if self.view.has_a_stale_token(host) {
                 "it has an old token"
-            } else if host.runs_with_an_old_token() {
+            } else if self.view.owes_a_restart_for_the_token(host) {
                 "it still runs with an old token"
             } else if is_unjudged(host) {
                 "the API does not tell whether its token is valid"

@@ -9,7 +9,7 @@ use super::reference::References;
 use super::{AtOnce, ClusterFile, HostSpec, Purpose, Source, SshSpec, State, SudoPassword};
 use super::{from_the_backup, labels, registries, rollout};
 use crate::config::{ConfigFile, ServerUrl, Token, Value, keys};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::host::{Os, Role};
 use crate::net::WebUrl;
 use crate::node::Method;
@@ -23,9 +23,6 @@ use std::net::IpAddr;
 use std::path::Path;
 
 const MOST_HOSTS: usize = 1000;
-/// These say why a value cannot be a secret.
-const IS_FOR_SSH: &str = "ssh gets it on its command line";
-const IS_RECORDED: &str = "it is recorded on every host, and in the names of files";
 
 pub(super) const OF_THE_FILE: [&str; 21] = [
     "format",
@@ -93,10 +90,9 @@ pub fn read_for(purpose: Purpose<'_>, file: &ConfigFile, dir: &Path) -> Result<C
 fn cluster_in(root: &Item<'_>, top: &Fields<'_>) -> Result<ClusterFile> {
     let folder = Folder::default();
     let version = required(root, top, "version", "version: v1.33.1+rke2r1")?;
-    version.require_no_reference(IS_RECORDED)?;
+    version.require_no_reference("`cluster validate` needs it, and reads no reference")?;
     let mut cluster = ClusterFile::of(version.parsed(exact)?, Vec::new());
-    top.read("name", |item| item.require_no_reference(IS_RECORDED))?;
-    cluster.name = top.read("name", |item| item.parsed(cluster_name))?;
+    cluster.name = top.value("name", |item| item.parsed(cluster_name))?;
     cluster.address = top.value("address", address)?;
     cluster.token = top.value("token", token)?;
     cluster.source = top.read("source", source)?.unwrap_or(Source::Upstream);
@@ -229,6 +225,15 @@ pub fn host_and_user(text: &str) -> Result<(String, Option<String>), &'static st
     Ok((host.into(), user))
 }
 
+fn keep_off_the_command_line(item: &Item<'_>) -> Result<()> {
+    let why = "ssh gets it on its command line, which other users can read";
+    item.require_no_reference(why).map_err(|error| {
+        let fix = "To keep it out of the repository, list an alias here, and give that its \
+                   HostName, User, Port or ProxyJump in your ssh config.";
+        Error { fix: error.fix.and(fix), ..error }
+    })
+}
+
 /// ssh may hand a user or a jump host to a shell, through a ProxyCommand.
 fn ssh_word(text: &str) -> Result<String, &'static str> {
     let is_plain = |c: char| c.is_alphanumeric() || "-_.@:,[]\\".contains(c);
@@ -280,7 +285,7 @@ impl HostReader<'_> {
         let role = shared.role;
         self.lay_over(&mut shared, group, Some(role))?;
         for item in group.get("hosts").iter().flat_map(|list| list.items()) {
-            item.require_no_reference(IS_FOR_SSH)?;
+            keep_off_the_command_line(&item)?;
             let own = if item.is_a_mapping() { Some(item.fields(&OF_A_HOST)?) } else { None };
             let host = self.read_host(&item, own.as_ref(), shared.clone())?;
             if !self.names.insert(host.name.to_lowercase()) {
@@ -317,7 +322,7 @@ impl HostReader<'_> {
             };
             host.state = fields.value("state", |item| item.parsed(state))?.unwrap_or(host.state);
         }
-        name.require_no_reference(IS_FOR_SSH)?;
+        keep_off_the_command_line(&name)?;
         let (name, user) = name.parsed(host_and_user)?;
         host.name = name;
         host.ssh.user = user.or(host.ssh.user);
@@ -359,7 +364,7 @@ impl HostReader<'_> {
 fn lay_ssh_over(ssh: &mut SshSpec, item: &Item<'_>) -> Result<()> {
     let fields = item.fields(&OF_SSH)?;
     for key in ["user", "port", "jump"] {
-        fields.read(key, |item| item.require_no_reference(IS_FOR_SSH))?;
+        fields.read(key, keep_off_the_command_line)?;
     }
     let word = |item: &Item<'_>| item.parsed(ssh_word);
     let path = local::path_outside_the_repository;

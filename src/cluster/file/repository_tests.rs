@@ -172,6 +172,7 @@ servers:
     etcd-snapshot-retention: {file: number}
     kube-apiserver-arg: [a=1, {file: argument}]
     later: {file: label}
+name: {file: name}
 ";
 
 #[test]
@@ -183,6 +184,7 @@ fn any_value_may_be_a_reference() {
         ("url", "https://me:r2-login@r2-mirror.invalid\n"),
         ("password", "r2: \"#password\n"),
         ("label", "r2-label"),
+        ("name", "r2-name\n"),
         ("taint", "r2-taint:NoSchedule"),
         ("number", "90817\n"),
         ("argument", "b=r2-argument"),
@@ -218,7 +220,7 @@ configs:
     assert_eq!(s1.rollout.pause.as_secs(), 90817);
     assert_eq!(text_of(&s1.files[0].1), "r2-first-line\nr2-second-line\n");
     assert_eq!(file.manifests[0].own_name(), "login.yaml");
-    assert!(file.gap.is_none());
+    assert!(file.gap.is_none() && file.name.as_deref() == Some("r2-name"));
     let all = "r2-token r2.invalid r2-login r2-label r2-argument r2-second-line 90817";
     assert_eq!(crate::secrets::masked(all), ["********"; 7].join(" "));
 }
@@ -229,6 +231,8 @@ fn a_command_does_without_the_references_that_it_does_not_need() {
     let error_of = |purpose| open(purpose, &dir, "cluster.yaml").err().map(|error| error.message);
     let lacks = |purpose, line: &str| error_of(purpose).is_some_and(|said| said.contains(line));
     assert_eq!(error_of(Purpose::Validation), None);
+    assert!(lacks(Purpose::Access, "which name refers to"));
+    fs::write(dir.path().join("name"), "r3-name").unwrap();
     assert!(lacks(Purpose::Access, "line 4: "));
     fs::write(dir.path().join("address"), "r3.invalid").unwrap();
     assert!(lacks(Purpose::Restart, "line 13: ") && lacks(Purpose::Change, "line 3: "));

@@ -1,6 +1,6 @@
 //! What a step does to the view's tokens. One hash stands for each token that has yet to be made.
 
-use crate::cluster::protocol::facts::Condition;
+use crate::cluster::protocol::facts::{Condition, Facts};
 use crate::cluster::protocol::tokens::RotationFacts;
 use crate::cluster::record::{Note, Unfinished};
 use crate::cluster::step::{Action, Step};
@@ -24,7 +24,7 @@ pub fn play(view: &mut View<'_>, step: Step) {
             replace_the_agent_token(view);
         }
         Action::SetToken if is_a_server => {
-            facts.tokens.configured = in_force;
+            (facts.tokens.configured, facts.tokens.has_passwords) = (in_force, false);
             facts.tokens.rejects_its_own = facts.condition != Condition::Stopped;
         }
         Action::SetToken => {
@@ -34,13 +34,10 @@ pub fn play(view: &mut View<'_>, step: Step) {
         Action::RestartForToken => {
             facts.notes.take(&Note::End(Unfinished::Token));
             (facts.condition, facts.is_drained) = (Condition::Healthy, false);
-            facts.tokens.rejects_its_own = false;
-            if let Some(membership) = facts.membership.as_mut().filter(|_| is_a_server) {
-                membership.token_hash = in_force;
-            }
+            start(facts, in_force.filter(|_| is_a_server));
         }
-        Action::Restart | Action::Repair | Action::ChangeAndRestart => {
-            facts.tokens.rejects_its_own = false;
+        Action::Start | Action::Restart | Action::Repair | Action::ChangeAndRestart => {
+            start(facts, in_force.filter(|_| is_a_server));
         }
         Action::RevokeTokens => {
             view.known_cluster_mut()
@@ -48,6 +45,14 @@ pub fn play(view: &mut View<'_>, step: Step) {
                 .for_each(|own| own.bootstrap_tokens = Some(Vec::new()));
         }
         _ => {}
+    }
+}
+
+/// `written` is the token that a server then has in its data dir.
+fn start(facts: &mut Facts, written: Option<Sha256>) {
+    facts.tokens.rejects_its_own = false;
+    if let Some(membership) = &mut facts.membership {
+        membership.token_hash = written.or(membership.token_hash);
     }
 }
 

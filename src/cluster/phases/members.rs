@@ -40,11 +40,14 @@ pub(super) fn servers_in_order<'v>(view: &'v View<'v>) -> Vec<&'v Seen<'v>> {
 }
 
 /// No server becomes healthy before a quorum of them runs. So the stopped ones start together, and
-/// where there is no quorum to lose, the broken ones are tried in the same wave.
+/// where there is no quorum to lose, the broken ones are tried in the same wave. A server that
+/// would still be refused with the cluster's token is left for a later phase.
 fn bring_up(view: &View<'_>, action_for: impl Fn(&Seen<'_>) -> Action) -> Vec<Wave> {
     let lacks_a_quorum = view.lacks_a_quorum();
-    let is_down =
-        |server: &&Seen<'_>| server.is_stopped() || (lacks_a_quorum && !server.is_healthy());
+    let is_down = |server: &&Seen<'_>| {
+        (server.is_stopped() || (lacks_a_quorum && !server.is_healthy()))
+            && !view.waits_for_a_server_with_the_token(server)
+    };
     let staying = view.servers().filter(is_a_managed_member).filter(is_down);
     let mut wave: Wave = staying.map(|server| Step::new(server, action_for(server))).collect();
     // The restarts begin first, while there is still no quorum that they could cost.

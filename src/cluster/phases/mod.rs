@@ -38,11 +38,19 @@ const fn phase(title: &'static str, needs: Needs, waves: fn(&View<'_>) -> Vec<Wa
     Phase { title, needs, waves }
 }
 
+const RESTART_THE_SERVERS_THAT_OTHERS_START_THROUGH: Phase = phase(
+    "Restart the servers that refuse a server without etcd",
+    Needs::AnAttempt,
+    restart_the_servers_that_others_start_through,
+);
+
 pub const APPLY: &[Phase] = &[
     phase("Replace the servers' stale tokens", Needs::Hosts, give_servers_the_token),
     // Even a server that is only started or repaired may come up with the new release.
     phase("Import the new images", Needs::Hosts, import_images),
     phase("Start the servers that are down", Needs::Hosts, start_servers),
+    RESTART_THE_SERVERS_THAT_OTHERS_START_THROUGH,
+    phase("Start the servers that have waited for those", Needs::Hosts, start_servers),
     phase("Repair the servers while no API answers", Needs::AnAttempt, repair_servers),
     phase("Name the cluster", Needs::Cluster, name_and_record),
     phase("Remove the nodes that are dead", Needs::Cluster, remove_the_dead),
@@ -94,6 +102,8 @@ pub const REBOOT: &[Phase] = &[
 pub const ROTATE_TOKEN: &[Phase] = &[
     phase("Replace the servers' stale tokens", Needs::Hosts, give_servers_the_token),
     phase("Start the servers that are down", Needs::Hosts, start_servers_as_they_are),
+    RESTART_THE_SERVERS_THAT_OTHERS_START_THROUGH,
+    phase("Start the servers that have waited for those", Needs::Hosts, start_servers_as_they_are),
     phase("Restart the servers that are not healthy", Needs::AnAttempt, restart_broken_servers),
     phase("Repeat after-node where it has not passed", Needs::Cluster, repeat_gates),
     phase("Finish an earlier rotation", Needs::Cluster, finish_a_rotation_by_hand),

@@ -4,7 +4,7 @@ use super::members::agents_in_turn;
 use super::{one_by_one, together};
 use crate::checks::{CheckId, Skip};
 use crate::cluster::joining;
-use crate::cluster::step::{Action, Wave};
+use crate::cluster::step::{Action, Step, Wave};
 use crate::cluster::view::{Seen, View};
 
 fn is_to_get_a_token(view: &View<'_>, host: &Seen<'_>) -> bool {
@@ -17,7 +17,11 @@ fn is_to_get_a_token(view: &View<'_>, host: &Seen<'_>) -> bool {
 pub fn give_servers_the_token(view: &View<'_>) -> Vec<Wave> {
     let rotator = view.unconfirmed_rotator().filter(|server| !server.is_healthy());
     let is_due = |server: &&Seen<'_>| {
-        is_to_get_a_token(view, server) || rotator.is_some_and(|own| own.index == server.index)
+        is_to_get_a_token(view, server)
+            || rotator.is_some_and(|own| own.index == server.index)
+            || (server.is_a_managed_member()
+                && view.may_have_spoilt_passwords(server)
+                && !view.has_a_stale_token(server))
     };
     together(view.servers().filter(is_due), Action::SetToken)
 }
@@ -29,7 +33,7 @@ pub fn give_agents_their_token(view: &View<'_>) -> Vec<Wave> {
 /// A restart that has failed in a rotation may have left the Node cordoned.
 fn is_to_restart(view: &View<'_>, host: &Seen<'_>) -> bool {
     let is_drained = host.facts.as_ref().is_some_and(|facts| facts.is_drained);
-    let is_due = host.runs_with_an_old_token() || (is_drained && view.is_rotating());
+    let is_due = view.owes_a_restart_for_the_token(host) || (is_drained && view.is_rotating());
     is_due && host.is_a_managed_member() && !view.has_a_stale_token(host)
 }
 
@@ -42,6 +46,18 @@ pub fn restart_servers_for_the_token(view: &View<'_>) -> Vec<Wave> {
     let mut due: Vec<&Seen<'_>> = view.servers().filter(|own| is_to_restart(view, own)).collect();
     due.sort_by_key(|own| (own.is_healthy(), own.parts(), joining::named_by(own).is_some()));
     one_by_one(due, Action::RestartForToken)
+}
+
+/// The other restarts wait until all servers are healthy, which a server without etcd that has gone
+/// down in a rotation cannot become before these.
+pub fn restart_the_servers_that_others_start_through(view: &View<'_>) -> Vec<Wave> {
+    if !view.servers().any(|server| view.waits_for_a_server_with_the_token(server)) {
+        return Vec::new();
+    }
+    let runs_etcd = |step: &Step| view.host(step.host).is_ok_and(Seen::runs_etcd);
+    let mut waves = restart_servers_for_the_token(view);
+    waves.retain(|wave| wave.iter().all(runs_etcd));
+    waves
 }
 
 /// The restarts would wait for a server that is broken, which an apply repairs later.

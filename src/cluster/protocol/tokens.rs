@@ -18,6 +18,9 @@ pub struct TokenFacts {
     pub started_for_agents: Option<Sha256>,
     /// The running server rejects the token with which it would start next.
     pub rejects_its_own: bool,
+    /// The server has `cred/passwd`, which RKE2 writes again at a start if it is missing.
+    pub has_passwords: bool,
+    pub has_an_external_datastore: bool,
     /// The drop-ins that set a token.
     pub drop_ins: Vec<String>,
     /// Why the node cannot be given another token.
@@ -46,10 +49,17 @@ pub struct Rotation {
 /// What one server can tell of the token that the datastore is encrypted with.
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Evidence {
-    /// The latest bootstrap key in its copy of etcd's data, which has the first digits of the hash.
+    /// The latest bootstrap key in its copy of the data, which has the first digits of the hash.
     Key { revision: u64, digits: String },
-    /// For another datastore: when its passwords have last changed, in milliseconds since 1970.
-    PasswordsChanged(u64),
+    /// Its SQLite database has the key of none of its tokens.
+    UnknownKey,
+    /// For a server that has no copy of the data.
+    Passwords {
+        /// When they have last changed, in milliseconds since 1970.
+        changed: u64,
+        /// The server has started with them, which a failed rotation would have prevented.
+        are_proven: bool,
+    },
 }
 
 /// All of them are for servers.

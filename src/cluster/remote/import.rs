@@ -58,10 +58,6 @@ fn setup_of(root: &Root, node: &Rke2State) -> Result<Setup> {
     let saved = node.files_for_a_backup(root)?;
     setup.left_out.extend(saved.left_out);
     let mut paths = saved.paths;
-    // A backup is of a server, and so knows only the paths of Linux.
-    let named =
-        config.named_paths().into_iter().map(|(_, path)| path).chain(registries.tls_files());
-    paths.extend(named.filter(|path| !path.to_string().starts_with('/')));
     add_the_environment(&mut setup, &mut paths, node);
 
     let finder = Finder { root, node, known_secrets: Mask::of(&config.secrets()) };

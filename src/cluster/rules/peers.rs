@@ -28,6 +28,9 @@ pub fn reason_to_wait(view: &View<'_>, step: Step) -> Option<String> {
         return None;
     }
     let is_a_peer = |peer: &&Seen<'_>| {
+        if step.action == Action::RestartForToken && view.waits_for_a_server_with_the_token(peer) {
+            return false;
+        }
         // A server that is held for a restore has no part in the restored cluster yet.
         peer.index != own.index && !peer.is_held() && (peer.spec.stays() || peer.is_healthy())
     };

@@ -10,16 +10,16 @@ use std::collections::HashSet;
 
 /// For the verbs that restart servers, and do not repair tokens.
 pub fn servers_can_start(view: &View<'_>) -> Option<Check> {
-    let is_at_risk =
-        |server: &&Seen<'_>| server.is_to_be_applied() && view.has_a_stale_token(server);
+    let is_at_risk = |server: &&Seen<'_>| {
+        server.is_to_be_applied()
+            && (view.has_a_stale_token(server) || view.may_have_spoilt_passwords(server))
+    };
     let stale = names(view.servers().filter(is_at_risk));
     let locked_out = (!stale.is_empty()).then(|| {
         Check::fail(
             CheckId::ClusterStaleToken,
-            format!(
-                "the token was rotated, and these servers would not start with theirs: {stale}"
-            ),
-            format!("{} gives them the new one.", view.file.command("apply")),
+            format!("after a rotation of the token, these servers might not start again: {stale}"),
+            format!("{} repairs them.", view.file.command("apply")),
         )
     });
     let halfway = unfinished_rotation(view).filter(|_| view.unconfirmed_rotator().is_some());
@@ -42,7 +42,8 @@ pub fn unfinished_rotation(view: &View<'_>) -> Option<Check> {
 /// `is_repaired` tells the hosts that this run is going to see to.
 pub fn stale_tokens(view: &View<'_>, is_repaired: impl Fn(&Seen<'_>) -> bool) -> Vec<Check> {
     let is_stale = |host: &&Seen<'_>| {
-        host.spec.stays() && (view.has_a_stale_token(host) || host.runs_with_an_old_token())
+        host.spec.stays()
+            && (view.has_a_stale_token(host) || view.owes_a_restart_for_the_token(host))
     };
     let mut checks = Vec::from_iter(unknown_token(view));
     for (obstacle, hosts) in grouped(view.hosts.iter().filter(is_stale), |host| {
@@ -55,7 +56,7 @@ pub fn stale_tokens(view: &View<'_>, is_repaired: impl Fn(&Seen<'_>) -> bool) ->
             None => format!("{apply} repairs that. A server with an old token cannot start again."),
         };
         let message =
-            format!("these nodes have a token that is no longer the cluster's: {}", names(hosts));
+            format!("these nodes have a token that is not the cluster's: {}", names(hosts));
         checks.push(Check::warn(CheckId::ClusterStaleToken, message, fix));
     }
     checks
@@ -65,6 +66,16 @@ fn unknown_token(view: &View<'_>) -> Option<Check> {
     let has_tokens =
         view.servers().any(|server| !server.is_held() && server.next_token().is_some());
     (has_tokens && view.server_token.is_none()).then(|| {
+        if view.has_an_external_datastore() {
+            return Check::fail(
+                CheckId::ClusterStaleToken,
+                "the token has changed on a server, and no running server shows that the external \
+                 datastore is encrypted with the new one",
+                "On the server where `rke2 token rotate` ran, put the token from server/token in the \
+                 data dir into config.yaml, and restart it. If the rotation has failed, keep the \
+                 earlier token, and delete server/cred/passwd before that restart.",
+            );
+        }
         Check::fail(
             CheckId::ClusterStaleToken,
             "no server in the file has the token that the cluster's data is encrypted with",
@@ -76,6 +87,9 @@ fn unknown_token(view: &View<'_>) -> Option<Check> {
 }
 
 pub fn may_rotate(view: &View<'_>) -> Vec<Check> {
+    if view.has_an_external_datastore() {
+        return vec![no_rotation_of_an_external_datastore(view)];
+    }
     let mut checks = Vec::from_iter(unknown_token(view).map(Check::firm));
     let members = view.hosts.iter().filter(|host| host.is_a_managed_member());
     for (obstacle, hosts) in grouped(members, Seen::obstacle_to_a_token) {
@@ -99,6 +113,18 @@ pub fn may_rotate(view: &View<'_>) -> Vec<Check> {
         checks.extend(can_be_backed_up(view));
     }
     checks
+}
+
+fn no_rotation_of_an_external_datastore(view: &View<'_>) -> Check {
+    let message = "the datastore is external, so after an interruption nothing would tell which \
+                   token it is encrypted with";
+    let fix = format!(
+        "Back up the datastore, and keep the old token with that. On one server, run `rke2 token \
+         rotate`, put the new token into config.yaml, and restart it. {} then gives that token to \
+         the other nodes.",
+        view.file.command("apply")
+    );
+    Check::fail(CheckId::ClusterRotation, message, fix).firm()
 }
 
 /// A server that is left out could not start again.

@@ -2,12 +2,13 @@
 //!
 //! The password is sent only in reply to sudo's own prompt, so no other program can read it. Hosts
 //! often share one account, which locks after a few failures. So only one host at a time tries a
-//! password that has not worked yet, and none tries one that has failed.
+//! password that has not worked yet, and none tries one that has failed. A host that has taken the
+//! password before may be asked again, since its sudo may only have been unready after a boot.
 
 use crate::cluster::file::{HostSpec, SudoPassword};
 use crate::error::{Code, Error, Result};
 use crate::host::threads::locked;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Mutex;
 
 /// The script says this if sudo needs a password, and starts sudo once it has read a line.
@@ -21,7 +22,7 @@ pub struct Trials(Mutex<HashMap<String, Standing>>);
 
 #[derive(Default)]
 struct Standing {
-    has_worked: bool,
+    accepted_by: HashSet<String>,
     refused_by: Vec<String>,
 }
 
@@ -36,13 +37,14 @@ pub fn answer(
     let text = password.expose()?;
     let mut all = locked(&trials.0);
     let standing = all.entry(text.clone()).or_default();
-    if standing.refused_by.contains(&host.name) {
+    let has_worked = !standing.accepted_by.is_empty();
+    if standing.refused_by.contains(&host.name) && !standing.accepted_by.contains(&host.name) {
         return Err(refused(password));
     }
-    if let Some(other) = standing.refused_by.first().filter(|_| !standing.has_worked) {
+    if let Some(other) = standing.refused_by.first().filter(|_| !has_worked) {
         return Err(not_tried(password, other));
     }
-    let turn = (!standing.has_worked).then_some(all);
+    let turn = (!has_worked).then_some(all);
 
     let first = exchange("")?;
     if first != PROMPT {
@@ -57,7 +59,8 @@ pub fn answer(
     let mut all = turn.unwrap_or_else(|| locked(&trials.0));
     let standing = all.entry(text).or_default();
     match &result {
-        Some(result) => standing.has_worked |= result.is_ok(),
+        Some(Ok(_)) => _ = standing.accepted_by.insert(host.name.clone()),
+        Some(Err(_)) => {}
         None => standing.refused_by.push(host.name.clone()),
     }
     result.unwrap_or_else(|| Err(refused(password)))
@@ -85,4 +88,29 @@ fn not_tried(password: &SudoPassword, other: &str) -> Error {
         ),
         "Correct the password. A host that has another one needs its own `ssh: {sudo-password: ...}`.",
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cluster::file::SshSpec;
+    use crate::host::{Os, Role};
+    use std::cell::Cell;
+
+    #[test]
+    fn a_refused_password_is_sent_again_only_to_a_host_that_has_taken_it() {
+        let (password, trials) = (SudoPassword::Typed("secret".into()), Trials::default());
+        let sent = Cell::new(0);
+        let logs_in = |name: &str, is_accepted: bool| {
+            let host = HostSpec::of(name, Role::Server, Os::Linux, SshSpec::default());
+            let sudo = |line: &str| {
+                sent.set(sent.get() + usize::from(line == "secret"));
+                Ok(if line == "secret" && is_accepted { "system" } else { PROMPT }.to_owned())
+            };
+            (answer(&host, &password, &trials, sudo).is_ok(), sent.take())
+        };
+        assert_eq!(logs_in("s1", true), (true, 1));
+        assert_eq!([logs_in("s1", false), logs_in("s1", true)], [(false, 1), (true, 1)]);
+        assert_eq!([logs_in("s2", false), logs_in("s2", true)], [(false, 1), (false, 0)]);
+    }
 }

@@ -259,7 +259,11 @@ impl<'a> View<'a> {
             }
             (DrainPolicy::Auto | DrainPolicy::Never, _) => false,
         };
-        if !is_wanted || !host.is_healthy() {
+        // No API may come back until this server has restarted.
+        let is_for_the_api = action == Action::RestartForToken
+            && !self.has_a_healthy_api()
+            && self.servers().any(|server| self.waits_for_a_server_with_the_token(server));
+        if !is_wanted || !host.is_healthy() || is_for_the_api {
             return Ok(false);
         }
         Ok(self.cluster()?.nodes.len() > 1 && self.known_node_of(host).is_some())

@@ -1,6 +1,7 @@
 //! Whose token is stale, and how far a rotation has got.
 
 use super::{Seen, View};
+use crate::cluster::protocol::facts::Parts;
 use crate::cluster::protocol::tokens::{RotationFacts, TokenFacts};
 use crate::cluster::record::Unfinished;
 use crate::digest::Sha256;
@@ -62,6 +63,47 @@ impl<'a> View<'a> {
                 || server.started_for_agents == Some(own)
         };
         !self.servers().filter_map(Seen::tokens).any(admits)
+    }
+
+    /// A rotation that has failed on this server leaves it so, and one on another server too.
+    fn has_the_files_of_another_token(&self, host: &Seen<'_>) -> bool {
+        let tokens = host.written_token().zip(self.server_token);
+        host.spec.is_a_server() && tokens.is_some_and(|(own, in_force)| own != in_force)
+    }
+
+    /// No token starts a server whose `cred/passwd` differs from the datastore's and is newer. A
+    /// failed rotation leaves it so. So does a start with the old token through the server that has
+    /// rotated it, which hands out the new file, in which the old password is then put back. A server
+    /// without etcd even becomes healthy after that (k3s, `serveBootstrap` in
+    /// pkg/cluster/bootstrap.go, `genUsers` in pkg/daemons/control/deps).
+    pub fn may_have_spoilt_passwords(&self, host: &Seen<'_>) -> bool {
+        self.has_the_files_of_another_token(host)
+            && host.tokens().is_some_and(|own| own.has_passwords)
+    }
+
+    pub fn owes_a_restart_for_the_token(&self, host: &Seen<'_>) -> bool {
+        host.runs_with_an_old_token() || self.has_the_files_of_another_token(host)
+    }
+
+    /// Whether the server is down, and may be refused by the one that it starts through. Only newer
+    /// releases first try etcd itself (k3s, `bootstrap` in pkg/cluster/bootstrap.go).
+    pub fn waits_for_a_server_with_the_token(&self, host: &Seen<'_>) -> bool {
+        let would_refuse_it = |server: &Seen<'_>| {
+            server.is_a_managed_member()
+                && server.runs_etcd()
+                && server.tokens().is_some_and(|own| own.rejects_its_own)
+                && self.server_token.is_some()
+                && !self.has_a_stale_token(server)
+        };
+        host.spec.is_a_server()
+            && host.parts() == Parts::NoEtcd
+            && host.is_a_managed_member()
+            && !host.is_healthy()
+            && self.servers().any(would_refuse_it)
+    }
+
+    pub fn has_an_external_datastore(&self) -> bool {
+        self.servers().filter_map(Seen::tokens).any(|own| own.has_an_external_datastore)
     }
 
     /// The servers that have the record of a rotation that has begun to take effect. A record of

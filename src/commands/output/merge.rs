@@ -4,7 +4,7 @@ use crate::config::{ConfigFile, Document, Value, rewrite};
 use crate::console::Console;
 use crate::digest::Sha256;
 use crate::error::{Code, Error, Result};
-use crate::host::files;
+use crate::host::{Os, files};
 use crate::net::ClientIdentity;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use std::path::Path;
@@ -67,8 +67,9 @@ pub(super) fn into(
         changes.push(("current-context".into(), Value::text(&name)));
     } else if current != name {
         console.info(format!(
-            "The current context of {} stays {current}. For this cluster, give kubectl --context {name}",
-            file.name
+            "The current context of {} stays {current}. For this cluster, give kubectl --context {}",
+            file.name,
+            Os::HOST.command_word(&name)
         ));
     }
     let text = rewrite::with_values(&old, &changes).ok_or_else(|| {

@@ -12,6 +12,8 @@ use windows_registry::LOCAL_MACHINE;
 const SESSION_MANAGER: &str = r"SYSTEM\CurrentControlSet\Control\Session Manager";
 const OF_WINDOWS_UPDATE: &str =
     r"SOFTWARE\Microsoft\Windows\CurrentVersion\WindowsUpdate\Auto Update\RebootRequired";
+/// This key is volatile, so the next boot removes it.
+const OF_THE_COMMAND: &str = r"SOFTWARE\rke2-install-reboot-required";
 /// ERROR_FILE_NOT_FOUND, as an HRESULT.
 const NOT_FOUND: i32 = 0x8007_0002_u32.cast_signed();
 
@@ -54,11 +56,16 @@ pub fn shell_for(text: &str) -> Command {
     shell
 }
 
-/// Whether the user's command has succeeded.
+/// Whether the user's command has succeeded. An installer may ask for a reboot by its exit code
+/// alone, and need not ask again when it is repeated. So this notes the request.
 pub fn accept_the_command(_root: &Root, status: ExitStatus) -> Result<bool> {
-    /// With this exit code, an installer says that it has succeeded and needs a reboot.
     const DONE_BUT_FOR_A_REBOOT: i32 = 3010;
-    Ok(matches!(status.code(), Some(0 | DONE_BUT_FOR_A_REBOOT)))
+    if status.code() != Some(DONE_BUT_FOR_A_REBOOT) {
+        return Ok(status.success());
+    }
+    let noted = LOCAL_MACHINE.options().write().create().volatile().open(OF_THE_COMMAND);
+    noted.map_err(|cause| failure("note that the command asks for a reboot", cause))?;
+    Ok(true)
 }
 
 pub fn reboot_need(_root: &Root) -> RebootNeed {
@@ -69,6 +76,7 @@ pub fn reboot_need(_root: &Root) -> RebootNeed {
         .map(|names| names.iter().any(|name| !name.is_empty()));
     let mut need = RebootNeed::No;
     for (sign, found) in [
+        ("a command has ended with exit code 3010", has_the_key(OF_THE_COMMAND)),
         ("Windows Update waits for it", has_the_key(OF_WINDOWS_UPDATE)),
         ("a component of Windows waits for it", has_the_key(REBOOT_PENDING)),
         ("files are to be replaced at the next boot", renames),

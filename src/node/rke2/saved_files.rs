@@ -201,11 +201,33 @@ fn find_paths(key: &str, value: &Value, found: &mut Vec<NodePath>) {
             if key.contains("-extra-mount") {
                 path = path.split_once(':').map_or(path, |(source, _)| source);
             }
-            if path.starts_with('/') && !NO_INPUT.iter().any(|word| name.contains(word)) {
+            if !NO_INPUT.iter().any(|word| name.contains(word)) {
                 found.extend(path.parse::<NodePath>());
             }
         }
         Value::List(items) => items.iter().for_each(|item| find_paths(key, item, found)),
         Value::Map(_) => value.pairs().for_each(|(key, inner)| find_paths(&key, inner, found)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_in_this_systems_form_is_found_unless_it_is_written_to() {
+        let [input, output] = ["/k/config.yaml", "/k/kubelet.log"].map(NodePath::fixed);
+        let drive = if cfg!(windows) { "C:" } else { "" };
+        let written = |path: &NodePath| format!("{drive}{}", path.with_slashes());
+        let arguments = [
+            format!("config={}", written(&input)),
+            format!("log-file={}", written(&output)),
+            "cert-dir=relative".into(),
+        ];
+        let mut found = Vec::new();
+        let list = Value::List(arguments.iter().map(|item| Value::text(item)).collect());
+        find_paths("kubelet-arg", &list, &mut found);
+        find_paths("kubelet-path", &Value::text(&written(&output)), &mut found);
+        assert_eq!(Vec::from_iter(found.iter().map(NodePath::name)), [input.name()]);
     }
 }
