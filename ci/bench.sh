@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Compares a release build with what install.sh comes down to, running the two in turn.
 # The payload is a real 92 MB Go program, served by nginx in a network namespace of our own.
-#   [RIG_PROGRAM=FILE] ci/bench.sh [ROUNDS]
+#   [RIG_PROGRAM=FILE] ci/bench.sh [ROUNDS | backups]
 # shellcheck source=ci/lib.sh
 . "$(dirname "$0")/lib.sh"
 
@@ -14,6 +14,7 @@ if [ -z "${BENCH_IS_ISOLATED:-}" ]; then
     RIG_PROGRAM=$(realpath "${RIG_PROGRAM:-${CARGO_TARGET_DIR:-target}/release/rke2-install}")
     export RIG_PROGRAM
     BENCH_IS_ISOLATED=1 unshare --net "$PWD/ci/bench.sh" "$@"
+    [ "${1:-}" != backups ] || exit 0
     RIG_THREADS=1 ci/systemd.sh --ignored --nocapture benchmark | grep 'met$\|MISSED$'
     cargo test --locked --lib -- --ignored --nocapture benchmark_of_a_thousand_hosts | grep 'met$\|MISSED$'
     RIG_THREADS=1 ci/cluster.sh --ignored --nocapture benchmark | grep 'met$\|MISSED$'
@@ -88,6 +89,39 @@ report_memory() {
     awk -v label="$1" '{ printf "%-30s %7.1f MiB  at most 32 MiB: %s\n", label, $1 / 1024,
         $1 <= 32 * 1024 ? "met" : "MISSED" }' "$work/memory"
 }
+
+snapshot=$work/snapshot
+copy_the_snapshot() { dd if="$snapshot" of="$work/target/copy" bs=4M conv=fsync; }
+back_up() {
+    /usr/bin/time -f %M -o "$work/memory" "$program" --root "$work/server" backup --snapshot "$snapshot" \
+        --output "$work/target/backup" -q "${options[@]}"
+}
+# backup LABEL MIB TARGET OPTION...: of a snapshot of about that size, with values of 16 kB.
+backup() {
+    options=("${@:4}")
+    "$CACHE/snapshot" "$snapshot" secret "$2"
+    for _ in 1 2 3 4 5; do
+        clean && measure "snapshot-copy-$2" copy_the_snapshot
+        clean && measure "backup-$2" back_up
+    done
+    compare "$1 of $(du -m --apparent-size "$snapshot" | cut -f1) MiB, against a copy" "backup-$2" "snapshot-copy-$2" "$3"
+    report_memory "peak memory of the $1"
+    rm "$snapshot"
+}
+backups() {
+    local key
+    key=$(sed -n 's/^# public key: //p' tests/fixtures/age/key.txt)
+    mkdir -p "$work/server/usr/local/bin" "$work/server/var/lib/rancher/rke2/server/db/etcd/member/wal"
+    printf '#!/bin/sh\necho rke2 version %s\n' $small | install /dev/stdin "$work/server/usr/local/bin/rke2"
+    echo secret >"$work/server/var/lib/rancher/rke2/server/token"
+    backup backup 1000 1.3
+    backup "encrypted backup" 50 1.5 --encrypt-to "$key"
+    backup "encrypted backup" 500 1.5 --encrypt-to "$key"
+}
+if [ "${1:-}" = backups ]; then
+    backups
+    exit
+fi
 
 publish $small 1
 publish $large 10
@@ -164,24 +198,7 @@ images() {
 images 775 5
 rm -r "$work/bundle"
 
-# A backup of a snapshot with about 1,000 MiB in values of 16 kB.
-snapshot=$work/snapshot
-copy_the_snapshot() { dd if="$snapshot" of="$work/target/copy" bs=4M conv=fsync; }
-back_up() {
-    /usr/bin/time -f %M -o "$work/memory" "$program" --root "$work/server" backup --snapshot "$snapshot" \
-        --output "$work/target/backup" -q
-}
-"$CACHE/snapshot" "$snapshot" secret
-mkdir -p "$work/server/usr/local/bin" "$work/server/var/lib/rancher/rke2/server/db/etcd/member/wal"
-install "$work/members-500.done/bin/rke2" "$work/server/usr/local/bin"
-echo secret >"$work/server/var/lib/rancher/rke2/server/token"
-for _ in 1 2 3 4 5; do
-    clean && measure snapshot-copy copy_the_snapshot
-    clean && measure backup back_up
-done
-compare "backup of $(du -m --apparent-size "$snapshot" | cut -f1) MiB, against a copy" backup snapshot-copy 1.3
-report_memory "peak memory of the backup"
-rm "$snapshot"
+backups
 
 ip link set lo mtu 1500
 tc qdisc add dev lo root tbf rate 100mbit burst 256k latency 50ms

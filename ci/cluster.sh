@@ -13,6 +13,7 @@ cached rpm-rig rpm_root
 cached helm-4.2.0 conda_package kubernetes-helm=4.2.0
 cached coredns conda_package coredns
 cached sops conda_package go-sops
+cached seaweedfs-4.18 conda_package seaweedfs=4.18
 cached age unpacked_package age
 need_the_control_plane
 cargo build --locked --examples

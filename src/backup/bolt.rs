@@ -12,13 +12,14 @@ const ELEMENT: u64 = 16;
 const BRANCH: u16 = 1;
 const LEAF: u16 = 2;
 const BLOCK: u64 = 4096;
-/// Of a key or a value, no more than this is read.
+/// Of a key, no more than this is read. Nor is of a value, unless a walk asks for more.
 const PREFIX: u64 = 48;
 
 pub struct Bolt<'a> {
     part: &'a Part,
     page_size: u64,
     root: u64,
+    value_prefix: u64,
     /// The block that was read last, and its place.
     block: (u64, Vec<u8>),
 }
@@ -74,7 +75,12 @@ impl<'a> Bolt<'a> {
             Some(second) if second.transaction > first.transaction => second,
             Some(_) | None => first,
         };
-        Some(Self { part, page_size, root, block: Default::default() })
+        Some(Self { part, page_size, root, value_prefix: PREFIX, block: Default::default() })
+    }
+
+    /// Its walks give this many bytes of each value.
+    pub fn with_a_prefix_of(self, value_prefix: u64) -> Self {
+        Self { value_prefix, ..self }
     }
 
     /// Visits the bucket's records in the order of their keys.
@@ -139,7 +145,7 @@ impl<'a> Bolt<'a> {
         let key_at = element_at + field(4)?;
         let value_at = key_at + field(8)?;
         let key = self.read(key_at, field(8)?.min(PREFIX))?;
-        let value = self.read(value_at, field(12)?.min(PREFIX))?;
+        let value = self.read(value_at, field(12)?.min(self.value_prefix))?;
         Ok(Record { key, value, value_at, value_size: field(12)? })
     }
 

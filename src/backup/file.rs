@@ -1,18 +1,18 @@
 //! The backup file: a plain tar archive, whose members docs/reference.md lists.
 
-use super::{Part, Snapshot, damaged};
+use super::{Encryption, NewFile, Part, Snapshot, damaged};
 use crate::config::Token;
 use crate::digest::{Digest, Hashing};
 use crate::error::{Code, Error, FileContext, Result};
 use crate::host::NodePath;
-use crate::host::files::{self, FileAccess, Writer};
-use crate::host::threads::side_by_side;
+use crate::host::files;
 use crate::release::Version;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::net::IpAddr;
 use std::path::Path;
+use std::time::{Duration, SystemTime};
 
 const FORMAT: u64 = 1;
 pub const MOST_FILES: usize = 4096;
@@ -53,6 +53,17 @@ pub struct Header {
     /// What a rebuilt server would lack, each as a path and the reason.
     #[serde(default)]
     pub left_out: Vec<String>,
+    /// The data is a copy of one member's, which may have been behind the others.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub without_a_quorum: bool,
+}
+
+impl Header {
+    /// When the data was saved.
+    pub fn time(&self) -> SystemTime {
+        let time = SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(self.saved));
+        time.unwrap_or_else(SystemTime::now)
+    }
 }
 
 #[derive(Clone)]
@@ -111,7 +122,7 @@ impl Database {
 
 impl Backup {
     /// Writes a new private file, and reads it back while the disk takes it.
-    pub fn write(&self, path: &Path) -> Result<()> {
+    pub fn write(&self, path: &Path, encryption: Option<Encryption<'_>>) -> Result<()> {
         let stored = Stored {
             format: FORMAT,
             header: self.header.clone(),
@@ -119,7 +130,7 @@ impl Backup {
             files: self.files.iter().map(|(path, _)| path.clone()).collect(),
         };
         let mut archive = Archive {
-            writer: Writer::create(path, FileAccess::Secret)?,
+            writer: NewFile::create(path, encryption)?,
             time: self.header.saved,
             checksums: BTreeMap::new(),
         };
@@ -133,27 +144,23 @@ impl Backup {
                 archive.append(name, part.size, part.reader())?;
             }
             archive.append_bytes(CHECKSUMS, &serde_json::to_vec_pretty(&archive.checksums)?)?;
-            Ok(archive.writer.put(&[0; 2 * BLOCK as usize])?)
+            archive.writer.write_all(&[0; 2 * BLOCK as usize])
         };
         append_all().on("write", path)?;
-        let sync = || archive.writer.sync();
-        let read_back = || members_of(&Part::open(path)?).map(drop);
-        let both: [&(dyn Fn() -> Result<()> + Sync); 2] = [&sync, &read_back];
-        side_by_side(&both, |work| work()).into_iter().collect()
+        archive.writer.finish(|written| members_of(written).map(drop))
     }
 
     /// Whether the file begins as a backup does.
-    pub fn is_one(path: &Path) -> bool {
-        let start = Part::open(path).ok().and_then(|part| part.bytes_at(0, BLOCK).ok());
-        start.is_some_and(|start| start.starts_with(format!("{HEADER}\0").as_bytes()))
+    pub fn is_one(file: &Part) -> Result<bool> {
+        file.starts_with(format!("{HEADER}\0").as_bytes())
     }
 
     /// Every byte that it returns has been checked.
-    pub fn read(path: &Path) -> Result<Self> {
-        let whole = Part::open(path)?;
-        let (_, first, _) = member_at(&whole, 0)?;
+    pub fn read(whole: &Part) -> Result<Self> {
+        let path = &whole.path;
+        let (_, first, _) = member_at(whole, 0)?;
         require_the_format(&first)?;
-        let mut members = members_of(&whole)?;
+        let mut members = members_of(whole)?;
         let mut take = |name: &str| {
             members.remove(name).ok_or_else(|| damaged(path, format!("it lacks {name}")))
         };
@@ -181,7 +188,7 @@ impl Backup {
 }
 
 struct Archive {
-    writer: Writer,
+    writer: NewFile,
     time: u64,
     checksums: BTreeMap<String, Digest>,
 }
@@ -201,10 +208,10 @@ impl Archive {
         header.set_gid(0);
         header.set_mtime(self.time);
         header.set_cksum();
-        self.writer.put(header.as_bytes())?;
+        self.writer.write_all(header.as_bytes())?;
         let mut hashing = Hashing::blake3(content);
         files::pump(&mut hashing, &mut self.writer)?;
-        self.writer.put(&vec![0; (size.next_multiple_of(BLOCK) - size) as usize])?;
+        self.writer.write_all(&vec![0; (size.next_multiple_of(BLOCK) - size) as usize])?;
         self.checksums.insert(name.into(), hashing.finish());
         Ok(())
     }

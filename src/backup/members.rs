@@ -1,4 +1,4 @@
-//! The members that an etcd database lists.
+//! What an etcd database tells of its members.
 
 use super::bolt::Bolt;
 use super::{Part, damaged, unreadable};
@@ -16,6 +16,20 @@ struct Member {
 /// `db_file` is `member/snap/db` of an etcd that does not run.
 pub fn members_on_disk(db_file: &Path) -> Result<Vec<IpAddr>> {
     addresses_in(&Part::open(db_file)?)
+}
+
+/// The number of the last entry of etcd's log that has reached this database.
+pub fn last_applied_on_disk(db_file: &Path) -> Result<u64> {
+    let database = Part::open(db_file)?;
+    let mut bolt = Bolt::open(&database).ok_or_else(|| damaged(db_file, "it has no database"))?;
+    let mut index = None;
+    let walked = bolt.walk(b"meta", |record| {
+        if record.key == b"consistent_index" {
+            index = record.value.first_chunk().copied().map(u64::from_be_bytes);
+        }
+    });
+    walked.map_err(|cause| unreadable(db_file, cause))?;
+    index.ok_or_else(|| damaged(db_file, "it does not tell its place in etcd's log"))
 }
 
 pub(super) fn addresses_in(database: &Part) -> Result<Vec<IpAddr>> {

@@ -29,6 +29,13 @@ pub fn field(message: &[u8], wanted: u64) -> Option<&[u8]> {
     Some(fields(message, wanted)?.pop().unwrap_or_default())
 }
 
+/// The content of the field that a message begins with. The rest of the message may be missing.
+pub fn first_field(mut start: &[u8]) -> Option<&[u8]> {
+    take_number(&mut start).filter(|tag| tag & 7 == BYTES)?;
+    let size = usize::try_from(take_number(&mut start)?).ok()?;
+    start.get(..size)
+}
+
 fn take_number(bytes: &mut &[u8]) -> Option<u64> {
     let size = bytes.iter().position(|byte| byte & 0x80 == 0)? + 1;
     let digits = bytes.split_off(..size)?.iter().rev();

@@ -1,16 +1,17 @@
 //! An etcd snapshot: a bbolt database, and then its SHA-256.
 
 use super::bolt::{Bolt, Record};
-use super::{Bootstrap, Part, damaged, members, protobuf, unreadable};
+use super::objects::Objects;
+use super::{Bootstrap, Part, damaged, members, protobuf, time_in_the_name, unreadable};
 use crate::config::Token;
 use crate::digest::{Hashing, Sha256};
 use crate::error::{Code, Error, FileContext, Result};
 use crate::host::files::{self, SpaceCheck};
 use std::collections::BTreeMap;
-use std::fs::File;
 use std::io::{self, Read};
 use std::net::IpAddr;
 use std::path::Path;
+use std::time::SystemTime;
 
 const HASH_SIZE: u64 = 32;
 /// How an etcd record begins whose key is `/bootstrap/` and 12 digits: protobuf's field 1, 23 bytes.
@@ -26,13 +27,27 @@ pub struct Snapshot(pub Part);
 
 impl Snapshot {
     /// `None` for another kind of file. A compressed one is unpacked into a nameless file in `scratch`.
-    pub fn open(path: &Path, scratch: &Path, space: SpaceCheck) -> Result<Option<Self>> {
-        let mut part = Part::open(path)?;
-        if part.bytes_at(0, 4).on("read", path)? == b"PK\x03\x04" {
-            let Some(unpacked) = unzipped(path, scratch, space)? else { return Ok(None) };
+    pub fn of(mut part: Part, scratch: &Path, space: SpaceCheck) -> Result<Option<Self>> {
+        if Self::is_compressed(&part)? {
+            let Some(unpacked) = unzipped(&part, scratch, space)? else { return Ok(None) };
             part = unpacked;
         }
         Ok(Bolt::open(&part).is_some().then_some(Self(part)))
+    }
+
+    pub fn open(path: &Path, scratch: &Path, space: SpaceCheck) -> Result<Option<Self>> {
+        Self::of(Part::open(path)?, scratch, space)
+    }
+
+    pub fn is_compressed(file: &Part) -> Result<bool> {
+        file.starts_with(b"PK\x03\x04")
+    }
+
+    /// For one that is a file of its own. A copy has a later time than RKE2 has put into the name.
+    pub fn saved(&self) -> SystemTime {
+        let Self(Part { path, modified, .. }) = self;
+        let named = path.file_name().and_then(|name| time_in_the_name(name.to_str()?));
+        named.map_or(*modified, |named| named.min(*modified))
     }
 
     /// etcd checks this too, but RKE2 has moved the old database away by then.
@@ -118,6 +133,23 @@ impl Snapshot {
         Ok(name_in(&self.value_of(&record, &mut bolt)?))
     }
 
+    /// How many objects of each kind the cluster had. Deleted ones stay in the history, so that is
+    /// replayed.
+    pub fn objects(&self) -> Result<BTreeMap<String, usize>> {
+        // A group and a name may have 253 bytes each, and a resource and a namespace 63.
+        const LONGEST_KEY: u64 = 1024;
+        let mut objects = Objects::default();
+        let walked = self.database()?.with_a_prefix_of(LONGEST_KEY).walk(b"key", |record| {
+            match protobuf::first_field(&record.value) {
+                Some(key) if record.key.len() == TOMBSTONE_SIZE => objects.delete(key),
+                Some(key) => objects.put(key),
+                None => {}
+            }
+        });
+        walked.map_err(|cause| self.unreadable(cause))?;
+        Ok(objects.counts())
+    }
+
     /// An etcd record is protobuf: its key, some numbers, and its value unless that is empty.
     fn value_of(&self, record: &Record, bolt: &mut Bolt<'_>) -> Result<Vec<u8>> {
         const VALUE: u64 = 5;
@@ -153,9 +185,9 @@ fn name_in(stored: &[u8]) -> Option<String> {
 }
 
 /// `None` for an archive of several files, which is not RKE2's.
-fn unzipped(path: &Path, scratch: &Path, space: SpaceCheck) -> Result<Option<Part>> {
-    let file = File::open(path).on("read", path)?;
-    let mut zip = zip::ZipArchive::new(file).map_err(|cause| damaged(path, cause))?;
+fn unzipped(file: &Part, scratch: &Path, space: SpaceCheck) -> Result<Option<Part>> {
+    let path = &file.path;
+    let mut zip = zip::ZipArchive::new(file.reader()).map_err(|cause| damaged(path, cause))?;
     if zip.len() != 1 {
         return Ok(None);
     }
@@ -168,8 +200,9 @@ fn unzipped(path: &Path, scratch: &Path, space: SpaceCheck) -> Result<Option<Par
     files::pump(member.take(size.saturating_add(1)), &unpacked).map_err(|cause| {
         match cause.kind() {
             io::ErrorKind::StorageFull => Error::file("write to", dir, &cause),
-            _ => damaged(path, cause),
+            _ => unreadable(path, cause),
         }
     })?;
+    unpacked.set_modified(file.modified).on("write to", dir)?;
     Part::of(unpacked, path).map(Some)
 }

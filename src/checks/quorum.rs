@@ -13,6 +13,14 @@ pub enum Absence {
     Uninstall,
 }
 
+/// It follows "If they have gone for good,".
+pub fn restore_from_a_survivor() -> Fix {
+    Remedy::RestoreFromASurvivor.worded(
+        "keep the present data: on a server that is left, run `rke2-install backup --output \
+         survivor.tar`, and then `rke2-install restore survivor.tar`.",
+    )
+}
+
 fn is_a_quorum<'a>(
     members: impl Iterator<Item = &'a Member>,
     is_up: impl Fn(&Member) -> bool,
@@ -22,10 +30,6 @@ fn is_a_quorum<'a>(
 }
 
 impl Etcd {
-    fn has_a_quorum(&self) -> bool {
-        is_a_quorum(self.members.iter(), |member| member.answers)
-    }
-
     fn silent(&self) -> String {
         list(self.members.iter().filter(|member| !member.answers).map(Member::label))
     }
@@ -89,10 +93,8 @@ impl Etcd {
                 "etcd removes a member only with a quorum, and no answer comes from {}",
                 self.silent()
             );
-            let fix = Fix::from("Bring those servers back. If they have gone for good,").and(
-                Remedy::Restore
-                    .worded("restore a snapshot on one server with `rke2-install restore FILE`."),
-            );
+            let fix = Fix::from("Bring those servers back. If they have gone for good,")
+                .and(restore_from_a_survivor());
             return Check::fail(CheckId::EtcdQuorum, message, fix).firm();
         }
         if staying().all(|member| member.learner) {

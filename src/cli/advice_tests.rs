@@ -13,12 +13,12 @@ const SHARED_FLAGS: [&str; 6] =
     ["--timeout", "--skip-check", "--json", "--dry-run", "--keep-data", "--delete-datastore"];
 
 /// Each reason has its folders, files, and items as `FILE:NAME`.
-const EXEMPT: [(&str, &str); 6] = [
+const EXEMPT: [(&str, &str); 7] = [
     (
         "these are not run on a cluster's hosts",
         "commands/cluster commands/output commands/status commands/download/bundle.rs \
          commands/job.rs commands/logs.rs commands/rollback.rs \
-         commands/self_update.rs commands/verify.rs commands/versions.rs \
+         commands/self_update.rs commands/verify commands/versions.rs \
          commands/generate/join.rs commands/generate/userdata.rs \
          checks/upgrade_plans.rs logs/tail.rs release/tool.rs",
     ),
@@ -37,6 +37,7 @@ const EXEMPT: [(&str, &str); 6] = [
         "these become a part of a remedy's words",
         "checks/way_back.rs checks/images.rs checks/registry/going_back.rs",
     ),
+    ("`cluster restore` has the same flag", "backup/encryption.rs:wrong_key"),
     ("this says where to run each command", "checks/server/tokens.rs:GIVE_IT_AN_AGENTS_TOKEN"),
     (
         "these are the flags of other programs",

@@ -64,7 +64,7 @@ pub enum Command {
     Rancher(rancher::Command),
     /// Download and verify a release, without installing it
     Download(Box<download::DownloadCommandArgs>),
-    /// Check downloaded and installed files against their checksums
+    /// Check a backup, or the downloaded and installed files
     Verify(Box<verify::VerifyArgs>),
     /// Unpack a downloaded release, without installing it
     Extract(Box<extract::ExtractArgs>),

@@ -32,7 +32,10 @@ start
 stop --drain --pods
 restart --drain
 backup --output /mnt/backups/rke2.tar
+backup --output-dir /mnt/backups --keep 14 --encrypt-to AGE_KEY
 restore /mnt/backups/rke2.tar
+restore rke2.tar.age --identity key.txt
+restore s3://BUCKET/FOLDER/SNAPSHOT
 restore SNAPSHOT --token-file token --version v1.33.1+rke2r1
 rejoin --server HOST
 remove-node NAME
@@ -53,7 +56,9 @@ cluster restart --limit agents
 cluster reboot --if-needed
 cluster rotate token
 cluster backup --output rke2.tar
+cluster backup --output-dir . --keep 14 --encrypt-to AGE_KEY
 cluster restore rke2.tar
+cluster restore rke2.tar.age --identity key.txt
 cluster uninstall --delete-datastore
 generate kubeconfig --output admin.yaml
 generate join --ttl 1h --os windows
@@ -70,6 +75,7 @@ rancher configure --strict-verify --ca-file ca.pem --token TOKEN
 rancher uninstall --yes
 download --version v1.33 --images=cilium --output bundle
 verify --artifact-path bundle
+verify rke2.tar.age --identity key.txt
 extract --version v1.33.1+rke2r1
 job upgrade --version v1.33.1+rke2r1
 job wait --plan rke2-servers --version v1.33.1+rke2r1
@@ -102,6 +108,7 @@ fn with_examples(command: Command, words: &str) -> Command {
             "cluster init " => "HOST... ",
             "cluster import " => "HOST ",
             "remove-node " => "NAME ",
+            "verify " => "[BACKUP] ",
             "logs " => "[COMPONENT] ",
             _ => "",
         };

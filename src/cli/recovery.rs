@@ -1,8 +1,9 @@
 //! `restore` and `rejoin` on the command line. Both take the flags of an install.
 
 use crate::cli::command::{CommandArgs, JsonAnswer};
-use crate::cli::shared::inputs::absolute;
-use crate::cli::shared::{CommonArgs, DownloadArgs, PlacementArgs, ProxyArgs};
+use crate::cli::shared::{
+    CommonArgs, DownloadArgs, IdentityArgs, PlacementArgs, ProxyArgs, backup_source,
+};
 use crate::commands;
 use crate::error::{Error, Result};
 use crate::host::Role;
@@ -12,7 +13,8 @@ use clap::Args;
 use std::path::PathBuf;
 
 /// Of the flags of an install, the short help shows these.
-pub const USUAL_FLAGS: [&str; 10] = [
+pub const USUAL_FLAGS: [&str; 11] = [
+    "identity",
     "version",
     "artifact-path",
     "token",
@@ -27,11 +29,14 @@ pub const USUAL_FLAGS: [&str; 10] = [
 
 #[derive(Args)]
 pub struct RestoreArgs {
-    /// A backup, or an etcd snapshot
+    /// A backup or an etcd snapshot: a file, a name or s3://
     ///
+    /// A name is looked for among RKE2's snapshots. For S3, the config's etcd-s3 settings are used.
     /// On a new machine, a snapshot also needs --token and --version.
     #[arg(value_name = "FILE")]
     pub backup: PathBuf,
+    #[command(flatten)]
+    pub identity: IdentityArgs,
     #[command(flatten)]
     pub install: RejoinArgs,
 }
@@ -106,6 +111,8 @@ impl CommandArgs for RestoreArgs {
             ));
         }
         let request = self.install.request(context)?;
-        Ok(commands::restore::run(&absolute(&self.backup)?, request, context)?.into_json())
+        let keys = self.identity.keys()?;
+        let source = backup_source(&self.backup, &keys)?;
+        Ok(commands::restore::run(source, &keys, request, context)?.into_json())
     }
 }

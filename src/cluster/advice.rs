@@ -124,6 +124,12 @@ impl Situation<'_> {
                 "run {} with a backup or an etcd snapshot on this machine",
                 self.file.command("restore FILE")
             ),
+            Remedy::RestoreFromASurvivor => format!(
+                "run {}, which saves the data of a server that is left. Then give the lost servers \
+                 `state: absent`, and run {}",
+                self.file.command("backup --output survivor.tar"),
+                self.file.command("restore survivor.tar")
+            ),
             Remedy::UndoMinor { older } => self.undo_the_minor(older),
             Remedy::Uninstall => format!("run {}", self.file.command("uninstall")),
             Remedy::Run { command } => self.run_on_the_host(command),

@@ -5,10 +5,11 @@ use super::hosts::Hosts;
 use super::operator::{KeptBackup, Link};
 use super::protocol::job::{Job, Task};
 use super::protocol::{Event, Request};
-use crate::backup::Backup;
-use crate::error::Result;
-use crate::host::files::{self, DirAccess, FileAccess, Writer};
+use crate::backup::{Backup, Encryption, Header, NewFile};
+use crate::error::{FileContext, Result};
+use crate::host::files::{self, DirAccess, FileAccess};
 use crate::plan::Chore;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -32,22 +33,23 @@ pub fn place_beside(file: &ClusterFile, name: &str) -> Result<PathBuf> {
 }
 
 /// The file gets its name only once it has been read back.
-pub fn fetch(server: &dyn Link, output: &Path) -> Result<KeptBackup> {
+pub fn fetch(
+    server: &dyn Link,
+    output: &Path,
+    encryption: Option<Encryption<'_>>,
+) -> Result<Header> {
     let part = files::with_suffix(output, "rke2-install-part");
     let fetch = || {
-        let mut writer = Writer::create(&part, FileAccess::Secret)?;
+        let mut file = NewFile::create(&part, encryption)?;
         server.ask(Request::Fetch(NAME.into()), &mut |event| match event {
-            Event::Chunk(bytes) => writer.put(&bytes),
+            Event::Chunk(bytes) => file.write_all(&bytes).on("write", &part),
             Event::Detail(_) | Event::Progress(_) | Event::Alert(_) => Ok(()),
         })?;
-        writer.sync()?;
-        drop(writer);
-        let header = Backup::read(&part)?.header;
+        let header = file.finish(|written| Ok(Backup::read(written)?.header))?;
         files::rename(&part, output)?;
         files::sync_parent(output).map(|()| header)
     };
-    let header = fetch().inspect_err(|_| drop(files::remove(&part)))?;
-    Ok(KeptBackup { path: output.into(), left_out: header.left_out })
+    fetch().inspect_err(|_| drop(files::remove(&part)))
 }
 
 pub fn report(backup: &KeptBackup, hosts: &Hosts<'_>) -> Result<()> {

@@ -15,6 +15,7 @@ use super::step::{Action, Step};
 use super::verb::Verb;
 use super::view::{Seen, View, Work, no_cluster};
 use super::{forecast, jobs, labels, reboots, rotation, rules, tokens};
+use crate::backup::BackupSource;
 use crate::checks::CheckId;
 use crate::config::Token;
 use crate::error::Result;
@@ -22,7 +23,6 @@ use crate::host::Role;
 use crate::node::layout::PROFILE_SCRIPT;
 use crate::plan::{Chore, Description, Step as _, StepKind};
 use std::collections::BTreeMap;
-use std::path::Path;
 
 /// What this tool would also do on a node that the scripts have built. It waits for a real change.
 const OF_AN_ADOPTION: [StepKind; 6] = [
@@ -352,7 +352,7 @@ fn join(view: &View<'_>, host: &Seen<'_>, staged: Staged, admission: &Admission)
 
 /// The target proves the file, its token and its release. Returns the target's place too.
 fn on_the_target(
-    backup: &Path,
+    backup: &BackupSource,
     hosts: &Hosts<'_>,
     view: &View<'_>,
     staging: &Staging<'_>,
@@ -366,13 +366,19 @@ fn on_the_target(
     let mut unset =
         if seen.is_a_member() { Vec::new() } else { inheritance.withheld_from(seen.spec) };
     unset.extend(rotation::keys_that_yield_to(backup, hosts, seen)?);
-    let task = Task::Restore { upload: BACKUP.into(), unset };
+    let upload = match backup {
+        BackupSource::File(_) => BACKUP.into(),
+        BackupSource::Kept(snapshot) => snapshot.to_string(),
+    };
+    let task = Task::Restore { upload, unset };
     let prove = || {
-        target.board.info("Sending the backup");
-        target.upload(BACKUP, Upload::File(backup))?;
+        if let BackupSource::File(file) = backup {
+            target.board.info("Sending the backup");
+            target.upload(BACKUP, Upload::Content(file))?;
+        }
         let staged = staging.for_a_dry_run(target, seen)?;
         let job = jobs::to_the_goal(task.clone(), view.file, seen.spec, staged);
-        let mut job = jobs::with_the_token_for(backup, job, view.file);
+        let mut job = jobs::with_the_token_for(backup, job, view.file)?;
         if view.member_servers().any(|peer| peer.index != seen.index) {
             // The peers still run, and this run is going to stop them.
             job = job.skipping(CheckId::RestorePeers);

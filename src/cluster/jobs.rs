@@ -8,12 +8,11 @@ use super::protocol::job::{Drain, Goal, Job, Release, Secret, Staged, Task};
 use super::secrets;
 use super::step::Action;
 use super::view::{Seen, View};
-use crate::backup::Backup;
+use crate::backup::BackupSource;
 use crate::checks::CheckId;
 use crate::error::Result;
 use crate::host::Os;
 use crate::request::cluster::Data;
-use std::path::Path;
 use std::sync::Arc;
 
 fn manifests<'a>(file: &'a ClusterFile, host: &HostSpec) -> &'a [Arc<LocalFile>] {
@@ -81,8 +80,8 @@ pub fn create(file: &ClusterFile, host: &HostSpec, staged: Staged) -> Job {
 }
 
 /// A backup has its own token, which may be from before a rotation. A bare snapshot has none.
-pub fn with_the_token_for(backup: &Path, job: Job, file: &ClusterFile) -> Job {
-    if Backup::is_one(backup) { job } else { with_the_files_token(job, file) }
+pub fn with_the_token_for(backup: &BackupSource, job: Job, file: &ClusterFile) -> Result<Job> {
+    Ok(if backup.is_a_backup()? { job } else { with_the_files_token(job, file) })
 }
 
 fn with_the_files_token(job: Job, file: &ClusterFile) -> Job {

@@ -3,6 +3,7 @@
 
 use super::file::{ClusterFile, Hook, HostSpec};
 use super::protocol::{Answer, Event, Request, Session};
+use crate::backup::Part;
 use crate::error::Result;
 use crate::host::Platform;
 use std::any::Any;
@@ -29,6 +30,8 @@ pub trait Link: Send + Sync {
 pub enum Upload<'a> {
     Bytes(&'a [u8]),
     File(&'a Path),
+    /// That of a backup, which is decrypted on its way.
+    Content(&'a Part),
 }
 
 /// The operator's machine.

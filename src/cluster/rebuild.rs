@@ -7,7 +7,7 @@ use super::labels;
 use super::operator::Upload;
 use super::protocol::job::{Job, Task};
 use super::view::{Seen, View};
-use crate::backup::{Backup, SavedConfig, edited};
+use crate::backup::{Backup, BackupSource, SavedConfig, edited};
 use crate::checks::restore::not_put_in_place;
 use crate::config::registries::Registries;
 use crate::config::{Change, Config, Document, Edit, Value, keys};
@@ -16,7 +16,6 @@ use crate::error::Result;
 use crate::host::{NodePath, Role};
 use crate::node::layout::{CONFIG_DIR, DEFAULT_DATA_DIR};
 use crate::text::list;
-use std::path::Path;
 
 /// The settings go into a drop-in, because an apply leaves those as they are.
 const DROP_IN: &str = "config.yaml.d/00-from-the-backup.yaml";
@@ -37,11 +36,10 @@ pub struct Inheritance {
 
 impl Inheritance {
     /// A bare snapshot has nothing to pass on.
-    pub fn read(path: &Path, hosts: &Hosts<'_>, view: &View<'_>) -> Result<Self> {
-        if !Backup::is_one(path) {
+    pub fn read(source: &BackupSource, hosts: &Hosts<'_>, view: &View<'_>) -> Result<Self> {
+        let Some(Backup { header, files, .. }) = source.backup()? else {
             return Ok(Self::default());
-        }
-        let Backup { header, files, .. } = Backup::read(path)?;
+        };
         let mut saved = SavedConfig::read(&header.config, files)?;
         let before = saved.effective()?;
         let is_in_the_file = |key: &str| {

@@ -8,14 +8,13 @@ use super::protocol::job::{Job, Secret, Task};
 use super::protocol::tokens::{Evidence, Rotation, TokenAnswer, TokenRequest};
 use super::protocol::{Answer, Request, Tokens};
 use super::view::{Seen, View, no_cluster};
-use crate::backup::{Backup, Database};
+use crate::backup::{Backup, BackupSource, Database};
 use crate::checks::{Check, CheckId};
 use crate::config::Token;
 use crate::digest::Sha256;
 use crate::error::{Code, Error, Result};
 use crate::host::Role;
 use crate::text::{self, list};
-use std::path::Path;
 
 const AGENT_TOKEN_KEYS: [&str; 2] = ["agent-token", "agent-token-file"];
 
@@ -217,14 +216,11 @@ fn has_this_agent_token(server: &Seen<'_>, token: Option<&Token>) -> bool {
 /// The keys that the target of a restore must give up, so that it takes the backup's agent token.
 /// It also warns if the backup brings other tokens back.
 pub fn keys_that_yield_to(
-    backup: &Path,
+    backup: &BackupSource,
     hosts: &Hosts<'_>,
     target: &Seen<'_>,
 ) -> Result<Vec<String>> {
-    if !Backup::is_one(backup) {
-        return Ok(Vec::new());
-    }
-    let Backup { token, database, .. } = Backup::read(backup)?;
+    let Some(Backup { token, database, .. }) = backup.backup()? else { return Ok(Vec::new()) };
     let mut present =
         target.written_token().into_iter().chain(hosts.file.token.iter().map(Token::hash));
     hosts.enforce(present.any(|own| own != token.hash()).then(|| {

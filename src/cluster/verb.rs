@@ -11,11 +11,11 @@ use super::rules::{self, Creation};
 use super::staging::Staging;
 use super::view::View;
 use super::{address, dry_run, network, probe, rotation};
+use crate::backup::BackupSource;
 use crate::error::Result;
 use crate::host::system;
 use crate::request::cluster::Reboot;
 use crate::request::cluster::{Asking, Data};
-use std::path::Path;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Verb<'a> {
@@ -23,8 +23,7 @@ pub enum Verb<'a> {
     Restart,
     Reboot(&'a Reboot),
     RotateToken,
-    /// With the backup's place on the operator's machine.
-    Restore(&'a Path),
+    Restore(&'a BackupSource),
     Uninstall(Data),
 }
 
@@ -48,6 +47,9 @@ impl Verb<'_> {
 /// Returns the plan's text.
 pub fn run<'a>(verb: Verb<'a>, hosts: &'a Hosts<'a>, asking: Asking) -> Result<String> {
     let mut view = probe::empty_view(hosts);
+    if let Verb::Restore(BackupSource::Kept(snapshot)) = verb {
+        view.snapshot = Some(snapshot);
+    }
     probe::skip_unreached_agents(hosts, &mut view)?;
     hosts.enforce(rules::leaves_enough_servers(verb, &view))?;
     let mut lock = if hosts.context.dry_run { None } else { Some(ClusterLock::claim(hosts)?) };

@@ -112,7 +112,9 @@ impl Operator for Workstation<'_> {
         file: &ClusterFile,
         name: &str,
     ) -> Result<KeptBackup> {
-        backups::fetch(server, &backups::place_beside(file, name)?)
+        let path = backups::place_beside(file, name)?;
+        let left_out = backups::fetch(server, &path, None)?.left_out;
+        Ok(KeptBackup { path, left_out })
     }
 }
 

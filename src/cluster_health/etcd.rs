@@ -1,7 +1,7 @@
 //! etcd's quorum, its members and its alarms. They are known also while the API is down.
 
 use super::{Source, State, Subject};
-use crate::checks::{Check, CheckId, causes};
+use crate::checks::{Check, CheckId, causes, quorum};
 use crate::error::{Fix, Remedy};
 use crate::etcd::{Etcd, Member};
 use crate::kube::nodes::MEMBER_ADDRESS;
@@ -49,7 +49,7 @@ pub(super) fn subjects_of(members: &[Member]) -> Vec<Subject> {
             "Start those servers, and open TCP 2379 and 2380 between all servers. Only if they \
              have gone for good,",
         )
-        .and(Remedy::Restore.worded("restore a snapshot with `rke2-install restore FILE`."));
+        .and(quorum::restore_from_a_survivor());
         return vec![Subject::new(QUORUM, Check::fail(CheckId::EtcdHealth, message, fix).into())];
     }
     let members = members.iter().map(|member| Subject::new(member.node(), state_of(member)));

@@ -104,6 +104,7 @@ impl Entry<'_> {
             (Topic::Charts, _) => 6,
             (Topic::Dns, _) => 8,
             (Topic::Workloads, _) => 9,
+            (Topic::Snapshots, _) => 10,
         }
     }
 

@@ -11,6 +11,7 @@ mod ownership;
 pub mod pod_fault;
 mod pod_log;
 mod pods;
+mod snapshots;
 mod source;
 mod summary;
 #[cfg(test)]
@@ -36,6 +37,7 @@ pub enum Topic {
     Dns,
     Pods,
     Workloads,
+    Snapshots,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -88,6 +90,8 @@ pub struct Workload {
 }
 
 impl Topic {
+    /// All that one server can tell for the whole cluster. That leaves out the snapshots, so they
+    /// hold up no rollout.
     pub const ALL: [Self; 6] =
         [Self::Etcd, Self::Nodes, Self::Charts, Self::Dns, Self::Pods, Self::Workloads];
 
@@ -99,6 +103,7 @@ impl Topic {
             Self::Dns => dns::read(source),
             Self::Pods => pods::read(source),
             Self::Workloads => workloads::read(source),
+            Self::Snapshots => snapshots::read(source),
         }
     }
 
@@ -111,6 +116,7 @@ impl Topic {
             Self::Dns => "dns",
             Self::Pods => "pods",
             Self::Workloads => "workloads",
+            Self::Snapshots => "snapshots",
         }
     }
 }

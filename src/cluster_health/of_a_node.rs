@@ -5,7 +5,7 @@ use crate::checks::{Check, CheckId};
 use crate::error::{Fix, Remedy};
 use crate::host::threads::side_by_side;
 use crate::host::{Role, Root};
-use crate::node::Rke2State;
+use crate::node::{Datastore, Rke2State};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Extent {
@@ -31,6 +31,14 @@ impl ClusterHealth {
             || if is_everything { of_the_cluster(root, node, &Topic::ALL) } else { Vec::new() };
         let parts: [&(dyn Fn() -> Vec<Condition> + Sync); 2] = [&own, &all];
         Self { conditions: side_by_side(&parts, |part| part()).concat() }
+    }
+
+    /// Adds what a server with etcd can tell of its own scheduled snapshots.
+    pub fn with_the_snapshots(mut self, root: &Root, node: &Rke2State) -> Self {
+        if node.datastore() == Some(Datastore::Etcd) {
+            self.conditions.extend(of_the_cluster(root, node, &[Topic::Snapshots]));
+        }
+        self
     }
 
     /// For a view from a node, whose first condition is then that of its own Node.

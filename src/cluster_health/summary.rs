@@ -29,7 +29,12 @@ impl ClusterHealth {
     /// Of two conditions with one topic, the later counts.
     pub fn summaries(&self) -> Vec<Summary> {
         let of_a_topic = |topic| self.conditions.iter().rfind(|found| found.topic == topic);
-        Topic::ALL.into_iter().filter_map(of_a_topic).map(Summary::of).collect()
+        Topic::ALL
+            .into_iter()
+            .chain([Topic::Snapshots])
+            .filter_map(of_a_topic)
+            .map(Summary::of)
+            .collect()
     }
 }
 
@@ -63,6 +68,8 @@ impl Summary {
 fn all_is_well(topic: Topic, count: usize) -> String {
     match (topic, count) {
         (Topic::Pods, _) => "none is stuck".into(),
+        (Topic::Snapshots, 0) => "none are scheduled".into(),
+        (Topic::Snapshots, _) => "on schedule".into(),
         (_, 0) => "none".into(),
         (Topic::Etcd, _) => "has a quorum".into(),
         (Topic::Nodes, _) => format!("{count} Ready"),

@@ -17,7 +17,8 @@ pub struct Examination {
 impl Examination {
     /// For a node whose service and static pods are up.
     pub fn of_a_sound_node(input: &CheckInput<'_>, health: &Health<'_>) -> Self {
-        let cluster = ClusterHealth::from_a_node(input.root, input.node, extent());
+        let cluster = ClusterHealth::from_a_node(input.root, input.node, extent())
+            .with_the_snapshots(input.root, input.node);
         let condition = if cluster.has_an_unready_own_node() {
             Condition::Failing(Part::NodeObject)
         } else {

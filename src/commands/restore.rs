@@ -1,7 +1,7 @@
 //! `restore`: a server with the data of a backup, on the same machine or on a bare one.
 
 use crate::apply::rke2::database;
-use crate::backup::Database;
+use crate::backup::{BackupSource, Database, Part, SecretKeys};
 use crate::checks::way_back::rejoin_command;
 use crate::digest::Sha256;
 use crate::error::Result;
@@ -9,13 +9,12 @@ use crate::host::Role;
 use crate::node::Rke2State;
 use crate::reconcile;
 use crate::request::Recovery;
-use crate::resolve::rke2::Unnamed;
 use crate::resolve::rke2::recovery::{Source, has_a_cluster, require_a_server};
 use crate::resolve::rke2::target::Target;
+use crate::resolve::rke2::{Unnamed, kept_snapshot};
 use crate::run::{Answer, Context};
 use crate::text;
 use serde::Serialize;
-use std::path::Path;
 
 #[derive(Default, Serialize)]
 pub struct Restored {
@@ -28,19 +27,32 @@ pub struct Restored {
     ca: Option<Sha256>,
 }
 
-pub fn run(file: &Path, request: Recovery, context: &Context) -> Result<Answer<Restored>> {
+/// `keys` are for an encrypted file in S3.
+pub fn run(
+    source: BackupSource,
+    keys: &SecretKeys,
+    request: Recovery,
+    context: &Context,
+) -> Result<Answer<Restored>> {
     let _lock = context.take_node()?;
     let node = Rke2State::observe(
         &context.root,
         Some(Role::DEFAULT),
         request.install.settings.prefix.as_ref(),
     )?;
-    from(file, request, node, context)
+    require_a_server(&node)?;
+    let file = match source {
+        BackupSource::File(file) => file,
+        BackupSource::Kept(snapshot) => {
+            keys.open(kept_snapshot::fetch(&snapshot, &request.install.settings, &node, context)?)?
+        }
+    };
+    from(&file, request, node, context)
 }
 
 /// The caller has the lock.
 pub fn from(
-    file: &Path,
+    file: &Part,
     request: Recovery,
     mut node: Rke2State,
     context: &Context,

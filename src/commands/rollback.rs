@@ -65,7 +65,8 @@ pub fn with_the_data(mut request: Recovery, context: &Context) -> Result<Answer<
     let SavedData { version, path } = backup;
     let release = Selector::Exact(version.clone());
     recovery::name_the_release(&mut request.install, release, "the backup");
-    let answer = super::restore::from(&root.locate(path)?, request, node, context);
+    let file = crate::backup::Part::open(&root.locate(path)?)?;
+    let answer = super::restore::from(&file, request, node, context);
     let answer = answer.map_err(|error| {
         if error.code != Code::DownloadFailed {
             return error;

@@ -77,6 +77,11 @@ pub fn is_whole_number(text: &str) -> bool {
 
 /// As Go's `ParseDuration` reads it: `1h30m` or `.5s`, and without a unit only `0`.
 pub fn is_duration(text: &str) -> bool {
+    duration(text).is_some()
+}
+
+/// The length of such a time, without its sign.
+pub fn duration(text: &str) -> Option<std::time::Duration> {
     let is_of_a_number = |c: char| c.is_ascii_digit() || c == '.';
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
     let numbers = unsigned.split(|c| !is_of_a_number(c)).filter(|number| !number.is_empty());
@@ -94,8 +99,9 @@ pub fn is_duration(text: &str) -> bool {
         Some(number.parse::<f64>().ok()? * length)
     });
     let has_units = unsigned.starts_with(is_of_a_number) && !unsigned.ends_with(is_of_a_number);
-    let total: Option<f64> = nanoseconds.sum();
-    unsigned == "0" || has_units && total.is_some_and(|total| total <= i64::MAX as f64)
+    let total = nanoseconds.sum::<Option<f64>>()?;
+    let is_usable = unsigned == "0" || has_units && total <= i64::MAX as f64;
+    is_usable.then(|| std::time::Duration::from_nanos(total as u64))
 }
 
 /// The first and last port of `FIRST-LAST`, `FIRST+MORE` or one port.

@@ -51,6 +51,8 @@ pub enum Code {
     WrongServer,
     /// The server rejects the token.
     TokenRejected,
+    /// A backup is encrypted, and no given key opens it.
+    WrongKey,
     /// A host's key is unknown or has changed, or the host refuses the login.
     HostRefused,
     /// A download failed after its retries.
@@ -101,7 +103,7 @@ impl Code {
             | CommandFailed => 1,
             Usage => 2,
             NoPrivilege | CheckFailed | DiskFull | ConfigInvalid | ConfigShadowed
-            | StateUnreadable | WrongServer | TokenRejected | HostRefused => 3,
+            | StateUnreadable | WrongServer | TokenRejected | WrongKey | HostRefused => 3,
             DownloadFailed | WebPage | UnknownChannel | UnknownRelease | MissingArchitecture
             | ServerUnreachable | HostUnreachable => 4,
             ChecksumMissing | ChecksumMismatch | ArchiveDamaged | ArchiveUnsafe

@@ -59,6 +59,8 @@ pub enum Remedy {
     Replace,
     /// Take the cluster back to a backup.
     Restore,
+    /// Make a backup on a server that is left without a quorum, and restore that.
+    RestoreFromASurvivor,
     /// Undo the node's upgrade to a new minor, after which its datastore cannot go back.
     UndoMinor { older: String },
     /// Remove RKE2 from every node.

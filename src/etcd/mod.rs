@@ -100,6 +100,11 @@ impl Etcd {
         Some(Self { members })
     }
 
+    pub fn has_a_quorum(&self) -> bool {
+        let voters = || self.members.iter().filter(|member| !member.learner);
+        voters().filter(|member| member.answers).count() > voters().count() / 2
+    }
+
     pub fn others(&self) -> impl Iterator<Item = &Member> {
         self.members.iter().filter(|member| !member.this_server)
     }

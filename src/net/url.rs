@@ -30,6 +30,17 @@ impl WebUrl {
         self.0.host() == other.0.host()
     }
 
+    /// The host, and the port unless it is the usual one.
+    pub fn host_and_port(&self) -> String {
+        let port = self.0.port().map(|port| format!(":{port}"));
+        format!("{}{}", self.0.host_str().unwrap_or_default(), port.unwrap_or_default())
+    }
+
+    /// It is percent-encoded.
+    pub fn path(&self) -> &str {
+        self.0.path()
+    }
+
     pub fn is_plain_http(&self) -> bool {
         self.0.scheme() == "http"
     }

@@ -5,7 +5,7 @@ use crate::host::{Root, system};
 use crate::net::{Proxies, SystemStore};
 
 /// A service's own variables come first, and then those that its manager gives to every service.
-fn value(root: &Root, own: &[Variable], name: &str) -> Option<String> {
+pub fn value(root: &Root, own: &[Variable], name: &str) -> Option<String> {
     match Variable::find(own, name) {
         Some(variable) => Some(variable.value.clone()),
         None if root.is_live() => system::variable_of_all_services(name),

@@ -21,6 +21,7 @@ pub enum Chore<'a> {
         version: &'a semver::Version,
     },
     SaveBackup(&'a Path),
+    DeleteBackup(&'a Path),
     RemoveMember(&'a str),
     DeleteNode(&'a str),
     DeletePassword(&'a str),
@@ -54,6 +55,9 @@ impl Step for Chore<'_> {
             }
             Self::SaveBackup(path) => {
                 (StepKind::SaveBackup, format!("save a backup as {}", path.display()))
+            }
+            Self::DeleteBackup(path) => {
+                (StepKind::Delete, format!("delete the older backup {}", path.display()))
             }
             Self::RemoveMember(name) => {
                 (StepKind::RemoveMember, format!("remove {name} from etcd"))

@@ -3,6 +3,7 @@
 pub mod cluster;
 pub mod rancher;
 
+use crate::backup::PublicKeys;
 use crate::checks::server::CaPin;
 use crate::config::{ConfigFile, Edit, ServerUrl, Token};
 use crate::digest::Sha256;
@@ -241,8 +242,22 @@ pub struct Stop {
     pub ends_the_pods: bool,
 }
 
+pub struct BackupOutput {
+    pub place: BackupPlace,
+    pub encrypt_to: Option<PublicKeys>,
+}
+
+pub enum BackupPlace {
+    File(PathBuf),
+    /// `keep` is the number of this cluster's backups that stay there, with the new one.
+    Folder {
+        path: PathBuf,
+        keep: Option<std::num::NonZeroUsize>,
+    },
+}
+
 pub struct BackUp {
-    pub output: PathBuf,
+    pub output: BackupOutput,
     /// To take in place of a new one.
     pub snapshot: Option<PathBuf>,
 }

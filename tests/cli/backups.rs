@@ -15,7 +15,7 @@ use std::os::unix::fs::MetadataExt;
 use std::process::Command;
 
 pub const SQLITE: &str = "var/lib/rancher/rke2/server/db/state.db";
-const TOKEN: &str = "var/lib/rancher/rke2/server/token";
+pub const TOKEN: &str = "var/lib/rancher/rke2/server/token";
 const WAL: &str = "var/lib/rancher/rke2/server/db/etcd/member/wal/0.wal";
 /// Every later release must restore these. They must not change.
 const OF_SQLITE: &[u8] = include_bytes!("../fixtures/format-1/backup-of-sqlite.tar");
@@ -38,7 +38,7 @@ pub fn sqlite_server() -> Node {
     node
 }
 
-fn etcd_server() -> Node {
+pub fn etcd_server() -> Node {
     let node = Node::etcd_server(V1, &[V2]);
     node.write(TOKEN, "hunter2\n");
     node

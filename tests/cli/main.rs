@@ -8,6 +8,8 @@ mod advice;
 mod air_gap;
 mod archives;
 #[cfg(unix)]
+mod backup_routine;
+#[cfg(unix)]
 mod backups;
 mod before_a_start;
 mod certificates;
@@ -27,6 +29,8 @@ mod given_files;
 mod history;
 mod install;
 mod joining;
+#[cfg(unix)]
+mod kept_snapshots;
 mod layers;
 #[cfg(unix)]
 mod linux;
@@ -54,6 +58,7 @@ mod upkeep;
 mod url_passwords;
 mod usage;
 mod userdata;
+mod verified_backups;
 mod versions;
 mod walk;
 #[cfg(unix)]

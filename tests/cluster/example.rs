@@ -37,6 +37,7 @@ fn the_example_repository_serves_a_years_tasks() {
     change_a_label(site);
     leave_a_host_in_maintenance(site);
     give_a_developer_access(site);
+    back_up_at_night(site);
     restore_staging_without_the_key(site);
     rotate_the_token(site);
     patch_and_reboot(&mut rack);
@@ -53,7 +54,7 @@ fn job(site: &Site, workflow: &str, cluster: &str) -> Run {
     let commands =
         Vec::from_iter(text.lines().filter_map(|line| line.trim().strip_prefix("- run: ")));
     assert!(!commands.is_empty());
-    let script = format!("cd shop; CLUSTER={cluster}\n{}", commands.join("\n"));
+    let script = format!("cd shop; CLUSTER={cluster} BACKUP_DIR=~/kept\n{}", commands.join("\n"));
     site.as_ops(&script).finish().never_says(SECRET)
 }
 
@@ -162,6 +163,15 @@ fn give_a_developer_access(site: &Site) {
     site.run(&format!("kubeconfig {user} {IN_PRODUCTION}")).ok();
     site.as_ops("kubectl --kubeconfig ann.kubeconfig get pods").finish().ok();
     site.as_ops("kubectl --kubeconfig ann.kubeconfig get secrets").finish().says("Forbidden");
+}
+
+fn back_up_at_night(site: &Site) {
+    site.as_ops("mkdir kept").finish().ok();
+    job(site, "backup", "staging").ok();
+    job(site, "backup", "production").ok();
+    let verify =
+        "for file in kept/*.age; do rke2-install verify $file --identity backup-key.txt; done";
+    site.as_ops(verify).finish().ok().says("shop-staging").says("shop-production");
 }
 
 fn restore_staging_without_the_key(site: &Site) {

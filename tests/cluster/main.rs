@@ -9,6 +9,7 @@ mod acceptance;
 mod adoption;
 mod agreement;
 mod air_gap;
+mod backups;
 mod benchmark;
 #[path = "../systemd/cgroups.rs"]
 mod cgroups;

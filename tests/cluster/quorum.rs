@@ -3,7 +3,7 @@
 use crate::container::Container;
 use crate::machines::*;
 use crate::support::advice;
-use crate::support::run::Finish;
+use crate::support::run::{Finish, eventually};
 use serde_json::json;
 
 #[track_caller]
@@ -87,15 +87,22 @@ fn a_cluster_comes_back_from_a_damaged_member_and_from_a_lost_quorum() {
     write(&s3, "before");
     replace_a_damaged_member(&s2, &s3);
     s3.sh("/usr/local/bin/rke2 etcd-snapshot save");
+    write(&s3, "last");
     drop((s1, s2));
 
-    let snapshot = run(&s3, "status").ok().json()["newest_snapshot"]["path"].clone();
     // As RKE2's service waits for etcd for ever, this is how such a server is usually found.
     s3.command("systemctl restart --no-block rke2-server").finish().ok();
-    run(&s3, &format!("restore {snapshot} --yes")).ok();
+    let mut commands = Vec::new();
+    eventually("doctor names the way out", || {
+        let checks = run(&s3, "doctor").json()["checks"].take();
+        let mut fixes = checks.as_array().unwrap().iter().filter_map(|check| check["fix"].as_str());
+        commands = advice::commands(fixes.find(|fix| fix.contains("survivor")).unwrap_or_default());
+        !commands.is_empty()
+    });
+    s3.sh(&format!("cd /srv; {}; {} --yes", commands[0], commands[1]));
     assert_runs(&s3, NEW);
     write(&s3, "later");
-    assert_eq!((written(&s3), members(&s3).join(" ")), ("before later".into(), "s3".into()));
+    assert_eq!((written(&s3), members(&s3).join(" ")), ("before last later".into(), "s3".into()));
 }
 
 #[test]

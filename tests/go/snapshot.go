@@ -1,5 +1,5 @@
-// Writes a file like an etcd snapshot of 1,000 MiB, for the benchmark: a bbolt database and its SHA-256.
-// A running etcd would need three times the space. Usage: snapshot FILE TOKEN
+// Writes a file like an etcd snapshot of a given size, for the benchmark: a bbolt database and its SHA-256.
+// A running etcd would need three times the space. Usage: snapshot FILE TOKEN MIB
 package main
 
 import (
@@ -10,14 +10,14 @@ import (
 	"io"
 	"log"
 	"os"
+	"strconv"
 
 	bolt "go.etcd.io/bbolt"
 )
 
 const (
-	size      = 1000 << 20
 	valueSize = 16000
-	batchSize = 500
+	batchSize = 100
 )
 
 func must(err error) {
@@ -37,7 +37,7 @@ func put(bucket *bolt.Bucket, key string, value []byte) {
 	must(bucket.Put(revision, append(record, value...)))
 }
 
-func writeDatabase(path string, token string) {
+func writeDatabase(path string, token string, size int64) {
 	database, err := bolt.Open(path, 0o600, &bolt.Options{NoSync: true, NoGrowSync: true})
 	must(err)
 	value := make([]byte, valueSize)
@@ -66,7 +66,9 @@ func writeDatabase(path string, token string) {
 
 func main() {
 	path := os.Args[1]
-	writeDatabase(path, os.Args[2])
+	mib, err := strconv.ParseInt(os.Args[3], 10, 64)
+	must(err)
+	writeDatabase(path, os.Args[2], mib<<20)
 	file, err := os.OpenFile(path, os.O_RDWR, 0)
 	must(err)
 	hash := sha256.New()

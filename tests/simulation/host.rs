@@ -197,6 +197,7 @@ impl World {
                 && data.etcd.is_none(),
             holds_data: data.etcd.is_some(),
             etcd: data.etcd.as_ref().map(|(store, name)| EtcdFacts {
+                last_applied: None,
                 name: Some(name.clone()),
                 members: self.runs_etcd(index).then(|| self.members(*store, index)),
             }),

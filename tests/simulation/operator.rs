@@ -138,6 +138,7 @@ impl Simulation {
             report: Default::default(),
         };
         let reboot;
+        let snapshot = crate::backup::BackupSource::Kept("s3://snapshot".parse().unwrap());
         let verb = match command.kind {
             Kind::Reboot { has_a_command, only_if_needed } => {
                 let limit = Vec::from_iter(command.limit.map(String::from));
@@ -151,7 +152,7 @@ impl Simulation {
             Kind::Apply(creation) => Verb::Apply(creation),
             Kind::Restart => Verb::Restart,
             Kind::RotateToken => Verb::RotateToken,
-            Kind::Restore(_) => Verb::Restore("a bare snapshot".as_ref()),
+            Kind::Restore(_) => Verb::Restore(&snapshot),
             Kind::Uninstall(data) => Verb::Uninstall(data),
         };
         let (file, operator) = (command.file.as_read(), Person { simulation: self.clone(), run });

@@ -123,6 +123,10 @@ pub fn run_etcd_snapshot(node: &Node, verb: &str) {
     if login.is_ok_and(|reply| reply.status() == 401) {
         node.fatal("Error: see server log for details: not authorized");
     }
+    // RKE2 exits when it loses its leases, and serves no request until etcd has a quorum again.
+    if real_programs().is_some() && !has_a_quorum() {
+        node.fatal("Error: see server log for details: connection refused");
+    }
     // No rig has a bucket, and the server looks for that before it saves or deletes anything.
     if node.is_on("etcd-s3") {
         node.fatal("Error: see server log for details: failed to initialize S3 client");

@@ -1,7 +1,9 @@
 //! Makes a backup file of a server.
 
 use super::snapshot;
-use crate::backup::{Backup, Database, Header, MOST_BYTES_OF_FILES, MOST_FILES, Part, Snapshot};
+use crate::backup::{
+    Backup, Database, Encryption, Header, MOST_BYTES_OF_FILES, MOST_FILES, Part, Snapshot,
+};
 use crate::checks::addresses::{node_name, own_address};
 use crate::checks::causes;
 use crate::config::{Config, Token};
@@ -11,7 +13,7 @@ use crate::etcd::Etcd;
 use crate::host::files::{self, DirAccess, SpaceCheck};
 use crate::host::threads::side_by_side;
 use crate::host::{NodePath, Root};
-use crate::node::{Rke2State, SQLITE_DATABASE, cluster_name};
+use crate::node::{ETCD_DATABASE, Rke2State, SQLITE_DATABASE, cluster_name};
 use crate::release::Version;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
@@ -29,6 +31,13 @@ pub struct Saver<'a> {
     pub console: &'a Console,
     pub space: SpaceCheck,
     pub timeout: Duration,
+    pub encryption: Option<Encryption<'a>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Quorum {
+    Held,
+    Lost,
 }
 
 impl Saver<'_> {
@@ -51,6 +60,16 @@ impl Saver<'_> {
         saved
     }
 
+    /// Without a quorum RKE2 exits, and then waits for etcd before it serves anything. So it saves no
+    /// snapshot, and the member's own database is copied.
+    pub fn of_the_own_member(&self, output: &Path) -> Result<Header> {
+        let data_dir = self.root.locate(&self.node.layout.data_dir)?;
+        let database = self.root.locate(&self.node.layout.data_dir.join(ETCD_DATABASE))?;
+        self.console.info("Copying the database of this server's etcd");
+        let snapshot = snapshot::of_a_member(&database, &data_dir, self.space)?;
+        self.pack(snapshot, Quorum::Lost, output)
+    }
+
     pub(super) fn take_snapshot(&self, name: &str) -> Result<NodePath, String> {
         self.console.info("Saving an etcd snapshot");
         snapshot::of_etcd(self.root, self.node, name, self.timeout)
@@ -64,12 +83,16 @@ impl Saver<'_> {
         })
     }
 
-    /// The snapshot and the token are checked while the file is written, since each takes a pass.
     pub fn of_a_snapshot(&self, snapshot: Snapshot, output: &Path) -> Result<Header> {
-        let file = &snapshot.0.path;
-        let saved = file.metadata().and_then(|found| found.modified()).on("inspect", file)?;
+        self.pack(snapshot, Quorum::Held, output)
+    }
+
+    /// The snapshot and the token are checked while the file is written, since each takes a pass.
+    fn pack(&self, snapshot: Snapshot, quorum: Quorum, output: &Path) -> Result<Header> {
         for token in self.tokens()? {
-            let backup = self.assemble(Database::Etcd(snapshot.clone()), token.clone(), saved)?;
+            let database = Database::Etcd(snapshot.clone());
+            let mut backup = self.assemble(database, token.clone(), snapshot.saved())?;
+            backup.header.without_a_quorum = quorum == Quorum::Lost;
             let is_usable = || {
                 snapshot.verify()?;
                 Ok(snapshot.decrypt(&token)?.is_some())
@@ -149,6 +172,7 @@ impl Saver<'_> {
             peers: etcd.iter().flat_map(Etcd::others).map(|member| member.address).collect(),
             address: own_address(&node.config).filter(|_| root.is_live()),
             left_out: found.left_out,
+            without_a_quorum: false,
         };
         Ok(Backup { header, token, files, database })
     }
@@ -163,7 +187,8 @@ impl Saver<'_> {
         let part = files::with_suffix(output, "rke2-install-part");
         files::remove(&part)?;
         self.space.require(&part, "the backup", backup.database.size())?;
-        let write = || backup.write(&part).map(|()| true);
+        let encryption = self.encryption;
+        let write = || backup.write(&part, encryption).map(|()| true);
         let both: [&(dyn Fn() -> Result<bool> + Sync); 2] = [&write, &is_usable];
         let answers: Result<Vec<bool>> = side_by_side(&both, |work| work()).into_iter().collect();
         let result = answers.and_then(|answers| {

@@ -1,12 +1,14 @@
 //! A sound copy of a running server's database.
 
+use crate::backup::{Part, Snapshot};
 use crate::config::masked_line;
+use crate::digest::Hashing;
 use crate::error::{FileContext, Result};
-use crate::host::files::{self, FileAccess, Fingerprint};
+use crate::host::files::{self, FileAccess, Fingerprint, SpaceCheck};
 use crate::host::{NodePath, Root, command};
 use crate::node::Rke2State;
 use std::fs::File;
-use std::io::Read;
+use std::io::{Read, Write};
 use std::path::Path;
 use std::time::Duration;
 
@@ -68,6 +70,30 @@ pub fn delete_all(
     let snapshots = node.snapshots(root, name);
     let names: Vec<&str> = snapshots.iter().map(|snapshot| snapshot.path.name()).collect();
     if names.is_empty() { Ok(()) } else { ask(root, node, "delete", &names, limit) }
+}
+
+/// A snapshot is a member's database and its SHA-256 (etcd, `Snapshot` in
+/// server/etcdserver/api/v3rpc/maintenance.go). bbolt writes over no page of its last transaction,
+/// and ends each one by writing one of its first two pages. So the copy is sound if those are still
+/// the same. It is a nameless file in `scratch`.
+pub fn of_a_member(database: &Path, scratch: &Path, space: SpaceCheck) -> Result<Snapshot> {
+    const TWO_OF_THE_LARGEST_PAGES: u64 = 2 * (64 << 10);
+    for _ in 0..COPY_ATTEMPTS {
+        let first_pages =
+            || Part::open(database)?.bytes_at(0, TWO_OF_THE_LARGEST_PAGES).on("read", database);
+        let before = first_pages()?;
+        let original = Part::open(database)?;
+        space.require(scratch, "a copy of the database", original.size)?;
+        let mut copy = tempfile::tempfile_in(scratch).on("write to", scratch)?;
+        let mut hashing = Hashing::sha256(original.reader());
+        files::pump(&mut hashing, &copy).on("copy", database)?;
+        if first_pages()? == before {
+            copy.write_all(hashing.finish().as_bytes()).on("write to", scratch)?;
+            copy.set_modified(original.modified).on("write to", scratch)?;
+            return Part::of(copy, database).map(Snapshot);
+        }
+    }
+    Err(std::io::Error::other("it changes, so etcd may have its quorum again")).on("copy", database)
 }
 
 /// SQLite changes its database only with pages from the log, and replays the log when it opens the

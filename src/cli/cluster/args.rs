@@ -2,7 +2,7 @@
 
 use super::user_args::UserArgs;
 use crate::cli::logs::LogChoice;
-use crate::cli::shared::{CommonArgs, DownloadArgs, values};
+use crate::cli::shared::{BackupOutputArgs, CommonArgs, DownloadArgs, IdentityArgs, values};
 use crate::cluster::file::{DEFAULT_PATH, cluster_name};
 use clap::{Args, ValueHint};
 use std::path::PathBuf;
@@ -143,18 +143,22 @@ pub struct KubeconfigArgs {
 
 #[derive(Args)]
 pub struct BackupArgs {
-    /// Where to save it, on this machine
-    #[arg(long, value_name = "FILE")]
-    pub output: PathBuf,
+    #[command(flatten)]
+    pub output: BackupOutputArgs,
     #[command(flatten)]
     pub file: FileArgs,
 }
 
 #[derive(Args)]
 pub struct RestoreArgs {
-    /// A backup or an etcd snapshot, on this machine
+    /// A backup or an etcd snapshot: a file, a name or s3://
+    ///
+    /// A file is on this machine. A name is looked for among the snapshots of the server that it
+    /// has. A server fetches from S3, with its etcd-s3 settings.
     #[arg(value_name = "FILE")]
     pub backup: PathBuf,
+    #[command(flatten)]
+    pub identity: IdentityArgs,
     #[command(flatten)]
     pub file: FileArgs,
 }

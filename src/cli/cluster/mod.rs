@@ -7,7 +7,8 @@ mod user_args;
 use super::command::{CommandArgs, JsonAnswer};
 use super::output::print_while_read;
 use super::shared::inputs::absolute;
-use super::shared::{CommonArgs, DownloadArgs};
+use super::shared::{CommonArgs, DownloadArgs, backup_source};
+use crate::backup::BackupSource;
 use crate::cluster::advice::reword_own_error;
 use crate::cluster::rules::Creation;
 use crate::cluster::verb::Verb;
@@ -152,10 +153,18 @@ impl CommandArgs for Command {
                 change::run(Verb::RotateToken, &file.request()?, context)
             }
             Self::Backup(BackupArgs { output, file }) => {
-                access::backup(&file.request()?, &absolute(output)?, context)
+                access::backup(&file.request()?, &output.request()?, context)
             }
-            Self::Restore(RestoreArgs { backup, file }) => {
-                change::run(Verb::Restore(backup), &file.request()?, context)
+            Self::Restore(RestoreArgs { backup, identity, file }) => {
+                let request = file.request()?;
+                let source = backup_source(backup, &identity.keys()?)?;
+                if identity.is_given() && matches!(source, BackupSource::Kept(_)) {
+                    return Err(Error::usage(
+                        "a server fetches that by itself, and the key of --identity stays here",
+                        "Download the file, and name it.",
+                    ));
+                }
+                change::run(Verb::Restore(&source), &request, context)
             }
             Self::Uninstall(arguments) => {
                 change::run(Verb::Uninstall(arguments.data()), &arguments.file.request()?, context)

@@ -2,6 +2,7 @@
 //!
 //! A flag beats a variable. Variables are read by hand, so that help never shows their values.
 
+mod backups;
 mod common;
 mod config;
 mod downloads;
@@ -17,6 +18,7 @@ mod service;
 mod stage;
 pub mod values;
 
+pub use backups::{BackupOutputArgs, IdentityArgs, backup_source};
 pub use common::CommonArgs;
 pub use config::ConfigArgs;
 pub use downloads::{DownloadArgs, ProxyArgs};

@@ -159,7 +159,7 @@ impl Engine<'_> {
                 let job =
                     to_the_goal(self.restoring()?.task.clone()).skipping(CheckId::RestoreLeftOut);
                 let Verb::Restore(backup) = self.verb else { return Err(no_cluster()) };
-                self.run_the_install(host, seen, jobs::with_the_token_for(backup, job, file))
+                self.run_the_install(host, seen, jobs::with_the_token_for(backup, job, file)?)
             }
             Action::Rejoin => self.install(action, host, seen, to_the_goal(Task::Rejoin)),
             Action::ForgetEarlierMachines => self.forget_earlier_machines(host),

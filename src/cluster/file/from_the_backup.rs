@@ -5,7 +5,7 @@ use super::item::{Fields, Item};
 use super::layers::Layers;
 use super::read::{OF_A_HOST, OF_THE_SERVERS, host_and_user};
 use super::registries;
-use crate::backup::{Backup, SavedConfig};
+use crate::backup::{Backup, BackupSource, SavedConfig};
 use crate::config::registries::{Registries, fields_at};
 use crate::config::{Config, ConfigFile, Token, Value, keys};
 use crate::error::Result;
@@ -13,7 +13,6 @@ use crate::host::NodePath;
 use crate::node::data_dir_of;
 use crate::secrets::Secret;
 use std::collections::HashSet;
-use std::path::Path;
 
 /// What the server that made the backup had.
 struct Saved {
@@ -33,11 +32,11 @@ struct Recovery<'a> {
 }
 
 /// Returns a line for each value that it has taken. A bare snapshot has none to give.
-pub fn fill_in(backup: &Path, layers: &Layers, top: &Fields<'_>) -> Result<Vec<String>> {
-    if !layers.values().any(has_a_reference) || !Backup::is_one(backup) {
+pub fn fill_in(backup: &BackupSource, layers: &Layers, top: &Fields<'_>) -> Result<Vec<String>> {
+    if !layers.values().any(has_a_reference) {
         return Ok(Vec::new());
     }
-    let Backup { header, token, files, .. } = Backup::read(backup)?;
+    let Some(Backup { header, token, files, .. }) = backup.backup()? else { return Ok(Vec::new()) };
     let config = SavedConfig::read(&header.config, files.clone())?.effective()?;
     let saved = Saved { node: header.node, token, config, files };
     let written = layers.values().flat_map(Value::scalars).collect();

@@ -1,6 +1,6 @@
 //! Which of the file's references a command reads.
 
-use std::path::Path;
+use crate::backup::BackupSource;
 
 /// What a command reads the cluster file for.
 #[derive(Clone, Copy, PartialEq)]
@@ -15,7 +15,7 @@ pub enum Purpose<'a> {
     Status,
     Change,
     /// With the backup, which stands in for a reference that cannot be read.
-    Restore(&'a Path),
+    Restore(&'a BackupSource),
 }
 
 /// What a value of the file is needed for.

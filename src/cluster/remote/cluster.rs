@@ -87,7 +87,7 @@ pub fn set_the_gates_note(root: &Root, note: Option<&str>) -> Result<()> {
 }
 
 pub fn stored_members(root: &Root) -> Result<Vec<IpAddr>> {
-    let database = observe(root)?.layout.data_dir.join("server/db/etcd/member/snap/db");
+    let database = observe(root)?.layout.data_dir.join(crate::node::ETCD_DATABASE);
     crate::backup::members_on_disk(&root.locate(&database)?)
 }
 

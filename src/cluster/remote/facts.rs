@@ -2,6 +2,7 @@
 
 use super::goal::read_the_record;
 use crate::apply::{self, Lock, drain};
+use crate::backup::last_applied_on_disk;
 use crate::checks::addresses::{node_name, own_address, own_name};
 use crate::cluster::protocol::facts::{
     Condition, EtcdFacts, Facts, Membership, Parts, milliseconds,
@@ -12,7 +13,7 @@ use crate::etcd::Etcd;
 use crate::health::{Health, NotYet, Steadiness};
 use crate::host::service::{State, Status};
 use crate::host::{NodePath, Role, Root, interrupt, system};
-use crate::node::{Datastore, Rke2State, Scope, layout};
+use crate::node::{Datastore, ETCD_DATABASE, Rke2State, Scope, layout};
 use crate::resolve::rke2::recovery::has_a_cluster;
 use crate::run::context::lock_path;
 use std::collections::BTreeMap;
@@ -87,10 +88,7 @@ fn membership(root: &Root, node: &Rke2State) -> Membership {
     // A config that does not parse must not hide a server's etcd from the rules that guard it.
     let has_etcd = node.datastore() == Some(Datastore::Etcd)
         || (node.config_error.is_some() && node.cluster.has_datastore);
-    let etcd = has_etcd.then(|| EtcdFacts {
-        name: root.peek(&node.layout.data_dir.join("server/db/etcd/name")),
-        members: Etcd::of_this_server(root, &node.layout).map(|etcd| etcd.members),
-    });
+    let etcd = has_etcd.then(|| etcd_facts(root, node));
     Membership {
         node_name: node_name(root, node).unwrap_or_default(),
         name_without_id: own_name(config),
@@ -109,6 +107,22 @@ fn membership(root: &Root, node: &Rke2State) -> Membership {
             && !node.cluster.has_datastore,
         etcd,
         shared_settings: if node.role == Role::Server { shared(config) } else { BTreeMap::new() },
+    }
+}
+
+fn etcd_facts(root: &Root, node: &Rke2State) -> EtcdFacts {
+    let data_dir = &node.layout.data_dir;
+    let etcd = Etcd::of_this_server(root, &node.layout);
+    let mut last_applied = None;
+    if etcd.as_ref().is_some_and(|etcd| !etcd.has_a_quorum()) {
+        // A member whose database cannot be read comes last among those that may give a backup.
+        let database = root.locate(&data_dir.join(ETCD_DATABASE));
+        last_applied = database.and_then(|file| last_applied_on_disk(&file)).ok();
+    }
+    EtcdFacts {
+        name: root.peek(&data_dir.join("server/db/etcd/name")),
+        members: etcd.map(|etcd| etcd.members),
+        last_applied,
     }
 }
 

@@ -127,7 +127,9 @@ impl Options<'_> {
                 self.each("--output", [self.path_of(name)]);
             }
             Task::Restore { upload, unset } => {
-                self.add(&["restore", "--yes", &self.path_of(upload)]);
+                let is_kept = upload.parse::<crate::backup::KeptSnapshot>().is_ok();
+                let source = if is_kept { upload.clone() } else { self.path_of(upload) };
+                self.add(&["restore", "--yes", &source]);
                 self.each("--unset", unset);
             }
             Task::Rejoin => self.add(&["rejoin", "--yes"]),

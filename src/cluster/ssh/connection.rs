@@ -263,6 +263,7 @@ impl Link for Connection {
         };
         match content {
             Upload::Bytes(bytes) => frames::in_chunks(bytes, send).on("read", name.as_ref()),
+            Upload::Content(file) => frames::in_chunks(file.reader(), send).on("read", &file.path),
             Upload::File(path) => {
                 File::open(path).and_then(|file| frames::in_chunks(file, send)).on("read", path)
             }

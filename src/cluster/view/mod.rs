@@ -11,11 +11,13 @@ use super::protocol::facts::{ClusterFacts, Facts, NodeFacts, Parts};
 use super::reboots::Rebooting;
 use super::record::{Note, Unfinished};
 use super::step::Action;
+use crate::backup::KeptSnapshot;
 use crate::checks::Skip;
 use crate::digest::Sha256;
 use crate::error::{Code, Error, Result};
 use crate::etcd::Member;
 use crate::host::Role;
+use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 use std::net::IpAddr;
 
@@ -30,6 +32,8 @@ pub struct View<'a> {
     pub server_token: Option<Sha256>,
     /// Only `cluster reboot` has this.
     pub rebooting: Option<Rebooting>,
+    /// Only a restore has this, and only one that was not given a file.
+    pub snapshot: Option<&'a KeptSnapshot>,
     /// The error says why the cluster's Nodes and name are unknown.
     cluster: Result<ClusterFacts>,
     /// The names of the servers among those Nodes.
@@ -51,6 +55,7 @@ impl<'a> View<'a> {
             hosts,
             skips,
             rebooting: None,
+            snapshot: None,
             server_token: None,
             cluster: Err(no_cluster()),
             server_nodes: Vec::new(),
@@ -246,7 +251,11 @@ impl<'a> View<'a> {
     pub fn restore_target(&self) -> Option<&Seen<'a>> {
         self.servers().filter(|server| server.spec.stays()).min_by_key(|server| {
             let was_chosen = server.has_begun(Unfinished::RestoreTarget);
-            (!was_chosen, server.parts() == Parts::NoEtcd, !server.is_a_member())
+            // A snapshot of eu-s1 is also named after s1, so the longer name counts.
+            let has_saved_it =
+                |name: &String| self.snapshot.is_some_and(|it| it.is_named_after(name));
+            let own_name = Reverse(server.node_name().filter(has_saved_it).map(|name| name.len()));
+            (!was_chosen, own_name, server.parts() == Parts::NoEtcd, !server.is_a_member())
         })
     }
 

@@ -8,11 +8,13 @@ use crate::cluster::protocol::job::{Job, Task};
 use crate::cluster::view::{Seen, no_cluster};
 use crate::cluster::workstation::Workstation;
 use crate::cluster::{backups, probe, rules};
-use crate::commands::output::{Kind, Origin, Output};
+use crate::commands::output::{Destination, Kind, Origin, Output, Owner};
 use crate::error::Result;
 use crate::plan::Chore;
+use crate::request::BackupOutput;
 use crate::request::cluster::Cluster;
 use crate::run::{Answer, Context};
+use std::cmp::Reverse;
 use std::path::Path;
 
 pub fn kubeconfig(
@@ -54,23 +56,31 @@ pub(super) fn deliver(
     Ok(written(path))
 }
 
-pub fn backup(request: &Cluster, output: &Path, context: &Context) -> Result<ClusterAnswer> {
-    let place = Output::find(output, Kind::Backup)?;
+pub fn backup(
+    request: &Cluster,
+    output: &BackupOutput,
+    context: &Context,
+) -> Result<ClusterAnswer> {
+    Destination::vet(output)?;
     let holds_data = |server: &Seen<'_>| server.membership().is_some_and(|own| own.holds_data);
     on_a_server(request, context, holds_data, |hosts, server| {
-        place.require_the_cluster(|| {
-            let tokens = server.tokens()?;
-            Ok(Origin::of_tokens(tokens.server.parse().ok()))
-        })?;
+        let owner = Owner {
+            origin: Origin::of_tokens(server.tokens()?.server.parse().ok()),
+            cluster: hosts.file.name.clone(),
+            server: server.spec.name.clone(),
+        };
+        let destination = Destination::find(output, owner)?;
         if context.dry_run {
-            context.report.add_step(&Chore::SaveBackup(output));
-        } else {
-            place.write_with(context, |path| {
-                server.run(backups::job(), Volume::Silent)?;
-                backups::report(&backups::fetch(&*server.link()?, path)?, hosts)
-            })?;
+            destination.add_the_steps(context)?;
+            return Ok(written(&destination.path));
         }
-        Ok(written(output))
+        let header = destination.write_with(context, |path| {
+            server.run(backups::job(), Volume::Silent)?;
+            backups::fetch(&*server.link()?, path, destination.encryption())
+        })?;
+        hosts.enforce(crate::checks::restore::left_out(&header.left_out))?;
+        context.console.alert(destination.summary());
+        Ok(written(&destination.path))
     })
 }
 
@@ -94,7 +104,7 @@ pub(super) fn on_a_server(
     // Whoever has to choose the right side of a split needs a backup and a kubeconfig for that.
     let split = rules::split(&view).map(Check::into_a_remark);
     hosts.enforce(rules::identity(&view).into_iter().chain(split))?;
-    let best = view.member_servers().min_by_key(|server| (!is_fit(server), !server.is_healthy()));
+    let best = view.member_servers().min_by_key(|server| (!is_fit(server), rank(server)));
     let Some(server) = hosts.those(best).pop() else {
         let answer = super::answer(&hosts, String::new(), Ok(()));
         return Ok(Answer {
@@ -116,4 +126,12 @@ pub(super) fn on_a_server(
         answer.fields.hosts.push(row);
     }
     Ok(answer)
+}
+
+/// The best server has the lowest. Of those that are left without a quorum, it is the one whose
+/// etcd has come furthest, and such a server may still look healthy.
+fn rank(server: &Seen<'_>) -> impl Ord + use<> {
+    let last_applied = server.etcd().and_then(|etcd| etcd.last_applied);
+    let works = server.is_healthy() && last_applied.is_none();
+    (!works, Reverse(last_applied))
 }

@@ -11,9 +11,6 @@ use crate::request::cluster::Cluster;
 use crate::run::Context;
 
 pub fn run(verb: Verb<'_>, request: &Cluster, context: &Context) -> Result<ClusterAnswer> {
-    if let Verb::Restore(backup) = verb {
-        crate::backup::Part::open(backup)?;
-    }
     let purpose = match verb {
         Verb::Uninstall(_) => Purpose::Access,
         Verb::Restart | Verb::Reboot(_) => Purpose::Restart,

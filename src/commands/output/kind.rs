@@ -1,7 +1,7 @@
 //! The kinds of file that commands write, and how each is recognised.
 
 use super::merge;
-use crate::backup::Backup;
+use crate::backup::{Backup, Label, Part};
 use crate::bug_report;
 use crate::config::Token;
 use crate::error::{FileContext, Result};
@@ -74,7 +74,10 @@ impl Kind<'_> {
 
     pub(super) fn is_that_of(self, path: &Path) -> Result<bool> {
         Ok(match self {
-            Self::Backup => Backup::is_one(path),
+            Self::Backup => {
+                let file = Part::open(path)?;
+                Backup::is_one(&file)? || Label::of(&file).is_some()
+            }
             Self::Report => bug_report::is_one(path),
             Self::Kubeconfig { .. } => merge::is_a_kubeconfig(path, text_of(path)?)?,
             Self::JoinCommand => is_a_join_command(&text_of(path)?),

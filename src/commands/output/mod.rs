@@ -3,10 +3,12 @@
 //! A file that holds anything is replaced only by one of its own kind, from its own cluster, and it
 //! keeps its owner and mode. A kubeconfig is merged into one that exists. A link stays a link.
 
+mod backups;
 mod kind;
 mod merge;
 mod origin;
 
+pub use backups::{Destination, Owner};
 pub use kind::Kind;
 pub use origin::Origin;
 
@@ -135,14 +137,14 @@ impl<'a> Output<'a> {
     }
 
     /// For a file that is too large for memory. `save` puts a whole, private file at its path.
-    pub fn write_with(
+    pub fn write_with<T>(
         &self,
         context: &Context,
-        save: impl FnOnce(&Path) -> Result<()>,
-    ) -> Result<()> {
+        save: impl FnOnce(&Path) -> Result<T>,
+    ) -> Result<T> {
         let permissions = self.permissions_to_keep(context)?;
-        save(&self.path)?;
-        give(permissions.as_ref(), &self.path)
+        let saved = save(&self.path)?;
+        give(permissions.as_ref(), &self.path).map(|()| saved)
     }
 
     fn permissions_to_keep(&self, context: &Context) -> Result<Option<Permissions>> {

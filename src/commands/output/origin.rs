@@ -2,6 +2,7 @@
 
 use super::Kind;
 use super::kind::text_of;
+use crate::backup::{Label, Part};
 use crate::bug_report;
 use crate::config::Token;
 use crate::digest::Sha256;
@@ -15,7 +16,7 @@ use std::path::Path;
 
 /// A cluster is known by its CA, since tokens are rotated and two clusters may share one. Only a
 /// file that names no CA is judged by its token.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Origin {
     ca_hashes: Vec<Sha256>,
     tokens: Vec<Token>,
@@ -39,9 +40,16 @@ impl Origin {
         origin
     }
 
+    pub fn ca_hash(&self) -> Option<Sha256> {
+        self.ca_hashes.first().copied()
+    }
+
     pub(super) fn has_made(&self, path: &Path, kind: Kind<'_>) -> Result<bool> {
         Ok(match kind {
-            Kind::Backup => token_in_a_backup(path).is_some_and(|token| self.has_issued(&token)),
+            Kind::Backup => match Part::open(path).ok().as_ref().and_then(Label::of) {
+                Some(label) => label.ca.is_some_and(|hash| self.ca_hashes.contains(&hash)),
+                None => token_in_a_backup(path).is_some_and(|token| self.has_issued(&token)),
+            },
             Kind::Report => {
                 bug_report::ca_hash_in(path).is_none_or(|hash| self.ca_hashes.contains(&hash))
             }

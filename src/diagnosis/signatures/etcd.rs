@@ -190,14 +190,7 @@ pub const SIGNATURES: &[Signature] = &[
                 "Start the other servers, and open ports 2379 and 2380 between all of them. If \
                  they are lost for good,",
             )
-            .and(
-                Remedy::Restore
-                    .worded("run `rke2-install restore FILE` with a backup or a snapshot."),
-            )
-            .and(
-                "To keep the present data instead, stop RKE2 and run `rke2 server \
-                 --cluster-reset`.",
-            )
+            .and(crate::checks::quorum::restore_from_a_survivor())
         },
         upstream: "etcd/server/etcdserver/server.go",
         sample: "failed to publish local member to cluster through raft",

@@ -6,6 +6,7 @@ use crate::release::Version;
 use std::time::SystemTime;
 
 pub const SQLITE_DATABASE: &str = "server/db/state.db";
+pub const ETCD_DATABASE: &str = "server/db/etcd/member/snap/db";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Datastore {

@@ -26,7 +26,7 @@ pub mod windows_firewall;
 mod windows_firewall_rule;
 
 pub use cluster::{ClusterData, written_at_the_start};
-pub use datastore::{Datastore, SQLITE_DATABASE};
+pub use datastore::{Datastore, ETCD_DATABASE, SQLITE_DATABASE};
 pub use firewall::Firewall;
 pub use footprint::{Footprint, NODE_PASSWORD_DIR};
 pub use given_files::GivenPaths;

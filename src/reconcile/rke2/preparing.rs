@@ -96,6 +96,7 @@ impl Rke2Change<'_> {
         let Self { context, resolved, .. } = self;
         let (Backup::EtcdSnapshot(version) | Backup::SqliteCopy(version)) = backup;
         let saver = Saver {
+            encryption: None,
             root: &context.root,
             node: &resolved.node,
             version,

@@ -8,6 +8,7 @@ mod founder;
 mod given_files;
 pub mod guards;
 mod join;
+pub mod kept_snapshot;
 pub mod node;
 mod packages;
 mod preflight;

@@ -2,11 +2,11 @@
 
 use super::rebuild;
 use crate::apply::rke2::database;
-use crate::backup::{Backup, Bootstrap, Database, Header, SavedConfig, Snapshot};
+use crate::backup::{Backup, Bootstrap, Database, Header, Part, SavedConfig, Snapshot};
 use crate::checks::{self, Check, CheckId};
 use crate::config::{Change, Config, Edit, Token};
 use crate::digest::Sha256;
-use crate::error::{Code, Error, FileContext, Remedy, Result};
+use crate::error::{Code, Error, Remedy, Result};
 use crate::etcd::Etcd;
 use crate::host::{Os, Role, Root, address};
 use crate::net::CaBundle;
@@ -19,7 +19,7 @@ use crate::run::Context;
 use std::collections::BTreeSet;
 use std::net::IpAddr;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 /// etcd advises seven members at most, and a damaged file may list any number.
 const MOST_PEERS: usize = 32;
@@ -74,17 +74,17 @@ pub fn has_a_cluster(root: &Root, node: &Rke2State) -> bool {
 impl Source {
     /// `given` is the token from the command line.
     pub fn open(
-        path: &Path,
+        file: &Part,
         given: Option<&Token>,
         node: &Rke2State,
         context: &Context,
     ) -> Result<Self> {
         let root = &context.root;
-        context.console.info(format!("Checking {}", path.display()));
-        let source = if Backup::is_one(path) {
-            Self::of_a_backup(path, given, node, root)?
+        context.console.info(format!("Checking {}", file.path.display()));
+        let source = if Backup::is_one(file)? {
+            Self::of_a_backup(file, given, node, root)?
         } else {
-            Self::of_a_snapshot(path, given, node, context)?
+            Self::of_a_snapshot(file, given, node, context)?
         };
         if node.cluster.has_datastore && has_a_cluster(root, node) {
             let own = node.ca_of_its_data(root);
@@ -107,12 +107,13 @@ impl Source {
     }
 
     fn of_a_backup(
-        path: &Path,
+        file: &Part,
         given: Option<&Token>,
         node: &Rke2State,
         root: &Root,
     ) -> Result<Self> {
-        let Backup { header, token, files, database } = Backup::read(path)?;
+        let path = &file.path;
+        let Backup { header, token, files, database } = Backup::read(file)?;
         if given.is_some_and(|given| !given.has_the_secret_of(&token)) {
             return Err(Error::new(
                 Code::TokenRejected,
@@ -135,7 +136,6 @@ impl Source {
                 Bootstrap { agent_token: agent_token.flatten(), ..Bootstrap::default() }
             }
         };
-        let saved = SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(header.saved));
         let cluster = match &header.cluster {
             Some(name) => Some(name.clone()),
             None => database.cluster_name()?,
@@ -146,26 +146,22 @@ impl Source {
             database,
             token,
             bootstrap,
-            saved: saved.unwrap_or_else(SystemTime::now),
+            saved: header.time(),
             config,
             header: Some(header),
         })
     }
 
     fn of_a_snapshot(
-        path: &Path,
+        file: &Part,
         given: Option<&Token>,
         node: &Rke2State,
         context: &Context,
     ) -> Result<Self> {
         let scratch = context.root.locate(&node.layout.data_dir)?;
-        let snapshot = Snapshot::open(path, &scratch, context.fetcher().space)?.ok_or_else(|| {
-            Error::new(
-                Code::CheckFailed,
-                format!("{} is neither a backup of rke2-install's nor an etcd snapshot", path.display()),
-                "Check the path. If you have compressed or encrypted the file, undo that first.",
-            )
-        })?;
+        let path = &file.path;
+        let snapshot = Snapshot::of(file.clone(), &scratch, context.fetcher().space)?
+            .ok_or_else(|| crate::backup::of_another_kind(path))?;
         snapshot.verify()?;
         let own =
             [node.cluster.server_token.clone(), node.config.token(&context.root).ok().flatten()];
@@ -178,10 +174,10 @@ impl Source {
                 return Ok(Self {
                     path: path.into(),
                     cluster: snapshot.cluster_name()?,
+                    saved: snapshot.saved(),
                     database: Database::Etcd(snapshot),
                     token,
                     bootstrap,
-                    saved: path.metadata().and_then(|file| file.modified()).on("inspect", path)?,
                     header: None,
                     config: None,
                 });

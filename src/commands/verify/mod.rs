@@ -1,5 +1,7 @@
 //! `verify`: hashes downloaded and installed files anew. It changes nothing.
 
+pub mod backup;
+
 use crate::checks::{Check, CheckId};
 use crate::error::{Code, Error, Result};
 use crate::host::files;
