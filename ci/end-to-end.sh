@@ -500,7 +500,10 @@ step_setting() { apply_and_look; }
 
 step_patch() { apply_and_look; }
 
-step_minor() { apply_and_look; }
+step_minor() {
+    cluster plan --to "$version" --pull
+    apply_and_look
+}
 
 marks_on() { kubectl_on "$1" 'get configmaps -l mark -o jsonpath={..metadata.name}'; }
 

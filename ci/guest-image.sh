@@ -5,7 +5,7 @@
 GUEST_KUBERNETES=(1.34.0 1.34.3)
 
 need_the_guests_packages() {
-    need_packages busybox-static cpio e2fsprogs genisoimage mmdebstrap openssh-client qemu-system-x86 systemd xz-utils zstd
+    need_packages binutils busybox-static cpio e2fsprogs genisoimage mmdebstrap openssh-client qemu-system-x86 systemd xz-utils zstd
     # Installing QEMU removes a qemu-utils of another version.
     need_packages qemu-utils
 }
@@ -52,6 +52,30 @@ guest_programs() {
         cp "$unpacked"/bin/{kubelet,kube-apiserver,kube-controller-manager,kube-scheduler,kube-proxy} "$rig/v$version/"
         rm -rf "$unpacked"
     done
+}
+
+# guest_minor_files DIR: for the upgrade from v1.33. A second disk has ctr and that minor's programs,
+# and an image's layer has those of v1.34, with the libraries that conda-forge's builds need.
+guest_minor_files() {
+    local dir=$1 unpacked=$1/unpacked version folder library
+    mkdir -p "$dir"/{disk/v1.33.4,layer/usr/local/bin}
+    for version in 1.33.4 1.34.3; do
+        folder=$dir/disk/v$version
+        [ "$version" = 1.33.4 ] || folder=$dir/layer/usr/local/bin
+        micromamba create -q -y -p "$unpacked" -c conda-forge --no-deps \
+            "kubernetes-server=$version" "kubernetes-node=$version" >/dev/null
+        cp "$unpacked"/bin/{kubelet,kube-apiserver,kube-controller-manager,kube-scheduler,kube-proxy} "$folder/"
+        rm -rf "$unpacked"
+    done
+    for library in $(readelf -d "$dir"/layer/usr/local/bin/* | grep -o 'lib[a-z]*\.so\.[0-9]*' | sort -u); do
+        install -D "/usr/lib/x86_64-linux-gnu/$library" "$dir/layer/usr/lib/x86_64-linux-gnu/$library"
+    done
+    install -D /lib64/ld-linux-x86-64.so.2 "$dir/layer/usr/lib64/ld-linux-x86-64.so.2"
+    tar -C "$dir/layer" -cf "$dir/layer.tar" usr
+    unshare -m mmdebstrap --quiet --variant=extract --include=containerd trixie "$unpacked"
+    cp "$unpacked/usr/bin/ctr" "$dir/disk/"
+    mke2fs -q -t ext4 -d "$dir/disk" "$dir/disk.raw" 1000M
+    rm -rf "$unpacked" "$dir"/{disk,layer}
 }
 
 # guest_settings ROOT PUBLIC_KEY

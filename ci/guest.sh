@@ -17,6 +17,7 @@ case ${1:-} in
 "") ;;
 all)
     cached coredns conda_package coredns
+    cached guest-minor-1 guest_minor_files
     set -- --include-ignored "${@:2}"
     ;;
 *) die "the first argument is all, or nothing" ;;

@@ -115,9 +115,13 @@ pub enum CheckId {
     ConfigDropped,
     /// A profile or ingress that the release does not take, or a flag, feature gate or admission
     /// plugin that it has dropped. It warns of a release that is newer than its list, and of the
-    /// other feature gates at an upgrade to a new minor.
+    /// other feature gates where the programs of a new minor cannot be asked.
     #[strum(serialize = "config.release")]
     ConfigRelease,
+    /// A flag, feature gate, admission plugin or controller that the new release's own program
+    /// refuses. It warns if that program could not be asked.
+    #[strum(serialize = "config.programs")]
+    ConfigPrograms,
     /// A changed HelmChart that loses the cluster's settings, which RKE2 no longer adds to it.
     #[strum(serialize = "config.chart")]
     ConfigChart,
@@ -216,6 +220,9 @@ pub enum CheckId {
     /// A release whose runtime image is not unpacked, not in an archive and not in a registry.
     #[strum(serialize = "registry.image")]
     RegistryImage,
+    /// An image that the cluster runs, and whose tag for a new minor is in none of your registries.
+    #[strum(serialize = "registry.release")]
+    RegistryRelease,
     /// A bundle whose image archives do not cover the components that the node runs.
     #[strum(serialize = "images.missing")]
     ImagesMissing,
@@ -411,6 +418,15 @@ pub enum CheckId {
     /// An agent that is or would be newer than the servers, or a server two minors ahead of another.
     #[strum(serialize = "version.skew")]
     VersionSkew,
+    /// An API that a client has called, and that the new minor no longer serves.
+    #[strum(serialize = "version.apis")]
+    VersionApis,
+    /// A CRD of yours that a chart of the new minor would take over, or could not update.
+    #[strum(serialize = "version.crds")]
+    VersionCrds,
+    /// A release on the way that the mirror or the bundle does not have for a host.
+    #[strum(serialize = "version.files")]
+    VersionFiles,
     /// A chart whose job keeps failing, or cannot start.
     #[strum(serialize = "chart.job")]
     ChartJob,
@@ -847,6 +863,9 @@ pub enum CheckId {
     /// A release that is two minors ahead of some node, or ahead of a server that `--limit` leaves out.
     #[strum(serialize = "cluster.version")]
     ClusterVersion,
+    /// A host or an API that `cluster plan` could not examine.
+    #[strum(serialize = "cluster.plan")]
+    ClusterPlan,
     /// An even number of etcd servers.
     #[strum(serialize = "cluster.servers")]
     ClusterServers,

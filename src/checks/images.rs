@@ -99,7 +99,7 @@ fn of_an_agent(
 }
 
 /// A cluster that names no ingress keeps the one that it has, whatever the new default is.
-fn keeps_ingress_nginx(input: &CheckInput<'_>) -> bool {
+pub(super) fn keeps_ingress_nginx(input: &CheckInput<'_>) -> bool {
     let CheckInput { root, node, layout, .. } = input;
     let chart = root.locate(&layout.data_dir.join("server/manifests/rke2-ingress-nginx.yaml"));
     // RKE2 leaves only a line of comment in the chart of an ingress that is not in use.

@@ -2,7 +2,7 @@
 
 use super::Check;
 use crate::checks::{CheckId, CheckInput};
-use crate::config::forms;
+use crate::config::{Passed, forms};
 use crate::error::{Code, Fix, Remedy};
 use crate::host::{NodePath, Os, Role};
 use crate::node::StaticPod;
@@ -22,16 +22,7 @@ pub fn accepts_the_config(input: &CheckInput<'_>, version: &Version) -> Vec<(&'s
     let mut faults = Vec::from_iter(profile);
     faults.extend(has_the_ingress(input, version).map(|check| ("ingress-controller", check)));
     faults.extend(is_newer_than_the_table(input, version).map(|check| ("", check)));
-    let pods = StaticPod::ALL.into_iter().filter(|&pod| {
-        // A component from an image of the user's may be of any version.
-        pod.is_for(input.node.role) && input.config.text(&format!("{}-image", pod.name())).is_none()
-    });
-    let mut keys: Vec<&str> = pods.map(StaticPod::key_of_arguments).collect();
-    if input.config.text("runtime-image").or(input.config.text("kubelet-path")).is_none() {
-        keys.push("kubelet-arg");
-    }
-    for key in keys.into_iter().filter(|&key| key != StaticPod::Etcd.key_of_arguments()) {
-        faults.extend(may_lack_a_gate(input, version, key).map(|check| (key, check)));
+    for key in keys_of_arguments(input) {
         for item in input.config.list(key) {
             let Some(what) = refused_part(version, key, &item) else { continue };
             let place = input.config.place_of_item(key, &item).unwrap_or_default();
@@ -46,16 +37,23 @@ pub fn accepts_the_config(input: &CheckInput<'_>, version: &Version) -> Vec<(&'s
     faults
 }
 
-/// An argument's flag, and the names that its value lists.
-fn parts_of(item: &str) -> (String, impl Iterator<Item = &str>) {
-    let item = item.trim_start_matches('-');
-    let (flag, value) = item.split_once('=').unwrap_or((item, ""));
-    // The components take an underscore for a hyphen.
-    (flag.replace('_', "-"), value.split(',').filter_map(|each| each.trim().split('=').next()))
+/// The keys with arguments for those of Kubernetes' programs that come with the release.
+fn keys_of_arguments(input: &CheckInput<'_>) -> Vec<&'static str> {
+    let pods = StaticPod::ALL.into_iter().filter(|&pod| {
+        // A component from an image of the user's may be of any version.
+        let is_pinned = input.config.text(&format!("{}-image", pod.name())).is_some();
+        pod != StaticPod::Etcd && pod.is_for(input.node.role) && !is_pinned
+    });
+    let mut keys: Vec<&str> = pods.map(StaticPod::key_of_arguments).collect();
+    if input.config.text("runtime-image").or(input.config.text("kubelet-path")).is_none() {
+        keys.push("kubelet-arg");
+    }
+    keys
 }
 
 fn refused_part(version: &Version, key: &str, item: &str) -> Option<String> {
-    let (flag, mut names) = parts_of(item);
+    let passed = Passed::of(item);
+    let (flag, mut names) = (passed.name(), passed.listed_names());
     match flag.as_str() {
         "feature-gates" => names
             .find(|name| is_refused(version, Kind::FeatureGate, name))
@@ -70,17 +68,21 @@ fn refused_part(version: &Version, key: &str, item: &str) -> Option<String> {
     }
 }
 
-/// A gate that the table does not name may be gone all the same, but only in a newer minor.
-fn may_lack_a_gate(input: &CheckInput<'_>, version: &Version, key: &str) -> Option<Check> {
+/// For where the release's own programs cannot be asked. A gate that the table does not name may
+/// be gone all the same, but only in a newer minor.
+pub fn may_lack_a_gate(input: &CheckInput<'_>, version: &Version) -> Vec<Check> {
+    let keys = keys_of_arguments(input).into_iter();
+    keys.filter_map(|key| unlisted_gates(input, version, key)).collect()
+}
+
+fn unlisted_gates(input: &CheckInput<'_>, version: &Version, key: &str) -> Option<Check> {
     if version.minor() <= input.node.version()?.minor() {
         return None;
     }
-    let items = input.config.list(key);
-    let arguments = items.iter().map(|item| parts_of(item));
-    let mut gates: Vec<&str> = arguments
-        .filter(|(flag, _)| flag == "feature-gates")
-        .flat_map(|(_, names)| names)
-        .collect();
+    let arguments: Vec<Passed> =
+        input.config.list(key).iter().map(|item| Passed::of(item)).collect();
+    let of_gates = arguments.iter().filter(|passed| passed.name() == "feature-gates");
+    let mut gates: Vec<&str> = of_gates.flat_map(Passed::listed_names).collect();
     gates.retain(|gate| {
         !gate.is_empty()
             && !LASTING_GATES.contains(gate)

@@ -55,15 +55,15 @@ pub enum Stop {
     Minor(String),
 }
 
-fn etcd_stop(node: &Rke2State, from: &Version, target: &Version) -> Option<Version> {
-    if node.datastore() == Some(Datastore::Etcd) { etcd::stop_before(from, target) } else { None }
+fn etcd_stop(datastore: Option<Datastore>, from: &Version, target: &Version) -> Option<Version> {
+    if datastore == Some(Datastore::Etcd) { etcd::stop_before(from, target) } else { None }
 }
 
 /// The upgrades that lead from `from` to `target`, which is the last of them.
-pub fn stops_between(node: &Rke2State, from: &Version, target: &Version) -> Vec<Stop> {
+pub fn stops_between(datastore: Option<Datastore>, from: &Version, target: &Version) -> Vec<Stop> {
     let (major, minor) = from.minor();
     let minors = minor..target.minor().1;
-    let etcd_stop = etcd_stop(node, from, target);
+    let etcd_stop = etcd_stop(datastore, from, target);
     let mut stops = Vec::new();
     for step in minors.clone().take(MOST_MINORS_LISTED) {
         match &etcd_stop {
@@ -84,7 +84,7 @@ fn path_to(node: &Rke2State, from: &Version, target: &Version) -> Vec<Check> {
     let mut fix = Fix::from(
         "Upgrade in these steps. Finish each on every node, servers first, before the next:",
     );
-    for (number, stop) in (1..).zip(stops_between(node, from, target)) {
+    for (number, stop) in (1..).zip(stops_between(node.datastore(), from, target)) {
         let step = match stop {
             Stop::Release(version) => Remedy::release(&version)
                 .worded(format!("`rke2-install upgrade --version {version}`")),
@@ -99,7 +99,7 @@ fn path_to(node: &Rke2State, from: &Version, target: &Version) -> Vec<Check> {
         let message = format!("going from {from} to {target} skips a minor version");
         checks.push(Check::fail(CheckId::VersionSkip, message, &fix));
     }
-    if etcd_stop(node, from, target).is_some() {
+    if etcd_stop(node.datastore(), from, target).is_some() {
         let message = format!(
             "{target} has etcd 3.6. Every server needs etcd 3.5.26 or later first, or removed \
              members can return and break quorum"

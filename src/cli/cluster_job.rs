@@ -1,10 +1,12 @@
 //! Runs a one-node command as a job of `cluster`. The options come on stdin, and the progress and
 //! the result go to stdout, all as typed frames.
 
+use super::command::CommandArgs;
+use super::look_ahead::LookAheadArgs;
 use super::output::Finished;
 use super::reboot_step::RebootStepArgs;
 use crate::cluster::protocol::job::{Fields, Ran};
-use crate::cluster::protocol::{Event, REBOOT_STEP, frames};
+use crate::cluster::protocol::{Event, LOOK_AHEAD, REBOOT_STEP, frames};
 use crate::cluster::remote::{Said, last_job};
 use crate::console::{Console, Message, Verbosity};
 use crate::error::{Code, Error, FileContext, Fix, Result};
@@ -47,15 +49,25 @@ fn attempt(console: &Console) -> Result<Finished> {
         frames::read(&mut io::stdin().lock()).on("read", "stdin".as_ref())?.message;
     secrets.into_iter().for_each(Secret::hide);
     let arguments: Vec<OsString> = options.into_iter().map(Into::into).collect();
-    if arguments.first().is_some_and(|first| first == REBOOT_STEP) {
-        let step = RebootStepArgs::try_parse_from(&arguments)
-            .map_err(|cause| Error::usage(cause.kind().to_string(), "Report this as a bug."))?;
-        return Ok(super::attempt(&step, &[], console));
+    match arguments.first().and_then(|first| first.to_str()) {
+        Some(REBOOT_STEP) => return attempt_a_step::<RebootStepArgs>(&arguments, console),
+        Some(LOOK_AHEAD) => return attempt_a_step::<LookAheadArgs>(&arguments, console),
+        Some(_) | None => {}
     }
     let command = super::parse(&arguments)?.ok_or_else(|| {
         Error::new(Code::Usage, "the job names no command", "Report this as a bug.")
     })?;
     Ok(super::attempt(command.arguments(), &arguments, console))
+}
+
+/// For a job that is no command of people's.
+fn attempt_a_step<Step: Parser + CommandArgs>(
+    arguments: &[OsString],
+    console: &Console,
+) -> Result<Finished> {
+    let step = Step::try_parse_from(arguments)
+        .map_err(|cause| Error::usage(cause.kind().to_string(), "Report this as a bug."))?;
+    Ok(super::attempt(&step, &[], console))
 }
 
 /// The operator's machine may not know the secrets that this host has.

@@ -20,6 +20,7 @@ mod help;
 mod install;
 mod job;
 mod logs;
+mod look_ahead;
 mod output;
 mod rancher;
 mod reboot_step;

@@ -5,15 +5,20 @@ use crate::cli::shared::inputs::{flag, parsed};
 use crate::cli::shared::{CommonArgs, DownloadArgs, ProxyArgs, ReleaseArgs};
 use crate::commands;
 use crate::error::Result;
-use crate::request::Given;
+use crate::request::{Given, Pulling};
 use crate::run::Context;
 use clap::Args;
 
 #[derive(Args)]
 pub struct VersionsArgs {
     /// The release or channel to reach [default: stable]
+    ///
+    /// With it, each upgrade on the way is listed with what stands in its way.
     #[arg(long, value_name = "VERSION")]
     pub to: Option<String>,
+    /// Pull each release's images, and ask its programs about the config
+    #[arg(long, requires = "to")]
+    pub pull: bool,
     /// A mirror of the channel server
     ///
     /// [INSTALL_RKE2_CHANNEL_URL]
@@ -21,7 +26,7 @@ pub struct VersionsArgs {
     pub channel_url: Option<String>,
     /// A mirror of the releases
     ///
-    /// It is asked only for the revision of a --to such as v1.33.1. [INSTALL_RKE2_ARTIFACT_URL]
+    /// It is asked only with --to. [INSTALL_RKE2_ARTIFACT_URL]
     #[arg(long, value_name = "URL", hide_short_help = true)]
     pub artifact_url: Option<String>,
     #[command(flatten)]
@@ -50,6 +55,6 @@ impl CommandArgs for VersionsArgs {
             ReleaseArgs::of_mirrors(self.artifact_url.as_ref(), self.channel_url.as_ref())?;
         let selector = parsed(flag("--to", self.to.as_ref()), str::parse)?;
         request.selector = selector.map(|value| Given { value, by: "--to" });
-        Ok(commands::versions::run(&request, context)?.into_json())
+        Ok(commands::versions::run(&request, Pulling::of_the_flag(self.pull), context)?.into_json())
     }
 }

@@ -4,6 +4,7 @@
 mod address;
 pub mod adoption;
 pub mod advice;
+pub mod ahead;
 pub mod backups;
 pub mod blame;
 mod blocked_drains;

@@ -11,7 +11,7 @@ use super::protocol::{BundleFile, Request};
 use super::step::{Action, Step};
 use super::verb::Verb;
 use super::view::{Seen, View};
-use super::{jobs, probe};
+use super::{ahead, jobs, probe};
 use crate::checks::{CheckId, Skip};
 use crate::error::{FileContext, Result};
 use crate::host::threads::locked;
@@ -20,6 +20,7 @@ use crate::node::Method;
 use crate::plan::StepKind;
 use crate::release::images::{self, WindowsBuild};
 use crate::release::{Asset, Release, checksum_name};
+use crate::request::Pulling;
 use crate::resolve::choose::warn_if_plain;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -153,9 +154,27 @@ impl<'a> Staging<'a> {
             self.hosts,
             view,
             &Vec::from_iter(installing),
-            |host, seen, _| self.stage(host, seen, dry_runs),
+            |host, seen, _| {
+                let staged = self.stage(host, seen, dry_runs)?;
+                self.ask_the_programs(host, seen)?;
+                Ok(staged)
+            },
         )?;
         Ok(staged.into_iter().collect())
+    }
+
+    /// A bundle's images are in containerd only if an earlier run has got them imported.
+    fn ask_the_programs(&self, host: &Host<'_>, seen: &Seen<'_>) -> Result<()> {
+        if !matches!(self.verb, Verb::Apply(_)) {
+            return Ok(());
+        }
+        let file = self.hosts.file;
+        let brings_images = match file.bundle() {
+            Some(folder) => !Release::images_in(folder, host.link()?.platform(), &[])?.is_empty(),
+            None => false,
+        };
+        let pulling = if brings_images { Pulling::Never } else { Pulling::Allowed };
+        ahead::ask_the_programs(host, seen, file, pulling)
     }
 
     fn stage(&self, host: &Host<'_>, seen: &Seen<'_>, dry_runs: &DryRuns) -> Result<Staged> {

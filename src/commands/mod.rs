@@ -11,6 +11,7 @@ pub mod generate;
 pub mod install;
 pub mod job;
 pub mod logs;
+pub mod look_ahead;
 mod output;
 pub mod rancher;
 pub mod reboot;

@@ -14,6 +14,7 @@ mod launch;
 pub mod manifests;
 pub mod objects;
 mod outline;
+mod passed;
 mod proof;
 pub mod proxy_login;
 pub mod redaction;
@@ -36,6 +37,7 @@ pub use effective::{Config, ConfigFile, ignored_lines};
 pub use environment_file::EnvironmentFile;
 pub use file_diff::FileDiff;
 pub use launch::{Argument, Launch};
+pub use passed::Passed;
 pub use variable::Variable;
 
 pub use server_url::{API_PORT, SUPERVISOR_PORT, ServerUrl};

@@ -46,6 +46,10 @@ impl Ended {
         self.stdout.contains(text) || self.stderr.contains(text)
     }
 
+    pub fn all_output(&self) -> String {
+        format!("{}{}", self.stdout, self.stderr)
+    }
+
     /// The end of all that it said, for a program that reports its errors on either stream.
     pub fn complaint(&self) -> String {
         let lines: Vec<&str> = self

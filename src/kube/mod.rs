@@ -7,6 +7,7 @@ pub mod apps;
 pub mod bootstrap_tokens;
 pub mod budgets;
 mod client;
+pub mod deprecated;
 mod flapping;
 mod kubeconfig;
 pub mod labels;

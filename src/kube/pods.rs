@@ -37,11 +37,13 @@ pub struct Spec {
     pub tolerations: Vec<Toleration>,
     pub host_network: bool,
     containers: Vec<ContainerSpec>,
+    init_containers: Vec<ContainerSpec>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct ContainerSpec {
+    image: String,
     ports: Vec<Port>,
 }
 
@@ -143,6 +145,11 @@ impl Client {
 impl Pod {
     pub fn full_name(&self) -> String {
         format!("{}/{}", self.metadata.namespace, self.metadata.name)
+    }
+
+    pub fn images(&self) -> impl Iterator<Item = &str> {
+        let containers = self.spec.init_containers.iter().chain(&self.spec.containers);
+        containers.map(|container| container.image.as_str())
     }
 
     /// The kind of the object that would create it again.

@@ -319,3 +319,16 @@ pub struct AwaitPlans {
     pub names: Vec<String>,
     pub version: String,
 }
+
+/// Whether a look at a coming release may have containerd pull its images.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub enum Pulling {
+    Allowed,
+    Never,
+}
+
+impl Pulling {
+    pub fn of_the_flag(is_given: bool) -> Self {
+        if is_given { Self::Allowed } else { Self::Never }
+    }
+}

@@ -2,8 +2,9 @@
 
 use crate::node::*;
 use crate::support::pki::Identity;
-use crate::support::run::Finish;
-use serde_json::json;
+use crate::support::release::checksum_name;
+use crate::support::run::{Finish, Run};
+use serde_json::{Value, json};
 
 #[test]
 fn the_upgrades_that_versions_lists_are_accepted_in_turn() {
@@ -24,6 +25,33 @@ fn the_upgrades_that_versions_lists_are_accepted_in_turn() {
     node.assert_has(path[2]);
     node.run(&["versions"]).ok().has(json!({"upgrade_path": []}));
     Node::new(&[V1]).run(&["versions"]).ok().has(json!({"upgrade_path": [], "version": null}));
+}
+
+#[test]
+fn versions_lists_each_fault_under_the_first_hop_that_it_blocks() {
+    let path = ["v1.34.3+rke2r1", "v1.35.9+rke2r1", "v1.36.4+rke2r1"];
+    let node = Node::member(V1, &path);
+    node.write(CONFIG, "kubelet-arg:\n- max-pods=200\n- pod-infra-container-image+=a\n");
+    node.mirror.remove(&format!("{}/{}", path[2], checksum_name()));
+    let failures = |run: &Run| {
+        let of_a_hop = |hop: &Value| {
+            let obstacles = hop["obstacles"].as_array().unwrap().iter();
+            let failed = obstacles.filter(|each| each["status"] == "fail");
+            Value::from_iter(failed.map(|each| each["id"].clone()))
+        };
+        Value::from_iter(run.json()["hops"].as_array().unwrap().iter().map(of_a_hop))
+    };
+    let run = node.refuses(&["versions", "--to", "v1.36"], 3, "check-failed");
+    assert_eq!(failures(&run), json!([[], ["config.release"], ["version.files"]]));
+    run.says("line 3: kubelet-arg has the flag").check("config.programs", "warn");
+
+    let text = node.for_people(&["versions", "--to", "v1.36"]).finish().stdout;
+    let second =
+        format!("2. rke2-install upgrade --version {}\n     FAIL config.release: ", path[1]);
+    assert!(text.contains(&second) && text.contains("Remove it from kubelet-arg."), "{text}");
+    node.run(&["versions", "--to", "v1.34"]).ok();
+    node.run(&["versions", "--to", "v1.36", "--skip-check", "config.release,version.files"]).ok();
+    node.run(&["versions"]).ok().has(json!({"checks": []}));
 }
 
 #[cfg(unix)]

@@ -8,6 +8,7 @@ mod support;
 mod acceptance;
 mod adoption;
 mod agreement;
+mod ahead;
 mod air_gap;
 mod backups;
 mod benchmark;

@@ -18,9 +18,12 @@ pub const REGISTRIES: &str = r#"{mirrors: {docker.io: {endpoint: ["http://10.0.2
 /// Only a test that hangs comes near it.
 const PATIENCE: Duration = Duration::from_secs(900);
 
+fn in_the_cache(folder: &str) -> PathBuf {
+    PathBuf::from(std::env::var("RIG_CACHE").expect("run ci/guest.sh")).join(folder)
+}
+
 fn cached(name: &str) -> PathBuf {
-    let cache = std::env::var("RIG_CACHE").expect("run ci/guest.sh");
-    PathBuf::from(cache).join("guest-1").join(name)
+    in_the_cache("guest-1").join(name)
 }
 
 pub fn program() -> String {
@@ -47,6 +50,7 @@ pub struct Guest {
     number: u32,
     ssh_port: u16,
     registry: Server,
+    second_disk: Option<PathBuf>,
     qemu: Option<Child>,
     began: Instant,
 }
@@ -54,6 +58,18 @@ pub struct Guest {
 impl Guest {
     /// A new machine named nodeNUMBER, not yet switched on.
     pub fn new(number: u32) -> Self {
+        Self::with_a_registry(number, None)
+    }
+
+    /// Its /dev/vdb has ctr and the programs of v1.33, and its image of `NEW` has real programs.
+    pub fn for_a_minor_upgrade() -> Self {
+        let files = in_the_cache("guest-minor-1");
+        let mut guest = Self::with_a_registry(1, Some(fs::read(files.join("layer.tar")).unwrap()));
+        guest.second_disk = Some(files.join("disk.raw"));
+        guest
+    }
+
+    fn with_a_registry(number: u32, programs: Option<Vec<u8>>) -> Self {
         let guest = Self {
             mirror: Mirror::start(None),
             dir: tempfile::tempdir().unwrap(),
@@ -62,7 +78,8 @@ impl Guest {
             cable_port: closed_port(),
             number,
             ssh_port: closed_port(),
-            registry: crate::registry::start(&fs::read(cached("busybox")).unwrap()),
+            registry: crate::registry::start(&fs::read(cached("busybox")).unwrap(), programs),
+            second_disk: None,
             qemu: None,
             began: Instant::now(),
         };
@@ -130,6 +147,12 @@ impl Guest {
             .args(["-drive", "file=disk,if=virtio,cache=writeback"])
             .args(["-netdev", &outside, "-device", "virtio-net-pci,romfile=,netdev=outside"])
             .args(["-netdev", &cable, "-device", &card]);
+        if let Some(disk) = &self.second_disk {
+            qemu.args([
+                "-drive",
+                &format!("file={},if=virtio,format=raw,readonly=on", disk.display()),
+            ]);
+        }
         if has_seed {
             qemu.args(["-drive", "file=seed.iso,if=virtio,format=raw,readonly=on"]);
         }

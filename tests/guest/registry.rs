@@ -1,6 +1,7 @@
 //! A registry whose images are all one small layer. The static pods mount their programs from the
 //! guest, because an emulated machine takes minutes to unpack real images.
 
+use crate::machine::NEW;
 use crate::support::http::{Delivery, Response, Server};
 use crate::support::pki::sha256;
 use crate::support::release::noise;
@@ -33,8 +34,9 @@ fn layer(name: &str, content: &[u8]) -> Vec<u8> {
     tar.into_inner().unwrap()
 }
 
-/// It has every tag but those that end in `-lacking`.
-pub fn start(busybox: &[u8]) -> Server {
+/// It has every tag but those that end in `-lacking`. `programs` is one more layer for Kubernetes'
+/// image of `NEW`.
+pub fn start(busybox: &[u8], programs: Option<Vec<u8>>) -> Server {
     let mut blobs = HashMap::new();
     let mut add = |kind: &str, bytes: Vec<u8>| -> Value {
         let digest = format!("sha256:{}", sha256(&bytes));
@@ -63,15 +65,23 @@ pub fn start(busybox: &[u8]) -> Server {
         manifests.insert(format!("sha256:{}", sha256(&manifest)), manifest.clone());
         manifests.insert(tag, manifest);
     }
+    let with_programs = programs.map(|programs| manifest_of(vec![base.clone(), programs]));
+    let by_digest = |manifest: &String| (format!("sha256:{}", sha256(manifest)), manifest.clone());
+    manifests.extend(with_programs.iter().map(by_digest));
+    let its_path = format!("/hardened-kubernetes/manifests/{}", NEW.replace('+', "-"));
     Server::plain(move |request| {
         let path = request.path.split('?').next().unwrap();
         let name = path.rsplit('/').next().unwrap();
         match blobs.get(name) {
-            Some(blob) if blob.len() > WEIGHT => Response::new(200, &blob[..]).delivered(SLOW_LINK),
+            Some(blob) if blob.len() > WEIGHT && with_programs.is_none() => {
+                Response::new(200, &blob[..]).delivered(SLOW_LINK)
+            }
             Some(blob) => Response::new(200, blob.as_slice()),
             None if name.ends_with("-lacking") => Response::new(404, ""),
             None => {
                 let manifest = manifests.get(name).unwrap_or(&usual);
+                let real = with_programs.as_ref().filter(|_| path.ends_with(&its_path));
+                let manifest = real.unwrap_or(manifest);
                 Response::new(200, manifest.as_str()).with("Content-Type", MANIFEST)
             }
         }

@@ -158,6 +158,8 @@ impl World {
             Task::Leave => self.leave(index, run, job),
             Task::Uninstall(data) => self.uninstall(index, run, job, *data, underway),
             Task::Download { .. } | Task::InstallTheTool => self.require_space(index),
+            // The simulation has no containerd, and so no program to ask.
+            Task::LookAhead { .. } => Ok(()),
             Task::Backup(_) => refuse_if(!self.is_healthy(index), "etcd saves no snapshot"),
             Task::AgentToken => {
                 let store = self

@@ -13,6 +13,9 @@ fn message(field: &[u8]) -> Vec<u8> {
 pub fn run(arguments: &[String]) {
     let [.., verb, dashes, image] = arguments else { panic!("unknown arguments {arguments:?}") };
     assert_eq!([verb, dashes], ["pull", "--"]);
+    if !crate::node::has_real_parts() {
+        return crate::ctr::note_a_pull(image);
+    }
     let request = message(&message(image.as_bytes()));
     let frame = [&[0], &(request.len() as u32).to_be_bytes()[..], &request].concat();
 

@@ -19,8 +19,9 @@ pub fn kubernetes_dir(node: &Node) -> PathBuf {
 }
 
 pub fn link_runtime(node: &Node, bin: &Path) {
-    let runtime =
-        ["containerd", "containerd-shim-runc-v2", "runc"].map(|name| Path::new(RIG).join(name));
+    // Only the guest of a minor upgrade has ctr.
+    let runtime = ["containerd", "containerd-shim-runc-v2", "ctr", "runc"]
+        .map(|name| Path::new(RIG).join(name));
     for program in runtime.into_iter().chain([kubernetes_dir(node).join("kubelet")]) {
         let _ = fs::hard_link(&program, bin.join(program.file_name().unwrap()));
     }

@@ -135,6 +135,7 @@ fn api_server() -> Server {
     Server::start_on("0.0.0.0", 6443, serving.tls(Some(&client_ca)), move |request| {
         match request.path.as_str() {
             "/readyz" => Response::new(200, "ok"),
+            "/metrics" => Response::new(200, "apiserver_request_total{code=\"200\"} 1\n"),
             "/version" => Response::new(200, json!({"gitVersion": version}).to_string()),
             path if path.starts_with(crate::api::SECRETS) && path.contains("bootstrap") => {
                 let certificate = PathBuf::from(flag("tls-cert-file").unwrap());

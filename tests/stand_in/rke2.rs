@@ -25,6 +25,8 @@ mod controllers;
 #[cfg(unix)]
 mod crictl;
 #[cfg(unix)]
+mod ctr;
+#[cfg(unix)]
 mod datastore;
 #[cfg(unix)]
 mod etcd;
@@ -71,6 +73,8 @@ fn main() {
         _ if program.ends_with("powershell.exe") => tools::firewall(&arguments),
         #[cfg(unix)]
         _ if program.ends_with("crictl") => crictl::run(&arguments),
+        #[cfg(unix)]
+        _ if program.ends_with("ctr") => ctr::run(&arguments),
         _ if program.ends_with("ssh.exe") => tools::ssh(&arguments),
         _ if program.ends_with("dism.exe") => tools::dism(&arguments),
         _ if program.ends_with("shutdown.exe") => tools::shutdown(&arguments),

@@ -9,6 +9,7 @@ mod history;
 pub mod images;
 mod packages;
 mod previous_release;
+pub mod sandbox;
 mod snapshot;
 mod staging;
 mod system;

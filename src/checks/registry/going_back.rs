@@ -29,7 +29,7 @@ pub fn of_a_kept_release(input: &CheckInput<'_>) -> Option<Check> {
 
 /// An agent takes its default registry from servers that may be down now. Each release that deletes
 /// runtimes also writes its image's name beside its own.
-fn registry_of_the_runtime(input: &CheckInput<'_>) -> Option<String> {
+pub(super) fn registry_of_the_runtime(input: &CheckInput<'_>) -> Option<String> {
     let runtimes = input.layout.data_dir.join("data");
     let tag = format!("{}-", input.node.last_run_version()?.with_hyphen());
     let mut names = input.root.list(&runtimes).ok()?.into_iter();

@@ -17,22 +17,34 @@ pub struct Image {
 
 impl Image {
     pub fn of(input: &CheckInput<'_>, default_registry: Option<&str>) -> Self {
-        let named = input.config.text("runtime-image");
-        let name = named.clone().unwrap_or_else(|| {
-            format!("{}/{REPOSITORY}", default_registry.unwrap_or(DOCKER_HUB).trim_end_matches('/'))
-        });
-        let is_a_host =
-            |first: &str| first.contains(['.', ':']) || first == "localhost" || named.is_none();
-        let (registry, rest) = name
-            .split_once('/')
-            .filter(|(first, _)| is_a_host(first))
-            .unwrap_or((DOCKER_HUB, &name));
+        let mut image = match input.config.text("runtime-image") {
+            Some(name) => Self::named(&name),
+            None => {
+                let default = default_registry.unwrap_or(DOCKER_HUB).trim_end_matches('/');
+                let name = format!("{default}/{REPOSITORY}");
+                let (registry, rest) = name.split_once('/').unwrap_or_default();
+                Self::in_the_registry(registry, rest)
+            }
+        };
+        let suffix = if Os::HOST == Os::Windows { "-windows-amd64" } else { "" };
+        let of_the_release = input.version.map(|version| version.with_hyphen() + suffix);
+        image.reference = image.reference.or(of_the_release);
+        image
+    }
+
+    /// A name without a registry is Docker Hub's.
+    pub fn named(name: &str) -> Self {
+        let is_a_host = |first: &str| first.contains(['.', ':']) || first == "localhost";
+        let parts = name.split_once('/').filter(|(first, _)| is_a_host(first));
+        let (registry, rest) = parts.unwrap_or((DOCKER_HUB, name));
+        Self::in_the_registry(registry, rest)
+    }
+
+    fn in_the_registry(registry: &str, rest: &str) -> Self {
         let (repository, reference) = rest
             .split_once('@')
             .or(rest.split_once(':'))
             .map_or((rest, None), |(name, reference)| (name, Some(reference.to_owned())));
-        let suffix = if Os::HOST == Os::Windows { "-windows-amd64" } else { "" };
-        let reference = reference.or(input.version.map(|version| version.with_hyphen() + suffix));
         Self {
             // A login does not belong there, and must not reach a message.
             registry: registry.rsplit('@').next().unwrap_or_default().into(),

@@ -1,5 +1,6 @@
 //! Whether the node can get its images: registries.yaml, each endpoint, and the runtime image.
 
+mod coming;
 mod endpoint;
 mod going_back;
 mod image;
@@ -16,6 +17,10 @@ use endpoint::{Answer, Visit};
 use image::Image;
 use secrecy::ExposeSecret;
 
+pub use coming::{
+    images_of_the_static_pods, is_the_users_own, kubernetes_repository, of_a_coming_runtime,
+    of_coming_images,
+};
 pub use going_back::of_a_kept_release;
 
 pub struct Findings {
@@ -132,13 +137,7 @@ fn of_the_image_in(
     }
     let image = Image::of(input, default.as_deref());
     let local = image.local_source(input);
-    let mut endpoints = registries.mirrors_of(&image.registry);
-    if endpoints.is_empty() || !input.config.is_on("disable-default-registry-endpoint") {
-        endpoints.extend(
-            Endpoint::of_registry(&image.registry)
-                .filter(|own| endpoints.iter().all(|mirror| mirror.url != own.url)),
-        );
-    }
+    let mut endpoints = endpoints_of(&image.registry, &registries, input);
     let wanted = image.reference.is_some() && local.is_none();
     // That this machine reaches the internet says nothing about an image that will boot elsewhere.
     endpoints.retain(|endpoint| !is_rke2s_own(endpoint) || wanted && input.root.is_live());
@@ -166,6 +165,18 @@ fn of_the_image_in(
         }),
     );
     findings
+}
+
+/// Where containerd looks for an image of that registry, in its order.
+fn endpoints_of(registry: &str, registries: &Registries, input: &CheckInput<'_>) -> Vec<Endpoint> {
+    let mut endpoints = registries.mirrors_of(registry);
+    if endpoints.is_empty() || !input.config.is_on("disable-default-registry-endpoint") {
+        endpoints.extend(
+            Endpoint::of_registry(registry)
+                .filter(|own| endpoints.iter().all(|mirror| mirror.url != own.url)),
+        );
+    }
+    endpoints
 }
 
 fn registry_of_prime(input: &CheckInput<'_>) -> Option<String> {

@@ -75,6 +75,23 @@ pub struct ApplyArgs {
 }
 
 #[derive(Args)]
+pub struct PlanArgs {
+    /// The release or channel to reach [default: the file's version]
+    #[arg(long, value_name = "VERSION", help_heading = "Cluster")]
+    pub to: Option<String>,
+    /// Have the hosts pull each release's images, and ask its programs about the config
+    #[arg(long, help_heading = "Cluster")]
+    pub pull: bool,
+    /// Another channel server
+    ///
+    /// [INSTALL_RKE2_CHANNEL_URL]
+    #[arg(long, value_name = "URL", help_heading = "Downloads", hide_short_help = true)]
+    pub channel_url: Option<String>,
+    #[command(flatten)]
+    pub file: FileArgs,
+}
+
+#[derive(Args)]
 pub struct RebootArgs {
     /// Run this on each host after its drain, as root
     ///

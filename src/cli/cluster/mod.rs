@@ -13,14 +13,15 @@ use crate::cluster::advice::reword_own_error;
 use crate::cluster::rules::Creation;
 use crate::cluster::verb::Verb;
 use crate::commands::cluster::{
-    access, change, doctor, import, init, logs, report, status, user, validate,
+    access, change, doctor, import, init, logs, plan, report, status, user, validate,
 };
 use crate::commands::status::OnFaults;
 use crate::error::{Error, Result};
+use crate::request::Pulling;
 use crate::run::Context;
 use args::{
     ApplyArgs, BackupArgs, DoctorArgs, FileArgs, ImportArgs, InitArgs, KubeconfigArgs, LimitedArgs,
-    LogsArgs, RebootArgs, RestoreArgs, StatusArgs, UninstallArgs, ValidateArgs,
+    LogsArgs, PlanArgs, RebootArgs, RestoreArgs, StatusArgs, UninstallArgs, ValidateArgs,
 };
 use clap::Subcommand;
 use requests::cluster_file;
@@ -33,6 +34,8 @@ pub enum Command {
     Import(ImportArgs),
     /// Check the file, with no ssh and no secrets
     Validate(ValidateArgs),
+    /// List the upgrades that lead to a release, and what stands in their way
+    Plan(PlanArgs),
     /// Make the hosts match the file
     Apply(ApplyArgs),
     /// Show the state of every host, and of the cluster
@@ -77,6 +80,7 @@ impl Command {
             | Self::Reboot(RebootArgs { hosts: LimitedArgs { file, .. }, .. })
             | Self::Restart(LimitedArgs { file, .. })
             | Self::Rotate(Rotated::Token(file))
+            | Self::Plan(PlanArgs { file, .. })
             | Self::Status(StatusArgs { file, .. })
             | Self::Doctor(DoctorArgs { file, .. })
             | Self::Logs(LogsArgs { file, .. })
@@ -115,6 +119,10 @@ impl CommandArgs for Command {
             Self::Validate(arguments) => {
                 let (file, dir) = cluster_file(&arguments.cluster_file)?;
                 validate::run(&file, &dir, context)
+            }
+            Self::Plan(arguments) => {
+                let pulling = Pulling::of_the_flag(arguments.pull);
+                plan::run(&arguments.file.request()?, arguments.release()?, pulling, context)
             }
             Self::Apply(ApplyArgs { new, check, reboot, hosts }) => {
                 let creation = if *new { Creation::Allowed } else { Creation::Refused };

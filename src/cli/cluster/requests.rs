@@ -1,7 +1,7 @@
 //! Turns the flags into checked requests.
 
 use super::args::{
-    FileArgs, ImportArgs, InitArgs, LimitedArgs, RebootArgs, ToolArgs, UninstallArgs,
+    FileArgs, ImportArgs, InitArgs, LimitedArgs, PlanArgs, RebootArgs, ToolArgs, UninstallArgs,
 };
 use crate::cli::shared::ReleaseArgs;
 use crate::cli::shared::inputs::{self, absolute, either, flag, parsed};
@@ -9,8 +9,8 @@ use crate::cli::wizard::prompts;
 use crate::config::ConfigFile;
 use crate::error::{Error, Result};
 use crate::net::WebUrl;
-use crate::request::Given;
 use crate::request::cluster::{Asking, Cluster, Data, Import, Init, Reboot};
+use crate::request::{Given, ReleaseRequest};
 use secrecy::SecretString;
 use std::path::{Path, PathBuf};
 
@@ -70,6 +70,15 @@ impl FileArgs {
 impl LimitedArgs {
     pub fn request(&self) -> Result<Cluster> {
         Ok(Cluster { limit: self.limit.clone(), ..self.file.request()? })
+    }
+}
+
+impl PlanArgs {
+    pub fn release(&self) -> Result<ReleaseRequest> {
+        let mut release = ReleaseArgs::of_mirrors(None, self.channel_url.as_ref())?;
+        let selector = parsed(flag("--to", self.to.as_ref()), str::parse)?;
+        release.selector = selector.map(|value| Given { value, by: "--to" });
+        Ok(release)
     }
 }
 

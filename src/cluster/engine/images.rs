@@ -6,8 +6,9 @@ use crate::cluster::host::{Host, unexpected_answer};
 use crate::cluster::protocol::{Answer, ImageOffer, ImportState, Request};
 use crate::cluster::step::{Action, Step, Wave};
 use crate::cluster::view::Seen;
-use crate::cluster::{import, probe, rules};
+use crate::cluster::{ahead, import, probe, rules};
 use crate::error::{Code, Error, Result};
+use crate::request::Pulling;
 
 impl Engine<'_> {
     pub(super) fn import_images(&self, host: &Host<'_>, seen: &Seen<'_>) -> Result<()> {
@@ -24,7 +25,10 @@ impl Engine<'_> {
                 return Err(unexpected_answer());
             };
             match state {
-                ImportState::Done => return Ok(()),
+                ImportState::Done => {
+                    // A bundle's programs can be asked only now, and no node has restarted yet.
+                    return ahead::ask_the_programs(host, seen, self.view.file, Pulling::Never);
+                }
                 ImportState::Failed(said) => {
                     return Err(failure(
                         format!("RKE2 cannot import the images of {version}: {said}"),

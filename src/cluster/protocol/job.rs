@@ -11,6 +11,7 @@ use crate::kube::labels::LabelSelector;
 use crate::node::Method;
 use crate::plan::{Description, StepKind};
 use crate::release::Version;
+use crate::request::Pulling;
 use crate::request::cluster::Data;
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -72,6 +73,12 @@ pub enum Task {
     },
     Download {
         data_dir: Option<String>,
+    },
+    /// Examines the upgrade from that release to the job's. Without one, it only asks the programs
+    /// of the job's release about the goal.
+    LookAhead {
+        from: Option<Version>,
+        pulling: Pulling,
     },
     /// Saves a backup under this name among the session's files.
     Backup(String),

@@ -30,6 +30,8 @@ pub const SERVE: &str = "serve-over-ssh";
 pub const RUN_A_JOB: &str = "run-for-cluster";
 /// The first option of a job of `cluster reboot`.
 pub const REBOOT_STEP: &str = "reboot-step";
+/// The first option of a job that examines a coming upgrade.
+pub const LOOK_AHEAD: &str = "look-ahead";
 /// Our lines begin with this, since a login shell may print others first.
 pub const MARK: &str = "rke2-install:";
 

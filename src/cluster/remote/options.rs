@@ -3,8 +3,9 @@
 
 use crate::checks::CheckId;
 use crate::cluster::file::Settings;
-use crate::cluster::protocol::REBOOT_STEP;
 use crate::cluster::protocol::job::{Goal, Job, Release, Task};
+use crate::cluster::protocol::{LOOK_AHEAD, REBOOT_STEP};
+use crate::request::Pulling;
 use crate::request::cluster::Data;
 use std::fmt::Display;
 use std::net::IpAddr;
@@ -121,6 +122,13 @@ impl Options<'_> {
             Task::Download { data_dir } => {
                 self.add(&["download"]);
                 self.each("--data-dir", data_dir);
+            }
+            Task::LookAhead { from, pulling } => {
+                self.add(&[LOOK_AHEAD]);
+                self.each("--from", from);
+                if *pulling == Pulling::Allowed {
+                    self.add(&["--pull"]);
+                }
             }
             Task::Backup(name) => {
                 self.add(&["backup"]);

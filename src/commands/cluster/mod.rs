@@ -10,12 +10,14 @@ pub mod import;
 pub mod init;
 pub mod logs;
 mod loose_ends;
+pub mod plan;
 pub mod report;
 pub mod status;
 pub mod user;
 pub mod validate;
 mod validation;
 
+use crate::checks::route::Route;
 use crate::cluster::board::{self, Row};
 use crate::cluster::file::{self, ClusterFile, Purpose};
 use crate::cluster::host::Host;
@@ -43,6 +45,8 @@ pub struct ClusterFields {
     expires: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     logs: Option<Vec<Excerpt>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    hops: Option<Route>,
     #[serde(flatten)]
     overview: Option<status::Overview>,
 }

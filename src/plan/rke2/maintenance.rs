@@ -15,6 +15,8 @@ use std::time::Duration;
 /// Pulls images through the running containerd, which keeps them for the next start.
 pub struct ImagePull {
     pub images: Vec<String>,
+    /// On a node that runs no pod of Kubernetes' image, that image is pulled to ask its kubelet.
+    pub only_for_its_kubelet: Option<String>,
     pub crictl: NodePath,
     pub endpoint: String,
 }
@@ -47,7 +49,8 @@ pub enum DatabaseChange {
 
 impl Step for ImagePull {
     fn describe(&self) -> Description {
-        Description::new(StepKind::PullImages, format!("pull {}", list(&self.images)))
+        let images = list(self.images.iter().chain(&self.only_for_its_kubelet));
+        Description::new(StepKind::PullImages, format!("pull {images}"))
     }
 }
 

@@ -122,6 +122,9 @@ impl<'a> Change for Rke2Change<'a> {
             }
             None => self.ask_the_registries(None)?,
         }
+        if let Some(coming) = self.coming_release(of_the_bundle.as_ref()) {
+            context.enforce(coming.foresee())?;
+        }
         let Self { resolved, plan, .. } = &self;
         for step in plan.steps() {
             context.report.add_step(&step);

@@ -3,16 +3,16 @@
 use super::Rke2Change;
 use crate::apply;
 use crate::apply::rke2::backup::Saver;
-use crate::apply::rke2::{database, images};
+use crate::apply::rke2::database;
 use crate::checks::quorum::Absence;
-use crate::checks::{Check, CheckId, Verdict};
-use crate::config::masked_line;
+use crate::checks::{Check, Verdict};
 use crate::error::Result;
 use crate::etcd::Etcd;
 use crate::host::interrupt;
-use crate::plan::rke2::{Backup, DatabaseChange, ImagePull, Prepare};
+use crate::plan::rke2::{Backup, DatabaseChange, Prepare};
 use crate::plan::{Activation, Direction};
 use crate::reconcile::cluster_lock::ClusterLock;
+use crate::reconcile::coming_release::{self, ComingRelease};
 use crate::reconcile::cordon;
 use crate::release::Version;
 
@@ -41,7 +41,14 @@ impl Rke2Change<'_> {
         let root = &context.root;
         let Prepare { pull, backup, drain, stop } = &plan.prepare;
         if let Some(pull) = pull {
-            self.pull(pull)?;
+            context.enforce(coming_release::pull(pull, resolved, context)?)?;
+        }
+        if let Some(coming) = self.coming_release(staged) {
+            context.enforce(coming.ask()?)?;
+        }
+        // Images that lie unused in containerd are no change to a node that has been refused.
+        if let Some(pull) = pull {
+            context.done(pull);
         }
         // Staging may show that a bundle has the release that runs already.
         if let Some(backup) = backup
@@ -71,25 +78,18 @@ impl Rke2Change<'_> {
         Ok(())
     }
 
-    fn pull(&self, pull: &ImagePull) -> Result<()> {
-        let Self { context, resolved, .. } = self;
-        for image in &pull.images {
-            context.console.info(format!("Pulling {image}"));
-            let Err(cause) = images::pull(&context.root, pull, image, context.timeout) else {
-                continue;
-            };
-            interrupt::check()?;
-            let secrets = resolved.input(&context.root).secrets();
-            let lines: Vec<String> =
-                cause.to_string().lines().map(|line| masked_line(line, &secrets)).collect();
-            return context.enforce([Check::fail(
-                CheckId::ImagesPull,
-                format!("containerd cannot pull {image}: {}", lines.join("\n")),
-                "Put the new release's images into the registry, or upgrade from a bundle that has them.",
-            )]);
-        }
-        context.done(pull);
-        Ok(())
+    /// `None` unless the plan takes a member of a cluster forward to another release.
+    pub(super) fn coming_release<'b>(
+        &'b self,
+        staged: Option<&'b Version>,
+    ) -> Option<ComingRelease<'b>> {
+        let Self { context, resolved, plan, .. } = self;
+        let version = staged.or(plan.swap.release.as_ref()?.version())?;
+        let is_an_upgrade = plan.direction == Direction::Forward
+            && plan.activate.database.is_none()
+            && resolved.node.cluster.exists()
+            && resolved.node.version().is_some_and(|own| own != version);
+        is_an_upgrade.then_some(ComingRelease { resolved, version, context })
     }
 
     fn back_up(&self, backup: &Backup) -> Result<()> {

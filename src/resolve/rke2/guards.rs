@@ -1,6 +1,8 @@
 //! The checks that need to know the release, or the plan.
 
+use super::hop;
 use crate::checks;
+use crate::checks::next_minor::{self, Hop};
 use crate::checks::{Check, CheckId, CheckInput, Skip, registry};
 use crate::error::{Fix, Remedy, Result};
 use crate::host::{NodePath, Role};
@@ -60,7 +62,30 @@ impl ReleaseGuards<'_> {
             let is_offline = release.sources.artifact_path.is_some();
             found.extend(coverage.map(|check| check.fatal_if(is_offline)));
         }
+        found.extend(self.of_a_new_minor(resolved, version, context)?);
         context.enforce(found)
+    }
+
+    /// A database that is replaced takes its cluster with it, so nothing is asked of that one.
+    fn of_a_new_minor(
+        &self,
+        resolved: &ResolvedNode,
+        version: &Version,
+        context: &Context,
+    ) -> Result<Vec<Check>> {
+        let Some(from) = resolved.node.last_run_version() else { return Ok(Vec::new()) };
+        let hop = Hop { from: from.clone(), to: version.clone() };
+        if !hop.crosses_a_minor() || resolved.goal.database.is_some() {
+            return Ok(Vec::new());
+        }
+        let input = resolved.input(&context.root);
+        let mut found = next_minor::checks(&input, &hop, &context.skips);
+        // A node that is given a bundle may have no way to the release's list of images.
+        let release = &self.request.release;
+        if release.sources.artifact_path.is_none() {
+            found.extend(hop::images_of_the_cluster(&input, version, release, context)?);
+        }
+        Ok(found)
     }
 
     /// install.sh ignores its version variable beside a bundle, so only a flag is binding.

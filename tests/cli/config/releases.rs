@@ -99,7 +99,8 @@ fn a_feature_gate_that_a_new_minor_may_lack_is_warned_of() {
     node.run(&["configure", "--set", gates]).ok().never_says("config.release");
     node.run(&["upgrade", "--version", patch]).ok().never_says("config.release");
     let run = node.run(&["upgrade", "--version", V36]).ok();
-    run.check("config.release", "warn").says("gates of kubelet-arg: MemoryQoS");
+    let run = run.check("config.release", "warn").says("gates of kubelet-arg: MemoryQoS");
+    run.check("config.programs", "warn").says("own tables have judged the arguments of kubelet");
 }
 
 #[cfg(unix)]
