@@ -464,6 +464,12 @@ pub enum CheckId {
     /// An alarm of etcd's, which then refuses all writes.
     #[strum(serialize = "etcd.alarm")]
     EtcdAlarm,
+    /// RKE2's scheduled snapshots have stopped, have failed, or have a schedule that it cannot read.
+    #[strum(serialize = "snapshot.schedule")]
+    SnapshotSchedule,
+    /// RKE2's newest snapshot has not reached S3.
+    #[strum(serialize = "snapshot.upload")]
+    SnapshotUpload,
     /// Nodes that take no pods, because no cloud controller has initialised them.
     #[strum(serialize = "pods.cloud-controller")]
     PodsCloudController,

@@ -182,11 +182,16 @@ fn a_windows_host_reboots_for_its_feature_and_for_its_updates() {
     assert_eq!(in_powershell("/bin/sh -c 'exit 7'").code, Some(7));
     assert_eq!(in_powershell("Get-Item no-such-file; exit 0").code, Some(1));
 
+    // The request of this exit code ends with the boot.
+    let (asked, boots) = run("reboot --if-needed --run 'exit 3010'");
+    assert_eq!((deeds(&asked.ok().says("exit code 3010")), boots), ("reboot win1".into(), 2));
+    assert_eq!(run("reboot --if-needed").1, 2);
+
     let updates = r"HKLM\SOFTWARE\Microsoft\Windows\CurrentVersion\WindowsUpdate\Auto Update";
     machine.wine(&["reg", "add", &format!(r"{updates}\RebootRequired"), "/f"]).ok();
     let (rebooted, boots) = run("reboot --if-needed");
     let rebooted = rebooted.ok().says("because Windows Update waits for it");
-    assert_eq!((deeds(&rebooted), boots), ("reboot win1".into(), 2));
+    assert_eq!((deeds(&rebooted), boots), ("reboot win1".into(), 3));
     assert_eq!(row(&rebooted, "win1")["healthy"], true);
 }
 
