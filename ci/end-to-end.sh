@@ -16,10 +16,12 @@
 #   --program PATH         The rke2-install to test [default: the one on the PATH]
 #   --ssh-config FILE      As ssh -F
 #   --key 'KEY: VALUE'     A line for the cluster file, such as 'source: {url: URL}' for a mirror,
-#                          or 'prepare-host: true'. Paths must be absolute. May be repeated
+#                          or 'prepare-host: true' for hosts with a firewall or swap. Paths must be
+#                          absolute. May be repeated
 #   --config 'KEY: VALUE'  A line for RKE2's config, such as 'node-ip: eth1'. May be repeated
 #   --image IMAGE          A BusyBox for the workload [default: docker.io/library/busybox:1.37]
-#   --windows-image IMAGE  One with curl.exe [default: mcr.microsoft.com/windows/nanoserver:ltsc2022]
+#   --windows-image IMAGE  One with curl.exe, for the host's release of Windows. Server 2019 needs
+#                          ltsc2019 [default: mcr.microsoft.com/windows/nanoserver:ltsc2022]
 #   --timeout SECONDS      The limit of each wait [default: 600]
 #   --output DIR           A new folder for the cluster's files and the report
 #
@@ -208,9 +210,12 @@ readonly INSPECT_WINDOWS="
     'C:/var/lib/rancher/rke2', 'C:/etc/rancher/rke2', 'C:/etc/rancher/node', 'C:/var/lib/kubelet', 'C:/usr/local/bin/rke2.exe' |
         Where-Object { (Test-Path \$_) -and (Get-ChildItem \$_) };
     Get-Service | Where-Object Name -in rke2, rancher-wins | ForEach-Object { 'the service ' + \$_.Name };
-    Get-Process | Where-Object Name -in rke2, kubelet, kube-proxy, calico-node | ForEach-Object { 'the process ' + \$_.Name };
+    Get-Process | Where-Object Name -in rke2, kubelet, kube-proxy, calico-node, containerd-shim-runhcs-v1 |
+        ForEach-Object { 'the process ' + \$_.Name };
+    Get-NetFirewallRule | Where-Object { \$_.DisplayName -eq 'OverlayTraffic4789UDP' -or \$_.Name -like 'rke2*' } |
+        ForEach-Object { 'the firewall rule ' + \$_.DisplayName };
     if ((Get-Service hns -ErrorAction Ignore) -and (Get-Command Get-HnsNetwork -ErrorAction Ignore)) {
-        Get-HnsNetwork | Where-Object Name -eq Calico | ForEach-Object { 'the network ' + \$_.Name } };
+        Get-HnsNetwork | Where-Object Name -in Calico, External | ForEach-Object { 'the network ' + \$_.Name } };
     'inspected'"
 
 # inspect HOST: sets `node` and `traces`. It fails unless the whole answer has come.
@@ -481,6 +486,8 @@ service_starts() {
     done
 }
 
+verdict_of_status() { cluster status --check >&2 && echo well; }
+
 step_rerun() {
     local before result
     before=$(service_starts)
@@ -489,6 +496,7 @@ step_rerun() {
     ! grep -q '"changed": *true' <<<"$result" || fail "a second apply has changed something: $result"
     [ "$(service_starts)" = "$before" ] || fail "a second apply has restarted RKE2"
     cluster doctor
+    expect "the verdict of status" well verdict_of_status
 }
 
 apply_and_look() {
@@ -581,6 +589,7 @@ step_reboot() {
         ! grep -qxF "$host $boot" <<<"$before" || fail "$host has not rebooted"
     done
     expect_all_to_be_well
+    expect "the verdict of status" well verdict_of_status
 }
 
 # as_the_user ARGUMENTS
@@ -659,7 +668,7 @@ live_a_life() {
     run plan "dry runs find $first, $patch and $last, and install nothing"
     run found "three servers and their agents run $first, with Calico"
     run workload "a pod on each Node fetches a page from a web server"
-    run rerun "a second apply changes nothing, and doctor finds no fault"
+    run rerun "a second apply changes nothing, and doctor and status find no fault"
     max_pods=123
     run setting "each kubelet runs with max-pods=$max_pods"
     version=$patch

@@ -20,6 +20,9 @@ mod diagnosis;
 mod digest;
 mod error;
 mod etcd;
+#[cfg(any(test, fuzzing))]
+#[path = "../tests/fuzz/readers.rs"]
+pub mod fuzzing;
 mod health;
 #[allow(unsafe_code)]
 mod host;

@@ -41,6 +41,7 @@ fn the_acceptance_test_refuses_a_windows_host_that_may_be_in_use() {
     fs::remove_file(machine.path("plain-user")).unwrap();
 
     machine.join(&[]).ok();
+    machine.add_firewall_rule("{1}", "v2.30|Action=Allow|Name=OverlayTraffic4789UDP|");
     let refused = script(&site, &arguments());
     assert_eq!(refused.code, Some(3));
     let traces = [
@@ -48,6 +49,7 @@ fn the_acceptance_test_refuses_a_windows_host_that_may_be_in_use() {
         "C:/usr/local/bin/rke2.exe",
         "the service rke2",
         "the process kubelet",
+        "the firewall rule OverlayTraffic4789UDP",
         "the network Calico",
     ];
     traces.into_iter().fold(refused, Run::says);

@@ -28,6 +28,13 @@ function Get-Process {
     $lines -match '\.exe' -replace '\.exe.*' | ForEach-Object { [pscustomobject]@{Name = $_} }
 }
 
+function Get-NetFirewallRule {
+    $rules = sh -c 'wine reg query HKLM\\SYSTEM\\CurrentControlSet\\Services\\SharedAccess\\Parameters\\FirewallPolicy\\FirewallRules </dev/null'
+    foreach ($rule in $rules) {
+        if ($rule -match '^\s+(\S+)\s+REG_SZ.*\|Name=([^|]*)') { [pscustomobject]@{Name = $Matches[1]; DisplayName = $Matches[2]} }
+    }
+}
+
 function Get-HnsNetwork {
     if (Test-Path C:/hns/networks.json) { Get-Content -Raw C:/hns/networks.json | ConvertFrom-Json | Write-Output }
 }
