@@ -3,6 +3,7 @@
 use super::host::Host;
 use super::hosts::new_id;
 use super::operator::Wait;
+use super::ssh::sudo::has_refused_the_password;
 use crate::error::{Code, Error, Result};
 use crate::host::Os;
 use std::time::Duration;
@@ -11,8 +12,10 @@ use std::time::Duration;
 const MOST_CUTS: usize = 5;
 const LONGEST_CUT: Duration = Duration::from_secs(3 * 60);
 /// After a boot, the directory that sudo asks may come up later than sshd. Each refusal of a password
-/// counts towards a lock on the account, so there are only these further tries.
-const PAUSES_FOR_SUDO: [Duration; 2] = [Duration::from_secs(20), Duration::from_secs(40)];
+/// counts towards a lock on the account, so there is one further try, after this long.
+const PAUSE_FOR_THE_PASSWORD: Duration = Duration::from_secs(90);
+/// sshd may also refuse a login that is right while the host boots. It bans a client that fails often.
+const PAUSE_AFTER_A_REFUSAL: Duration = Duration::from_secs(30);
 
 fn is_a_loss(error: &Error) -> bool {
     error.code == Code::HostUnreachable
@@ -23,20 +26,23 @@ impl Host<'_> {
     /// may still be alive, so it gets a new one, which has none of the old one's uploads or claims.
     pub fn await_its_return(&self, limit: Duration) -> Result<()> {
         let mut wait = Wait::up_to(limit, self.operator);
-        let mut pauses_for_sudo = PAUSES_FOR_SUDO.into_iter();
+        let mut has_a_try_left = true;
         loop {
             wait.pause(|| self.board.info("Connecting again"))?;
             let link = self.operator.connect(self.spec, &new_id());
             match &link {
                 Err(_) if wait.is_over() => {}
-                Err(error) if error.code == Code::NoPrivilege => {
-                    if let Some(pause) = pauses_for_sudo.next() {
-                        self.board.info("sudo refuses, and is tried again in a moment");
-                        self.operator.sleep(pause)?;
+                Err(error) if has_refused_the_password(error) => {
+                    if std::mem::take(&mut has_a_try_left) {
+                        self.board.info("sudo refuses the password, and is asked once more");
+                        self.operator.sleep(PAUSE_FOR_THE_PASSWORD)?;
                         continue;
                     }
                 }
-                // While a host boots, its sshd may also refuse a login that is right.
+                Err(error) if matches!(error.code, Code::HostRefused | Code::NoPrivilege) => {
+                    self.operator.sleep(PAUSE_AFTER_A_REFUSAL.min(wait.time_left()))?;
+                    continue;
+                }
                 Err(_) => continue,
                 Ok(_) => {}
             }

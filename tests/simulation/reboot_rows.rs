@@ -216,12 +216,12 @@ fn a_server_in_maintenance_counts_for_the_versions() {
 }
 
 #[test]
-fn a_sudo_that_refuses_just_after_the_boot_gets_three_tries() {
+fn a_sudo_that_refuses_just_after_the_boot_gets_one_more_try() {
     let site = site("s1 w1 w2");
-    set(&site, "s1", |power| power.sudo_refusals = 2);
+    set(&site, "s1", |power| power.sudo_refusals = 1);
     set(&site, "w1", |power| power.sudo_refusals = 10);
     fails(&site, &site.file.command(PLAIN), Code::NoPrivilege, "sudo refuses");
-    assert_eq!(counts(&site, |power| power.sudo_refusals), [0, 7, 0]);
+    assert_eq!(counts(&site, |power| power.sudo_refusals), [0, 8, 0]);
     set(&site, "w1", |power| power.sudo_refusals = 0);
     site.succeeds(&site.file.command(PLAIN));
     assert_eq!(boots(&site), [1, 1, 1]);

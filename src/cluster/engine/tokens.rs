@@ -53,22 +53,18 @@ impl Engine<'_> {
     pub(super) fn set_the_token(&self, host: &Host<'_>, seen: &Seen<'_>) -> Result<()> {
         let is_a_broken_rotator = !seen.is_healthy()
             && self.view.unconfirmed_rotator().is_some_and(|own| own.index == seen.index);
-        let drops_the_passwords = is_a_broken_rotator || self.view.may_have_spoilt_passwords(seen);
-        if drops_the_passwords {
-            self.order_for_the_rotation(host, TokenRequest::DropPasswords)?;
-        }
         // After a failed rotation, only the passwords may have been wrong.
-        if !is_a_broken_rotator && !self.view.has_a_stale_token(seen) {
-            return Ok(());
+        if is_a_broken_rotator || self.view.has_a_stale_token(seen) {
+            let tokens = if host.spec.is_a_server() {
+                self.server_tokens.clone()
+            } else {
+                self.agent_token.clone().map(|token| Tokens { server: token, agent: None })
+            };
+            self.run_job(host, rotation::job(host.spec, &tokens.ok_or_else(no_cluster)?))?;
         }
-        let tokens = if host.spec.is_a_server() {
-            self.server_tokens.clone()
-        } else {
-            self.agent_token.clone().map(|token| Tokens { server: token, agent: None })
-        };
-        self.run_job(host, rotation::job(host.spec, &tokens.ok_or_else(no_cluster)?))?;
-        // A server that keeps restarting may have written them again with the old token.
-        if drops_the_passwords && !seen.is_healthy() {
+        // The token comes first. A server without this file lets the rotator start through it with
+        // the old token, which would overwrite the only copy of the new one.
+        if is_a_broken_rotator || self.view.may_have_spoilt_passwords(seen) {
             self.order_for_the_rotation(host, TokenRequest::DropPasswords)?;
         }
         Ok(())

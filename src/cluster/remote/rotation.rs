@@ -125,7 +125,7 @@ fn rotate(root: &Root, node: &Rke2State) -> Result<()> {
     let login = if supervisor.rejects(&old).map_err(failure)? { &new } else { &old };
 
     write(root, &Rotation { is_unconfirmed: true, ..rotation.clone() })?;
-    if rotation.is_unconfirmed || rotation.new.agent.is_some() {
+    if rotation.is_unconfirmed || rotation.new.agent.is_some() || !root.exists(&passwords(node)) {
         let for_agents = rotation.new.agent.as_deref().map(parsed).transpose()?;
         prepare_the_passwords(root, node, &old, for_agents.as_ref().unwrap_or(&old))?;
     }

@@ -72,8 +72,9 @@ fn unknown_token(view: &View<'_>) -> Option<Check> {
                 "the token has changed on a server, and no running server shows that the external \
                  datastore is encrypted with the new one",
                 "On the server where `rke2 token rotate` ran, put the token from server/token in the \
-                 data dir into config.yaml, and restart it. If the rotation has failed, keep the \
-                 earlier token, and delete server/cred/passwd before that restart.",
+                 data dir into config.yaml, and restart it. If the rotation has failed, put \
+                 in the earlier token instead, from another server or your backup, and delete \
+                 server/cred/passwd before that restart.",
             );
         }
         Check::fail(

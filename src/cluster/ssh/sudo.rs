@@ -11,6 +11,7 @@ use crate::host::threads::locked;
 use std::collections::{HashMap, HashSet};
 use std::sync::Mutex;
 
+const REFUSED: &str = "sudo refuses the password";
 /// The script says this if sudo needs a password, and starts sudo once it has read a line.
 pub const NEEDS_A_PASSWORD: &str = "needs a password";
 /// sudo's prompt.
@@ -70,12 +71,18 @@ fn is_about_the_password(error: &Error) -> bool {
     error.code == Code::NoPrivilege && !super::failure::is_not_allowed_sudo(error)
 }
 
+/// Whether a password was sent and has counted as a failure.
+pub fn has_refused_the_password(error: &Error) -> bool {
+    error.code == Code::NoPrivilege && error.message.starts_with(REFUSED)
+}
+
 fn refused(password: &SudoPassword) -> Error {
     Error::new(
         Code::NoPrivilege,
-        format!("sudo refuses the password {}", password.origin()),
+        format!("{REFUSED} {}", password.origin()),
         "Correct the password before you run the command again, since more failures may lock the \
-         account. It is also refused if the account is locked already.",
+         account. It is also refused if the account is locked already, which `faillock --reset` \
+         undoes.",
     )
 }
 
