@@ -28,7 +28,7 @@ SOURCE_DATE_EPOCH=$(git log -1 --format=%ct)
 
 # keep PROGRAM NAME: the bare program, which user data fetches.
 keep() {
-    [ "$(stat -c %s "$1")" -lt 10000000 ] || die "$1 is not under 10 MB"
+    [ "$(stat -c %s "$1")" -lt 12000000 ] || die "$1 is not under 12 MB"
     cp "$1" "$dist/$2"
 }
 

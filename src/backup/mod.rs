@@ -24,7 +24,7 @@ pub use members::{last_applied_on_disk, members_on_disk};
 pub use new_file::NewFile;
 pub use part::Part;
 pub use snapshot::Snapshot;
-pub use source::{BackupSource, KeptSnapshot, time_in_the_name};
+pub use source::{BackupSource, KeptSnapshot, time_in_the_name, time_of_saving};
 
 use crate::error::{Code, Error};
 use std::path::Path;

@@ -2,7 +2,7 @@
 
 use super::bolt::{Bolt, Record};
 use super::objects::Objects;
-use super::{Bootstrap, Part, damaged, members, protobuf, time_in_the_name, unreadable};
+use super::{Bootstrap, Part, damaged, members, protobuf, time_of_saving, unreadable};
 use crate::config::Token;
 use crate::digest::{Hashing, Sha256};
 use crate::error::{Code, Error, FileContext, Result};
@@ -43,11 +43,9 @@ impl Snapshot {
         file.starts_with(b"PK\x03\x04")
     }
 
-    /// For one that is a file of its own. A copy has a later time than RKE2 has put into the name.
+    /// For one that is a file of its own.
     pub fn saved(&self) -> SystemTime {
-        let Self(Part { path, modified, .. }) = self;
-        let named = path.file_name().and_then(|name| time_in_the_name(name.to_str()?));
-        named.map_or(*modified, |named| named.min(*modified))
+        time_of_saving(&self.0)
     }
 
     /// etcd checks this too, but RKE2 has moved the old database away by then.

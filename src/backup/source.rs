@@ -87,3 +87,9 @@ pub fn time_in_the_name(name: &str) -> Option<SystemTime> {
     let seconds = seconds.parse().ok().filter(|_| seconds.len() == DIGITS)?;
     Some(SystemTime::UNIX_EPOCH + Duration::from_secs(seconds))
 }
+
+/// A copy of a snapshot has a later time than RKE2 has put into the name.
+pub fn time_of_saving(Part { path, modified, .. }: &Part) -> SystemTime {
+    let named = path.file_name().and_then(|name| time_in_the_name(name.to_str()?));
+    named.map_or(*modified, |named| named.min(*modified))
+}

@@ -35,6 +35,9 @@ pub struct RestoreArgs {
     /// On a new machine, a snapshot also needs --token and --version.
     #[arg(value_name = "FILE")]
     pub backup: PathBuf,
+    /// Keep the snapshot that is fetched in this file, also in a dry run. `cluster restore` uses it
+    #[arg(long, hide = true, value_name = "FILE")]
+    pub copy_to: Option<PathBuf>,
     #[command(flatten)]
     pub identity: IdentityArgs,
     #[command(flatten)]
@@ -113,6 +116,7 @@ impl CommandArgs for RestoreArgs {
         let request = self.install.request(context)?;
         let keys = self.identity.keys()?;
         let source = backup_source(&self.backup, &keys)?;
-        Ok(commands::restore::run(source, &keys, request, context)?.into_json())
+        Ok(commands::restore::run(source, &keys, self.copy_to.as_deref(), request, context)?
+            .into_json())
     }
 }

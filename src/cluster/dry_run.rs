@@ -366,18 +366,23 @@ fn on_the_target(
     let mut unset =
         if seen.is_a_member() { Vec::new() } else { inheritance.withheld_from(seen.spec) };
     unset.extend(rotation::keys_that_yield_to(backup, hosts, seen)?);
-    let upload = match backup {
-        BackupSource::File(_) => BACKUP.into(),
-        BackupSource::Kept(snapshot) => snapshot.to_string(),
+    let task = |kept_snapshot| Task::Restore {
+        upload: BACKUP.into(),
+        kept_snapshot,
+        unset: unset.clone(),
     };
-    let task = Task::Restore { upload, unset };
     let prove = || {
-        if let BackupSource::File(file) = backup {
-            target.board.info("Sending the backup");
-            target.upload(BACKUP, Upload::Content(file))?;
-        }
+        let kept_snapshot = match backup {
+            BackupSource::File(file) => {
+                target.board.info("Sending the backup");
+                target.upload(BACKUP, Upload::Content(file))?;
+                None
+            }
+            // It is fetched only now, since the bucket may be served by the cluster that is to stop.
+            BackupSource::Kept(snapshot) => Some(snapshot.to_string()),
+        };
         let staged = staging.for_a_dry_run(target, seen)?;
-        let job = jobs::to_the_goal(task.clone(), view.file, seen.spec, staged);
+        let job = jobs::to_the_goal(task(kept_snapshot), view.file, seen.spec, staged);
         let mut job = jobs::with_the_token_for(backup, job, view.file)?;
         if view.member_servers().any(|peer| peer.index != seen.index) {
             // The peers still run, and this run is going to stop them.
@@ -387,5 +392,5 @@ fn on_the_target(
     };
     let ran = prove().map_err(|error| target.board.note_failure(error))?;
     let saved = ran.fields.saved.clone().unwrap_or("an unknown time".into());
-    Ok((seen.index, ran, Restoring { task, inheritance, saved }))
+    Ok((seen.index, ran, Restoring { task: task(None), inheritance, saved }))
 }

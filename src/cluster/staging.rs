@@ -18,7 +18,7 @@ use crate::host::threads::locked;
 use crate::host::{Os, Platform, files};
 use crate::node::Method;
 use crate::plan::StepKind;
-use crate::release::images::{self, WindowsBuild};
+use crate::release::images::{self, ImageList, WindowsBuild};
 use crate::release::{Asset, Release, checksum_name};
 use crate::request::Pulling;
 use crate::resolve::choose::warn_if_plain;
@@ -127,6 +127,9 @@ impl<'a> Staging<'a> {
         let name = checksum_name(link.platform().arch);
         let list = folder.join(&name);
         send(&name, Upload::File(&list))?;
+        for name in lists_of_images(folder, link.platform()) {
+            link.upload(&format!("{REHEARSED}/{name}"), Upload::File(&folder.join(&name)))?;
+        }
         Ok(Staged {
             folder: Some(format!("{}/{REHEARSED}", link.session().files)),
             is_hollow: !proves_it,
@@ -156,7 +159,7 @@ impl<'a> Staging<'a> {
             &Vec::from_iter(installing),
             |host, seen, _| {
                 let staged = self.stage(host, seen, dry_runs)?;
-                self.ask_the_programs(host, seen)?;
+                self.ask_the_programs(host, seen, &staged)?;
                 Ok(staged)
             },
         )?;
@@ -164,17 +167,18 @@ impl<'a> Staging<'a> {
     }
 
     /// A bundle's images are in containerd only if an earlier run has got them imported.
-    fn ask_the_programs(&self, host: &Host<'_>, seen: &Seen<'_>) -> Result<()> {
+    fn ask_the_programs(&self, host: &Host<'_>, seen: &Seen<'_>, staged: &Staged) -> Result<()> {
         if !matches!(self.verb, Verb::Apply(_)) {
             return Ok(());
         }
-        let file = self.hosts.file;
-        let brings_images = match file.bundle() {
-            Some(folder) => !Release::images_in(folder, host.link()?.platform(), &[])?.is_empty(),
-            None => false,
-        };
-        let pulling = if brings_images { Pulling::Never } else { Pulling::Allowed };
-        ahead::ask_the_programs(host, seen, file, pulling)
+        let pulling = if self.brings_images(host)? { Pulling::Never } else { Pulling::Allowed };
+        ahead::ask_the_programs(host, seen, self.hosts.file, staged.clone(), pulling)
+    }
+
+    /// Whether the file names a bundle with image archives for this host.
+    pub fn brings_images(&self, host: &Host<'_>) -> Result<bool> {
+        let Some(folder) = self.hosts.file.bundle() else { return Ok(false) };
+        Ok(!Release::images_in(folder, host.link()?.platform(), &[])?.is_empty())
     }
 
     fn stage(&self, host: &Host<'_>, seen: &Seen<'_>, dry_runs: &DryRuns) -> Result<Staged> {
@@ -206,6 +210,9 @@ impl<'a> Staging<'a> {
         if seen.spec.stays() && self.needs_the_release(host, seen)? {
             staged.folder = Some(bundle.clone());
             wanted.push(described(folder, checksum_name(link.platform().arch))?);
+            for name in lists_of_images(folder, link.platform()) {
+                wanted.push(described(folder, name)?);
+            }
             let Assets { tarball, images } = assets(folder, link.platform(), seen)?;
             for asset in images.into_iter().chain([tarball]) {
                 wanted.push(as_a_file(folder, asset)?);
@@ -249,6 +256,11 @@ fn assets(folder: &Path, platform: Platform, host: &Seen<'_>) -> Result<Assets> 
         }
     }
     Ok(Assets { tarball, images })
+}
+
+fn lists_of_images(folder: &Path, platform: Platform) -> impl Iterator<Item = String> {
+    let names = ImageList::BOTH.map(|list| list.name_in_a_bundle(platform));
+    names.into_iter().filter(|name| folder.join(name).is_file())
 }
 
 fn is_of_the_release(name: &str) -> bool {

@@ -15,6 +15,7 @@ use crate::resolve::rke2::{Unnamed, kept_snapshot};
 use crate::run::{Answer, Context};
 use crate::text;
 use serde::Serialize;
+use std::path::Path;
 
 #[derive(Default, Serialize)]
 pub struct Restored {
@@ -31,6 +32,7 @@ pub struct Restored {
 pub fn run(
     source: BackupSource,
     keys: &SecretKeys,
+    copy_to: Option<&Path>,
     request: Recovery,
     context: &Context,
 ) -> Result<Answer<Restored>> {
@@ -44,7 +46,11 @@ pub fn run(
     let file = match source {
         BackupSource::File(file) => file,
         BackupSource::Kept(snapshot) => {
-            keys.open(kept_snapshot::fetch(&snapshot, &request.install.settings, &node, context)?)?
+            let file = kept_snapshot::fetch(&snapshot, &request.install.settings, &node, context)?;
+            if let Some(path) = copy_to {
+                kept_snapshot::copy(&file, path, context)?;
+            }
+            keys.open(file)?
         }
     };
     from(&file, request, node, context)

@@ -5,7 +5,7 @@ use crate::checks::route::Route;
 use crate::checks::version::{Stop, step_to, stops_between};
 use crate::checks::{Check, CheckId, Skip};
 use crate::error::{Code, Error, Result};
-use crate::host::Role;
+use crate::host::{Role, system};
 use crate::node::Rke2State;
 use crate::plan::rke2::NodeGoal;
 use crate::plan::{ServiceIntent, ServiceRequest, Wait};
@@ -107,7 +107,9 @@ fn examine(
         match &node.config_error {
             None => found.extend(look.obstacles(&hop, pulling)?),
             Some(Error { message, fix, .. }) => {
-                found.push(Check::fail(CheckId::ConfigReadable, message, fix));
+                // Anyone may ask for the route, and only root can read the config.
+                let check = Check::fail(CheckId::ConfigReadable, message, fix);
+                found.push(check.fatal_if(system::is_privileged() || !context.root.is_live()));
             }
         }
         if is_the_next {

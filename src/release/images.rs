@@ -46,6 +46,27 @@ impl WindowsBuild {
     }
 }
 
+/// A release lists the names of its images: those of the static pods, and all.
+#[derive(Clone, Copy, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum ImageList {
+    Core,
+    All,
+}
+
+impl ImageList {
+    pub const BOTH: [Self; 2] = [Self::Core, Self::All];
+
+    pub fn published_name(self, platform: Platform) -> String {
+        format!("rke2-images-{self}.{platform}.txt")
+    }
+
+    /// install.sh would take a file of the published name for images to import.
+    pub fn name_in_a_bundle(self, platform: Platform) -> String {
+        format!("rke2-list-of-images-{self}.{platform}.txt")
+    }
+}
+
 /// With no components, the combined archive; else the core and those.
 pub fn linux_stems(components: &[String], platform: Platform) -> Vec<String> {
     if components.is_empty() {

@@ -4,7 +4,7 @@ use crate::container::Container;
 use crate::machines::*;
 use crate::site::{HOME, Site};
 use crate::support::http::Response;
-use crate::support::mirror::{Mirror, bundle};
+use crate::support::mirror::{Mirror, bundle, checksum_list};
 use crate::support::release::{checksum_name, tarball_name};
 use crate::support::run::{Finish, Run, eventually};
 use serde_json::{Value, json};
@@ -288,4 +288,52 @@ fn a_bundles_programs_are_asked_between_its_import_and_the_first_restart() {
     let starts = site.starts(&["s1", "s2"]);
     site.run("apply").fails(3, "config-invalid").says("Import the new images").says(LOCKED);
     assert_eq!(site.starts(&["s1", "s2"]), starts);
+}
+
+#[test]
+fn a_bundle_without_images_tells_what_the_registry_must_have() {
+    let site = Site::boot(&["s1"]);
+    let registry = &site.mirror.server.url;
+    let describe = |version: &str| {
+        let download = format!("download --version {version} --output bundle");
+        site.as_ops(&format!(
+            "rke2-install {download} --artifact-url {}",
+            site.mirror.releases_url()
+        ))
+        .finish()
+        .ok();
+        site.describe(
+            version,
+            &format!(
+                "source: {{bundle: bundle}}
+config: {{node-ip: auto, disable-default-registry-endpoint: true}}
+registries: {{mirrors: {{docker.io: {{endpoint: ['{registry}']}}}}}}
+servers: {{hosts: [s1]}}"
+            ),
+        );
+    };
+    site.mirror.tamper("/v2/", |request, _| {
+        Response::new(if request.path.contains("/coredns/manifests/2") { 404 } else { 200 }, "")
+    });
+    describe(OLD);
+    site.run("apply --new").ok();
+    let s1 = site.host("s1");
+    give_it_a_containerd(s1);
+    s1.command("kubectl --kubeconfig /etc/rancher/rke2/rke2.yaml -n kube-system create sa default")
+        .finish();
+    kubectl(s1, "-n kube-system run dns --image rancher/coredns:1");
+
+    let listed = format!("{IMAGE}\ndocker.io/rancher/coredns:2\n");
+    let mut checksums = site.mirror.get(&format!("{NEW}/{}", checksum_name()));
+    for name in ["core", "all"].map(|list| format!("rke2-images-{list}.linux-amd64.txt")) {
+        site.mirror.put(&format!("{NEW}/{name}"), listed.clone());
+        checksums.extend(checksum_list(&name, listed.as_bytes()).bytes());
+    }
+    site.mirror.put(&format!("{NEW}/{}", checksum_name()), checksums);
+    describe(NEW);
+    let lacking = "no registry has: rancher/coredns:2";
+    let route = site.run(&format!("plan --to {NEW}")).fails(3, "check-failed");
+    assert_lists(&obstacles(&route, 0), "fail registry.release s1:", lacking);
+    site.run("apply").fails(3, "check-failed").says(lacking);
+    assert_runs(s1, OLD);
 }

@@ -172,7 +172,16 @@ fn a_cluster_goes_back_to_a_snapshot_that_one_of_its_servers_keeps() {
     write(s2, "after");
     site.run("restore on-demand-s2-1700000000 --yes").fails(3, "check-failed").says(&name);
     assert_eq!(written(s2), "after before");
-    site.run(&format!("restore {name} --yes")).ok();
+    // The snapshot goes as the first server stops, as a bucket would that the cluster serves.
+    let (s1, file) = (site.host("s1"), s2.path(&format!("{SNAPSHOT_DIR}/{name}")));
+    let is_running = || s1.sh("systemctl is-active rke2-server || true") == "active";
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            eventually("s1 stops", || !is_running());
+            fs::remove_file(file).unwrap();
+        });
+        site.run(&format!("restore {name} --yes")).ok();
+    });
     assert_eq!(
         (written(site.host("s1")), members(s2).join(" ")),
         ("before".into(), "s1 s2".into())
@@ -209,6 +218,12 @@ fn a_lost_quorum_costs_no_data_if_the_advice_of_doctor_is_followed() {
         etcdctl(s2, "endpoint status || true").contains("no leader")
     });
     site.host("s1").sh("iptables -F");
+
+    // A frozen etcd is as silent as one that has been killed.
+    s2.sh("pkill -STOP -x etcd");
+    site.run("backup --output behind.tar").fails(3, "check-failed").says("--limit s1");
+    site.run("backup --output behind.tar --limit s1").ok();
+    s2.sh("pkill -CONT -x etcd");
 
     let doctor = site.run("doctor").stdout;
     let start = doctor.find("`rke2-install cluster backup").unwrap_or_else(|| panic!("{doctor}"));

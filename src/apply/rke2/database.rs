@@ -117,21 +117,21 @@ pub fn replace(
         }
         Ok(())
     };
-    match change {
-        DatabaseChange::SetAside => {
+    match change.restored() {
+        None => {
             // RKE2's procedure deletes all of `db`. The snapshots in it can stay, since only
             // `db/etcd` makes a member (k3s, `IsInitialized` in pkg/etcd/etcd.go).
             set_aside_what_may_be_newer(root, &server)?;
             set_aside("db/etcd", '-')?;
         }
-        DatabaseChange::Restore { database: Database::Sqlite { .. }, .. } => {
+        Some(Database::Sqlite { .. }) => {
             set_aside_what_may_be_newer(root, &server)?;
             set_aside("db", '.')?;
             let database = root.locate(&server.join("db"))?;
             files::rename(&root.locate(&staging(&node.layout))?, &database)?;
             files::sync_parent(&database)?;
         }
-        DatabaseChange::Restore { database: Database::Etcd(_), .. } => {
+        Some(Database::Etcd(_)) => {
             if !node.cluster.exists() {
                 write_the_hold(root, NEW_MACHINE)?;
             }
@@ -202,9 +202,9 @@ fn move_aside(root: &Root, path: &NodePath, separator: char) -> Result<Option<Pa
 
 /// A folder that is a link or a mount point would leave its disk behind, or cannot be renamed at all.
 pub fn require_movable(root: &Root, layout: &Layout, change: &DatabaseChange) -> Result<()> {
-    let path = layout.data_dir.join(match change {
-        DatabaseChange::Restore { database: Database::Sqlite { .. }, .. } => "server/db",
-        DatabaseChange::Restore { .. } | DatabaseChange::SetAside => "server/db/etcd",
+    let path = layout.data_dir.join(match change.restored() {
+        Some(Database::Sqlite { .. }) => "server/db",
+        Some(Database::Etcd(_)) | None => "server/db/etcd",
     });
     let folder = root.entry(&path)?;
     let is_mounted = system::mount_points().unwrap_or_default().contains(&folder);

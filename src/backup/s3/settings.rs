@@ -50,8 +50,8 @@ impl Settings<'_> {
         let region = self.region();
         let host = match self.config.text("etcd-s3-endpoint").filter(|given| given != AMAZON) {
             Some(given) => given.trim_end_matches('/').to_owned(),
-            None if region.starts_with("cn-") => format!("s3.{region}.amazonaws.com.cn"),
-            None => format!("s3.{region}.amazonaws.com"),
+            None if region.starts_with("cn-") => format!("s3.dualstack.{region}.amazonaws.com.cn"),
+            None => format!("s3.dualstack.{region}.amazonaws.com"),
         };
         let bad_endpoint = || {
             let fix =
@@ -178,10 +178,10 @@ mod tests {
     #[test]
     fn the_bucket_is_in_the_host_where_rke2_would_put_it_there() {
         for (yaml, bucket, expected) in [
-            ("", "a", "a.s3.us-east-1.amazonaws.com"),
-            ("etcd-s3-region: eu-west-1", "a.b", "s3.eu-west-1.amazonaws.com/a.b"),
-            ("etcd-s3-region: cn-north-1", "a", "a.s3.cn-north-1.amazonaws.com.cn"),
-            ("etcd-s3-bucket-lookup-type: path", "a", "s3.us-east-1.amazonaws.com/a"),
+            ("", "a", "a.s3.dualstack.us-east-1.amazonaws.com"),
+            ("etcd-s3-region: eu-west-1", "a.b", "s3.dualstack.eu-west-1.amazonaws.com/a.b"),
+            ("etcd-s3-region: cn-north-1", "a", "a.s3.dualstack.cn-north-1.amazonaws.com.cn"),
+            ("etcd-s3-bucket-lookup-type: path", "a", "s3.dualstack.us-east-1.amazonaws.com/a"),
             ("etcd-s3-endpoint: storage.googleapis.com", "a", "a.storage.googleapis.com"),
             ("etcd-s3-endpoint: oss.aliyuncs.com", "a", "a.oss.aliyuncs.com"),
             ("etcd-s3-endpoint: minio.test:9000", "a", "minio.test:9000/a"),

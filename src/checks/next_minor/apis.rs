@@ -54,7 +54,7 @@ fn judge(answers: &[Answer], hop: &Hop) -> Vec<Check> {
         }
     }
     for (DeprecatedApi { api_version, resource, .. }, servers) in called {
-        checks.push(Check::fail(
+        let check = Check::fail(
             CheckId::VersionApis,
             format!(
                 "{} no longer serves {resource} in {api_version}, and a client has asked for that \
@@ -63,9 +63,11 @@ fn judge(answers: &[Answer], hop: &Hop) -> Vec<Check> {
                 list(servers)
             ),
             "Move its clients and manifests to a newer version of that API. An audit log marks \
-             their requests with k8s.io/deprecated. An API server remembers a request until it \
-             restarts, so skip this check once they have moved.",
-        ));
+             their requests with k8s.io/deprecated. The controller manager's own requests are harmless. An API \
+             server remembers a request until it restarts, so skip this check once they have moved.",
+        );
+        // RKE2 itself and the controller manager call this API for as long as it is served.
+        checks.push(check.fatal_if(resource != "podsecuritypolicies"));
     }
     if checks.is_empty() {
         let servers = list(answers.iter().map(|(server, _)| server));
@@ -100,6 +102,13 @@ mod tests {
         );
         assert!(said(&answers, "1.23.9", "1.24.9").starts_with("PASS"));
         assert!(said(&answers, "1.25.3", "1.26.0").starts_with("PASS"));
+    }
+
+    #[test]
+    fn the_api_that_rke2_calls_itself_only_warns() {
+        let (api_version, resource) = ("policy/v1beta1".into(), "podsecuritypolicies".into());
+        let called = DeprecatedApi { api_version, resource, removed_in: (1, 25) };
+        assert!(said(&[("a".into(), Ok(vec![called]))], "1.24.9", "1.25.3").starts_with("WARN"));
     }
 
     #[test]

@@ -6,6 +6,7 @@ use crate::config::{ConfigFile, Passed};
 use crate::health::Manifest;
 use crate::host::NodePath;
 use crate::node::{Need, StaticPod};
+use std::collections::BTreeMap;
 
 /// RKE2 writes the kubelet's log itself, and keeps these flags of klog's (its `pkg/logging`).
 const KEPT_FROM_THE_KUBELET: &str = "add-dir-header alsologtostderr alsologtostderrthreshold \
@@ -14,7 +15,11 @@ const KEPT_FROM_THE_KUBELET: &str = "add-dir-header alsologtostderr alsologtostd
 /// RKE2's `pkg/executor/staticpod` drops these.
 const KEPT_FROM_THE_API_SERVER: &str = "advertise-port basic-auth-file";
 /// k3s writes these into the kubelet's folder of drop-ins at each start.
-const GENERATED: [&str; 2] = ["00-rke2-defaults.conf", "10-cli-config.conf"];
+const DEFAULTS: &str = "00-rke2-defaults.conf";
+const COPY_OF_THE_FILE: &str = "10-cli-config.conf";
+const COPY_OF_THE_FOLDER: &str = "20-cli-config-dir";
+/// A link may lead back to its own folder.
+const DEEPEST_DROP_IN: usize = 4;
 
 pub struct Question {
     pub program: Program,
@@ -144,8 +149,12 @@ fn settings_in(input: &CheckInput<'_>, key: &str, items: Vec<String>, kept: &str
 fn of_the_kubelet(input: &CheckInput<'_>) -> Vec<Setting> {
     const KEY: &str = "kubelet-arg";
     let own_dir = input.layout.data_dir.join("agent/etc/kubelet.conf.d");
-    let mut files = drop_ins(input, &own_dir);
-    files.retain(|path| !GENERATED.contains(&path.name()));
+    // The kubelet reads them in the order of these names.
+    let names = input.root.list(&own_dir).unwrap_or_default().into_iter();
+    let mut entries: BTreeMap<String, Vec<NodePath>> = names
+        .filter(|name| ![DEFAULTS, COPY_OF_THE_FILE, COPY_OF_THE_FOLDER].contains(&name.as_str()))
+        .map(|name| (name.clone(), drop_ins(input, &own_dir.join(&name), DEEPEST_DROP_IN)))
+        .collect();
     let mut others = Vec::new();
     let mut items = input.config.list(KEY).into_iter();
     while let Some(item) = items.next() {
@@ -157,19 +166,28 @@ fn of_the_kubelet(input: &CheckInput<'_>) -> Vec<Setting> {
         // k3s also takes the path from the next item.
         let path = if item.contains('=') { Some(value) } else { items.next() };
         match path.and_then(|path| path.parse::<NodePath>().ok()) {
-            Some(path) if flag == "config" => files.push(path),
-            Some(dir) if dir != own_dir => files.extend(drop_ins(input, &dir)),
+            Some(path) if flag == "config" => {
+                entries.insert(COPY_OF_THE_FILE.into(), vec![path]);
+            }
+            Some(dir) if dir != own_dir => {
+                entries.insert(COPY_OF_THE_FOLDER.into(), drop_ins(input, &dir, DEEPEST_DROP_IN));
+            }
             Some(_) | None => {}
         }
     }
-    let mut settings: Vec<Setting> = files.iter().flat_map(|path| gates_in(input, path)).collect();
+    let mut settings: Vec<Setting> =
+        entries.values().flatten().flat_map(|path| gates_in(input, path)).collect();
     settings.extend(settings_in(input, KEY, others, KEPT_FROM_THE_KUBELET));
     settings
 }
 
-fn drop_ins(input: &CheckInput<'_>, dir: &NodePath) -> Vec<NodePath> {
-    let names = input.root.list(dir).unwrap_or_default();
-    names.iter().filter(|name| name.ends_with(".conf")).map(|name| dir.join(name)).collect()
+/// `path` is a file or a folder. The kubelet also walks the folders in a folder.
+fn drop_ins(input: &CheckInput<'_>, path: &NodePath, depth: usize) -> Vec<NodePath> {
+    let names = input.root.list(path).unwrap_or_default();
+    if names.is_empty() || depth == 0 {
+        return Vec::from_iter(path.name().ends_with(".conf").then(|| path.clone()));
+    }
+    names.iter().flat_map(|name| drop_ins(input, &path.join(name), depth - 1)).collect()
 }
 
 /// The checks of the config tell of a file that is missing or does not parse.

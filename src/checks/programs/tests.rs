@@ -150,7 +150,7 @@ kubelet-arg: [log_file=/x, config, /etc/kubelet.yaml, config-dir=/etc/more, v=2]
     let own = "/var/lib/rancher/rke2/agent/etc/kubelet.conf.d";
     let files = [
         ("/etc/kubelet.yaml", "kind: KubeletConfiguration\nfeatureGates:\n  A: true\n  B: false\n"),
-        ("/etc/more/1.conf", "featureGates: {C: true}"),
+        ("/etc/more/deep/1.conf", "featureGates: {C: true}"),
         ("/etc/more/1.conf.off", "featureGates: {No: true}"),
         (&format!("{own}/00-rke2-defaults.conf"), "featureGates: {No: true}"),
         (&format!("{own}/50-own.conf"), "featureGates: {D: true}"),
@@ -162,7 +162,7 @@ kubelet-arg: [log_file=/x, config, /etc/kubelet.yaml, config-dir=/etc/more, v=2]
     };
     assert_eq!(
         Vec::from_iter(questions.iter().map(asked)),
-        ["kube-apiserver --profiling=true", "kubelet D=true, A=true, B=false, C=true, --v=2"]
+        ["kube-apiserver --profiling=true", "kubelet A=true, B=false, C=true, D=true, --v=2"]
     );
-    assert_eq!(questions[1].settings[2].place, "/etc/kubelet.yaml, line 4");
+    assert_eq!(questions[1].settings[1].place, "/etc/kubelet.yaml, line 4");
 }

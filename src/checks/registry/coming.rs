@@ -68,8 +68,13 @@ pub fn is_the_users_own(input: &CheckInput<'_>) -> bool {
     !endpoints_of(host, &registries, input).iter().all(is_rke2s_own)
 }
 
-/// `names` are full names, with the coming release's tags.
-pub fn of_coming_images(input: &CheckInput<'_>, version: &Version, names: &[String]) -> Vec<Check> {
+/// Each of `images` is one image's full name with each tag that the coming release has for it.
+/// Nothing tells which of those the cluster will use, so any one will do.
+pub fn of_coming_images(
+    input: &CheckInput<'_>,
+    version: &Version,
+    images: &[Vec<String>],
+) -> Vec<Check> {
     // The check of the runtime image tells of a registries.yaml that cannot be read.
     let Ok(registries) = input.registries() else { return Vec::new() };
     let has_it = |name: &String| {
@@ -79,9 +84,10 @@ pub fn of_coming_images(input: &CheckInput<'_>, version: &Version, names: &[Stri
             endpoints_of(&image.registry, &registries, input).iter().map(look),
         ))
     };
-    let answers = side_by_side(names, has_it);
+    let answers = side_by_side(images, |names| any_of(&Vec::from_iter(names.iter().map(has_it))));
     let those = |wanted: Option<bool>| {
-        list(names.iter().zip(&answers).filter(|(_, has)| **has == wanted).map(|(name, _)| name))
+        let found = images.iter().zip(&answers).filter(|(_, has)| **has == wanted);
+        list(found.map(|(names, _)| names.join(" or ")))
     };
     let (lacking, unknown) = (those(Some(false)), those(None));
     let fix = Fix::from("Push them to a registry that the nodes use, or")
@@ -113,6 +119,11 @@ fn is_had_from(answers: &[Answer]) -> Option<bool> {
     };
     let said: Vec<Option<bool>> =
         answers.iter().filter(|answer| !is_silent(answer)).map(|answer| answer.has_image).collect();
+    any_of(&said)
+}
+
+/// `None` stands for an unknown answer.
+fn any_of(said: &[Option<bool>]) -> Option<bool> {
     if said.contains(&Some(true)) {
         Some(true)
     } else if said.is_empty() || said.contains(&None) {

@@ -53,11 +53,7 @@ impl Examination<'_> {
         let findings = hosts.side_by_side(&behind, |seen| -> Result<Vec<Check>> {
             let host = hosts.at(seen.index)?;
             host.board.show(&format!("examining {}", leg.to));
-            let mut found = findings_of(host, self.look_ahead(seen, leg));
-            if is_the_next && self.has_the_files_of(leg) {
-                found.extend(self.dry_run(host, seen, &leg.to, &found)?);
-            }
-            Ok(found)
+            self.examine(host, seen, leg, is_the_next)
         });
         interrupt::check()?;
         for (seen, found) in behind.iter().zip(findings) {
@@ -69,6 +65,38 @@ impl Examination<'_> {
             self.note_the_drains(&behind, route);
         }
         Ok(())
+    }
+
+    fn examine(
+        &self,
+        host: &Host<'_>,
+        seen: &Seen<'_>,
+        leg: &Leg,
+        is_the_next: bool,
+    ) -> Result<Vec<Check>> {
+        let without_the_files =
+            || findings_of(host, without_the_images(self.look_ahead(seen, leg, Staged::default())));
+        if !self.has_the_files_of(leg) {
+            return Ok(without_the_files());
+        }
+        let staged = match self.staging.for_a_dry_run(host, seen) {
+            Ok(staged) => staged,
+            Err(error) => {
+                let Error { message, fix, .. } = advice::reword_own_error(error);
+                let mut found = without_the_files();
+                found.push(Check::fail(CheckId::VersionFiles, message, fix));
+                return Ok(found);
+            }
+        };
+        let mut job = self.look_ahead(seen, leg, staged.clone());
+        if self.staging.brings_images(host)? {
+            job = without_the_images(job);
+        }
+        let mut found = findings_of(host, job);
+        if is_the_next {
+            found.extend(self.dry_run(host, seen, &leg.to, staged, &found));
+        }
+        Ok(found)
     }
 
     /// A bundle holds one release, and the file says which.
@@ -109,20 +137,14 @@ impl Examination<'_> {
         Some(check.fatal_if(is_the_next))
     }
 
-    fn look_ahead(&self, seen: &Seen<'_>, leg: &Leg) -> Job {
+    fn look_ahead(&self, seen: &Seen<'_>, leg: &Leg, staged: Staged) -> Job {
         let file = self.view.file;
         let from = seen.last_version().map_or(&leg.from, |own| own.max(&leg.from));
         let is_downloaded = file.bundle().is_none() && !leg.is_a_guess;
         let pulling = if leg.is_a_guess { Pulling::Never } else { self.pulling };
         let task = Task::LookAhead { from: Some(from.clone()), pulling };
-        let job =
-            with_the_release(jobs::to_the_goal(task, file, seen.spec, Staged::default()), &leg.to);
-        if is_downloaded {
-            return job;
-        }
-        job.skipping(CheckId::VersionFiles)
-            .skipping(CheckId::ImagesPull)
-            .skipping_the_group_of(CheckId::RegistryImage)
+        let job = with_the_release(jobs::to_the_goal(task, file, seen.spec, staged), &leg.to);
+        if is_downloaded { job } else { job.skipping(CheckId::VersionFiles) }
     }
 
     /// The dry run that an apply would make. It ends at its first refusal, so it is told to pass
@@ -132,19 +154,13 @@ impl Examination<'_> {
         host: &Host<'_>,
         seen: &Seen<'_>,
         version: &Version,
+        staged: Staged,
         found: &[Check],
-    ) -> Result<Vec<Check>> {
+    ) -> Vec<Check> {
         let failed = || found.iter().filter(|check| check.verdict == Verdict::Fail);
         if failed().any(|check| [CheckId::VersionFiles, CheckId::ClusterPlan].contains(&check.id)) {
-            return Ok(Vec::new());
+            return Vec::new();
         }
-        let staged = match self.staging.for_a_dry_run(host, seen) {
-            Ok(staged) => staged,
-            Err(error) => {
-                let Error { message, fix, .. } = advice::reword_own_error(error);
-                return Ok(vec![Check::fail(CheckId::VersionFiles, message, fix)]);
-            }
-        };
         let job = with_the_release(jobs::change(self.view.file, seen, staged), version);
         // The order of an apply's steps takes care of the first two.
         let passed_over = [
@@ -159,7 +175,7 @@ impl Examination<'_> {
         let mut checks = findings_of(host, passed_over.fold(job, Job::skipping));
         // Its warnings are about the host, and not about the hop. `cluster doctor` has them.
         checks.retain(|check| check.verdict == Verdict::Fail || check.id == CheckId::ImagesMissing);
-        Ok(checks)
+        checks
     }
 
     fn of_the_cluster(&self) -> Vec<Check> {
@@ -200,6 +216,10 @@ impl Examination<'_> {
             Err(error) => route.note(None, vec![unexamined(error)], &view.skips),
         }
     }
+}
+
+fn without_the_images(job: Job) -> Job {
+    job.skipping(CheckId::ImagesPull).skipping_the_group_of(CheckId::RegistryImage)
 }
 
 fn with_the_release(mut job: Job, version: &Version) -> Job {

@@ -22,6 +22,7 @@ pub fn ask_the_programs(
     host: &Host<'_>,
     seen: &Seen<'_>,
     file: &ClusterFile,
+    staged: Staged,
     pulling: Pulling,
 ) -> Result<()> {
     let is_to_be_upgraded = seen.is_a_managed_member() && seen.version() != Some(&file.version);
@@ -30,6 +31,6 @@ pub fn ask_the_programs(
     }
     host.board.show("asking the new release");
     let task = Task::LookAhead { from: None, pulling };
-    let job = jobs::to_the_goal(task, file, host.spec, Staged::default());
+    let job = jobs::to_the_goal(task, file, host.spec, staged);
     host.run(job.into_a_dry_run(), Volume::Silent).map(drop)
 }

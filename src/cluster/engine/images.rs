@@ -27,7 +27,13 @@ impl Engine<'_> {
             match state {
                 ImportState::Done => {
                     // A bundle's programs can be asked only now, and no node has restarted yet.
-                    return ahead::ask_the_programs(host, seen, self.view.file, Pulling::Never);
+                    return ahead::ask_the_programs(
+                        host,
+                        seen,
+                        self.view.file,
+                        Default::default(),
+                        Pulling::Never,
+                    );
                 }
                 ImportState::Failed(said) => {
                     return Err(failure(

@@ -110,7 +110,8 @@ pub struct EtcdFacts {
     pub name: Option<String>,
     /// All members, as this server's own lists them. `None` if that member does not answer.
     pub members: Option<Vec<Member>>,
-    /// How far its member has come in etcd's log. It is read only while there is no quorum.
+    /// How far its member has come in etcd's log. It is read only while that member is silent
+    /// or has no quorum.
     pub last_applied: Option<u64>,
 }
 

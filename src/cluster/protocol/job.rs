@@ -85,6 +85,8 @@ pub enum Task {
     /// `unset` has the keys that the server is not to take from the backup.
     Restore {
         upload: String,
+        /// A snapshot that the host fetches itself, and keeps as that upload for the next job.
+        kept_snapshot: Option<String>,
         unset: Vec<String>,
     },
     Rejoin,

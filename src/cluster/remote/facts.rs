@@ -114,7 +114,7 @@ fn etcd_facts(root: &Root, node: &Rke2State) -> EtcdFacts {
     let data_dir = &node.layout.data_dir;
     let etcd = Etcd::of_this_server(root, &node.layout);
     let mut last_applied = None;
-    if etcd.as_ref().is_some_and(|etcd| !etcd.has_a_quorum()) {
+    if !etcd.as_ref().is_some_and(Etcd::has_a_quorum) {
         // A member whose database cannot be read comes last among those that may give a backup.
         let database = root.locate(&data_dir.join(ETCD_DATABASE));
         last_applied = database.and_then(|file| last_applied_on_disk(&file)).ok();

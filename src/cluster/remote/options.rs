@@ -134,10 +134,10 @@ impl Options<'_> {
                 self.add(&["backup"]);
                 self.each("--output", [self.path_of(name)]);
             }
-            Task::Restore { upload, unset } => {
-                let is_kept = upload.parse::<crate::backup::KeptSnapshot>().is_ok();
-                let source = if is_kept { upload.clone() } else { self.path_of(upload) };
-                self.add(&["restore", "--yes", &source]);
+            Task::Restore { upload, kept_snapshot, unset } => {
+                let file = self.path_of(upload);
+                self.add(&["restore", "--yes", kept_snapshot.as_ref().unwrap_or(&file)]);
+                self.each("--copy-to", kept_snapshot.is_some().then_some(file));
                 self.each("--unset", unset);
             }
             Task::Rejoin => self.add(&["rejoin", "--yes"]),

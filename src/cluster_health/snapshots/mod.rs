@@ -40,7 +40,7 @@ struct Record {
 #[serde(rename_all = "camelCase")]
 struct Spec {
     snapshot_name: String,
-    /// It is `s3` if RKE2 did not get as far as the upload.
+    /// It may be `s3` for one in the bucket.
     node_name: String,
     s3: Option<serde::de::IgnoredAny>,
 }
@@ -134,7 +134,10 @@ impl Facts {
     }
 
     fn newest_scheduled(&self) -> Option<&(String, SystemTime)> {
-        self.files.iter().rfind(|(name, _)| name.starts_with(&self.prefix))
+        // Servers may share the folder.
+        let start = format!("{}{}-", self.prefix, self.node);
+        let is_own = |name: &str| name.strip_prefix(&start).is_some_and(|rest| !rest.contains('-'));
+        self.files.iter().rfind(|(name, _)| is_own(name))
     }
 
     fn age_of(&self, time: SystemTime) -> Duration {
@@ -200,7 +203,11 @@ impl Facts {
         let uploaded = || of_s3().filter(|record| record.status.ready_to_use);
         let mut of_the_newest = of_s3().filter(|record| record.spec.snapshot_name == *name);
         if let Some(failure) = of_the_newest.find_map(|record| record.status.error.as_ref()) {
-            if uploaded().any(|it| it.spec.node_name == self.node && it.time() >= Some(time)) {
+            let is_own = |Record { spec, .. }: &Record| {
+                spec.node_name == self.node
+                    || self.files.iter().any(|(name, _)| *name == spec.snapshot_name)
+            };
+            if uploaded().any(|record| is_own(record) && record.time() >= Some(time)) {
                 return None;
             }
             let message = format!("RKE2 could not upload {name} to S3\n  | {}", failure.message);

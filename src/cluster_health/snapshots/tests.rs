@@ -78,7 +78,9 @@ fn snapshots_have_stopped_once_a_running_server_has_missed_one() {
     assert!(faults(server(&[14 * HOUR])).contains("have stopped: the newest"));
     assert!(faults(server(&[])).contains("have stopped: there is none"));
     let mut by_hand = server(&[14 * HOUR]);
-    by_hand.files.push((name("on-demand-s1", 60), ago(60)));
+    for start in ["on-demand-s1", "etcd-snapshot-s2", "etcd-snapshot-s1-b"] {
+        by_hand.files.push((name(start, 60), ago(60)));
+    }
     assert!(faults(by_hand).contains("have stopped"));
 
     let is_new = Facts { started: ago(12 * HOUR), ..server(&[]) };
@@ -110,7 +112,11 @@ fn the_newest_snapshot_must_have_reached_s3() {
     let failure = |age| record("s3", "s3", name("etcd-snapshot-s1", age), Some("denied"));
     assert!(faults(with_s3(60, vec![failure(60), upload("s2", 60)])).ends_with("| denied"));
     assert!(faults(with_s3(HOUR, vec![upload("s1", 13 * HOUR)])).contains("has not reached S3"));
+    let by_hand = name("on-demand-s1", 60);
+    let mut mended = with_s3(HOUR, vec![failure(HOUR), record("s3", "s3", by_hand.clone(), None)]);
+    mended.files.push((by_hand, ago(60)));
     for sound in [
+        mended,
         with_s3(HOUR, vec![upload("s1", HOUR), failure(13 * HOUR)]),
         with_s3(HOUR, vec![failure(HOUR), upload("s1", 60)]),
         // It is still on its way, it has been pruned, and it is from before S3 was turned on.

@@ -5,11 +5,12 @@ use crate::checks::Check;
 use crate::cluster::host::{Host, Volume, unexpected_answer};
 use crate::cluster::hosts::Hosts;
 use crate::cluster::protocol::job::{Job, Task};
-use crate::cluster::view::{Seen, no_cluster};
+use crate::cluster::view::{Seen, View, no_cluster};
 use crate::cluster::workstation::Workstation;
 use crate::cluster::{backups, probe, rules};
 use crate::commands::output::{Destination, Kind, Origin, Output, Owner};
-use crate::error::Result;
+use crate::error::{Code, Error, Result};
+use crate::etcd::Etcd;
 use crate::plan::Chore;
 use crate::request::BackupOutput;
 use crate::request::cluster::Cluster;
@@ -25,7 +26,7 @@ pub fn kubeconfig(
 ) -> Result<ClusterAnswer> {
     let place = output.map(|path| Output::find(path, Kind::Kubeconfig { name })).transpose()?;
     let serves_the_api = |server: &Seen<'_>| server.serves_the_api();
-    on_a_server(request, context, serves_the_api, |hosts, server| {
+    on_a_server(request, context, serves_the_api, |hosts, server, _| {
         deliver(of_the_administrator(hosts, server, name)?, output.zip(place), context)
     })
 }
@@ -63,7 +64,8 @@ pub fn backup(
 ) -> Result<ClusterAnswer> {
     Destination::vet(output)?;
     let holds_data = |server: &Seen<'_>| server.membership().is_some_and(|own| own.holds_data);
-    on_a_server(request, context, holds_data, |hosts, server| {
+    on_a_server(request, context, holds_data, |hosts, server, view| {
+        require_the_latest_writes(server, view)?;
         let owner = Owner {
             origin: Origin::of_tokens(server.tokens()?.server.parse().ok()),
             cluster: hosts.file.name.clone(),
@@ -93,7 +95,7 @@ pub(super) fn on_a_server(
     request: &Cluster,
     context: &Context,
     is_fit: impl Fn(&Seen<'_>) -> bool,
-    work: impl FnOnce(&Hosts<'_>, &Host<'_>) -> Result<ClusterAnswer>,
+    work: impl FnOnce(&Hosts<'_>, &Host<'_>, &View<'_>) -> Result<ClusterAnswer>,
 ) -> Result<ClusterAnswer> {
     let mut file = super::read(request, context)?;
     file.hosts.retain(|host| host.is_a_server() && host.stays());
@@ -112,7 +114,7 @@ pub(super) fn on_a_server(
             ..answer
         });
     };
-    let mut answer = match work(&hosts, server) {
+    let mut answer = match work(&hosts, server, &view) {
         Ok(answer) => answer,
         Err(error) => {
             return Ok(super::answer(&hosts, String::new(), Err(server.board.note_failure(error))));
@@ -133,5 +135,34 @@ pub(super) fn on_a_server(
 fn rank(server: &Seen<'_>) -> impl Ord + use<> {
     let last_applied = server.etcd().and_then(|etcd| etcd.last_applied);
     let works = server.is_healthy() && last_applied.is_none();
-    (!works, Reverse(last_applied))
+    let members = server.etcd().and_then(|etcd| etcd.members.clone());
+    let has_a_quorum = members.is_some_and(|members| Etcd { members }.has_a_quorum());
+    (!server.is_selected, !works, !has_a_quorum, Reverse(last_applied), etcd_is_silent(server))
+}
+
+fn etcd_is_silent(server: &Seen<'_>) -> bool {
+    server.etcd().is_some_and(|etcd| etcd.members.is_none())
+}
+
+/// A server whose etcd is silent is chosen over one that answers only if it has later writes.
+fn require_the_latest_writes(chosen: &Host<'_>, view: &View<'_>) -> Result<()> {
+    let is_silent = view.hosts.get(chosen.index).is_some_and(etcd_is_silent);
+    let answers = |server: &&Seen<'_>| server.etcd().is_some() && !etcd_is_silent(server);
+    let Some(behind) = view
+        .member_servers()
+        .filter(|server| server.is_selected)
+        .find(answers)
+        .filter(|_| is_silent)
+    else {
+        return Ok(());
+    };
+    Err(Error::new(
+        Code::CheckFailed,
+        "its etcd has the latest writes, and does not run",
+        format!(
+            "Start it there with `systemctl start --no-block rke2-server`, and try again. To do \
+             without those writes, add `--limit {}`.",
+            behind.spec.name
+        ),
+    ))
 }

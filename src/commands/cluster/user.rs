@@ -29,7 +29,7 @@ pub fn kubeconfig(
     // A place that cannot take the file is refused before any login.
     output.map(|path| Output::find(path, Kind::Kubeconfig { name })).transpose()?;
     let serves_the_api = |server: &Seen<'_>| server.serves_the_api();
-    on_a_server(request, context, serves_the_api, |hosts, server| {
+    on_a_server(request, context, serves_the_api, |hosts, server, _| {
         let cluster = cluster_in(of_the_administrator(hosts, server, None)?)?;
         let step = format!("have the cluster sign a certificate for {}", user.name);
         let step = Description::new(StepKind::SignCertificate, step);

@@ -7,7 +7,7 @@ use crate::host::threads::side_by_side;
 use crate::host::{Os, system};
 use crate::net::WebUrl;
 use crate::plan::Chore;
-use crate::release::images::{self, WindowsBuild};
+use crate::release::images::{self, ImageList, WindowsBuild};
 use crate::release::tool::{TOOL_CHECKSUM, tool_name};
 use crate::release::{Asset, ChecksumList, Fetcher, Origin, Release, checksum_name};
 use crate::request::Stage;
@@ -38,6 +38,7 @@ impl Bundle<'_> {
             .map(Wanted::Listed)
             .collect();
         wanted.extend(self.images(&mut release, &list)?);
+        wanted.extend(self.lists_of_images(&release)?);
         let mut failure = None;
         for result in side_by_side(&wanted, |wanted| self.fetch(wanted)) {
             match result {
@@ -122,6 +123,25 @@ impl Bundle<'_> {
             }
         };
         self.stems(components)?.into_iter().map(one).collect()
+    }
+
+    /// Without archives, an upgrade needs these to know what its registry must have.
+    fn lists_of_images(&self, release: &Release) -> Result<Vec<Wanted>> {
+        let is_needed = self.request.output.is_some() && self.request.images.is_none();
+        let Some(version) = release.version().filter(|_| is_needed) else { return Ok(Vec::new()) };
+        let folders = choose::source(&self.request.release, self.fetcher).folders(version)?;
+        let mut wanted = Vec::new();
+        for list in ImageList::BOTH {
+            let name = list.published_name(release.platform);
+            if release.checksums.has(&name) {
+                wanted.push(Wanted::Listed(Asset {
+                    name: list.name_in_a_bundle(release.platform),
+                    digest: release.checksums.digest_of(&name)?,
+                    origin: Origin::Remote(folders.iter().map(|url| url.join(&name)).collect()),
+                }));
+            }
+        }
+        Ok(wanted)
     }
 
     /// The name of a file that was not there, with its hash if that is news.

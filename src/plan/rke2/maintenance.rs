@@ -38,13 +38,23 @@ pub struct StopPods;
 #[derive(Clone)]
 pub enum DatabaseChange {
     Restore {
-        database: Database,
+        database: Box<Database>,
         source: PathBuf,
         /// The release that wrote it. A bare snapshot does not tell.
         wrote: Option<Version>,
     },
     /// The server then joins as a new member.
     SetAside,
+}
+
+impl DatabaseChange {
+    /// `None` if the old data is only set aside.
+    pub fn restored(&self) -> Option<&Database> {
+        match self {
+            Self::Restore { database, .. } => Some(database),
+            Self::SetAside => None,
+        }
+    }
 }
 
 impl Step for ImagePull {

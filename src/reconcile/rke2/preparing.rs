@@ -84,11 +84,16 @@ impl Rke2Change<'_> {
         staged: Option<&'b Version>,
     ) -> Option<ComingRelease<'b>> {
         let Self { context, resolved, plan, .. } = self;
-        let version = staged.or(plan.swap.release.as_ref()?.version())?;
+        let version = match &plan.swap.release {
+            Some(release) => staged.or(release.version())?,
+            // The files may have been replaced earlier, with no restart.
+            None if plan.activate.service.is_some() => resolved.node.version()?,
+            None => return None,
+        };
         let is_an_upgrade = plan.direction == Direction::Forward
             && plan.activate.database.is_none()
             && resolved.node.cluster.exists()
-            && resolved.node.version().is_some_and(|own| own != version);
+            && resolved.node.last_run_version().is_some_and(|own| own != version);
         is_an_upgrade.then_some(ComingRelease { resolved, version, context })
     }
 

@@ -39,6 +39,11 @@ impl ReleaseGuards<'_> {
         }
         // What is in place already passed the other checks when it was put there.
         if node.version() == Some(version) {
+            // The cluster is asked as the release starts, which may be long after it was installed.
+            if matches!(goal.service.intent, ServiceIntent::Restart | ServiceIntent::StartOrRestart)
+            {
+                fit.extend(self.of_a_new_minor(resolved, version, context)?);
+            }
             return context.enforce(fit);
         }
         let is_to_run = goal.service.intent != ServiceIntent::Leave;
@@ -80,9 +85,8 @@ impl ReleaseGuards<'_> {
         }
         let input = resolved.input(&context.root);
         let mut found = next_minor::checks(&input, &hop, &context.skips);
-        // A node that is given a bundle may have no way to the release's list of images.
-        let release = &self.request.release;
-        if release.sources.artifact_path.is_none() {
+        if self.images.is_empty() {
+            let release = &self.request.release;
             found.extend(hop::images_of_the_cluster(&input, version, release, context)?);
         }
         Ok(found)

@@ -2,12 +2,13 @@
 
 use super::drain::admin_api;
 use super::node::ResolvedNode;
-use super::pull;
+use super::{image_lists, pull};
 use crate::checks::next_minor::{self, Hop};
 use crate::checks::{self, Check, CheckId, CheckInput, Skip, registry};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Fix, Result};
 use crate::host::Role;
 use crate::kube::pods::Pod;
+use crate::release::images::ImageList;
 use crate::release::{StoreName, Version};
 use crate::request::ReleaseRequest;
 use crate::resolve::choose;
@@ -70,23 +71,24 @@ pub fn images_of_the_cluster(
     {
         return Ok(Vec::new());
     }
-    let unknown = |cause: String, fix: &str| {
+    let unknown = |cause: String, fix: Fix| {
         let message = format!("it is unknown which images of {version} the cluster needs: {cause}");
         Check::warn(CheckId::RegistryRelease, message, fix)
     };
-    let name = format!("rke2-images-all.{}.txt", request.platform);
-    let Some(listed) = pull::published_list(&name, request, version, context)? else {
-        let cause = format!("{name} could not be fetched");
-        return Ok(vec![unknown(cause, "Add that file to the mirror.")]);
+    let Some(listed) = image_lists::read(ImageList::All, request, version, context)? else {
+        let (cause, fix) = image_lists::lack_of(ImageList::All, request);
+        return Ok(vec![unknown(cause, fix)]);
     };
     let mut running = registry::images_of_the_static_pods(input);
     let mut found = Vec::new();
     match images_of_the_system_pods(input) {
         Ok(images) => running.extend(images),
-        Err(cause) => found.push(unknown(cause, "Run it again once the API server answers.")),
+        Err(cause) => {
+            found.push(unknown(cause, "Run it again once the API server answers.".into()))
+        }
     }
-    let coming: BTreeSet<String> =
-        running.iter().filter_map(|image| pull::with_the_new_tag(image, &listed)).collect();
+    let successors = running.iter().map(|image| image_lists::successors(image, &listed));
+    let coming: BTreeSet<Vec<String>> = successors.filter(|names| !names.is_empty()).collect();
     found.extend(registry::of_coming_images(input, version, &Vec::from_iter(coming)));
     Ok(found)
 }

@@ -1,12 +1,14 @@
 //! Finds a snapshot that RKE2 keeps, in the server's folder or in S3.
 
-use crate::backup::{KeptSnapshot, Part, s3};
+use crate::backup::{KeptSnapshot, Part, s3, time_of_saving};
 use crate::config::{Config, EnvironmentFile};
-use crate::error::{Code, Error, Result};
-use crate::host::Role;
+use crate::error::{Code, Error, FileContext, Result};
+use crate::host::files::{self, FileAccess};
+use crate::host::{Role, system};
 use crate::node::{Rke2State, environment, layout};
 use crate::request::NodeSpec;
 use crate::run::Context;
+use std::path::Path;
 
 /// It goes by the config that the server is about to get, so a new machine can be given one.
 pub fn fetch(
@@ -45,6 +47,14 @@ pub fn fetch(
         limit: context.timeout,
     };
     download.fetch(&bucket, &key)
+}
+
+/// The copy has another name, so its own time must tell when the snapshot was saved.
+pub fn copy(snapshot: &Part, to: &Path, context: &Context) -> Result<()> {
+    context.fetcher().space.require(to, "a copy of the snapshot", snapshot.size)?;
+    let mut file = system::create_file(to, FileAccess::Secret).on("create", to)?;
+    files::pump(snapshot.reader(), &mut file).on("write", to)?;
+    file.set_modified(time_of_saving(snapshot)).on("write", to)
 }
 
 fn in_the_folder(

@@ -8,6 +8,7 @@ mod founder;
 mod given_files;
 pub mod guards;
 pub mod hop;
+mod image_lists;
 mod join;
 pub mod kept_snapshot;
 pub mod node;

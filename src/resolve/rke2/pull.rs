@@ -1,17 +1,17 @@
 //! Which images an upgrade pulls before it stops anything.
 
+use super::image_lists;
 use super::node::ResolvedNode;
 use crate::apply::rke2::sandbox;
 use crate::checks::{Check, CheckId, Skip, programs, registry};
-use crate::error::{Code, Result};
+use crate::error::Result;
 use crate::host::Root;
 use crate::node::Rke2State;
 use crate::plan::rke2::{ImagePull, ReleaseChange};
-use crate::release::{Version, images};
+use crate::release::Version;
+use crate::release::images::{self, ImageList};
 use crate::request::ReleaseRequest;
-use crate::resolve::choose;
 use crate::run::Context;
-use crate::text;
 
 pub fn resolve(
     request: &ReleaseRequest,
@@ -47,21 +47,17 @@ pub fn of_a_release(
     {
         return Ok(None);
     }
-    let name = format!("rke2-images-core.{}.txt", request.platform);
-    let Some(listed) = published_list(&name, request, version, context)? else {
-        let message =
-            format!("{name} could not be fetched, so no image is pulled before the restart");
-        context.enforce([Check::warn(
-            CheckId::ImagesPull,
-            message,
-            "Add that file to the mirror.",
-        )])?;
+    let Some(listed) = image_lists::read(ImageList::Core, request, version, context)? else {
+        let (cause, fix) = image_lists::lack_of(ImageList::Core, request);
+        let message = format!("{cause}, so no image is pulled before the restart");
+        context.enforce([Check::warn(CheckId::ImagesPull, message, fix)])?;
         return Ok(None);
     };
+    let with_the_new_tag = |image: &str| image_lists::successors(image, &listed).into_iter().next();
     let input = resolved.input(root);
     let mut images: Vec<String> = registry::images_of_the_static_pods(&input)
         .iter()
-        .filter_map(|image| with_the_new_tag(image, &listed))
+        .filter_map(|image| with_the_new_tag(image))
         .collect();
     images.sort();
     images.dedup();
@@ -70,7 +66,7 @@ pub fn of_a_release(
         && !programs::questions(&input).is_empty();
     let only_for_its_kubelet = registry::kubernetes_repository(&input, cluster.as_ref())
         .filter(|_| needs_a_kubelet)
-        .and_then(|repository| with_the_new_tag(&format!("{repository}:any"), &listed));
+        .and_then(|repository| with_the_new_tag(&format!("{repository}:any")));
     if images.is_empty() && only_for_its_kubelet.is_none() {
         return Ok(None);
     }
@@ -91,31 +87,4 @@ fn changes_the_registry(resolved: &ResolvedNode) -> bool {
         || goal.files.iter().any(|file| file.path == registries)
         || !goal.variables.is_empty()
         || ["system-default-registry", "private-registry", "prime"].into_iter().any(differs)
-}
-
-/// One of the release's lists of images. `None` if it cannot be had.
-pub(super) fn published_list(
-    name: &str,
-    request: &ReleaseRequest,
-    version: &Version,
-    context: &Context,
-) -> Result<Option<String>> {
-    let fetcher = context.fetcher();
-    for folder in choose::source(request, &fetcher).folders(version)? {
-        match fetcher.downloader.small_file(&folder.join(name)) {
-            Ok(Some(bytes)) => return Ok(text::decode(&bytes)),
-            Ok(None) => {}
-            Err(error) if error.code == Code::Interrupted => return Err(error),
-            Err(_) => break,
-        }
-    }
-    Ok(None)
-}
-
-pub(super) fn with_the_new_tag(running: &str, listed: &str) -> Option<String> {
-    let (repository, _) = running.rsplit_once(':')?;
-    let (_, name) = repository.rsplit_once('/')?;
-    let tag =
-        listed.lines().find_map(|line| Some(line.trim().split_once(&format!("/{name}:"))?.1))?;
-    text::is_name(tag, "._-", 128).then(|| format!("{repository}:{tag}"))
 }

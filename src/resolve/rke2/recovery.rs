@@ -208,7 +208,7 @@ impl Source {
             }
             None => {}
         }
-        let database = self.database.clone();
+        let database = Box::new(self.database.clone());
         with_a_database_change(
             install,
             DatabaseChange::Restore { database, source: self.path.clone(), wrote },
