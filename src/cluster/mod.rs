@@ -1,5 +1,5 @@
 //! Many nodes from one file. Each host runs the one-node commands; this layer decides their order,
-//! and carries them there. docs/architecture.md has a map of it.
+//! and carries them there. contributing/architecture.md has a map of it.
 
 mod address;
 pub mod adoption;

@@ -3,7 +3,7 @@
 use crate::support::run::tree;
 use std::fs;
 
-/// Each folder of `src` may use only those after it. docs/architecture.md has the same list.
+/// Each folder of `src` may use only those after it. contributing/architecture.md has the same list.
 const LAYERS: [&str; 25] = [
     "cli",
     "commands",

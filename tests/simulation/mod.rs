@@ -1,5 +1,5 @@
 //! The real engine and lock of `cluster`, against simulated hosts. This is a module of the library's
-//! own tests, since the engine is private. docs/testing.md says what it shows and what it cannot.
+//! own tests, since the engine is private. contributing/testing.md says what it shows and what it cannot.
 #![allow(clippy::print_stdout)]
 
 mod file;

@@ -76,7 +76,7 @@ fn of_the_runtime_and_the_network() {
     ]);
 }
 
-/// These were collected after the rest, for the figure in docs/testing.md.
+/// These were collected after the rest, for the figure in contributing/testing.md.
 #[test]
 #[rustfmt::skip]
 fn that_were_held_back() {
@@ -112,7 +112,7 @@ fn that_were_held_back() {
     ]);
 }
 
-/// These were collected last, for the second figure in docs/testing.md.
+/// These were collected last, for the second figure in contributing/testing.md.
 #[test]
 #[rustfmt::skip]
 fn that_came_last() {

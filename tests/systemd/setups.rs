@@ -44,7 +44,7 @@ const SETUPS: [(&str, &str); 10] = [
     ),
     ("migrating.md#a-cis-server-from-a-template", "id etcd"),
     ("migrating.md#an-offline-kit", "ls /var/lib/rancher/rke2/agent/images/apps.tar"),
-    ("fleets.md#a-virtual-ip", "ls /var/lib/rancher/rke2/agent/pod-manifests/kube-vip.yaml"),
+    ("joining.md#a-virtual-ip", "ls /var/lib/rancher/rke2/agent/pod-manifests/kube-vip.yaml"),
 ];
 
 fn prepare(node: &Container) {

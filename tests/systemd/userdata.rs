@@ -93,7 +93,7 @@ fn the_manuals_lines_fetch_the_tool_only_if_it_matches() {
     let url = format!("{}/tool", host.mirror.releases_url());
     host.mirror.put("tool", program.clone());
     let fetch = |digest: &str| {
-        let lines = advice::example("getting.md", "sh");
+        let lines = advice::example("getting.md#download-it-from-your-own-server", "sh");
         host.command(&lines.replace("URL", &url).replace("HEX", digest)).finish()
     };
     assert_eq!(fetch(&sha256("another")).says("FAILED").code, Some(1));
