@@ -16,7 +16,7 @@
 #   --program PATH         The rke2-install to test [default: the one on the PATH]
 #   --ssh-config FILE      As ssh -F
 #   --key 'KEY: VALUE'     A line for the cluster file, such as 'source: {url: URL}' for a mirror,
-#                          or 'prepare-host: true' for hosts with a firewall or swap. Paths must be
+#                          or 'prepare-host: true' for hosts with a firewall. Paths must be
 #                          absolute. May be repeated
 #   --config 'KEY: VALUE'  A line for RKE2's config, such as 'node-ip: eth1'. May be repeated
 #   --image IMAGE          A BusyBox for the workload [default: docker.io/library/busybox:1.37]
@@ -468,7 +468,7 @@ step_plan() {
     expect_nothing_on $(hosts)
 }
 
-step_found() {
+step_create() {
     # Windows may need a reboot for its Containers feature.
     cluster apply --new ${windows:+--reboot}
     expect_a_sound_cluster
@@ -666,7 +666,7 @@ require_a_valid_file() {
 
 live_a_life() {
     run plan "dry runs find $first, $patch and $last, and install nothing"
-    run found "three servers and their agents run $first, with Calico"
+    run create "three servers and their agents run $first, with Calico"
     run workload "a pod on each Node fetches a page from a web server"
     run rerun "a second apply changes nothing, and doctor and status find no fault"
     max_pods=123

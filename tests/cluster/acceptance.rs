@@ -8,7 +8,7 @@ use std::fs;
 use std::process::Command;
 
 pub const HOSTS: [&str; 4] = ["s1", "s2", "s3", "w1"];
-pub const STEPS: &str = "plan found workload rerun setting patch minor backup restore token reboot user removal uninstall";
+pub const STEPS: &str = "plan create workload rerun setting patch minor backup restore token reboot user removal uninstall";
 
 pub fn hand_over_the_script(site: &Site) {
     site.publish(PATCH, "sound");

@@ -34,6 +34,7 @@ fn a_user_gets_a_short_lived_certificate_and_no_rights_until_bound() {
     site.run("kubeconfig --output ann").ok();
     let user = r#"--user "Ann O'Né: #1" --group 'dev ops' --group b --group c"#;
     let made = site.run(&format!("kubeconfig {user} --output ann")).ok();
+    let made = made.says(r"kubectl --context 'Ann O'\''Né: #1@shop'");
     let made = made.never_says("client-key").never_says("does not sign for as long");
     assert!((470..480).contains(&minutes_left(&made)));
     assert_eq!(requests(), "");

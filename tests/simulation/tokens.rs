@@ -234,7 +234,11 @@ impl World {
             TokenRequest::Evidence => {
                 return Ok(Answer::Token(TokenAnswer::Evidence(self.evidence(index))));
             }
-            TokenRequest::Find(wanted) => return Ok(Answer::Tokens(self.find(index, *wanted))),
+            TokenRequest::Find(wanted) => {
+                let found = self.find(index, *wanted).map(Answer::Tokens);
+                return found
+                    .ok_or_else(|| failure(Code::CheckFailed, "its token has changed meanwhile"));
+            }
             TokenRequest::Retiring(_) => {
                 let all = &self.stores[self.api(index).ok_or_else(no_api)?].tokens.bootstrap;
                 let tokens = all.iter().cloned().map(Secret).collect();
@@ -296,16 +300,16 @@ impl World {
         Evidence::Key { revision: *revision, digits }
     }
 
-    fn find(&self, index: usize, wanted: Sha256) -> Tokens {
+    fn find(&self, index: usize, wanted: Sha256) -> Option<Tokens> {
         let own = &self.machines[index].tokens;
         if let Some(rotation) = own.rotation.as_ref().filter(|own| hash(&own.new.server) == wanted)
         {
-            return rotation.new.clone();
+            return Some(rotation.new.clone());
         }
         let old = own.rotation.as_ref().map(|rotation| secret_of(&rotation.old.server));
         let mut known = [own.written.clone(), Some(own.next().server), old].into_iter().flatten();
-        let password = known.find(|password| hash(password) == wanted).unwrap();
-        Tokens { server: self.pinned(index, &format!("server:{password}")), agent: None }
+        let password = known.find(|password| hash(password) == wanted)?;
+        Some(Tokens { server: self.pinned(index, &format!("server:{password}")), agent: None })
     }
 
     fn rotate_for_a_run(&mut self, index: usize, run: usize, rotation: Rotation) -> Result<()> {
