@@ -31,7 +31,7 @@ pub fn pull(pull: &ImagePull, resolved: &ResolvedNode, context: &Context) -> Res
         }
     }
     // The node can start without this one. If it is missing, `ask` says so.
-    if let Some(image) = &pull.only_for_its_kubelet
+    if let Some(image) = &pull.only_for_its_programs
         && let Err(cause) = fetch(image)?
     {
         context.console.detail(masked(cause));

@@ -77,8 +77,6 @@ kube-scheduler-arg:
 - emulated-version=1.29
 "
     ));
-    // The service runs with the config of before, as after an edit that waits for a restart.
-    server.sh(&format!("touch -r /etc/hostname {CONFIG}"));
     let process = server.main_pid("rke2-server");
 
     let refused = run(&server, UPGRADE).fails(3, "config-invalid").has(json!({"changed": false}));
@@ -169,15 +167,8 @@ fn a_call_of_an_old_api_on_any_server_stands_in_the_way() {
         s1.mirror.publish(version, b"never fetched");
     }
     let route = run(&s1, "versions --to v1.37").fails(3, "check-failed");
-    assert_eq!(
-        [0, 2, 3]
-            .map(|hop| obstacles(&route, hop))
-            .concat()
-            .iter()
-            .filter(|line| line.starts_with("fail"))
-            .count(),
-        0
-    );
+    let of_the_rest = [0, 2, 3].map(|hop| obstacles(&route, hop)).concat();
+    assert!(!of_the_rest.iter().any(|line| line.starts_with("fail")), "{of_the_rest:#?}");
     assert_lists(&obstacles(&route, 1), "fail version.apis", &called);
     let last = obstacles(&route, 4);
     assert_lists(&last, "fail version.crds", "lacks v1alpha2, in which these CRDs may still store");
@@ -305,8 +296,8 @@ fn a_bundle_without_images_tells_what_the_registry_must_have() {
         site.describe(
             version,
             &format!(
-                "source: {{bundle: bundle}}
-config: {{node-ip: auto, disable-default-registry-endpoint: true}}
+                "config: {{node-ip: auto, disable-default-registry-endpoint: true}}
+source: {{bundle: bundle}}
 registries: {{mirrors: {{docker.io: {{endpoint: ['{registry}']}}}}}}
 servers: {{hosts: [s1]}}"
             ),

@@ -221,8 +221,12 @@ fn a_lost_quorum_costs_no_data_if_the_advice_of_doctor_is_followed() {
 
     // A frozen etcd is as silent as one that has been killed.
     s2.sh("pkill -STOP -x etcd");
-    site.run("backup --output behind.tar").fails(3, "check-failed").says("--limit s1");
-    site.run("backup --output behind.tar --limit s1").ok();
+    site.run("backup --output behind.tar")
+        .fails(3, "check-failed")
+        .says("s2: its etcd has the latest");
+    site.describe(NEW, &hosts("").replace("s2,", "{host: s2, state: maintenance},"));
+    site.run("backup --output behind.tar").ok();
+    site.describe(NEW, &hosts(""));
     s2.sh("pkill -CONT -x etcd");
 
     let doctor = site.run("doctor").stdout;

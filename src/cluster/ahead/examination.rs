@@ -12,7 +12,7 @@ use crate::cluster::rules::{self, Creation};
 use crate::cluster::staging::Staging;
 use crate::cluster::verb::Verb;
 use crate::cluster::view::{Seen, View};
-use crate::cluster::{advice, jobs, probe};
+use crate::cluster::{advice, jobs, probe, rotation};
 use crate::error::{Error, Remedy, Result};
 use crate::host::interrupt;
 use crate::release::Version;
@@ -24,6 +24,7 @@ pub fn route(hosts: &Hosts<'_>, destination: &Destination<'_>, pulling: Pulling)
     let mut view = probe::all_as_they_are(hosts);
     view.set_cluster(probe::cluster_with_patience(hosts, &view));
     hosts.enforce(rules::identity(&view))?;
+    view.server_token = rotation::token_in_force(hosts, &view)?;
     let examination =
         Examination { hosts, view: &view, staging: Staging::new(hosts, APPLY), pulling };
     let mut route = Route::default();

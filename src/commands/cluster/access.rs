@@ -137,7 +137,7 @@ fn rank(server: &Seen<'_>) -> impl Ord + use<> {
     let works = server.is_healthy() && last_applied.is_none();
     let members = server.etcd().and_then(|etcd| etcd.members.clone());
     let has_a_quorum = members.is_some_and(|members| Etcd { members }.has_a_quorum());
-    (!server.is_selected, !works, !has_a_quorum, Reverse(last_applied), etcd_is_silent(server))
+    (!works, !has_a_quorum, Reverse(last_applied), etcd_is_silent(server))
 }
 
 fn etcd_is_silent(server: &Seen<'_>) -> bool {
@@ -147,22 +147,14 @@ fn etcd_is_silent(server: &Seen<'_>) -> bool {
 /// A server whose etcd is silent is chosen over one that answers only if it has later writes.
 fn require_the_latest_writes(chosen: &Host<'_>, view: &View<'_>) -> Result<()> {
     let is_silent = view.hosts.get(chosen.index).is_some_and(etcd_is_silent);
-    let answers = |server: &&Seen<'_>| server.etcd().is_some() && !etcd_is_silent(server);
-    let Some(behind) = view
-        .member_servers()
-        .filter(|server| server.is_selected)
-        .find(answers)
-        .filter(|_| is_silent)
-    else {
+    let answers = |server: &Seen<'_>| server.etcd().is_some() && !etcd_is_silent(server);
+    if !is_silent || !view.member_servers().any(answers) {
         return Ok(());
-    };
+    }
     Err(Error::new(
         Code::CheckFailed,
         "its etcd has the latest writes, and does not run",
-        format!(
-            "Start it there with `systemctl start --no-block rke2-server`, and try again. To do \
-             without those writes, add `--limit {}`.",
-            behind.spec.name
-        ),
+        "Start it there with `systemctl start --no-block rke2-server`, and try again. To do without \
+         those writes, give that host `state: maintenance` in the cluster file.",
     ))
 }

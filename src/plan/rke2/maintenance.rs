@@ -15,8 +15,8 @@ use std::time::Duration;
 /// Pulls images through the running containerd, which keeps them for the next start.
 pub struct ImagePull {
     pub images: Vec<String>,
-    /// On a node that runs no pod of Kubernetes' image, that image is pulled to ask its kubelet.
-    pub only_for_its_kubelet: Option<String>,
+    /// Kubernetes' image, if it is not among the others. Its programs are asked about the config.
+    pub only_for_its_programs: Option<String>,
     pub crictl: NodePath,
     pub endpoint: String,
 }
@@ -59,7 +59,7 @@ impl DatabaseChange {
 
 impl Step for ImagePull {
     fn describe(&self) -> Description {
-        let images = list(self.images.iter().chain(&self.only_for_its_kubelet));
+        let images = list(self.images.iter().chain(&self.only_for_its_programs));
         Description::new(StepKind::PullImages, format!("pull {images}"))
     }
 }

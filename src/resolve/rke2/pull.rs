@@ -42,9 +42,15 @@ pub fn of_a_release(
         || has_archives(root, node)?
         || !node.is_running()
         || !root.exists(&crictl)
-        || changes_the_registry(resolved)
         || Skip::covers(&context.skips, CheckId::ImagesPull)
     {
+        return Ok(None);
+    }
+    let input = resolved.input(root);
+    let has_questions = !Skip::covers(&context.skips, CheckId::ConfigPrograms)
+        && !programs::questions(&input).is_empty();
+    let keeps_its_registry = !changes_the_registry(resolved);
+    if !keeps_its_registry && !has_questions {
         return Ok(None);
     }
     let Some(listed) = image_lists::read(ImageList::Core, request, version, context)? else {
@@ -54,31 +60,30 @@ pub fn of_a_release(
         return Ok(None);
     };
     let with_the_new_tag = |image: &str| image_lists::successors(image, &listed).into_iter().next();
-    let input = resolved.input(root);
     let mut images: Vec<String> = registry::images_of_the_static_pods(&input)
         .iter()
+        .filter(|_| keeps_its_registry)
         .filter_map(|image| with_the_new_tag(image))
         .collect();
     images.sort();
     images.dedup();
-    let needs_a_kubelet = !images.iter().any(|image| image.contains("/hardened-kubernetes:"))
-        && !Skip::covers(&context.skips, CheckId::ConfigPrograms)
-        && !programs::questions(&input).is_empty();
-    let only_for_its_kubelet = registry::kubernetes_repository(&input, cluster.as_ref())
-        .filter(|_| needs_a_kubelet)
+    let has_the_programs = images.iter().any(|image| image.contains("/hardened-kubernetes:"));
+    let only_for_its_programs = registry::kubernetes_repository(&input, cluster.as_ref())
+        .filter(|_| has_questions && !has_the_programs)
         .and_then(|repository| with_the_new_tag(&format!("{repository}:any")));
-    if images.is_empty() && only_for_its_kubelet.is_none() {
+    if images.is_empty() && only_for_its_programs.is_none() {
         return Ok(None);
     }
     let endpoint = format!("unix://{}", sandbox::socket_of(&goal.config));
-    Ok(Some(ImagePull { images, only_for_its_kubelet, crictl, endpoint }))
+    Ok(Some(ImagePull { images, only_for_its_programs, crictl, endpoint }))
 }
 
 pub(super) fn has_archives(root: &Root, node: &Rke2State) -> Result<bool> {
     Ok(root.list(&node.layout.images_dir())?.iter().any(|name| images::is_imported(name)))
 }
 
-/// The running containerd knows only the registries that it was started with.
+/// The running containerd knows only the registries that it was started with, so a pull that fails
+/// there proves nothing.
 fn changes_the_registry(resolved: &ResolvedNode) -> bool {
     let ResolvedNode { node, goal, .. } = resolved;
     let differs = |key: &str| goal.config.list(key) != node.config.list(key);
