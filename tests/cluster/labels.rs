@@ -143,7 +143,12 @@ fn change_labels_beside_another_writer(site: &Site, file: &mut Value) {
         let writer = scope.spawn(move || writer.finish().ok().stdout);
         let applied = site.run("apply");
         s1.sh("touch /srv/enough");
-        assert_eq!(deeds(&applied.ok()), "label w1, label w2, change w1, change w2");
+        // kubectl writes the whole list as it has read it, so ours may have to be set once more.
+        let deeds = deeds(&applied.ok());
+        assert_eq!(
+            deeds.trim_end_matches(", label w1"),
+            "label w1, label w2, change w1, change w2"
+        );
         writer.join().unwrap().trim().parse().unwrap()
     });
     let w1 = node(site, "w1");
