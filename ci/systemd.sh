@@ -9,6 +9,7 @@ need_packages iproute2 mmdebstrap strace systemd-container util-linux
 trust_a_key
 cached debian-rig plain_root
 cached rpm-rig rpm_root
+cached ssh-rig ssh_root
 cached cloud-rig cloud_root
 cached tinyproxy unpacked_package tinyproxy-bin
 cached dnf-plugins unpacked_package dnf-plugins-core

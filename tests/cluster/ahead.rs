@@ -4,7 +4,8 @@ use crate::container::Container;
 use crate::machines::*;
 use crate::site::{HOME, Site};
 use crate::support::http::Response;
-use crate::support::mirror::{Mirror, bundle, checksum_list};
+use crate::support::mirror::{Mirror, bundle};
+use crate::support::pki::sha256;
 use crate::support::release::{checksum_name, tarball_name};
 use crate::support::run::{Finish, Run, eventually};
 use serde_json::{Value, json};
@@ -166,7 +167,9 @@ fn a_call_of_an_old_api_on_any_server_stands_in_the_way() {
     for version in ["v1.33.7+rke2r2", "v1.35.9+rke2r1", "v1.36.4+rke2r1", "v1.37.1+rke2r1"] {
         s1.mirror.publish(version, b"never fetched");
     }
-    let route = run(&s1, "versions --to v1.37").fails(3, "check-failed");
+    // The machine that runs the rig may have cgroup v1.
+    let look = "versions --to v1.37 --skip-check host.cgroups";
+    let route = run(&s1, look).fails(3, "check-failed");
     let of_the_rest = [0, 2, 3].map(|hop| obstacles(&route, hop)).concat();
     assert!(!of_the_rest.iter().any(|line| line.starts_with("fail")), "{of_the_rest:#?}");
     assert_lists(&obstacles(&route, 1), "fail version.apis", &called);
@@ -175,7 +178,7 @@ fn a_call_of_an_old_api_on_any_server_stands_in_the_way() {
     assert_lists(&last, "fail version.crds", "from the Helm release mesh: grpcroutes");
     assert_lists(&last, "warn config.release", "has kept ingress-nginx");
     s1.sh(&format!("echo 'disable: rke2-gateway-api-crd' >>{CONFIG}"));
-    run(&s1, "versions --to v1.37 --skip-check version.apis").ok();
+    run(&s1, &format!("{look},version.apis")).ok();
 }
 
 #[test]
@@ -318,7 +321,7 @@ servers: {{hosts: [s1]}}"
     let mut checksums = site.mirror.get(&format!("{NEW}/{}", checksum_name()));
     for name in ["core", "all"].map(|list| format!("rke2-images-{list}.linux-amd64.txt")) {
         site.mirror.put(&format!("{NEW}/{name}"), listed.clone());
-        checksums.extend(checksum_list(&name, listed.as_bytes()).bytes());
+        checksums.extend(format!("{}  {name}\n", sha256(&listed)).bytes());
     }
     site.mirror.put(&format!("{NEW}/{}", checksum_name()), checksums);
     describe(NEW);

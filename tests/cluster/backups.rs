@@ -219,15 +219,15 @@ fn a_lost_quorum_costs_no_data_if_the_advice_of_doctor_is_followed() {
     });
     site.host("s1").sh("iptables -F");
 
-    // A frozen etcd is as silent as one that has been killed.
-    s2.sh("pkill -STOP -x etcd");
+    // An etcd that has been killed would be started again, so this one is silenced.
+    s2.sh("iptables -I INPUT -p tcp --dport 2380 -j REJECT --reject-with tcp-reset");
     site.run("backup --output behind.tar")
         .fails(3, "check-failed")
         .says("s2: its etcd has the latest");
     site.describe(NEW, &hosts("").replace("s2,", "{host: s2, state: maintenance},"));
     site.run("backup --output behind.tar").ok();
     site.describe(NEW, &hosts(""));
-    s2.sh("pkill -CONT -x etcd");
+    s2.sh("iptables -F");
 
     let doctor = site.run("doctor").stdout;
     let start = doctor.find("`rke2-install cluster backup").unwrap_or_else(|| panic!("{doctor}"));

@@ -23,6 +23,7 @@ mod drains;
 mod end_to_end;
 mod etcd_health;
 mod example;
+mod first_sight;
 mod from_a_file;
 mod gate;
 mod health;

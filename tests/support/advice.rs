@@ -27,10 +27,24 @@ pub fn steps(fix: &str) -> Vec<Step> {
 
 /// The first block of code in this language in a page of the manual, or in `PAGE#HEADING`.
 pub fn example(place: &str, language: &str) -> String {
+    blocks(&manual_from(place), language).remove(0)
+}
+
+/// All blocks of code in this language under a heading of the quick starts.
+pub fn quick_start<const N: usize>(heading: &str, language: &str) -> [String; N] {
+    let rest = manual_from(&format!("quick-start.md#{heading}"));
+    blocks(rest.split("\n## ").next().unwrap(), language).try_into().unwrap()
+}
+
+fn manual_from(place: &str) -> String {
     let (page, heading) = place.split_once('#').unwrap_or((place, ""));
     let text =
         std::fs::read_to_string(format!("{}/docs/{page}", env!("CARGO_MANIFEST_DIR"))).unwrap();
     let start = text.to_lowercase().find(&format!("# {}", heading.replace('-', " "))).unwrap();
-    let block = text[start..].split_once(&format!("```{language}\n")).unwrap().1;
-    block.split_once("```").unwrap().0.to_owned()
+    text[start..].to_owned()
+}
+
+fn blocks(text: &str, language: &str) -> Vec<String> {
+    let start = format!("```{language}\n");
+    text.split(&start).skip(1).map(|rest| rest.split_once("```").unwrap().0.to_owned()).collect()
 }

@@ -24,6 +24,7 @@ mod packages;
 mod plan_job;
 mod preparation;
 mod provisioning;
+mod quick_starts;
 mod rancher;
 mod readiness;
 mod registries;

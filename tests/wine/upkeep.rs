@@ -89,3 +89,19 @@ fn the_migration_pages_commands_run_in_powershell() {
         machine.run(&["uninstall", "-y"]).ok();
     }
 }
+
+#[test]
+fn the_quick_start_runs_in_powershell() {
+    let machine = Machine::boot();
+    machine.apply_service_environment();
+    machine.play_the_firewall();
+    machine.connect("192.0.2.7");
+    for commands in advice::quick_start::<2>("windows", "powershell") {
+        let commands = commands
+            .replace(r".\rke2-install.exe", "wine rke2-install.exe")
+            .replace("HOST", &machine.supervisor.url)
+            .replace("TOKEN", PASSWORD);
+        machine.pwsh(&format!("{commands}exit $LASTEXITCODE")).ok();
+    }
+    assert_runs(&machine, V1);
+}
