@@ -71,7 +71,7 @@ pub enum Command {
     /// Run one job of an upgrade Plan
     #[command(subcommand)]
     Job(job::Command),
-    /// Update rke2-install itself
+    /// Install or update rke2-install itself
     #[command(subcommand, name = "self")]
     Itself(self_update::Command),
 }

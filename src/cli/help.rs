@@ -1,12 +1,11 @@
 //! The command line with its examples, and the manuals made from it.
 
-use crate::cli::Cli;
 use crate::cli::recovery::USUAL_FLAGS;
-use clap::{Command, CommandFactory};
+use crate::cli::{offers, overview};
+use clap::Command;
 use clap_complete::Shell;
 
 const NAME: &str = "rke2-install";
-const FIRST_FLAGS: [&str; 7] = ["version", "type", "server", "token", "start", "dry-run", "json"];
 
 /// Each line is a command line without the program's name, and belongs to the command that it starts with.
 const EXAMPLES: &str = "\
@@ -27,6 +26,7 @@ uninstall --yes --keep-data
 configure --set kubelet-arg+=max-pods=200 --restart
 status --wait --json
 logs etcd --follow
+logs -n 20
 versions --to v1.35
 start
 stop --drain --pods
@@ -43,6 +43,7 @@ doctor --report findings.zip
 cluster init s1 s2 s3 w1 w2 --version v1.33 >cluster.yaml
 cluster import s1 --user ops >cluster.yaml
 cluster validate -f staging/cluster.yaml
+cluster plan --to v1.35
 cluster apply --new
 cluster apply --dry-run
 cluster apply --check
@@ -82,6 +83,12 @@ job wait --plan rke2-servers --version v1.33.1+rke2r1
 self install
 self update --check";
 
+/// The first example of the command with this name.
+pub fn example(name: &str) -> Option<String> {
+    let line = EXAMPLES.lines().find(|line| line.starts_with(&format!("{name} ")))?;
+    Some(format!("{NAME} {}", line.split('#').next()?.trim()))
+}
+
 fn examples(words: &str) -> String {
     let is_meant = |line: &&str| {
         if words.is_empty() { line.starts_with('-') } else { format!("{line} ").starts_with(words) }
@@ -107,6 +114,7 @@ fn with_examples(command: Command, words: &str) -> Command {
             "restore " | "cluster restore " => "FILE ",
             "cluster init " => "HOST... ",
             "cluster import " => "HOST ",
+            "cluster logs " => "HOST [COMPONENT] ",
             "remove-node " => "NAME ",
             "verify " => "[BACKUP] ",
             "logs " => "[COMPONENT] ",
@@ -115,16 +123,16 @@ fn with_examples(command: Command, words: &str) -> Command {
         command.override_usage(format!("{NAME} {words}{operand}[OPTIONS]"))
     };
     let footer = format!("Examples:{}", examples(words));
-    let short_footer = format!("{footer}\n\n--help explains every option.");
+    let (short_footer, footer) = if command.has_subcommands() {
+        let footer = format!("{footer}\n\n`{NAME} {words}COMMAND --help` explains every option.");
+        (footer.clone(), footer)
+    } else {
+        (format!("{footer}\n\n--help explains every option."), footer)
+    };
     command.after_help(short_footer).after_long_help(footer).args_override_self(true)
 }
 
 pub fn command() -> Command {
-    // Beside the list of commands, there is room only for the flags that most installs need.
-    let command = Cli::command().mut_args(|flag| {
-        let is_rare = !FIRST_FLAGS.contains(&flag.get_long().unwrap_or_default());
-        flag.hide_short_help(is_rare)
-    });
     let only_the_usual = |own: &'static str| {
         move |command: Command| {
             command.mut_args(|flag| {
@@ -134,25 +142,25 @@ pub fn command() -> Command {
             })
         }
     };
-    let command = command.mut_subcommands(|inner| match inner.get_name() {
+    let command = offers::command().mut_subcommands(|inner| match inner.get_name() {
         "restore" => only_the_usual("config-from")(inner),
         "rejoin" => only_the_usual("server")(inner),
         _ => inner,
     });
-    with_examples(command, "")
+    overview::grouped(with_examples(command, ""))
 }
 
 pub fn completions(shell: Shell) -> String {
     let mut script = Vec::new();
     // With a hyphen in the name, the script for bash would never find a command's flags.
     let name = if shell == Shell::Bash { "rke2_install" } else { NAME };
-    clap_complete::generate(shell, &mut Cli::command().name(name), name, &mut script);
+    clap_complete::generate(shell, &mut offers::without_the_hidden().name(name), name, &mut script);
     String::from_utf8_lossy(&script).replace(" default rke2_install", &format!(" default {NAME}"))
 }
 
 /// Each command's page with its file name, the tool's own first.
 pub fn man_pages() -> Vec<(String, String)> {
-    let mut cli = Cli::command();
+    let mut cli = offers::command();
     cli.build();
     pages(&cli, "")
 }

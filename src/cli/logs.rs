@@ -10,7 +10,9 @@ use crate::request::ShowLogs;
 use crate::run::Context;
 use clap::Args;
 
+// `cluster logs` has no such letter, because its `-f` names the cluster file.
 #[derive(Args)]
+#[command(mut_arg("follow", |flag| flag.short('f')))]
 pub struct LogsArgs {
     #[command(flatten)]
     pub choice: LogChoice,
@@ -24,7 +26,7 @@ pub struct LogChoice {
     #[arg(value_name = "COMPONENT", default_value = "rke2", ignore_case = true)]
     pub component: Component,
     /// How many of the last lines, up to 10000
-    #[arg(long, value_name = "N", default_value_t = 100)]
+    #[arg(short = 'n', long, value_name = "N", default_value_t = 100)]
     #[arg(value_parser = clap::value_parser!(u16).range(..=10_000))]
     pub lines: u16,
     /// Go on showing new lines, until Ctrl-C

@@ -21,7 +21,10 @@ mod install;
 mod job;
 mod logs;
 mod look_ahead;
+mod mistakes;
+mod offers;
 mod output;
+mod overview;
 mod rancher;
 mod reboot_step;
 mod recovery;
@@ -45,11 +48,12 @@ use crate::checks::Skip;
 use crate::cli::command::CommandArgs;
 use crate::config::secret_options;
 use crate::console::{Console, Verbosity};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::host::system;
 use crate::run::Answer;
 use clap::FromArgMatches;
 use clap::error::ErrorKind;
+use compat::route::Route;
 use compat::spelling;
 use dispatch::{Cli, Command};
 use output::{Finished, Format};
@@ -150,21 +154,14 @@ fn attempt(command: &dyn CommandArgs, arguments: &[OsString], console: &Console)
 /// `None` if help was asked for, and has been shown.
 fn parse(arguments: &[OsString]) -> Result<Option<Command>> {
     let arguments = spelling::normalise(arguments)?;
-    let matches = help::command()
-        .try_get_matches_from([OsString::from("rke2-install")].into_iter().chain(arguments));
+    let program = OsString::from("rke2-install");
+    let matches = help::command().try_get_matches_from([&program].into_iter().chain(&arguments));
     match matches.and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(cli) => Ok(Some(cli.command.unwrap_or(Command::Install(cli.install)))),
         Err(error) if error.kind() == ErrorKind::DisplayHelp => {
             output::print(&error.to_string())?;
             Ok(None)
         }
-        Err(error) => {
-            let text = error.to_string();
-            let lines = text
-                .lines()
-                .take_while(|line| !line.starts_with("Usage:") && !line.starts_with("For more"));
-            let message = lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n");
-            Err(Error::usage(message.trim_start_matches("error: "), "See `rke2-install --help`."))
-        }
+        Err(error) => Err(mistakes::refusal(&Route::of(&offers::command(), &arguments), &error)),
     }
 }

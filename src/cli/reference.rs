@@ -1,11 +1,10 @@
 //! Keeps the manual true to the code: it generates the tables, and parses every example.
 //! `ci/manuals.sh` runs these tests with `UPDATE_DOCS` set, which makes them write the tables.
 
-use super::dispatch::Cli;
-use super::help;
+use super::{help, offers};
 use crate::checks::CheckId;
 use crate::error::Code;
-use clap::{Arg, Command, CommandFactory};
+use clap::{Arg, Command};
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs;
@@ -73,7 +72,8 @@ fn leaves(command: &Command, words: &str) -> Vec<(String, Command)> {
 }
 
 fn row(flag: &Arg) -> Option<String> {
-    let mut usage = format!("--{}", flag.get_long()?);
+    let short = flag.get_short().map(|short| format!("-{short}, ")).unwrap_or_default();
+    let mut usage = format!("{short}--{}", flag.get_long()?);
     if flag.get_action().takes_values() {
         let value = &flag.get_value_names()?[0];
         usage +=
@@ -87,35 +87,75 @@ fn row(flag: &Arg) -> Option<String> {
     if let [default] = flag.get_default_values()
         && flag.get_action().takes_values()
     {
-        meaning += &format!(" The default is {}.", default.display());
+        meaning += &format!(" The default is `{}`.", default.display());
     }
     Some(format!("| `{}` | {meaning} |\n", cell(&usage)))
 }
 
-/// Flags that the same commands take share a table.
+const TABLE_HEAD: &str = "\n| Flag | Meaning |\n|---|---|\n";
+/// A flag that more commands take is explained once, at the end of the page.
+const MOST_REPEATS: usize = 2;
+
+fn offered(command: &Command) -> impl Iterator<Item = (&Arg, String)> {
+    let flags = command.get_arguments().filter(|flag| !flag.is_hide_set());
+    flags.filter_map(|flag| Some((flag, row(flag)?)))
+}
+
+/// The flag's heading in the help, without any remark.
+fn topic(flag: &Arg) -> String {
+    let heading = flag.get_help_heading().unwrap_or("Output");
+    format!("{} flags", heading.split(" (").next().unwrap())
+}
+
+/// Adds `item` to the list of this key. The keys stay in the order of their first use.
+fn file_under(lists: &mut Vec<(String, Vec<String>)>, key: &str, item: String) {
+    match lists.iter_mut().find(|(known, _)| known == key) {
+        Some((_, items)) if items.contains(&item) => {}
+        Some((_, items)) => items.push(item),
+        None => lists.push((key.into(), vec![item])),
+    }
+}
+
+/// Each command's section names all of its flags.
 #[test]
 fn the_table_of_flags_is_the_command_line() {
-    let commands = leaves(&Cli::command(), "");
-    let mut takers: Vec<(String, Vec<usize>)> = Vec::new();
-    for (index, (_, command)) in commands.iter().enumerate() {
-        for row in command.get_arguments().filter_map(row) {
-            match takers.iter_mut().find(|(known, _)| *known == row) {
-                Some((_, indices)) => indices.push(index),
-                None => takers.push((row, vec![index])),
+    let commands = leaves(&offers::command(), "");
+    let mut topics: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    for (flag, row) in commands.iter().flat_map(|(_, command)| offered(command)) {
+        topics.entry(row).or_default().push(topic(flag));
+    }
+    let mut page = String::new();
+    let mut shared = Vec::new();
+    for (name, command) in &commands {
+        let mut own = String::new();
+        let mut named = Vec::new();
+        for (flag, row) in offered(command) {
+            let topics = &topics[&row];
+            if topics.len() <= MOST_REPEATS {
+                own += &row;
+                continue;
             }
+            if topics.len() < commands.len() {
+                file_under(&mut named, &topics[0], format!("`--{}`", flag.get_long().unwrap()));
+            }
+            file_under(&mut shared, &topics[0], row);
+        }
+        page += &format!("\n## {name}\n");
+        if !own.is_empty() {
+            page += &format!("{TABLE_HEAD}{own}");
+        }
+        if !named.is_empty() {
+            page.push('\n');
+        }
+        for (topic, flags) in named {
+            let (title, anchor) = (topic.trim_end_matches(" flags"), topic.replace(' ', "-"));
+            page += &format!("- [{title}](#{}): {}\n", anchor.to_lowercase(), flags.join(" "));
         }
     }
-    let mut groups: BTreeMap<_, String> = BTreeMap::new();
-    for (row, indices) in takers {
-        *groups.entry((indices[0], commands.len() - indices.len(), indices)).or_default() += &row;
+    for (topic, rows) in shared {
+        page += &format!("\n## {topic}\n{TABLE_HEAD}{}", rows.concat());
     }
-    let mut tables = String::new();
-    for ((_, lacking, indices), rows) in groups {
-        let names = crate::text::list(indices.iter().map(|&index| &commands[index].0));
-        let heading = if lacking == 0 { "Every command" } else { &names };
-        tables += &format!("\n## {heading}\n\n| Flag | Meaning |\n|---|---|\n{rows}");
-    }
-    assert_generated("docs/flags.md", &tables);
+    assert_generated("docs/flags.md", &page);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! `self install`: puts this binary where a shell finds it, so that printed fixes run as typed.
 
 use crate::apply::Lock;
+use crate::checks::host::sudo_path;
 use crate::checks::{Check, CheckId};
 use crate::error::Result;
 use crate::host::files::{self, DirAccess, FileAccess};
@@ -52,6 +53,7 @@ pub fn run(context: &Context) -> Result<Answer<PathField>> {
             format!("Add {dir} to PATH."),
         )])?;
     }
+    context.enforce(sudo_path::finds(root, &path))?;
     Ok(Answer::new(text, PathField::of(&located)))
 }
 

@@ -36,6 +36,7 @@ mod layers;
 mod linux;
 mod manuals;
 mod members;
+mod mistakes;
 mod node;
 #[cfg(unix)]
 mod one_way;

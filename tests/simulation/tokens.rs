@@ -254,7 +254,11 @@ impl World {
                 let next = self.machines[index].tokens.next().server;
                 let stored = self.store_of(index).map(|store| &self.stores[store].tokens.passwords);
                 let has_the_token = stored.is_none_or(|stored| stored.server == next);
-                self.require(has_the_token, index, "it loses its passwords before it has the token");
+                self.require(
+                    has_the_token,
+                    index,
+                    "it loses its passwords before it has the token",
+                );
                 let own = &mut self.machines[index].tokens;
                 (own.passwd_is_newer, own.lacks_its_passwd, own.passwd_changed) = (false, true, 0);
                 // systemd starts a server again and again until it comes up.

@@ -3,6 +3,7 @@
 mod bgp;
 pub mod features;
 pub mod linux;
+pub mod sudo_path;
 pub mod windows;
 
 use super::Check;

@@ -34,7 +34,7 @@ pub enum Command {
     Import(ImportArgs),
     /// Check the file, with no ssh and no secrets
     Validate(ValidateArgs),
-    /// List the upgrades that lead to a release, and what stands in their way
+    /// List the upgrades to a release, and what stands in their way
     Plan(PlanArgs),
     /// Make the hosts match the file
     Apply(ApplyArgs),

@@ -1,75 +1,58 @@
 //! Rewrites the other ways of spelling a command line into the one that clap parses.
 
-use crate::cli::Cli;
-use crate::cli::forwarding;
-use crate::cli::rancher::ROLE_FLAGS;
+use super::flags::{Flag, recognise};
+use super::route::Route;
+use crate::cli::{forwarding, mistakes, offers};
 use crate::error::{Error, Result};
 use crate::host::Os;
-use clap::CommandFactory;
 use std::ffi::OsString;
 use std::iter::Peekable;
 use std::slice;
 
-struct Flag {
-    long: String,
-    short: Option<char>,
-    takes_value: bool,
-    /// The value may be left out, so clap wants it joined with `=`.
-    is_optional: bool,
-    takes_a_path: bool,
-}
-
-fn flags(cli: &clap::Command) -> Vec<Flag> {
-    let commands =
-        cli.get_subcommands().flat_map(|command| command.get_subcommands().chain([command]));
-    let arguments = commands.flat_map(clap::Command::get_arguments);
-    let mut flags = vec![Flag {
-        long: "help".into(),
-        short: None,
-        takes_value: false,
-        is_optional: false,
-        takes_a_path: false,
-    }];
-    for argument in arguments {
-        let is_optional = argument.is_require_equals_set();
-        let takes_value = argument.get_action().takes_values();
-        let value_names = argument.get_value_names().unwrap_or_default();
-        let takes_a_path = value_names.iter().any(|name| name == "DIR" || name == "FILE");
-        let names =
-            argument.get_long().into_iter().chain(argument.get_all_aliases().unwrap_or_default());
-        flags.extend(names.map(|long| Flag {
-            long: long.into(),
-            short: argument.get_short(),
-            takes_value: takes_value && !is_optional,
-            is_optional,
-            takes_a_path,
-        }));
-    }
-    flags
-}
-
 /// Moves the command to the front, turns a lone `server` or `agent` into `--type`, and accepts
 /// PowerShell's `-Name value`, `-Name:value` and `-Switch:$false` in any letter case.
 ///
-/// It also refuses stray words itself, since clap would repeat one that is part of a token.
+/// It also refuses stray words and unknown flags itself, since clap would repeat a token.
 pub fn normalise(arguments: &[OsString]) -> Result<Vec<OsString>> {
-    let cli = Cli::command();
-    let flags = flags(&cli);
-    let mut command = &cli;
-    let mut words = Vec::new();
+    let cli = offers::command();
+    let route = Route::of(&cli, arguments);
+    let mut rest = rewritten(&route)?;
+    if let Some(help) = rest.iter().find(|flag| *flag == "--help" || *flag == "-h") {
+        rest = vec![help.clone()];
+    } else if route.words.is_empty() {
+        refuse_a_lone_v(&route, &rest)?;
+    } else if route.command.has_subcommands() {
+        return Err(mistakes::missing_word(&route));
+    } else {
+        if route.words.first() == Some(&"cluster") {
+            refuse_a_second_value(route.command, &rest)?;
+        }
+        rest = forwarding::separate(route.command, rest);
+    }
+    Ok(route.words.iter().map(OsString::from).chain(rest).collect())
+}
+
+/// Each flag becomes `--name` or `--name=value`.
+fn rewritten(route: &Route) -> Result<Vec<OsString>> {
+    let command = route.command;
+    let flags = route.flags();
+    let has_a_type = flags.iter().any(|flag| flag.long == "type");
     let mut rest = Vec::<OsString>::new();
-    let mut after_secret = false;
+    let mut last_flag = None;
     let mut operands_given = 0;
     let mut may_take_a_value = false;
-    let mut arguments = arguments.iter().peekable();
+    let mut arguments = route.rest.iter().peekable();
     while let Some(argument) = arguments.next() {
         let text = argument.to_string_lossy();
         let may_be_a_value = std::mem::take(&mut may_take_a_value);
+        let next = arguments.peek().map(|next| next.to_string_lossy());
         if text == "/?" || text == "-?" {
             rest.push("--help".into());
             continue;
         }
-        if let Some(confirms) = confirm_switch(&text, &mut arguments) {
+        if command.get_name() == "uninstall"
+            && let Some(confirms) = confirm_switch(&text, &mut arguments)
+        {
             if !confirms {
                 rest.push("--yes".into());
             }
@@ -89,35 +72,32 @@ pub fn normalise(arguments: &[OsString]) -> Result<Vec<OsString>> {
                 continue;
             }
             match text.to_lowercase().as_str() {
-                role @ ("server" | "agent") => rest.push(format!("--type={role}").into()),
+                role @ ("server" | "agent") if has_a_type => {
+                    rest.push(format!("--type={role}").into())
+                }
                 shell if command.get_name() == "completions" && shell != "help" => {
                     rest.push(format!("--shell={shell}").into())
                 }
                 "help" => rest.push("--help".into()),
-                name if command.find_subcommand(name).is_some() => {
-                    command = command.find_subcommand(name).unwrap_or(command);
-                    words.push(OsString::from(name));
-                }
                 _ if may_be_a_value => {
                     rest.last_mut().into_iter().for_each(|flag| flag.push(format!("={text}")))
                 }
-                _ => return Err(stray_word(&text, after_secret, command)),
+                _ => return Err(mistakes::stray_word(route, &text, last_flag, next.as_deref())),
             }
             continue;
         }
         let Some((flag, value)) = recognise(&text, &flags) else {
             // Refused here, or its value would be taken for a stray word.
-            if text != "--" && !text.chars().skip(1).all(|short| "vqyh".contains(short)) {
-                return Err(unknown_flag(&text, &flags));
+            if text != "--" && !is_a_row_of_switches(&text, &flags) {
+                return Err(mistakes::unknown_flag(route, &text, next.as_deref()));
             }
             rest.push(argument.clone());
             continue;
         };
         let name = format!("--{}", flag.long);
-        after_secret = matches!(flag.long.as_str(), "token" | "set" | "proxy");
+        last_flag = Some(flag);
         let is_value =
             |next: &&OsString| *next == "-" || !next.as_encoded_bytes().starts_with(b"-");
-        let next = arguments.peek().map(|next| next.to_string_lossy());
         if flag.takes_a_path && has_swallowed_a_quote(value.or(next.as_deref())) {
             return Err(Error::usage(
                 format!(
@@ -150,31 +130,34 @@ pub fn normalise(arguments: &[OsString]) -> Result<Vec<OsString>> {
         };
         let Some(value) = value.filter(|value| !value.as_encoded_bytes().trim_ascii().is_empty())
         else {
-            let fix = format!(
-                "A shell variable may be unset. A value that starts with - is written \
-                 {name}=VALUE."
-            );
-            return Err(Error::usage(format!("{name} has no value"), fix));
+            return Err(mistakes::missing_value(route, flag.long));
         };
         rest.push([format!("{name}=").into(), value].into_iter().collect());
     }
-    if !words.is_empty()
-        && command.has_subcommands()
-        && !rest.iter().any(|flag| flag == "--help" || flag == "-h")
-    {
-        let names = crate::text::list(command.get_subcommands().map(clap::Command::get_name));
+    Ok(rest)
+}
+
+/// Clap takes apart such a row as `-vv` or `-qy`.
+fn is_a_row_of_switches(text: &str, flags: &[Flag]) -> bool {
+    let is_a_switch =
+        |letter| flags.iter().any(|flag| flag.short == Some(letter) && !flag.takes_value);
+    text.chars().skip(1).all(|letter| letter == 'h' || is_a_switch(letter))
+}
+
+/// Many tools print their version for `-v`, so it must not begin an install by itself.
+fn refuse_a_lone_v(route: &Route, rewritten: &[OsString]) -> Result<()> {
+    let asks_for_nothing = |argument: &OsString| {
+        let text = argument.to_string_lossy();
+        ["--verbose", "-vv", "--json", "--root"].contains(&forwarding::split(&text).0)
+    };
+    if route.rest.iter().any(|typed| typed == "-v") && rewritten.iter().all(asks_for_nothing) {
         return Err(Error::usage(
-            format!("{} needs a second word", command.get_name()),
-            format!("Add one of: {names}."),
+            "-v means --verbose, and needs a command",
+            "`rke2-install -V` shows this tool's version, and `rke2-install status` that of RKE2. \
+             To install with more detail, run `rke2-install install -v`.",
         ));
     }
-    if words.first().is_some_and(|word| word == "cluster") {
-        refuse_a_second_value(command, &rest)?;
-    }
-    if words.is_empty() && rest.iter().any(|flag| ROLE_FLAGS.iter().any(|role| flag == role)) {
-        words = vec!["rancher".into(), "register".into()];
-    }
-    Ok(words.into_iter().chain(forwarding::separate(command, rest)).collect())
+    Ok(())
 }
 
 /// Clap would take the last, which for `-f` is another cluster.
@@ -212,53 +195,6 @@ fn has_swallowed_a_quote(path: Option<&str>) -> bool {
     Os::HOST == Os::Windows && path.is_some_and(|path| path.contains('"'))
 }
 
-fn stray_word(word: &str, after_secret: bool, command: &clap::Command) -> Error {
-    if after_secret {
-        return Error::usage(
-            "a secret is followed by a stray word",
-            "Put the whole value in quotes.",
-        );
-    }
-    let fix =
-        match crate::text::nearest(word, command.get_subcommands().map(clap::Command::get_name)) {
-            Some(meant) => format!("Did you mean {meant}?"),
-            None => "See `rke2-install --help`. A release is named with --version.".into(),
-        };
-    Error::usage(format!("{word:?} is not a command"), fix)
-}
-
-fn unknown_flag(text: &str, flags: &[Flag]) -> Error {
-    if text == "-V" {
-        let fix = "To name a release of RKE2, use --version.";
-        return Error::usage(
-            "-V shows the version of rke2-install, and takes no other arguments",
-            fix,
-        );
-    }
-    let name = text.split([':', '=']).next().unwrap_or_default();
-    let meant = crate::text::nearest(name, flags.iter().map(|flag| flag.long.as_str()));
-    let fix =
-        meant.map_or("See `rke2-install --help`.".into(), |long| format!("Did you mean --{long}?"));
-    Error::usage(format!("{name} is not an option"), fix)
-}
-
-fn recognise<'a>(text: &'a str, flags: &'a [Flag]) -> Option<(&'a Flag, Option<&'a str>)> {
-    let split = |text: &'a str, at: &[char]| {
-        text.split_once(at).map_or((text, None), |(name, value)| (name, Some(value)))
-    };
-    if let Some(long) = text.strip_prefix("--") {
-        let (name, value) = split(long, &['=']);
-        return Some((flags.iter().find(|flag| flag.long == name)?, value));
-    }
-    let (name, value) = split(text.strip_prefix('-')?, &[':', '=']);
-    let squeezed = |name: &str| name.replace('-', "").to_lowercase();
-    let is_short = |flag: &Flag| flag.short.is_some_and(|short| name.chars().eq([short]));
-    Some((
-        flags.iter().find(|flag| is_short(flag) || squeezed(&flag.long) == squeezed(name))?,
-        value,
-    ))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -284,6 +220,12 @@ mod tests {
                 "--node-name server agent --token-file -",
                 "--node-name=server --type=agent --token-file=-",
             ),
+            ("-f a.yaml cluster logs s1 -n5", "cluster logs --cluster-file=a.yaml s1 --lines=5"),
+            ("-f logs etcd -n 5", "logs --follow etcd --lines=5"),
+            ("-s a -t b -n c", "--server=a --token=b --node-name=c"),
+            ("-s a -w", "rancher register --server=a --worker"),
+            ("stop -Pods", "stop --pods"),
+            ("--root a cluster -h", "cluster -h"),
             ("--token=-Version", "--token=-Version"),
             ("download --images cilium,multus", "download --images=cilium,multus"),
             ("--images download", "download --images"),

@@ -7,8 +7,7 @@ use clap::{Args, Subcommand, ValueHint};
 use std::path::PathBuf;
 
 /// With one of these, the bare command means `rancher register`.
-pub const ROLE_FLAGS: [&str; 5] =
-    ["--worker", "--etcd", "--controlplane", "--all-roles", "--no-roles"];
+pub const ROLE_FLAGS: [&str; 5] = ["worker", "etcd", "controlplane", "all-roles", "no-roles"];
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -156,7 +155,7 @@ pub struct Machine {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Rancher")]
+#[command(next_help_heading = "Rancher", mut_arg("ca_checksum", |flag| flag.short('c')))]
 pub struct Access {
     /// Rancher's address
     ///

@@ -102,7 +102,7 @@ pub struct TrustArgs {
     /// The SHA-256 of the server's /cacerts
     ///
     /// [CATTLE_CA_CHECKSUM]
-    #[arg(short, long, value_name = "HEX")]
+    #[arg(long, value_name = "HEX")]
     #[arg(hide_short_help = true)]
     pub ca_checksum: Option<Sha256>,
     /// Trust only that CA
