@@ -47,7 +47,9 @@ fn answer(route: &Route, name: &str, value: Option<&str>) -> Option<String> {
     let key = keys::lookup(name).map(|_| name).or(habits::key(name));
     let takes_settings = first_offered(route, "set").is_some()
         || offers::is_among(&route.name(), "cluster apply, cluster init, rancher register");
-    habits::of_a_flag(&route.name(), name)
+    first_offered(route, name)
+        .map(|long| format!("Did you mean --{long}?"))
+        .or_else(|| habits::of_a_flag(&route.name(), name))
         .or_else(|| by_its_purpose(route, name, value))
         .or_else(|| key.filter(|_| takes_settings).map(|key| setting(route, key, value)))
         .or_else(|| slip(route, name))
@@ -67,7 +69,10 @@ fn by_its_purpose(route: &Route, name: &str, value: Option<&str>) -> Option<Stri
             Some("--skip-check ID passes a check that fails. The error gives the id.".into())
         }
         "o" | "output" if value == Some("json") => Some("Use --json.".into()),
-        "server-only" | "control-plane" if offers("type") => Some("Use --type server.".into()),
+        "master" | "control-plane" if offers("type") => Some("Use --type server.".into()),
+        channel if shapes::is_a_channel(channel) && offers("channel") => {
+            Some(format!("Use --channel {channel}."))
+        }
         "agent" if offers("type") => Some("Use --type agent.".into()),
         _ => {
             let long = habits::synonyms(name).find_map(|ours| first_offered(route, ours))?;
@@ -107,7 +112,9 @@ fn slip(route: &Route, name: &str) -> Option<String> {
     let flags = route.flags();
     let offered: Vec<&str> =
         flags.iter().filter(|flag| !flag.is_hidden).map(|flag| flag.long).collect();
-    meant(name, &offered).map(|long| format!("Did you mean --{long}?"))
+    // `--no-start` is near to `--start`, and means the opposite.
+    let is_no_opposite = |long: &&str| long.strip_prefix("no-") != Some(name);
+    meant(name, &offered).filter(is_no_opposite).map(|long| format!("Did you mean --{long}?"))
 }
 
 fn of_other_commands(route: &Route, name: &str) -> Option<String> {

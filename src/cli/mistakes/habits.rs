@@ -2,6 +2,8 @@
 
 const NAME_THE_RELEASE_IN_THE_FILE: &str = "Set `version` in the cluster file, and run \
     `rke2-install cluster apply`. `rke2-install cluster plan --to VERSION` lists the steps first.";
+pub const REMOVE_ONE_HOST: &str = "To remove one host, give it `state: absent` in the cluster \
+    file, and run `rke2-install cluster apply`.";
 const MAKE_A_KUBECONFIG: &str = "That is kubectl's work. `rke2-install generate kubeconfig` on a \
     server prints a kubeconfig for it, and `rke2-install status` shows what is not well.";
 
@@ -110,10 +112,7 @@ const COMMANDS: &[(&str, &str)] = &[
         "cluster join, cluster add, cluster add-node, cluster scale",
         "Add the host to the cluster file, and run `rke2-install cluster apply`.",
     ),
-    (
-        "cluster remove, cluster remove-node, cluster leave",
-        "Give the host `state: absent` in the cluster file, and run `rke2-install cluster apply`.",
-    ),
+    ("cluster remove, cluster remove-node, cluster leave", REMOVE_ONE_HOST),
     (
         "cluster configure, cluster config, cluster set, cluster edit",
         "Put the setting under `config` in the cluster file, and run `rke2-install cluster apply`.",
@@ -132,6 +131,24 @@ const COMMANDS: &[(&str, &str)] = &[
     (
         "rancher install, rancher join",
         "Run `rke2-install rancher register`, with the arguments of Rancher's registration command.",
+    ),
+    (
+        "self uninstall, self remove",
+        "Delete its file, whose path `rke2-install self install --dry-run` shows.",
+    ),
+    (
+        "cluster drain, cluster cordon",
+        "`rke2-install cluster reboot --limit HOST` drains a host, and reboots it. To keep \
+         it down, run `rke2-install stop --drain` on it.",
+    ),
+    (
+        "generate config",
+        "`rke2-install generate kubeconfig` prints a kubeconfig, and \
+         `rke2-install cluster init HOST...` a cluster file.",
+    ),
+    (
+        "secrets-encrypt, backup list, backup ls",
+        "RKE2's own program does that, with `rke2 secrets-encrypt` and `rke2 etcd-snapshot`.",
     ),
     ("self upgrade", "Run `rke2-install self update`."),
 ];
@@ -168,7 +185,7 @@ const FLAGS: &[(&str, &str, &str)] = &[
     ),
     ("restore, cluster restore, verify", "from file f input backup snapshot", OPERAND),
     ("remove-node", "name node node-name", OPERAND),
-    ("logs", "u unit component", OPERAND),
+    ("logs", "u fu eu xeu unit component", OPERAND),
     ("cluster init, cluster import, cluster logs", "host hosts server servers node", OPERAND),
     (
         "cluster apply, cluster restart, cluster reboot",
@@ -188,6 +205,23 @@ const FLAGS: &[(&str, &str, &str)] = &[
     ),
     ("cluster apply", "artifact-path", "Set `source: {bundle: DIR}` in the cluster file."),
     ("cluster apply", "prepare-host", "Set `prepare-host: true` in the cluster file."),
+    (
+        "cluster apply, cluster init",
+        "set config-from",
+        "Put the settings under `config` in the cluster file.",
+    ),
+    ("cluster uninstall", "limit host node", REMOVE_ONE_HOST),
+    (
+        "configure",
+        "version channel",
+        "It keeps the release. To change that, run `rke2-install upgrade --version VERSION`.",
+    ),
+    (
+        "configure",
+        "start",
+        "--restart applies the change to a running service, and `rke2-install start` starts one.",
+    ),
+    ("logs", "fn nf", "Write the letters apart, as in `rke2-install logs -f -n 20`."),
     ("cluster init", "output o f", "It prints the file, so add `>cluster.yaml`."),
 ];
 const OPERAND: &str = "Give that without a flag.";
@@ -201,15 +235,17 @@ const SYNONYMS: &[(&str, &str)] = &[
     ("o out path dir dest", "output report output-dir"),
     ("output", "report json"),
     ("o format", "json"),
-    ("tail", "lines"),
+    ("tail since", "lines"),
     ("watch w", "follow wait"),
     ("debug", "verbose"),
     ("silent", "quiet"),
     ("confirm assume-yes auto-approve non-interactive", "yes"),
     ("check diff noop what-if whatif", "dry-run"),
     ("ignore-preflight-errors skip skip-checks skip-preflight", "skip-check"),
-    ("s url server-url join master", "server"),
+    ("s url server-url join", "server"),
     ("t", "token"),
+    ("d", "data-dir"),
+    ("server host", "address"),
     ("n name hostname", "node-name"),
     ("role", "type"),
     ("ip address", "node-ip"),
@@ -222,7 +258,7 @@ const SYNONYMS: &[(&str, &str)] = &[
     ("registries", "registries-from"),
     ("http-proxy https-proxy", "proxy"),
     ("l host hosts node nodes only", "limit"),
-    ("purge all", "delete-datastore"),
+    ("purge all", "delete-datastore pods"),
     ("now", "start restart"),
 ];
 

@@ -29,6 +29,11 @@ pub fn stray_word(
         };
         return Error::usage(format!("the value of --{long} is followed by a stray word"), fix);
     }
+    if word.starts_with(['\u{2013}', '\u{2014}', '\u{2212}']) {
+        let fix =
+            "Type -- in its place. Editors and web pages often join two hyphens into one dash.";
+        return Error::usage("an argument starts with a long dash", fix);
+    }
     let lower = word.to_lowercase();
     let of_a_known_word = habit(route, &lower, next)
         .or_else(|| other_command(route, &lower))
@@ -38,12 +43,13 @@ pub fn stray_word(
         || shapes::is_a_channel(word)
         || shapes::is_a_file(word)
         || is_an_attempt_at_a_command(route, word);
-    let shown = if is_safe { format!("{word:?}") } else { "one of the words".into() };
-    let message = match (route.words.is_empty(), route.command.has_subcommands()) {
-        (true, _) => format!("{shown} is not a command"),
-        (false, true) => format!("{shown} is not a command of `{}`", route.name()),
-        (false, false) => {
-            format!("{shown} has no flag, and `{}` does not take it so", route.name())
+    let name = route.name();
+    let message = match (is_safe, route.command.has_subcommands()) {
+        (true, _) if route.words.is_empty() => format!("{word:?} is not a command"),
+        (true, true) => format!("{word:?} is not a command of `{name}`"),
+        (true, false) => format!("`{name}` does not expect {word:?}"),
+        (false, _) => {
+            format!("`{name}` has a stray word, which is not shown in case it is a secret")
         }
     };
     let fix = of_a_known_word
@@ -98,7 +104,8 @@ fn other_command(route: &Route, word: &str) -> Option<String> {
     }
     let lines: Vec<String> =
         commands.iter().map(|(words, _)| format!("`rke2-install {words}`")).collect();
-    (!lines.is_empty()).then(|| format!("Did you mean {}?", lines.join(" or ")))
+    let scope = if route.name() == "cluster" && !word.contains('-') { ", on one node" } else { "" };
+    (!lines.is_empty()).then(|| format!("Did you mean {}{scope}?", lines.join(" or ")))
 }
 
 fn takes_flags(route: &Route) -> bool {
@@ -141,6 +148,8 @@ fn flags_for<'a>(route: &Route, word: &'a str) -> (&'static str, &'a str) {
         ("output-dir artifact-path", "DIR")
     } else if first_offered(route, "limit").is_some() {
         ("limit", "HOST")
+    } else if !shapes::is_a_file(word) && first_offered(route, "address").is_some() {
+        ("address", "HOST")
     } else if shapes::is_a_file(word) || first_offered(route, "output").is_some() {
         ("output report", file)
     } else if route.name() == "rejoin" || word.contains(['.', ':']) && !word.contains('/') {
@@ -176,12 +185,16 @@ fn without_a_guess(route: &Route) -> String {
         route.cli.find_subcommand("cluster").and_then(|all| all.find_subcommand(&name));
     if !takes_flags(route) {
         format!("Use one of: {}.", text::list(inner_names(route)))
-    } else if of_a_cluster.is_some() {
+    } else if name == "cluster uninstall" {
+        habits::REMOVE_ONE_HOST.into()
+    } else if of_a_cluster.is_some() && route.command.get_positionals().next().is_none() {
         format!(
             "Leave it out, since `{name}` acts on this machine. For other hosts, see \
              `rke2-install cluster {name} --help`."
         )
-    } else {
+    } else if route.words.is_empty() {
         see_the_help(route)
+    } else {
+        format!("Leave it out, or give it with its flag. {}", see_the_help(route))
     }
 }
