@@ -103,8 +103,8 @@ fn offered(command: &Command) -> impl Iterator<Item = (&Arg, String)> {
 
 /// The flag's heading in the help, without any remark.
 fn topic(flag: &Arg) -> String {
-    let heading = flag.get_help_heading().unwrap_or("Output");
-    format!("{} flags", heading.split(" (").next().unwrap())
+    let heading = flag.get_help_heading().unwrap_or("Other");
+    heading.split(" (").next().unwrap().into()
 }
 
 /// Adds `item` to the list of this key. The keys stay in the order of their first use.
@@ -136,7 +136,7 @@ fn the_table_of_flags_is_the_command_line() {
                 continue;
             }
             if topics.len() < commands.len() {
-                file_under(&mut named, &topics[0], format!("`--{}`", flag.get_long().unwrap()));
+                file_under(&mut named, &topics[0], format!("--{}", flag.get_long().unwrap()));
             }
             file_under(&mut shared, &topics[0], row);
         }
@@ -148,12 +148,12 @@ fn the_table_of_flags_is_the_command_line() {
             page.push('\n');
         }
         for (topic, flags) in named {
-            let (title, anchor) = (topic.trim_end_matches(" flags"), topic.replace(' ', "-"));
-            page += &format!("- [{title}](#{}): {}\n", anchor.to_lowercase(), flags.join(" "));
+            page += &format!("- {topic}: `{}`\n", flags.join(" "));
         }
     }
+    page += "\n## Shared flags\n";
     for (topic, rows) in shared {
-        page += &format!("\n## {topic}\n{TABLE_HEAD}{}", rows.concat());
+        page += &format!("\n### {topic}\n{TABLE_HEAD}{}", rows.concat());
     }
     assert_generated("docs/flags.md", &page);
 }

@@ -150,7 +150,9 @@ fn refuse_a_lone_v(route: &Route, rewritten: &[OsString]) -> Result<()> {
         let text = argument.to_string_lossy();
         ["--verbose", "-vv", "--json", "--root"].contains(&forwarding::split(&text).0)
     };
-    if route.rest.iter().any(|typed| typed == "-v") && rewritten.iter().all(asks_for_nothing) {
+    if route.rest.iter().any(|typed| typed == "-v" || typed == "-vv")
+        && rewritten.iter().all(asks_for_nothing)
+    {
         return Err(Error::usage(
             "-v means --verbose, and needs a command",
             "`rke2-install -V` shows this tool's version, and `rke2-install status` that of RKE2. \
@@ -178,7 +180,8 @@ fn refuse_a_second_value(command: &clap::Command, arguments: &[OsString]) -> Res
     Ok(())
 }
 
-/// PowerShell's `-Confirm`, `-Confirm:$false` or `-Confirm $false`, as RKE2's uninstall script has it.
+/// PowerShell's `-Confirm`, `-Confirm:$false` or `-Confirm $false`, as RKE2's uninstall script has
+/// it.
 fn confirm_switch(text: &str, rest: &mut Peekable<slice::Iter<'_, OsString>>) -> Option<bool> {
     let truth = |text: &str| text.trim_start_matches('$').to_lowercase().parse::<bool>().ok();
     match text.to_lowercase().strip_prefix("-confirm")? {

@@ -21,7 +21,8 @@ const COMMANDS: &[(&str, &str)] = &[
     ),
     (
         "master, controller, control-plane, install master, install controller",
-        "Run `rke2-install --type server --start`. To join a cluster, add --server and --token-file.",
+        "Run `rke2-install --type server --start`. To join a cluster, add --server and \
+         --token-file.",
     ),
     (
         "update",
@@ -51,7 +52,8 @@ const COMMANDS: &[(&str, &str)] = &[
     ("get, describe, exec, top, label, taint, kubectl", MAKE_A_KUBECONFIG),
     (
         "check, check-config, preflight, diagnose, debug, troubleshoot, support-bundle",
-        "`rke2-install doctor` checks this machine, and with --report writes a file for a bug report.",
+        "`rke2-install doctor` checks this machine, and with --report writes a file for a \
+         bug report.",
     ),
     (
         "version",
@@ -130,7 +132,8 @@ const COMMANDS: &[(&str, &str)] = &[
     ("cluster check", "Run `rke2-install cluster doctor`, or `rke2-install cluster validate`."),
     (
         "rancher install, rancher join",
-        "Run `rke2-install rancher register`, with the arguments of Rancher's registration command.",
+        "Run `rke2-install rancher register`, with the arguments of Rancher's \
+         registration command.",
     ),
     (
         "self uninstall, self remove",
@@ -153,13 +156,15 @@ const COMMANDS: &[(&str, &str)] = &[
     ("self upgrade", "Run `rke2-install self update`."),
 ];
 
-/// Each row has commands, flags that they lack, and the answer. A name covers the commands below it.
+/// Each row has commands, flags that they lack, and the answer. A name covers the commands below
+/// it.
 const FLAGS: &[(&str, &str, &str)] = &[
     ("cluster apply", "version channel to", NAME_THE_RELEASE_IN_THE_FILE),
     (
         "rollback",
         "version channel to",
-        "It returns to the previous release. To name one, run `rke2-install upgrade --version VERSION`.",
+        "It returns to the previous release. To name one, run `rke2-install upgrade \
+         --version VERSION`.",
     ),
     (
         "install, upgrade, configure",
@@ -195,7 +200,8 @@ const FLAGS: &[(&str, &str, &str)] = &[
     (
         "cluster",
         "user u i identity key port jump ssh-user ssh-key ssh-config",
-        "Set that under `ssh` in the cluster file, which has `user`, `port`, `identity` and `jump`.",
+        "Set that under `ssh` in the cluster file, which has `user`, `port`, `identity` \
+         and `jump`.",
     ),
     ("cluster apply, cluster init", "server", "Set `address` in the cluster file."),
     (
