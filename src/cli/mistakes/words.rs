@@ -42,7 +42,7 @@ pub fn stray_word(
         || shapes::is_a_version(word)
         || shapes::is_a_channel(word)
         || shapes::is_a_file(word)
-        || is_an_attempt_at_a_command(route, word);
+        || is_plain_and_harmless(route, word);
     let name = route.name();
     let message = match (is_safe, route.command.has_subcommands()) {
         (true, _) if route.words.is_empty() => format!("{word:?} is not a command"),
@@ -62,14 +62,15 @@ fn inner_names<'a>(route: &Route<'a>) -> Vec<&'a str> {
     route.command.get_subcommands().map(Command::get_name).collect()
 }
 
-/// On a line that joins a cluster, even a plain word may be the token.
-fn is_an_attempt_at_a_command(route: &Route, word: &str) -> bool {
+/// Even a plain word may be a token, unless it stands where a command is due or follows `cluster`,
+/// which takes no secrets. On a line that joins a cluster, it may be one anywhere.
+fn is_plain_and_harmless(route: &Route, word: &str) -> bool {
     let is_about_joining = |argument: &std::ffi::OsString| {
         let text = argument.to_string_lossy().to_lowercase();
         let name = split(&text).0;
         ["s", "t", "server", "agent"].contains(&name) || name.contains("token")
     };
-    route.command.has_subcommands()
+    (route.command.has_subcommands() || route.words.first() == Some(&"cluster"))
         && shapes::is_a_name(word)
         && !route.rest.iter().any(is_about_joining)
 }
