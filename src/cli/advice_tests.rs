@@ -42,7 +42,6 @@ const EXEMPT: [(&str, &str); 7] = [
     (
         "these are the flags of other programs",
         "cluster_health/charts/refusal.rs:HARMLESS diagnosis/mechanisms.rs diagnosis/reports.rs \
-         checks/programs/complaint.rs:refusal_of \
          plan/rke2/system.rs apply/preparation.rs host/unix/systemd.rs:service_statuses \
          host/unix/reboot.rs:require_no_inhibitor_by resolve/rke2/removed_files.rs:objects_stay \
          checks/programs/complaint.rs:refusal_of",
