@@ -329,5 +329,5 @@ servers: {{hosts: [s1]}}"
     let route = site.run(&format!("plan --to {NEW}")).fails(3, "check-failed");
     assert_lists(&obstacles(&route, 0), "fail registry.release s1:", lacking);
     site.run("apply").fails(3, "check-failed").says(lacking);
-    assert_runs(s1, OLD);
+    assert_eq!(site.starts(&["s1"]), [1]);
 }

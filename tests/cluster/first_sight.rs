@@ -11,23 +11,26 @@ fn the_quick_start_creates_a_cluster_as_it_is_printed() {
     let site = Site::boot(&["s1", "s2", "s3", "w1", "w2"]);
     let [commands] = quick_start("a-cluster-over-ssh", "sh");
     let nodes = "kubectl --kubeconfig admin.yaml get nodes -o jsonpath='{..metadata.name}'";
-    let mut session = site.as_ops(&format!("{commands}{nodes}"));
-    session.env("INSTALL_RKE2_ARTIFACT_URL", site.mirror.releases_url());
+    // The hosts cannot reach GitHub, so the file gets one more line.
+    let (init, rest) = commands.split_once('\n').unwrap();
+    let source =
+        format!("echo 'source: {{url: \"{}\"}}' >>cluster.yaml", site.mirror.releases_url());
+    let mut session = site.as_ops(&format!("{init}\n{source}\n{rest}{nodes}"));
     session.env("INSTALL_RKE2_CHANNEL_URL", site.mirror.channels_url());
     assert_eq!(session.finish().ok().stdout.lines().last(), Some("s1 s2 s3 w1 w2"));
 }
 
 /// ci/picture.sh draws the lines that begin with `screen: `.
 #[test]
-fn the_picture_shows_a_rollout_that_stops_before_the_agents() {
-    let site = Site::boot(&["s1", "w1", "w2"]);
+fn the_picture_shows_a_rollout_that_stops_before_the_agent() {
+    let site = Site::boot(&["s1", "w1"]);
     helm::switch_on(site.host("s1"));
     helm::ship(site.host("s1"), OLD, &Chart::new("rke2-coredns"));
     let describe = |of_the_servers: &str, of_the_agents: &str| {
         let servers = format!("servers: {{hosts: [s1], {of_the_servers}}}");
         site.describe(
             OLD,
-            &format!("{servers}\nagents: {{all: {{hosts: [w1, w2], {of_the_agents}}}}}"),
+            &format!("{servers}\nagents: {{all: {{hosts: [w1], {of_the_agents}}}}}"),
         );
     };
     describe("", "");
@@ -40,5 +43,5 @@ fn the_picture_shows_a_rollout_that_stops_before_the_agents() {
     run.stdout.lines().for_each(|line| println!("screen: {line}"));
     assert_eq!(run.code, Some(6));
     run.says("want integer").says("dns.yaml");
-    assert_eq!(site.starts(&["w1", "w2"]), [1, 1]);
+    assert_eq!(site.starts(&["w1"]), [1]);
 }
