@@ -79,7 +79,7 @@ impl Sshd {
                  export {variables} WINEPREFIX={prefix}
                  [ \"$SSH_ORIGINAL_COMMAND\" = 'powershell {OF_STDIN}' ] || exec wine cmd /c \"$SSH_ORIGINAL_COMMAND\"
                  {{ echo '. ../../sshd/windows.ps1'; cat; }} | DOTNET_ROOT={powershell}/lib/dotnet \
-                 DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 POWERSHELL_TELEMETRY_OPTOUT=1 {powershell}/bin/pwsh {OF_STDIN}",
+                 DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 POWERSHELL_TELEMETRY_OPTOUT=1 TERM=dumb {powershell}/bin/pwsh {OF_STDIN}",
                 powershell = cached("powershell"),
                 profile = profile.display(),
                 sftp = cached("ssh-rig/usr/lib/openssh/sftp-server"),
