@@ -71,8 +71,8 @@ fn a_tool_that_only_claims_success_fails(site: &Site) {
     let options = "--program ./liar --timeout 2 --output lied";
     let run = script(site, &format!("{options} {OLD} {NEW} s1 s2 s3 w1"));
     assert_eq!(run.code, Some(1));
-    assert_eq!([steps_with(&run, "PASS"), steps_with(&run, "FAIL")], ["plan", "found"]);
-    assert_eq!(format!("plan found {}", steps_with(&run, "SKIP")), STEPS);
+    assert_eq!([steps_with(&run, "PASS"), steps_with(&run, "FAIL")], ["plan", "create"]);
+    assert_eq!(format!("plan create {}", steps_with(&run, "SKIP")), STEPS);
     run.says(&format!("expected [s1 True {OLD}; s2")).says("lied/report");
     let report = fs::File::open(site.operator.path(&format!("{HOME}/lied/report/doctor.zip")));
     assert!(!zip::ZipArchive::new(report.unwrap()).unwrap().is_empty());

@@ -11,11 +11,11 @@ fn the_quick_start_creates_a_cluster_as_it_is_printed() {
     let site = Site::boot(&["s1", "s2", "s3", "w1", "w2"]);
     let [commands] = quick_start("a-cluster-over-ssh", "sh");
     let nodes = "kubectl --kubeconfig admin.yaml get nodes -o jsonpath='{..metadata.name}'";
-    // The hosts cannot reach GitHub, so the file gets one more line.
+    // The hosts cannot reach GitHub, and the stand-in cannot find its own address.
     let (init, rest) = commands.split_once('\n').unwrap();
-    let source =
-        format!("echo 'source: {{url: \"{}\"}}' >>cluster.yaml", site.mirror.releases_url());
-    let mut session = site.as_ops(&format!("{init}\n{source}\n{rest}{nodes}"));
+    let keys =
+        format!("config: {{node-ip: auto}}\nsource: {{url: \"{}\"}}", site.mirror.releases_url());
+    let mut session = site.as_ops(&format!("{init}\necho '{keys}' >>cluster.yaml\n{rest}{nodes}"));
     session.env("INSTALL_RKE2_CHANNEL_URL", site.mirror.channels_url());
     assert_eq!(session.finish().ok().stdout.lines().last(), Some("s1 s2 s3 w1 w2"));
 }

@@ -160,7 +160,8 @@ fn change_labels_beside_another_writer(site: &Site, file: &mut Value) {
     site.run("apply --check").ok();
     kubectl(s1, "label node w2 disk-");
     let drift = site.run("apply --check").fails(8, "not-well").says("would change w2");
-    assert_eq!(deeds(&drift.says("the label disk=ssd")), "label w2");
+    assert_eq!(deeds(&drift), "label w2");
+    site.as_ops("rke2-install cluster apply --check").finish().says("the label disk=ssd");
     assert_eq!(node(site, "w2")["metadata"]["labels"]["disk"], Value::Null);
     let status = site.run("status").ok();
     assert_eq!(ALL.map(|name| row(&status, name)["behind"] == true), [false, false, false, true]);
