@@ -14,6 +14,26 @@ use std::net::TcpStream;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
+/// RKE2's Calico chart makes these, and `doctor` fails a cluster with a Windows node that lacks them.
+const CALICO_IPAM: &str = "\
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: ipamconfigs.crd.projectcalico.org}
+spec:
+  group: crd.projectcalico.org
+  scope: Cluster
+  names: {kind: IPAMConfig, plural: ipamconfigs, singular: ipamconfig}
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
+---
+apiVersion: crd.projectcalico.org/v1
+kind: IPAMConfig
+metadata: {name: default}
+spec: {strictAffinity: true}";
+
 /// The script takes the Node's name from the host's.
 fn boot_win1(site: &Site) -> Machine {
     // SAFETY: the table of file descriptors stays shared.
@@ -114,6 +134,9 @@ fn play_the_kubelet(site: &Site, machine: &Machine) {
         "nodeInfo": {"kubeletVersion": version, "operatingSystem": "windows"},
     });
     match objects.iter().find(|object| object["metadata"]["name"] == "win1") {
+        None if kubectl("get ipamconfig default -o name").is_empty() => {
+            kubectl(&format!("apply --validate=false -f - <<'YAML'\n{CALICO_IPAM}\nYAML"));
+        }
         None => {
             let metadata = json!({"name": "win1", "labels": {"kubernetes.io/os": "windows"}});
             let node =
