@@ -47,6 +47,14 @@ fn hand_over(name: &str, from: &Container, to: &Container) {
     copy.finish().ok();
 }
 
+/// Unlike RKE2, the stand-in does not put its own address and name into its certificate.
+fn introduce(server: &Container, agent: &Container) {
+    connect(&[server, agent]);
+    server.sh("mkdir -p /etc/rancher/rke2/config.yaml.d
+        echo 'tls-san: [10.9.0.1, host]' >/etc/rancher/rke2/config.yaml.d/names.yaml");
+    agent.sh("hostname agent; echo 127.0.1.1 agent >>/etc/hosts");
+}
+
 #[track_caller]
 fn assert_is_healthy(host: &Container, role: &str) {
     host.run("status").ok().has(json!({"healthy": true, "type": role}));
@@ -55,7 +63,7 @@ fn assert_is_healthy(host: &Container, role: &str) {
 #[test]
 fn a_single_server_gets_an_agent() {
     let [server, agent] = [(); 2].map(|()| host_with_the_tool());
-    connect(&[&server, &agent]);
+    introduce(&server, &agent);
     let [create, print_the_join] = quick_start("a-single-server", "sh");
     as_the_user(&server, &create);
     let join = as_the_user(&server, &print_the_join);
@@ -98,7 +106,7 @@ fn a_bundle_is_all_that_a_bare_node_needs() {
         as_the_user(&node, &format!("rm rke2-install\n{install_the_tool}"));
         node
     });
-    connect(&[&server, &agent]);
+    introduce(&server, &agent);
     as_the_user(&server, &create);
     hand_over("token", &server, &agent);
     as_the_user(&agent, &join);
