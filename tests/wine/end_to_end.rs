@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use std::fs;
 use std::net::TcpStream;
 use std::process::Command;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 /// RKE2's Calico chart makes these, and `doctor` fails a cluster with a Windows node that lacks them.
 const CALICO_IPAM: &str = "\
@@ -102,6 +102,28 @@ fn a_windows_agent_passes_the_acceptance_test() {
     assert!(!machine.path("var/lib/rancher/rke2").exists());
 }
 
+/// It names a server that the script keeps, because the stand-in has no load balancer on Windows.
+fn give_the_kubelets_kubeconfig(machine: &Machine) {
+    const FILE: &str = "var/lib/rancher/rke2/agent/kubelet.kubeconfig";
+    if machine.path(FILE).exists() {
+        return;
+    }
+    let path = |name: &str| format!(r"C:\var\lib\rancher\rke2\agent\{name}");
+    let cluster =
+        json!({"server": "https://10.9.0.3:6443", "certificate-authority": path("server-ca.crt")});
+    let user = json!({
+        "client-certificate": path("client-kubelet.crt"), "client-key": path("client-kubelet.key"),
+    });
+    let kubeconfig = json!({
+        "current-context": "default",
+        "contexts": [{"name": "default", "context": {"cluster": "local", "user": "user"}}],
+        "clusters": [{"name": "local", "cluster": cluster}],
+        "users": [{"name": "user", "user": user}],
+    });
+    // The write fails once an uninstall has removed the folder, which must stay away.
+    drop(fs::write(machine.path(FILE), kubeconfig.to_string()));
+}
+
 /// The stand-in's kubelet knows no API on Windows. While it runs, the test reports its Node and pods.
 fn play_the_kubelet(site: &Site, machine: &Machine) {
     let read = |path: &str| fs::read_to_string(machine.path(path)).unwrap_or_default();
@@ -121,7 +143,17 @@ fn play_the_kubelet(site: &Site, machine: &Machine) {
         let patch = json!({"status": status});
         kubectl(&format!("patch {object} --subresource status --type merge -p '{patch}'"));
     };
-    let ready = json!([{"type": "Ready", "status": "True"}]);
+    let now = SystemTime::now();
+    let beat = humantime::format_rfc3339_seconds(now).to_string();
+    let ready = json!([{"type": "Ready", "status": "True", "lastHeartbeatTime": beat}]);
+    give_the_kubelets_kubeconfig(machine);
+    let renewal = humantime::format_rfc3339_micros(now).to_string();
+    let lease = json!({
+        "apiVersion": "coordination.k8s.io/v1", "kind": "Lease",
+        "metadata": {"name": "win1", "namespace": "kube-node-lease"},
+        "spec": {"holderIdentity": "win1", "leaseDurationSeconds": 40, "renewTime": renewal},
+    });
+    kubectl(&format!("apply --server-side --validate=false -f - <<'JSON'\n{lease}\nJSON"));
 
     // Kubernetes' own build of the kubelet lacks RKE2's ending.
     let starts = read("var/lib/rancher/rke2/agent/logs/starts");
@@ -156,7 +188,10 @@ fn play_the_kubelet(site: &Site, machine: &Machine) {
         if !text("deletionTimestamp").is_empty() {
             kubectl(&format!("delete {name} --force --grace-period 0"));
         } else if pod["status"]["phase"] != "Running" {
-            set_the_status(&name, json!({"phase": "Running", "conditions": ready}));
+            set_the_status(
+                &name,
+                json!({"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}),
+            );
         }
     }
 }
