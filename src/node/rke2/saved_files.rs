@@ -217,17 +217,15 @@ mod tests {
     #[test]
     fn a_path_in_this_systems_form_is_found_unless_it_is_written_to() {
         let [input, output] = ["/k/config.yaml", "/k/kubelet.log"].map(NodePath::fixed);
-        let drive = if cfg!(windows) { "C:" } else { "" };
-        let written = |path: &NodePath| format!("{drive}{}", path.with_slashes());
         let arguments = [
-            format!("config={}", written(&input)),
-            format!("log-file={}", written(&output)),
+            format!("config={}", input.with_slashes()),
+            format!("log-file={}", output.with_slashes()),
             "cert-dir=relative".into(),
         ];
         let mut found = Vec::new();
         let list = Value::List(arguments.iter().map(|item| Value::text(item)).collect());
         find_paths("kubelet-arg", &list, &mut found);
-        find_paths("kubelet-path", &Value::text(&written(&output)), &mut found);
+        find_paths("kubelet-path", &Value::text(&output.with_slashes()), &mut found);
         assert_eq!(Vec::from_iter(found.iter().map(NodePath::name)), [input.name()]);
     }
 }
