@@ -73,6 +73,11 @@ fn the_acceptance_test_refuses_a_windows_host_that_may_be_in_use() {
         "the network Calico",
     ];
     traces.into_iter().fold(refused, Run::says);
+
+    // No release for Windows is published here, so the script gets no further than its first step.
+    machine.play_the_firewall();
+    machine.run(&["uninstall", "--yes"]).ok();
+    assert_eq!(steps_with(&script(&site, &arguments()), "FAIL"), "plan");
 }
 
 #[test]

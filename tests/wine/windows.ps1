@@ -35,8 +35,14 @@ function Get-NetFirewallRule {
     }
 }
 
+# vmcompute.c only notes a deletion, and the next start of RKE2 writes the network again.
 function Get-HnsNetwork {
-    if (Test-Path C:/hns/networks.json) { Get-Content -Raw C:/hns/networks.json | ConvertFrom-Json | Write-Output }
+    if (-not (Test-Path C:/hns/networks.json)) { return }
+    $deleted = @()
+    if ((Test-Path C:/hns/deleted) -and (Get-Item C:/hns/deleted).LastWriteTime -gt (Get-Item C:/hns/networks.json).LastWriteTime) {
+        $deleted = Get-Content C:/hns/deleted
+    }
+    Get-Content -Raw C:/hns/networks.json | ConvertFrom-Json | Write-Output | Where-Object { "/networks/$($_.ID)" -notin $deleted }
 }
 
 function Get-CimInstance([ValidateSet('Win32_OperatingSystem')][string]$ClassName) {
