@@ -36,6 +36,7 @@ fn the_service_is_stopped_started_and_restarted() {
 
     let file = ["-Output", r"C:\backup"];
     machine.run(&[&["backup"], &file[..]].concat()).fails(3, "check-failed").says("etcd server");
+    machine.write("backup", "");
     machine.run(&["restore", r"C:\backup"]).fails(3, "check-failed").says("only a server");
     machine.run(&["remove-node", "other"]).fails(3, "check-failed").says("only a server");
 }
