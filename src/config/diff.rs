@@ -1,13 +1,14 @@
 //! The change to a config, for showing.
 
 use super::keys::is_secret;
+use super::line_diff::compare;
 use super::yaml::{Document, Value};
 use crate::secrets::{self, Secret};
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use regex_lite::Regex;
-use similar::{ChangeTag, TextDiff};
+use similar::ChangeTag;
+use similar::udiff::UnifiedHunkHeader;
 use std::sync::LazyLock;
-use std::time::Duration;
 
 pub use crate::secrets::MASK;
 
@@ -169,11 +170,10 @@ pub fn masked_diff(name: &str, old: &str, new: &str) -> String {
     let old_shown = masked_lines(old);
     let new_shown = masked_lines(new);
     let (old, new): (Vec<&str>, Vec<&str>) = (old.lines().collect(), new.lines().collect());
-    let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_slices(&old, &new);
     let mut shown = format!("--- {name}\n+++ {name}\n");
-    for hunk in diff.unified_diff().context_radius(2).iter_hunks() {
-        shown.push_str(&format!("{}\n", hunk.header()));
-        for change in hunk.iter_changes() {
+    for hunk in similar::group_diff_ops(compare(&old, &new), 2) {
+        shown.push_str(&format!("{}\n", UnifiedHunkHeader::new(&hunk)));
+        for change in hunk.iter().flat_map(|operation| operation.iter_changes(&old, &new)) {
             let line = match change.tag() {
                 ChangeTag::Delete => change.old_index().and_then(|index| old_shown.get(index)),
                 _ => change.new_index().and_then(|index| new_shown.get(index)),

@@ -2,20 +2,17 @@
 //! all, since in any other nothing tells where the secrets are.
 
 use super::charts::Rewriting;
+use super::line_diff::compare;
 use super::outline::Outline;
 use super::{EnvironmentFile, manifests, objects};
 use crate::host::NodePath;
 use crate::secrets::{self, Secret};
 use crate::text;
 use serde_json::Value as Json;
-use similar::{Algorithm, ChangeTag, DiffOp, DiffTag};
-use std::hash::Hash;
-use std::time::{Duration, Instant};
+use similar::{ChangeTag, DiffOp, DiffTag};
 
 const MOST_LINES: usize = 200;
 const CONTEXT: usize = 2;
-/// After this the comparison stops looking for the shortest diff, and gives a longer one.
-const SEARCH_LIMIT: Duration = Duration::from_secs(1);
 
 pub struct FileDiff<'a> {
     pub path: &'a NodePath,
@@ -73,11 +70,6 @@ impl FileDiff<'_> {
         };
         format!("{} before, {} after", size(self.old), size(self.new))
     }
-}
-
-fn compare<Line: Hash + Ord>(old: &[Line], new: &[Line]) -> Vec<DiffOp> {
-    let deadline = Instant::now().checked_add(SEARCH_LIMIT);
-    similar::capture_diff_slices_deadline(Algorithm::Myers, old, new, deadline)
 }
 
 /// How many lines are removed, and how many are added.

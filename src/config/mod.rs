@@ -11,6 +11,7 @@ mod file_diff;
 pub mod forms;
 pub mod keys;
 mod launch;
+mod line_diff;
 pub mod manifests;
 pub mod objects;
 mod outline;
