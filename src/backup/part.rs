@@ -48,6 +48,17 @@ impl Part {
         Self::of(File::open(path).on("read", path)?, path)
     }
 
+    /// For a backup or a snapshot whose path the user has typed.
+    pub fn open_given(path: &Path) -> Result<Self> {
+        if !path.try_exists().on("read", path)? {
+            return Err(Error::usage(
+                format!("{} does not exist", path.display()),
+                "Give the path of a file that `backup` or `rke2 etcd-snapshot save` has written.",
+            ));
+        }
+        Self::open(path)
+    }
+
     pub fn of(file: File, path: &Path) -> Result<Self> {
         let found = file.metadata().on("read", path)?;
         Ok(Self::new(file, found.len(), found.modified().on("inspect", path)?, path))

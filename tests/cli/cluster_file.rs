@@ -87,7 +87,7 @@ fn each_fault_is_named_with_its_line_and_no_secret() {
         .says("broken.yaml");
     cluster(&sound, "apply --limit server").fails(2, "usage").says("Did you mean servers?");
     cluster(&sound, "apply --root a").fails(2, "usage").says("--dry-run");
-    cluster(&sound, "restore lost.tar").fails(1, "io").says("lost.tar");
+    cluster(&sound, "restore lost.tar").fails(2, "usage").says("lost.tar does not exist");
     cluster(&sound, "backup --output broken.yaml").fails(2, "usage").says("is no backup");
 }
 

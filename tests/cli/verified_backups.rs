@@ -130,6 +130,9 @@ fn a_damaged_or_foreign_file_is_refused_with_its_cause() {
         let verify = ["verify", &file, "--identity", &key, "--token-file", &token];
         node.refuses(&verify, exit, code).says(cause);
     }
+    for command in ["verify", "restore"] {
+        node.refuses(&[command, "lost.tar"], 2, "usage").says("lost.tar does not exist");
+    }
 }
 
 #[test]

@@ -108,5 +108,5 @@ pub fn backup_source(given: &Path, keys: &SecretKeys) -> Result<BackupSource> {
     }
     // `rke2 etcd-snapshot ls` prints a path so.
     let path = text.strip_prefix("file://").map_or(given, Path::new);
-    keys.open(Part::open(&absolute(path)?)?).map(BackupSource::File)
+    keys.open(Part::open_given(&absolute(path)?)?).map(BackupSource::File)
 }

@@ -36,7 +36,7 @@ pub fn run(
     given: Option<&Token>,
     context: &Context,
 ) -> Result<Answer<Verified>> {
-    let stored = Part::open(path)?;
+    let stored = Part::open_given(path)?;
     let file = keys.open(stored.clone())?;
     let encrypted = file.size != stored.size;
     let (header, token, database) = if Backup::is_one(&file)? {
