@@ -118,10 +118,9 @@ fn of_the_runtime_and_the_network() {
     ]);
 }
 
-/// These were collected after the rest, for the figure in contributing/testing.md.
 #[test]
 #[rustfmt::skip]
-fn that_were_held_back() {
+fn of_mixed_causes() {
     assert_all_are_named(&[
         ("5923", "", "cpu.weight", |s| s.says("no-etcd", &sandbox("runc create failed: error setting cgroup config for procHooks process: openat2 /sys/fs/cgroup/kubepods.slice/a.scope/cpu.weight: no such file or directory: unknown"))),
         ("rancher/rancher 54944", "", "must match public address family", |s| s
@@ -148,10 +147,9 @@ fn that_were_held_back() {
     ]);
 }
 
-/// These were collected last, for the second figure in contributing/testing.md.
 #[test]
 #[rustfmt::skip]
-fn that_came_last() {
+fn of_further_mixed_causes() {
     assert_all_are_named(&[
         ("1503", "", "apparmor_parser", |s| s
             .says("no-kube-apiserver", &format!("{NO_API}\n{}", r#"E "Error syncing pod, skipping" err="failed to \"StartContainer\" for \"kube-apiserver\" with CreateContainerError: get apparmor_parser version: exec: \"apparmor_parser\": executable file not found in $PATH" pod="kube-system/kube-apiserver-a""#))),

@@ -76,10 +76,9 @@ fn of_the_runtime_and_the_network() {
     ]);
 }
 
-/// These were collected after the rest, for the figure in contributing/testing.md.
 #[test]
 #[rustfmt::skip]
-fn that_were_held_back() {
+fn of_mixed_causes() {
     assert_all_are_named(&[
         ("5654", "", "quorum", |s| s
             .says("etcd", "{\"level\":\"info\",\"logger\":\"raft\",\"msg\":\"8e9e is starting a new election at term 4\"}\n{\"level\":\"warn\",\"msg\":\"prober detected unhealthy status\",\"error\":\"dial tcp 192.0.2.2:2380: i/o timeout\"}")
@@ -112,10 +111,9 @@ fn that_were_held_back() {
     ]);
 }
 
-/// These were collected last, for the second figure in contributing/testing.md.
 #[test]
 #[rustfmt::skip]
-fn that_came_last() {
+fn of_further_mixed_causes() {
     assert_all_are_named(&[
         ("2323", "", "agent-token", |s| s
             .joins(&ETCD_PORTS, |_| {})
