@@ -62,7 +62,7 @@ fn the_operator_keeps_only_encrypted_backups_and_age_opens_them() {
     assert_eq!(written(s1), "before");
 }
 
-/// SeaweedFS, on a machine's loopback. It has the bucket `ours`, and checks signatures.
+/// SeaweedFS. It has the bucket `ours`, and checks signatures.
 struct Bucket {
     ca: Identity,
     _server: Daemon,
@@ -85,7 +85,8 @@ impl Bucket {
         }
         let arguments = "server -ip=127.0.0.1 -dir=. -master.volumeSizeLimitMB=64 -volume.max=20 \
              -volume.minFreeSpace=0 -master.electionTimeout=1s -s3 -s3.config=users \
-             -s3.domainName=s3.test -s3.port.https=8443 -s3.cert.file=crt -s3.key.file=key";
+             -s3.domainName=s3.test -s3.port.https=8443 -s3.cert.file=crt -s3.key.file=key \
+             -ip.bind=0.0.0.0";
         Self {
             ca,
             _server: Daemon::start("seaweedfs-4.18/bin/weed", arguments, dir.path()),
@@ -186,6 +187,32 @@ fn a_cluster_goes_back_to_a_snapshot_that_one_of_its_servers_keeps() {
         (written(site.host("s1")), members(s2).join(" ")),
         ("before".into(), "s1 s2".into())
     );
+}
+
+#[test]
+fn a_cluster_goes_back_to_a_snapshot_that_only_its_bucket_has() {
+    let site = Site::boot(&["s1", "s2"]);
+    let bucket = Bucket::start();
+    site.describe(
+        NEW,
+        "servers: {hosts: [s1, s2], config: {etcd-s3: true, etcd-s3-bucket: ours, \
+         etcd-s3-endpoint: '10.9.0.3:8333', etcd-s3-insecure: true, \
+         etcd-s3-access-key: ann, etcd-s3-secret-key: se/sa+me}}",
+    );
+    site.run("apply --new").ok();
+    let s2 = site.host("s2");
+    write(s2, "before");
+    let name = save_a_snapshot(s2);
+    write(s2, "after");
+    let file = s2.path(&format!("{SNAPSHOT_DIR}/{name}"));
+    bucket.put(&name, &fs::read(&file).unwrap());
+    fs::remove_file(file).unwrap();
+
+    let lost = site.run("restore s3://on-demand-s2-1700000000 --yes");
+    lost.fails(4, "download-failed").never_says("se/sa+me");
+    assert_eq!(written(s2), "after before");
+    site.run(&format!("restore s3://ours/{name} --yes")).ok().never_says("se/sa+me");
+    assert_eq!((written(s2), members(s2).join(" ")), ("before".into(), "s1 s2".into()));
 }
 
 /// Of four members s1 is behind, and s3 and s4 are lost. So the data must come from s2.
