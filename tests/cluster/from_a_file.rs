@@ -46,7 +46,7 @@ fn a_cluster_is_founded_grown_changed_upgraded_restored_and_removed() {
     let removal = site.run("uninstall --delete-datastore --yes").ok();
     assert_eq!(deeds(&removal), "uninstall s2, uninstall s3, uninstall w1, uninstall w2");
     for name in ["s2", "w1"] {
-        site.host(name).sh("test ! -e /var/lib/rancher; test ! -e /etc/rancher");
+        assert_eq!(site.host(name).sh("find /var/lib /etc -path '*/rancher*'"), "", "{name}");
     }
 
     // The same names come back on bare machines.
