@@ -110,9 +110,10 @@ impl Bucket {
     }
 }
 
-/// Returns its name.
+/// Returns its name. The stand-in cannot upload it.
 fn save_a_snapshot(server: &Container) -> String {
-    server.sh(&format!("/usr/local/bin/rke2 etcd-snapshot save; ls -t {SNAPSHOT_DIR} | head -1"))
+    server.sh("/usr/local/bin/rke2 etcd-snapshot save --etcd-s3=false");
+    server.sh(&format!("ls -t {SNAPSHOT_DIR} | head -1"))
 }
 
 #[test]

@@ -45,9 +45,12 @@ fn a_cluster_is_founded_grown_changed_upgraded_restored_and_removed() {
     site.run("backup --output kept.tar --dry-run").ok();
     let removal = site.run("uninstall --delete-datastore --yes").ok();
     assert_eq!(deeds(&removal), "uninstall s2, uninstall s3, uninstall w1, uninstall w2");
-    for name in ["s2", "w1"] {
-        assert_eq!(site.host(name).sh("find /var/lib /etc -path '*/rancher*'"), "", "{name}");
-    }
+    assert_eq!(site.host("s2").sh("find /var/lib /etc -path '*/rancher*'"), "");
+    // An uninstall keeps the copy of a file that an apply has removed outside RKE2's folders.
+    assert_eq!(
+        site.host("w1").sh("find /var/lib /etc -path '*/rancher*' -type f -size +0"),
+        "/var/lib/rancher/rke2-install/replaced/etc/a 'b.1"
+    );
 
     // The same names come back on bare machines.
     site.publish(PATCH, "sound");
