@@ -120,7 +120,8 @@ fn the_shell_script_puts_no_password_on_a_command_line() {
     node.sh("systemd-run -q sh -c 'while :; do ps -eww -o args; sleep 0.02; done >/srv/seen'");
     node.sh("sh /tmp/script; test -x /usr/local/bin/rke2");
     node.sh("grep -q '^curl' /srv/seen; grep -q 'rke2-install --version' /srv/seen");
-    assert_eq!(node.sh("grep hunter2 /srv/seen || true"), "");
+    // The brackets keep this very command out of what is seen.
+    assert_eq!(node.sh("grep 'hunte[r]2' /srv/seen || true"), "");
     let asked = node.mirror.server.take_requests();
     assert!(
         asked.len() > 1 && asked.iter().all(|request| request.header("authorization").is_some())
