@@ -218,8 +218,10 @@ fn an_operator_on_windows_founds_a_cluster_and_fetches_its_backup() {
     machine.play("ssh.exe");
     publish_the_tool(&site, false, &fs::read(env!("CARGO_BIN_EXE_rke2-install")).unwrap());
     let url = site.mirror.releases_url();
+    // The gate needs a real API server, which this site lacks.
     let text = format!(
-        "format: 1\nversion: {OLD}\nsource: {{url: '{url}'}}\n{SERVER}\nfiles: {{/etc/note: files\\note}}\n"
+        "format: 1\nversion: {OLD}\nsource: {{url: '{url}'}}\n{SERVER}\nskip-check: gate\n\
+         files: {{/etc/note: files\\note}}\n"
     );
     machine.write("our cluster/cluster.yaml", text.replace('\n', "\r\n"));
     machine.write("our cluster/files/note", "one\r\n");
