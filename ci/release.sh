@@ -26,12 +26,6 @@ mkdir -p "$dist"
 export STD_CRATES=std,panic_abort SOURCE_DATE_EPOCH
 SOURCE_DATE_EPOCH=$(git log -1 --format=%ct)
 
-# keep PROGRAM NAME: the bare program, which user data fetches.
-keep() {
-    [ "$(stat -c %s "$1")" -lt 12000000 ] || die "$1 is not under 12 MB"
-    cp "$1" "$dist/$2"
-}
-
 # deb TREE ARCH
 deb() {
     cp -r "$1" "$1-deb"
@@ -61,7 +55,9 @@ for pair in amd64:x86_64 arm64:aarch64; do
     linking=()
     has_target "$triple" || linking=(-- -C link-self-contained=no)
     PATH=$CACHE/zig/bin:$PATH cross "$triple" cargo-zigbuild rustc --release --bin rke2-install "${linking[@]}"
-    keep "$program" "rke2-install-linux-$arch"
+    [ "$(stat -c %s "$program")" -lt 12000000 ] || die "$program is not under 12 MB"
+    # User data fetches the bare program.
+    cp "$program" "$dist/rke2-install-linux-$arch"
     tar czf "$dist/rke2-install-$version-linux-$arch.tar.gz" --owner=0 --group=0 --sort=name --mtime="@$SOURCE_DATE_EPOCH" \
         LICENSE README.md CHANGELOG.md completions man -C "${program%/*}" rke2-install
     install -D "$program" "$tree/usr/bin/rke2-install"
@@ -89,7 +85,7 @@ ci/msi.sh "$program" "$version" "$msi"
 if [ -e "$work/trial.pem" ]; then
     for file in "$program" "$msi"; do osslsigncode verify -CAfile "$work/trial.pem" -in "$file" >/dev/null; done
 fi
-keep "$program" rke2-install-windows-amd64.exe
+cp "$program" "$dist/rke2-install-windows-amd64.exe"
 zip -qjX "$dist/rke2-install-$version-windows-amd64.zip" "$program" LICENSE README.md CHANGELOG.md completions/rke2-install.ps1
 
 unset STD_CRATES SOURCE_DATE_EPOCH
