@@ -8,8 +8,9 @@ use crate::host::service::{
     Process, Registration, StartMode, State, Status, failure, is_named_like_rke2,
 };
 use std::os::windows::io::OwnedHandle;
+use std::sync::Once;
 use std::time::{Duration, Instant, SystemTime};
-use std::{io, thread};
+use std::{io, mem, thread};
 use windows_service::service::{
     Service, ServiceAccess, ServiceExitCode, ServiceStartType, ServiceState,
 };
@@ -39,8 +40,13 @@ fn is(cause: &io::Error, code: u32) -> bool {
     cause.raw_os_error() == Some(code as i32)
 }
 
+/// The first connection is made alone and stays open. Under Wine, two threads that both make a
+/// first connection get handles that are valid on only one of the two, and a call can then hang.
 pub(super) fn manager(access: ServiceManagerAccess) -> io::Result<ServiceManager> {
-    ServiceManager::local_computer(None::<&str>, access).map_err(os_error)
+    static FIRST_CONNECTION: Once = Once::new();
+    let connect = |access| ServiceManager::local_computer(None::<&str>, access);
+    FIRST_CONNECTION.call_once(|| mem::forget(connect(ServiceManagerAccess::CONNECT)));
+    connect(access).map_err(os_error)
 }
 
 pub(super) fn open(name: &str, access: ServiceAccess) -> io::Result<Service> {
