@@ -47,10 +47,16 @@ fn a_cluster_is_founded_grown_changed_upgraded_restored_and_removed() {
     assert_eq!(deeds(&removal), "uninstall s2, uninstall s3, uninstall w1, uninstall w2");
     assert_eq!(site.host("s2").sh("find /var/lib /etc -path '*/rancher*'"), "");
     // An uninstall keeps the copy of a file that an apply has removed outside RKE2's folders.
-    assert_eq!(
-        site.host("w1").sh("find /var/lib /etc -path '*/rancher*' -type f -size +0"),
-        "/var/lib/rancher/rke2-install/replaced/etc/a 'b.1"
-    );
+    let left = site.host("w1").sh("find /var/lib /etc -path '*/rancher*' | LC_ALL=C sort");
+    let expected = [
+        "/var/lib/rancher",
+        "/var/lib/rancher/rke2-install",
+        "/var/lib/rancher/rke2-install/lock",
+        "/var/lib/rancher/rke2-install/replaced",
+        "/var/lib/rancher/rke2-install/replaced/etc",
+        "/var/lib/rancher/rke2-install/replaced/etc/a 'b.1",
+    ];
+    assert_eq!(left, expected.join("\n"));
 
     // The same names come back on bare machines.
     site.publish(PATCH, "sound");
