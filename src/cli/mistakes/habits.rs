@@ -35,12 +35,17 @@ const COMMANDS: &[(&str, &str)] = &[
          of Kubernetes, run `rke2-install configure --manifest FILE` on a server.",
     ),
     (
-        "reset, remove, delete, destroy, down, purge, clean, cleanup, leave",
+        "reset, remove, destroy, down, purge, clean, cleanup, leave",
         "`rke2-install uninstall` removes RKE2 from this machine, and with --leave the node leaves \
          its cluster first. `rke2-install cluster uninstall` removes it from every host.",
     ),
     (
-        "delete node, remove node, node remove, node delete, delete-node",
+        "delete",
+        "Pods and other objects are deleted with kubectl. To remove RKE2 itself from this \
+         machine, run `rke2-install uninstall`.",
+    ),
+    (
+        "delete node, delete nodes, delete no, remove node, node remove, node delete, delete-node",
         "On a node that runs, use `rke2-install uninstall --leave`. For a dead one, run \
          `rke2-install remove-node NAME` on a server.",
     ),
@@ -65,6 +70,10 @@ const COMMANDS: &[(&str, &str)] = &[
         "token, generate token, get token",
         "On a server, `rke2-install generate agent-token` prints a token for agents, and \
          `rke2-install generate join` the line that joins a node.",
+    ),
+    (
+        "token list, token delete",
+        "RKE2's own program does that, with `rke2 token list` and `rke2 token delete ID`.",
     ),
     ("token rotate", "Run `rke2-install cluster rotate token`."),
     (
@@ -95,7 +104,13 @@ const COMMANDS: &[(&str, &str)] = &[
     (
         "certificate, certificates, certs, cert, cluster rotate certs, cluster rotate certificates",
         "`rke2-install status` shows the first certificate to expire. A restart renews those that \
-         expire soon: `rke2-install restart`, or `rke2-install cluster restart`.",
+         expire soon, and keeps their keys: `rke2-install restart`, or \
+         `rke2-install cluster restart`. For new keys, stop the node and run \
+         `rke2 certificate rotate`.",
+    ),
+    (
+        "certificate rotate-ca",
+        "RKE2's own program does that, with `rke2 certificate rotate-ca`. A restart renews no CA.",
     ),
     ("downgrade, revert, undo", "`rke2-install rollback` returns to the previous release."),
     (
@@ -114,14 +129,19 @@ const COMMANDS: &[(&str, &str)] = &[
         "cluster join, cluster add, cluster add-node, cluster scale",
         "Add the host to the cluster file, and run `rke2-install cluster apply`.",
     ),
-    ("cluster remove, cluster remove-node, cluster leave", REMOVE_ONE_HOST),
+    (
+        "cluster remove, cluster remove-node, cluster leave, cluster delete node, \
+         cluster delete host",
+        REMOVE_ONE_HOST,
+    ),
     (
         "cluster configure, cluster config, cluster set, cluster edit",
         "Put the setting under `config` in the cluster file, and run `rke2-install cluster apply`.",
     ),
     (
         "cluster reset, cluster delete, cluster destroy, cluster down",
-        "`rke2-install cluster uninstall` removes RKE2 from every host.",
+        "`rke2-install cluster uninstall` removes RKE2 from every host. To remove only one, give \
+         it `state: absent` in the cluster file, and run `rke2-install cluster apply`.",
     ),
     ("diff, cluster diff", "`rke2-install cluster apply --dry-run` shows what would change."),
     (
@@ -150,7 +170,8 @@ const COMMANDS: &[(&str, &str)] = &[
          `rke2-install cluster init HOST...` a cluster file.",
     ),
     (
-        "secrets-encrypt, backup list, backup ls",
+        "secrets-encrypt, backup list, backup ls, etcd-snapshot list, etcd-snapshot ls, \
+         etcd-snapshot delete, etcd-snapshot prune",
         "RKE2's own program does that, with `rke2 secrets-encrypt` and `rke2 etcd-snapshot`.",
     ),
     ("self upgrade", "Run `rke2-install self update`."),
@@ -173,10 +194,16 @@ const FLAGS: &[(&str, &str, &str)] = &[
          `rke2-install cluster apply -f FILE`.",
     ),
     (
-        "install, configure, restore",
+        "install, upgrade, configure, start, restart, restore, rejoin",
         "cluster-reset cluster-reset-restore-path",
-        "`rke2-install restore FILE` does the reset, from a backup or a snapshot. After a lost \
-         quorum, `rke2-install doctor` gives the steps.",
+        "`rke2-install restore FILE` does the reset, from a backup or a snapshot. To keep this \
+         server's data after a lost quorum, first run `rke2-install backup --output FILE`.",
+    ),
+    (
+        "cluster",
+        "cluster-reset cluster-reset-restore-path",
+        "`rke2-install cluster restore FILE` does the reset, from a backup. To keep the cluster's \
+         data after a lost quorum, first run `rke2-install cluster backup --output FILE`.",
     ),
     (
         "install",
