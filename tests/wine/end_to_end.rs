@@ -135,7 +135,11 @@ fn play_the_kubelet(site: &Site, machine: &Machine) {
     // A request fails while the server restarts, and the next round repeats it.
     let kubectl = |arguments: &str| {
         let admin = "--kubeconfig /etc/rancher/rke2/rke2.yaml --request-timeout 3s";
-        site.host("s3").command(&format!("kubectl {admin} {arguments}")).finish().stdout
+        let nsenter = site.host("s3").command(&format!("kubectl {admin} {arguments}"));
+        // A reboot stops every process, and nsenter then stops itself and keeps the container alive.
+        let mut limited = std::process::Command::new("timeout");
+        limited.args(["--signal=KILL", "15"]).arg(nsenter.get_program()).args(nsenter.get_args());
+        limited.env_clear().env("PATH", "/usr/sbin:/usr/bin:/sbin:/bin").finish().stdout
     };
     if TcpStream::connect("127.0.0.1:10248").is_err() {
         return;
