@@ -99,7 +99,7 @@ pub fn with_a_fault(
     let (run, trace) = traced(node, arguments, &[filter, &options].concat());
     assert!(
         ["(INJECTED)", "killed by SIGKILL", "--- SIGTERM"].iter().any(|sign| trace.contains(sign)),
-        "{fault} at {name} {number} of {path} was not reached"
+        "{fault} at {name} {number} of {path} was not reached: {run:?}"
     );
     run
 }

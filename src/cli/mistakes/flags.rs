@@ -84,6 +84,13 @@ fn by_its_purpose(route: &Route, name: &str, value: Option<&str>) -> Option<Stri
 
 /// Says how to give one of RKE2's own flags, each of which is also a key of config.yaml.
 pub fn setting(route: &Route, key: &str, value: Option<&str>) -> String {
+    // A reset is a single run of RKE2, and in config.yaml it would be tried at each start.
+    if key.starts_with("cluster-reset") {
+        return match route.words.first() {
+            Some(&"cluster") => habits::RESET_A_CLUSTER.into(),
+            _ => habits::RESET_A_SERVER.into(),
+        };
+    }
     let kind = keys::lookup(key).map(|known| known.kind);
     let value = match value {
         Some("false") if kind == Some(Kind::Switch) => "false",

@@ -4,6 +4,12 @@ const NAME_THE_RELEASE_IN_THE_FILE: &str = "Set `version` in the cluster file, a
     `rke2-install cluster apply`. `rke2-install cluster plan --to VERSION` lists the steps first.";
 pub const REMOVE_ONE_HOST: &str = "To remove one host, give it `state: absent` in the cluster \
     file, and run `rke2-install cluster apply`.";
+pub const RESET_A_SERVER: &str = "`rke2-install restore FILE` does the reset, from a backup or a \
+    snapshot. To keep this server's data after a lost quorum, first run \
+    `rke2-install backup --output FILE`.";
+pub const RESET_A_CLUSTER: &str = "`rke2-install cluster restore FILE` does the reset, from a \
+    backup. To keep the cluster's data after a lost quorum, first run \
+    `rke2-install cluster backup --output FILE`.";
 const MAKE_A_KUBECONFIG: &str = "That is kubectl's work. `rke2-install generate kubeconfig` on a \
     server prints a kubeconfig for it, and `rke2-install status` shows what is not well.";
 
@@ -196,15 +202,9 @@ const FLAGS: &[(&str, &str, &str)] = &[
     (
         "install, upgrade, configure, start, restart, restore, rejoin",
         "cluster-reset cluster-reset-restore-path",
-        "`rke2-install restore FILE` does the reset, from a backup or a snapshot. To keep this \
-         server's data after a lost quorum, first run `rke2-install backup --output FILE`.",
+        RESET_A_SERVER,
     ),
-    (
-        "cluster",
-        "cluster-reset cluster-reset-restore-path",
-        "`rke2-install cluster restore FILE` does the reset, from a backup. To keep the cluster's \
-         data after a lost quorum, first run `rke2-install cluster backup --output FILE`.",
-    ),
+    ("cluster", "cluster-reset cluster-reset-restore-path", RESET_A_CLUSTER),
     (
         "install",
         "cluster-init",
